@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(trailkeep VERSION 0.1.0 LANGUAGES CXX)
+
+option(TRAILKEEP_TESTS "Build the tests and benchmark programs" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# g++ 12 reports overlapping copies inside std::string that do not exist (GCC bug 105651).
+add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers -Wno-restrict)
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+# Lowest first: a layer may use only those before it.
+foreach(layer base value trail params mapping target history apply daemon cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()
+
+if(TRAILKEEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+    add_subdirectory(bench)
+  endif()
+endif()

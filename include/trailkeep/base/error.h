@@ -1,0 +1,73 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace trailkeep {
+
+// The process's exit codes, as in sysexits.h.
+enum class ExitCode : int {
+  Ok = 0,
+  Usage = 64,
+  Data = 65,
+  TrailMissing = 66,
+  Bug = 70,
+  Temporary = 75,
+  Config = 78,
+};
+
+// Every failure that a user can cause or mend. Its text is logged: it never holds a password or a row value.
+class Error : public std::runtime_error {
+ public:
+  Error(ExitCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  ExitCode code() const { return code_; }
+
+ private:
+  ExitCode code_;
+};
+
+template <typename... Args>
+[[noreturn]] void fail(ExitCode code, fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(code, fmt::format(format, std::forward<Args>(args)...));
+}
+
+// One row cannot be mapped or written. These, and only these, are subject to the user's error policies.
+class RowError : public Error {
+ public:
+  enum class Cause {
+    BadValue,    // a value cannot be decoded, or does not fit its column
+    BadCharacter,  // bytes that are not text in their character set
+    TooLong,     // text or bytes longer than their column
+    Overflow,    // a number too large for its column
+    NotNull,     // NULL for a column that refuses it
+    Duplicate,   // a unique key is taken
+    MissingRow,  // an update or delete found no row
+    Raised,      // a filter's RAISEERROR; the number is in native()
+    Rejected,    // any other refusal by the database
+  };
+
+  // `native` is the database's own code: a SQLSTATE on PostgreSQL, a number elsewhere.
+  RowError(Cause cause, const std::string& message, std::string native = {})
+      : Error(ExitCode::Data, message), cause_(cause), native_(std::move(native)) {}
+  Cause cause() const { return cause_; }
+  const std::string& native() const { return native_; }
+
+  // The same error, with `context` and a colon in front of its text.
+  RowError within(std::string_view context) const {
+    return {cause_, fmt::format("{}: {}", context, what()), native_};
+  }
+
+ private:
+  Cause cause_;
+  std::string native_;
+};
+
+template <typename... Args>
+[[noreturn]] void reject_value(fmt::format_string<Args...> format, Args&&... args) {
+  throw RowError(RowError::Cause::BadValue, fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace trailkeep

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace trailkeep::params {
+
+// A place in a parameter file.
+struct Location {
+  std::string file;
+  int line = 0;
+  int column = 0;
+
+  // As in orders.yaml:12:5.
+  std::string text() const;
+};
+
+// A parsed expression, not yet bound to a table.
+struct Expr {
+  enum class Kind {
+    Number,      // `text` is its digits
+    Text,        // `text` is the literal's value
+    Name,        // a column, `lookup.column`, or a bare keyword such as NULL in @COLSTAT (NULL)
+    QuotedName,  // "text": a column, or a literal where no column fits
+    Call,        // `text` is the function in upper case, without @; also @PRESENT, @ABSENT and @NULL
+    Operator,    // `text` is one of + - * / \ = <> < > <= >= AND OR NOT; one or two arguments
+  };
+
+  Kind kind = Kind::Text;
+  std::string text;
+  std::vector<Expr> arguments;
+  Location location;
+};
+
+}  // namespace trailkeep::params

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "trailkeep/base/files.h"
+#include "trailkeep/params/group_spec.h"
+
+namespace trailkeep::params {
+
+// From the command line; each that is not empty wins over the file.
+struct Overrides {
+  std::string trail;
+  std::string target_url;
+  std::string state_dir;
+};
+
+// Loads a YAML or .prm file, opening nothing but it and the files that it includes. Throws Error(Config)
+// with file, line and column.
+GroupSpec load_group(FileSystem& files, const std::string& path, const Overrides& overrides = {});
+
+// YAML that loads as the same group, but for the password.
+std::string to_yaml(const GroupSpec& group);
+
+}  // namespace trailkeep::params

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trailkeep/base/clock.h"
+#include "trailkeep/trail/table_def.h"
+#include "trailkeep/value/csn.h"
+#include "trailkeep/value/position.h"
+
+namespace trailkeep::trail {
+
+enum class ByteOrder : uint8_t { Big, Little };
+
+// An undecoded column list.
+struct Image {
+  std::string_view bytes;
+  ByteOrder order = ByteOrder::Big;
+};
+
+// What a record says of itself.
+struct RecordInfo {
+  Position position;
+  uint8_t io_type = 0;
+  uint8_t transaction_indicator = 0;  // 0 first, 1 middle, 2 last, 3 only
+  uint16_t data_length = 0;
+  Instant commit_time;
+  uint64_t log_position = 0;  // "AuditPos"
+  uint32_t log_rba = 0;       // "AuditRBA"
+  std::string_view row_id;
+  std::string_view user_tokens;  // undecoded
+};
+
+// OPTYPE, as in "SQL COMPUPDATE".
+std::string_view operation_name(uint8_t io_type);
+
+// The value of a user token, whatever the case of its name. Throws a RowError if the area is malformed.
+std::optional<std::string_view> find_user_token(std::string_view user_tokens, std::string_view name);
+
+// One change to one row. An update's separate before record and its after record make one Change.
+struct Change {
+  enum class Kind : uint8_t {
+    Insert,
+    Update,
+    Delete,
+    Truncate,
+    Ddl,
+    LobPiece,     // part of a large value of the row before it
+    Unsupported,  // `problem` says what it is
+  };
+
+  Kind kind = Kind::Insert;
+  const TableDef* table = nullptr;  // null for DDL, and for an unsupported record that names no table
+  RecordInfo record;
+  // The record that carried `before`, if it had one of its own. With no after image it equals `record`.
+  std::optional<RecordInfo> before_record;
+
+  std::optional<Image> before;   // a delete's image is here
+  std::optional<Image> old_key;  // of a key update (type 115), which may follow a before record
+  std::optional<Image> after;
+
+  std::string_view problem;
+  // For DDL: its verb and object, fit for a log. The statement may hold values, so it is left out.
+  std::string_view ddl_summary;
+};
+
+// Where reading goes on, with proof that the file there is still the one that was read.
+struct Cursor {
+  Position position;
+  std::string file_identity;  // printable; empty accepts any file
+  uint64_t last_record_hash = 0;  // of the record that ends at `position`; 0 accepts any
+
+  bool operator==(const Cursor&) const = default;
+};
+
+// A source transaction whose last record is on disk.
+struct Transaction {
+  Position begin;
+  Cursor end;
+  std::optional<Csn> csn;
+  std::string id;  // may be empty
+  Instant commit_time;
+  uint64_t records = 0;
+  // Each definition that its changes use, in order of first use.
+  std::vector<const TableDef*> tables;
+  // Since the transaction before it, or since seek(), the reader passed a restart record or entered a new
+  // or replaced file: a writer may be repeating itself.
+  bool may_repeat = false;
+  // The reader went back to the start of a replaced file and has not left that file, so position proves nothing.
+  bool in_replaced_file = false;
+};
+
+}  // namespace trailkeep::trail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "trailkeep/base/files.h"
+#include "trailkeep/trail/table_def.h"
+
+namespace trailkeep::trail {
+
+// Reads a DEFGEN definitions file. Throws Error(Config) with the line.
+std::vector<TableDef> load_definitions(FileSystem& files, const std::string& path);
+
+// The text of a definitions file that load_definitions reads back.
+std::string format_definitions(std::span<const TableDef> tables);
+
+}  // namespace trailkeep::trail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "trailkeep/value/column_type.h"
+#include "trailkeep/value/table_schema.h"
+
+namespace trailkeep::trail {
+
+// A source column, in GoldenGate's codes (docs/trail-format.md).
+struct ColumnDef {
+  std::string name;
+  uint16_t data_type = 0;
+  uint16_t subtype = 0;
+  uint16_t native_type = 0;
+  uint32_t length = 0;           // of the value in the trail, at most
+  uint32_t external_length = 0;  // of its text
+  int16_t scale = 0;
+  uint16_t first_date_field = 0;
+  uint16_t last_date_field = 0;
+  int32_t charset = -1;  // -1: the database's
+  bool key = false;
+  bool nullable = true;
+
+  bool operator==(const ColumnDef&) const = default;
+};
+
+struct TableDef {
+  std::string name;                // [CONTAINER.]SCHEMA.TABLE, as the trail spells it
+  std::vector<ColumnDef> columns;  // none if neither the trail nor a definitions file describes the table
+  int32_t database_charset = 0;
+  int32_t national_charset = 1;
+  std::string time_zone;  // of the source database, if the trail gives it
+
+  bool operator==(const TableDef&) const = default;
+};
+
+// The parts of a table's name, without quotes.
+std::vector<std::string> name_parts(const TableDef& table);
+
+// A type that holds every value that the column's bytes can express. Text is `padded` if it is a CHAR.
+ColumnType type_of(const ColumnDef& column);
+
+// Whether values of this column could arrive in LOB records.
+bool may_be_lob(const ColumnDef& column);
+
+// ASSUMETARGETDEFS: a definition for `undefined` whose columns are the target's, by position. Values are
+// decoded by it only where their bytes allow one reading; any other is an error that asks for sourcedefs.
+TableDef assume_definition(const TableDef& undefined, const TableSchema& target);
+
+}  // namespace trailkeep::trail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "trailkeep/base/files.h"
+#include "trailkeep/trail/change.h"
+#include "trailkeep/value/value.h"
+
+namespace trailkeep::trail {
+
+// Column definitions as GoldenGate gives them for an Oracle source.
+ColumnDef varchar_column(std::string name, uint32_t length);
+ColumnDef char_column(std::string name, uint32_t length);
+ColumnDef raw_column(std::string name, uint32_t length);
+ColumnDef number_column(std::string name);                           // free precision, as text
+ColumnDef number_column(std::string name, int precision, int scale);  // a scaled 64-bit integer
+ColumnDef double_column(std::string name);
+ColumnDef date_column(std::string name);  // to the second
+ColumnDef timestamp_column(std::string name);
+ColumnDef timestamp_tz_column(std::string name);
+ColumnDef as_key(ColumnDef column);
+
+struct WriterOptions {
+  std::string trail;  // folder and file prefix
+  ByteOrder order = ByteOrder::Big;
+  bool self_describing = true;  // false: format 11.2, with six-digit names and no metadata
+  uint64_t file_bytes = uint64_t{500} << 20;  // rolls over past this, also inside a transaction
+  uint32_t first_seqno = 0;                   // for a trail that has no file yet
+  std::optional<Instant> created;             // in each header; by default the time of writing
+};
+
+// One change to write. A row has one value for each column; absent ones are not written. Text is accepted
+// for any column and read as its type; Bytes for a column written as text go into the trail as they are.
+struct NewChange {
+  enum class Layout : uint8_t {
+    Insert,         // after
+    Delete,         // before
+    Update,         // after: type 15, behind a before record if `before` is given
+    KeyUpdate,      // before is the old key: type 115
+    UnifiedUpdate,  // type 134, or 135 if the key changes
+    BeforeImage,    // before: a before record alone
+    Truncate,
+  };
+
+  Layout layout = Layout::Insert;
+  const TableDef* table = nullptr;
+  std::span<const Value> before;
+  std::span<const Value> after;
+  std::vector<std::pair<std::string, std::string>> user_tokens;
+  std::string row_id;
+};
+
+// Writes a trail. If the trail has files already it starts the next one, as a restarted Extract does.
+// Output is buffered until flush() or destruction.
+class Writer {
+ public:
+  Writer(FileSystem& files, WriterOptions options);
+  ~Writer();
+
+  // An empty CSN or id is not written.
+  void begin(std::string_view csn, std::string_view id, Instant commit_time);
+  // A change is held back until the next call, because the last of a transaction is marked as such.
+  void add(const NewChange& change);
+  void commit();
+  // Writes what was added with no commit mark, as a crash leaves it.
+  void abandon();
+  void add_restart_record(bool after_crash);
+
+  // The next record goes into a new file.
+  void roll_over();
+  void flush();
+  void sync();
+  // Of the end of what has been written, not counting a change that is held back.
+  Position position() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace trailkeep::trail

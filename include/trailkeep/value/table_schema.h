@@ -1,0 +1,58 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "trailkeep/value/column_type.h"
+
+namespace trailkeep {
+
+struct TableName {
+  std::string schema;  // may be empty
+  std::string name;
+
+  std::string text() const { return schema.empty() ? name : schema + "." + name; }
+  auto operator<=>(const TableName&) const = default;
+};
+
+struct TargetColumn {
+  std::string name;
+  ColumnType type;
+  bool not_null = false;
+  bool has_default = false;  // also identity and auto-increment columns
+  bool generated = false;    // computed by the database; cannot be written
+  // The database calls two values equal that append_identity tells apart, as under a collation that ignores
+  // case or trailing blanks.
+  bool loose_equality = false;
+  std::string declared_type;  // in the database's words
+};
+
+// Indexes into TableSchema::columns.
+using ColumnList = std::vector<uint16_t>;
+
+// A target table as its catalog shows it to this connection.
+struct TableSchema {
+  TableName name;
+  std::vector<TargetColumn> columns;
+  ColumnList primary_key;
+  // Every unique index on plain columns that covers all rows and is checked at once: the primary key first,
+  // then by name.
+  std::vector<ColumnList> unique_keys;
+
+  // Writing a row can read or change something outside this table, or something outside can notice it: a
+  // trigger or foreign key (in either direction) that is active here, a rule, row security, a view, or a
+  // volatile default other than the table's own sequence.
+  bool interacts = false;
+  // The database could refuse, or record, a version of a row that a later change replaces: a CHECK or
+  // exclusion constraint, a unique index that is not in unique_keys, an expression index, a generated
+  // column, a domain, a volatile default, or system versioning.
+  bool judges_each_version = false;
+
+  // Why writing here is unsafe, with the remedy; empty if it is safe. For example triggers or cascades that
+  // should be held back and cannot be, or a storage engine with no transactions.
+  std::string refusal;
+};
+
+}  // namespace trailkeep

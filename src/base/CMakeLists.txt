@@ -1,0 +1,1 @@
+trailkeep_layer(base LIBRARIES spdlog::spdlog ICU::uc)

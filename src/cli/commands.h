@@ -1,0 +1,8 @@
+#pragma once
+
+#include "command_line.h"
+
+// Each adds one command, and is defined in the file of that name.
+namespace trailkeep::cli {
+
+}  // namespace trailkeep::cli
