@@ -5,7 +5,8 @@
 #include <string_view>
 #include <utility>
 
-// The log, on standard error. Control characters in a message are escaped, so names cannot forge a line.
+// The log, on standard error. A message may go on in lines that start with two blanks. Any other control
+// character is escaped, so that a name cannot forge an entry.
 namespace trailkeep::log {
 
 enum class Level { Debug, Info, Warning, Error };

@@ -10,6 +10,15 @@
 
 namespace trailkeep {
 
+inline constexpr int64_t kSecondsPerDay = 86'400;
+
+// What the last of so many fraction digits is worth.
+inline uint32_t nanos_per_digit(int fraction_digits) {
+  static constexpr uint32_t kNanos[] = {1'000'000'000, 100'000'000, 10'000'000, 1'000'000, 100'000,
+                                        10'000,        1'000,       100,        10,        1};
+  return kNanos[fraction_digits];
+}
+
 // A wall-clock reading in the proleptic Gregorian calendar, years 1 to 9999, with or without a zone.
 struct DateTime {
   enum class Parts : uint8_t { Both, DateOnly, TimeOnly };
@@ -34,7 +43,8 @@ struct DateTime {
 // optional `Z`, `+HH` or `+HH:MI`. Nothing if the text has another form or names no real date.
 std::optional<DateTime> parse_date_time(std::string_view text);
 
-// `separator` stands between date and time: a blank for SQL, a colon as in a trail.
+// `separator` stands between date and time: a blank for SQL, or a colon as in a trail, which also
+// has a blank before an offset.
 void append_date_time(std::string& out, const DateTime& time, char separator = ' ');
 
 // In UTC, with six fraction digits and an implied zone.

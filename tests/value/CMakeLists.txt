@@ -1,0 +1,1 @@
+trailkeep_test(value trailkeep_value)
