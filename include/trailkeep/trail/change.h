@@ -32,6 +32,8 @@ struct RecordInfo {
   uint32_t log_rba = 0;       // "AuditRBA"
   std::string_view row_id;
   std::string_view user_tokens;  // undecoded
+  std::string_view data;         // undecoded
+  std::string_view bytes;        // the whole record
 };
 
 // OPTYPE, as in "SQL COMPUPDATE".
@@ -39,6 +41,23 @@ std::string_view operation_name(uint8_t io_type);
 
 // The value of a user token, whatever the case of its name. Throws a RowError if the area is malformed.
 std::optional<std::string_view> find_user_token(std::string_view user_tokens, std::string_view name);
+
+struct UserToken {
+  std::string_view name;
+  std::string_view value;
+};
+
+// All of them, not checked for UTF-8. Throws a RowError if the area is malformed.
+std::vector<UserToken> split_user_tokens(std::string_view user_tokens);
+
+struct Ddl {
+  std::string summary;    // as in "ALTER TABLE SHOP.ORDERS"
+  std::string object;     // SCHEMA.NAME
+  std::string statement;  // in the source's character set
+};
+
+// Reads the data of a DDL record. What it lacks is left empty.
+Ddl parse_ddl(std::string_view data);
 
 // One change to one row. An update's separate before record and its after record make one Change.
 struct Change {
@@ -70,7 +89,7 @@ struct Change {
 // Where reading goes on, with proof that the file there is still the one that was read.
 struct Cursor {
   Position position;
-  std::string file_identity;  // printable; empty accepts any file
+  std::string file_identity;      // printable; empty accepts any file
   uint64_t last_record_hash = 0;  // of the record that ends at `position`; 0 accepts any
 
   bool operator==(const Cursor&) const = default;
@@ -89,7 +108,8 @@ struct Transaction {
   // Since the transaction before it, or since seek(), the reader passed a restart record or entered a new
   // or replaced file: a writer may be repeating itself.
   bool may_repeat = false;
-  // The reader went back to the start of a replaced file and has not left that file, so position proves nothing.
+  // The reader went back to the start of a replaced file and has not left that file, so position proves
+  // nothing.
   bool in_replaced_file = false;
 };
 

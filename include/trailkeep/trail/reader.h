@@ -14,7 +14,8 @@ namespace trailkeep::trail {
 struct ReaderOptions {
   // A folder and file prefix, as in dirdat/tr; or the path of one stand-alone extract file.
   std::string trail;
-  // From definitions files: for tables that the trail does not describe, or for all if `override_definitions`.
+  // From definitions files: for tables that the trail does not describe, or for all if
+  // `override_definitions`.
   std::vector<TableDef> definitions;
   bool override_definitions = false;
   // A transaction that outgrows this is read twice.
@@ -40,7 +41,8 @@ class Reader {
   // Null if no whole one has been written yet. It is valid until the next call, or seek().
   const Transaction* next_transaction();
   // The current transaction's changes in turn, then null. Each is valid until the next call. They need not
-  // be read. Equal definitions are one object, which lives as long as the reader.
+  // be read. Equal definitions are one object, which lives as long as the reader. Throws Error(Temporary) if
+  // a transaction that must be read twice has changed on disk.
   const Change* next_change();
   // Makes next_change() begin again.
   void restart_transaction();

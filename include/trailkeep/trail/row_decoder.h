@@ -19,11 +19,24 @@ struct DecodeOptions {
   BadCharacterPolicy bad_characters;
 };
 
+// Whether DecodeOptions::charset may have this name.
+bool is_known_charset(std::string_view name);
+
+// One entry of an image.
+struct Cell {
+  uint16_t column = 0;
+  bool null = false;
+  std::string_view bytes;  // after the null indicator
+};
+
+// The entries of an image, which need no definition. Throws Error(Data) if it is damaged or encrypted.
+std::vector<Cell> split_cells(const Image& image);
+
 // Turns the images of one table into values.
 class RowDecoder {
  public:
   enum class Use : uint8_t {
-    Skip,     // left absent, whatever its bytes
+    Skip,  // left absent, whatever its bytes
     Value,
     RawText,  // text as Bytes, in the source's character set
   };
@@ -40,6 +53,9 @@ class RowDecoder {
   // Throws a RowError that names the column for a bad value (BadCharacter for one of those), and
   // Error(Data) for a damaged or encrypted image or a type that is not supported.
   void decode(const Image& image, std::span<Value> row, Arena& arena);
+
+  // The value of one entry, whatever its column's Use. Throws as decode() does.
+  Value decode(const Cell& cell, ByteOrder order, Arena& arena);
 
   // Values that the bad character policy has changed since the last call.
   uint64_t take_replacements();

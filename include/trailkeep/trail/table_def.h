@@ -9,6 +9,9 @@
 
 namespace trailkeep::trail {
 
+// The character set id of a database whose trail and definitions state none.
+inline constexpr int32_t kUnknownCharset = 0x20000000;
+
 // A source column, in GoldenGate's codes (docs/trail-format.md).
 struct ColumnDef {
   std::string name;

@@ -17,7 +17,7 @@ namespace trailkeep::trail {
 ColumnDef varchar_column(std::string name, uint32_t length);
 ColumnDef char_column(std::string name, uint32_t length);
 ColumnDef raw_column(std::string name, uint32_t length);
-ColumnDef number_column(std::string name);                           // free precision, as text
+ColumnDef number_column(std::string name);                            // free precision, as text
 ColumnDef number_column(std::string name, int precision, int scale);  // a scaled 64-bit integer
 ColumnDef double_column(std::string name);
 ColumnDef date_column(std::string name);  // to the second
@@ -28,10 +28,12 @@ ColumnDef as_key(ColumnDef column);
 struct WriterOptions {
   std::string trail;  // folder and file prefix
   ByteOrder order = ByteOrder::Big;
-  bool self_describing = true;  // false: format 11.2, with six-digit names and no metadata
+  bool self_describing = true;                // false: format 11.2, with six-digit names and no metadata
   uint64_t file_bytes = uint64_t{500} << 20;  // rolls over past this, also inside a transaction
   uint32_t first_seqno = 0;                   // for a trail that has no file yet
   std::optional<Instant> created;             // in each header; by default the time of writing
+  int32_t database_charset = 0;               // in each header; a table's metadata has the table's own
+  bool stand_alone = false;                   // `trail` is the path of one extract file, which must be new
 };
 
 // One change to write. A row has one value for each column; absent ones are not written. Text is accepted
@@ -45,6 +47,7 @@ struct NewChange {
     UnifiedUpdate,  // type 134, or 135 if the key changes
     BeforeImage,    // before: a before record alone
     Truncate,
+    Raw,  // `data` in a record of `io_type`, such as a LOB piece or DDL; `table` may be null
   };
 
   Layout layout = Layout::Insert;
@@ -53,10 +56,13 @@ struct NewChange {
   std::span<const Value> after;
   std::vector<std::pair<std::string, std::string>> user_tokens;
   std::string row_id;
+  uint8_t io_type = 0;
+  std::string data;
+  bool continued = false;
 };
 
 // Writes a trail. If the trail has files already it starts the next one, as a restarted Extract does.
-// Output is buffered until flush() or destruction.
+// Output is buffered until flush(), destruction, a new file or a megabyte.
 class Writer {
  public:
   Writer(FileSystem& files, WriterOptions options);
@@ -65,6 +71,7 @@ class Writer {
   // An empty CSN or id is not written.
   void begin(std::string_view csn, std::string_view id, Instant commit_time);
   // A change is held back until the next call, because the last of a transaction is marked as such.
+  // Throws a RowError, and adds nothing, if a value does not fit its type or the row does not fit a record.
   void add(const NewChange& change);
   void commit();
   // Writes what was added with no commit mark, as a crash leaves it.

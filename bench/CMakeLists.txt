@@ -1,0 +1,2 @@
+add_executable(bench_decode decode.cpp)
+target_link_libraries(bench_decode PRIVATE trailkeep_trail)

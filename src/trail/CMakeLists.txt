@@ -1,0 +1,1 @@
+trailkeep_layer(trail USES value LIBRARIES ZLIB::ZLIB)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+
+#include "record.h"
+
+namespace trailkeep::trail {
+
+// Makes changes of transactional records. A before record is held until the next one shows whether it is
+// half of a pair. A change is valid for as long as the last record given.
+class ChangeBuilder {
+ public:
+  // If true, release() must come before add(record).
+  bool must_release_before(const Record& record) const { return holding_ && !pairs_with(record); }
+  // The held record as a change of its own; null if there is none.
+  const Change* release();
+  // Null if the record is now held.
+  const Change* add(const Record& record);
+  void reset() { holding_ = after_continued_ = false; }
+
+  const Change& change() const { return change_; }
+  // The record that was last held.
+  const Record& before_record() const { return before_; }
+
+ private:
+  bool pairs_with(const Record& record) const;
+  const char* problem_of(const Record& record) const;
+  void start(const Record& record, Change::Kind kind);
+  void hold(const Record& record);
+  void split_images(const Record& record);
+  void refuse(std::string problem);
+
+  Change change_;
+  Record before_;
+  RecordInfo before_info_;
+  std::string before_bytes_;
+  std::string note_;  // the change's problem or DDL summary
+  bool holding_ = false;
+  bool after_continued_ = false;
+};
+
+// A CSN or transaction id as text that is safe to store and show.
+void assign_identifier(std::string& out, std::string_view bytes);
+
+}  // namespace trailkeep::trail

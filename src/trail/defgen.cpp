@@ -1,0 +1,237 @@
+#include "trailkeep/trail/defgen.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "charset_ids.h"
+#include "defgen_names.h"
+#include "metadata.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::trail {
+namespace {
+
+// Some 700,000 columns.
+constexpr size_t kMaxDefinitionsFileBytes = size_t{64} << 20;
+
+constexpr std::string_view kCharsetLabel = "Character set ID:";
+constexpr std::string_view kNationalCharsetLabel = "National character set ID:";
+constexpr std::string_view kTimeZoneLabel = "TimeZone:";
+constexpr std::string_view kTableLabel = "Definition for table";
+constexpr std::string_view kColumnsLabel = "Columns:";
+constexpr std::string_view kEndLabel = "End of definition";
+
+// The numbers of a column's line, counting its name as field 1.
+namespace column_field {
+constexpr size_t kDataType = 2, kExternalLength = 3, kScale = 5, kNullable = 7, kLength = 9, kFirstDate = 12,
+                 kLastDate = 13, kKey = 18, kSubtype = 19, kNativeType = 20, kCharset = 21, kLastNumber = 24;
+}
+
+// What follows `label` on the line, whatever the case of the label and the blanks between its words.
+std::optional<std::string_view> after_label(std::string_view line, std::string_view label) {
+  while (!label.empty()) {
+    const std::string_view word = label.substr(0, label.find(' '));
+    if (!equal_ignoring_case(line.substr(0, word.size()), word)) return std::nullopt;
+    line = trim(line.substr(word.size()));
+    label = trim(label.substr(word.size()));
+  }
+  return line;
+}
+
+std::optional<int64_t> whole_number_in(std::string_view text) {
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+class DefinitionsParser {
+ public:
+  DefinitionsParser(std::string_view text, std::string_view origin) : rest_(text), origin_(origin) {}
+
+  std::vector<TableDef> parse() {
+    std::vector<TableDef> tables;
+    while (next_line()) {
+      if (const auto name = after_label(line_, kTableLabel)) {
+        tables.push_back(table(name_in(*name)));
+      } else {
+        setting();
+      }
+    }
+    if (tables.empty())
+      fail(ExitCode::Config, "{} defines no table: it has no line '{} ...'", origin_, kTableLabel);
+    return tables;
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view cause) const {
+    fail(ExitCode::Config, "{}:{}: {}", origin_, line_number_, cause);
+  }
+
+  // Passes over blank lines and comments.
+  bool next_line() {
+    while (!rest_.empty()) {
+      const size_t end = std::min(rest_.find_first_of("\r\n"), rest_.size());
+      line_ = trim(rest_.substr(0, end));
+      rest_.remove_prefix(std::min(rest_.size(), end + (rest_.substr(end).starts_with("\r\n") ? 2 : 1)));
+      ++line_number_;
+      if (!line_.empty() && line_[0] != '*') return true;
+    }
+    return false;
+  }
+
+  std::string name_in(std::string_view text) const {
+    std::optional<std::string> name = read_line_name(text);
+    if (!name) refuse("the name's quotes or escapes are malformed");
+    return std::move(*name);
+  }
+
+  int32_t charset_in(std::string_view name) const {
+    if (const std::optional<int32_t> id = charset_id_of(name)) return *id;
+    log::warn("{}:{}: character set {} has no known id; the trail's own, or SOURCECHARSET, is used", origin_,
+              line_number_, name);
+    return kUnknownCharset;
+  }
+
+  void setting() {
+    if (const auto name = after_label(line_, kCharsetLabel)) {
+      database_.charset = charset_in(*name);
+    } else if (const auto national = after_label(line_, kNationalCharsetLabel)) {
+      database_.national_charset = charset_in(*national);
+    } else if (const auto zone = after_label(line_, kTimeZoneLabel)) {
+      database_.time_zone = name_in(*zone);
+    } else if (line_.find(':') == line_.npos) {
+      refuse(fmt::format("expected a setting or '{} ...'; is this a DEFGEN file?", kTableLabel));
+    }
+  }
+
+  void next_line_of(const std::string& table) {
+    if (!next_line() || after_label(line_, kTableLabel))
+      refuse(fmt::format("{} lacks '{}'", table, kEndLabel));
+  }
+
+  TableDef table(const std::string& name) {
+    std::optional<std::string_view> count_text;
+    while (!count_text) {
+      next_line_of(name);
+      if (line_.find(':') == line_.npos) refuse(fmt::format("{} lacks its '{}' line", name, kColumnsLabel));
+      count_text = after_label(line_, kColumnsLabel);
+    }
+    const std::optional<int64_t> count = whole_number_in(*count_text);
+    if (!count) refuse("the count of columns is not a number");
+
+    std::vector<ColumnDef> columns;
+    for (next_line_of(name); !after_label(line_, kEndLabel); next_line_of(name)) {
+      const size_t earlier_fields = fields_.size();
+      columns.push_back(column());
+      if (columns.size() > 1 && fields_.size() != earlier_fields) {
+        refuse(fmt::format("{} fields, where the line before has {}", fields_.size(), earlier_fields));
+      }
+    }
+    if (std::cmp_not_equal(*count, columns.size())) {
+      refuse(fmt::format("{} declares {} columns and lists {}", name, *count, columns.size()));
+    }
+    return table_in(database_, name, std::move(columns));
+  }
+
+  ColumnDef column() {
+    using namespace column_field;
+    std::string_view rest = line_;
+    std::optional<std::string> name = take_column_name(rest);
+    if (!name) refuse("the column's name has malformed quotes or escapes");
+    fields_.assign(1, 0);
+    for (rest = trim(rest); !rest.empty() && fields_.size() < kLastNumber;) {
+      const std::string_view word = rest.substr(0, rest.find_first_of(" \t"));
+      const std::optional<int64_t> number = whole_number_in(word);
+      if (!number) refuse(fmt::format("field {} of column {} is not a number", fields_.size() + 1, *name));
+      fields_.push_back(*number);
+      rest = trim(rest.substr(word.size()));
+    }
+    if (fields_.size() < kKey) {
+      refuse(fmt::format("column {} has {} fields, and needs {} or more", *name, fields_.size(), kKey));
+    }
+    return {.name = std::move(*name),
+            .data_type = field<uint16_t>(kDataType),
+            .subtype = field<uint16_t>(kSubtype),
+            .native_type = field<uint16_t>(kNativeType),
+            .length = field<uint32_t>(kLength),
+            .external_length = field<uint32_t>(kExternalLength),
+            .scale = field<int16_t>(kScale),
+            .first_date_field = field<uint16_t>(kFirstDate),
+            .last_date_field = field<uint16_t>(kLastDate),
+            .charset = field<int32_t>(kCharset, kDatabaseCharset),
+            .key = field<uint16_t>(kKey) != 0,
+            .nullable = field<uint16_t>(kNullable) != 0};
+  }
+
+  template <typename Integer>
+  Integer field(size_t number, Integer if_absent = 0) const {
+    if (number > fields_.size()) return if_absent;
+    if (!std::in_range<Integer>(fields_[number - 1])) refuse(fmt::format("field {} is out of range", number));
+    return static_cast<Integer>(fields_[number - 1]);
+  }
+
+  std::string_view rest_;
+  std::string_view origin_;
+  std::string_view line_;
+  size_t line_number_ = 0;
+  DatabaseDef database_;
+  std::vector<int64_t> fields_;
+};
+
+// The first line names the file's own encoding, from release 11.2.1 on.
+std::string stated_encoding(std::string_view bytes) {
+  constexpr std::string_view kWord = "encoding ";
+  bytes = trim(bytes);
+  const std::string line =
+      to_lower(printable(bytes.substr(0, std::min(bytes.find_first_of("\r\n"), size_t{200}))));
+  const size_t at = line.find(kWord);
+  if (!line.starts_with("*+-") || at == line.npos) return "UTF-8";
+  return icu_name_of(trim(std::string_view(line).substr(at + kWord.size())));
+}
+
+void append_column_line(std::string& out, const ColumnDef& column, size_t name_width) {
+  out += fmt::format("{:<{}} {:3} {:6} 0 {:2} 0 {:d} 0 {:6} {:6} {:6} {} {} 0 0 1 0 {:d} {:2} {:4} {:5}\n",
+                     spell_column_name(column.name), name_width, column.data_type, column.external_length,
+                     column.scale, column.nullable, column.length, column.length, column.length,
+                     column.first_date_field, column.last_date_field, column.key, column.subtype,
+                     column.native_type, column.charset);
+}
+
+}  // namespace
+
+std::vector<TableDef> parse_definitions(std::string_view text, std::string_view origin) {
+  return DefinitionsParser(text, origin).parse();
+}
+
+std::vector<TableDef> load_definitions(FileSystem& files, const std::string& path) {
+  const std::optional<std::string> bytes = read_file(files, path, kMaxDefinitionsFileBytes);
+  if (!bytes) fail(ExitCode::Config, "the definitions file {} does not exist", path);
+  return parse_definitions(decode_text_file(*bytes, path, stated_encoding(*bytes).c_str()), path);
+}
+
+std::string format_definitions(std::span<const TableDef> tables) {
+  std::string out = "*+- Defgen version 4.0, Encoding UTF-8\n";
+  std::optional<DatabaseDef> database;
+  for (const TableDef& table : tables) {
+    if (std::exchange(database, database_of(table)) != database_of(table)) {
+      out += fmt::format("*\n{} {}\n{} {}\n{} {}\n", kCharsetLabel, charset_name_of(table.database_charset),
+                         kNationalCharsetLabel, charset_name_of(table.national_charset), kTimeZoneLabel,
+                         spell_line_name(table.time_zone));
+    }
+    uint64_t record_length = 0;
+    size_t name_width = 1;
+    for (const ColumnDef& column : table.columns) {
+      record_length += column.length;
+      name_width = std::max(name_width, column.name.size());
+    }
+    out += fmt::format("*\n{} {}\nRecord length: {}\nSyskey: 0\n{} {}\n", kTableLabel,
+                       spell_line_name(table.name), record_length, kColumnsLabel, table.columns.size());
+    for (const ColumnDef& column : table.columns) append_column_line(out, column, name_width);
+    out.append(kEndLabel).push_back('\n');
+  }
+  return out;
+}
+
+}  // namespace trailkeep::trail

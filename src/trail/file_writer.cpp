@@ -1,0 +1,85 @@
+#include "file_writer.h"
+
+#include <algorithm>
+
+#include "header_codec.h"
+#include "trail_folder.h"
+
+namespace trailkeep::trail {
+namespace {
+
+constexpr size_t kWriteBufferBytes = size_t{1} << 20;
+
+}  // namespace
+
+FileWriter::FileWriter(FileSystem& files, WriterOptions options)
+    : files_(files), options_(std::move(options)) {
+  files.make_folders(folder_of(options_.trail));
+  TrailFolder folder(files, options_.trail);
+  const std::vector<uint32_t> numbers = folder.list();
+  if (folder.stands_alone() || (options_.stand_alone && !numbers.empty())) {
+    fail(ExitCode::Config, "cannot write to {}: the name is taken", options_.trail);
+  }
+  if (!options_.stand_alone) seqno_ = numbers.empty() ? options_.first_seqno : numbers.back() + 1;
+  start_file();
+}
+
+void FileWriter::start_file() {
+  path_ =
+      options_.stand_alone ? options_.trail : numbered_path(options_.trail, seqno_, options_.self_describing);
+  file_.reset();
+  flushed_bytes_ = 0;
+  must_roll_ = false;
+  databases_.clear();
+  indexes_.clear();
+  append_file_header(buffer_, {.order = options_.order,
+                               .self_describing = options_.self_describing,
+                               .created = options_.created.value_or(real_clock().now()),
+                               .file_name = path_.substr(path_.rfind('/') + 1),
+                               .seqno = options_.stand_alone ? std::nullopt : std::optional(seqno_),
+                               .database_charset = options_.database_charset});
+}
+
+uint16_t FileWriter::index_of(const TableDef& table, Instant time) {
+  if (const auto known = indexes_.find(&table); known != indexes_.end()) return known->second;
+  const DatabaseDef database = database_of(table);
+  const auto database_index =
+      static_cast<uint16_t>(std::ranges::find(databases_, database) - databases_.begin() + 1);
+  if (database_index > databases_.size()) {
+    databases_.push_back(database);
+    database_record(database, database_index, options_.order, time).append_to(buffer_);
+  }
+  const auto index = static_cast<uint16_t>(indexes_.size() + 1);
+  table_record(table, database_index, index, options_.order, time).append_to(buffer_);
+  return indexes_[&table] = index;
+}
+
+void FileWriter::write(NewRecord& record, const TableDef* table, Instant time) {
+  if (must_roll_) {
+    sync();
+    ++seqno_;
+    start_file();
+  }
+  if (table && options_.self_describing) record.index_table(index_of(*table, time));
+  record.append_to(buffer_);
+  if (position().rba >= options_.file_bytes || indexes_.size() == UINT16_MAX) roll_over();
+  if (buffer_.size() >= kWriteBufferBytes) flush();
+}
+
+void FileWriter::flush() {
+  if (buffer_.empty()) return;
+  if (!file_) file_ = files_.open_append(path_);
+  // An append that failed may have written a part.
+  const uint64_t written = std::exchange(append_failed_, true) ? file_->size() - flushed_bytes_ : 0;
+  file_->append(std::string_view(buffer_).substr(std::min<uint64_t>(written, buffer_.size())));
+  append_failed_ = false;
+  flushed_bytes_ += buffer_.size();
+  buffer_.clear();
+}
+
+void FileWriter::sync() {
+  flush();
+  file_->sync();
+}
+
+}  // namespace trailkeep::trail

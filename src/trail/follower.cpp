@@ -1,0 +1,229 @@
+#include "follower.h"
+
+#include <algorithm>
+
+#include "trailkeep/base/log.h"
+
+namespace trailkeep::trail {
+namespace {
+
+// While idle, the next name is probed at every call, but the folder is listed only this often.
+constexpr std::chrono::seconds kListingInterval{1};
+// How long the file being read may be gone or empty, as it is for a moment when another is copied over it.
+constexpr std::chrono::seconds kCopyGrace{2};
+
+std::string describe_start(std::optional<uint64_t> rba) {
+  return rba ? fmt::format("RBA {}", *rba) : "none in this file";
+}
+
+}  // namespace
+
+std::unique_ptr<TrailFile> Follower::open(uint32_t seqno) {
+  auto file = TrailFile::open(folder_, seqno, definitions_, hold_bytes_);
+  if (!file) return nullptr;
+  const std::optional<uint32_t> stated = file->facts()->header.seqno;
+  if (stated && *stated != seqno && !folder_.stands_alone()) {
+    file->facts()->fail_at(0, fmt::format("the header says that this is file {}; was it renamed?", *stated));
+  }
+  file->on_read = on_read_;
+  return file;
+}
+
+void Follower::fail_unreadable(uint32_t seqno) {
+  const std::string path = folder_.path_of(seqno);
+  if (folder_.open(seqno).file) {
+    fail(ExitCode::Data, "{}, RBA 0: the file is truncated: it has no whole header; restore it", path);
+  }
+  const std::vector<uint32_t> numbers = folder_.list();
+  const auto later = std::ranges::upper_bound(numbers, seqno);
+  if (later == numbers.end()) {
+    fail(ExitCode::TrailMissing, "trail file {} is missing; restore it, or move on with `trailkeep alter`",
+         path);
+  }
+  const std::string missing = *later == seqno + 1
+                                  ? fmt::format("file {} is", path)
+                                  : fmt::format("files {} to {} are", path, folder_.path_of(*later - 1));
+  fail(ExitCode::TrailMissing,
+       "trail {} missing, and the next is {}; restore what is missing, or give it up with `trailkeep alter`",
+       missing, folder_.path_of(*later));
+}
+
+bool Follower::copy_may_be_under_way() {
+  const SteadyTime now = std::chrono::steady_clock::now();
+  if (!unsettled_since_) unsettled_since_ = now;
+  return now - *unsettled_since_ < kCopyGrace;
+}
+
+// Null if the file may yet be written.
+std::unique_ptr<TrailFile> Follower::open_or_wait(uint32_t seqno) {
+  if (auto file = open(seqno)) return file;
+  const SteadyTime now = std::chrono::steady_clock::now();
+  if (now < next_listing_) return nullptr;
+
+  const std::vector<uint32_t> numbers = folder_.list();
+  if (!numbers.empty() && numbers.back() > seqno) {
+    if (auto file = open(seqno)) return file;  // it came while the folder was listed
+    fail_unreadable(seqno);
+  }
+  if (!file_ || folder_.open(file_->facts()->seqno).file) {
+    unsettled_since_.reset();
+  } else if (!copy_may_be_under_way()) {
+    fail_unreadable(file_->facts()->seqno);
+  }
+  next_listing_ = now + kListingInterval;
+  return nullptr;
+}
+
+Follower::Resumed Follower::resume(const Cursor& cursor, bool after_change) {
+  const auto [seqno, rba] = cursor.position;
+  successor_.reset();
+  next_listing_ = {};
+  if (file_ && file_->facts()->seqno == seqno && file_->facts()->header.identity == cursor.file_identity &&
+      rba > file_->facts()->header.bytes.size() && rba <= file_->facts()->learned_to && file_->go_back(rba) &&
+      file_->last_record_hash() == cursor.last_record_hash) {
+    return Resumed::AtCursor;
+  }
+
+  file_.reset();
+  file_ = rba == 0 ? open_or_wait(seqno) : open(seqno);
+  if (!file_) {
+    if (rba == 0 || (after_change && copy_may_be_under_way())) return Resumed::Waiting;
+    fail_unreadable(seqno);
+  }
+  unsettled_since_.reset();
+  return rba == 0 ? Resumed::AtCursor : walk_to(cursor);
+}
+
+Follower::Resumed Follower::walk_to(const Cursor& cursor) {
+  const FileFacts& facts = *file_->facts();
+  const uint64_t rba = cursor.position.rba;
+  if (!cursor.file_identity.empty() && cursor.file_identity != facts.header.identity) {
+    return Resumed::AtStartOfReplacedFile;
+  }
+  if (const uint64_t size = file_->size(); size < rba) {
+    facts.fail_at(rba,
+                  cursor.file_identity.empty()
+                      ? fmt::format("past the end of the file, which has {} bytes", size)
+                      : fmt::format("the file is truncated: it was read up to here, and now has {} bytes; "
+                                    "restore it",
+                                    size));
+  }
+  if (cursor.last_record_hash == 0) {
+    check_start(rba);
+    return file_->go_back(rba) ? Resumed::AtCursor : Resumed::Waiting;
+  }
+
+  Record record;
+  auto next = TrailFile::Next::Record;
+  while (file_->position() < rba && next == TrailFile::Next::Record) next = file_->next(record);
+  if (next == TrailFile::Next::Changed) return Resumed::Waiting;
+  if (file_->position() == rba && file_->last_record_hash() == cursor.last_record_hash)
+    return Resumed::AtCursor;
+  return file_->go_back(facts.header.bytes.size()) ? Resumed::AtStartOfReplacedFile : Resumed::Waiting;
+}
+
+// A position that a person chose must lie between transactions.
+void Follower::check_start(uint64_t rba) {
+  std::optional<uint64_t> before;
+  std::optional<uint64_t> after;
+  bool open = false;
+  Record record;
+  while (file_->position() < rba && file_->next(record) == TrailFile::Next::Record) {
+    if (!record.is_transactional()) continue;
+    if (record.begins_transaction()) before = record.rba;
+    open = !record.ends_transaction();
+  }
+  const bool between_records = file_->position() == rba;
+  while (file_->next(record) == TrailFile::Next::Record) {
+    if (!record.is_transactional()) continue;
+    open = !record.begins_transaction();
+    after = open ? next_transaction_start() : record.rba;
+    break;
+  }
+  if (between_records && !open) return;
+  file_->facts()->fail_at(
+      rba,
+      fmt::format("this is inside a {}; the nearest transaction starts are {} before "
+                  "it and {} after it",
+                  between_records ? "transaction" : "record", describe_start(before), describe_start(after)));
+}
+
+std::optional<uint64_t> Follower::next_transaction_start() {
+  for (Record record; file_->next(record) == TrailFile::Next::Record;) {
+    if (record.is_transactional() && record.begins_transaction()) return record.rba;
+  }
+  return std::nullopt;
+}
+
+void Follower::fail_inside_transaction(uint64_t rba) {
+  file_->facts()->fail_at(
+      rba, fmt::format("this is inside a transaction whose first record was not read; restore the file that "
+                       "has it, or give it up with `trailkeep alter` (next transaction start: {})",
+                       describe_start(next_transaction_start())));
+}
+
+Follower::Step Follower::go_on(TrailFile::Next next, Record& record, const Transaction& latest) {
+  if (next != TrailFile::Next::Changed && !successor_) {
+    successor_ = open_or_wait(file_->facts()->seqno + 1);
+    if (!successor_) return Step::Idle;
+    next = file_->next(record);  // the writer may have added to this file before it began the next
+  }
+  if (next == TrailFile::Next::Record) return Step::Record;
+  if (next == TrailFile::Next::Changed) return Step::Changed;
+  if (may_leave(next == TrailFile::Next::HalfRecord, latest)) return Step::FileFinished;
+  successor_.reset();
+  return Step::Idle;
+}
+
+// Nothing if it has too little in it to tell.
+std::optional<bool> Follower::successor_shows_restart(const Transaction& latest) {
+  Record record;
+  do {
+    if (successor_->next(record) != TrailFile::Next::Record) return std::nullopt;
+  } while (record.is_metadata());
+
+  bool restarted = record.is_restart();
+  if (!restarted && record.begins_transaction() && latest.csn) {
+    const SystemTokens tokens = read_system_tokens(record);
+    restarted = tokens.csn == latest.csn->text() && tokens.transaction_id == latest.id;
+  }
+  return successor_->go_back(successor_->facts()->header.bytes.size()) ? std::optional(restarted)
+                                                                       : std::nullopt;
+}
+
+bool Follower::may_leave(bool at_half_record, const Transaction& latest) {
+  const FileFacts& facts = *file_->facts();
+  const std::string next_path = successor_->facts()->path;
+  if (file_->is_cut_short()) {
+    facts.fail_at(file_->position(),
+                  fmt::format("the file is truncated, and {} follows it; restore it", next_path));
+  }
+  if (!at_half_record) return true;
+
+  const std::optional<bool> restarted = successor_shows_restart(latest);
+  if (!restarted && !folder_.open(facts.seqno + 2).file) return false;
+  if (restarted != true) {
+    facts.fail_at(
+        file_->position(),
+        fmt::format("the file ends in half a record, and {} shows no restart of its writer, so it is "
+                    "truncated or damaged; restore it",
+                    next_path));
+  }
+  log::warn("{}, RBA {}: left half a record behind; its writer restarted in {}", facts.path,
+            file_->position(), next_path);
+  return true;
+}
+
+void Follower::enter_next_file() {
+  file_ = std::move(successor_);
+  next_listing_ = {};
+  unsettled_since_.reset();
+}
+
+uint64_t Follower::size_of(uint32_t seqno) {
+  if (file_ && file_->facts()->seqno == seqno) return file_->size();
+  const auto file = folder_.open(seqno).file;
+  return file ? file->size() : 0;
+}
+
+}  // namespace trailkeep::trail

@@ -1,0 +1,156 @@
+#include "metadata.h"
+
+#include <algorithm>
+
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::trail {
+namespace {
+
+constexpr char kDefinitionToken = 0x30;
+constexpr char kVersionToken = 1;
+constexpr char kPropertiesToken = 2;
+constexpr char kContentToken = 3;  // a table's columns, or a database's name
+
+constexpr char kCharsetProperty = 1;
+constexpr char kNationalCharsetProperty = 2;
+constexpr char kLocaleProperty = 3;
+constexpr char kTimeZoneProperty = 4;
+constexpr char kCaseRulesProperty = 5;
+
+constexpr uint16_t kKeyColumnFlag = 0x01;
+constexpr uint16_t kNullableColumnFlag = 0x02;
+constexpr uint16_t kElementaryColumnFlag = 0x20;
+
+std::optional<Fields> find_metadata_token(Fields tokens, char id, ByteOrder order) {
+  while (!tokens.empty()) {
+    const Token token = tokens.token(true);
+    if (token.id == id && token.info != kInfoNotSet) return Fields(token.value, order);
+  }
+  return std::nullopt;
+}
+
+Fields definition_part(std::string_view data, char id, ByteOrder order) {
+  Fields outer(data, order);
+  const Token definition = outer.token(true);
+  if (definition.id == kDefinitionToken && outer.empty()) {
+    if (auto part = find_metadata_token(Fields(definition.value, order), id, order)) return *part;
+  }
+  fail(ExitCode::Data, "the definition has an unknown layout");
+}
+
+std::string metadata_text(Fields& fields) {
+  const std::string_view text = fields.counted();
+  if (!is_valid_utf8(text)) fail(ExitCode::Data, "a name is not UTF-8");
+  return std::string(text);
+}
+
+ColumnDef parse_column_block(Fields block) {
+  ColumnDef column;
+  column.name = metadata_text(block);
+  column.data_type = block.number<uint16_t>();
+  column.length = block.number<uint32_t>();
+  column.external_length = block.number<uint32_t>();
+  block.bytes(16);  // binary, table and character lengths, and the fetch offset
+  column.charset = static_cast<int32_t>(block.number<uint32_t>());
+  column.native_type = block.number<uint16_t>();
+  column.subtype = block.number<uint16_t>();
+  column.first_date_field = block.number<uint16_t>();
+  column.last_date_field = block.number<uint16_t>();
+  column.scale = static_cast<int16_t>(block.number<uint16_t>());
+  block.bytes(2);
+  const auto flags = block.number<uint16_t>();
+  column.key = (flags & kKeyColumnFlag) != 0;
+  column.nullable = (flags & kNullableColumnFlag) != 0;
+  return column;
+}
+
+std::string column_block(const ColumnDef& column, ByteOrder order) {
+  std::string block = counted(column.name, order);
+  put<uint16_t>(block, column.data_type, order);
+  for (const uint32_t field : {column.length, column.external_length, column.length, column.length, 0U, 0U,
+                               static_cast<uint32_t>(column.charset)}) {
+    put<uint32_t>(block, field, order);
+  }
+  for (const uint16_t field : {column.native_type, column.subtype, column.first_date_field,
+                               column.last_date_field, static_cast<uint16_t>(column.scale), uint16_t{0}}) {
+    put<uint16_t>(block, field, order);
+  }
+  put<uint16_t>(
+      block,
+      kElementaryColumnFlag | (column.key ? kKeyColumnFlag : 0) | (column.nullable ? kNullableColumnFlag : 0),
+      order);
+  return block;
+}
+
+NewRecord metadata_record(MetadataKind kind, uint16_t database_index, std::string_view properties,
+                          std::string_view content, ByteOrder order, Instant time) {
+  const uint8_t width = kind == MetadataKind::Table ? kInfoWide : 0;
+  std::string parts;
+  put_token(parts, kVersionToken, encoded<uint16_t>(1, order), order);
+  put_token(parts, kPropertiesToken, properties, order);
+  put_token(parts, kContentToken, content, order, width);
+
+  NewRecord record(order, io::kMetadata, time);
+  record.set(head::kOrigin, static_cast<uint8_t>(kind));
+  store<uint16_t>(record.head.data() + head::kDatabaseIndex, database_index, order);
+  put_token(record.data, kDefinitionToken, parts, order, width);
+  return record;
+}
+
+}  // namespace
+
+DatabaseDef parse_database_definition(std::string_view data, ByteOrder order) {
+  const Fields properties = definition_part(data, kPropertiesToken, order);
+  DatabaseDef database;
+  if (auto field = find_metadata_token(properties, kCharsetProperty, order)) {
+    database.charset = static_cast<int32_t>(field->number<uint32_t>());
+  }
+  if (auto field = find_metadata_token(properties, kNationalCharsetProperty, order)) {
+    database.national_charset = static_cast<int32_t>(field->number<uint32_t>());
+  }
+  if (auto field = find_metadata_token(properties, kTimeZoneProperty, order); field && !field->empty()) {
+    database.time_zone = metadata_text(*field);
+  }
+  return database;
+}
+
+std::vector<ColumnDef> parse_table_definition(std::string_view data, ByteOrder order) {
+  Fields list = definition_part(data, kContentToken, order);
+  const size_t count = list.number<uint16_t>();
+  std::vector<ColumnDef> columns;
+  while (!list.empty()) {
+    columns.push_back(parse_column_block(Fields(Fields(list.counted(), order).counted(), order)));
+  }
+  if (columns.size() != count) fail(ExitCode::Data, "the count of columns disagrees with their list");
+  return columns;
+}
+
+NewRecord database_record(const DatabaseDef& database, uint16_t index, ByteOrder order, Instant time) {
+  std::string properties;
+  put_token(properties, kCharsetProperty, encoded<uint32_t>(database.charset, order), order);
+  put_token(properties, kNationalCharsetProperty, encoded<uint32_t>(database.national_charset, order), order);
+  put_token(properties, kLocaleProperty, counted("", order), order);
+  put_token(properties, kTimeZoneProperty, counted(database.time_zone, order), order);
+  put_token(properties, kCaseRulesProperty, encoded<uint32_t>(0, order), order);
+  return metadata_record(MetadataKind::Database, index, properties, counted("", order), order, time);
+}
+
+NewRecord table_record(const TableDef& table, uint16_t database_index, uint16_t index, ByteOrder order,
+                       Instant time) {
+  std::string key_count;
+  put_token(key_count, 1, encoded<uint16_t>(std::ranges::count(table.columns, true, &ColumnDef::key), order),
+            order);
+  std::string properties;
+  put_token(properties, 1, key_count, order);
+  std::string list = encoded<uint16_t>(table.columns.size(), order);
+  for (const ColumnDef& column : table.columns) {
+    put_counted(list, counted(column_block(column, order), order), order);
+  }
+  NewRecord record = metadata_record(MetadataKind::Table, database_index, properties, list, order, time);
+  store<uint16_t>(record.head.data() + head::kTableIndex, index, order);
+  record.name_table(table.name);
+  return record;
+}
+
+}  // namespace trailkeep::trail

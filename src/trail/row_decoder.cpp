@@ -1,0 +1,244 @@
+#include "trailkeep/trail/row_decoder.h"
+
+#include <map>
+
+#include "assumed.h"
+#include "charset_ids.h"
+#include "tokens.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/value/charset.h"
+#include "trailkeep/value/number.h"
+
+namespace trailkeep::trail {
+namespace {
+
+constexpr size_t kCellHeadBytes = 6;  // index, length and null indicator
+
+[[noreturn]] void fail_on_column_list() {
+  fail(ExitCode::Data, "the row's data is damaged, or the trail is encrypted, which is not supported");
+}
+
+[[noreturn]] void fail_on_misfit(std::string_view what) {
+  fail(ExitCode::Data,
+       "{}: the record is damaged, or the table's definition is not the one it was written by", what);
+}
+
+inline Cell take_cell(std::string_view& list, ByteOrder order) {
+  if (list.size() < kCellHeadBytes) fail_on_column_list();
+  const size_t end = 4 + size_t{load<uint16_t>(list.data() + 2, order)};
+  const auto indicator = load<uint16_t>(list.data() + 4, order);
+  if (end < kCellHeadBytes || end > list.size() || (indicator != 0 && indicator != 0xFFFF))
+    fail_on_column_list();
+  const Cell cell{load<uint16_t>(list.data(), order),
+                  indicator != 0,
+                  {list.data() + kCellHeadBytes, end - kCellHeadBytes}};
+  list.remove_prefix(end);
+  return cell;
+}
+
+// These are big-endian whatever the trail's order.
+uint64_t load_binary(std::string_view bytes, const ColumnLayout& layout) {
+  if (bytes.size() != layout.width) fail_on_misfit("a number has the wrong width");
+  if (layout.width == 8) return load<uint64_t>(bytes.data(), ByteOrder::Big);
+  return layout.width == 4 ? load<uint32_t>(bytes.data(), ByteOrder::Big)
+                           : load<uint16_t>(bytes.data(), ByteOrder::Big);
+}
+
+Value decode_integer(std::string_view bytes, const ColumnLayout& layout, int scale, Arena& arena) {
+  const uint64_t bits = load_binary(bytes, layout);
+  const int unused = layout.is_unsigned ? 0 : 64 - 8 * layout.width;
+  const int64_t number = static_cast<int64_t>(bits << unused) >> unused;
+  if (scale >= 0 && (number >= 0 || !layout.is_unsigned)) [[likely]] {
+    return Value::decimal({number, scale});
+  }
+  const std::string digits = layout.is_unsigned ? std::to_string(bits) : std::to_string(number);
+  const std::optional<Value> value = parse_number(fmt::format("{}e{}", digits, -scale), arena);
+  if (!value) reject_value("the scale {} is out of range", scale);
+  return *value;
+}
+
+Value decode_float(std::string_view bytes, const ColumnLayout& layout) {
+  const uint64_t bits = load_binary(bytes, layout);
+  return layout.width == 8 ? Value::real(std::bit_cast<double>(bits))
+                           : Value::real(std::bit_cast<float>(static_cast<uint32_t>(bits)), true);
+}
+
+bool is_zero_date(std::string_view text) {
+  return text.starts_with("0000-00-00") && text.find_first_not_of("0-:. ") == text.npos;
+}
+
+// Whether it is a time, a blank and the name of a zone. The zone need not be one that this host knows.
+bool is_time_in_region(std::string_view text) {
+  const size_t blank = text.rfind(' ');
+  if (blank == text.npos || !is_ascii(text) || text[blank + 1] < 'A') return false;
+  const std::optional<DateTime> time = parse_date_time(text.substr(0, blank));
+  return time && time->parts == DateTime::Parts::Both && time->zone == DateTime::Zone::None;
+}
+
+}  // namespace
+
+class RowDecoder::State {
+ public:
+  State(const TableDef& table, std::vector<Use> uses, const DecodeOptions& options) : table_(table) {
+    if (uses.size() != table.columns.size())
+      fail(ExitCode::Bug, "{}: not one use for each column", table.name);
+    if (!options.charset.empty() && !is_known_charset(options.charset)) {
+      fail(ExitCode::Config, "unknown character set {}", options.charset);
+    }
+    std::string database = icu_name_of(table.database_charset);
+    if (!options.charset.empty() && (options.override_charset || database.empty())) {
+      database = icu_name_of(options.charset);
+    }
+    for (size_t i = 0; i < uses.size(); ++i) {
+      const ColumnDef& column = table.columns[i];
+      const int32_t own = own_charset_of(column, table);
+      const std::string name = own == kDatabaseCharset ? database : icu_name_of(own);
+      auto [entry, is_new] = charsets_.try_emplace(name);
+      if (is_new) entry->second = Charset::find(name, options.bad_characters);
+      plans_.push_back({layout_of(column), uses[i], column.scale, entry->second ? &*entry->second : nullptr});
+    }
+  }
+
+  void decode(const Image& image, std::span<Value> row, Arena& arena) {
+    for (std::string_view list = image.bytes; !list.empty();) {
+      const Cell cell = take_cell(list, image.order);
+      if (plan_of(cell).use != Use::Skip) row[cell.column] = decode(cell, image.order, arena);
+    }
+  }
+
+  [[gnu::always_inline]] Value decode(const Cell& cell, ByteOrder order, Arena& arena) {
+    const Plan& plan = plan_of(cell);
+    if (cell.null) return Value::null();
+    try {
+      if (plan.layout.form != ColumnLayout::Form::Assumed) [[likely]] {
+        return value_of(cell, plan, order, arena);
+      }
+      return assumed_value_of(cell, plan, order, arena);
+    } catch (const RowError& error) {
+      throw error.within("column " + table_.columns[cell.column].name);
+    } catch (const Error& error) {
+      fail(error.code(), "column {} of {}: {}", table_.columns[cell.column].name, table_.name, error.what());
+    }
+  }
+
+  uint64_t take_replacements() {
+    uint64_t count = 0;
+    for (auto& [name, charset] : charsets_) count += charset ? charset->take_replacements() : 0;
+    return count;
+  }
+
+ private:
+  struct Plan {
+    ColumnLayout layout;
+    Use use = Use::Value;
+    int16_t scale = 0;
+    Charset* charset = nullptr;  // null if it is not known
+  };
+
+  const Plan& plan_of(const Cell& cell) const {
+    if (cell.column >= plans_.size()) {
+      fail_on_misfit(fmt::format("{} has no column of index {}", table_.name, cell.column));
+    }
+    return plans_[cell.column];
+  }
+
+  [[gnu::always_inline]] Value value_of(const Cell& cell, const Plan& plan, ByteOrder order, Arena& arena) {
+    std::string_view bytes = cell.bytes;
+    if (plan.layout.counted) {
+      if (bytes.size() < 2 || load<uint16_t>(bytes.data(), order) != bytes.size() - 2) {
+        fail_on_misfit("the value's two lengths disagree");
+      }
+      bytes.remove_prefix(2);
+    }
+    switch (plan.layout.form) {
+      case ColumnLayout::Form::Text:
+        if (plan.use == Use::RawText) return Value::bytes(bytes);
+        return plan.charset ? plan.charset->decode(bytes, arena) : ascii_text(cell, bytes);
+      case ColumnLayout::Form::Bytes: return Value::bytes(bytes);
+      case ColumnLayout::Form::Integer: return decode_integer(bytes, plan.layout, plan.scale, arena);
+      case ColumnLayout::Form::Float: return decode_float(bytes, plan.layout);
+      case ColumnLayout::Form::NumberText:
+        if (const std::optional<Value> number = parse_number(bytes, arena)) return *number;
+        return unusual_number(as_plain_text(bytes, plan, arena), arena);
+      case ColumnLayout::Form::TimeText:
+        if (const std::optional<DateTime> time = parse_date_time(bytes)) return Value::date_time(*time);
+        return unusual_time(as_plain_text(bytes, plan, arena));
+      default: fail_on_type(table_.columns[cell.column].data_type);
+    }
+  }
+
+  Value assumed_value_of(const Cell& cell, Plan plan, ByteOrder order, Arena& arena) {
+    plan.layout = infer_layout(table_.columns[cell.column], cell.bytes, order);
+    return value_of(cell, plan, order, arena);
+  }
+
+  Value ascii_text(const Cell& cell, std::string_view bytes) const {
+    if (is_ascii(bytes)) return Value::text(bytes);
+    const int32_t own = own_charset_of(table_.columns[cell.column], table_);
+    const int32_t id = own == kDatabaseCharset ? table_.database_charset : own;
+    if (id == kUnknownCharset) {
+      fail(ExitCode::Data,
+           "the text is not ASCII, and the trail does not state its character set; name it "
+           "with SOURCECHARSET");
+    }
+    fail(ExitCode::Data, "the text is not ASCII, and character set {} is not supported{}",
+         charset_name_of(id), own == kDatabaseCharset ? "; name one with SOURCECHARSET OVERRIDE" : "");
+  }
+
+  // Numbers and times may be padded, and from a mainframe they may be EBCDIC.
+  static std::string_view as_plain_text(std::string_view bytes, const Plan& plan, Arena& arena) {
+    if (plan.charset && !plan.charset->extends_ascii() && !is_ascii(bytes)) {
+      const Value text = plan.charset->decode(bytes, arena);
+      if (text.is_present()) bytes = text.view();
+    }
+    return trim(bytes);
+  }
+
+  static Value unusual_number(std::string_view text, Arena& arena) {
+    const std::optional<Value> number = parse_number(text, arena);
+    if (!number) reject_value("the value is not a number");
+    return *number;
+  }
+
+  static Value unusual_time(std::string_view text) {
+    if (const std::optional<DateTime> time = parse_date_time(text)) return Value::date_time(*time);
+    if (!is_zero_date(text) && !is_time_in_region(text)) reject_value("the value is not a real date or time");
+    return Value::text(text);
+  }
+
+  [[noreturn]] static void fail_on_type(uint16_t type) {
+    const bool interval = type >= data_type::kFirstInterval && type <= data_type::kLastInterval;
+    fail(ExitCode::Data, "data type {}{} is not supported; leave the column out of the map", type,
+         interval ? " (an interval)" : "");
+  }
+
+  const TableDef& table_;
+  std::map<std::string, std::optional<Charset>> charsets_;
+  std::vector<Plan> plans_;
+};
+
+bool is_known_charset(std::string_view name) { return Charset::find(icu_name_of(name)).has_value(); }
+
+std::vector<Cell> split_cells(const Image& image) {
+  std::vector<Cell> cells;
+  for (std::string_view list = image.bytes; !list.empty();) cells.push_back(take_cell(list, image.order));
+  return cells;
+}
+
+RowDecoder::RowDecoder(const TableDef& table, std::vector<Use> uses, const DecodeOptions& options)
+    : state_(std::make_unique<State>(table, std::move(uses), options)) {}
+
+RowDecoder::RowDecoder(RowDecoder&&) noexcept = default;
+RowDecoder::~RowDecoder() = default;
+
+void RowDecoder::decode(const Image& image, std::span<Value> row, Arena& arena) {
+  state_->decode(image, row, arena);
+}
+
+Value RowDecoder::decode(const Cell& cell, ByteOrder order, Arena& arena) {
+  return state_->decode(cell, order, arena);
+}
+
+uint64_t RowDecoder::take_replacements() { return state_->take_replacements(); }
+
+}  // namespace trailkeep::trail

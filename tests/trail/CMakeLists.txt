@@ -1,0 +1,1 @@
+trailkeep_test(trail trailkeep_trail Boost::json ZLIB::ZLIB ${RAPIDCHECK})
