@@ -1,0 +1,1 @@
+trailkeep_test(target test_servers)
