@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "trailkeep/base/error.h"
+
 namespace trailkeep::params {
 
 // A place in a parameter file.
@@ -14,6 +16,12 @@ struct Location {
   // As in orders.yaml:12:5.
   std::string text() const;
 };
+
+// Throws Error(Config), with the place in front of the message.
+template <typename... Args>
+[[noreturn]] void refuse(const Location& place, fmt::format_string<Args...> format, Args&&... args) {
+  fail(ExitCode::Config, "{}: {}", place.text(), fmt::format(format, std::forward<Args>(args)...));
+}
 
 // A parsed expression, not yet bound to a table.
 struct Expr {
@@ -31,5 +39,10 @@ struct Expr {
   std::vector<Expr> arguments;
   Location location;
 };
+
+// `start` is where the text begins in its file. Throws Error(Config).
+Expr parse_expression(std::string_view text, const Location& start = {});
+// Text that parses as the same expression.
+std::string to_string(const Expr& expr);
 
 }  // namespace trailkeep::params

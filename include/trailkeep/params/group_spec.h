@@ -140,6 +140,7 @@ struct GroupSpec {
   std::string state_dir;
   std::string target_user;
   std::string target_password;
+  std::string target_alias;  // the USERIDALIAS that gave target_url, if one did
 
   std::vector<std::string> definition_files;
   bool override_definitions = false;

@@ -1,0 +1,1 @@
+trailkeep_layer(params USES value LIBRARIES yaml-cpp Boost::headers)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "draft.h"
+#include "tokens.h"
+
+namespace trailkeep::params {
+
+// Reads a statement of TARGETDB, USERID, PASSWORD and USERIDALIAS clauses, if that comes next.
+bool read_login(Tokens& tokens, Login& login);
+
+// An alias names a file, so it is checked.
+std::string checked_alias(std::string alias, const Location& place);
+
+}  // namespace trailkeep::params

@@ -1,0 +1,123 @@
+#include "lookups.h"
+
+#include <algorithm>
+
+#include "token.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::params {
+namespace {
+
+constexpr size_t kMaxLookups = 100;
+constexpr size_t kMaxPlaceholders = 1000;
+
+size_t end_of_sql_word(std::string_view sql, size_t start) {
+  while (start < sql.size() && is_word_byte(sql[start])) ++start;
+  return start;
+}
+
+size_t just_past(std::string_view sql, std::string_view mark, size_t from) {
+  const size_t found = sql.find(mark, from);
+  return found == std::string_view::npos ? sql.size() : found + mark.size();
+}
+
+// The length of the literal, quoted name, comment, cast or word that `sql` begins with; otherwise 1.
+size_t sql_piece_length(std::string_view sql) {
+  if (sql[0] == '\'' || sql[0] == '"' || sql[0] == '`') return just_past(sql, sql.substr(0, 1), 1);
+  if (sql.starts_with("--")) return just_past(sql, "\n", 2);
+  if (sql.starts_with("/*")) return just_past(sql, "*/", 2);
+  if (sql.starts_with("::")) return 2;
+  if (sql.starts_with("E'") || sql.starts_with("e'")) {
+    size_t end = 2;
+    while (end < sql.size() && (sql[end] != '\'' || sql.substr(end, 2) == "''")) {
+      end += sql[end] == '\\' || sql[end] == '\'' ? 2 : 1;
+    }
+    return std::min(end + 1, sql.size());
+  }
+  size_t end = end_of_sql_word(sql, 1);
+  if (sql[0] == '$' && sql.substr(end, 1) == "$") return just_past(sql, sql.substr(0, end + 1), end + 1);
+  if (!is_word_byte(sql[0])) return 1;
+  while (sql.substr(end, 1) == "$") end = end_of_sql_word(sql, end + 1);
+  // The colon of a slice, as in a[1:n].
+  return sql.substr(end, 1) == ":" && sql.substr(end_of_sql_word(sql, end + 1), 1) == "]" ? end + 1 : end;
+}
+
+// Turns each placeholder into ? and returns its name, or for a ? its number.
+std::vector<std::string> rewrite_placeholders(Lookup& lookup) {
+  std::vector<std::string> names;
+  std::string rewritten;
+  size_t unnamed = 0;
+  for (std::string_view sql = lookup.query; !sql.empty();) {
+    size_t length = sql[0] == ':' ? end_of_sql_word(sql, 1) : 1;
+    if (sql[0] == '?' || length > 1) {
+      names.push_back(sql[0] == '?' ? std::to_string(++unnamed) : std::string(sql.substr(1, length - 1)));
+      rewritten += '?';
+    } else {
+      length = sql_piece_length(sql);
+      rewritten += sql.substr(0, length);
+    }
+    sql.remove_prefix(length);
+  }
+  if (unnamed != 0 && unnamed != names.size()) refuse(lookup.location, "the query mixes ? and :name");
+  lookup.query = std::move(rewritten);
+  return names;
+}
+
+// A numbered placeholder means p1, p2 and so on, or else the parameters in the order written.
+size_t parameter_index(const Lookup& lookup, const std::string& name) {
+  const auto& parameters = lookup.parameters;
+  const bool numbered = is_digits(name) && name.size() < 5;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const std::string& written = parameters[i].assignment.name;
+    if (equal_ignoring_case(written, name) || (numbered && equal_ignoring_case(written, "p" + name)))
+      return i;
+  }
+  const size_t position = numbered ? std::stoul(name) : 0;
+  if (position >= 1 && position <= parameters.size()) return position - 1;
+  refuse(lookup.location, "the query's placeholder {} has no parameter", name);
+}
+
+void order_parameters(Lookup& lookup) {
+  const std::vector<std::string> names = rewrite_placeholders(lookup);
+  if (std::max(names.size(), lookup.parameters.size()) > kMaxPlaceholders) {
+    refuse(lookup.location, "a query has at most {} placeholders", kMaxPlaceholders);
+  }
+  std::vector<Lookup::Parameter> ordered;
+  std::vector<bool> used(lookup.parameters.size());
+  for (const std::string& name : names) {
+    const size_t index = parameter_index(lookup, name);
+    used[index] = true;
+    ordered.push_back(lookup.parameters[index]);
+  }
+  for (size_t i = 0; i < used.size(); ++i) {
+    const Assignment& parameter = lookup.parameters[i].assignment;
+    if (!used[i]) refuse(parameter.value.location, "the query has no placeholder for {}", parameter.name);
+  }
+  lookup.parameters = std::move(ordered);
+}
+
+}  // namespace
+
+void add_lookup(MapSpec& map, Lookup lookup, const std::optional<NamePattern>& procedure) {
+  if (trim(lookup.query).empty() != procedure.has_value()) {
+    refuse(lookup.location, "SQLEXEC needs either a QUERY or a SPNAME");
+  }
+  if (procedure) {
+    if (procedure->has_wildcard()) refuse(lookup.location, "a procedure's name has no wildcards");
+    lookup.procedure = procedure->target_for({});
+    if (lookup.id.empty()) lookup.id = lookup.procedure.text();
+  } else {
+    if (lookup.id.empty()) refuse(lookup.location, "a SQLEXEC query needs an ID");
+    order_parameters(lookup);
+  }
+  if (map.lookups.size() == kMaxLookups)
+    refuse(lookup.location, "a map has at most {} SQLEXECs", kMaxLookups);
+  for (const Lookup& earlier : map.lookups) {
+    if (equal_ignoring_case(earlier.id, lookup.id)) {
+      refuse(lookup.location, "this map already has a SQLEXEC {}; give each its own ID", lookup.id);
+    }
+  }
+  map.lookups.push_back(std::move(lookup));
+}
+
+}  // namespace trailkeep::params

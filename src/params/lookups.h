@@ -1,0 +1,11 @@
+#pragma once
+
+#include "trailkeep/params/group_spec.h"
+
+namespace trailkeep::params {
+
+// Checks a SQLEXEC as it was written and adds it to the map, with its placeholders turned into ? and its
+// parameters in their order.
+void add_lookup(MapSpec& map, Lookup lookup, const std::optional<NamePattern>& procedure);
+
+}  // namespace trailkeep::params

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "tokens.h"
+#include "trailkeep/params/group_spec.h"
+
+// The words that both languages share. YAML spells its keys in lower case.
+namespace trailkeep::params {
+
+// In a .prm file each has an opposite that begins with NO.
+inline constexpr Keyword<bool MapSpec::*> kSwitches[] = {
+    {"insertallrecords", &MapSpec::insert_all_records},
+    {"insertupdates", &MapSpec::insert_updates},
+    {"insertdeletes", &MapSpec::insert_deletes},
+    {"updatedeletes", &MapSpec::update_deletes},
+    {"updateinserts", &MapSpec::update_inserts},
+    {"insertmissingupdates", &MapSpec::insert_missing_updates},
+    {"handlecollisions", &MapSpec::handle_collisions},
+    {"trimspaces", &MapSpec::trim_char},
+    {"trimvarspaces", &MapSpec::trim_varchar},
+};
+
+// What GET and IGNORE choose.
+enum class Records { Inserts, Updates, Deletes, UpdateBefores, UpdateAfters, Truncates };
+inline constexpr Keyword<Records> kRecords[] = {
+    {"inserts", Records::Inserts},           {"updates", Records::Updates},
+    {"deletes", Records::Deletes},           {"updatebefores", Records::UpdateBefores},
+    {"updateafters", Records::UpdateAfters}, {"truncates", Records::Truncates},
+};
+void choose_records(MapSpec& map, Records records, bool get);
+// Nothing for before images that were neither asked for nor ignored.
+std::optional<bool> gets_records(const MapSpec& map, Records records);
+
+inline constexpr Keyword<bool Operations::*> kOperations[] = {
+    {"insert", &Operations::inserts}, {"update", &Operations::updates}, {"delete", &Operations::deletes}};
+inline constexpr Operations kNoOperations{false, false, false};
+inline bool has_all(const Operations& set) { return set.inserts && set.updates && set.deletes; }
+inline bool has_any(const Operations& set) { return set.inserts || set.updates || set.deletes; }
+
+inline constexpr Keyword<ErrorRule::Response> kResponses[] = {
+    {"abend", ErrorRule::Response::Abend},
+    {"ignore", ErrorRule::Response::Ignore},
+    {"discard", ErrorRule::Response::Discard},
+    {"exception", ErrorRule::Response::Exception},
+    {"retryop", ErrorRule::Response::RetryOperation},
+    {"transabort", ErrorRule::Response::RetryTransaction},
+    {"transdiscard", ErrorRule::Response::DiscardTransaction},
+    {"transexception", ErrorRule::Response::ExceptionTransaction},
+};
+inline bool is_exception(const ErrorRule& rule) {
+  return rule.response == ErrorRule::Response::Exception ||
+         rule.response == ErrorRule::Response::ExceptionTransaction;
+}
+
+inline constexpr Keyword<Lookup::OnError> kLookupErrors[] = {
+    {"fatal", Lookup::OnError::Fatal},   {"ignore", Lookup::OnError::Ignore},
+    {"report", Lookup::OnError::Report}, {"raise", Lookup::OnError::Raise},
+    {"final", Lookup::OnError::Final},
+};
+
+inline constexpr Keyword<Lookup::Frequency> kLookupFrequencies[] = {
+    {"map", Lookup::Frequency::Map},
+    {"sourcerow", Lookup::Frequency::SourceRow},
+    {"transaction", Lookup::Frequency::Transaction},
+    {"once", Lookup::Frequency::Once},
+};
+
+inline constexpr Keyword<BadCharacterPolicy::Action> kBadCharacterActions[] = {
+    {"abort", BadCharacterPolicy::Action::Abort},           {"skip", BadCharacterPolicy::Action::Skip},
+    {"escape", BadCharacterPolicy::Action::Escape},         {"null", BadCharacterPolicy::Action::Null},
+    {"substitute", BadCharacterPolicy::Action::Substitute}, {"space", BadCharacterPolicy::Action::Substitute},
+};
+
+inline constexpr Keyword<GroupSpec::NulPolicy> kNulPolicies[] = {{"stop", GroupSpec::NulPolicy::Stop},
+                                                                 {"escape", GroupSpec::NulPolicy::Escape}};
+
+// Why trailkeep refuses a word that GoldenGate knows, in any case; empty for any other word.
+std::string_view refusal_of(std::string_view word);
+
+}  // namespace trailkeep::params

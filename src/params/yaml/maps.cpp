@@ -1,0 +1,180 @@
+#include "yaml/maps.h"
+
+#include <algorithm>
+#include <set>
+
+#include "lookups.h"
+#include "phrases.h"
+#include "vocabulary.h"
+
+namespace trailkeep::params {
+namespace {
+
+constexpr std::string_view kHistoryKeys[] = {"source", "history",         "filter",
+                                             "where",  "exclude_columns", "reperror"};
+constexpr std::string_view kMatchingKeys[] = {"names", "prefix", "suffix"};
+constexpr std::string_view kLookupKeys[] = {"id", "query", "spname", "params",       "required",
+                                            "on", "error", "exec",   "beforefilter", "sqlexeconbeforeimage"};
+
+std::vector<std::string_view> map_keys(bool exceptions) {
+  std::vector<std::string_view> keys = {"target", "get",      "ignore",   "usedefaults",
+                                        "colmap", "colmatch", "keycols",  "filter",
+                                        "where",  "sqlexec",  "reperror", "exclude_columns"};
+  append_words(keys, kSwitches);
+  if (!exceptions) keys.insert(keys.begin(), {"source", "history", "mapexception"});
+  return keys;
+}
+
+void read_chosen_records(const Fields& fields, MapSpec& map) {
+  std::set<Records> wanted;
+  for (const bool get : {true, false}) {
+    for (const YamlNode* item : fields.list(get ? "get" : "ignore")) {
+      parse_phrase(*item, [&](Tokens& tokens) {
+        do {
+          const Records records = tokens.one_of(kRecords);
+          if (get) wanted.insert(records);
+          if (!get && wanted.contains(records)) refuse(item->location, "this is under both get and ignore");
+          choose_records(map, records, get);
+        } while (tokens.more());
+      });
+    }
+  }
+}
+
+void read_yaml_matching(const YamlNode& node, ColumnMatching& matching) {
+  const Fields fields(node, "colmatch", kMatchingKeys);
+  for (const auto& entry : fields.entries("names"))
+    matching.names.emplace_back(entry.key, text_of(*entry.value));
+  fields.read("prefix", matching.prefixes);
+  fields.read("suffix", matching.suffixes);
+}
+
+void read_yaml_lookup(const YamlNode& node, MapSpec& map) {
+  const Fields fields(node, "sqlexec", kLookupKeys);
+  Lookup lookup{.location = node.location};
+  fields.read("id", lookup.id);
+  fields.read("query", lookup.query);
+  for (const auto& entry : fields.entries("params")) {
+    lookup.parameters.push_back({{entry.key, expression_of(*entry.value)}});
+  }
+  for (const YamlNode* name : fields.list("required")) {
+    const auto found = std::find_if(lookup.parameters.begin(), lookup.parameters.end(),
+                                    [&](const auto& each) { return each.assignment.name == text_of(*name); });
+    if (found == lookup.parameters.end()) refuse(name->location, "this is not one of the params");
+    found->required = true;
+  }
+  if (fields.find("on") != nullptr) lookup.run_on = kNoOperations;
+  for (const YamlNode* operation : fields.list("on")) {
+    parse_phrase(*operation, [&](Tokens& tokens) { lookup.run_on.*tokens.one_of(kOperations) = true; });
+  }
+  fields.read_phrase("error", [&](Tokens& tokens) { lookup.on_error = tokens.one_of(kLookupErrors); });
+  fields.read_phrase("exec", [&](Tokens& tokens) { lookup.frequency = tokens.one_of(kLookupFrequencies); });
+  fields.read("beforefilter", lookup.before_filter);
+  fields.read("sqlexeconbeforeimage", lookup.on_before_images);
+  const YamlNode* procedure = fields.find("spname");
+  add_lookup(map, std::move(lookup),
+             procedure != nullptr ? std::optional(table_of(*procedure)) : std::nullopt);
+}
+
+// `keycols: a, b` is one text to YAML, and surely means two columns.
+void read_column_names(const Fields& fields, std::string_view key, std::vector<std::string>& into) {
+  const YamlNode* value = fields.find(key);
+  if (value != nullptr && value->text.find(',') != std::string::npos) {
+    refuse(value->location, "several columns go in brackets, as in [a, b]");
+  }
+  fields.read(key, into);
+}
+
+MapSpec read_map_body(const Fields& fields, bool exceptions, const std::vector<ErrorRule>& group_rules) {
+  bool insert_all_records = exceptions;
+  fields.read("insertallrecords", insert_all_records);
+  MapSpec map = yaml_defaults(insert_all_records);
+  for (const auto& entry : kSwitches) fields.read(entry.word, map.*entry.meaning);
+  read_chosen_records(fields, map);
+
+  fields.read("usedefaults", map.use_defaults);
+  for (const auto& entry : fields.entries("colmap"))
+    map.colmap.push_back({entry.key, expression_of(*entry.value)});
+  if (const YamlNode* matching = fields.find("colmatch")) read_yaml_matching(*matching, map.matching);
+  read_column_names(fields, "keycols", map.key_columns);
+  read_column_names(fields, "exclude_columns", map.exclude_columns);
+
+  for (const YamlNode* filter : fields.list("filter")) {
+    parse_phrase(*filter, [&](Tokens& tokens) { map.filters.push_back(read_filter(tokens)); });
+  }
+  if (const YamlNode* where = fields.find("where")) map.where = expression_of(*where);
+  for (const YamlNode* lookup : fields.list("sqlexec")) read_yaml_lookup(*lookup, map);
+  map.error_rules = group_rules;
+  read_yaml_error_rules(fields, map.error_rules);
+
+  const YamlNode* history = fields.find("history");
+  const YamlNode& target = history != nullptr ? *history : fields.require("target");
+  map.target = checked_target(table_of(target), target.location);
+  map.managed_history = history != nullptr;
+  if (map.managed_history) map.trim_char = false;
+  return map;
+}
+
+void check_history_keys(const YamlNode& node) {
+  for (const auto& entry : node.entries) {
+    if (std::find(std::begin(kHistoryKeys), std::end(kHistoryKeys), entry.key) != std::end(kHistoryKeys))
+      continue;
+    if (entry.key == "target")
+      refuse(entry.location, "a map has either target or history; write two maps for both");
+    refuse(
+        entry.location,
+        "{} cannot go with history, which keeps every change just as the trail has it. For a table of your "
+        "own shape use target with insertallrecords",
+        entry.key);
+  }
+}
+
+}  // namespace
+
+MapSpec yaml_defaults(bool insert_all_records) {
+  MapSpec map;
+  map.insert_all_records = insert_all_records;
+  map.get_truncates = !insert_all_records;
+  return map;
+}
+
+void read_yaml_error_rules(const Fields& fields, std::vector<ErrorRule>& rules) {
+  std::set<std::string> seen;
+  for (const auto& entry : fields.entries("reperror")) {
+    std::string error;
+    parse_phrase({YamlNode::Kind::Scalar, entry.key, entry.location},
+                 [&](Tokens& tokens) { error = read_error_code(tokens); });
+    if (!seen.insert(error).second) refuse(entry.location, "error {} already has a response", error);
+    parse_phrase(*entry.value, [&](Tokens& tokens) {
+      add_error_rule(rules, read_error_response(tokens, error), entry.location);
+    });
+  }
+}
+
+MapSpec read_yaml_map(const YamlNode& node, const std::vector<ErrorRule>& group_rules) {
+  const Fields fields(node, "a map", map_keys(false));
+  if (fields.find("history") != nullptr) {
+    check_history_keys(node);
+  } else if (fields.find("target") == nullptr) {
+    refuse(node.location, "a map needs the key target or history");
+  }
+  MapSpec map = read_map_body(fields, false, group_rules);
+  map.source = table_of(fields.require("source"));
+  map.location = node.location;
+  if (map.managed_history && std::any_of(map.error_rules.begin(), map.error_rules.end(), is_exception)) {
+    refuse(node.location, "a history map has no exceptions map for reperror to send records to; use discard");
+  }
+
+  if (const YamlNode* exceptions = fields.find("mapexception")) {
+    MapSpec& added = map.exception_map.emplace_back(
+        read_map_body(Fields(*exceptions, "mapexception", map_keys(true)), true, {}));
+    added.source = map.source;
+    added.location = exceptions->location;
+    if (std::any_of(added.error_rules.begin(), added.error_rules.end(), is_exception)) {
+      refuse(added.location, "an exceptions map has none of its own for reperror to send records to");
+    }
+  }
+  return map;
+}
+
+}  // namespace trailkeep::params

@@ -1,0 +1,166 @@
+#include <filesystem>
+
+#include "draft.h"
+#include "expression_syntax.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/params/load.h"
+#include "vocabulary.h"
+#include "yaml/writer.h"
+
+namespace trailkeep::params {
+namespace {
+
+// So that the YAML means the same wherever it is saved.
+std::string full_path(std::string_view path) {
+  return path.empty() ? "" : std::filesystem::absolute(path).lexically_normal().string();
+}
+
+bool names_a_secret(std::string_view name) {
+  const std::string upper = to_upper(name);
+  for (const std::string_view sign : {"PASS", "PWD", "SECRET"}) {
+    if (upper.find(sign) != std::string::npos) return true;
+  }
+  return false;
+}
+
+std::string without_password(std::string url) {
+  const size_t scheme = url.find("://");
+  if (scheme == std::string::npos) return {};
+  // A careless password may hold @, / or ?, so all from the first colon to the last @ goes.
+  const size_t colon = url.find(':', scheme + 3);
+  const size_t at = url.rfind('@');
+  const size_t query = url.find('?');
+  const bool at_in_query = query < at && url.find('=', query) < at && url.find('/', scheme + 3) < query;
+  const size_t login_end = at_in_query ? url.rfind('@', query) : at;
+  if (login_end != std::string::npos && colon < login_end) url.erase(colon, login_end - colon);
+
+  for (size_t start = url.find('?'); start < url.size();) {
+    const size_t end = std::min(url.find('&', start + 1), url.size());
+    if (names_a_secret(url.substr(start, std::min(url.find('=', start), end) - start))) {
+      url.erase(end == url.size() ? start : start + 1, end - start);
+    } else {
+      start = end;
+    }
+  }
+  return url;
+}
+
+// Says whether it left a password out.
+bool write_target(YamlWriter& out, const GroupSpec& group) {
+  bool left_out = !group.target_password.empty();
+  if (!group.target_alias.empty()) {
+    out.text("useridalias", group.target_alias);
+  } else if (const auto file = sqlite_path(group.target_url)) {
+    out.text("target", "sqlite:" + full_path(*file));
+  } else {
+    const std::string url = without_password(group.target_url);
+    left_out |= url != group.target_url;
+    out.text("target", url);
+  }
+  out.text("userid", group.target_user);
+  return left_out;
+}
+
+void write_source(YamlWriter& out, const GroupSpec& group) {
+  std::vector<std::string> files = group.definition_files;
+  for (std::string& file : files) file = full_path(file);
+  out.lines("sourcedefs", files);
+  out.flag("assumetargetdefs", group.assume_target_definitions);
+  out.flag("sourcedefs_override", group.override_definitions);
+  out.text("sourcecharset", (group.override_source_charset ? "override " : "") + group.source_charset);
+
+  const BadCharacterPolicy& policy = group.bad_characters;
+  if (policy != BadCharacterPolicy()) {
+    std::string phrase(word_for(kBadCharacterActions, policy.action));
+    if (policy.action == BadCharacterPolicy::Action::Substitute)
+      phrase += " " + to_literal(policy.substitute);
+    out.text("replacebadchar", phrase + (policy.warn ? "" : " nowarning"));
+  }
+  if (group.nul_characters != GroupSpec::NulPolicy::Stop) {
+    out.text("nul_characters", std::string(word_for(kNulPolicies, group.nul_characters)));
+  }
+  out.text("time_zone", group.time_zone);
+  out.text("source_time_zone", group.source_time_zone);
+}
+
+void write_timing(YamlWriter& out, const GroupSpec& group) {
+  if (group.batch_changes) out.text("grouptransops", std::to_string(*group.batch_changes));
+  if (group.apply_delay.count() != 0)
+    out.text("deferapplyinterval", fmt::format("{} seconds", group.apply_delay.count()));
+  if (group.begin_time) out.text("begin", to_iso(*group.begin_time));
+  if (group.end_time) out.text("end", to_iso(*group.end_time));
+  if (group.end_at_start_time) out.text("end", "runtime");
+  std::vector<std::string> reports;
+  if (group.report_every_records)
+    reports.push_back(fmt::format("every {} records", *group.report_every_records));
+  if (group.report_interval)
+    reports.push_back(fmt::format("every {} seconds", group.report_interval->count()));
+  out.lines("reportcount", reports);
+}
+
+void write_discards(YamlWriter& out, const GroupSpec& group) {
+  const uint64_t bytes = group.discard_file_bytes;
+  const bool usual_size = bytes == GroupSpec().discard_file_bytes;
+  if (usual_size && !group.purge_discard_file) return out.text("discardfile", full_path(group.discard_file));
+  out.begin_keys("discardfile");
+  out.text("file", full_path(group.discard_file));
+  out.flag("purge", group.purge_discard_file);
+  const bool whole = bytes % (1 << 20) == 0;
+  if (!usual_size) out.text(whole ? "megabytes" : "maxbytes", std::to_string(whole ? bytes >> 20 : bytes));
+  out.end_keys();
+}
+
+// Says whether it left a password out.
+bool write_variables(YamlWriter& out, const GroupSpec& group) {
+  auto variables = group.environment;
+  const size_t secrets = std::erase_if(variables, [&](const auto& variable) {
+    return names_a_secret(variable.first) ||
+           (!variable.second.empty() && variable.second == group.target_password);
+  });
+  for (auto& [name, value] : variables) {
+    if (value.find("://") != std::string::npos) value = without_password(value);
+  }
+  if (!variables.empty()) out.begin_keys("setenv");
+  for (const auto& [name, value] : variables) out.any_text(name, value);
+  if (!variables.empty()) out.end_keys();
+  return secrets != 0;
+}
+
+}  // namespace
+
+std::string to_yaml(const GroupSpec& group) {
+  YamlWriter out;
+  out.begin_keys();
+  out.text("group", group.name);
+  out.text("trail", full_path(group.trail));
+  bool password_left_out = write_target(out, group);
+  out.text("state_dir", full_path(group.state_dir));
+  write_source(out, group);
+  out.flag("allowduptargetmap", group.allow_duplicate_maps);
+  out.flag("allownoopupdates", group.no_op_updates == GroupSpec::NoOpUpdates::Allow);
+  out.flag("applynoopupdates", group.no_op_updates == GroupSpec::NoOpUpdates::Apply);
+  out.flag("nosuppresstriggers", !group.suppress_triggers);
+  out.lines("sqlexec", group.startup_sql);
+  password_left_out |= write_variables(out, group);
+  write_timing(out, group);
+  write_discards(out, group);
+
+  std::vector<std::string> excluded;
+  excluded.reserve(group.excluded_sources.size());
+  for (const NamePattern& source : group.excluded_sources) excluded.push_back(source.text());
+  out.lines("mapexclude", excluded);
+  out.begin_list("maps");
+  for (const MapSpec& map : group.maps) write_yaml_map(out, map);
+  out.end_list();
+  out.end_keys();
+
+  std::string remarks;
+  for (const std::string& note : group.notes) remarks += "# " + printable(note) + "\n";
+  if (group.trail.empty()) remarks += "# Add trail: the trail's folder and prefix, as in dirdat/tr.\n";
+  if (group.target_url.empty()) remarks += "# Add target: the database's URL.\n";
+  if (password_left_out)
+    remarks += "# A password was left out: give it by useridalias, password or ~/.pgpass.\n";
+  return remarks + out.result();
+}
+
+}  // namespace trailkeep::params

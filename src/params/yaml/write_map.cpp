@@ -1,0 +1,139 @@
+#include "trailkeep/base/text.h"
+#include "vocabulary.h"
+#include "yaml/maps.h"
+#include "yaml/writer.h"
+
+namespace trailkeep::params {
+namespace {
+
+std::string filter_phrase(const Filter& filter) {
+  std::string phrase;
+  const bool any = has_any(filter.tested);
+  for (const auto& operation : kOperations) {
+    if (!has_all(filter.tested) && filter.tested.*operation.meaning == any) {
+      phrase += fmt::format("{} {}, ", any ? "ON" : "IGNORE", to_upper(operation.word));
+    }
+  }
+  if (filter.raise_error) phrase += fmt::format("RAISEERROR {}, ", *filter.raise_error);
+  return phrase + to_string(filter.condition);
+}
+
+void write_error_rules(YamlWriter& out, const std::vector<ErrorRule>& rules) {
+  if (rules.empty()) return;
+  out.begin_keys("reperror");
+  for (const ErrorRule& rule : rules) {
+    std::string phrase(word_for(kResponses, rule.response));
+    if (rule.max_retries != ErrorRule().max_retries)
+      phrase += fmt::format(" maxretries {}", rule.max_retries);
+    if (rule.delay.count() != 0) phrase += fmt::format(" delaycsecs {}", rule.delay.count() / 10);
+    out.text(rule.error, phrase);
+  }
+  out.end_keys();
+}
+
+void write_lookup(YamlWriter& out, const Lookup& lookup) {
+  out.begin_keys();
+  out.text("id", lookup.id);
+  out.text("query", lookup.query);
+  if (lookup.query.empty()) {
+    NamePattern procedure;
+    for (const std::string& part : {lookup.procedure.schema, lookup.procedure.name}) {
+      if (!part.empty()) procedure.parts.push_back({part, !is_plain_name(part)});
+    }
+    out.text("spname", procedure.text());
+  }
+
+  std::vector<std::string> required;
+  if (!lookup.parameters.empty()) out.begin_keys("params");
+  for (size_t i = 0; i < lookup.parameters.size(); ++i) {
+    const Assignment& parameter = lookup.parameters[i].assignment;
+    const std::string name = lookup.query.empty() ? parameter.name : fmt::format("p{}", i + 1);
+    out.text(name, to_string(parameter.value));
+    if (lookup.parameters[i].required) required.push_back(name);
+  }
+  if (!lookup.parameters.empty()) out.end_keys();
+  out.words("required", required);
+
+  std::vector<std::string> operations;
+  for (const auto& operation : kOperations) {
+    if (!has_all(lookup.run_on) && lookup.run_on.*operation.meaning) operations.emplace_back(operation.word);
+  }
+  out.words("on", operations);
+  if (lookup.on_error != Lookup().on_error)
+    out.text("error", std::string(word_for(kLookupErrors, lookup.on_error)));
+  if (lookup.frequency != Lookup().frequency) {
+    out.text("exec", std::string(word_for(kLookupFrequencies, lookup.frequency)));
+  }
+  out.flag("beforefilter", lookup.before_filter);
+  out.flag("sqlexeconbeforeimage", lookup.on_before_images);
+  out.end_keys();
+}
+
+void write_toggles(YamlWriter& out, const MapSpec& map, bool exceptions) {
+  const MapSpec usual = yaml_defaults(exceptions);
+  for (const auto& entry : kSwitches) out.flag(entry.word, map.*entry.meaning, usual.*entry.meaning);
+
+  const MapSpec defaults = yaml_defaults(map.insert_all_records);
+  for (const bool get : {true, false}) {
+    std::vector<std::string> words;
+    for (const auto& entry : kRecords) {
+      if (gets_records(map, entry.meaning) == get && gets_records(defaults, entry.meaning) != get) {
+        words.emplace_back(entry.word);
+      }
+    }
+    out.words(get ? "get" : "ignore", words);
+  }
+}
+
+void write_columns(YamlWriter& out, const MapSpec& map) {
+  out.words("keycols", map.key_columns);
+  out.words("exclude_columns", map.exclude_columns);
+  const ColumnMatching& matching = map.matching;
+  if (!matching.names.empty() || !matching.prefixes.empty() || !matching.suffixes.empty()) {
+    out.begin_keys("colmatch");
+    if (!matching.names.empty()) out.begin_keys("names");
+    for (const auto& [target, source] : matching.names) out.text(target, source);
+    if (!matching.names.empty()) out.end_keys();
+    out.words("prefix", matching.prefixes);
+    out.words("suffix", matching.suffixes);
+    out.end_keys();
+  }
+  out.flag("usedefaults", map.use_defaults, true);
+  if (map.colmap.empty()) return;
+  out.begin_keys("colmap");
+  for (const Assignment& column : map.colmap) out.text(column.name, to_string(column.value));
+  out.end_keys();
+}
+
+void write_map_body(YamlWriter& out, const MapSpec& map, bool exceptions) {
+  out.text(map.managed_history ? "history" : "target", map.target.text());
+  if (!map.managed_history) write_toggles(out, map, exceptions);
+  if (map.where) out.text("where", to_string(*map.where));
+  std::vector<std::string> filters;
+  filters.reserve(map.filters.size());
+  for (const Filter& filter : map.filters) filters.push_back(filter_phrase(filter));
+  out.lines("filter", filters);
+  if (!map.lookups.empty()) {
+    out.begin_list("sqlexec");
+    for (const Lookup& lookup : map.lookups) write_lookup(out, lookup);
+    out.end_list();
+  }
+  write_columns(out, map);
+  write_error_rules(out, map.error_rules);
+}
+
+}  // namespace
+
+void write_yaml_map(YamlWriter& out, const MapSpec& map) {
+  out.begin_keys();
+  out.text("source", map.source.text());
+  write_map_body(out, map, false);
+  for (const MapSpec& exceptions : map.exception_map) {
+    out.begin_keys("mapexception");
+    write_map_body(out, exceptions, true);
+    out.end_keys();
+  }
+  out.end_keys();
+}
+
+}  // namespace trailkeep::params
