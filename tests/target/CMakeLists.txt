@@ -1,1 +1,1 @@
-trailkeep_test(target test_servers)
+trailkeep_test(target trailkeep_target test_servers)

@@ -1,0 +1,1 @@
+trailkeep_layer(target USES value LIBRARIES soci)

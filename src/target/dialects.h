@@ -1,0 +1,19 @@
+#pragma once
+
+#include "trailkeep/target/target.h"
+
+namespace trailkeep::target {
+
+// Each takes the URL's text after its scheme and colon.
+std::unique_ptr<Target> connect_postgres(std::string_view address, const Login& login);
+std::unique_ptr<Target> connect_sqlite(std::string_view address, const Login& login);
+std::unique_ptr<Target> connect_mysql(std::string_view address, const Login& login);
+
+inline constexpr int kConnectTimeoutSeconds = 10;
+// A silent peer is given up after a minute.
+inline constexpr int kKeepaliveIdleSeconds = 30;
+inline constexpr int kKeepaliveIntervalSeconds = 10;
+inline constexpr int kKeepaliveProbes = 3;
+inline constexpr int kUnacknowledgedLimitMs = 60'000;
+
+}  // namespace trailkeep::target

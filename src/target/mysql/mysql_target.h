@@ -1,0 +1,96 @@
+#pragma once
+
+#include <soci/mysql/soci-mysql.h>
+
+#include <map>
+
+#include "mysql/errors.h"
+#include "mysql/types.h"
+#include "routine.h"
+#include "sql_target.h"
+#include "trailkeep/base/descriptor.h"
+
+namespace trailkeep::target::mysql {
+
+using ResultSet = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
+using NativeStatement = std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)>;
+
+// MySQL and MariaDB.
+class MySqlTarget final : public SqlTarget {
+ public:
+  using SqlTarget::quote;
+
+  MySqlTarget(std::string_view address, const Login& login);
+
+  Dialect dialect() const override { return Dialect::MySql; }
+  bool try_lock(std::string_view name) override;
+  void cancel() override;
+
+  TableName qualify(TableName name) const override;
+  bool name_fits(std::string_view identifier) const override;
+  std::string quote(std::string_view identifier) const override { return enclose(identifier, '`'); }
+  std::vector<std::string> missing_grants(const TableSchema& table,
+                                          std::span<const RowWrite::Kind> kinds) override;
+
+  ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
+  std::vector<std::string> create_table_sql(const TableSchema& table) override;
+  std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
+
+  void call(const TableName& routine, std::span<const std::string> names, std::span<const Value> parameters,
+            const RowVisitor& visit) override;
+
+ private:
+  class Script;
+
+  // session.cpp
+  void force_settings();
+  std::vector<std::string> begin_sql() const override { return {"START TRANSACTION"}; }
+  std::vector<std::string> snapshot_sql() const override;
+
+  // statements.cpp
+  void prepare(Statement& statement, soci::details::statement_type type) override;
+  void bind(Statement& statement, std::span<const Value> values) override;
+  uint64_t rows_changed(Statement& statement) override;
+  [[noreturn]] void raise(Statement& statement, const soci::soci_error& error) override;
+  [[noreturn]] void raise_last_error(bool sql_holds_values);
+  uint64_t stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) override;
+  std::string render(const Sql& sql, std::span<const Value> values) const;
+  void check_packet(size_t bytes) const;
+  // Reads the results that follow the current one. False if one is an error.
+  bool skip_results();
+
+  // bulk.cpp
+  void write_rows(std::span<const RowWrite> rows) override;
+  void write_unordered(std::span<const RowWrite> rows) override;
+  void write_as_arrays(const RowSql& statement, std::span<const RowWrite> rows);
+  // What a packet of several rows may hold.
+  size_t bulk_bytes() const;
+
+  // catalog.cpp
+  void before_first_write(const Table& table) override;
+  std::string fingerprint(const TableName& name) override;
+  std::vector<TableName> list_tables(const TableName* name) override;
+  std::unique_ptr<Table> read_table(const TableName& name) override;
+  void read_columns(Table& table, const TableName& name);
+  void read_keys(Table& table, const TableName& name);
+  std::string definition_of(const TableName& name);
+  std::string triggers_of(const TableName& name);
+
+  // schema.cpp
+  std::string type_sql(const TableSchema& table, const TargetColumn& column) const override;
+  std::string exact_collation() const { return is_mariadb_ ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin"; }
+  bool is_denied(const std::string& sql);
+  std::vector<Routine> read_routines(const TableName& name);
+
+  MYSQL* connection_ = nullptr;
+  // Our own copy, because the client closes its descriptor when the connection fails.
+  Descriptor socket_;
+  bool is_mariadb_ = false;
+  bool suppress_triggers_;
+  bool folds_table_names_ = false;
+  size_t max_packet_bytes_ = 1 << 20;
+  KnownNames known_names_;
+  std::map<TableName, std::vector<Routine>> routines_;
+};
+
+}  // namespace trailkeep::target::mysql

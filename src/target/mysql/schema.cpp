@@ -1,0 +1,171 @@
+// Names, DDL, privileges and stored routines.
+
+#include <mysqld_error.h>
+
+#include <algorithm>
+
+#include "cells.h"
+#include "mysql/mysql_target.h"
+#include "trailkeep/value/names.h"
+
+namespace trailkeep::target::mysql {
+namespace {
+
+constexpr size_t kMaxNameCharacters = 64;
+// VARCHARs of this many characters in all leave half of InnoDB's 8 KB for the other columns, and those to
+// come.
+constexpr uint64_t kRowCharacters = 1000;
+
+bool is_string(const ColumnType& type) { return type.family == Family::Text || type.family == Family::Bytes; }
+
+// What a string of the key may take if it has no bound of its own.
+uint64_t share_of_key(const TableSchema& table) {
+  uint64_t room = kMaxKeyCharacters;
+  uint64_t sharers = 0;
+  for (const uint16_t column : table.primary_key) {
+    const ColumnType type = storage_type(table.columns[column].type);
+    room -= std::min(room, is_string(type) ? type.max_length : 9);
+    sharers += is_string(type) && type.max_length == 0 ? 1 : 0;
+  }
+  return std::max<uint64_t>(room / std::max<uint64_t>(sharers, 1), 1);
+}
+
+// A variable holds a time as a string.
+std::string read_variable(size_t number, const std::string& type) {
+  if (type == "date") return fmt::format("CAST(@trailkeep_{} AS DATE)", number);
+  if (type == "time") return fmt::format("CAST(@trailkeep_{} AS TIME(6))", number);
+  if (type == "datetime" || type == "timestamp")
+    return fmt::format("CAST(@trailkeep_{} AS DATETIME(6))", number);
+  return fmt::format("@trailkeep_{}", number);
+}
+
+}  // namespace
+
+TableName MySqlTarget::qualify(TableName name) const {
+  if (name.schema.empty()) name.schema = facts_.database;
+  return folds_table_names_ ? TableName{to_lower(name.schema), to_lower(name.name)} : name;
+}
+
+// The catalog holds only characters of up to three bytes.
+bool MySqlTarget::name_fits(std::string_view identifier) const {
+  return !identifier.empty() && count_characters(identifier) <= kMaxNameCharacters &&
+         !identifier.ends_with(' ') &&
+         std::none_of(identifier.begin(), identifier.end(),
+                      [](unsigned char byte) { return byte == 0 || byte >= 0xF0; });
+}
+
+// The catalog does not show what roles grant, but preparing a statement checks it.
+bool MySqlTarget::is_denied(const std::string& sql) {
+  const NativeStatement statement(mysql_stmt_init(connection_), mysql_stmt_close);
+  if (mysql_stmt_prepare(statement.get(), sql.data(), sql.size()) == 0) return false;
+  const unsigned number = mysql_stmt_errno(statement.get());
+  if (number == ER_TABLEACCESS_DENIED_ERROR || number == ER_COLUMNACCESS_DENIED_ERROR) return true;
+  raise_error({number, mysql_stmt_sqlstate(statement.get()), mysql_stmt_error(statement.get()), false},
+              known_names_);
+}
+
+std::vector<std::string> MySqlTarget::missing_grants(const TableSchema& table,
+                                                     std::span<const RowWrite::Kind> kinds) {
+  using Kind = RowWrite::Kind;
+  const Table& described = table_of(table);
+  const std::string& name = described.quoted;
+  const std::string& column = described.sql[updatable_column(described)].name;
+  std::string missing;
+  const auto check = [&](std::initializer_list<Kind> needed_by, const char* privilege,
+                         const std::string& sql) {
+    const bool needed =
+        std::find_first_of(kinds.begin(), kinds.end(), needed_by.begin(), needed_by.end()) != kinds.end();
+    if (needed && is_denied(sql)) append_item(missing, privilege);
+  };
+  // A read-only session may not even prepare a write.
+  if (read_only()) command("SET SESSION TRANSACTION READ WRITE");
+  check({Kind::Update, Kind::Delete}, "SELECT", "SELECT * FROM " + name);
+  check({Kind::Insert}, "INSERT", fmt::format("INSERT INTO {} ({}) VALUES (?)", name, column));
+  check({Kind::Update}, "UPDATE", fmt::format("UPDATE {} SET {} = ?", name, column));
+  check({Kind::Delete, Kind::Truncate}, "DELETE", "DELETE FROM " + name);
+  if (read_only()) command("SET SESSION TRANSACTION READ ONLY");
+  if (missing.empty()) return {};
+  const std::string account = query_value("SELECT CURRENT_USER()");
+  const size_t at = account.rfind('@');
+  return {fmt::format("GRANT {} ON {} TO {}@{}", missing, name, quote(account.substr(0, at)),
+                      quote(account.substr(at + 1)))};
+}
+
+std::string MySqlTarget::type_sql(const TableSchema& table, const TargetColumn& column) const {
+  ColumnType type = storage_type(column.type);
+  const bool in_key = std::any_of(table.primary_key.begin(), table.primary_key.end(),
+                                  [&](uint16_t each) { return table.columns[each].name == column.name; });
+  if (in_key && is_string(type) && type.max_length == 0) type.max_length = share_of_key(table);
+  uint64_t characters = type.max_length;
+  for (const TargetColumn& other : table.columns) {
+    if (other.name != column.name) characters += storage_type(other.type).max_length + 8;
+  }
+  return declaration(type, in_key || characters <= kRowCharacters);
+}
+
+std::vector<std::string> MySqlTarget::create_table_sql(const TableSchema& table) {
+  std::vector<std::string> statements = SqlTarget::create_table_sql(table);
+  statements.back() +=
+      " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=" + exact_collation();
+  const std::string schema = qualify(table.name).schema;
+  if (query_value("SELECT 1 FROM information_schema.schemata WHERE BINARY schema_name = ?", {schema})
+          .empty()) {
+    statements.insert(statements.begin(), "CREATE DATABASE IF NOT EXISTS " + quote(schema));
+  }
+  return statements;
+}
+
+std::vector<std::string> MySqlTarget::change_type_sql(const TableSchema& table, const TargetColumn& column) {
+  return {
+      fmt::format("ALTER TABLE {} MODIFY COLUMN {}", quote(qualify(table.name)), column_sql(table, column))};
+}
+
+std::vector<Routine> MySqlTarget::read_routines(const TableName& name) {
+  std::vector<Routine> routines;
+  for (const auto& [schema, routine, kind] :
+       query<3>("SELECT routine_schema, routine_name, routine_type FROM information_schema.routines WHERE "
+                "routine_name = ?",
+                {name.name})) {
+    routines.push_back({{schema, routine}, kind == "FUNCTION"});
+    for (const auto& [parameter, mode, type] : query<3>(
+             "SELECT parameter_name, parameter_mode, data_type FROM information_schema.parameters WHERE "
+             "specific_schema = ? "
+             "AND specific_name = ? AND routine_type = ? AND ordinal_position > 0 ORDER BY ordinal_position",
+             {schema, routine, kind})) {
+      routines.back().parameters.push_back({parameter, mode != "OUT", mode.ends_with("OUT"), type});
+    }
+  }
+  return routines;
+}
+
+// Arguments go by position here, and OUT parameters through variables.
+void MySqlTarget::call(const TableName& routine, std::span<const std::string> names,
+                       std::span<const Value> parameters, const RowVisitor& visit) {
+  const TableName name = qualify(routine);
+  std::vector<Routine>& candidates = routines_[name];
+  if (candidates.empty()) guarded([&] { candidates = read_routines(name); });
+  const Routine& chosen = choose_routine(candidates, name, names);
+  const std::vector<Value> arranged = chosen.arrange(names, parameters);
+  std::string arguments;
+  std::string results;
+  std::vector<Value> values;
+  for (size_t i = 0; i < arranged.size(); ++i) {
+    const Routine::Parameter& parameter = chosen.parameters[i];
+    if (parameter.out) {
+      if (parameter.in) run(fmt::format("SET @trailkeep_{} = ?", i), {&arranged[i], 1});
+      append_item(arguments, fmt::format("@trailkeep_{}", i));
+      append_item(results, read_variable(i, parameter.type) + " AS " + quote(parameter.name));
+    } else if (arranged[i].is_absent()) {
+      fail(ExitCode::Config, "{} needs a value for {}", chosen.name.text(), parameter.name);
+    } else {
+      append_item(arguments, "?");
+      values.push_back(arranged[i]);
+    }
+  }
+  const std::string invocation = fmt::format("{}({})", quote(chosen.name), arguments);
+  run(chosen.is_function ? "SELECT " + invocation + " AS return_value" : "CALL " + invocation, values,
+      results.empty() ? visit : RowVisitor());
+  if (!results.empty()) run("SELECT " + results, {}, visit);
+}
+
+}  // namespace trailkeep::target::mysql

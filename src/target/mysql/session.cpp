@@ -1,0 +1,110 @@
+// Connecting, session settings and locks.
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include "dialects.h"
+#include "mysql/address.h"
+#include "mysql/mysql_target.h"
+#include "trailkeep/base/log.h"
+
+namespace trailkeep::target {
+namespace mysql {
+namespace {
+
+constexpr const char* kSettings =
+    "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ZERO_DATE,NO_ZERO_IN_DATE,"
+    "ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', lc_messages = 'en_US', "
+    "lc_time_names = 'en_US', autocommit = 1, completion_type = 'NO_CHAIN', unique_checks = 1, "
+    "sql_auto_is_null = 0, sql_safe_updates = 0, sql_big_selects = 1, sql_select_limit = "
+    "18446744073709551615, "
+    "sql_quote_show_create = 1, wait_timeout = 2147483, net_read_timeout = 3600, net_write_timeout = 86400, ";
+constexpr const char* kMariaDbSettings =
+    "max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0, "
+    "idle_write_transaction_timeout = 0, check_constraint_checks = 1";
+constexpr const char* kMySqlSettings = "max_execution_time = 0";
+
+// A Unix socket refuses these, and needs none of them.
+void keep_alive(int socket) {
+  const auto set = [socket](int level, int option, int value) {
+    setsockopt(socket, level, option, &value, sizeof value);
+  };
+  set(SOL_SOCKET, SO_KEEPALIVE, 1);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, kKeepaliveIdleSeconds);
+  set(IPPROTO_TCP, TCP_KEEPINTVL, kKeepaliveIntervalSeconds);
+  set(IPPROTO_TCP, TCP_KEEPCNT, kKeepaliveProbes);
+  set(IPPROTO_TCP, TCP_USER_TIMEOUT, kUnacknowledgedLimitMs);
+}
+
+}  // namespace
+
+MySqlTarget::MySqlTarget(std::string_view address, const Login& login)
+    : SqlTarget(login), suppress_triggers_(login.suppress_triggers) {
+  const Address parsed = parse_address(address, login);
+  try {
+    // SOCI asks for CLIENT_FOUND_ROWS, so an update that changes nothing still counts its row.
+    session_.open(soci::mysql, parsed.soci_options);
+  } catch (const soci::mysql_soci_error& error) {
+    raise_connect_failure(error.err_num_, error.get_error_message());
+  } catch (const soci::soci_error&) {
+    fail(ExitCode::Config, "{} is not a valid MySQL URL", without_password(login.url));
+  }
+  connection_ = static_cast<soci::mysql_session_backend*>(session_.get_backend())->conn_;
+  if (parsed.needs_tls && mysql_get_ssl_cipher(connection_) == nullptr) {
+    fail(ExitCode::Config, "the URL gives ssl-ca, but the server does not offer TLS");
+  }
+  const unsigned no_local_files = 0;
+  mysql_options(connection_, MYSQL_OPT_LOCAL_INFILE, &no_local_files);
+  socket_ = Descriptor(fcntl(mysql_get_socket(connection_), F_DUPFD_CLOEXEC, 0));
+  keep_alive(socket_.get());
+  is_mariadb_ = mariadb_connection(connection_) != 0;
+  facts_ = {.database = parsed.database, .version = mysql_get_server_info(connection_), .host = parsed.host};
+  force_settings();
+}
+
+void MySqlTarget::force_settings() {
+  command(fmt::format("{}{}, foreign_key_checks = {}", kSettings,
+                      is_mariadb_ ? kMariaDbSettings : kMySqlSettings, suppress_triggers_ ? 0 : 1));
+  command("SET NAMES utf8mb4 COLLATE " + exact_collation());
+  command(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED{}",
+                      read_only() ? ", READ ONLY" : ""));
+  const auto [user, packet, flush, folding] = query<4>(
+                                                  "SELECT SUBSTRING_INDEX(CURRENT_USER(), '@', 1), "
+                                                  "@@max_allowed_packet, @@innodb_flush_log_at_trx_commit, "
+                                                  "@@lower_case_table_names")
+                                                  .at(0);
+  facts_.user = user;
+  max_packet_bytes_ = std::stoull(packet);
+  folds_table_names_ = folding == "1";
+  // No session can change this one.
+  if ((flush == "0" || flush == "2") && !read_only()) {
+    log::warn(
+        "innodb_flush_log_at_trx_commit is {}: after a crash, the server's last commits are applied again "
+        "from the trail, so keep its files or set it to 1",
+        flush);
+  }
+}
+
+std::vector<std::string> MySqlTarget::snapshot_sql() const {
+  return {"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+          "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"};
+}
+
+// A lock's name is the server's, not the database's, and has at most 64 characters.
+bool MySqlTarget::try_lock(std::string_view name) {
+  return query_value("SELECT GET_LOCK(CONCAT('trailkeep:', SHA1(CONCAT(HEX(DATABASE()), ':', ?))), 0)",
+                     {name}) == "1";
+}
+
+// KILL QUERY would take a second login, which may hang where this one does.
+void MySqlTarget::cancel() { shutdown(socket_.get(), SHUT_RDWR); }
+
+}  // namespace mysql
+
+std::unique_ptr<Target> connect_mysql(std::string_view address, const Login& login) {
+  return std::make_unique<mysql::MySqlTarget>(address, login);
+}
+
+}  // namespace trailkeep::target

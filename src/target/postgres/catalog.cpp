@@ -1,0 +1,233 @@
+// What describe() reports.
+
+#include <algorithm>
+#include <sstream>
+
+#include "cells.h"
+#include "postgres/postgres_target.h"
+
+namespace trailkeep::target::postgres {
+namespace {
+
+// Every change to a catalog row gives it a new xmin. Of a partition only what it adds to its parent counts,
+// so that a new one does not. Given an earlier fingerprint, the statement fails if this one differs.
+constexpr const char* kFingerprint = R"(
+  PREPARE trailkeep_fingerprint (pg_catalog.name, pg_catalog.name, pg_catalog.text) AS
+  WITH RECURSIVE root AS (
+    SELECT c.oid, c.relkind, c.relrowsecurity, c.relforcerowsecurity, c.relispartition
+    FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+    WHERE n.nspname = $1 AND c.relname = $2
+  ), tree (id, top) AS (
+    SELECT oid, true FROM root
+    UNION ALL SELECT pg_catalog.unnest(ARRAY(SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = id)), false FROM tree
+  ), taken (print) AS MATERIALIZED (
+    SELECT ROW((SELECT root FROM root), pg_catalog.sum(version::text::int8))::text FROM tree, LATERAL (
+      SELECT xmin FROM pg_catalog.pg_attribute WHERE attrelid = id AND attnum > 0 AND top
+      UNION ALL SELECT xmin FROM pg_catalog.pg_rewrite WHERE ev_class = id AND top
+      UNION ALL SELECT xmin FROM pg_catalog.pg_inherits WHERE inhrelid = id AND (SELECT relkind = 'r' FROM root)
+      UNION ALL SELECT xmin FROM pg_catalog.pg_trigger WHERE tgrelid = id AND (top OR tgparentid = 0)
+      UNION ALL SELECT xmin FROM pg_catalog.pg_constraint WHERE conrelid = id AND (top OR coninhcount = 0 AND conparentid = 0)
+      UNION ALL SELECT indexrelid::text::xid FROM pg_catalog.pg_index
+        WHERE indrelid = id AND (indisunique OR indexprs IS NOT NULL OR indpred IS NOT NULL)
+          AND (top OR (SELECT NOT relispartition FROM pg_catalog.pg_class WHERE oid = indexrelid))
+    ) versions (version)
+  )
+  SELECT print, 1 / (print = COALESCE($3, print))::int FROM taken)";
+
+// The table and all its partitions or children.
+constexpr const char* kTree = R"(
+  WITH RECURSIVE tree (id, top) AS (
+    SELECT ?::oid, true UNION SELECT inhrelid, false FROM pg_inherits JOIN tree ON inhparent = id
+  ))";
+
+constexpr const char* kRelation = R"(
+  SELECT c.oid, relkind, relispartition OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
+    relrowsecurity, has_table_privilege(c.oid, 'TRUNCATE'),
+    EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('c', 'x'))
+  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ? AND relname = ?)";
+
+// The catalog records no dependency on a built-in function, so those of a default are read from its tree.
+constexpr const char* kColumns = R"(
+  SELECT attnum, attname, format_type(atttypid, atttypmod), base.id, base.modifier, format_type(base.id, -1),
+    base.required, base.preset IS NOT NULL OR attidentity <> '', attgenerated <> '', attidentity, base.depth > 0,
+    EXISTS (SELECT FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic),
+    EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisunique AND attnum = ANY (indkey[:indnkeyatts - 1])),
+    EXISTS (SELECT FROM regexp_matches(base.preset, 'funcid (\d+)', 'g') called
+            JOIN pg_proc p ON p.oid = called[1]::oid WHERE provolatile = 'v'),
+    pg_get_expr(adbin, adrelid) LIKE 'nextval(%' AND EXISTS (
+      SELECT FROM pg_depend JOIN pg_sequence ON seqrelid = objid
+      WHERE classid = 'pg_class'::regclass AND refclassid = classid AND refobjid = attrelid AND refobjsubid = attnum)
+  FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum, LATERAL (
+    WITH RECURSIVE domains (id, modifier, required, preset, depth) AS (
+      SELECT atttypid, atttypmod, attnotnull, adbin::text, 0
+      UNION ALL SELECT typbasetype, typtypmod, required OR typnotnull, COALESCE(preset, typdefaultbin::text), depth + 1
+      FROM domains JOIN pg_type t ON t.oid = id AND typtype = 'd'
+    ) SELECT * FROM domains ORDER BY depth DESC LIMIT 1) base
+  WHERE attrelid = ?::oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)";
+
+constexpr const char* kIndexes = R"(
+  SELECT array_to_string(indkey[:indnkeyatts - 1], ' '), indisprimary,
+    indisunique AND indimmediate AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+      AND (SELECT relkind = 'p' OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = indrelid)
+           FROM pg_class WHERE oid = indrelid)
+      AND NOT EXISTS (SELECT FROM generate_series(0, indnkeyatts - 1) i JOIN pg_attribute ON attnum = indkey[i]
+                      WHERE attrelid = indrelid AND attcollation <> indcollation[i]),
+    pg_get_indexdef(indexrelid) LIKE '% NULLS NOT DISTINCT%'
+  FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+  WHERE indrelid = ?::oid AND (indisunique OR indexprs IS NOT NULL OR indpred IS NOT NULL)
+  ORDER BY indisprimary DESC, relname)";
+
+// Foreign keys, at both ends, and deferrable constraints are triggers too.
+constexpr const char* kTriggers = R"(
+  SELECT quote_ident(tgname), tgrelid::regclass, tgenabled, conname,
+    CASE WHEN contype IN ('p', 'u', 'x') THEN 'deferrable'
+         WHEN contype IS DISTINCT FROM 'f' THEN 'trigger'
+         WHEN tgfoid::regproc::text ~ 'RI_FKey_(cascade|set)' THEN 'cascade'
+         WHEN tgrelid = confrelid THEN 'referred to' ELSE 'refers' END
+  FROM tree JOIN pg_trigger ON tgrelid = id LEFT JOIN pg_constraint c ON c.oid = tgconstraint
+  UNION ALL SELECT quote_ident(rulename), ev_class::regclass, ev_enabled, '', 'rule'
+  FROM tree JOIN pg_rewrite ON ev_class = id AND top AND ev_type <> '1')";
+
+// A type with no unique index on it may have no equality, or one that compares only areas.
+ColumnSql comparison_for(const ColumnType& type, const std::string& base_name, bool in_unique_index) {
+  if (type.family != Family::Other) return {};
+  const std::string cast = "::" + base_name;
+  if (in_unique_index) return {.name_cast = cast, .value_cast = cast};
+  return {.name_cast = "::text", .value_cast = cast + "::text"};
+}
+
+}  // namespace
+
+void PostgresTarget::prepare_fingerprint() { command(kFingerprint); }
+
+std::string PostgresTarget::fingerprint(const TableName& name) {
+  return query_value(fmt::format("EXECUTE trailkeep_fingerprint({}, {}, NULL)", enclose(name.schema, '\''),
+                                 enclose(name.name, '\'')));
+}
+
+std::vector<TableName> PostgresTarget::list_tables(const TableName* name) {
+  const std::string all =
+      "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
+      "WHERE relkind IN ('r', 'p', 'v', 'f')";
+  std::vector<TableName> names;
+  for (auto& [schema, table] :
+       name ? catalog<2>(all + " AND relname = ?::text", {name->name}) : catalog<2>(all)) {
+    names.push_back({std::move(schema), std::move(table)});
+  }
+  return names;
+}
+
+std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {
+  const auto found = catalog<6>(kRelation, {name.schema, name.name});
+  if (found.empty()) fail(ExitCode::Temporary, "{} has just been dropped", name.text());
+  const auto& [id, kind, in_hierarchy, row_security, may_truncate, has_checks] = found[0];
+  auto table = std::make_unique<PostgresTable>();
+  table->is_view = kind == "v" || kind == "f";
+  table->interacts = table->is_view || row_security == "t";
+  // A partition may be missing, or have constraints and indexes of its own.
+  table->judges_each_version =
+      table->is_view || kind == "p" || in_hierarchy == "t" || has_checks == "t" || narrow_encoding_;
+  table->before_values = " OVERRIDING SYSTEM VALUE";
+  if (!table->is_view) table->row_id = table->storage_order = "tableoid, ctid";
+
+  std::vector<std::string> numbers;
+  read_columns(*table, id, numbers);
+  read_keys(*table, id, numbers);
+  const bool referred_to = read_triggers(*table, id);
+  if (!referred_to && !table->is_view && row_security == "f" && may_truncate == "t")
+    table->truncate = "TRUNCATE " + quote(name);
+  if (kind == "f")
+    table->refusal =
+        "it is a foreign table, whose rows would not commit with the checkpoint: connect to its own database";
+  return table;
+}
+
+void PostgresTarget::read_columns(PostgresTable& table, const std::string& id,
+                                  std::vector<std::string>& numbers) {
+  for (const auto& [number, name, declared, type_id, modifier, base_name, not_null, has_default, generated,
+                    identity, is_domain, loose_collation, in_unique_index, volatile_default, own_sequence] :
+       catalog<15>(kColumns, {id})) {
+    const auto base = static_cast<TypeId>(std::stoul(type_id));
+    ColumnType type = column_type(base, std::stoi(modifier));
+    type.length_in_bytes |= counts_bytes_ && type.max_length > 0;
+    numbers.push_back(number);
+    table.types.push_back({base, base_name});
+    table.columns.push_back(
+        {.name = name,
+         .type = type,
+         .not_null = not_null == "t",
+         // A view does not show the defaults of the table beneath it.
+         .has_default = has_default == "t" || table.is_view,
+         .generated = generated == "t",
+         .loose_equality = loose_collation == "t" || type.padded || type.family == Family::Other,
+         .declared_type = declared});
+    table.sql.push_back(comparison_for(type, base_name, in_unique_index == "t"));
+    table.sql.back().insert_only = identity == "a";
+    table.interacts |= volatile_default == "t" && own_sequence != "t";
+    table.judges_each_version |= volatile_default == "t" || !identity.empty() || is_domain == "t";
+    if (base == TypeId::Money && !money_has_cents_) {
+      table.refusal =
+          fmt::format("the server's lc_monetary would move the point in column {}: make it numeric", name);
+    }
+  }
+}
+
+void PostgresTarget::read_keys(PostgresTable& table, const std::string& id,
+                               const std::vector<std::string>& numbers) {
+  for (const auto& [members, primary, plain, nulls_collide] : catalog<4>(kIndexes, {id})) {
+    table.judges_each_version |= plain != "t" || nulls_collide == "t";
+    if (plain != "t" && primary != "t") continue;
+    ColumnList key;
+    std::istringstream list(members);
+    for (std::string number; list >> number;) {
+      key.push_back(
+          static_cast<uint16_t>(std::find(numbers.begin(), numbers.end(), number) - numbers.begin()));
+      if (key.back() == numbers.size())
+        fail(ExitCode::Temporary, "a table was altered while its definition was read");
+    }
+    if (primary == "t") table.primary_key = key;
+    if (plain == "t") table.unique_keys.push_back(key);
+  }
+}
+
+bool PostgresTarget::read_triggers(PostgresTable& table, const std::string& id) {
+  bool referred_to = false;
+  bool role_matters = false;
+  std::string unchecked;  // the remedy for a deferrable constraint that our role does not check
+  for (const auto& [name, relation, enabled, constraint, kind] :
+       catalog<5>(std::string(kTree) + kTriggers, {id})) {
+    const bool active = enabled == "A" || enabled == (replica_role_ ? "R" : "O");
+    referred_to |= kind == "cascade" || kind == "referred to";
+    if (kind == "deferrable") {
+      role_matters |= enabled == "D";
+      if (!active)
+        append_item(unchecked, fmt::format("ALTER TABLE {} ENABLE ALWAYS TRIGGER {}", relation, name), "; ");
+      continue;
+    }
+    table.interacts |= active;
+    role_matters |= enabled == "O" || enabled == "R";
+    if (enabled != "O" || !suppress_triggers_) continue;
+    if (replica_role_ && table.is_view) {
+      table.refusal = fmt::format(
+          "the view needs its {} {}, which would be held back: let triggers fire (NOSUPPRESSTRIGGERS)", kind,
+          name);
+    } else if (!replica_role_ && (kind == "trigger" || kind == "cascade")) {
+      table.refusal = fmt::format(
+          "{} would repeat what the trail already holds: GRANT SET ON PARAMETER session_replication_role TO "
+          "{}, "
+          "or let triggers fire (NOSUPPRESSTRIGGERS)",
+          kind == "trigger" ? "trigger " + name : "the cascade of foreign key " + constraint,
+          quote(facts_.user));
+    }
+  }
+  if (unchecked.empty()) return referred_to;
+  table.needs_origin_role = may_switch_role_ && !role_matters;
+  if (!table.needs_origin_role) {
+    table.refusal =
+        "a deferrable constraint is not checked while triggers are held back: make it NOT DEFERRABLE, or " +
+        unchecked;
+  }
+  return referred_to;
+}
+
+}  // namespace trailkeep::target::postgres

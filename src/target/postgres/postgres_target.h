@@ -1,0 +1,98 @@
+#pragma once
+
+#include <map>
+
+#include "postgres/bulk.h"
+#include "routine.h"
+#include "sql_target.h"
+
+namespace trailkeep::target::postgres {
+
+class PostgresTarget final : public SqlTarget {
+ public:
+  PostgresTarget(std::string_view address, const Login& login);
+  ~PostgresTarget() override;
+
+  Dialect dialect() const override { return Dialect::PostgreSql; }
+  bool try_lock(std::string_view name) override;
+  void cancel() override;
+
+  TableName qualify(TableName name) const override;
+  TableName own_table(std::string_view name) const override { return {"trailkeep", std::string(name)}; }
+  bool name_fits(std::string_view identifier) const override;
+  std::vector<std::string> missing_grants(const TableSchema& table,
+                                          std::span<const RowWrite::Kind> kinds) override;
+
+  ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
+  std::vector<std::string> create_table_sql(const TableSchema& table) override;
+  std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
+
+  void call(const TableName& routine, std::span<const std::string> names, std::span<const Value> parameters,
+            const RowVisitor& visit) override;
+
+ private:
+  // session.cpp
+  void force_settings();
+  std::vector<std::string> begin_sql() const override;
+  std::vector<std::string> snapshot_sql() const override {
+    return {"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"};
+  }
+  std::vector<std::string> begin_ddl_sql() const override;
+  void commit_unless_altered() override;
+  void recover() override;
+
+  // statements.cpp
+  void prepare(Statement& statement, soci::details::statement_type type) override;
+  void bind(Statement& statement, std::span<const Value> values) override;
+  uint64_t rows_changed(Statement& statement) override;
+  [[noreturn]] void raise(Statement& statement, const soci::soci_error& error) override;
+  uint64_t stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) override;
+  uint64_t write_row(const Table& table, const RowWrite& row) override;
+  void write_rows(std::span<const RowWrite> rows) override;
+  void write_unordered(std::span<const RowWrite> rows) override;
+  void send_rows(std::span<const RowWrite> rows);
+  void in_role_for(const PostgresTable& table, const std::function<void()>& work);
+  const PostgresTable& touch(const TableSchema& schema) {
+    return static_cast<const PostgresTable&>(SqlTarget::touch(schema));
+  }
+
+  // catalog.cpp
+  void prepare_fingerprint();
+  std::string fingerprint(const TableName& name) override;
+  std::vector<TableName> list_tables(const TableName* name) override;
+  std::unique_ptr<Table> read_table(const TableName& name) override;
+  void read_columns(PostgresTable& table, const std::string& id, std::vector<std::string>& numbers);
+  void read_keys(PostgresTable& table, const std::string& id, const std::vector<std::string>& numbers);
+  // Returns whether a foreign key refers to the table.
+  bool read_triggers(PostgresTable& table, const std::string& id);
+
+  // schema.cpp
+  std::string type_sql(const TableSchema& table, const TargetColumn& column) const override;
+  std::vector<Routine> read_routines(const TableName& name);
+
+  // A query in which no name can mean anything but the built-in one.
+  template <size_t Columns>
+  auto catalog(std::string_view sql, std::initializer_list<std::string_view> parameters = {}) {
+    command("SET search_path = pg_catalog, pg_temp");
+    auto rows = query<Columns>(sql, parameters);
+    command("RESET search_path");
+    return rows;
+  }
+
+  PGconn* connection_ = nullptr;
+  std::unique_ptr<PGcancel, ReleaseWith<PQfreeCancel>> canceller_;
+  bool suppress_triggers_;
+  bool replica_role_ = false;
+  bool may_switch_role_ = false;  // from the replica role and back
+  bool counts_bytes_ = false;     // SQL_ASCII, to which a character is a byte
+  bool narrow_encoding_ = false;  // lacks some characters
+  bool money_has_cents_ = true;   // as the server's own locale shows it
+
+  std::map<TableName, std::vector<Routine>> routines_;
+
+  // What SOCI's statement is bound to.
+  std::vector<std::string> texts_;
+  std::vector<soci::indicator> nulls_;
+};
+
+}  // namespace trailkeep::target::postgres

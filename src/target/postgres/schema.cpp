@@ -1,0 +1,119 @@
+// Names, DDL, privileges and stored routines.
+
+#include <algorithm>
+#include <utility>
+
+#include "postgres/postgres_target.h"
+
+namespace trailkeep::target::postgres {
+namespace {
+
+constexpr const char* kMissingGrants = R"(
+  WITH wanted AS (
+    SELECT c.oid, n.oid AS schema_id, nspname, string_to_array(?, ' ') AS privileges
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ? AND relname = ?
+  )
+  SELECT format('GRANT %s TO %I', what, current_user) FROM wanted w, LATERAL (
+    SELECT format('USAGE ON SCHEMA %I', nspname) WHERE NOT has_schema_privilege(schema_id, 'USAGE')
+    UNION ALL SELECT string_agg(privilege, ', ') || ' ON ' || w.oid::regclass
+      FROM unnest(privileges) privilege WHERE NOT has_table_privilege(w.oid, privilege)
+    UNION ALL SELECT DISTINCT 'USAGE ON SEQUENCE ' || seqrelid::regclass
+      FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid
+      JOIN pg_sequence ON refclassid = 'pg_class'::regclass AND refobjid = seqrelid
+      WHERE adrelid = w.oid AND 'INSERT' = ANY (privileges)
+        AND NOT has_sequence_privilege(seqrelid, 'USAGE, UPDATE')
+  ) missing (what) WHERE what IS NOT NULL)";
+
+// A row for each parameter; of overloaded routines, those with fewer come first.
+constexpr const char* kRoutines = R"(
+  SELECT p.oid, nspname, proname, prokind, parameter.name, COALESCE(parameter.mode, 'i')
+  FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace
+  LEFT JOIN LATERAL unnest(proargnames, proargmodes) WITH ORDINALITY parameter (name, mode, place) ON true
+  WHERE proname IN (?::text, lower(?), upper(?)) AND prokind IN ('f', 'p') ORDER BY pronargs, p.oid, place)";
+
+}  // namespace
+
+TableName PostgresTarget::qualify(TableName name) const {
+  if (name.schema.empty()) name.schema = "public";
+  return name;
+}
+
+bool PostgresTarget::name_fits(std::string_view identifier) const {
+  return !identifier.empty() && identifier.size() <= kMaxNameBytes && !contains(identifier, {"\0", 1});
+}
+
+std::vector<std::string> PostgresTarget::missing_grants(const TableSchema& table,
+                                                        std::span<const RowWrite::Kind> kinds) {
+  const auto has = [kinds](RowWrite::Kind kind) {
+    return std::find(kinds.begin(), kinds.end(), kind) != kinds.end();
+  };
+  std::string privileges;
+  if (std::any_of(kinds.begin(), kinds.end(), finds_row)) append_item(privileges, "SELECT", " ");
+  if (has(RowWrite::Kind::Insert)) append_item(privileges, "INSERT", " ");
+  if (has(RowWrite::Kind::Update)) append_item(privileges, "UPDATE", " ");
+  if (has(RowWrite::Kind::Delete) || (has(RowWrite::Kind::Truncate) && table_of(table).truncate.empty())) {
+    append_item(privileges, "DELETE", " ");
+  }
+  std::vector<std::string> grants;
+  for (auto& [grant] : catalog<1>(kMissingGrants, {privileges, table.name.schema, table.name.name})) {
+    grants.push_back(std::move(grant));
+  }
+  return grants;
+}
+
+std::string PostgresTarget::type_sql(const TableSchema& /*table*/, const TargetColumn& column) const {
+  return declaration(storage_type(column.type));
+}
+
+std::vector<std::string> PostgresTarget::create_table_sql(const TableSchema& table) {
+  std::vector<std::string> statements = SqlTarget::create_table_sql(table);
+  const std::string schema = qualify(table.name).schema;
+  // Even with IF NOT EXISTS, it takes a privilege on the database.
+  if (catalog<1>("SELECT 1 FROM pg_namespace WHERE nspname = ?", {schema}).empty()) {
+    statements.insert(statements.begin(), "CREATE SCHEMA IF NOT EXISTS " + quote(schema));
+  }
+  return statements;
+}
+
+std::vector<std::string> PostgresTarget::change_type_sql(const TableSchema& table,
+                                                         const TargetColumn& column) {
+  return {fmt::format("ALTER TABLE {0} ALTER COLUMN {1} TYPE {2} USING {1}::{2}", quote(qualify(table.name)),
+                      quote(column.name), type_sql(table, column))};
+}
+
+std::vector<Routine> PostgresTarget::read_routines(const TableName& name) {
+  std::vector<Routine> routines;
+  std::string last_id;
+  for (const auto& [id, schema, routine, kind, parameter, mode] :
+       catalog<6>(kRoutines, {name.name, name.name, name.name})) {
+    if (id != std::exchange(last_id, id)) routines.push_back({{schema, routine}, kind == "f"});
+    routines.back().parameters.push_back({parameter, contains("ibv", mode), contains("obt", mode)});
+  }
+  return routines;
+}
+
+void PostgresTarget::call(const TableName& routine, std::span<const std::string> names,
+                          std::span<const Value> parameters, const RowVisitor& visit) {
+  const TableName name = qualify(routine);
+  std::vector<Routine>& candidates = routines_[name];
+  if (candidates.empty()) guarded([&] { candidates = read_routines(name); });
+  const Routine& chosen = choose_routine(candidates, name, names);
+  const std::vector<Value> arranged = chosen.arrange(names, parameters);
+  std::string arguments;
+  std::vector<Value> values;
+  bool has_out = false;
+  for (size_t i = 0; i < arranged.size(); ++i) {
+    const Routine::Parameter& parameter = chosen.parameters[i];
+    has_out |= parameter.out;
+    // A procedure's OUT parameters must be named in the call too.
+    if (arranged[i].is_absent() && (chosen.is_function || !parameter.out)) continue;
+    append_item(arguments, quote(parameter.name) + " => ?");
+    values.push_back(arranged[i]);
+  }
+  const std::string invocation = fmt::format("{}({})", quote(chosen.name), arguments);
+  run(chosen.is_function ? "SELECT * FROM " + invocation + (has_out ? "" : " return_value")
+                         : "CALL " + invocation,
+      values, visit);
+}
+
+}  // namespace trailkeep::target::postgres

@@ -1,0 +1,168 @@
+// Connecting, session settings and transactions.
+
+#include <soci/postgresql/soci-postgresql.h>
+
+#include <map>
+
+#include "dialects.h"
+#include "postgres/postgres_target.h"
+
+namespace trailkeep::target {
+namespace postgres {
+namespace {
+
+constexpr int kOldestServer = 13'00'00;
+
+// SOCI takes a connection string apart at blanks and quotes, even within a password. This URL has none.
+std::string url_of(const std::map<std::string, std::string>& options) {
+  std::string query;
+  for (const auto& [keyword, value] : options) {
+    if (!value.empty()) append_item(query, keyword + "=", "&");
+    for (const unsigned char byte : value) query += fmt::format("%{:02X}", byte);
+  }
+  return "postgresql://?" + query;
+}
+
+std::string conninfo_for(std::string_view address, const Login& login) {
+  // libpq's own message would quote the URL.
+  const std::unique_ptr<PQconninfoOption, ReleaseWith<PQconninfoFree>> given(
+      PQconninfoParse(fmt::format("postgresql:{}", address).c_str(), nullptr));
+  if (!given) fail(ExitCode::Config, "{} is not a valid PostgreSQL URL", without_password(login.url));
+  std::map<std::string, std::string> options = {
+      {"user", login.user},
+      {"password", login.password},
+      {"fallback_application_name", login.application},
+      {"connect_timeout", std::to_string(kConnectTimeoutSeconds)},
+      {"keepalives_idle", std::to_string(kKeepaliveIdleSeconds)},
+      {"keepalives_interval", std::to_string(kKeepaliveIntervalSeconds)},
+      {"keepalives_count", std::to_string(kKeepaliveProbes)},
+      {"tcp_user_timeout", std::to_string(kUnacknowledgedLimitMs)},
+  };
+  for (const PQconninfoOption* option = given.get(); option->keyword != nullptr; ++option) {
+    if (option->val != nullptr) options[option->keyword] = option->val;
+  }
+  options["client_encoding"] = "UTF8";
+  return url_of(options);
+}
+
+// The join leaves out those that this release lacks. The keepalives free our lock if our host vanishes.
+constexpr const char* kForceSettings = R"(
+  SELECT set_config(name, wanted, false)
+  FROM (VALUES
+    ('TimeZone', 'UTC'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),
+    ('bytea_output', 'hex'), ('lc_monetary', 'C'), ('array_nulls', 'on'), ('xmloption', 'content'),
+    ('standard_conforming_strings', 'on'), ('transform_null_equals', 'off'), ('quote_all_identifiers', 'off'),
+    ('default_transaction_isolation', 'read committed'), ('row_security', 'on'), ('exit_on_error', 'off'),
+    ('lock_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
+    ('transaction_timeout', '0'), ('client_min_messages', 'error'), ('jit', 'off'),
+    ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),
+    ('tcp_keepalives_idle', ?), ('tcp_keepalives_interval', ?), ('tcp_keepalives_count', ?)
+  ) forced (name, wanted) JOIN pg_settings USING (name))";
+
+}  // namespace
+
+PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
+    : SqlTarget(login), suppress_triggers_(login.suppress_triggers) {
+  const std::string conninfo = conninfo_for(address, login);
+  try {
+    session_.open(soci::postgresql, conninfo);
+  } catch (const soci::soci_error& error) {
+    raise_connect_failure(conninfo, error.get_error_message());
+  }
+  connection_ = static_cast<soci::postgresql_session_backend*>(session_.get_backend())->conn_;
+  canceller_.reset(PQgetCancel(connection_));
+  // A trigger's notices may hold row values.
+  PQsetNoticeReceiver(
+      connection_, [](void*, const PGresult*) {}, nullptr);
+  facts_ = {PQdb(connection_), PQparameterStatus(connection_, "server_version"), PQuser(connection_),
+            PQhost(connection_)};
+  if (PQserverVersion(connection_) < kOldestServer) {
+    fail(ExitCode::Config, "PostgreSQL {} is too old: trailkeep needs release 13 or later", facts_.version);
+  }
+  force_settings();
+  prepare_fingerprint();
+}
+
+// Closing first spares a round trip for each prepared statement that SOCI would deallocate.
+PostgresTarget::~PostgresTarget() {
+  PQfinish(
+      std::exchange(static_cast<soci::postgresql_session_backend*>(session_.get_backend())->conn_, nullptr));
+}
+
+void PostgresTarget::force_settings() {
+  command("SET statement_timeout = 0");
+  const auto [encoding, longest_character, money_scale, role] = catalog<4>(R"(
+    SELECT getdatabaseencoding(), pg_encoding_max_length(pg_char_to_encoding(getdatabaseencoding())),
+      scale(0::money::numeric), current_setting('session_replication_role'))")
+                                                                    .at(0);
+  // The East Asian encodings give several characters one code. The others refuse what they lack.
+  if (encoding != "UTF8" && longest_character != "1") {
+    fail(ExitCode::Config, "database {} is encoded in {}, which alters some characters: use UTF8",
+         facts_.database, encoding);
+  }
+  counts_bytes_ = encoding == "SQL_ASCII";
+  narrow_encoding_ = encoding != "UTF8" && !counts_bytes_;
+  money_has_cents_ = money_scale == "2";
+  catalog<1>(kForceSettings, {std::to_string(kKeepaliveIdleSeconds),
+                              std::to_string(kKeepaliveIntervalSeconds), std::to_string(kKeepaliveProbes)});
+  if (read_only()) command("SET default_transaction_read_only = on");
+
+  replica_role_ = role == "replica";
+  if (!replica_role_ && !suppress_triggers_) return;
+  try {
+    command(suppress_triggers_ ? "SET session_replication_role = replica"
+                               : "SET session_replication_role = origin");
+    replica_role_ = may_switch_role_ = suppress_triggers_;
+  } catch (const Error& error) {
+    // Without the privilege, describe() refuses the tables that have something to hold back.
+    if (error.code() != ExitCode::Config || !suppress_triggers_) throw;
+  }
+}
+
+bool PostgresTarget::try_lock(std::string_view name) {
+  return query_value("SELECT pg_catalog.pg_try_advisory_lock(pg_catalog.hashtextextended(?::text, 0::int8))",
+                     {fmt::format("trailkeep:{}", name)}) == "t";
+}
+
+void PostgresTarget::cancel() {
+  std::array<char, 256> problem{};
+  PQcancel(canceller_.get(), problem.data(), problem.size());
+}
+
+// A plan made while a table was small would go on scanning it however it grows.
+std::vector<std::string> PostgresTarget::begin_sql() const {
+  return {"BEGIN; SET LOCAL enable_seqscan = off"};
+}
+
+// IF NOT EXISTS does not see what another session is creating.
+std::vector<std::string> PostgresTarget::begin_ddl_sql() const {
+  return {
+      "BEGIN; SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('trailkeep'::text, "
+      "0::int8))"};
+}
+
+// In one round trip: a check that fails keeps the COMMIT from running, and guarded() then finds out why.
+void PostgresTarget::commit_unless_altered() {
+  std::string sql;
+  for (const Table* table : touched()) {
+    sql += fmt::format("EXECUTE trailkeep_fingerprint({}, {}, {}); ", enclose(table->name.schema, '\''),
+                       enclose(table->name.name, '\''), enclose(table->fingerprint, '\''));
+  }
+  // The server answers the COMMIT of an aborted transaction as if all were well.
+  if (PQtransactionStatus(connection_) != PQTRANS_INTRANS)
+    fail(ExitCode::Temporary, "the transaction was aborted");
+  command(sql + "COMMIT");
+}
+
+void PostgresTarget::recover() {
+  if (PQtransactionStatus(connection_) != PQTRANS_INERROR) return;
+  command(innermost_savepoint().empty() ? "ROLLBACK" : "ROLLBACK TO " + innermost_savepoint());
+}
+
+}  // namespace postgres
+
+std::unique_ptr<Target> connect_postgres(std::string_view address, const Login& login) {
+  return std::make_unique<postgres::PostgresTarget>(address, login);
+}
+
+}  // namespace trailkeep::target

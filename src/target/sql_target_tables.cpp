@@ -1,0 +1,86 @@
+#include <algorithm>
+
+#include "sql_target.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::target {
+
+TableName SqlTarget::own_table(std::string_view name) const {
+  return qualify({"", fmt::format("trailkeep_{}", name)});
+}
+
+const TableSchema* SqlTarget::describe(const TableName& name) {
+  const TableName wanted = qualify(name);
+  if (contains(wanted.text(), {"\0", 1})) return nullptr;
+  std::vector<TableName> found = list_tables(&wanted);
+  std::erase_if(found, [&](const TableName& other) { return other != wanted; });
+  if (found.empty()) {
+    found = list_tables(nullptr);
+    std::erase_if(found, [&](const TableName& other) {
+      return !equal_ignoring_case(other.name, wanted.name) ||
+             !equal_ignoring_case(other.schema, wanted.schema);
+    });
+  }
+  if (found.empty()) return nullptr;
+  if (found.size() > 1) {
+    fail(ExitCode::Config, "{} could mean {} or {}", wanted.text(), found[0].text(), found[1].text());
+  }
+
+  std::string before = fingerprint(found[0]);
+  std::unique_ptr<Table> table = read_table(found[0]);
+  table->fingerprint = std::move(before);
+  table->name = found[0];
+  table->quoted = quote(table->name);
+  const TableName own = own_table("");
+  table->is_own = table->name.schema == own.schema && table->name.name.starts_with(own.name);
+  table->sql.resize(table->columns.size());
+  for (size_t i = 0; i < table->columns.size(); ++i) {
+    table->sql[i].name = quote(table->columns[i].name);
+    // Only the database can tell whether it takes such a value.
+    table->judges_each_version |=
+        table->columns[i].generated || table->columns[i].type.family == ColumnType::Family::Other;
+  }
+  const Table* result = table.get();
+  tables_.emplace(result, std::move(table));
+  return result;
+}
+
+std::string SqlTarget::column_sql(const TableSchema& table, const TargetColumn& column) const {
+  if (!name_fits(column.name))
+    fail(ExitCode::Config, "the target allows no column named {}", quote(column.name));
+  return quote(column.name) + " " + type_sql(table, column) + (column.not_null ? " NOT NULL" : "");
+}
+
+std::vector<std::string> SqlTarget::create_table_sql(const TableSchema& table) {
+  const TableName name = qualify(table.name);
+  if (!name_fits(name.name) || (!name.schema.empty() && !name_fits(name.schema))) {
+    fail(ExitCode::Config, "the target allows no table named {}", quote(name));
+  }
+  std::string parts;
+  for (const TargetColumn& column : table.columns) append_item(parts, column_sql(table, column), ",\n  ");
+  std::string key;
+  for (const uint16_t column : table.primary_key) append_item(key, quote(table.columns[column].name));
+  if (!key.empty()) append_item(parts, "PRIMARY KEY (" + key + ")", ",\n  ");
+  // Two groups may start at once.
+  return {fmt::format("CREATE TABLE IF NOT EXISTS {} (\n  {}\n)", quote(name), parts)};
+}
+
+std::vector<std::string> SqlTarget::add_column_sql(const TableSchema& table, const TargetColumn& column) {
+  return {fmt::format("ALTER TABLE {} ADD COLUMN {}", quote(qualify(table.name)), column_sql(table, column))};
+}
+
+void SqlTarget::run_ddl(std::span<const std::string> statements) {
+  if (statements.empty()) return;
+  start(begin_ddl_sql());
+  try {
+    for (const std::string& statement : statements) command(statement);
+    commit();
+  } catch (const Error& error) {
+    if (error.code() == ExitCode::Temporary) throw;
+    rollback();
+    // No row of the trail is at fault, so no error policy may apply.
+    throw Error(ExitCode::Config, error.what());
+  }
+}
+
+}  // namespace trailkeep::target

@@ -1,0 +1,105 @@
+#include <algorithm>
+
+#include "sql_target.h"
+
+namespace trailkeep::target {
+
+void SqlTarget::start(const std::vector<std::string>& statements) {
+  if (in_transaction_) fail(ExitCode::Bug, "a transaction is already open");
+  for (const std::string& statement : statements) command(statement);
+  in_transaction_ = true;
+}
+
+void SqlTarget::end_transaction() {
+  in_transaction_ = false;
+  failed_ = false;
+  savepoints_ = 0;
+  touched_.clear();
+  last_touched_ = nullptr;
+}
+
+void SqlTarget::commit() {
+  if (!in_transaction_) fail(ExitCode::Bug, "there is no transaction to commit");
+  guarded([this] { commit_unless_altered(); });
+  end_transaction();
+}
+
+// Our writes hold locks that keep DDL out, so a table that is as described now was so for all of them.
+void SqlTarget::commit_unless_altered() {
+  check_unaltered();
+  command("COMMIT");
+}
+
+void SqlTarget::rollback() {
+  end_transaction();
+  abandon();
+}
+
+std::string SqlTarget::innermost_savepoint() const {
+  return savepoints_ == 0 ? "" : fmt::format("SAVEPOINT trailkeep_{}", savepoints_);
+}
+
+void SqlTarget::savepoint() {
+  guarded([this] {
+    ++savepoints_;
+    command(innermost_savepoint());
+  });
+}
+
+void SqlTarget::release_savepoint() {
+  guarded([this] { command("RELEASE " + innermost_savepoint()); });
+  --savepoints_;
+}
+
+void SqlTarget::rollback_savepoint() {
+  failed_ = true;
+  command("ROLLBACK TO " + innermost_savepoint());
+  failed_ = false;
+  release_savepoint();
+}
+
+void SqlTarget::guarded(const std::function<void()>& work) {
+  if (failed_) fail(ExitCode::Bug, "the transaction has failed and can only be rolled back");
+  failed_ = in_transaction_;
+  try {
+    work();
+  } catch (const Error& error) {
+    // A row must not take the blame for a table that was altered under us.
+    if (error.code() != ExitCode::Temporary && !touched_.empty()) {
+      recover();
+      check_unaltered();
+    }
+    throw;
+  }
+  failed_ = false;
+}
+
+const Table& SqlTarget::table_of(const TableSchema& schema) const {
+  const auto found = tables_.find(&schema);
+  if (found == tables_.end())
+    fail(ExitCode::Bug, "{} was not described on this connection", schema.name.text());
+  return *found->second;
+}
+
+const Table& SqlTarget::touch_anew(const TableSchema& schema) {
+  const Table& table = table_of(schema);
+  if (!in_transaction_) fail(ExitCode::Bug, "a write to {} lies outside a transaction", table.name.text());
+  if (std::find(touched_.begin(), touched_.end(), &table) == touched_.end()) {
+    before_first_write(table);
+    touched_.push_back(&table);
+  }
+  last_touched_ = &table;
+  return table;
+}
+
+void SqlTarget::check_unaltered() {
+  for (const Table* table : touched_) {
+    if (fingerprint(table->name) != table->fingerprint) fail_as_altered(*table);
+  }
+}
+
+void SqlTarget::fail_as_altered(const Table& table) {
+  fail(ExitCode::Temporary, "{} has been altered since its definition was read", table.name.text());
+}
+
+}  // namespace trailkeep::target

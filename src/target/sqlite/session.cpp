@@ -1,0 +1,130 @@
+// Opening the file, settings and locks.
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "dialects.h"
+#include "sqlite/sqlite_target.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::target {
+namespace sqlite {
+namespace {
+
+constexpr std::chrono::milliseconds kLockPoll(2);
+constexpr int kLockAttempts = std::chrono::seconds(30) / kLockPoll;
+
+}  // namespace
+
+SqliteTarget::SqliteTarget(std::string_view path, const Login& login)
+    : SqlTarget(login), suppress_triggers_(login.suppress_triggers) {
+  if (path.empty() || path == ":memory:")
+    fail(ExitCode::Config, "sqlite: must be followed by the path of a file");
+  // SOCI's connection string has no way to escape one.
+  path_ = std::filesystem::absolute(path);
+  if (contains(path_, "\"")) fail(ExitCode::Config, "the path of a SQLite file cannot hold a double quote");
+  open_file();
+  facts_ = {.database = path_, .version = sqlite3_libversion()};
+
+  sqlite3_busy_handler(
+      connection_,
+      [](void* self, int attempts) -> int {
+        return static_cast<SqliteTarget*>(self)->wait_for_lock(attempts);
+      },
+      this);
+  sqlite3_db_config(connection_, SQLITE_DBCONFIG_ENABLE_TRIGGER, suppress_triggers_ ? 0 : 1, nullptr);
+  // Or a quoted name that is not a column's would be read as a string.
+  sqlite3_db_config(connection_, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  command(suppress_triggers_ ? "PRAGMA foreign_keys = OFF" : "PRAGMA foreign_keys = ON");
+  command("PRAGMA cache_size = -16384");
+  if (read_only()) {
+    command("PRAGMA query_only = ON");
+  } else {
+    use_write_ahead_log();
+  }
+}
+
+void SqliteTarget::open_file() {
+  std::string options = fmt::format("db=\"{}\"{}", path_, read_only() ? " readonly=1" : "");
+  if (!read_only()) {
+    // SQLite gives its other files this one's mode.
+    const Descriptor made(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!made && errno != EEXIST) fail_on_file("open", path_);
+  } else if (access(path_.c_str(), R_OK) != 0) {
+    if (errno != ENOENT || access(std::filesystem::path(path_).parent_path().c_str(), X_OK) != 0)
+      fail_on_file("open", path_);
+    // A file that the first run will make reads as the empty database that it will be.
+    options = ":memory:";
+  }
+  try {
+    session_.open(soci::sqlite3, options);
+  } catch (const soci::soci_error& error) {
+    fail(ExitCode::Config, "cannot open {}: {}", path_, error.get_error_message());
+  }
+  connection_ = static_cast<soci::sqlite3_session_backend*>(session_.get_backend())->conn_;
+}
+
+void SqliteTarget::use_write_ahead_log() {
+  // The switch does not wait for another connection that is making it.
+  for (int attempts = 0;
+       sqlite3_exec(connection_, "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr) != SQLITE_OK;
+       ++attempts) {
+    if (sqlite3_errcode(connection_) != SQLITE_BUSY || attempts == 2) raise_last_error(false);
+    std::this_thread::sleep_for(kLockPoll * 25);
+  }
+  command("PRAGMA synchronous = FULL");
+  // One large transaction should not leave a large log for good.
+  command("PRAGMA journal_size_limit = 67108864");
+}
+
+bool SqliteTarget::wait_for_lock(int attempts) {
+  if (attempts >= kLockAttempts || cancelled_) return false;
+  std::this_thread::sleep_for(kLockPoll);
+  return true;
+}
+
+void SqliteTarget::cancel() {
+  cancelled_ = true;
+  sqlite3_interrupt(connection_);
+}
+
+bool SqliteTarget::try_lock(std::string_view name) {
+  // SQLite's name for the file has its symbolic links resolved.
+  std::string path = sqlite3_db_filename(connection_, "main");
+  if (path.empty()) path = path_;
+  path += '-';
+  for (const char byte : name)
+    path += byte == '/' || byte == '%' ? "%" + to_hex({&byte, 1}) : std::string(1, byte);
+  path += ".lock";
+  if (locks_.contains(path)) return true;
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (!file) fail_on_file("open", path);
+  if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) fail_on_file("open", path);
+    return false;
+  }
+  locks_.emplace(path, std::move(file));
+  return true;
+}
+
+// Some errors have rolled it back already.
+void SqliteTarget::abandon() {
+  if (sqlite3_get_autocommit(connection_) == 0) command("ROLLBACK");
+}
+
+void SqliteTarget::call(const TableName& routine, std::span<const std::string> /*names*/,
+                        std::span<const Value> /*parameters*/, const RowVisitor& /*visit*/) {
+  fail(ExitCode::Config, "cannot call {}: SQLite has no stored procedures", routine.text());
+}
+
+}  // namespace sqlite
+
+std::unique_ptr<Target> connect_sqlite(std::string_view address, const Login& login) {
+  return std::make_unique<sqlite::SqliteTarget>(address, login);
+}
+
+}  // namespace trailkeep::target

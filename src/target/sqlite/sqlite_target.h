@@ -1,0 +1,82 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+
+#include "sql_target.h"
+#include "sqlite/types.h"
+#include "trailkeep/base/descriptor.h"
+
+namespace trailkeep::target::sqlite {
+
+class SqliteTarget final : public SqlTarget {
+ public:
+  SqliteTarget(std::string_view path, const Login& login);
+
+  Dialect dialect() const override { return Dialect::Sqlite; }
+  bool try_lock(std::string_view name) override;
+  void cancel() override;
+
+  TableName qualify(TableName name) const override { return {"", std::move(name.name)}; }
+  bool name_fits(std::string_view identifier) const override {
+    return !identifier.empty() && !contains(identifier, {"\0", 1});
+  }
+  std::vector<std::string> missing_grants(const TableSchema& /*table*/,
+                                          std::span<const RowWrite::Kind> /*kinds*/) override {
+    return {};
+  }
+
+  ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
+  std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
+
+  void call(const TableName& routine, std::span<const std::string> names, std::span<const Value> parameters,
+            const RowVisitor& visit) override;
+
+ private:
+  // session.cpp
+  void open_file();
+  void use_write_ahead_log();
+  bool wait_for_lock(int attempts);
+  std::vector<std::string> begin_sql() const override { return {read_only() ? "BEGIN" : "BEGIN IMMEDIATE"}; }
+  std::vector<std::string> snapshot_sql() const override {
+    return {"BEGIN", "SELECT count(*) FROM sqlite_schema"};
+  }
+  void abandon() override;
+
+  // statements.cpp
+  void prepare(Statement& statement, soci::details::statement_type type) override;
+  void bind(Statement& statement, std::span<const Value> values) override;
+  uint64_t rows_changed(Statement& statement) override;
+  [[noreturn]] void raise(Statement& statement, const soci::soci_error& error) override;
+  [[noreturn]] void raise_last_error(bool ran_with_values);
+  uint64_t stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) override;
+  uint64_t write_row(const Table& table, const RowWrite& row) override;
+  void write_rows(std::span<const RowWrite> rows) override;
+  // True if there is a row.
+  bool step(sqlite3_stmt* statement);
+
+  // catalog.cpp
+  std::string fingerprint(const TableName& name) override;
+  std::vector<TableName> list_tables(const TableName* name) override;
+  std::unique_ptr<Table> read_table(const TableName& name) override;
+  void read_columns(Table& table, const std::string& name, bool strict);
+  void read_keys(Table& table, const std::string& name);
+  std::string collation_of(const std::string& table, const std::string& column);
+  std::string type_sql(const TableSchema& table, const TargetColumn& column) const override;
+
+  std::string path_;
+  sqlite3* connection_ = nullptr;
+  bool suppress_triggers_;
+  std::atomic<bool> cancelled_ = false;
+  std::map<std::string, Descriptor> locks_;
+
+  Binder binder_;
+  std::vector<Value> values_;
+  int64_t changes_before_ = 0;
+
+  // Fingerprints, for as long as the file's schema has this version.
+  std::string schema_version_;
+  std::map<std::string, std::string> fingerprints_;
+};
+
+}  // namespace trailkeep::target::sqlite

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trailkeep/value/row_write.h"
+
+namespace trailkeep::target {
+
+// How SQL speaks of a column.
+struct ColumnSql {
+  std::string name;  // quoted
+  std::string read;  // gives its value exactly, if the name alone does not
+  // What a comparison puts after the name and after the value.
+  std::string name_cast;
+  std::string value_cast;
+  // GENERATED ALWAYS AS IDENTITY, which takes a value from an insert but not from an update.
+  bool insert_only = false;
+};
+
+// What describe() hands out: the schema, and what the dialect adds to statements on it.
+struct Table : TableSchema {
+  virtual ~Table() = default;
+
+  std::string quoted;
+  std::vector<ColumnSql> sql;  // one for each column
+  std::string fingerprint;     // of the definition, taken before the rest was read
+  bool is_own = false;
+  bool is_view = false;
+
+  std::string row_id;         // the columns that single out a row, where UPDATE and DELETE take no LIMIT
+  std::string storage_order;  // for ORDER BY; may be empty
+  std::string after_verb;     // follows INSERT and UPDATE
+  std::string before_values;
+  std::string truncate;  // empty where DELETE stands in
+};
+
+}  // namespace trailkeep::target

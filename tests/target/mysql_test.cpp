@@ -1,0 +1,154 @@
+#include "fixture.h"
+
+namespace trailkeep::test {
+namespace {
+
+class MySql : public TargetTest {
+ protected:
+  MySql() : TargetTest(Engine::MySql) {}
+};
+
+Writes bulk_ending_in(const TableSchema& table, const Value& ordinary, const Value& last) {
+  Writes writes;
+  for (int i = 0; i < kBulk; ++i) writes.insert(table, {ordinary});
+  writes.insert(table, {last});
+  return writes;
+}
+
+TEST_F(MySql, TheServersDefaultsDoNotLeakIn) {
+  Server server(Engine::MySql,
+                {"sql_mode=NO_BACKSLASH_ESCAPES,ANSI_QUOTES,EMPTY_STRING_IS_NULL", "default_time_zone=+08:00",
+                 "character_set_server=latin1", "skip_character_set_client_handshake=1", "autocommit=0",
+                 "default_storage_engine=MyISAM", "sql_safe_updates=1"});
+  const Database odd(server);
+  odd.exec(
+      "CREATE TABLE t (id int AUTO_INCREMENT, KEY (id), at timestamp NULL, wall datetime, v text CHARSET "
+      "utf8mb4) ENGINE=InnoDB");
+  const Variable language("LANG", "C");
+  const Variable zone("TZ", "America/New_York");
+  reconnect({.url = odd.url()});
+  const TableSchema& table = described("t");
+  Writes writes;
+  for (int i = 0; i < kBulk; ++i) {
+    writes.insert(table, {num(0), when("2026-03-08 02:30:00-05:00"), when("2026-03-08 02:30:00"),
+                          txt(i == 0 ? "" : "été\\")});
+  }
+  for (const Path path : kPaths) commit(writes, path);
+  EXPECT_THAT(odd.rows("SET NAMES utf8mb4; SELECT DISTINCT * FROM t ORDER BY v"),
+              ElementsAre("0|2026-03-08 07:30:00|2026-03-08 02:30:00|",
+                          "0|2026-03-08 07:30:00|2026-03-08 02:30:00|été\\"));
+  commit(Writes().truncate(table));
+  const TableSchema& ours = create({{"", "ours"}, {{"v", {.family = Family::Text}}}});
+  EXPECT_EQ(ours.refusal, "");
+  commit(Writes().insert(ours, {txt("東京")}));
+}
+
+TEST_F(MySql, NoErrorBecomesAWarning) {
+  const std::vector<std::tuple<const char*, Value, Value, Cause>> cases = {
+      {"varchar(5) CHARSET latin1", txt("é"), txt("東京"), Cause::BadCharacter},
+      {"text CHARSET utf8mb3", txt("é"), txt("😀"), Cause::BadCharacter},
+      {"varchar(2)", txt("a"), txt("secret"), Cause::TooLong},
+      {"tinyint", num(1), num(200), Cause::Overflow},
+      {"enum('a')", txt("a"), txt("secret"), Cause::BadValue},
+      {"int NOT NULL", num(1), kNull, Cause::NotNull},
+      {"timestamp NULL", when("2020-01-01 00:00:00Z"), when("1960-01-01 00:00:00Z"), Cause::BadValue}};
+  for (const auto& [type, good, bad, cause] : cases) {
+    const TableSchema& table = given(fmt::format("CREATE OR REPLACE TABLE t (v {})", type));
+    for (const Path path : kPaths) {
+      EXPECT_THAT(attempt(bulk_ending_in(table, good, bad), path),
+                  testing::FieldsAre(ExitCode::Data, cause,
+                                     testing::AllOf(HasSubstr("column v"), Not(HasSubstr("secret")))))
+          << type;
+    }
+  }
+}
+
+TEST_F(MySql, AKeyThatANarrowCharacterSetLacksMatchesNoOtherRow) {
+  const TableSchema& table =
+      given("CREATE TABLE t (k varchar(5) CHARSET latin1 PRIMARY KEY); INSERT INTO t VALUES ('?')");
+  Writes inserts;
+  Writes deletes;
+  for (int i = 0; i < kBulk; ++i) {
+    inserts.insert(table, {txt(std::to_string(i))});
+    deletes.remove(table, kFirstColumn, {txt(std::to_string(i))});
+  }
+  commit(inserts);
+  deletes.remove(table, kFirstColumn, {txt("東")});
+  for (const Path path : kPaths) EXPECT_EQ(attempt(deletes, path).code, ExitCode::Data);
+}
+
+TEST_F(MySql, PacketsStayWithinTheServersLimit) {
+  db_.exec("SET GLOBAL max_allowed_packet = 65536");
+  reconnect({});
+  db_.exec("SET GLOBAL max_allowed_packet = DEFAULT");
+  const TableSchema& table = given("CREATE TABLE t (v longtext)");
+  const Value ordinary = txt(std::string(10'000, '\''));
+  for (const Path path : kPaths) {
+    commit(bulk_ending_in(table, ordinary, txt(std::string(60'000, 'x'))), path);
+    EXPECT_THAT(attempt(bulk_ending_in(table, ordinary, txt(std::string(70'000, 'x'))), path),
+                testing::FieldsAre(ExitCode::Data, Cause::TooLong, HasSubstr("max_allowed_packet")));
+  }
+  EXPECT_THAT(db_.rows("SELECT count(*) FROM t"), ElementsAre("153"));
+}
+
+TEST_F(MySql, ShowsLooseCollationsAndRefusesTablesWithoutTransactions) {
+  const TableSchema& table = given(
+      "CREATE TABLE t (a varchar(5), b varchar(5) COLLATE utf8mb4_bin, c varchar(5) COLLATE "
+      "utf8mb4_nopad_bin, "
+      "d varbinary(5), UNIQUE (c(2))) ENGINE=MyISAM");
+  std::vector<bool> loose;
+  for (const TargetColumn& column : table.columns) loose.push_back(column.loose_equality);
+  EXPECT_THAT(loose, ElementsAre(true, true, false, false));
+  EXPECT_THAT(table.unique_keys, IsEmpty());
+  EXPECT_TRUE(table.judges_each_version);
+  EXPECT_THAT(table.refusal, HasSubstr("ENGINE=InnoDB"));
+}
+
+TEST_F(MySql, FloatsAndBitsCanBeFoundAndWrittenBack) {
+  const TableSchema& table = given("CREATE TABLE t (f float, b bit(64), u uuid)");
+  const Row row = {Value::real(1.2345678F, true), num("18446744073709551615"),
+                   txt("0123abcd-ef45-4789-8bcd-ef0123456789")};
+  Writes writes;
+  for (int i = 0; i < kBulk; ++i) writes.insert(table, row);
+  for (const Path path : kPaths) commit(writes, path);
+  const std::vector<Row> found = find(table, {0, 1, 2}, row);
+  ASSERT_EQ(found.size(), 3 * kBulk);
+  for (size_t i = 0; i < row.size(); ++i) EXPECT_EQ(to_text(found.back()[i]), to_text(row[i]));
+}
+
+TEST_F(MySql, AKeyOfUnboundedTextGetsABound) {
+  const TableSchema& table =
+      create({{"other", "t"},
+              {{"n", {.family = Family::Decimal}, true}, {"b", {.family = Family::Bytes}, true}},
+              {0, 1}});
+  EXPECT_EQ(table.columns[0].type.max_length, 384);
+  EXPECT_THAT(table.unique_keys, ElementsAre(ColumnList{0, 1}));
+}
+
+TEST_F(MySql, NamesTheGrantsThatAUserLacks) {
+  db_.exec(
+      "CREATE OR REPLACE USER plain; CREATE TABLE t (id int); GRANT INSERT ON t TO plain;"
+      "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id = 0");
+  reconnect({.url = db_.url_for("plain")});
+  const TableSchema& table = described("t");
+  EXPECT_THAT(table.refusal, HasSubstr("trigger g"));
+  const std::array kinds = {Kind::Insert, Kind::Update, Kind::Truncate};
+  const Texts grants = target_->missing_grants(table, kinds);
+  EXPECT_THAT(grants, ElementsAre(fmt::format("GRANT SELECT, UPDATE, DELETE ON `{}`.`t` TO `plain`@`%`",
+                                              db_.name())));
+  db_.exec(grants.at(0));
+  EXPECT_THAT(target_->missing_grants(table, kinds), IsEmpty());
+}
+
+TEST_F(MySql, CallsRoutinesByParameterName) {
+  db_.exec(
+      "CREATE FUNCTION half(n decimal(5,2)) RETURNS decimal(5,2) RETURN n / 2;"
+      "CREATE PROCEDURE look(OUT found date, code int, INOUT n int) BEGIN SET found = '2026-01-02', n = n + "
+      "code; SELECT 1; END");
+  EXPECT_THAT(call({"", "HALF"}, {"N"}, {num("1.5")}), ElementsAre("return_value=0.75"));
+  EXPECT_THAT(call({"", "look"}, {"n", "code"}, {num(1), num(7)}), ElementsAre("found=2026-01-02|n=8"));
+  EXPECT_EQ(failure_of([&] { call({"", "half"}, {}, {}); }).code, ExitCode::Config);
+}
+
+}  // namespace
+}  // namespace trailkeep::test
