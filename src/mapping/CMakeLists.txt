@@ -1,0 +1,1 @@
+trailkeep_layer(mapping USES trail params LIBRARIES Boost::headers OpenSSL::Crypto)

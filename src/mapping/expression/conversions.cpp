@@ -1,0 +1,93 @@
+#include "expression/conversions.h"
+
+#include "trailkeep/base/text.h"
+#include "trailkeep/value/number.h"
+
+namespace trailkeep::mapping::expression {
+namespace {
+
+std::partial_ordering compare_as_numbers(const Value& a, const Value& b, Arena& arena) {
+  const auto x = to_exact_number(a, arena);
+  const auto y = to_exact_number(b, arena);
+  if (!x || !y) return std::partial_ordering::unordered;
+  if (is_finite(*x) && is_finite(*y)) return compare_numbers(*x, *y);
+  // As in Oracle and PostgreSQL, NaN is above every other number and equals itself.
+  const auto rank = [](const Value& number) {
+    return is_finite(number) ? 0 : number.view() == "NaN" ? 2 : number.view().starts_with('-') ? -1 : 1;
+  };
+  return rank(*x) <=> rank(*y);
+}
+
+std::partial_ordering compare_as_times(const Value& a, const Value& b) {
+  const auto x = date_time_of(a);
+  const auto y = date_time_of(b);
+  if (!x || !y || !are_alike(*x, *y)) return std::partial_ordering::unordered;
+  return std::pair(seconds_beside(*x, *y), x->nanos) <=> std::pair(seconds_beside(*y, *x), y->nanos);
+}
+
+}  // namespace
+
+Value truth_of(const Value& value, Arena& arena) {
+  if (value.kind() == Value::Kind::Decimal) return boolean(value.as_decimal().coefficient != 0);
+  if (!value.is_present()) return value;
+  const auto number = finite_number_of(value, arena);
+  return number ? boolean(compare_numbers(*number, Value::integer(0)) != 0) : Value::invalid();
+}
+
+bool is_true(const Value& value, Arena& arena) {
+  const Value truth = truth_of(value, arena);
+  return truth.is_present() && truth.as_decimal().coefficient != 0;
+}
+
+std::string_view bytes_of(const Value& value, Arena& arena) {
+  if (value.has_view()) return value.view();
+  thread_local std::string text;
+  text.clear();
+  if (value.kind() == Value::Kind::DateTime && value.as_date_time().zone != DateTime::Zone::Implied) {
+    append_date_time(text, value.as_date_time(), ':');
+  } else {
+    append_text(text, value);
+  }
+  return arena.copy(text);
+}
+
+std::optional<Value> finite_number_of(const Value& value, Arena& arena) {
+  const auto number = to_exact_number(value, arena);
+  return number && is_finite(*number) ? number : std::nullopt;
+}
+
+std::optional<int64_t> integer_of(const Value& value, Arena& arena) {
+  const auto number = finite_number_of(value, arena);
+  if (!number) return std::nullopt;
+  const Value whole = rescale(*number, 0, arena);
+  if (whole.kind() != Value::Kind::Decimal || compare_numbers(whole, *number) != 0) return std::nullopt;
+  return whole.as_decimal().coefficient;
+}
+
+std::optional<DateTime> date_time_of(const Value& value) {
+  if (value.kind() == Value::Kind::DateTime) return value.as_date_time();
+  if (value.kind() != Value::Kind::Text) return std::nullopt;
+  const std::string_view text = trim(value.view());
+  const auto time = parse_date_time(text);
+  return time ? time : parse_date_time_in_region(text);
+}
+
+int64_t seconds_beside(const DateTime& time, const DateTime& other) {
+  return time.zone != DateTime::Zone::None && other.zone != DateTime::Zone::None ? time.utc_seconds()
+                                                                                 : time.seconds;
+}
+
+std::strong_ordering compare_as_text(const Value& a, const Value& b, Arena& arena) {
+  const auto unpadded = [&](const Value& value) {
+    return value.kind() == Value::Kind::Bytes ? value.view() : trim_trailing_spaces(bytes_of(value, arena));
+  };
+  return unpadded(a) <=> unpadded(b);
+}
+
+std::partial_ordering compare(const Value& a, const Value& b, Arena& arena) {
+  if (a.is_number() || b.is_number()) return compare_as_numbers(a, b, arena);
+  if (a.kind() == Value::Kind::DateTime || b.kind() == Value::Kind::DateTime) return compare_as_times(a, b);
+  return compare_as_text(a, b, arena);
+}
+
+}  // namespace trailkeep::mapping::expression

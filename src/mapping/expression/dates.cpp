@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include "expression/conversions.h"
+#include "expression/date_format.h"
+#include "expression/functions.h"
+
+namespace trailkeep::mapping::expression {
+namespace {
+
+Operand compile_date(const Expr& call, Compiler& compiler) {
+  const std::vector<Expr>& arguments = call.arguments;
+  if (arguments.size() % 2 == 0)
+    refuse(arguments.back().location, "each input of @DATE is a format and a value");
+  const DateFormat output(arguments[0], DateFormat::Use::Output);
+  std::vector<DateFormat> formats;
+  std::vector<Operand> inputs;
+  for (size_t i = 1; i < arguments.size(); i += 2) {
+    formats.emplace_back(arguments[i], DateFormat::Use::Input);
+    inputs.push_back(compiler.compile(arguments[i + 1]));
+  }
+  if (output.needs_year() && std::ranges::none_of(formats, &DateFormat::gives_year)) {
+    refuse(call.location, "the result of this @DATE depends on the year, and no input gives one");
+  }
+  const Environment& environment = compiler.environment();
+  return strict(std::move(inputs),
+                [output, formats, &environment](std::span<const Value> values, Arena& arena) {
+                  DateFields fields;
+                  for (size_t i = 0; i < values.size(); ++i) {
+                    if (!formats[i].read(values[i], environment.time_zone, fields, arena))
+                      return Value::invalid();
+                  }
+                  const auto time = fields.resolve();
+                  return time ? output.write(*time, environment.time_zone, arena) : Value::invalid();
+                });
+}
+
+Operand compile_now(const Expr&, Compiler& compiler) {
+  return [&environment = compiler.environment()](Run&) {
+    DateTime now = environment.time_zone.wall_clock(environment.clock->now());
+    now.nanos = 0;
+    now.fraction_digits = 0;
+    return Value::date_time(now);
+  };
+}
+
+Operand compile_difference(const Expr& call, Compiler& compiler) {
+  constexpr std::string_view kUnits[] = {"DD", "SS"};
+  const int64_t unit_seconds = keyword_of(call.arguments[0], kUnits, "DD or SS") == 0 ? 86400 : 1;
+  return strict(
+      compiler.compile_all(std::span(call.arguments).subspan(1)),
+      [unit_seconds](std::span<const Value> values, Arena&) {
+        const auto from = date_time_of(values[0]);
+        const auto to = date_time_of(values[1]);
+        if (!from || !to || !are_alike(*from, *to)) return Value::invalid();
+        return Value::integer((seconds_beside(*to, *from) - seconds_beside(*from, *to)) / unit_seconds);
+      });
+}
+
+constexpr Function kDateFunctions[] = {
+    {"DATE", 3, kMany, compile_date}, {"DATENOW", 0, 0, compile_now}, {"DATEDIFF", 3, 3, compile_difference}};
+
+}  // namespace
+
+std::span<const Function> date_functions() { return kDateFunctions; }
+
+}  // namespace trailkeep::mapping::expression

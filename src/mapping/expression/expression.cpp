@@ -1,0 +1,36 @@
+#include "trailkeep/mapping/expression.h"
+
+#include "expression/compiler.h"
+#include "expression/conversions.h"
+
+namespace trailkeep::mapping {
+
+struct Expression::Node {
+  expression::Operand operand;
+  std::optional<size_t> plain_column;
+};
+
+Expression::Expression(const params::Expr& expr, Scope& scope, const ColumnType* target) {
+  expression::Compiler compiler(scope, target);
+  root_ = std::make_unique<const Node>(Node{compiler.compile(expr), compiler.find_column(expr)});
+}
+
+Expression::Expression(Expression&&) noexcept = default;
+Expression& Expression::operator=(Expression&&) noexcept = default;
+Expression::~Expression() = default;
+
+Value Expression::evaluate(const RowContext& context) const {
+  expression::Run run{context};
+  return root_->operand(run);
+}
+
+Expression::Verdict Expression::test(const RowContext& context) const {
+  expression::Run run{context};
+  const Value result = root_->operand(run);
+  if (run.missed_column) return Verdict::NeedsAbsentColumn;
+  return expression::is_true(result, run.arena()) ? Verdict::Pass : Verdict::Fail;
+}
+
+std::optional<size_t> Expression::plain_column() const { return root_->plain_column; }
+
+}  // namespace trailkeep::mapping
