@@ -125,8 +125,7 @@ bool assumed_may_be_lob(const ColumnDef& column) {
 }
 
 ColumnLayout infer_layout(const ColumnDef& column, std::string_view bytes, ByteOrder order) {
-  const bool counted = bytes.size() >= 2 && load<uint16_t>(bytes.data(), order) == bytes.size() - 2;
-  if (const auto layout = infer(assumed_type_of(column), bytes, counted)) return *layout;
+  if (const auto layout = infer(assumed_type_of(column), bytes, is_counted(bytes, order))) return *layout;
   fail(ExitCode::Data,
        "the target's type does not show how the source wrote this value; ASSUMETARGETDEFS cannot be used "
        "here, so give a definitions file with sourcedefs");

@@ -74,8 +74,12 @@ std::optional<std::string_view> find_user_token(std::string_view user_tokens, st
   return found;
 }
 
-Ddl parse_ddl(std::string_view data) {
+Ddl parse_ddl(std::string_view data, std::string_view token) {
   auto items = ddl_items(data);
+  if (const size_t end = token.find('\0'); items["B4"].empty() && end != token.npos) {
+    items["B3"] = token.substr(0, end);
+    items["B4"] = token.substr(end + 1, token.find('\0', end + 1) - end - 1);
+  }
   Ddl ddl;
   ddl.object = printable(items["B3"].empty() ? items["B4"] : items["B3"] + "." + items["B4"]);
   ddl.statement = items["C1"];

@@ -74,13 +74,15 @@ void ChangeBuilder::start(const Record& record, Change::Kind kind) {
   change_.before.reset();
   change_.old_key.reset();
   change_.after.reset();
-  change_.problem = change_.ddl_summary = {};
+  change_.problem = {};
+  change_.ddl_summary = {};
+  change_.ddl_object = {};
 }
 
 void ChangeBuilder::refuse(std::string problem) {
-  note_ = std::move(problem);
+  problem_ = std::move(problem);
   change_.kind = Change::Kind::Unsupported;
-  change_.problem = note_;
+  change_.problem = problem_;
 }
 
 // The reader's window may move before the after record is in it.
@@ -145,8 +147,9 @@ const Change* ChangeBuilder::add(const Record& record) {
   if (!kind) {
     refuse(fmt::format("a record of type {} is not supported", record.io_type()));
   } else if (kind == Change::Kind::Ddl) {
-    note_ = parse_ddl(record.data).summary;
-    change_.ddl_summary = note_;
+    ddl_ = parse_ddl(record.data, read_system_tokens(record).ddl);
+    change_.ddl_summary = ddl_.summary;
+    change_.ddl_object = ddl_.object;
   } else if (kind == Change::Kind::LobPiece && change_.table) {
     change_.problem = "a LOB value in records of its own is not supported";
   } else if (problem) {

@@ -34,7 +34,8 @@ class ChangeBuilder {
   Record before_;
   RecordInfo before_info_;
   std::string before_bytes_;
-  std::string note_;  // the change's problem or DDL summary
+  std::string problem_;
+  Ddl ddl_;
   bool holding_ = false;
   bool after_continued_ = false;
 };

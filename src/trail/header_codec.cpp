@@ -198,6 +198,9 @@ std::optional<FileHeader> parse_file_header(std::string_view bytes) {
 
   // The signature's own length is known, so it shows the order.
   const ByteOrder order = bytes[kSignatureOffset - 2] == 0 ? ByteOrder::Big : ByteOrder::Little;
+  if (load<uint16_t>(bytes.data() + kSignatureOffset - 2, order) != kSignature.size()) {
+    fail(ExitCode::Data, "damaged: the file header's signature has a wrong length");
+  }
   const size_t total = load<uint16_t>(bytes.data() + 2, order);
   if (!has_all_groups(bytes, total, order)) return std::nullopt;
   bytes = bytes.substr(0, total);

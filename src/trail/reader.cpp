@@ -69,7 +69,7 @@ class Reader::State {
     if (!change_) fail(ExitCode::Bug, "the trail reader has no current change");
     std::vector<const Record*> records;
     if (change_->before_record) records.push_back(&builder_.before_record());
-    if (!change_->before_record || change_->after) records.push_back(&record_);
+    if (!change_->before_record || change_->has_two_records()) records.push_back(&record_);
     return records;
   }
 

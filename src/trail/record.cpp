@@ -1,6 +1,6 @@
 #include "record.h"
 
-#include <zlib.h>
+#include <array>
 
 #include "file_facts.h"
 
@@ -26,19 +26,21 @@ Framing split_head(std::string_view bytes, size_t room, Record& record) {
   return {};
 }
 
-std::optional<SystemTokens> tile_system_tokens(std::string_view rest, ByteOrder order) {
-  SystemTokens found;
+// False if the tokens do not fill `rest` exactly.
+bool tile_system_tokens(std::string_view rest, ByteOrder order, SystemTokens& found) {
+  found = {};
   while (!rest.empty()) {
-    if (rest.size() < kTokenHeadBytes) return std::nullopt;
+    if (rest.size() < kTokenHeadBytes) return false;
     const size_t length = load<uint16_t>(rest.data() + 2, order);
-    if (length > rest.size() - kTokenHeadBytes) return std::nullopt;
+    if (length > rest.size() - kTokenHeadBytes) return false;
     const std::string_view value(rest.data() + kTokenHeadBytes, length);
     if (rest[0] == kRowIdToken && found.row_id.empty()) found.row_id = value.substr(0, value.find('\0'));
     if (rest[0] == kCsnToken && found.csn.empty()) found.csn = value;
     if (rest[0] == kTransactionIdToken && found.transaction_id.empty()) found.transaction_id = value;
+    if (rest[0] == kDdlToken) found.ddl = value;
     rest.remove_prefix(kTokenHeadBytes + length);
   }
-  return found;
+  return true;
 }
 
 }  // namespace
@@ -55,7 +57,9 @@ Framing split_record(std::string_view bytes, ByteOrder order, Record& record) {
   const Framing framing = split_head(bytes.substr(kTokenHeadBytes), trailer - kTokenHeadBytes, record);
   if (framing.kind != Framing::Kind::Whole) return framing;
 
-  record.data = record.system_tokens = record.user_tokens = {};
+  record.data = {};
+  record.system_tokens = {};
+  record.user_tokens = {};
   const size_t data_length = record.number<uint16_t>(head::kDataLength);
   size_t at = 2 * kTokenHeadBytes + record.head.size();
   while (at < trailer) {
@@ -85,16 +89,28 @@ bool has_matching_trailer(std::string_view record) {
   return trailer[0] == 'Z' && std::memcmp(trailer + 2, record.data() + 2, 2) == 0;
 }
 
+// It runs once for each transaction, where zlib's CRC took a seventh of all decoding time.
 uint64_t hash_record(std::string_view bytes) {
-  return (bytes.size() + 1) << 32 | crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  uint64_t hash = bytes.size();
+  const auto mix = [&](const char* word) {
+    hash = std::rotl((hash ^ load<uint64_t>(word, ByteOrder::Little)) * 0x9E3779B97F4A7C15, 29);
+  };
+  for (; bytes.size() >= 8; bytes.remove_prefix(8)) mix(bytes.data());
+  std::array<char, 8> rest{};
+  bytes.copy(rest.data(), bytes.size());
+  mix(rest.data());
+  return hash == 0 ? 1 : hash;
 }
 
 // Published records show the lengths of these tokens in both orders, and not which order their file had.
 SystemTokens read_system_tokens(const Record& record) {
-  if (const auto found = tile_system_tokens(record.system_tokens, record.order)) return *found;
   const ByteOrder other = record.order == ByteOrder::Big ? ByteOrder::Little : ByteOrder::Big;
-  if (const auto found = tile_system_tokens(record.system_tokens, other)) return *found;
-  record.file->fail_at(record.rba, "damaged: the record's tokens overrun their area");
+  SystemTokens found;
+  if (!tile_system_tokens(record.system_tokens, record.order, found) &&
+      !tile_system_tokens(record.system_tokens, other, found)) {
+    record.file->fail_at(record.rba, "damaged: the record's tokens overrun their area");
+  }
+  return found;
 }
 
 NewRecord::NewRecord(ByteOrder byte_order, uint8_t io_type, Instant time)

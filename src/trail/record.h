@@ -51,6 +51,7 @@ inline constexpr size_t kMaxRecordBytes = 65535;
 inline constexpr size_t kMinRecordBytes = 3 * kTokenHeadBytes + head::kTable + 1;
 
 inline constexpr char kRowIdToken = 'R';
+inline constexpr char kDdlToken = 'D';
 inline constexpr char kCsnToken = 'L';
 inline constexpr char kTransactionIdToken = '6';
 
@@ -122,6 +123,7 @@ struct SystemTokens {
   std::string_view row_id;
   std::string_view csn;
   std::string_view transaction_id;
+  std::string_view ddl;
 };
 
 // Throws Error(Data) with the record's place.

@@ -4,7 +4,7 @@
 
 #include "assumed.h"
 #include "charset_ids.h"
-#include "tokens.h"
+#include "quick_time.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/value/charset.h"
 #include "trailkeep/value/number.h"
@@ -23,7 +23,7 @@ constexpr size_t kCellHeadBytes = 6;  // index, length and null indicator
        "{}: the record is damaged, or the table's definition is not the one it was written by", what);
 }
 
-inline Cell take_cell(std::string_view& list, ByteOrder order) {
+[[gnu::always_inline]] inline Cell take_cell(std::string_view& list, ByteOrder order) {
   if (list.size() < kCellHeadBytes) fail_on_column_list();
   const size_t end = 4 + size_t{load<uint16_t>(list.data() + 2, order)};
   const auto indicator = load<uint16_t>(list.data() + 4, order);
@@ -96,23 +96,28 @@ class RowDecoder::State {
       auto [entry, is_new] = charsets_.try_emplace(name);
       if (is_new) entry->second = Charset::find(name, options.bad_characters);
       plans_.push_back({layout_of(column), uses[i], column.scale, entry->second ? &*entry->second : nullptr});
+      plans_.back().usual = usual_of(plans_.back());
     }
   }
 
-  void decode(const Image& image, std::span<Value> row, Arena& arena) {
-    for (std::string_view list = image.bytes; !list.empty();) {
-      const Cell cell = take_cell(list, image.order);
-      if (plan_of(cell).use != Use::Skip) row[cell.column] = decode(cell, image.order, arena);
+  template <ByteOrder order>
+  void decode(std::string_view list, std::span<Value> row, Arena& arena) {
+    const std::span<const Plan> plans = plans_;
+    while (!list.empty()) {
+      const Cell cell = take_cell(list, order);
+      if (cell.column >= plans.size()) fail_on_index(cell.column);
+      const Plan& plan = plans[cell.column];
+      if (plan.use == Use::Skip || read_usual(cell, plan, order, row[cell.column])) continue;
+      row[cell.column] = decode({cell.column, cell.null, cell.bytes}, order, arena);
     }
   }
 
-  [[gnu::always_inline]] Value decode(const Cell& cell, ByteOrder order, Arena& arena) {
-    const Plan& plan = plan_of(cell);
+  [[gnu::noinline]] Value decode(const Cell& cell, ByteOrder order, Arena& arena) {
+    if (cell.column >= plans_.size()) fail_on_index(cell.column);
+    const Plan& plan = plans_[cell.column];
     if (cell.null) return Value::null();
     try {
-      if (plan.layout.form != ColumnLayout::Form::Assumed) [[likely]] {
-        return value_of(cell, plan, order, arena);
-      }
+      if (plan.layout.form != ColumnLayout::Form::Assumed) return value_of(cell, plan, order, arena);
       return assumed_value_of(cell, plan, order, arena);
     } catch (const RowError& error) {
       throw error.within("column " + table_.columns[cell.column].name);
@@ -128,26 +133,61 @@ class RowDecoder::State {
   }
 
  private:
+  enum class Usual : uint8_t { None, Int64, AsciiText, Time };
+
   struct Plan {
     ColumnLayout layout;
     Use use = Use::Value;
     int16_t scale = 0;
     Charset* charset = nullptr;  // null if it is not known
+    Usual usual = Usual::None;
   };
 
-  const Plan& plan_of(const Cell& cell) const {
-    if (cell.column >= plans_.size()) {
-      fail_on_misfit(fmt::format("{} has no column of index {}", table_.name, cell.column));
-    }
-    return plans_[cell.column];
+  [[noreturn, gnu::noinline]] void fail_on_index(uint16_t index) const {
+    fail_on_misfit(fmt::format("{} has no column of index {}", table_.name, index));
   }
 
-  [[gnu::always_inline]] Value value_of(const Cell& cell, const Plan& plan, ByteOrder order, Arena& arena) {
+  // The commonest values, which cannot fail and need no arena. False for any other.
+  [[gnu::always_inline]] static bool read_usual(const Cell& cell, const Plan& plan, ByteOrder order,
+                                                Value& into) {
+    const std::string_view bytes = cell.bytes;
+    if (cell.null) {
+      into = Value::null();
+      return true;
+    }
+    switch (plan.usual) {
+      case Usual::Int64:
+        if (bytes.size() != 8) return false;
+        into =
+            Value::decimal({static_cast<int64_t>(load<uint64_t>(bytes.data(), ByteOrder::Big)), plan.scale});
+        return true;
+      case Usual::AsciiText:
+        if (!is_counted(bytes, order) || !is_ascii(bytes.substr(2))) return false;
+        into = Value::text(bytes.substr(2));
+        return true;
+      case Usual::Time: return read_usual_time(bytes, into);
+      default: return false;
+    }
+  }
+
+  static Usual usual_of(const Plan& plan) {
+    const ColumnLayout& layout = plan.layout;
+    switch (layout.form) {
+      case ColumnLayout::Form::Integer:
+        return layout.width == 8 && !layout.is_unsigned && plan.scale >= 0 ? Usual::Int64 : Usual::None;
+      case ColumnLayout::Form::Text: {
+        const bool ascii = plan.use == Use::Value && plan.charset && plan.charset->extends_ascii();
+        return ascii && layout.counted ? Usual::AsciiText : Usual::None;
+      }
+      case ColumnLayout::Form::TimeText: return layout.counted ? Usual::None : Usual::Time;
+      default: return Usual::None;
+    }
+  }
+
+  Value value_of(const Cell& cell, const Plan& plan, ByteOrder order, Arena& arena) {
     std::string_view bytes = cell.bytes;
     if (plan.layout.counted) {
-      if (bytes.size() < 2 || load<uint16_t>(bytes.data(), order) != bytes.size() - 2) {
-        fail_on_misfit("the value's two lengths disagree");
-      }
+      if (!is_counted(bytes, order)) fail_on_misfit("the value's two lengths disagree");
       bytes.remove_prefix(2);
     }
     switch (plan.layout.form) {
@@ -232,7 +272,11 @@ RowDecoder::RowDecoder(RowDecoder&&) noexcept = default;
 RowDecoder::~RowDecoder() = default;
 
 void RowDecoder::decode(const Image& image, std::span<Value> row, Arena& arena) {
-  state_->decode(image, row, arena);
+  if (image.order == ByteOrder::Big) {
+    state_->decode<ByteOrder::Big>(image.bytes, row, arena);
+  } else {
+    state_->decode<ByteOrder::Little>(image.bytes, row, arena);
+  }
 }
 
 Value RowDecoder::decode(const Cell& cell, ByteOrder order, Arena& arena) {

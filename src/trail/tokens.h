@@ -73,6 +73,10 @@ inline std::string counted(std::string_view bytes, ByteOrder order) {
   return out;
 }
 
+inline bool is_counted(std::string_view bytes, ByteOrder order) {
+  return bytes.size() >= 2 && load<uint16_t>(bytes.data(), order) == bytes.size() - 2;
+}
+
 struct Token {
   char id = 0;
   uint8_t info = 0;

@@ -107,6 +107,8 @@ TrailFile::Next TrailFile::next(Record& record) {
     if (record.byte(head::kIndicator) > 3)
       facts_->fail_at(position_, "damaged: unknown transaction indicator");
     record.table = facts_->catalog.table_of(record);
+  } else if (record.is_restart() && record.has_flag(head::kColumnListFlag) && !record.data.empty()) {
+    facts_->fail_at(position_, "damaged: a row has the type of a restart record");
   } else if (record.is_metadata() && position_ >= facts_->learned_to) {
     facts_->catalog.learn(record);
   }

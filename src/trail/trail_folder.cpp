@@ -47,6 +47,11 @@ std::vector<uint32_t> TrailFolder::list() {
   return numbers;
 }
 
+bool TrailFolder::take_as_one_file() {
+  seen_a_file_ = stands_alone_ = !trail_.ends_with('/') && files_->open_read(trail_) != nullptr;
+  return stands_alone_;
+}
+
 TrailFolder::Opened TrailFolder::open(uint32_t seqno) {
   if (!found_a_file() || (stands_alone_ && seqno != 0)) return {};
   for (const std::string_view suffix : {std::string_view(), kGzipSuffix}) {

@@ -35,6 +35,9 @@ class TrailFolder {
   // The path that the file has, or would have.
   std::string path_of(uint32_t seqno);
 
+  // Makes the prefix stand alone, with no listing, if it is the path of a file.
+  bool take_as_one_file();
+
   bool found_a_file() { return seen_a_file_ || !list().empty(); }
   bool stands_alone() const { return stands_alone_; }
 

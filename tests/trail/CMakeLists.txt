@@ -1,1 +1,1 @@
-trailkeep_test(trail trailkeep_trail Boost::json ZLIB::ZLIB ${RAPIDCHECK})
+trailkeep_test(trail trailkeep_trail ZLIB::ZLIB)

@@ -56,8 +56,8 @@ struct Ddl {
   std::string statement;  // in the source's character set
 };
 
-// Reads the data of a DDL record. What it lacks is left empty.
-Ddl parse_ddl(std::string_view data);
+// Reads the data of a DDL record, and the token that also names its object. What they lack is left empty.
+Ddl parse_ddl(std::string_view data, std::string_view token = {});
 
 // One change to one row. An update's separate before record and its after record make one Change.
 struct Change {
@@ -84,6 +84,9 @@ struct Change {
   std::string_view problem;
   // For DDL: its verb and object, fit for a log. The statement may hold values, so it is left out.
   std::string_view ddl_summary;
+  std::string_view ddl_object;  // SCHEMA.NAME
+
+  bool has_two_records() const { return before_record && before_record->position != record.position; }
 };
 
 // Where reading goes on, with proof that the file there is still the one that was read.
