@@ -2,6 +2,8 @@
 
 int main(int argc, char** argv) {
   using namespace trailkeep::cli;
-  return static_cast<int>(run_command_line(argc, argv, []([[maybe_unused]] Command program) {
+  return static_cast<int>(run_command_line(argc, argv, [](Command program) {
+    add_dump(program);
+    add_defgen(program);
   }));
 }
