@@ -5,6 +5,7 @@
 // Each adds one command, and is defined in the file of that name.
 namespace trailkeep::cli {
 
+void add_convert(Command program);
 void add_defgen(Command program);
 void add_dump(Command program);
 

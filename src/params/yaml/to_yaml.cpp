@@ -15,9 +15,10 @@ std::string full_path(std::string_view path) {
   return path.empty() ? "" : std::filesystem::absolute(path).lexically_normal().string();
 }
 
+// With a % it could spell anything.
 bool names_a_secret(std::string_view name) {
   const std::string upper = to_upper(name);
-  for (const std::string_view sign : {"PASS", "PWD", "SECRET"}) {
+  for (const std::string_view sign : {"PASS", "PWD", "SECRET", "%"}) {
     if (upper.find(sign) != std::string::npos) return true;
   }
   return false;

@@ -1,0 +1,1 @@
+trailkeep_test(expression trailkeep_mapping Boost::headers)

@@ -1,0 +1,2 @@
+trailkeep_test(params trailkeep_params)
+add_dependencies(params_test trailkeep)
