@@ -2,6 +2,7 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -34,7 +35,13 @@ void write(Level level, std::string_view message) {
     safe.append(printable(message.substr(0, end))).append(kContinuation);
     message.remove_prefix(end + kContinuation.size());
   }
+  show_status("");
   logger().log(to_spdlog(level), safe.append(printable(message)));
+}
+
+void show_status(std::string_view text) {
+  static const bool is_terminal = isatty(STDERR_FILENO) == 1;
+  if (is_terminal) fmt::print(stderr, "\r\x1B[K{}", text);
 }
 
 void set_level(Level lowest) { logger().set_level(to_spdlog(lowest)); }

@@ -13,6 +13,8 @@ enum class Level { Debug, Info, Warning, Error };
 
 void write(Level level, std::string_view message);
 void set_level(Level lowest);
+// On a terminal, keeps one line below the log; empty text takes it away. Elsewhere it does nothing.
+void show_status(std::string_view text);
 
 template <typename... Args>
 void debug(fmt::format_string<Args...> format, Args&&... args) {

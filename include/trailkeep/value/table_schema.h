@@ -27,6 +27,8 @@ struct TargetColumn {
   // case or trailing blanks.
   bool loose_equality = false;
   std::string declared_type;  // in the database's words
+
+  bool operator==(const TargetColumn&) const = default;
 };
 
 // Indexes into TableSchema::columns.
@@ -53,6 +55,8 @@ struct TableSchema {
   // Why writing here is unsafe, with the remedy; empty if it is safe. For example triggers or cascades that
   // should be held back and cannot be, or a storage engine with no transactions.
   std::string refusal;
+
+  bool operator==(const TableSchema&) const = default;
 };
 
 }  // namespace trailkeep

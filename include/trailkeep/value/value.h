@@ -19,7 +19,7 @@ struct Decimal {
 class Value {
  public:
   enum class Kind : uint8_t {
-    Absent,   // not carried by the trail; MISSING in expressions
+    Absent,  // not carried by the trail; MISSING in expressions
     Null,
     Invalid,  // the result of a failed function; never reaches a target
     Text,     // valid UTF-8
@@ -81,8 +81,9 @@ class Value {
             static_cast<DateTime::Zone>(form_ >> 6)};
   }
 
+  Value with_view(std::string_view bytes) const { return Value(kind_, bytes); }
   // The same value with its bytes in `arena`.
-  Value kept_in(Arena& arena) const { return has_view() ? Value(kind_, arena.copy(view())) : *this; }
+  Value kept_in(Arena& arena) const { return has_view() ? with_view(arena.copy(view())) : *this; }
 
  private:
   explicit Value(Kind kind) : kind_(kind) {}

@@ -1,0 +1,192 @@
+#include "column_map.h"
+
+#include <algorithm>
+
+#include "trailkeep/mapping/images.h"
+#include "trailkeep/mapping/plan.h"
+#include "trailkeep/value/names.h"
+
+namespace trailkeep::mapping {
+namespace {
+
+std::string_view without_affixes(std::string_view name, const params::ColumnMatching& matching) {
+  for (const std::string& prefix : matching.prefixes) {
+    if (equal_ignoring_case(name.substr(0, prefix.size()), prefix)) name.remove_prefix(prefix.size());
+  }
+  for (const std::string& suffix : matching.suffixes) {
+    if (name.size() >= suffix.size() &&
+        equal_ignoring_case(name.substr(name.size() - suffix.size()), suffix)) {
+      name.remove_suffix(suffix.size());
+    }
+  }
+  return name;
+}
+
+// The source column that USEDEFAULTS gives a target column.
+std::optional<size_t> namesake(const Scope& scope, const std::string& target_name) {
+  const auto& columns = scope.source->columns;
+  const params::ColumnMatching& matching = scope.map->matching;
+  for (const auto& [target, source] : matching.names) {
+    if (!equal_ignoring_case(target, target_name)) continue;
+    if (const auto found = find_by_name(columns, source)) return found;
+  }
+  if (const auto found = find_by_name(columns, target_name)) return found;
+  if (matching.prefixes.empty() && matching.suffixes.empty()) return std::nullopt;
+
+  struct Stem {
+    std::string_view name;
+  };
+  std::vector<Stem> stems;
+  stems.reserve(columns.size());
+  for (const trail::ColumnDef& column : columns) stems.push_back({without_affixes(column.name, matching)});
+  return find_by_name(stems, without_affixes(target_name, matching));
+}
+
+uint16_t target_column(const TableSchema& target, const std::string& name, const params::Location& location) {
+  if (const auto found = find_by_name(target.columns, name)) return static_cast<uint16_t>(*found);
+  std::vector<std::string_view> names;
+  names.reserve(target.columns.size());
+  for (const TargetColumn& column : target.columns) names.push_back(column.name);
+  fail(ExitCode::Config, "{}: {} has no column {}; the nearest is {}", location.text(), target.name.text(),
+       name, nearest_word(name, names));
+}
+
+bool covers(const ColumnList& columns, const ColumnList& wanted) {
+  return std::ranges::all_of(wanted,
+                             [&](uint16_t column) { return std::ranges::count(columns, column) > 0; });
+}
+
+class ColumnResolver {
+ public:
+  ColumnResolver(Scope& scope, const TableSchema& target) : scope_(scope), map_(*scope.map), target_(target) {
+    result_.sources.resize(target.columns.size());
+  }
+
+  ColumnMap resolve() && {
+    if (map_.use_defaults) map_by_name();
+    // @RANGE with no columns needs the key, and the key may need COLMAP, so plain names come first.
+    take_range_key_from_keycols();
+    for (const params::Assignment& assignment : map_.colmap) assign(assignment);
+    for (size_t i = 0; i < result_.sources.size(); ++i) finish_column(i);
+    if (std::ranges::none_of(result_.sources, &ColumnSource::mapped)) {
+      fail(ExitCode::Config, "{}: no column of {} maps to a column of {}", map_.location.text(),
+           scope_.source->name, target_.name.text());
+    }
+    if (!only_inserts(map_) || map_.handle_collisions) choose_key();
+    return std::move(result_);
+  }
+
+ private:
+  void map_by_name() {
+    for (size_t i = 0; i < target_.columns.size(); ++i) {
+      const auto column =
+          target_.columns[i].generated ? std::nullopt : namesake(scope_, target_.columns[i].name);
+      if (column && !is_excluded(map_, scope_.source->columns[*column])) result_.sources[i].column = column;
+    }
+  }
+
+  void take_range_key_from_keycols() {
+    std::vector<size_t> columns;
+    for (const std::string& name : map_.key_columns) {
+      if (const auto column = namesake(scope_, name)) columns.push_back(*column);
+    }
+    if (!columns.empty()) scope_.key_columns = std::move(columns);
+  }
+
+  void assign(const params::Assignment& assignment) {
+    const params::Location& location = assignment.value.location;
+    const uint16_t index = target_column(target_, assignment.name, location);
+    const TargetColumn& column = target_.columns[index];
+    ColumnSource& source = result_.sources[index];
+    if (column.generated) fail(ExitCode::Config, "{}: column {} is generated", location.text(), column.name);
+    if (source.in_colmap) fail(ExitCode::Config, "{}: column {} is set twice", location.text(), column.name);
+    Expression expression(assignment.value, scope_, &column.type);
+    source = {.column = expression.plain_column(), .in_colmap = true};
+    if (!source.column) source.expression = std::move(expression);
+  }
+
+  void finish_column(size_t index) {
+    ColumnSource& source = result_.sources[index];
+    if (!source.column) return;
+    scope_.reads_column[*source.column] = true;
+    const ColumnType type = trail::type_of(scope_.source->columns[*source.column]);
+    source.trim = type.family == ColumnType::Family::Text &&
+                  target_.columns[index].type.family == ColumnType::Family::Text &&
+                  (type.padded ? map_.trim_char : map_.trim_varchar);
+  }
+
+  void choose_key() {
+    ColumnList& key = result_.key.columns;
+    key = named_key();
+    if (key.empty()) key = declared_key();
+    if (key.empty()) key = key_of_source();
+    if (key.empty()) {
+      fail(ExitCode::Config, "{}: {} has no key that the source fills; name one with keycols",
+           map_.location.text(), target_.name.text());
+    }
+    result_.key.unique = std::ranges::any_of(target_.unique_keys,
+                                             [&](const ColumnList& unique) { return covers(key, unique); });
+  }
+
+  ColumnList named_key() const {
+    ColumnList key;
+    for (const std::string& name : map_.key_columns) {
+      const uint16_t column = target_column(target_, name, map_.location);
+      if (!result_.sources[column].mapped()) {
+        fail(ExitCode::Config, "{}: key column {} gets no value from the source", map_.location.text(), name);
+      }
+      if (!covers(key, {column})) key.push_back(column);
+    }
+    return key;
+  }
+
+  // A key that the target fills for itself, such as a serial number, is of no use in finding a row.
+  ColumnList declared_key() const {
+    const auto usable = [&](const ColumnList& key) {
+      return !key.empty() &&
+             std::ranges::all_of(key, [&](uint16_t i) { return result_.sources[i].mapped(); });
+    };
+    if (usable(target_.primary_key)) return target_.primary_key;
+    const auto found = std::ranges::find_if(target_.unique_keys, usable);
+    return found == target_.unique_keys.end() ? ColumnList() : *found;
+  }
+
+  // The source's key if all of it is copied. Otherwise, every column that is copied and that a trail logs.
+  ColumnList key_of_source() {
+    const auto& columns = scope_.source->columns;
+    const bool marks_keys = std::ranges::any_of(columns, &trail::ColumnDef::key);
+    ColumnList copied;
+    ColumnList marked;
+    std::vector<bool> reached(columns.size());
+    for (size_t i = 0; i < result_.sources.size(); ++i) {
+      const auto column = result_.sources[i].column;
+      if (!column) continue;
+      reached[*column] = true;
+      copied.push_back(static_cast<uint16_t>(i));
+      if (columns[*column].key) marked.push_back(static_cast<uint16_t>(i));
+    }
+    bool whole_key = marks_keys;
+    for (size_t i = 0; i < columns.size(); ++i) whole_key &= reached[i] || !columns[i].key;
+    const ColumnList& key = whole_key ? marked : copied;
+    result_.key_is_whole_row = key.size() == copied.size();
+    return key;
+  }
+
+  Scope& scope_;
+  const params::MapSpec& map_;
+  const TableSchema& target_;
+  ColumnMap result_;
+};
+
+}  // namespace
+
+ColumnMap resolve_columns(Scope& scope, const TableSchema& target) {
+  return ColumnResolver(scope, target).resolve();
+}
+
+bool has_real_key(const trail::TableDef& source) {
+  return std::ranges::any_of(source.columns, &trail::ColumnDef::key) &&
+         !std::ranges::all_of(source.columns, &trail::ColumnDef::key);
+}
+
+}  // namespace trailkeep::mapping

@@ -1,0 +1,129 @@
+#include "trailkeep/mapping/images.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/value/names.h"
+
+namespace trailkeep::mapping {
+namespace {
+
+using Use = trail::RowDecoder::Use;
+
+constexpr uint8_t kBeforeRecordType = 15;
+
+trail::RowDecoder make_decoder(const Scope& scope, const std::vector<bool>& wanted, Use use) {
+  std::vector<Use> uses;
+  uses.reserve(wanted.size());
+  for (const bool is_wanted : wanted) uses.push_back(is_wanted ? use : Use::Skip);
+  const params::GroupSpec& group = *scope.environment->group;
+  return {*scope.source,
+          std::move(uses),
+          {group.source_charset, group.override_source_charset, group.bad_characters}};
+}
+
+std::string lob_problem(const Scope& scope) {
+  std::vector<std::string> candidates;
+  bool any_excluded = false;
+  for (const trail::ColumnDef& column : scope.source->columns) {
+    if (!trail::may_be_lob(column)) continue;
+    if (is_excluded(*scope.map, column)) {
+      any_excluded = true;
+    } else {
+      candidates.push_back(column.name);
+    }
+  }
+  if (candidates.empty()) return any_excluded ? "" : "LOB records are not supported";
+  return fmt::format(
+      "LOB records are not supported; to go on without column {}, list it under exclude_columns",
+      fmt::join(candidates, " and "));
+}
+
+}  // namespace
+
+Scope make_scope(const Environment& environment, const params::MapSpec& map, const trail::TableDef& source) {
+  for (const std::string& name : map.exclude_columns) {
+    if (!map.source.has_wildcard() && !find_by_name(source.columns, name)) {
+      // An error would stop the group on the day that the source drops the column.
+      log::warn("{}: {} has no column {} to exclude", map.location.text(), source.name, name);
+    }
+  }
+  Scope scope{.environment = &environment, .source = &source, .map = &map};
+  scope.reads_column.resize(source.columns.size());
+  scope.reads_raw_column.resize(source.columns.size());
+  for (size_t i = 0; i < source.columns.size(); ++i) {
+    if (source.columns[i].key) scope.key_columns.push_back(i);
+  }
+  return scope;
+}
+
+bool is_excluded(const params::MapSpec& map, const trail::ColumnDef& column) {
+  return std::ranges::any_of(map.exclude_columns,
+                             [&](const std::string& name) { return equal_ignoring_case(name, column.name); });
+}
+
+Images::Rows::Rows(const Scope& scope, const std::vector<bool>& wanted, Use use)
+    : decoder(make_decoder(scope, wanted, use)),
+      before(wanted.size()),
+      after(wanted.size()),
+      old(wanted.size()) {}
+
+void Images::Rows::decode(const trail::Change& change, Arena& arena) {
+  std::ranges::fill(before, Value());
+  if (change.old_key) decoder.decode(*change.old_key, before, arena);
+  if (change.before) decoder.decode(*change.before, before, arena);
+  if (change.after) {
+    after = before;
+    decoder.decode(*change.after, after, arena);
+  } else {
+    std::ranges::fill(after, Value());
+  }
+}
+
+std::span<const Value> Images::Rows::side(Side side) {
+  if (side != Side::Old) return side == Side::Before ? before : after;
+  for (size_t i = 0; i < old.size(); ++i) old[i] = before[i].is_absent() ? after[i] : before[i];
+  return old;
+}
+
+Images::Images(const Scope& scope)
+    : values_(scope, scope.reads_column, Use::Value), lob_problem_(lob_problem(scope)) {
+  if (std::ranges::count(scope.reads_raw_column, true) > 0)
+    raw_.emplace(scope, scope.reads_raw_column, Use::RawText);
+}
+
+void Images::decode(const trail::Change& change, const trail::Transaction& transaction, Counts& counts) {
+  change_ = &change;
+  transaction_ = &transaction;
+  arena_.clear();
+  values_.decode(change, arena_);
+  if (raw_) raw_->decode(change, arena_);
+  counts[Count::ReplacedCharacters] += values_.decoder.take_replacements();
+}
+
+RowContext Images::context(Side side) {
+  const trail::RecordInfo* record = &change_->record;
+  if (side == Side::Before && change_->kind == trail::Change::Kind::Update) {
+    // Half of a unified update is labelled as a before record of its own would be.
+    before_record_ = change_->before_record.value_or(change_->record);
+    if (!change_->before_record) before_record_.io_type = kBeforeRecordType;
+    record = &before_record_;
+  }
+  return {.transaction = transaction_,
+          .record = record,
+          .is_before_image = side == Side::Before,
+          .row = values_.side(side),
+          .raw_row = raw_ ? raw_->side(side) : std::span<const Value>(),
+          .before = values_.before,
+          .after = values_.after,
+          .arena = &arena_};
+}
+
+void Images::pass_over_lob_piece() const {
+  if (!lob_problem_.empty()) throw Error(ExitCode::Data, lob_problem_);
+}
+
+}  // namespace trailkeep::mapping

@@ -1,0 +1,85 @@
+#include "outline.h"
+
+#include <algorithm>
+
+#include "trailkeep/mapping/fit.h"
+#include "trailkeep/mapping/images.h"
+
+namespace trailkeep::mapping {
+namespace {
+
+std::vector<RowWrite::Kind> kinds_of_write(const params::MapSpec& map) {
+  using Kind = RowWrite::Kind;
+  std::vector<Kind> kinds = {Kind::Insert};
+  if (!only_inserts(map) || map.handle_collisions) kinds.push_back(Kind::Update);
+  if (map.insert_all_records) return kinds;
+  if (map.get.deletes && !map.insert_deletes && !map.update_deletes) kinds.push_back(Kind::Delete);
+  if (map.get_truncates && !map.insert_updates && !map.insert_deletes) kinds.push_back(Kind::Truncate);
+  return kinds;
+}
+
+void warn_of_column(const Scope& scope, const ColumnSource& source, const TargetColumn& column,
+                    std::vector<std::string>& warnings) {
+  const bool needs_value = column.not_null && !column.has_default && !column.generated;
+  if (!source.mapped() && needs_value) {
+    warnings.push_back(
+        fmt::format("column {} is NOT NULL and gets no value: an insert stops the group", column.name));
+  }
+  if (!source.column) return;
+  const trail::ColumnDef& from = scope.source->columns[*source.column];
+  const params::MapSpec& map = *scope.map;
+  if (needs_value && !from.key && (map.insert_all_records || map.insert_updates || map.insert_deletes)) {
+    warnings.push_back(fmt::format(
+        "column {} is NOT NULL: an update or delete that does not carry it stops the group", column.name));
+  }
+  const ColumnType type = trail::type_of(from);
+  if (const std::string loss = possible_loss(type, column.type); !loss.empty()) {
+    warnings.push_back(fmt::format("column {} is {}, from {}: {}", column.name, column.declared_type,
+                                   to_string(type), loss));
+  }
+}
+
+// Two source keys that the target takes for one collide in a unique index, and that stops the group in time.
+// With no such index, or with a policy that goes on past the collision, later changes reach the wrong row.
+void judge_key_column(const params::MapSpec& map, const RowKey& key, const TargetColumn& column,
+                      std::vector<std::string>& faults) {
+  if (!column.loose_equality || column.type.family != ColumnType::Family::Text) return;
+  std::string fault = fmt::format(
+      "the collation of key column {} takes different text for equal, such as 'a' and "
+      "'A' or 'a '; give it a binary collation that does not pad",
+      column.name);
+  if (!key.unique || map.handle_collisions || !map.error_rules.empty()) {
+    fail(ExitCode::Config, "{}: {}", map.location.text(), fault);
+  }
+  faults.push_back(std::move(fault));
+}
+
+}  // namespace
+
+PlanOutline outline_of(const Scope& scope, const ColumnMap& columns, const TableSchema& target) {
+  PlanOutline outline{.writes = kinds_of_write(*scope.map)};
+  for (size_t i = 0; i < target.columns.size(); ++i) {
+    const ColumnSource& source = columns.sources[i];
+    if (source.mapped())
+      (source.in_colmap ? outline.by_expression : outline.by_name).push_back(target.columns[i].name);
+    warn_of_column(scope, source, target.columns[i], outline.warnings);
+  }
+  for (const uint16_t column : columns.key.columns) {
+    outline.key.push_back(target.columns[column].name);
+    judge_key_column(*scope.map, columns.key, target.columns[column], outline.faults);
+  }
+  if (!outline.key.empty() && !columns.key.unique) {
+    outline.warnings.emplace_back(
+        "no unique index backs the key: each update or delete changes the first row that "
+        "matches, and may scan the table");
+  }
+  for (size_t i = 0; i < scope.source->columns.size(); ++i) {
+    const trail::ColumnDef& column = scope.source->columns[i];
+    if (!scope.reads_column[i] && !scope.reads_raw_column[i] && !is_excluded(*scope.map, column)) {
+      outline.unread.push_back(column.name);
+    }
+  }
+  return outline;
+}
+
+}  // namespace trailkeep::mapping

@@ -1,0 +1,251 @@
+#include "trailkeep/mapping/plan.h"
+
+#include <algorithm>
+
+#include "column_map.h"
+#include "lookups.h"
+#include "outline.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/mapping/fit.h"
+#include "trailkeep/mapping/images.h"
+#include "trailkeep/mapping/selection.h"
+
+namespace trailkeep::mapping {
+namespace {
+
+using ChangeKind = trail::Change::Kind;
+using WriteKind = RowWrite::Kind;
+using Side = Images::Side;
+using Befores = params::MapSpec::Befores;
+
+// Maps changes to a table that the user owns, as GoldenGate's Replicat does.
+class TablePlan final : public Plan {
+ public:
+  TablePlan(const Environment& environment, const params::MapSpec& map, const trail::TableDef& source,
+            const TableSchema& target)
+      : map_(map),
+        target_(target),
+        scope_(make_scope(environment, map, source)),
+        columns_(resolve_columns(scope_, target)),
+        selection_(scope_),
+        lookups_(scope_),
+        images_(scope_),
+        fitter_(*environment.group),
+        splits_replica_(!scope_.range_columns.empty() && !only_inserts(map)),
+        source_has_key_(has_real_key(source)) {}
+
+  PlanOutline outline() const { return outline_of(scope_, columns_, target_); }
+
+  Count run(const Input& input, Output& output, Counts& counts) override {
+    const ChangeKind kind = input.change.kind;
+    if (kind == ChangeKind::LobPiece) {
+      images_.pass_over_lob_piece();
+      return Count::LobPiecesLeftOut;
+    }
+    if (kind == ChangeKind::Truncate ? !map_.get_truncates : !includes(map_.get, kind)) return Count::Ignored;
+    const bool with_before = kind == ChangeKind::Update && wants_before_row(input.change);
+    const bool with_main = kind != ChangeKind::Update || (map_.get_update_afters && input.change.after);
+    if (!with_before && !with_main) return Count::Ignored;
+
+    input_ = &input;
+    output_ = &output;
+    counts_ = &counts;
+    images_.decode(input.change, input.transaction, counts);
+    if (splits_replica_) refuse_race_between_ranges();
+    Count outcome = with_before ? map_image(Side::Before) : Count::Filtered;
+    if (with_main) {
+      const Count main = map_image(kind == ChangeKind::Delete ? Side::Before : Side::After);
+      if (outcome == Count::Filtered) outcome = main;
+    }
+    return outcome;
+  }
+
+ private:
+  WriteKind write_kind(ChangeKind kind) const {
+    if (map_.insert_all_records) return WriteKind::Insert;
+    switch (kind) {
+      case ChangeKind::Insert: return map_.update_inserts ? WriteKind::Update : WriteKind::Insert;
+      case ChangeKind::Update: return map_.insert_updates ? WriteKind::Insert : WriteKind::Update;
+      case ChangeKind::Delete:
+        return map_.insert_deletes   ? WriteKind::Insert
+               : map_.update_deletes ? WriteKind::Update
+                                     : WriteKind::Delete;
+      // A table that gathers updates or deletes is a history, and is never emptied.
+      default: return map_.insert_updates || map_.insert_deletes ? WriteKind::Insert : WriteKind::Truncate;
+    }
+  }
+
+  bool wants_before_row(const trail::Change& change) const {
+    if (!change.before || map_.get_update_befores == Befores::None) return false;
+    if (map_.get_update_befores == Befores::Separate) return map_.insert_all_records && change.before_record;
+    // Applied in place, a before image would only be overwritten by its after image.
+    return write_kind(ChangeKind::Update) == WriteKind::Insert || !map_.get_update_afters;
+  }
+
+  RowContext context_for(Side side) {
+    RowContext context = images_.context(side);
+    context.last_error = input_->last_error;
+    return context;
+  }
+
+  Count map_image(Side side) {
+    const ChangeKind kind = input_->change.kind;
+    RowContext context = context_for(side);
+    if (!lookups_.empty()) {
+      lookups_.start_row(context);
+      lookups_.run(true, kind, context, *output_);
+    }
+    if (!selection_.empty() && !selection_.passes(kind, context)) return Count::Filtered;
+    if (!lookups_.empty()) lookups_.run(false, kind, context, *output_);
+
+    MappedRow row{{.table = &target_, .kind = write_kind(kind), .key = &columns_.key}};
+    if (row.write.kind == WriteKind::Insert) {
+      row.write.values = map_values(context, true).data();
+    } else if (row.write.kind != WriteKind::Truncate) {
+      map_key(side, context, row);
+      if (row.write.kind == WriteKind::Update && !map_update(context, row)) return Count::NoOpUpdates;
+    }
+    output_->write(row);
+    return applied(kind);
+  }
+
+  Value map_value(size_t index, const RowContext& context, Arena& arena) {
+    const ColumnSource& source = columns_.sources[index];
+    Value value = source.column       ? context.row[*source.column]
+                  : source.expression ? source.expression->evaluate(context)
+                                      : Value();
+    if (source.trim && value.kind() == Value::Kind::Text)
+      value = Value::text(trim_trailing_spaces(value.view()));
+    return fitter_.fit(value, target_.columns[index], arena, *counts_);
+  }
+
+  std::span<Value> map_values(const RowContext& context, bool inserting) {
+    Arena& arena = output_->arena();
+    const std::span<Value> values = arena.make_array<Value>(target_.columns.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+      values[i] = map_value(i, context, arena);
+      if (!values[i].is_present()) refuse_null(values[i], target_.columns[i], inserting);
+    }
+    return values;
+  }
+
+  // Checked here because merging may keep this version of the row from the database. Where the table
+  // interacts nothing is merged, and a trigger may yet fill the column.
+  void refuse_null(const Value& value, const TargetColumn& column, bool inserting) const {
+    if (!column.not_null || column.generated || target_.interacts) return;
+    if (value.is_absent() && (!inserting || column.has_default)) return;
+    throw RowError(RowError::Cause::NotNull,
+                   fmt::format("column {} is NOT NULL, but {}", column.name,
+                               value.is_null() ? "the value is NULL" : "the change gives it no value"));
+  }
+
+  void map_key(Side side, const RowContext& context, MappedRow& row) {
+    RowContext old = context;
+    if (side == Side::After) {
+      old = context_for(Side::Old);
+      old.lookup_results = context.lookup_results;
+    }
+    const ColumnList& key = columns_.key.columns;
+    const std::span<Value> values = output_->arena().make_array<Value>(key.size());
+    for (size_t i = 0; i < key.size(); ++i) {
+      values[i] = map_value(key[i], old, output_->arena());
+      if (values[i].is_present()) continue;
+      const TargetColumn& column = target_.columns[key[i]];
+      if (values[i].is_absent() || column.not_null || std::ranges::count(target_.primary_key, key[i]) > 0) {
+        reject_value("key column {} is {}, so the row cannot be found; {}", column.name,
+                     values[i].is_absent() ? "not in the trail" : "NULL", kLogTheKey);
+      }
+      const auto source = columns_.sources[key[i]].column;
+      row.key_in_doubt |= source_has_key_ && source && scope_.source->columns[*source].key;
+    }
+    row.write.key_values = values.data();
+  }
+
+  // False if the update is to be left out because it sets nothing.
+  bool map_update(const RowContext& context, MappedRow& row) {
+    using NoOpUpdates = params::GroupSpec::NoOpUpdates;
+    const std::span<Value> values = map_values(context, false);
+    row.write.values = values.data();
+    const ColumnList& key = columns_.key.columns;
+    for (size_t i = 0; i < key.size(); ++i) {
+      Value& value = values[key[i]];
+      if (value.is_absent() || same_value(value, row.write.key_values[i])) {
+        if (!columns_.key_is_whole_row) value = Value();
+      } else {
+        row.changes_key = true;
+        row.may_have_to_wait = !columns_.key_is_whole_row || columns_.key.unique;
+      }
+    }
+    if (!std::ranges::all_of(values, &Value::is_absent)) return true;
+    if (scope_.environment->group->no_op_updates == NoOpUpdates::Allow) return false;
+    // Setting the key to itself shows that the row is there.
+    for (size_t i = 0; i < key.size(); ++i) values[key[i]] = row.write.key_values[i];
+    return true;
+  }
+
+  void refuse_race_between_ranges() {
+    const auto refuse = [](std::string_view what) {
+      fail(ExitCode::Data,
+           "{}, so the groups that share this replica by @RANGE would race; apply it with one group", what);
+    };
+    const ChangeKind kind = input_->change.kind;
+    if (kind == ChangeKind::Truncate) refuse("a truncate belongs to every range");
+    RowContext old = context_for(Side::Old);
+    lookups_.start_row(old);
+    bool moves = false;
+    for (const size_t column : scope_.range_columns) {
+      if (old.row[column].is_absent()) {
+        refuse(fmt::format("the trail did not carry column {}", scope_.source->columns[column].name));
+      }
+      moves |= input_->change.after && !same_value(old.row[column], images_.after()[column]);
+    }
+    if (!moves) return;
+    RowContext current = context_for(Side::After);
+    current.lookup_results = old.lookup_results;
+    if (selection_.passes(kind, old) != selection_.passes(kind, current))
+      refuse("the update moves a row to another range");
+  }
+
+  const params::MapSpec& map_;
+  const TableSchema& target_;
+  // In this order: each of the next four adds to the scope, and the images read it.
+  Scope scope_;
+  ColumnMap columns_;
+  Selection selection_;
+  Lookups lookups_;
+  Images images_;
+  Fitter fitter_;
+  bool splits_replica_;
+  bool source_has_key_;
+
+  // Of the current call.
+  const Input* input_ = nullptr;
+  Output* output_ = nullptr;
+  Counts* counts_ = nullptr;
+};
+
+}  // namespace
+
+Count applied(trail::Change::Kind kind) {
+  switch (kind) {
+    case ChangeKind::Insert: return Count::Inserts;
+    case ChangeKind::Update: return Count::Updates;
+    case ChangeKind::Delete: return Count::Deletes;
+    default: return Count::Truncates;
+  }
+}
+
+bool only_inserts(const params::MapSpec& map) {
+  if (map.insert_all_records || map.managed_history) return true;
+  return !map.update_inserts && (map.insert_updates || !map.get.updates) &&
+         (map.insert_deletes || !map.get.deletes);
+}
+
+BoundPlan bind_plan(const Environment& environment, const params::MapSpec& map, const trail::TableDef& source,
+                    const TableSchema& target) {
+  auto plan = std::make_unique<TablePlan>(environment, map, source, target);
+  PlanOutline outline = plan->outline();
+  return {std::move(plan), std::move(outline)};
+}
+
+}  // namespace trailkeep::mapping

@@ -1,0 +1,1 @@
+trailkeep_test(mapping trailkeep_mapping)
