@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "trailkeep/params/group_spec.h"
+#include "trailkeep/target/target.h"
+#include "trailkeep/trail/table_def.h"
+
+// The shape of a managed history table (docs/history.md).
+namespace trailkeep::history {
+
+// Our own columns. Only a table that may need it has Exact.
+enum class Own : uint8_t { Seq, Op, Image, Csn, TransactionId, CommitTime, Absent, Exact };
+inline constexpr auto kOwnColumns = std::to_array<std::string_view>(
+    {"_seq", "_op", "_image", "_csn", "_txid", "_commit_time", "_absent", "_exact"});
+
+// The source's definition without the columns that the map leaves out.
+trail::TableDef recorded_part(const trail::TableDef& source, const params::MapSpec& map);
+
+// Whether a column of type `stored` can fall short of a value of type `source`, which then goes into _exact.
+bool may_fall_short(const ColumnType& source, const ColumnType& stored);
+
+// The table that holds this definition's history, with types as the target stores them. Throws Error(Config)
+// for names that collide or do not fit, and Error(Data) for a type that is not supported.
+TableSchema wanted_table(const target::Target& target, const TableName& name,
+                         const trail::TableDef& recorded);
+
+// What must change for `existing` to hold all that `wanted` does. Throws Error(Data) if that would lose data.
+struct Evolution {
+  std::vector<TargetColumn> added;
+  std::vector<TargetColumn> widened;
+};
+Evolution evolution_of(const target::Target& target, const TableSchema& existing, const TableSchema& wanted);
+
+}  // namespace trailkeep::history

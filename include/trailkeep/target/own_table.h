@@ -1,0 +1,70 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "trailkeep/target/target.h"
+#include "trailkeep/value/owned_row.h"
+
+namespace trailkeep::target {
+
+// Columns for tables of our own. A name is text that can be part of a key.
+TargetColumn name_column(std::string name);
+TargetColumn text_column(std::string name);
+TargetColumn integer_column(std::string name);
+TargetColumn instant_column(std::string name);
+TargetColumn bytes_column(std::string name);
+
+inline Value count_value(uint64_t count) { return Value::integer(static_cast<int64_t>(count)); }
+inline uint64_t count_in(const Value& value) { return static_cast<uint64_t>(value.as_decimal().coefficient); }
+inline Value instant_value(Instant instant) { return Value::date_time(to_date_time(instant)); }
+inline Value text_or_null(std::string_view text) { return text.empty() ? Value::null() : Value::text(text); }
+
+// Creates a table unless it exists, also when another group is creating it or its schema at the same moment.
+const TableSchema& ensure_table(Target& target, const TableSchema& wanted);
+
+// A table that trailkeep keeps for itself in the target. Behind the given columns it has `format`, the
+// version of each row's layout and meaning.
+class OwnTable {
+ public:
+  struct Layout {
+    std::string name;
+    int format = 1;
+    std::vector<TargetColumn> columns;
+    uint16_t key_columns = 1;  // the first so many
+  };
+
+  OwnTable(Target& target, Layout layout);
+
+  // Outside a transaction, before the first write.
+  void create_if_missing();
+  bool exists();
+  const TableSchema& schema() const { return *schema_; }
+  std::string quoted_name() const { return target_.quote(wanted_.name); }
+
+  // The rows whose first columns have these values; none if there is no table.
+  std::vector<OwnedRow> read(std::initializer_list<Value> leading = {});
+  // Visits the rows that meet an SQL condition, which may end in ORDER BY.
+  void visit(std::string_view condition, std::span<const Value> parameters,
+             const std::function<bool(std::span<const Value>)>& visit);
+
+  // A write of one whole row, with its values copied into `arena`.
+  RowWrite insertion(std::span<const Value> values, Arena& arena) const;
+  RowWrite insertion(std::initializer_list<Value> values, Arena& arena) const {
+    return insertion(std::span(values.begin(), values.size()), arena);
+  }
+  // Inside a transaction.
+  void insert(std::initializer_list<Value> values);
+
+ private:
+  void adopt(const TableSchema* found);
+  void check_format(std::span<const Value> row) const;
+
+  Target& target_;
+  int format_;
+  TableSchema wanted_;
+  const TableSchema* schema_ = nullptr;
+};
+
+}  // namespace trailkeep::target

@@ -1,0 +1,1 @@
+trailkeep_layer(history USES mapping target)
