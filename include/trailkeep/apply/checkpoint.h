@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "trailkeep/base/files.h"
+#include "trailkeep/mapping/counts.h"
+#include "trailkeep/target/own_table.h"
+#include "trailkeep/trail/change.h"
+
+namespace trailkeep::apply {
+
+// Transactions before this are passed over. It is kept until it is reached, so that a restart honours it.
+struct StartPoint {
+  std::optional<Csn> csn;
+  bool after_csn = false;  // the CSN itself is passed over too
+  std::optional<Instant> time;
+
+  bool is_set() const { return csn || time; }
+};
+
+// How far a group has got. It is committed together with the rows that it accounts for.
+struct Checkpoint {
+  uint64_t revision = 0;  // rises with each write; 0 before the first
+  std::optional<trail::Cursor> cursor;
+
+  // The highest CSN passed, the ids of the transactions passed at it, and the latest commit time.
+  std::optional<Csn> csn;
+  std::set<std::string> ids_at_csn;
+  std::optional<Instant> commit_time;
+  // The writer may be repeating itself: no new transaction has come since a restart record or a new file.
+  bool expects_repeats = false;
+
+  StartPoint start;
+  uint64_t next_history_seq = 1;
+  uint64_t next_exception_id = 1;
+  mapping::Counts totals;  // since the group began
+  Instant written_at;
+};
+
+// The group's row in the target: the truth about its progress.
+class CheckpointTable {
+ public:
+  CheckpointTable(target::Target& target, std::string group);
+
+  void create_if_missing() { table_.create_if_missing(); }
+  std::optional<Checkpoint> read();
+  // Inside a transaction. Writes only if the row is still at the revision before this one, and otherwise
+  // throws Error(Temporary).
+  void write(const Checkpoint& checkpoint);
+  // Inside a transaction. Makes every running group read its checkpoint and settings again.
+  void disturb_all_groups();
+
+ private:
+  target::Target& target_;
+  std::string group_;
+  target::OwnTable table_;
+  RowKey group_and_revision_;
+};
+
+// A copy in the state folder, for when the target is down. It may lag.
+std::string checkpoint_path(const std::string& state_dir, const std::string& group);
+std::optional<Checkpoint> read_checkpoint_file(FileSystem& files, const std::string& path);
+void write_checkpoint_file(FileSystem& files, const std::string& path, const Checkpoint& checkpoint);
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "trailkeep/base/files.h"
+#include "trailkeep/params/group_spec.h"
+#include "trailkeep/target/own_table.h"
+#include "trailkeep/value/position.h"
+
+namespace trailkeep::apply {
+
+// A change that one map did not apply. It holds row values.
+struct Exception {
+  uint64_t id = 0;
+  Instant recorded_at;
+  Position position;
+  std::string csn;
+  std::string transaction_id;
+  std::string source;
+  std::string target;
+  uint64_t map_number = 0;  // among the maps of this source onto this target, from 0
+  std::string operation;
+  std::string error_number;
+  std::string message;
+  std::string images;   // JSON, for people: {"before": …, "after": …}
+  std::string excerpt;  // the change itself, as a small trail file
+  std::optional<Instant> retried_at;
+};
+
+// One line of JSON, without the excerpt.
+std::string to_json(const Exception& exception);
+
+// The target's table of discarded changes. A row is written in the commit that passes over its change.
+class ExceptionTable {
+ public:
+  ExceptionTable(target::Target& target, std::string group);
+
+  void create_if_missing() { table_.create_if_missing(); }
+  RowWrite insertion(const Exception& exception, Arena& arena) const;
+  // In order of id. The visitor must not use the target; it returns false to stop.
+  void visit(uint64_t from_id, std::optional<uint64_t> most,
+             const std::function<bool(const Exception&)>& visit);
+  // Inside the transaction that applied it. Throws Error(Temporary) if another process got there first.
+  void mark_retried(uint64_t id, Instant now);
+
+ private:
+  target::Target& target_;
+  std::string group_;
+  target::OwnTable table_;
+};
+
+// A copy of new exceptions in a file, one line each. The table is the record, so a file that is full or
+// cannot be written gets a warning and does not stop the group.
+class DiscardFile {
+ public:
+  DiscardFile(const params::GroupSpec& group, FileSystem& files);
+
+  void empty_if_asked();
+  void copy(ExceptionTable& table, uint64_t from_id);
+
+ private:
+  const params::GroupSpec& group_;
+  FileSystem& files_;
+  std::string path_;
+  bool warned_ = false;
+};
+
+}  // namespace trailkeep::apply

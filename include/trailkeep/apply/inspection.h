@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "trailkeep/apply/services.h"
+#include "trailkeep/mapping/plan.h"
+
+namespace trailkeep::apply {
+
+// One map as it resolves for one source definition.
+struct MapReport {
+  std::string source;
+  std::string target;
+  std::string location;
+  std::string manner;  // as in "replica"
+  std::optional<Csn> instantiation;
+  mapping::PlanOutline outline;  // its faults include every reason why the map cannot run
+};
+
+struct Inspection {
+  std::vector<MapReport> maps;
+  std::vector<std::string> warnings;
+  std::vector<std::string> faults;
+};
+
+// Binds the group's maps as a run would, and changes nothing in the target.
+Inspection inspect_group(const params::GroupSpec& group, std::span<const trail::TableDef> sources,
+                         const Services& services);
+
+// SQL that creates the tables which the group's maps need and the target lacks.
+std::string ddl_for_missing_tables(const params::GroupSpec& group, std::span<const trail::TableDef> sources,
+                                   const Services& services);
+
+}  // namespace trailkeep::apply

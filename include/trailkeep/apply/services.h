@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "trailkeep/base/clock.h"
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/files.h"
+#include "trailkeep/mapping/expression.h"
+#include "trailkeep/params/group_spec.h"
+#include "trailkeep/target/target.h"
+#include "trailkeep/trail/reader.h"
+
+namespace trailkeep::apply {
+
+// The outside world, through the seams that tests can break.
+struct Services {
+  FileSystem& files = real_files();
+  const Clock& clock = real_clock();
+  std::function<std::unique_ptr<target::Target>(const target::Login&)> connect = target::connect;
+};
+
+// Each throws Error(Config) if the group lacks what it needs.
+target::Login login_for(const params::GroupSpec& group);
+target::Login read_only_login_for(const params::GroupSpec& group);
+trail::ReaderOptions reader_options_for(const params::GroupSpec& group, FileSystem& files);
+
+// Connects as the group's only writer. Throws Error(Temporary) if it has another.
+std::unique_ptr<target::Target> connect_as_writer(const params::GroupSpec& group, const Services& services);
+
+// The arguments must outlive the result. With no reader, no file header has any field.
+mapping::Environment environment_for(const params::GroupSpec& group, const Clock& clock,
+                                     const target::Target& target, const trail::Reader* reader = nullptr);
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,1 @@
+trailkeep_layer(apply USES history LIBRARIES Boost::json Threads::Threads)

@@ -1,0 +1,38 @@
+#include "trailkeep/apply/audit.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace trailkeep::apply {
+namespace {
+
+std::string who_runs_this() {
+  const passwd* user = getpwuid(getuid());
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return (user != nullptr ? user->pw_name : std::to_string(getuid())) + "@" + host.data();
+}
+
+}  // namespace
+
+AuditTable::AuditTable(target::Target& target, std::string group, const Clock& clock)
+    : target_(target),
+      group_(std::move(group)),
+      clock_(clock),
+      table_(target, {.name = "audit",
+                      .columns = {target::name_column("group_name"), target::instant_column("done_at"),
+                                  target::text_column("action"), target::text_column("detail"),
+                                  target::text_column("os_user"), target::text_column("database_user")},
+                      .key_columns = 0}) {
+  table_.create_if_missing();
+}
+
+void AuditTable::record(std::string_view action, std::string_view detail) {
+  table_.insert({Value::text(group_), target::instant_value(clock_.now()), Value::text(action),
+                 Value::text(detail), Value::text(who_runs_this()),
+                 target::text_or_null(target_.facts().user)});
+}
+
+}  // namespace trailkeep::apply

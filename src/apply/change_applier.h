@@ -1,0 +1,66 @@
+#pragma once
+
+#include <set>
+#include <stop_token>
+
+#include "row_output.h"
+#include "trailkeep/apply/exceptions.h"
+#include "trailkeep/apply/services.h"
+
+namespace trailkeep::apply {
+
+// What earlier attempts at a source transaction have shown.
+struct Retrial {
+  // TRANSDISCARD or TRANSEXCEPTION: none of it is to be applied.
+  std::optional<RowError> doom;
+  bool doomed_to_exception_map = false;
+  // Key updates whose keys the transaction never frees.
+  std::set<Position> must_not_wait;
+  int attempts = 0;
+};
+
+// Thrown to have the current source transaction rolled back and read again, with its Retrial updated.
+struct Replay : std::exception {};
+
+// Applies one change along one route, and deals with its errors as the map says.
+class ChangeApplier {
+ public:
+  struct Parts {
+    const params::GroupSpec& group;
+    const Clock& clock;
+    std::stop_token stop;
+    const trail::Reader& reader;
+    RowOutput& output;
+    ExceptionTable& exceptions;
+    uint64_t& next_exception_id;
+  };
+  struct Work {
+    Route& route;
+    const trail::Change& change;
+    const trail::Transaction& transaction;
+    Retrial& retrial;
+    bool singly = false;
+  };
+
+  explicit ChangeApplier(Parts parts) : parts_(std::move(parts)) {}
+
+  // Throws Replay, or an Error if the group is to stop.
+  void apply(const Work& work, mapping::Counts& counts);
+  // Acts on a rule that concerns the whole transaction, by throwing Replay. Returns if the group is to stop.
+  void replay_if_ruled(const params::ErrorRule& rule, const RowError& error, Retrial& retrial) const;
+
+ private:
+  mapping::Count run_main(const Work& work, mapping::Counts& counts);
+  std::optional<mapping::Count> respond(const Work& work, const RowError& error, int attempt,
+                                        mapping::Counts& counts);
+  mapping::Count send_to_exception_map(const Work& work, const RowError& error, bool from_database,
+                                       mapping::Counts& counts);
+  mapping::Count discard(const Work& work, const RowError& error);
+  void warn_once(const Work& work, std::string_view what, std::string_view why);
+  void pause(std::chrono::milliseconds time) const;
+
+  Parts parts_;
+  std::set<std::pair<const Tallies::Entry*, std::string_view>> warned_;
+};
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,119 @@
+#include "trailkeep/apply/exceptions.h"
+
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/log.h"
+
+namespace trailkeep::apply {
+
+using target::count_in;
+using target::count_value;
+using target::instant_column;
+using target::integer_column;
+using target::text_column;
+using target::text_or_null;
+
+std::string to_json(const Exception& exception) {
+  std::string line =
+      fmt::format(R"({{"id":{},"recorded_at":"{}","seqno":{},"rba":{})", exception.id,
+                  to_iso(exception.recorded_at), exception.position.seqno, exception.position.rba);
+  const auto add = [&](std::string_view name, std::string_view text) {
+    line += fmt::format(R"(,"{}":)", name);
+    append_json(line, text_or_null(text));
+  };
+  add("csn", exception.csn);
+  add("txid", exception.transaction_id);
+  add("source", exception.source);
+  add("target", exception.target);
+  add("op", exception.operation);
+  add("error_number", exception.error_number);
+  add("error", exception.message);
+  add("retried_at", exception.retried_at ? to_iso(*exception.retried_at) : "");
+  return line + R"(,"images":)" + exception.images + "}";
+}
+
+ExceptionTable::ExceptionTable(target::Target& target, std::string group)
+    : target_(target),
+      group_(std::move(group)),
+      table_(target,
+             {.name = "exceptions",
+              .columns = {target::name_column("group_name"), integer_column("id"),
+                          instant_column("recorded_at"), integer_column("seqno"), integer_column("rba"),
+                          text_column("csn"), text_column("txid"), text_column("source_table"),
+                          text_column("target_table"), integer_column("map_number"), text_column("operation"),
+                          text_column("error_number"), text_column("message"), text_column("images"),
+                          target::bytes_column("excerpt"), instant_column("retried_at")},
+              .key_columns = 2}) {}
+
+RowWrite ExceptionTable::insertion(const Exception& exception, Arena& arena) const {
+  return table_.insertion(
+      {Value::text(group_), count_value(exception.id), target::instant_value(exception.recorded_at),
+       count_value(exception.position.seqno), count_value(exception.position.rba),
+       text_or_null(exception.csn), text_or_null(exception.transaction_id), Value::text(exception.source),
+       Value::text(exception.target), count_value(exception.map_number), Value::text(exception.operation),
+       text_or_null(exception.error_number), Value::text(exception.message), Value::text(exception.images),
+       Value::bytes(exception.excerpt), Value::null()},
+      arena);
+}
+
+void ExceptionTable::visit(uint64_t from_id, std::optional<uint64_t> most,
+                           const std::function<bool(const Exception&)>& visit) {
+  table_.visit(
+      fmt::format("group_name = ? AND id >= ? ORDER BY id LIMIT {}", most.value_or(INT64_MAX)),
+      std::array{Value::text(group_), count_value(from_id)}, [&](std::span<const Value> row) {
+        return visit({count_in(row[1]),
+                      to_instant(row[2].as_date_time()),
+                      {static_cast<uint32_t>(count_in(row[3])), count_in(row[4])},
+                      to_text(row[5]),
+                      to_text(row[6]),
+                      to_text(row[7]),
+                      to_text(row[8]),
+                      count_in(row[9]),
+                      to_text(row[10]),
+                      to_text(row[11]),
+                      to_text(row[12]),
+                      to_text(row[13]),
+                      to_text(row[14]),
+                      row[15].is_null() ? std::nullopt : std::optional(to_instant(row[15].as_date_time()))});
+      });
+}
+
+void ExceptionTable::mark_retried(uint64_t id, Instant now) {
+  const std::string sql =
+      fmt::format("UPDATE {} SET retried_at = ? WHERE group_name = ? AND id = ? AND retried_at IS NULL",
+                  table_.quoted_name());
+  if (target_.run(sql, std::array{target::instant_value(now), Value::text(group_), count_value(id)}) != 1) {
+    fail(ExitCode::Temporary, "exception {} has just been retried by another process", id);
+  }
+}
+
+DiscardFile::DiscardFile(const params::GroupSpec& group, FileSystem& files)
+    : group_(group),
+      files_(files),
+      path_(group.discard_file.empty() ? join_path(group.state_dir, group.name + ".discards")
+                                       : group.discard_file) {}
+
+void DiscardFile::empty_if_asked() {
+  if (group_.purge_discard_file && files_.open_read(path_)) files_.replace_durably(path_, "");
+}
+
+void DiscardFile::copy(ExceptionTable& table, uint64_t from_id) {
+  std::unique_ptr<AppendableFile> file;
+  std::string problem;
+  table.visit(from_id, std::nullopt, [&](const Exception& exception) {
+    try {
+      if (!file) {
+        files_.make_folders(folder_of(path_));
+        file = files_.open_append(path_);
+      }
+      if (file->size() >= group_.discard_file_bytes) fail(ExitCode::Config, "{} is full", path_);
+      file->append(to_json(exception) + "\n");
+    } catch (const Error& error) {
+      problem = error.what();
+    }
+    return problem.empty();
+  });
+  if (!problem.empty() && !std::exchange(warned_, true))
+    log::warn("{}; discards go to the exceptions table alone", problem);
+}
+
+}  // namespace trailkeep::apply

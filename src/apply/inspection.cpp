@@ -1,0 +1,134 @@
+#include "trailkeep/apply/inspection.h"
+
+#include <set>
+
+#include "known_maps.h"
+#include "trailkeep/apply/checkpoint.h"
+#include "trailkeep/history/layout.h"
+#include "trailkeep/mapping/images.h"
+#include "trailkeep/mapping/selection.h"
+#include "workbench.h"
+
+namespace trailkeep::apply {
+namespace {
+
+// Runs `attempt`, and notes the error if it is one that a run would stop with.
+template <typename Attempt>
+void noting_faults(std::vector<std::string>& faults, Attempt attempt) {
+  try {
+    attempt();
+  } catch (const Error& error) {
+    if (error.code() == ExitCode::Temporary) throw;
+    faults.emplace_back(error.what());
+  }
+}
+
+class Inspector {
+ public:
+  Inspector(const params::GroupSpec& group, const Services& services)
+      : group_(group),
+        bench_(group, services, read_only_login_for(group)),
+        target_(*bench_.target),
+        known_maps_(target_, group),
+        checkpoint_(CheckpointTable(target_, group.name).read()) {}
+
+  Inspection inspect(std::span<const trail::TableDef> sources) && {
+    for (const trail::TableDef& source : sources) {
+      noting_faults(result_.faults, [&] {
+        for (Route& route : bench_.router.routes_of(source)) inspect_route(route);
+      });
+    }
+    for (const params::MapSpec& map : group_.maps) {
+      if (!used_maps_.contains(&map)) inspect_unused_map(map);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void inspect_route(Route& route) {
+    used_maps_.insert(route.main.map);
+    MapReport& report = inspect_leg(route.main);
+    report.instantiation = route.instantiation;
+    const bool is_new = checkpoint_ && checkpoint_->cursor &&
+                        !known_maps_.cover(trail::name_parts(*route.main.source), route.main.target);
+    if (is_new && !route.instantiation) {
+      report.outline.warnings.push_back(
+          fmt::format("the group has run without this map, so the table will lack its past, up to {}",
+                      checkpoint_->csn ? "CSN " + checkpoint_->csn->text() : "the checkpoint"));
+    }
+    if (route.for_exceptions) inspect_leg(*route.for_exceptions).manner = "exceptions";
+  }
+
+  MapReport& inspect_leg(Leg& leg) {
+    MapReport& report = result_.maps.emplace_back(MapReport{
+        leg.source->name, target_.qualify(leg.target).text(), leg.map->location.text(), manner_of(*leg.map)});
+    noting_faults(report.outline.faults, [&] {
+      if (leg.map->managed_history) return inspect_history(leg, report.outline);
+      bench_.router.bind_user_table(leg);
+      report.target = leg.table->name.text();
+      report.outline = leg.bound.outline;
+      note_grants(*leg.table, report.outline);
+    });
+    return report;
+  }
+
+  void inspect_history(const Leg& leg, mapping::PlanOutline& outline) {
+    require_definition(leg);
+    const TableName name = target_.qualify(leg.target);
+    const trail::TableDef recorded = history::recorded_part(*leg.source, *leg.map);
+    const TableSchema wanted = history::wanted_table(target_, name, recorded);
+    for (size_t i = 0; i < recorded.columns.size(); ++i) {
+      outline.by_name.push_back(wanted.columns[i].name);
+      if (recorded.columns[i].key) outline.key.push_back(wanted.columns[i].name);
+    }
+    mapping::Scope scope = mapping::make_scope(bench_.environment, *leg.map, *leg.source);
+    const mapping::Selection compiles(scope);
+
+    const auto [earlier, is_first] = history_tables_.try_emplace(name, leg.source->name, wanted);
+    if (earlier->second.first != leg.source->name)
+      history::refuse_sharing(name, earlier->second.first, leg.source->name);
+    history::evolution_of(target_, earlier->second.second, wanted);
+    if (const TableSchema* table = bench_.history.inspect(name, *leg.source)) {
+      history::evolution_of(target_, *table, wanted);
+      outline.writes = {RowWrite::Kind::Insert};
+      note_grants(*table, outline);
+    }
+  }
+
+  void note_grants(const TableSchema& table, mapping::PlanOutline& outline) {
+    for (const std::string& grant : target_.missing_grants(table, outline.writes)) {
+      outline.faults.push_back("a privilege is missing: " + grant);
+    }
+  }
+
+  void inspect_unused_map(const params::MapSpec& map) {
+    result_.warnings.push_back(
+        fmt::format("{}: no table in the trail or its definitions is taken by this map of {}",
+                    map.location.text(), map.source.text()));
+    if (map.managed_history || map.target.has_wildcard()) return;
+    const TableName name = target_.qualify(map.target.target_for(std::array<std::string, 2>{}));
+    if (target_.describe(name) == nullptr) {
+      result_.faults.push_back(
+          fmt::format("{}: the target has no table {}", map.location.text(), name.text()));
+    }
+  }
+
+  const params::GroupSpec& group_;
+  Workbench bench_;
+  target::Target& target_;
+  KnownMaps known_maps_;
+  std::optional<Checkpoint> checkpoint_;
+  std::set<const params::MapSpec*> used_maps_;
+  std::map<TableName, std::pair<std::string, TableSchema>>
+      history_tables_;  // by their first source and shape
+  Inspection result_;
+};
+
+}  // namespace
+
+Inspection inspect_group(const params::GroupSpec& group, std::span<const trail::TableDef> sources,
+                         const Services& services) {
+  return Inspector(group, services).inspect(sources);
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,175 @@
+#include "net_effect.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "trailkeep/base/error.h"
+
+namespace trailkeep::apply {
+namespace {
+
+using Family = ColumnType::Family;
+using Kind = RowWrite::Kind;
+
+// Below this, a pipeline of single rows is quicker than up to four set-wise statements.
+constexpr size_t kShortestRunWorthMerging = 24;
+// An index may refuse a longer value.
+constexpr size_t kLongestUncheckedValue = 1000;
+
+// What a run of writes to one key comes to. The four steps are done in this order.
+struct Effect {
+  const Value* key = nullptr;
+  bool deletes_old_row = false;
+  const Value* update = nullptr;
+  const Value* insert = nullptr;
+  // A row that came and went is still inserted, since that is what shows that its key was free.
+  bool deletes_new_row = false;
+  Value* own_values = nullptr;  // what update or insert points to, once it is a copy
+};
+
+class Merger {
+ public:
+  Merger(target::Target& target, const TableSchema& table, const RowKey& key)
+      : target_(target), table_(table), key_(key) {}
+
+  void write(std::span<const RowWrite> rows) {
+    by_key_.reserve(rows.size());
+    size_t unwritten = 0;
+    size_t run_start = 0;
+    for (size_t i = 0; i <= rows.size(); ++i) {
+      if (i < rows.size() && merge(rows[i])) continue;
+      if (i - run_start >= kShortestRunWorthMerging) {
+        write_in_order(rows.subspan(unwritten, run_start - unwritten));
+        write_effects();
+        unwritten = i;
+      }
+      forget_run();
+      run_start = i + 1;
+    }
+    write_in_order(rows.subspan(unwritten));
+  }
+
+ private:
+  void write_in_order(std::span<const RowWrite> rows) {
+    if (!rows.empty()) target_.write_in_order(rows);
+  }
+
+  // False if the row must be written as it is, after all before it.
+  bool merge(const RowWrite& row) {
+    const Value* key = key_of(row);
+    if (key == nullptr) return false;
+    identity_.clear();
+    for (size_t i = 0; i < key_.columns.size(); ++i) append_identity(identity_, key[i]);
+    const auto [slot, is_first] = by_key_.try_emplace(arena_.copy(identity_), effects_.size());
+    if (is_first) effects_.push_back({.key = key});
+    Effect& effect = effects_[slot->second];
+
+    const Value* current = effect.insert != nullptr ? effect.insert : effect.update;
+    const bool exists = current != nullptr && !effect.deletes_new_row;
+    // Writing it will fail, and that is left to the database.
+    if (!is_first && exists == (row.kind == Kind::Insert)) return false;
+    if (current != nullptr && needs_the_databases_word(current)) return false;
+
+    if (row.kind == Kind::Insert) {
+      effect = {.key = key, .deletes_old_row = effect.deletes_old_row, .insert = row.values};
+    } else if (row.kind == Kind::Update && current == nullptr) {
+      effect.update = row.values;
+    } else if (row.kind == Kind::Update) {
+      lay_over(effect, current, row.values);
+    } else if (effect.insert != nullptr) {
+      effect.deletes_new_row = true;
+    } else {
+      effect = {.key = key, .deletes_old_row = true};
+    }
+    return true;
+  }
+
+  // Null unless the row has one whole key, the same before and after.
+  const Value* key_of(const RowWrite& row) {
+    if (row.kind == Kind::Truncate) return nullptr;
+    const size_t width = key_.columns.size();
+    Value* gathered = row.kind == Kind::Insert ? arena_.make_array<Value>(width).data() : nullptr;
+    const Value* key = gathered != nullptr ? gathered : row.key_values;
+    for (size_t i = 0; i < width; ++i) {
+      const Value set = row.kind == Kind::Delete ? Value() : row.values[key_.columns[i]];
+      if (gathered != nullptr) gathered[i] = set;
+      if (!key[i].is_present() || (row.kind == Kind::Update && !set.is_absent())) return nullptr;
+    }
+    return key;
+  }
+
+  // Mapping has checked all that it can of a version that merging would hide. The rest only the database
+  // knows.
+  bool needs_the_databases_word(const Value* values) const {
+    for (size_t i = 0; i < table_.columns.size(); ++i) {
+      if (!values[i].has_view()) continue;
+      if (table_.columns[i].type.family == Family::Other || values[i].view().size() > kLongestUncheckedValue)
+        return true;
+    }
+    return false;
+  }
+
+  void lay_over(Effect& effect, const Value* current, const Value* changed) {
+    const size_t width = table_.columns.size();
+    if (effect.own_values == nullptr) {
+      effect.own_values = arena_.make_array<Value>(width).data();
+      std::copy_n(current, width, effect.own_values);
+      (effect.insert != nullptr ? effect.insert : effect.update) = effect.own_values;
+    }
+    for (size_t i = 0; i < width; ++i) {
+      if (!changed[i].is_absent()) effect.own_values[i] = changed[i];
+    }
+  }
+
+  void write_effects() {
+    const auto write_step = [&](Kind kind, auto member) {
+      step_.clear();
+      for (const Effect& effect : effects_) {
+        if (!(effect.*member)) continue;
+        step_.push_back(
+            {&table_, kind, kind == Kind::Insert ? effect.insert : effect.update, &key_, effect.key});
+      }
+      if (!step_.empty()) target_.write_set(step_);
+    };
+    write_step(Kind::Delete, &Effect::deletes_old_row);
+    write_step(Kind::Update, &Effect::update);
+    write_step(Kind::Insert, &Effect::insert);
+    write_step(Kind::Delete, &Effect::deletes_new_row);
+  }
+
+  // The map is made anew: clearing a large one after each of many short runs would take quadratic time.
+  void forget_run() {
+    decltype(by_key_)().swap(by_key_);
+    effects_.clear();
+    arena_.clear();
+  }
+
+  target::Target& target_;
+  const TableSchema& table_;
+  const RowKey& key_;
+  Arena arena_;
+  std::string identity_;
+  boost::unordered_flat_map<std::string_view, size_t> by_key_;
+  std::vector<Effect> effects_;
+  std::vector<RowWrite> step_;
+};
+
+}  // namespace
+
+bool can_merge(const TableSchema& table, const RowKey& key) {
+  if (table.interacts || table.judges_each_version || table.unique_keys.size() != 1) return false;
+  const auto compares_as_we_do = [&](uint16_t index) {
+    const TargetColumn& column = table.columns[index];
+    const Family family = column.type.family;
+    return !column.loose_equality && family != Family::Other && family != Family::Any &&
+           family != Family::Float;
+  };
+  return std::ranges::is_permutation(key.columns, table.unique_keys[0]) &&
+         std::ranges::all_of(key.columns, compares_as_we_do);
+}
+
+void write_net_effect(target::Target& target, std::span<const RowWrite> rows, const RowKey& key) {
+  Merger(target, *rows.front().table, key).write(rows);
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,48 @@
+#include "pace.h"
+
+#include <algorithm>
+
+namespace trailkeep::apply {
+namespace {
+
+constexpr uint64_t kMostChangesByDefault = 100'000;
+// Small, so that the database is not kept waiting for the first batch.
+constexpr uint64_t kChangesAtFirst = 2'000;
+constexpr uint64_t kMostChangesWrittenSingly = 200;
+constexpr uint64_t kShrinkBy = 4;
+
+}  // namespace
+
+Pace::Pace(std::optional<uint64_t> most_changes)
+    : most_(most_changes.value_or(kMostChangesByDefault)), limit_(std::min(most_, kChangesAtFirst)) {}
+
+// A large transaction gets a commit of its own, so that no other is rolled back with it.
+bool Pace::should_commit_before(const Extent& uncommitted, Position begin, uint64_t records) const {
+  return uncommitted.transactions > 0 && (begin == fence_ || records > limit_);
+}
+
+void Pace::sent(Position end) {
+  if (small_until_ && end <= *small_until_) return;
+  small_until_.reset();
+  limit_ = std::min(most_, limit_ * 2);
+}
+
+void Pace::resumed(Position committed) {
+  if (single_ && committed > single_->second) single_.reset();
+}
+
+void Pace::narrow(const Extent& failed) {
+  small_until_ = failed.last_change;
+  if (failed.transactions > 1 && failed.changes > kMostChangesWrittenSingly) {
+    limit_ = failed.changes / kShrinkBy;
+  } else if (single_ && failed.last_change <= single_->second) {
+    // Each write passed on its own, so the commit is what fails.
+    limit_ = 1;
+    single_->first = std::min(single_->first, failed.first_change);
+  } else {
+    single_ = {single_ ? std::min(single_->first, failed.first_change) : failed.first_change,
+               failed.last_change};
+  }
+}
+
+}  // namespace trailkeep::apply

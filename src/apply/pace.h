@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "sender.h"
+
+namespace trailkeep::apply {
+
+// Decides how much goes into one commit. Batches grow under backlog. When one fails they shrink until the
+// fault lies in a short stretch, which is then written change by change, so that it shows where it is.
+class Pace {
+ public:
+  explicit Pace(std::optional<uint64_t> most_changes);
+
+  // Between source transactions.
+  bool should_commit(const Extent& uncommitted) const { return uncommitted.changes >= limit_; }
+  bool should_commit_before(const Extent& uncommitted, Position begin, uint64_t records) const;
+  bool wants_single_writes(Position transaction_begin, Position change) const {
+    return single_ && change >= single_->first && transaction_begin <= single_->second;
+  }
+
+  // A commit up to here has been sent.
+  void sent(Position end);
+  // After a rollback to here.
+  void resumed(Position committed);
+  void narrow(const Extent& failed);
+  // The transaction that begins here is to be the first of its commit.
+  void isolate(Position begin) { fence_ = begin; }
+
+ private:
+  uint64_t most_;
+  uint64_t limit_;
+  std::optional<Position> small_until_;
+  std::optional<std::pair<Position, Position>> single_;
+  std::optional<Position> fence_;
+};
+
+}  // namespace trailkeep::apply

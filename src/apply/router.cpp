@@ -1,0 +1,193 @@
+#include "router.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
+
+namespace trailkeep::apply {
+namespace {
+
+template <typename Visit>
+void for_each_leg(Route& route, Visit visit) {
+  visit(route.main);
+  if (route.for_exceptions) visit(*route.for_exceptions);
+}
+
+bool is_unbound(const Route& route) {
+  return !route.main.bound.plan || (route.for_exceptions && !route.for_exceptions->bound.plan);
+}
+
+void log_route(const Route& route) {
+  const Leg& leg = route.main;
+  const mapping::PlanOutline& outline = leg.bound.outline;
+  std::string line =
+      fmt::format("{} goes to {}: {}", leg.source->name, leg.table->name.text(), manner_of(*leg.map));
+  if (!outline.key.empty()) line += fmt::format(", by key ({})", fmt::join(outline.key, ", "));
+  if (route.instantiation) line += fmt::format(", from after CSN {}", route.instantiation->text());
+  log::info("{}", line);
+  if (!outline.unread.empty()) {
+    log::warn("{} has no place for column {} of {}", leg.table->name.text(), fmt::join(outline.unread, ", "),
+              leg.source->name);
+  }
+  for (const std::string& fault : outline.faults) log::warn("{}: {}", leg.table->name.text(), fault);
+}
+
+}  // namespace
+
+void require_definition(const Leg& leg) {
+  if (!leg.source->columns.empty()) return;
+  fail(ExitCode::Config,
+       "the trail does not describe {}, as none does before format 12.2; name a DEFGEN file that has it "
+       "under `sourcedefs`",
+       leg.source->name);
+}
+
+std::string manner_of(const params::MapSpec& map) {
+  return map.managed_history ? "managed history" : mapping::only_inserts(map) ? "history" : "replica";
+}
+
+Router::Router(const mapping::Environment& environment, target::Target& target, history::Store& history,
+               Tallies& tallies)
+    : environment_(environment),
+      target_(target),
+      history_(history),
+      tallies_(tallies),
+      instantiations_(target) {}
+
+std::span<Route> Router::routes_of(const trail::TableDef& source) {
+  auto found = routes_.find(&source);
+  if (found == routes_.end()) found = routes_.emplace(&source, resolve(source)).first;
+  return found->second;
+}
+
+std::vector<Route> Router::resolve(const trail::TableDef& source) {
+  const params::GroupSpec& group = *environment_.group;
+  const std::vector<std::string> parts = trail::name_parts(source);
+  std::vector<Route> routes;
+  for (mapping::Match& match : mapping::matching_maps(group, parts)) {
+    Route route{.main = {match.map, &source, std::move(match.target)}};
+    const std::string target = target_.qualify(route.main.target).text();
+    refuse_lookalikes(route.main);
+    route.map_number = static_cast<uint64_t>(std::ranges::count_if(routes, [&](const Route& earlier) {
+      return equal_ignoring_case(target_.qualify(earlier.main.target).text(), target);
+    }));
+    if (route.map_number > 0 && (!group.allow_duplicate_maps || match.map->managed_history)) {
+      log::warn("{}: an earlier map takes {} to {}, so this one is not used for it; see allowduptargetmap",
+                match.map->location.text(), source.name, target);
+      continue;
+    }
+    if (!match.map->exception_map.empty()) {
+      const params::MapSpec& exception_map = match.map->exception_map.front();
+      route.for_exceptions = {&exception_map, &source, exception_map.target.target_for(parts)};
+    }
+    route.instantiation = instantiations_.find(parts, route.main.target);
+    if (route.instantiation && !group.instantiation_filtering) {
+      fail(ExitCode::Config,
+           "{} has an instantiation CSN, which {} does not ask to use; add DBOPTIONS "
+           "ENABLE_INSTANTIATION_FILTERING, or "
+           "run `trailkeep instantiation clear`",
+           source.name, group.file);
+    }
+    route.tally = &tallies_.entry_for({source.name, to_lower(target)});
+    routes.push_back(std::move(route));
+  }
+  return routes;
+}
+
+// Names are matched loosely, and SQLite has no schemas. Neither may pour two tables into one by accident.
+void Router::refuse_lookalikes(const Leg& leg) {
+  const std::string target = to_lower(target_.qualify(leg.target).text());
+  if (!leg.target.schema.empty()) {
+    const std::string& schema = schema_by_target_.try_emplace(target, leg.target.schema).first->second;
+    if (!equal_ignoring_case(schema, leg.target.schema)) {
+      fail(ExitCode::Config, "{}: {} and {}.{} would be one table, because SQLite has no schemas",
+           leg.map->location.text(), leg.target.text(), schema, leg.target.name);
+    }
+  }
+  const std::vector<std::string> parts = trail::name_parts(*leg.source);
+  const size_t compared = std::min(parts.size(), std::max<size_t>(leg.map->source.parts.size(), 2));
+  const std::string lookalike = to_lower(fmt::format("{}", fmt::join(std::span(parts).last(compared), ".")));
+  const std::string& first =
+      source_by_lookalike_.try_emplace({leg.map, target, lookalike}, leg.source->name).first->second;
+  if (first != leg.source->name) {
+    fail(ExitCode::Config, "{}: both {} and {} would go to {}; name each in full, in double quotes",
+         leg.map->location.text(), first, leg.source->name, target);
+  }
+}
+
+bool Router::is_bound_for(const trail::Transaction& transaction) {
+  return std::ranges::none_of(transaction.tables, [&](const trail::TableDef* source) {
+    return std::ranges::any_of(routes_of(*source), [&](const Route& route) {
+      return is_unbound(route) && !route.predates(transaction);
+    });
+  });
+}
+
+void Router::bind_for(const trail::Transaction& transaction) {
+  const auto for_each_unbound = [&](auto visit) {
+    for (const trail::TableDef* source : transaction.tables) {
+      for (Route& route : routes_of(*source)) {
+        if (is_unbound(route) && !route.predates(transaction)) visit(route);
+      }
+    }
+  };
+  // A table's new shape unbinds its plans, so all shapes are settled first.
+  for_each_unbound([&](Route& route) {
+    if (route.main.map->managed_history) {
+      require_definition(route.main);
+      history_.prepare(target_.qualify(route.main.target), *route.main.map, *route.main.source);
+    }
+    for_each_leg(route, [&](const Leg& leg) { refresh(leg.target); });
+  });
+  for_each_unbound([&](Route& route) {
+    for_each_leg(route, [&](Leg& leg) { bind(leg); });
+    log_route(route);
+  });
+}
+
+const TableSchema* Router::refresh(const TableName& name) {
+  const TableSchema* described = target_.describe(target_.qualify(name));
+  if (described == nullptr) return nullptr;
+  const TableSchema*& known = tables_[described->name];
+  if (known != nullptr && *known == *described) return known;
+  for (auto& [source, routes] : routes_) {
+    for (Route& route : routes) {
+      for_each_leg(route, [&](Leg& leg) {
+        if (leg.table == known) leg.bound = {};
+      });
+    }
+  }
+  return known = described;
+}
+
+void Router::bind(Leg& leg) {
+  if (!leg.map->managed_history) return bind_user_table(leg);
+  leg.table = tables_.at(target_.qualify(leg.target));
+  leg.bound = {history_.bind(environment_, *leg.map, *leg.source, *leg.table)};
+}
+
+void Router::bind_user_table(Leg& leg) {
+  leg.table = refresh(leg.target);
+  if (leg.table == nullptr) {
+    fail(ExitCode::Config, "{}: the target has no table {} for {}; `trailkeep ddl {}` prints one",
+         leg.map->location.text(), target_.qualify(leg.target).text(), leg.source->name,
+         shell_word(environment_.group->file));
+  }
+  if (!leg.table->refusal.empty())
+    fail(ExitCode::Config, "cannot write to {}: {}", leg.table->name.text(), leg.table->refusal);
+
+  leg.bound = {};
+  if (leg.source->columns.empty() && environment_.group->assume_target_definitions) {
+    leg.assumed_source = std::make_unique<trail::TableDef>(trail::assume_definition(*leg.source, *leg.table));
+  } else {
+    require_definition(leg);
+  }
+  leg.bound = mapping::bind_plan(environment_, *leg.map,
+                                 leg.assumed_source ? *leg.assumed_source : *leg.source, *leg.table);
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,78 @@
+#include "row_output.h"
+
+#include "error_policy.h"
+
+namespace trailkeep::apply {
+
+mapping::Count RowOutput::run(Leg& leg, const mapping::Plan::Input& input, Manner manner,
+                              mapping::Counts& counts) {
+  map_ = leg.map;
+  input_ = &input;
+  position_ = input.change.record.position;
+  counts_ = &counts;
+  manner_ = manner;
+  // A lookup sends the batch, and so would take along rows of this run that undo() could not get back.
+  manner_.singly |= !leg.map->lookups.empty() || rows_.has_waiting_rows();
+  rows_before_ = sender_.gathered_rows();
+  has_savepoint_ = false;
+  in_database_ = false;
+
+  const mapping::Count outcome = leg.bound.plan->run(input, *this, counts);
+  if (has_savepoint_) sender_.drained().release_savepoint();
+  return outcome;
+}
+
+void RowOutput::undo() {
+  sender_.keep_first_rows(rows_before_);
+  if (!has_savepoint_) return;
+  sender_.drained().rollback_savepoint();
+  lookups_.forget_from(position_, map_->lookups);
+}
+
+void RowOutput::write_own(const RowWrite& row, bool singly) {
+  if (singly) {
+    sender_.drained().write(row);
+  } else {
+    sender_.add(row);
+  }
+}
+
+void RowOutput::rolled_back_to(Position committed) {
+  rows_.take_waiting();
+  lookups_.forget_from(committed);
+}
+
+target::Target& RowOutput::lend_target() {
+  target::Target& target = sender_.drained();
+  if (!has_savepoint_ && may_go_on_after_error(group_, *map_)) {
+    target.savepoint();
+    has_savepoint_ = true;
+  }
+  return target;
+}
+
+void RowOutput::write(const mapping::MappedRow& row) {
+  // A unique index refuses a key that is still taken, and so fails the batch. Without one we have to look.
+  const bool must_look = row.may_have_to_wait && !row.write.key->unique;
+  if (!manner_.singly && !must_look) return sender_.add(row.write);
+
+  // Triggers and cascades would take a row that steps aside for one that is deleted.
+  const bool may_wait = manner_.may_wait && (group_.suppress_triggers || !row.write.table->interacts);
+  target::Target& target = lend_target();
+  in_database_ = true;
+  rows_.write(target, {row, *map_, position_, may_wait}, *counts_);
+  in_database_ = false;
+}
+
+const mapping::LookupRow& RowOutput::look_up(const params::Lookup& lookup,
+                                             std::span<const Value> parameters) {
+  const Position transaction = input_->transaction.begin;
+  if (const mapping::LookupRow* row = lookups_.standing(lookup, transaction, position_)) return *row;
+  target::Target& target = lend_target();
+  in_database_ = true;
+  const mapping::LookupRow& row = lookups_.run(target, lookup, parameters, transaction, position_);
+  in_database_ = false;
+  return row;
+}
+
+}  // namespace trailkeep::apply

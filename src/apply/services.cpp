@@ -1,0 +1,56 @@
+#include "trailkeep/apply/services.h"
+
+#include "trailkeep/trail/defgen.h"
+
+namespace trailkeep::apply {
+
+target::Login login_for(const params::GroupSpec& group) {
+  if (group.target_url.empty())
+    fail(ExitCode::Config, "{} names no target; set `target:` or pass --target URL", group.file);
+  return {.url = group.target_url,
+          .user = group.target_user,
+          .password = group.target_password,
+          .application = "trailkeep " + group.name,
+          .suppress_triggers = group.suppress_triggers};
+}
+
+target::Login read_only_login_for(const params::GroupSpec& group) {
+  target::Login login = login_for(group);
+  login.read_only = true;
+  return login;
+}
+
+trail::ReaderOptions reader_options_for(const params::GroupSpec& group, FileSystem& files) {
+  if (group.trail.empty())
+    fail(ExitCode::Config, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
+  trail::ReaderOptions options{.trail = group.trail, .override_definitions = group.override_definitions};
+  for (const std::string& path : group.definition_files) {
+    for (trail::TableDef& table : trail::load_definitions(files, path))
+      options.definitions.push_back(std::move(table));
+  }
+  return options;
+}
+
+std::unique_ptr<target::Target> connect_as_writer(const params::GroupSpec& group, const Services& services) {
+  auto target = services.connect(login_for(group));
+  if (!target->try_lock(group.name))
+    fail(ExitCode::Temporary, "another process is writing to the target as group {}", group.name);
+  return target;
+}
+
+mapping::Environment environment_for(const params::GroupSpec& group, const Clock& clock,
+                                     const target::Target& target, const trail::Reader* reader) {
+  const target::ServerFacts& facts = target.facts();
+  return {.group = &group,
+          .clock = &clock,
+          .time_zone = group.time_zone.empty() ? TimeZone() : TimeZone::find(group.time_zone).value(),
+          .database = facts.database,
+          .database_version = facts.version,
+          .database_user = facts.user,
+          .database_host = facts.host,
+          .file_header_field = [reader](std::string_view name) {
+            return reader != nullptr ? reader->header_field(name) : std::nullopt;
+          }};
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,298 @@
+#include "session.h"
+
+#include "error_policy.h"
+#include "known_maps.h"
+#include "pulse.h"
+#include "trailkeep/apply/audit.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::apply {
+namespace {
+
+using mapping::Count;
+
+constexpr uint64_t kChangesPerPulse = 1024;
+
+std::string describe(const StartPoint& start) {
+  if (!start.csn) return "at " + to_iso(*start.time);
+  return fmt::format("{} CSN {}", start.after_csn ? "after" : "at", start.csn->text());
+}
+
+std::tuple<Position, std::string, Instant> key_of(const trail::Transaction& transaction) {
+  return {transaction.begin, transaction.id, transaction.commit_time};
+}
+
+}  // namespace
+
+Session::Session(const Parts& parts)
+    : parts_(parts),
+      environment_(environment_for(parts.group, parts.services.clock, parts.target, &parts.reader)),
+      checkpoints_(parts.target, parts.group.name),
+      exceptions_(parts.target, parts.group.name),
+      discard_file_(parts.group, parts.services.files),
+      history_(parts.target, parts.group.name),
+      router_(environment_, parts.target, history_, tallies_),
+      pace_(parts.group.batch_changes),
+      sender_(parts.target),
+      output_(parts.group, sender_),
+      changes_({parts.group, parts.services.clock, parts.options.stop, parts.reader, output_, exceptions_,
+                checkpoint_.next_exception_id}) {
+  open_checkpoint();
+  exceptions_.create_if_missing();
+  KnownMaps(parts.target, parts.group).update(parts.services.clock);
+  for (const std::string& sql : parts.group.startup_sql) parts.target.run(sql);
+  resume();
+}
+
+void Session::open_checkpoint() {
+  const params::GroupSpec& group = parts_.group;
+  const std::optional<Checkpoint> stored = checkpoints_.read();
+  if (!stored) {
+    const std::string path = checkpoint_path(group.state_dir, group.name);
+    const bool has_file = parts_.services.files.open_read(path) != nullptr;
+    if (has_file || history_.has_rows() || parts_.progress.revision() > 0) {
+      fail(ExitCode::Data,
+           "the target has no checkpoint for group {}, yet {} shows that it has run: was the target "
+           "restored, or is "
+           "it another?\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
+           group.name, has_file ? path : "its past work", shell_word(group.file));
+    }
+  }
+  checkpoints_.create_if_missing();
+
+  StartPoint start = parts_.options.start;
+  if (!stored && !start.is_set()) start.time = group.begin_time;
+  checkpoint_ = stored.value_or(Checkpoint());
+  const bool is_past = start.csn && checkpoint_.csn && *checkpoint_.csn > *start.csn;
+  if (is_past)
+    log::warn("the group is past CSN {} already; only `trailkeep alter` moves it back", start.csn->text());
+  if (start.is_set() && !is_past) {
+    AuditTable audit(parts_.target, group.name, parts_.services.clock);
+    checkpoint_.start = start;
+    ++checkpoint_.revision;
+    checkpoint_.written_at = parts_.services.clock.now();
+    parts_.target.begin();
+    audit.record("start", describe(start));
+    checkpoints_.write(checkpoint_);
+    parts_.target.commit();
+    log::info("starting {}", describe(start));
+  }
+  parts_.progress.publish(checkpoint_);
+}
+
+void Session::resume() {
+  sender_.rollback();
+  checkpoint_ = checkpoints_.read().value_or(Checkpoint());
+  if (checkpoint_.revision != parts_.progress.revision()) {
+    fail(ExitCode::Temporary, "the checkpoint was changed from outside, and is to be read again");
+  }
+  const Position committed = checkpoint_.cursor.value_or(trail::Cursor()).position;
+  parts_.reader.seek(checkpoint_.cursor);
+  transaction_ = nullptr;
+  first_unsent_exception_ = checkpoint_.next_exception_id;
+  history_.resume(checkpoint_.next_history_seq);
+  tallies_.take();
+  pace_.resumed(committed);
+  output_.rolled_back_to(committed);
+  std::erase_if(retrials_, [&](const auto& entry) { return std::get<Position>(entry.first) < committed; });
+}
+
+Step Session::step() {
+  try {
+    return gather();
+  } catch (const BatchFailure& failure) {
+    resume();
+    recover(failure);
+  } catch (const Replay&) {
+    resume();
+  } catch (const Interrupted&) {
+    sender_.rollback();
+    return {Step::Kind::Ended};
+  }
+  return {Step::Kind::Busy};
+}
+
+Step Session::gather() {
+  for (;;) {
+    std::optional<Step> rest;
+    try {
+      rest = fetch_transaction();
+    } catch (const Interrupted&) {
+      rest = {Step::Kind::Ended};
+    } catch (const Error& error) {
+      if (error.code() != ExitCode::Temporary) commit(true);
+      throw;
+    }
+    if (rest) {
+      commit(true);
+      return *rest;
+    }
+    if (pace_.should_commit_before(sender_.uncommitted(), transaction_->begin, transaction_->records)) break;
+    apply_transaction();
+    if (pace_.should_commit(sender_.uncommitted()) ||
+        sender_.gathered_bytes() >= parts_.options.batch_bytes * 3 / 4)
+      break;
+  }
+  commit(false);
+  return {Step::Kind::Busy};
+}
+
+// Makes the next transaction ready to apply, or says why there is none.
+std::optional<Step> Session::fetch_transaction() {
+  if (parts_.options.stop.stop_requested()) return Step{Step::Kind::Ended};
+  if (transaction_ == nullptr) transaction_ = parts_.reader.next_transaction();
+  if (transaction_ == nullptr) return Step{Step::Kind::Idle};
+  if (parts_.end_time && transaction_->commit_time > *parts_.end_time) return Step{Step::Kind::Ended};
+  if (parts_.group.apply_delay.count() > 0) {
+    const Instant due = transaction_->commit_time + parts_.group.apply_delay;
+    if (due > parts_.services.clock.now()) return Step{Step::Kind::Idle, due};
+  }
+  try {
+    verdict_ = judge(checkpoint_, *transaction_);
+    if (verdict_ != Verdict::New || router_.is_bound_for(*transaction_)) return std::nullopt;
+    commit(true);
+    router_.bind_for(*transaction_);
+    return std::nullopt;
+  } catch (const Error& error) {
+    throw located(error, transaction_->begin);
+  }
+}
+
+void Session::apply_transaction() {
+  const trail::Transaction& transaction = *transaction_;
+  const bool is_first = sender_.uncommitted().transactions == 0;
+  sender_.start_transaction();
+  Retrial fresh;
+  const auto tried = retrials_.empty() ? retrials_.end() : retrials_.find(key_of(transaction));
+  Retrial& retrial = tried == retrials_.end() ? fresh : tried->second;
+  try {
+    apply_changes(retrial);
+  } catch (const Replay&) {
+    if (&retrial == &fresh) retrials_.emplace(key_of(transaction), std::move(fresh));
+    pace_.isolate(transaction.begin);
+    throw;
+  } catch (const Error& error) {
+    if (error.code() == ExitCode::Temporary) throw;
+    // An earlier change may be at fault too, and is to be named first.
+    sender_.drained();
+    if (is_first) throw;
+    pace_.isolate(transaction.begin);
+    throw Replay();
+  }
+  ++tallies_.of_trail()[Count::Transactions];
+  advance(checkpoint_, transaction, verdict_);
+  transaction_ = nullptr;
+}
+
+void Session::apply_changes(Retrial& retrial) {
+  uint64_t changes = 0;
+  while (const trail::Change* change = parts_.reader.next_change()) {
+    sender_.start_change(change->record.position);
+    apply_change(*change, retrial);
+    if (sender_.gathered_bytes() >= parts_.options.batch_bytes) sender_.send();
+    if (++changes % kChangesPerPulse != 0) continue;
+    parts_.progress.transaction_records = transaction_->records;
+    parts_.progress.transaction_changes = changes;
+    show_life(parts_.progress, parts_.options.stop);
+  }
+  if (parts_.progress.transaction_records != 0)
+    parts_.progress.transaction_records = parts_.progress.transaction_changes = 0;
+
+  if (std::set<Position> waiting = output_.take_waiting(); !waiting.empty()) {
+    retrial.must_not_wait.merge(waiting);
+    throw Replay();
+  }
+}
+
+void Session::apply_change(const trail::Change& change, Retrial& retrial) {
+  const Position position = change.record.position;
+  mapping::Counts& counts = tallies_.of_trail();
+  if (change.kind == trail::Change::Kind::Ddl) {
+    ++counts[Count::Ddl];
+    if (position > std::exchange(ddl_logged_until_, std::max(position, ddl_logged_until_))) {
+      log::info("DDL at the source, not applied: {}", change.ddl_summary);
+    }
+    return;
+  }
+  ++counts[Count::Changes];
+  if (verdict_ != Verdict::New) {
+    ++counts[verdict_ == Verdict::Repeat ? Count::Repeated : Count::BeforeStart];
+    return;
+  }
+  if (change.table == nullptr)
+    throw located({ExitCode::Data, fmt::format("not supported: {}", change.problem)}, position);
+
+  const std::span<Route> routes = router_.routes_of(*change.table);
+  if (routes.empty()) ++counts[Count::Unmapped];
+  const bool singly = pace_.wants_single_writes(transaction_->begin, position);
+  for (Route& route : routes) {
+    try {
+      changes_.apply({route, change, *transaction_, retrial, singly}, tallies_.of(*route.tally));
+    } catch (const Error& error) {
+      if (error.code() == ExitCode::Temporary) throw;
+      const std::string message =
+          fmt::format("cannot apply {} on {} to {}: {}", trail::operation_name(change.record.io_type),
+                      change.table->name, route.tally->first.target, error.what());
+      throw located({error.code(), message}, position);
+    }
+  }
+}
+
+void Session::recover(const BatchFailure& failure) {
+  if (!failure.at_commit || failure.extent.transactions > 1) return pace_.narrow(failure.extent);
+
+  // A deferred constraint refuses one whole transaction, and does not say through which map.
+  if (fetch_transaction()) return;
+  Retrial& retrial = retrials_[key_of(*transaction_)];
+  for (const trail::TableDef* source : transaction_->tables) {
+    for (const Route& route : router_.routes_of(*source)) {
+      try {
+        changes_.replay_if_ruled(rule_for(parts_.group, *route.main.map, failure.error), failure.error,
+                                 retrial);
+      } catch (const Replay&) {
+        return;
+      }
+    }
+  }
+  throw located(failure.error.within("cannot commit a transaction"), transaction_->begin);
+}
+
+void Session::commit(bool wait) {
+  if (sender_.uncommitted().transactions == 0) return sender_.wait();
+  const Progress::Delta delta = tallies_.take();
+  ++checkpoint_.revision;
+  checkpoint_.totals += delta.counts;
+  checkpoint_.next_history_seq = history_.next_seq();
+  checkpoint_.written_at = parts_.services.clock.now();
+  pace_.sent(checkpoint_.cursor->position);
+
+  const auto checkpoint = std::make_shared<const Checkpoint>(checkpoint_);
+  const uint64_t first_exception = std::exchange(first_unsent_exception_, checkpoint_.next_exception_id);
+  Sender::Commit commit{[this, checkpoint] { checkpoints_.write(*checkpoint); },
+                        [this, checkpoint, delta, first_exception] {
+                          parts_.progress.publish(*checkpoint, delta);
+                          if (checkpoint->next_exception_id > first_exception)
+                            discard_file_.copy(exceptions_, first_exception);
+                        }};
+  if (wait) {
+    sender_.commit_and_wait(std::move(commit));
+  } else {
+    sender_.commit(std::move(commit));
+  }
+}
+
+Error Session::located(const Error& error, Position position) const {
+  if (error.code() == ExitCode::Temporary) return error;
+  const std::string file = parts_.reader.path_of(position.seqno);
+  std::string message = fmt::format("{}\n  at {}, RBA {}", error.what(), file, position.rba);
+  if (transaction_->csn) message += ", CSN " + transaction_->csn->text();
+  if (const auto& cursor = checkpoint_.cursor) {
+    message += fmt::format(" (checkpoint: file {}, RBA {})", cursor->position.seqno, cursor->position.rba);
+  }
+  message += fmt::format("\n  see it:  trailkeep dump {} --pos {} --limit 1", shell_word(file), position.rba);
+  for (const std::string& path : parts_.group.definition_files) message += " --defs " + shell_word(path);
+  return {error.code(), message};
+}
+
+}  // namespace trailkeep::apply

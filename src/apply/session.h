@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+
+#include "change_applier.h"
+#include "pace.h"
+#include "trailkeep/apply/applier.h"
+#include "trailkeep/apply/repeats.h"
+
+namespace trailkeep::apply {
+
+// The work of a group over one connection.
+//
+// Whole source transactions are gathered into a target transaction, whose last write is the checkpoint.
+// Nothing is kept for a retry: after any failure the session rolls back, reads the checkpoint from the
+// target, and reads the trail again from there, knowing a little more each time: a shorter batch, a stretch
+// to write singly, a transaction to discard. An error is final only once its transaction is the first that is
+// not committed.
+class Session {
+ public:
+  struct Parts {
+    const params::GroupSpec& group;
+    const Services& services;
+    const Applier::Options& options;
+    std::optional<Instant> end_time;
+    trail::Reader& reader;
+    target::Target& target;
+    Progress& progress;
+  };
+
+  explicit Session(const Parts& parts);
+
+  // After an Error the session is of no further use.
+  Step step();
+
+ private:
+  using TransactionKey = std::tuple<Position, std::string, Instant>;
+
+  void open_checkpoint();
+  void resume();
+  Step gather();
+  std::optional<Step> fetch_transaction();
+  void apply_transaction();
+  void apply_changes(Retrial& retrial);
+  void apply_change(const trail::Change& change, Retrial& retrial);
+  void recover(const BatchFailure& failure);
+  void commit(bool wait);
+  Error located(const Error& error, Position position) const;
+
+  Parts parts_;
+  mapping::Environment environment_;
+  CheckpointTable checkpoints_;
+  ExceptionTable exceptions_;
+  DiscardFile discard_file_;
+  history::Store history_;
+  Tallies tallies_;
+  Router router_;
+  Pace pace_;
+
+  Checkpoint checkpoint_;  // as it stands after the last transaction gathered
+  uint64_t first_unsent_exception_ = 0;
+  const trail::Transaction* transaction_ = nullptr;  // read, and not applied yet
+  Verdict verdict_ = Verdict::New;
+  std::map<TransactionKey, Retrial> retrials_;
+  Position ddl_logged_until_;
+
+  Sender sender_;  // its thread uses the members above
+  RowOutput output_;
+  ChangeApplier changes_;
+};
+
+}  // namespace trailkeep::apply
