@@ -1,9 +1,4 @@
-trailkeep_layer(cli LIBRARIES CLI11::CLI11 Boost::json)
-foreach(layer value trail params mapping target history apply daemon)
-  if(TARGET trailkeep_${layer})
-    target_link_libraries(trailkeep_cli PUBLIC trailkeep_${layer})
-  endif()
-endforeach()
+trailkeep_layer(cli USES daemon LIBRARIES CLI11::CLI11 Boost::json)
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS TRAILKEEP_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O1)
 

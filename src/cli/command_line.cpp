@@ -6,6 +6,19 @@
 #include "trailkeep/base/log.h"
 
 namespace trailkeep::cli {
+namespace {
+
+// CLI11 would read 000000012, as copied from a trail file's name, as octal.
+uint64_t whole_number(const std::string& option, const std::string& text) {
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    throw CLI::ValidationError(option, "expected a whole number, not '" + text + "'");
+  }
+  return number;
+}
+
+}  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& help) {
   app_->require_subcommand(1);
@@ -22,7 +35,8 @@ Command& Command::argument(const std::string& name, std::string& into, const std
   return *this;
 }
 
-Command& Command::arguments(const std::string& name, std::vector<std::string>& into, const std::string& help) {
+Command& Command::arguments(const std::string& name, std::vector<std::string>& into,
+                            const std::string& help) {
   app_->add_option(name, into, help)->required()->type_name("");
   return *this;
 }
@@ -38,16 +52,21 @@ Command& Command::option(const std::string& name, const std::string& what, std::
   return *this;
 }
 
-// CLI11 would read 000000012, as copied from a trail file's name, as octal.
 Command& Command::option(const std::string& name, const std::string& what, std::optional<uint64_t>& into,
                          const std::string& help) {
-  const auto store = [name, &into](const std::string& text) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), into.emplace());
-    if (error != std::errc() || end != text.data() + text.size()) {
-      throw CLI::ValidationError(name, "expected a whole number, not '" + text + "'");
-    }
-  };
+  const auto store = [name, &into](const std::string& text) { into = whole_number(name, text); };
   app_->add_option_function<std::string>(name, store, help)->type_name(what);
+  return *this;
+}
+
+Command& Command::option(const std::string& name, const std::string& what, std::vector<uint64_t>& into,
+                         const std::string& help) {
+  const auto store = [name, &into](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) into.push_back(whole_number(name, text));
+  };
+  app_->add_option_function<std::vector<std::string>>(name, store, help)
+      ->type_name(what)
+      ->allow_extra_args(false);
   return *this;
 }
 

@@ -30,11 +30,15 @@ class Command {
 
   Command& flag(const std::string& name, bool& into, const std::string& help);
   // `what` names the value in --help, as in FILE.
-  Command& option(const std::string& name, const std::string& what, std::string& into, const std::string& help);
+  Command& option(const std::string& name, const std::string& what, std::string& into,
+                  const std::string& help);
   Command& option(const std::string& name, const std::string& what, std::optional<uint64_t>& into,
                   const std::string& help);
   // May be repeated.
   Command& option(const std::string& name, const std::string& what, std::vector<std::string>& into,
+                  const std::string& help);
+
+  Command& option(const std::string& name, const std::string& what, std::vector<uint64_t>& into,
                   const std::string& help);
 
   // An action that does not succeed throws Error.

@@ -5,8 +5,13 @@
 // Each adds one command, and is defined in the file of that name.
 namespace trailkeep::cli {
 
+void add_check(Command program);
 void add_convert(Command program);
+void add_ddl(Command program);
 void add_defgen(Command program);
 void add_dump(Command program);
+void add_exceptions(Command program);
+void add_instantiation(Command program);
+void add_run(Command program);
 
 }  // namespace trailkeep::cli

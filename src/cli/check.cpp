@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "commands.h"
+#include "group_arguments.h"
+#include "trailkeep/apply/inspection.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::cli {
+namespace {
+
+struct CheckArguments {
+  GroupArguments group;
+  bool syntax_only = false;
+};
+
+void print_each(std::string_view label, const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) fmt::print("{}: {}\n", label, printable(line));
+}
+
+void print_columns(std::string_view label, const std::vector<std::string>& columns) {
+  if (!columns.empty())
+    fmt::print("  {}: {}\n", label, printable(fmt::format("{}", fmt::join(columns, ", "))));
+}
+
+void print_map(const apply::MapReport& map) {
+  fmt::print("\n{} -> {} ({}; {})\n", printable(map.source), printable(map.target), map.manner,
+             printable(map.location));
+  print_columns("key", map.outline.key);
+  print_columns("by name", map.outline.by_name);
+  print_columns("by colmap", map.outline.by_expression);
+  if (map.instantiation) fmt::print("  applied after CSN {}\n", map.instantiation->text());
+  print_columns("warning: source columns that go nowhere", map.outline.unread);
+  print_each("  warning", map.outline.warnings);
+  print_each("  error", map.outline.faults);
+}
+
+void check_group(const CheckArguments& arguments) {
+  const params::GroupSpec group = arguments.group.load();
+  fmt::print("{}: the syntax of group {} is right; maps: {}\n", printable(group.file), group.name,
+             group.maps.size());
+  print_each("note", group.notes);
+  if (arguments.syntax_only) return;
+
+  const apply::Inspection inspection = apply::inspect_group(group, source_definitions(group), {});
+  size_t faults = inspection.faults.size();
+  for (const apply::MapReport& map : inspection.maps) {
+    print_map(map);
+    faults += map.outline.faults.size();
+  }
+  fmt::print("\n");
+  print_each("warning", inspection.warnings);
+  print_each("error", inspection.faults);
+  std::fflush(stdout);
+  if (faults > 0) fail(ExitCode::Config, "group {} is not ready to run; errors: {}", group.name, faults);
+  fmt::print("group {} is ready to run\n", group.name);
+}
+
+}  // namespace
+
+void add_check(Command program) {
+  const auto arguments = std::make_shared<CheckArguments>();
+  Command command =
+      program.subcommand("check", "Find a group's mistakes before a run, and show how its maps resolve");
+  arguments->group.declare(command);
+  command
+      .flag("--syntax-only", arguments->syntax_only, "Judge the file alone, without the trail or the target")
+      .examples("  trailkeep check orders.yaml\n  trailkeep check dirprm/rep1.prm --syntax-only")
+      .action([arguments] { check_group(*arguments); });
+}
+
+}  // namespace trailkeep::cli

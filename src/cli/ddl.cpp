@@ -1,0 +1,20 @@
+#include <memory>
+
+#include "commands.h"
+#include "group_arguments.h"
+#include "trailkeep/apply/inspection.h"
+
+namespace trailkeep::cli {
+
+void add_ddl(Command program) {
+  const auto arguments = std::make_shared<GroupArguments>();
+  Command command =
+      program.subcommand("ddl", "Print CREATE TABLE for the tables that a group needs and its target lacks");
+  arguments->declare(command);
+  command.examples("  trailkeep ddl orders.yaml | psql postgresql://db/warehouse").action([arguments] {
+    const params::GroupSpec group = arguments->load();
+    fmt::print("{}", apply::ddl_for_missing_tables(group, source_definitions(group), {}));
+  });
+}
+
+}  // namespace trailkeep::cli

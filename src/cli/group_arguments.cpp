@@ -1,0 +1,47 @@
+#include "group_arguments.h"
+
+#include <unordered_set>
+
+#include "trailkeep/apply/services.h"
+#include "trailkeep/trail/browser.h"
+
+namespace trailkeep::cli {
+
+void GroupArguments::declare(Command& command) {
+  command.argument("PARAMS", file, "The group's YAML or .prm file")
+      .option("--trail", "PREFIX", overrides.trail, "The trail's folder and prefix, in place of the file's")
+      .option("--target", "URL", overrides.target_url, "The target database, in place of the file's")
+      .option("--state-dir", "DIR", overrides.state_dir, "The state folder, in place of the file's");
+}
+
+params::GroupSpec GroupArguments::load() const { return params::load_group(real_files(), file, overrides); }
+
+std::vector<trail::TableDef> source_definitions(const params::GroupSpec& group) {
+  const trail::ReaderOptions options = apply::reader_options_for(group, real_files());
+  // With definitions files there is something to go by before the trail has a file.
+  trail::Browser browser(real_files(), {.trails = {options.trail},
+                                        .definitions = options.definitions,
+                                        .override_definitions = options.override_definitions,
+                                        .follow = !options.definitions.empty()});
+  std::vector<trail::TableDef> sources;
+  std::unordered_set<const trail::TableDef*> seen;
+  std::unordered_set<std::string> names;
+  while (const trail::Browser::Item* item = browser.next()) {
+    const trail::TableDef* table = item->change != nullptr ? item->change->table : item->table;
+    if (table == nullptr || !seen.insert(table).second) continue;
+    sources.push_back(*table);
+    names.insert(table->name);
+  }
+  for (const trail::TableDef& table : options.definitions) {
+    if (!names.contains(table.name)) sources.push_back(table);
+  }
+  return sources;
+}
+
+Csn csn_argument(const std::string& text) {
+  auto csn = Csn::parse(text);
+  if (!csn) fail(ExitCode::Usage, "{} is not a CSN such as 7824137832, 0/5002818 or 7:10444", text);
+  return std::move(*csn);
+}
+
+}  // namespace trailkeep::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "command_line.h"
+#include "trailkeep/params/load.h"
+#include "trailkeep/trail/table_def.h"
+
+namespace trailkeep::cli {
+
+// PARAMS and the options that override it, as every command on a group takes them.
+struct GroupArguments {
+  std::string file;
+  params::Overrides overrides;
+
+  void declare(Command& command);
+  params::GroupSpec load() const;
+};
+
+// Each definition in the group's trail, in order, then those of its definitions files that the trail has not
+// used.
+std::vector<trail::TableDef> source_definitions(const params::GroupSpec& group);
+
+// Throws a Usage error for text that is no CSN.
+Csn csn_argument(const std::string& text);
+
+}  // namespace trailkeep::cli

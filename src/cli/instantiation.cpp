@@ -1,0 +1,83 @@
+#include "trailkeep/apply/instantiation.h"
+
+#include <memory>
+
+#include "commands.h"
+#include "group_arguments.h"
+#include "trailkeep/apply/services.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::cli {
+namespace {
+
+struct InstantiationArguments {
+  GroupArguments group;
+  std::string table;
+  std::string csn;
+  std::string only_target;
+
+  void declare(Command& command) {
+    group.declare(command);
+    command.argument("TABLE", table, "A source table, as in SHOP.ORDERS or 'SHOP.*'")
+        .option("--only-target", "TABLE", only_target, "Leave maps onto other target tables alone");
+  }
+  std::optional<params::NamePattern> target() const {
+    return only_target.empty() ? std::nullopt : std::optional(params::NamePattern::parse(only_target));
+  }
+};
+
+void print_entries(std::string_view verb, const std::vector<apply::Instantiation>& entries) {
+  for (const apply::Instantiation& entry : entries) {
+    fmt::print("{}{} -> {}: applied after CSN {}\n", verb, printable(entry.source.text()),
+               printable(entry.target.text()), entry.csn.text());
+  }
+  if (entries.empty()) fmt::print("no such instantiation CSN is set\n");
+}
+
+void set_instantiation(const InstantiationArguments& arguments) {
+  const Csn csn = csn_argument(arguments.csn);
+  const params::GroupSpec group = arguments.group.load();
+  const auto target = target::connect(apply::login_for(group));
+  print_entries("", apply::Instantiations(*target).set(group, params::NamePattern::parse(arguments.table),
+                                                       arguments.target(), csn, real_clock()));
+  if (!group.instantiation_filtering) {
+    fmt::print("add DBOPTIONS ENABLE_INSTANTIATION_FILTERING to {}: the group will not run without it\n",
+               printable(group.file));
+  }
+}
+
+void clear_instantiation(const InstantiationArguments& arguments) {
+  const params::GroupSpec group = arguments.group.load();
+  const auto target = target::connect(apply::login_for(group));
+  print_entries("cleared ",
+                apply::Instantiations(*target).clear(group, params::NamePattern::parse(arguments.table),
+                                                     arguments.target(), real_clock()));
+}
+
+void list_instantiations(const InstantiationArguments& arguments) {
+  const auto target = target::connect(apply::read_only_login_for(arguments.group.load()));
+  print_entries("", apply::Instantiations(*target).all());
+}
+
+}  // namespace
+
+void add_instantiation(Command program) {
+  const auto arguments = std::make_shared<InstantiationArguments>();
+  Command parent = program.subcommand("instantiation", "Say as of which CSN a target table was loaded");
+
+  Command set = parent.subcommand("set", "Pass over a table's changes up to and including a CSN");
+  arguments->declare(set);
+  set.argument("CSN", arguments->csn, "The CSN of the export that the table was loaded from")
+      .examples("  trailkeep instantiation set orders.yaml 'SHOP.*' 2972839")
+      .action([arguments] { set_instantiation(*arguments); });
+
+  Command clear = parent.subcommand("clear", "Remove a table's instantiation CSN");
+  arguments->declare(clear);
+  clear.action([arguments] { clear_instantiation(*arguments); });
+
+  Command list = parent.subcommand("list", "Show the target's instantiation CSNs");
+  arguments->group.declare(list);
+  list.action([arguments] { list_instantiations(*arguments); });
+}
+
+}  // namespace trailkeep::cli

@@ -1,0 +1,1 @@
+trailkeep_layer(daemon USES apply LIBRARIES Boost::headers Threads::Threads)

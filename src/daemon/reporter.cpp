@@ -1,0 +1,84 @@
+#include "reporter.h"
+
+#include <algorithm>
+
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::daemon {
+namespace {
+
+using mapping::Count;
+
+constexpr auto kLargeTransactionLogInterval = std::chrono::seconds(10);
+
+// Those from `first` to `last` that are not zero, as in "inserts 3, deletes 1".
+std::string list_counts(const mapping::Counts& counts, Count first, Count last) {
+  std::string list;
+  for (auto i = static_cast<size_t>(first); i <= static_cast<size_t>(last); ++i) {
+    if (counts.values[i] == 0) continue;
+    list += fmt::format("{}{} {}", list.empty() ? "" : ", ", mapping::kCountNames[i], counts.values[i]);
+  }
+  std::ranges::replace(list, '_', ' ');
+  return list;
+}
+
+}  // namespace
+
+double Reporter::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
+}
+
+std::string Reporter::transaction_in_hand() const {
+  const uint64_t records = progress_.transaction_records;
+  if (records == 0) return "";
+  return fmt::format("a transaction of {} records so far, {} applied", records,
+                     progress_.transaction_changes.load());
+}
+
+std::string Reporter::status() const {
+  const uint64_t changes = progress_.counts()[Count::Changes];
+  const std::string large = transaction_in_hand();
+  return fmt::format("{} changes, {:.0f} a second{}{}", changes, static_cast<double>(changes) / seconds(),
+                     large.empty() ? "" : "; ", large);
+}
+
+void Reporter::tick() {
+  const SteadyTime now = std::chrono::steady_clock::now();
+  const mapping::Counts counts = progress_.counts();
+  const uint64_t changes = counts[Count::Changes];
+  if ((group_.report_interval && now - reported_at_ >= *group_.report_interval) ||
+      (group_.report_every_records && changes - reported_changes_ >= *group_.report_every_records)) {
+    log::info("{}", status());
+    reported_at_ = now;
+    reported_changes_ = changes;
+  }
+  if (counts[Count::Repeated] > noted_[Count::Repeated]) {
+    log::info("passed over {} changes that the trail repeats",
+              counts[Count::Repeated] - noted_[Count::Repeated]);
+  }
+  if (changes != noted_[Count::Changes] || progress_.transaction_records == 0) transaction_reported_at_ = now;
+  if (now - transaction_reported_at_ >= kLargeTransactionLogInterval) {
+    log::info("in {}", transaction_in_hand());
+    transaction_reported_at_ = now;
+  }
+  noted_ = counts;
+}
+
+std::string Reporter::summary() const {
+  const apply::Progress::Report report = progress_.report();
+  std::string text =
+      fmt::format("{}: read {} changes in {} transactions, in {:.2f} s", group_.name,
+                  report.counts[Count::Changes], report.counts[Count::Transactions], seconds());
+  if (const std::string others = list_counts(report.counts, Count::Ddl, Count::BeforeStart);
+      !others.empty()) {
+    text += "; " + others;
+  }
+  for (const auto& [pair, counts] : report.tables) {
+    text += fmt::format("\n  {} -> {}: {}", printable(pair.source), printable(pair.target),
+                        list_counts(counts, Count::Inserts, Count::ReplacedCharacters));
+  }
+  return text;
+}
+
+}  // namespace trailkeep::daemon

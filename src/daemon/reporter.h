@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "trailkeep/apply/progress.h"
+#include "trailkeep/params/group_spec.h"
+
+namespace trailkeep::daemon {
+
+// Tells people how a run is going.
+class Reporter {
+ public:
+  Reporter(const params::GroupSpec& group, const apply::Progress& progress)
+      : group_(group), progress_(progress) {}
+
+  // One line, for a terminal.
+  std::string status() const;
+  // Logs what REPORTCOUNT asks for, and a large transaction's progress. To be called about once a second.
+  void tick();
+  // Totals, and a line for each pair of tables.
+  std::string summary() const;
+
+ private:
+  using SteadyTime = std::chrono::steady_clock::time_point;
+
+  double seconds() const;
+  std::string transaction_in_hand() const;
+
+  const params::GroupSpec& group_;
+  const apply::Progress& progress_;
+  SteadyTime started_ = std::chrono::steady_clock::now();
+  SteadyTime reported_at_ = started_;
+  SteadyTime transaction_reported_at_ = started_;
+  uint64_t reported_changes_ = 0;
+  mapping::Counts noted_;
+};
+
+}  // namespace trailkeep::daemon
