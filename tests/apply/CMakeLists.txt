@@ -1,0 +1,1 @@
+trailkeep_test(apply test_site trailkeep_apply)

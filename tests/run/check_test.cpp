@@ -1,0 +1,98 @@
+#include <filesystem>
+
+#include "site/site.h"
+
+namespace trailkeep::test {
+namespace {
+
+class Checking : public OnEachEngine {
+ protected:
+  Checking() { site.commit(1, {insert(t, {1, "x", "y"})}); }
+
+  const trail::TableDef t = keyed_table("SHOP.T", {"A", "B"});
+};
+RUN_ON_EACH_ENGINE(Checking);
+
+TEST_P(Checking, ShowsEachMapAndWhatItMayRunInto) {
+  site.db.exec(
+      "create table t (id int primary key, a varchar(5));"
+      "create table log (id int, a varchar(100), b varchar(100) not null, op varchar(20))");
+  site.prm(
+      "BATCHSQL\nMAP SHOP.T, TARGET t;\nMAP SHOP.T, TARGET log, INSERTALLRECORDS, COLMAP (USEDEFAULTS, op = "
+      "GGS_OP_TYPE);");
+  EXPECT_THAT(site.call({"check"}),
+              succeeds({"BATCHSQL", "(replica; ", "key: id", "by name: id, a", "go nowhere: B", "too long",
+                        "by colmap: op", "column b is NOT NULL", "ready to run"}));
+  EXPECT_EQ(site.value("select count(*) from " + site.own_table("checkpoint")), "");
+}
+
+TEST_P(Checking, FindsEveryMapsMistake) {
+  site.db.exec(
+      "create table t (id int primary key, a varchar(100)); create table u (id int, a varchar(100))");
+  site.prm(
+      "MAP SHOP.T, TARGET t, COLMAP (id = id, aa = a);\nMAP SHOP.T, TARGET u, COLMAP (a = c);\n"
+      "MAP SHOP.T, TARGET nowhere;\nMAP SHOP.TYPO, TARGET t;");
+  EXPECT_THAT(site.call({"check"}), exits(78, {"no column aa; the nearest is a", "g.prm:3:", "has no table",
+                                               "SHOP.TYPO", "errors: 3"}));
+  EXPECT_THAT(site.call({"check"}, {"--syntax-only"}), succeeds());
+}
+
+TEST_P(Checking, SaysThatALateMapLacksThePast) {
+  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(site.call({"check"}).out, testing::Not(testing::HasSubstr("lack its past")));
+  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n  - {source: SHOP.T, history: later}\n");
+  EXPECT_THAT(site.call({"check"}), succeeds({"lack its past, up to CSN 1"}));
+}
+
+TEST_P(Checking, PrintedTablesTakeTheTrail) {
+  const trail::TableDef typed{
+      "SHOP.TYPED",
+      {trail::as_key(trail::number_column("ID")), trail::number_column("PRICE", 8, 2),
+       trail::date_column("DAY"), trail::raw_column("BITS", 4), trail::double_column("RATIO")}};
+  site.commit(2, {insert(typed, {1, "1.50", "2026-01-01 10:00:00", raw("\x01"), "0.5"}),
+                  update(typed, {1, "2.50", kAbsent, kAbsent, kAbsent})});
+  site.prm(
+      "MAP SHOP.*, TARGET *;\nMAP SHOP.*, TARGET log_*, INSERTALLRECORDS, COLMAP (USEDEFAULTS,\n"
+      "op = @GETENV ('GGHEADER', 'OPTYPE'), committed = @GETENV ('GGHEADER', 'COMMITTIMESTAMP'));");
+  site.db.exec("create table log_t (id int)");
+  const Outcome printed = site.call({"ddl"});
+  ASSERT_THAT(printed, succeeds());
+  site.db.exec(printed.out);
+  EXPECT_THAT(site.call({"ddl"}), succeeds({"no table is missing"}));
+
+  site.db.exec("alter table log_t add op text; alter table log_t add committed text");
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.value("select id, price, ratio from typed"), "1|2.50|0.5");
+  EXPECT_EQ(site.rows("select op, " + site.time_text("committed") + " from log_typed order by price"),
+            (Lines{"INSERT|2026-01-01 00:00:02.000000", "SQL COMPUPDATE|2026-01-01 00:00:02.000000"}));
+}
+
+TEST(CheckingOnPostgreSql, NamesTheGrantAndTheTriggerRemedy) {
+  Site site(Engine::PostgreSql);
+  const trail::TableDef t = keyed_table("SHOP.T", {"A"});
+  site.commit(1, {insert(t, {1, ""})});
+  site.db.exec(R"(
+    create role checked login;
+    create table t (id int primary key, a text);
+    create table fires (id int primary key, a text);
+    grant all on fires to checked;
+    create trigger noted before update on fires for each row execute function suppress_redundant_updates_trigger())");
+  site.prm("MAP SHOP.T, TARGET t;\nMAP SHOP.T, TARGET fires;");
+  EXPECT_THAT(run_trailkeep({"check", site.group_file(), "--trail", site.trail_prefix(), "--target",
+                             site.db.url_for("checked")}),
+              exits(78, {"GRANT ", "INSERT", "session_replication_role"}));
+}
+
+TEST(Examples, EveryFileInConfigLoads) {
+  int loaded = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(source_path("config"))) {
+    EXPECT_THAT(run_trailkeep({"check", entry.path(), "--syntax-only"}, {.folder = source_path("config")}),
+                succeeds());
+    ++loaded;
+  }
+  EXPECT_GE(loaded, 4);
+}
+
+}  // namespace
+}  // namespace trailkeep::test

@@ -1,0 +1,171 @@
+#include "site/site.h"
+
+namespace trailkeep::test {
+namespace {
+
+using trail::TableDef;
+
+// History in a table that the user made.
+class OwnHistory : public OnEachEngine {
+ protected:
+  void map_all(const std::string& settings, const std::string& of_map = "") {
+    site.yaml(settings + "maps:\n  - source: SHOP.T\n    target: log\n    insertallrecords: true\n" + of_map);
+  }
+  void create_log(const std::string& columns) {
+    const char* counter = GetParam() == Engine::PostgreSql ? "serial"
+                          : GetParam() == Engine::MySql    ? "int auto_increment primary key"
+                                                           : "integer primary key";
+    site.db.exec(std::string("create table log (n ") + counter + ", " + columns + ")");
+  }
+
+  const TableDef t = keyed_table("SHOP.T", {"A", "B"});
+  const std::string labels = R"yaml(    colmap:
+      op: "@GETENV('GGHEADER', 'OPTYPE')"
+      side: "@GETENV('GGHEADER', 'BEFOREAFTERINDICATOR')"
+)yaml";
+};
+RUN_ON_EACH_ENGINE(OwnHistory);
+
+TEST_P(OwnHistory, TheBeforeToggleHasThreeStates) {
+  create_log("id int, a varchar(9), b varchar(9), op varchar(20), side varchar(9)");
+  const std::string before = "1|old|kept|SQL COMPUPDATE|BEFORE";
+  const std::string after = "1|new|kept|SQL COMPUPDATE|AFTER";
+  const std::vector<std::pair<std::string, Lines>> cases = {
+      {"", {before, after, after, after}},
+      {"    get: [updatebefores]\n", {before, after, before, after, before, after}},
+      {"    ignore: [updatebefores]\n", {after, after, after}},
+      {"    get: [updatebefores]\n    ignore: [updateafters]\n", {before, before, before}},
+      {"    ignore: [updates]\n", {}}};
+  uint64_t csn = 0;
+  for (const auto& [toggles, rows] : cases) {
+    const Row old = {1, "old", "kept"};
+    site.commit(++csn, {update(t, old, {1, "new", "kept"}, Layout::Update),
+                        update(t, old, {1, "new", "kept"}), update(t, old, {1, "new", kAbsent})});
+    map_all("", toggles + labels);
+    site.db.exec("delete from log");
+    ASSERT_THAT(site.run(), succeeds());
+    EXPECT_EQ(site.rows("select id, a, b, op, side from log order by n"), rows) << toggles;
+  }
+}
+
+TEST_P(OwnHistory, AnAbsentColumnTakesItsDefaultAndATruncateEmptiesNothing) {
+  create_log("id int, a varchar(9), b varchar(9) default 'default', op varchar(20), side varchar(9)");
+  map_all("", "    get: [truncates]\n" + labels);
+  std::vector<Edit> edits;
+  Lines expected;
+  for (int i = 0; i < 40; ++i) {
+    edits.insert(edits.end(), {insert(t, {i, "x", kNull}), update(t, {i, "y", kAbsent})});
+    expected.insert(expected.end(),
+                    {std::to_string(i) + "|NULL|INSERT", std::to_string(i) + "|default|SQL COMPUPDATE"});
+  }
+  edits.push_back(truncate(t));
+  expected.emplace_back("NULL|default|TRUNCATE");
+  site.commit(1, edits);
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select id, b, op from log order by n"), expected);
+}
+
+TEST_P(OwnHistory, CommitTimesAreShownInTheGroupsZoneAndStayInstants) {
+  const std::string instant = GetParam() == Engine::PostgreSql ? "timestamptz"
+                              : GetParam() == Engine::MySql    ? "timestamp(6) null"
+                                                               : "timestamp";
+  create_log("id int, shown varchar(30), moment " + instant);
+  map_all("time_zone: America/New_York\n", R"yaml(    colmap:
+      shown: "@GETENV('GGHEADER', 'COMMITTIMESTAMP')"
+      moment: "@GETENV('GGHEADER', 'COMMITTIMESTAMP')"
+)yaml");
+  site.commit(1, {insert(t, {1, "", ""})}, at("2026-11-01 05:30:00.028"));
+  site.commit(2, {insert(t, {2, "", ""})}, at("2026-11-01 06:30:00.028"));
+  ASSERT_THAT(site.run({{"TZ=Asia/Shanghai"}}), succeeds({"has no place for column A, B"}));
+  EXPECT_EQ(site.rows("select shown, " + site.time_text("moment") + " from log order by n"),
+            (Lines{"2026-11-01 01:30:00.028000|2026-11-01 05:30:00.028000",
+                   "2026-11-01 01:30:00.028000|2026-11-01 06:30:00.028000"}));
+}
+
+TEST_P(OwnHistory, ABadValueStopsAfterTheWholeTransactionsBeforeIt) {
+  create_log("id int, a varchar(3)");
+  map_all("");
+  for (int i = 1; i <= 50; ++i) site.commit(static_cast<uint64_t>(i), {insert(t, {i, "äöü", ""})});
+  site.begin(51);
+  site.add(insert(t, {51, "ok", ""}));
+  site.add(insert(t, {52, "secret", ""}));
+  const std::string rba = std::to_string(site.writer().position().rba);
+  site.writer().commit();
+  site.commit(52, {insert(t, {53, "ok", ""})});
+
+  const Outcome outcome = site.run();
+  EXPECT_THAT(outcome, exits(65, {"SHOP.T", "column a", "too long",
+                                  site.trail_file(0) + ", RBA " + rba + ", CSN 51"}));
+  EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("secret")));
+  EXPECT_EQ(site.value("select count(*), max(id) from log"), "50|50");
+  EXPECT_THAT(run_trailkeep({"dump", site.trail_file(0), "--pos", rba, "--limit", "1"}),
+              succeeds({"secret"}));
+}
+
+TEST_P(OwnHistory, NumbersArriveExactlyOrStop) {
+  const TableDef numbers{
+      "SHOP.T",
+      {trail::number_column("WIDE"), trail::number_column("CENTS"), trail::number_column("REAL_NUMBER")}};
+  create_log("wide decimal(18,2), cents decimal(5,2), real_number double precision");
+  map_all("");
+  site.commit(1, {insert(numbers, {"12.25", "1.255", "0.1"})});
+  ASSERT_THAT(site.run(), succeeds({"rounded values 1"}));
+  EXPECT_EQ(site.value("select wide, cents, real_number from log"), "12.25|1.26|0.1");
+
+  site.commit(2, {insert(numbers, {"9999999999999998.99", kNull, kNull})});
+  if (GetParam() == Engine::Sqlite) {
+    EXPECT_THAT(site.run(), exits(65, {"column wide", "lose digits"}));
+  } else {
+    ASSERT_THAT(site.run(), succeeds());
+    EXPECT_EQ(site.value("select max(wide) from log"), "9999999999999998.99");
+  }
+  site.commit(3, {insert(numbers, {kNull, "999.995", kNull})});
+  EXPECT_THAT(site.call({"run"}, {"--once", "--atcsn", "3"}), exits(65, {"column cents", "out of range"}));
+  site.commit(4, {insert(numbers, {kNull, kNull, std::string(38, '9')})});
+  EXPECT_THAT(site.call({"run"}, {"--once", "--atcsn", "4"}),
+              exits(65, {"column real_number", "lose digits"}));
+}
+
+TEST_P(OwnHistory, ABadCharacterFaresTheSameThroughAFunction) {
+  create_log("id int, a varchar(20)");
+  uint64_t csn = 0;
+  for (const std::string source : {"a", "\"@IF(id > 0, a, 'none')\""}) {
+    site.commit(++csn, {insert(t, {1, raw("x\xFFy"), ""})});
+    map_all("", "    colmap:\n      a: " + source + "\n");
+    EXPECT_THAT(site.run(), exits(65, {"column A"}));
+    map_all("replacebadchar: escape\n", "    colmap:\n      a: " + source + "\n");
+    EXPECT_THAT(site.run(), succeeds({"replaced characters 1"}));
+  }
+  EXPECT_EQ(site.rows("select a from log"), Lines(2, "x\\xFFy"));
+}
+
+TEST_P(OwnHistory, FiltersAndLookupsChooseAndEnrichRows) {
+  create_log("id int, label varchar(20)");
+  site.db.exec(
+      "create table labels (code varchar(9), label varchar(20)); insert into labels values ('x', 'ex')");
+  site.prm(R"(INSERTALLRECORDS
+MAP SHOP.T, TARGET log, WHERE (b = 'keep'), FILTER (ON INSERT, id > 1),
+  SQLEXEC (ID names, QUERY 'select label from labels where code = :code', PARAMS (code = a)),
+  COLMAP (id = id, label = names.label);)");
+  site.commit(1, {insert(t, {1, "x", "keep"}), insert(t, {2, "x", "keep"}), insert(t, {3, "x", "drop"}),
+                  update(t, {1, "unknown", "keep"}), update(t, {2, "x", kAbsent})});
+  ASSERT_THAT(site.run(), succeeds({"filtered 2, discarded 1"}));
+  EXPECT_EQ(site.rows("select id, label from log order by n"), (Lines{"2|ex", "1|NULL"}));
+}
+
+TEST(OwnHistoryOnPostgreSql, ColumnsOfAnyTypeWork) {
+  Site site(Engine::PostgreSql);
+  site.db.exec(
+      "create type mood as enum ('sad', 'glad');"
+      "create table log (id int, doc jsonb, list int[], mood mood, flag boolean, code uuid, span interval)");
+  site.yaml("maps:\n  - {source: SHOP.T, target: log, insertallrecords: true}\n");
+  const TableDef odd = keyed_table("SHOP.T", {"DOC", "LIST", "MOOD", "FLAG", "CODE", "SPAN"});
+  site.commit(1, std::vector(100, insert(odd, {1, R"({"a": 1})", "{1,2}", "glad", "Y",
+                                               "A0EEBC999C0B4EF8BB6D6BB9BD380A11", "1 day"})));
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select * from log"),
+            Lines(100, R"(1|{"a": 1}|{1,2}|glad|t|a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|1 day)"));
+}
+
+}  // namespace
+}  // namespace trailkeep::test

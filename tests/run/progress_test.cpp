@@ -1,0 +1,157 @@
+#include <filesystem>
+
+#include "site/site.h"
+
+namespace trailkeep::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Where a group goes on, when its trail or its state is not as it left them.
+class Resuming : public OnEachEngine {
+ protected:
+  Resuming() {
+    site.db.exec("create table log (id int)");
+    site.yaml("maps:\n  - {source: SHOP.T, target: log, insertallrecords: true}\n");
+  }
+  void commit_row(int id) { site.commit(static_cast<uint64_t>(id), {insert(t, {id})}); }
+  Lines ids() const { return site.rows("select id from log order by id"); }
+  void cut_last_record_short(uint32_t seqno) {
+    site.close_trail();
+    fs::resize_file(site.trail_file(seqno), fs::file_size(site.trail_file(seqno)) - 20);
+  }
+
+  const trail::TableDef t = keyed_table("SHOP.T", {});
+};
+RUN_ON_EACH_ENGINE(Resuming);
+
+TEST_P(Resuming, TwoTransactionsThatShareACsnAreEachAppliedOnce) {
+  site.commit(7, {insert(t, {1})}, {}, "first");
+  ASSERT_THAT(site.run(), succeeds());
+  site.close_trail();
+  site.writer().add_restart_record(true);
+  site.commit(7, {insert(t, {1})}, {}, "first");
+  ASSERT_THAT(site.run(), succeeds({"repeated 1"}));
+  site.commit(7, {insert(t, {2})}, {}, "second");
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+}
+
+TEST_P(Resuming, ATransactionThatACrashLeftOpenIsDropped) {
+  site.commit(1, {insert(t, {9})});
+  site.begin(2);
+  site.add(insert(t, {1}));
+  site.add(insert(t, {2}));
+  site.writer().abandon();
+  site.close_trail();
+  site.writer().add_restart_record(true);
+  site.commit(2, {insert(t, {1}), insert(t, {2}), insert(t, {3})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(ids(), (Lines{"1", "2", "3", "9"}));
+}
+
+TEST_P(Resuming, HalfARecordWaitsThenGoesOnAfterARestart) {
+  commit_row(1);
+  commit_row(2);
+  cut_last_record_short(0);
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(ids(), Lines{"1"});
+  site.writer().add_restart_record(true);
+  commit_row(2);
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+}
+
+TEST_P(Resuming, HalfARecordBeforeAFileWithNoRestartStops) {
+  commit_row(1);
+  commit_row(2);
+  cut_last_record_short(0);
+  commit_row(3);
+  EXPECT_THAT(site.run(), exits(65, {site.trail_file(0), site.trail_file(1)}));
+  EXPECT_EQ(ids(), Lines{"1"});
+}
+
+TEST_P(Resuming, OfAReplacedFileOnlyTheNewTransactionsAreApplied) {
+  site.writer({.first_seqno = 7, .created = at("2026-01-01")});
+  for (const int id : {1, 2, 3}) commit_row(id);
+  ASSERT_THAT(site.run(), succeeds());
+  site.close_trail();
+  fs::remove(site.trail_file(7));
+  site.writer({.first_seqno = 7, .created = at("2026-01-02")});
+  for (const int id : {2, 3, 4, 5}) commit_row(id);
+  ASSERT_THAT(site.run(), succeeds({"replaced", "repeated 2"}));
+  EXPECT_EQ(ids(), (Lines{"1", "2", "3", "4", "5"}));
+}
+
+TEST_P(Resuming, MissingFilesAreNamed) {
+  EXPECT_THAT(site.run(), exits(66, {site.trail_prefix()}));
+  site.writer({.first_seqno = 7});
+  commit_row(1);
+  ASSERT_THAT(site.run(), succeeds());
+  for (const int id : {2, 3, 4}) {
+    site.writer().roll_over();
+    commit_row(id);
+  }
+  fs::remove(site.trail_file(7));
+  fs::remove(site.trail_file(8));
+  EXPECT_THAT(site.run(), exits(66, {"tr000000007", "tr000000008"}));
+  EXPECT_EQ(ids(), Lines{"1"});
+}
+
+TEST_P(Resuming, AFallingCsnStops) {
+  commit_row(5);
+  commit_row(4);
+  EXPECT_THAT(site.run(), exits(65, {"CSN falls from 5 to 4"}));
+  EXPECT_EQ(ids(), Lines{"5"});
+}
+
+TEST_P(Resuming, ARepeatThatCommittedLaterStops) {
+  commit_row(5);
+  site.writer().roll_over();
+  site.commit(4, {insert(t, {4})}, at("2027-01-01"));
+  EXPECT_THAT(site.run(), exits(65, {"committed later"}));
+  EXPECT_EQ(ids(), Lines{"5"});
+}
+
+TEST_P(Resuming, TheTargetIsRightAndTheFileIsACopy) {
+  commit_row(1);
+  ASSERT_THAT(site.run(), succeeds());
+  const std::string stale = contents_of(site.folder / "state/g.checkpoint");
+  commit_row(2);
+  ASSERT_THAT(site.run(), succeeds());
+  site.folder.write("state/g.checkpoint", stale);
+  ASSERT_THAT(site.run(), succeeds({"read 0 changes"}));
+  EXPECT_NE(contents_of(site.folder / "state/g.checkpoint"), stale);
+
+  site.db.exec("delete from " + site.own_table("checkpoint"));
+  EXPECT_THAT(site.run(), exits(65, {"no checkpoint for group g", "trailkeep alter"}));
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+}
+
+TEST_P(Resuming, AStartCsnHoldsUntilItIsReached) {
+  commit_row(1);
+  ASSERT_THAT(site.call({"run"}, {"--once", "--aftercsn", "3"}), succeeds({"before start 1"}));
+  for (const int id : {2, 3, 4}) commit_row(id);
+  ASSERT_THAT(site.run(), succeeds({"before start 2"}));
+  for (const int id : {5, 6}) commit_row(id);
+  ASSERT_THAT(site.call({"run"}, {"--once", "--atcsn", "6"}), succeeds());
+  EXPECT_EQ(ids(), (Lines{"4", "6"}));
+  EXPECT_EQ(
+      site.rows("select detail from " + site.own_table("audit") + " where action = 'start' order by done_at"),
+      (Lines{"after CSN 3", "at CSN 6"}));
+}
+
+TEST_P(Resuming, AnEndTimeAndADelayHoldTransactionsBack) {
+  site.commit(1, {insert(t, {1})}, at("2020-01-01 10:00:00"));
+  site.commit(2, {insert(t, {2})}, at("2020-01-01 12:00:00"));
+  site.commit(3, {insert(t, {3})}, real_clock().now());
+  site.prm("END 2020-01-01 11:00\nINSERTALLRECORDS\nMAP SHOP.T, TARGET log;");
+  ASSERT_THAT(site.call({"run"}), succeeds());
+  EXPECT_EQ(ids(), Lines{"1"});
+  site.prm("DEFERAPPLYINTERVAL 1 HOUR\nINSERTALLRECORDS\nMAP SHOP.T, TARGET log;");
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+}
+
+}  // namespace
+}  // namespace trailkeep::test

@@ -1,0 +1,2 @@
+add_library(test_site STATIC site.cpp)
+target_link_libraries(test_site PUBLIC test_servers trailkeep_trail)
