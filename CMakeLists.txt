@@ -21,15 +21,13 @@ include(cmake/layers.cmake)
 
 # Lowest first: a layer may use only those before it.
 foreach(layer base value trail params mapping target history apply daemon cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
+
+add_subdirectory(demo)
 
 if(TRAILKEEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
-    add_subdirectory(bench)
-  endif()
+  add_subdirectory(bench)
 endif()

@@ -1,0 +1,4 @@
+group: managed
+maps:
+  - source: SHOP.ORDERS
+    history: audit.orders

@@ -1,0 +1,4 @@
+group: replica
+maps:
+  - source: SHOP.ORDERS
+    target: orders

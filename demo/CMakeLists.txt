@@ -1,0 +1,2 @@
+add_executable(demo_trail EXCLUDE_FROM_ALL demo_trail.cpp)
+target_link_libraries(demo_trail PRIVATE trailkeep_trail)
