@@ -19,7 +19,7 @@ struct RowSql {
   Sql sql;
   std::vector<Slot> slots;
 
-  // Absent counts as NULL in these.
+  // Whoever binds these takes absent as NULL.
   void gather(const RowWrite& row, std::vector<Value>& parameters) const;
 };
 

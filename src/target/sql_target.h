@@ -83,7 +83,7 @@ class SqlTarget : public Target {
   // How DDL declares what storage_for() gave.
   virtual std::string type_sql(const TableSchema& table, const TargetColumn& column) const = 0;
 
-  // Writes. The last two fall back on the one before.
+  // Writes, for write(), write_in_order() and write_set(). By default each uses the one before it.
   virtual uint64_t write_row(const Table& table, const RowWrite& row);
   virtual void write_rows(std::span<const RowWrite> rows);
   virtual void write_unordered(std::span<const RowWrite> rows) { write_rows(rows); }
@@ -112,12 +112,14 @@ class SqlTarget : public Target {
   // A column's name and type, for DDL.
   std::string column_sql(const TableSchema& table, const TargetColumn& column) const;
 
+  bool is_own(const TableName& name) const;
   const Table& table_of(const TableSchema& schema) const;
   // The same, and notes that the table's definition must be checked before the commit.
   const Table& touch(const TableSchema& schema) {
     return &schema == last_touched_ ? *last_touched_ : touch_anew(schema);
   }
   const std::vector<const Table*>& touched() const { return touched_; }
+  // Checks the tables of the call that is under way; for a commit, those of the transaction.
   void check_unaltered();
   [[noreturn]] static void fail_as_altered(const Table& table);
 
@@ -146,7 +148,8 @@ class SqlTarget : public Target {
   size_t savepoints_ = 0;
 
   std::unordered_map<const TableSchema*, std::unique_ptr<Table>> tables_;
-  std::vector<const Table*> touched_;
+  std::vector<const Table*> touched_;   // by the transaction
+  std::vector<const Table*> suspects_;  // by the call that is under way
   const Table* last_touched_ = nullptr;
 
   std::unordered_map<std::string, Statement> statements_;  // by shape

@@ -9,6 +9,11 @@ TableName SqlTarget::own_table(std::string_view name) const {
   return qualify({"", fmt::format("trailkeep_{}", name)});
 }
 
+bool SqlTarget::is_own(const TableName& name) const {
+  const TableName own = own_table("");
+  return name.schema == own.schema && name.name.starts_with(own.name);
+}
+
 const TableSchema* SqlTarget::describe(const TableName& name) {
   const TableName wanted = qualify(name);
   if (contains(wanted.text(), {"\0", 1})) return nullptr;
@@ -31,8 +36,7 @@ const TableSchema* SqlTarget::describe(const TableName& name) {
   table->fingerprint = std::move(before);
   table->name = found[0];
   table->quoted = quote(table->name);
-  const TableName own = own_table("");
-  table->is_own = table->name.schema == own.schema && table->name.name.starts_with(own.name);
+  table->is_own = is_own(table->name);
   table->sql.resize(table->columns.size());
   for (size_t i = 0; i < table->columns.size(); ++i) {
     table->sql[i].name = quote(table->columns[i].name);

@@ -15,12 +15,14 @@ void SqlTarget::end_transaction() {
   failed_ = false;
   savepoints_ = 0;
   touched_.clear();
-  last_touched_ = nullptr;
 }
 
 void SqlTarget::commit() {
   if (!in_transaction_) fail(ExitCode::Bug, "there is no transaction to commit");
-  guarded([this] { commit_unless_altered(); });
+  guarded([this] {
+    suspects_ = touched_;
+    commit_unless_altered();
+  });
   end_transaction();
 }
 
@@ -61,11 +63,13 @@ void SqlTarget::rollback_savepoint() {
 void SqlTarget::guarded(const std::function<void()>& work) {
   if (failed_) fail(ExitCode::Bug, "the transaction has failed and can only be rolled back");
   failed_ = in_transaction_;
+  suspects_.clear();
+  last_touched_ = nullptr;
   try {
     work();
   } catch (const Error& error) {
     // A row must not take the blame for a table that was altered under us.
-    if (error.code() != ExitCode::Temporary && !touched_.empty()) {
+    if (error.code() != ExitCode::Temporary && !suspects_.empty()) {
       recover();
       check_unaltered();
     }
@@ -83,17 +87,20 @@ const Table& SqlTarget::table_of(const TableSchema& schema) const {
 
 const Table& SqlTarget::touch_anew(const TableSchema& schema) {
   const Table& table = table_of(schema);
+  if (read_only_)
+    fail(ExitCode::Config, "cannot write to {}: the connection is read-only", table.name.text());
   if (!in_transaction_) fail(ExitCode::Bug, "a write to {} lies outside a transaction", table.name.text());
   if (std::find(touched_.begin(), touched_.end(), &table) == touched_.end()) {
     before_first_write(table);
     touched_.push_back(&table);
   }
+  if (std::find(suspects_.begin(), suspects_.end(), &table) == suspects_.end()) suspects_.push_back(&table);
   last_touched_ = &table;
   return table;
 }
 
 void SqlTarget::check_unaltered() {
-  for (const Table* table : touched_) {
+  for (const Table* table : suspects_) {
     if (fingerprint(table->name) != table->fingerprint) fail_as_altered(*table);
   }
 }

@@ -53,7 +53,7 @@ TEST_F(MySql, NoErrorBecomesAWarning) {
       {"int NOT NULL", num(1), kNull, Cause::NotNull},
       {"timestamp NULL", when("2020-01-01 00:00:00Z"), when("1960-01-01 00:00:00Z"), Cause::BadValue}};
   for (const auto& [type, good, bad, cause] : cases) {
-    const TableSchema& table = given(fmt::format("CREATE OR REPLACE TABLE t (v {})", type));
+    const TableSchema& table = given(fmt::format("DROP TABLE IF EXISTS t; CREATE TABLE t (v {})", type));
     for (const Path path : kPaths) {
       EXPECT_THAT(attempt(bulk_ending_in(table, good, bad), path),
                   testing::FieldsAre(ExitCode::Data, cause,
@@ -95,10 +95,10 @@ TEST_F(MySql, ShowsLooseCollationsAndRefusesTablesWithoutTransactions) {
   const TableSchema& table = given(
       "CREATE TABLE t (a varchar(5), b varchar(5) COLLATE utf8mb4_bin, c varchar(5) COLLATE "
       "utf8mb4_nopad_bin, "
-      "d varbinary(5), UNIQUE (c(2))) ENGINE=MyISAM");
+      "d varbinary(5), e char(2) COLLATE utf8mb4_bin, UNIQUE (c(2))) ENGINE=MyISAM");
   std::vector<bool> loose;
   for (const TargetColumn& column : table.columns) loose.push_back(column.loose_equality);
-  EXPECT_THAT(loose, ElementsAre(true, true, false, false));
+  EXPECT_THAT(loose, ElementsAre(true, true, false, false, false));
   EXPECT_THAT(table.unique_keys, IsEmpty());
   EXPECT_TRUE(table.judges_each_version);
   EXPECT_THAT(table.refusal, HasSubstr("ENGINE=InnoDB"));
@@ -127,7 +127,7 @@ TEST_F(MySql, AKeyOfUnboundedTextGetsABound) {
 
 TEST_F(MySql, NamesTheGrantsThatAUserLacks) {
   db_.exec(
-      "CREATE OR REPLACE USER plain; CREATE TABLE t (id int); GRANT INSERT ON t TO plain;"
+      "CREATE USER IF NOT EXISTS plain; CREATE TABLE t (id int); GRANT INSERT ON t TO plain;"
       "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id = 0");
   reconnect({.url = db_.url_for("plain")});
   const TableSchema& table = described("t");
@@ -142,7 +142,7 @@ TEST_F(MySql, NamesTheGrantsThatAUserLacks) {
 
 TEST_F(MySql, CallsRoutinesByParameterName) {
   db_.exec(
-      "CREATE FUNCTION half(n decimal(5,2)) RETURNS decimal(5,2) RETURN n / 2;"
+      "CREATE FUNCTION half(n decimal(5,2)) RETURNS decimal(5,2) NO SQL RETURN n / 2;"
       "CREATE PROCEDURE look(OUT found date, code int, INOUT n int) BEGIN SET found = '2026-01-02', n = n + "
       "code; SELECT 1; END");
   EXPECT_THAT(call({"", "HALF"}, {"N"}, {num("1.5")}), ElementsAre("return_value=0.75"));

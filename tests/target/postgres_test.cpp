@@ -83,6 +83,8 @@ TEST_F(Postgres, ColumnsOfOtherTypesWorkOnEveryPathAndAsKeys) {
       "p point, r pair, b bit(3), x bytea, f char(4), h \"char\")");
   EXPECT_EQ(table.columns[6].type.max_length, 3);
   EXPECT_TRUE(table.columns[6].not_null);
+  EXPECT_TRUE(table.columns[4].loose_equality);
+  EXPECT_FALSE(table.columns[11].loose_equality);
   const RowKey every_column{{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, false};
   for (const Path path : kPaths) {
     Writes inserts;

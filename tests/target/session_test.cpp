@@ -201,9 +201,10 @@ TEST_P(EveryServer, ACrashIsTemporaryOnEveryPathAndKeepsWhatWasCommitted) {
 TEST_P(EveryServer, TakesAPasswordFromTheUsualPlacesAndABadLoginNeedsAPerson) {
   const Database database(GetParam());
   const bool postgres = GetParam() == Engine::PostgreSql;
-  database.exec(postgres ? "DROP ROLE IF EXISTS password_user; CREATE USER password_user PASSWORD 'a ''@\\'"
-                         : "CREATE OR REPLACE USER password_user IDENTIFIED BY 'a ''@\\\\'; GRANT SELECT ON "
-                           "*.* TO password_user");
+  database.exec(postgres
+                    ? "DROP ROLE IF EXISTS password_user; CREATE USER password_user PASSWORD 'a ''@\\'"
+                    : "CREATE USER IF NOT EXISTS password_user IDENTIFIED BY 'a ''@\\\\'; GRANT SELECT ON "
+                      "*.* TO password_user");
   const std::string url = database.url_for("password_user");
   const auto outcome = [](const target::Login& login) { return failure_of([&] { target::connect(login); }); };
   EXPECT_EQ(target::connect({.url = database.url_for("password_user:a%20'%40%5C")})->facts().user,

@@ -65,6 +65,10 @@ std::vector<Samples> samples_of_every_family() {
 // What the mapping would hand over for a column of this type.
 Value as_stored(const Value& value, const ColumnType& type) {
   if (type.family == Family::Text && value.is_number()) return txt(to_text(value));
+  if (type.family == Family::Float && value.is_present() && !type.holds_non_finite &&
+      !std::isfinite(value.as_real())) {
+    return Value::real(std::isnan(value.as_real()) ? 1 : -1);
+  }
   if (type.family == Family::Float && value.is_present())
     return Value::real(value.as_real(), type.bits == 32);
   return value;

@@ -25,7 +25,7 @@ class ParameterArrays {
   std::string text_;
 };
 
-// At least what a row takes in a packet.
+// An upper bound.
 size_t bytes_in_packet(const RowSql& statement, const RowWrite& row);
 
 }  // namespace trailkeep::target::mysql

@@ -9,8 +9,9 @@
 namespace trailkeep::target::mysql {
 namespace {
 
-bool compares_exactly(std::string_view collation) {
-  return collation.empty() || collation.ends_with("_nopad_bin") || collation == "utf8mb4_0900_bin";
+// Values for a CHAR come without trailing blanks, so there it does not matter whether the collation pads.
+bool compares_exactly(const ColumnType& type, std::string_view collation) {
+  return collation.ends_with(type.padded ? "_bin" : "_nopad_bin") || collation == "utf8mb4_0900_bin";
 }
 
 bool calls_volatile_function(std::string_view default_sql) {
@@ -43,6 +44,23 @@ std::string MySqlTarget::triggers_of(const TableName& name) {
     append_item(list, trigger);
   }
   return list;
+}
+
+// MariaDB shows a table's triggers to whoever may write to it, but MySQL asks for a privilege.
+bool MySqlTarget::sees_triggers(const TableName& name) {
+  if (is_mariadb_) return true;
+  for (const auto& [grant] : query<1>("SHOW GRANTS")) {
+    const size_t on = grant.find(" ON ");
+    const std::string privileges = grant.substr(0, on);
+    if (on == std::string::npos ||
+        !(contains(privileges, "TRIGGER") || contains(privileges, "ALL PRIVILEGES")))
+      continue;
+    const std::string scope = grant.substr(on + 4, grant.rfind(" TO ") - on - 4);
+    if (scope == "*.*" || scope == quote(name)) return true;
+    if (scope.ends_with(".*") && query_value("SELECT ? LIKE ?", {quote(name.schema) + ".*", scope}) == "1")
+      return true;
+  }
+  return false;
 }
 
 std::string MySqlTarget::fingerprint(const TableName& name) {
@@ -102,6 +120,11 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
   } else if (!triggers.empty()) {
     table->refusal = fmt::format(
         "MySQL cannot hold back trigger {}: drop it, or let triggers fire (NOSUPPRESSTRIGGERS)", triggers);
+  } else if (!is_own(name) && !sees_triggers(name)) {
+    table->refusal = fmt::format(
+        "MySQL hides its triggers, if it has any: GRANT TRIGGER ON {} TO {}, or let triggers fire "
+        "(NOSUPPRESSTRIGGERS)",
+        quote(name), account());
   }
   if (table->is_view) {
     table->refusal = "a view hides its table's engine and triggers: name the table itself";
@@ -122,7 +145,7 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
     const bool stands_in = comment.starts_with(kTypeComment);
     const ColumnType type = column_type(stands_in ? comment.substr(kTypeComment.size()) : declared, charset);
     const bool counts = contains(extra, "auto_increment");
-    const bool loose_text = type.family == Family::Text && (type.padded || !compares_exactly(collation));
+    const bool loose_text = type.family == Family::Text && !compares_exactly(type, collation);
     table.columns.push_back(
         {.name = column,
          .type = type,

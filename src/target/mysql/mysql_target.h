@@ -75,10 +75,12 @@ class MySqlTarget final : public SqlTarget {
   void read_keys(Table& table, const TableName& name);
   std::string definition_of(const TableName& name);
   std::string triggers_of(const TableName& name);
+  bool sees_triggers(const TableName& name);
 
   // schema.cpp
   std::string type_sql(const TableSchema& table, const TargetColumn& column) const override;
   std::string exact_collation() const { return is_mariadb_ ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin"; }
+  std::string account();
   bool is_denied(const std::string& sql);
   std::vector<Routine> read_routines(const TableName& name);
 

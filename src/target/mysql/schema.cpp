@@ -85,10 +85,13 @@ std::vector<std::string> MySqlTarget::missing_grants(const TableSchema& table,
   check({Kind::Delete, Kind::Truncate}, "DELETE", "DELETE FROM " + name);
   if (read_only()) command("SET SESSION TRANSACTION READ ONLY");
   if (missing.empty()) return {};
-  const std::string account = query_value("SELECT CURRENT_USER()");
-  const size_t at = account.rfind('@');
-  return {fmt::format("GRANT {} ON {} TO {}@{}", missing, name, quote(account.substr(0, at)),
-                      quote(account.substr(at + 1)))};
+  return {fmt::format("GRANT {} ON {} TO {}", missing, name, account())};
+}
+
+std::string MySqlTarget::account() {
+  const std::string user = query_value("SELECT CURRENT_USER()");
+  const size_t at = user.rfind('@');
+  return quote(user.substr(0, at)) + "@" + quote(user.substr(at + 1));
 }
 
 std::string MySqlTarget::type_sql(const TableSchema& table, const TargetColumn& column) const {

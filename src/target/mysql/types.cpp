@@ -113,9 +113,8 @@ ColumnType storage_type(const ColumnType& wanted) {
               .max_length = wanted.max_length <= kMaxKeyCharacters ? wanted.max_length : 0};
     case Family::Integer: return integer_storage(wanted);
     case Family::Decimal: return decimal_storage(wanted);
-    // DOUBLE has no NaN or infinity, and the server shows only six digits of a FLOAT.
-    case Family::Float:
-      return wanted.holds_non_finite ? ColumnType{.family = Family::Text} : column_type("double", "");
+    // The server shows only six digits of a FLOAT.
+    case Family::Float: return column_type("double", "");
     case Family::Bytes:
     case Family::Boolean:
     case Family::Date:

@@ -152,15 +152,14 @@ void PostgresTarget::read_columns(PostgresTable& table, const std::string& id,
     type.length_in_bytes |= counts_bytes_ && type.max_length > 0;
     numbers.push_back(number);
     table.types.push_back({base, base_name});
-    table.columns.push_back(
-        {.name = name,
-         .type = type,
-         .not_null = not_null == "t",
-         // A view does not show the defaults of the table beneath it.
-         .has_default = has_default == "t" || table.is_view,
-         .generated = generated == "t",
-         .loose_equality = loose_collation == "t" || type.padded || type.family == Family::Other,
-         .declared_type = declared});
+    table.columns.push_back({.name = name,
+                             .type = type,
+                             .not_null = not_null == "t",
+                             // A view does not show the defaults of the table beneath it.
+                             .has_default = has_default == "t" || table.is_view,
+                             .generated = generated == "t",
+                             .loose_equality = loose_collation == "t" || type.family == Family::Other,
+                             .declared_type = declared});
     table.sql.push_back(comparison_for(type, base_name, in_unique_index == "t"));
     table.sql.back().insert_only = identity == "a";
     table.interacts |= volatile_default == "t" && own_sequence != "t";

@@ -143,7 +143,8 @@ std::vector<std::string> PostgresTarget::begin_ddl_sql() const {
 
 // In one round trip: a check that fails keeps the COMMIT from running, and guarded() then finds out why.
 void PostgresTarget::commit_unless_altered() {
-  std::string sql;
+  // Planning the check would take far longer than running it.
+  std::string sql = "SET LOCAL plan_cache_mode = force_generic_plan; ";
   for (const Table* table : touched()) {
     sql += fmt::format("EXECUTE trailkeep_fingerprint({}, {}, {}); ", enclose(table->name.schema, '\''),
                        enclose(table->name.name, '\''), enclose(table->fingerprint, '\''));

@@ -47,6 +47,7 @@ std::string SqliteTarget::fingerprint(const TableName& name) {
     print = query_value(
         "SELECT group_concat(sql) FROM sqlite_schema s WHERE tbl_name = ? COLLATE NOCASE OR type = 'table' "
         "AND "
+        "sql LIKE '%references%' AND "
         "EXISTS (SELECT 1 FROM pragma_foreign_key_list(s.name) WHERE \"table\" = ? COLLATE NOCASE)",
         {name.name, name.name});
   }
@@ -91,6 +92,7 @@ std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
     table->interacts |= !query_value(
                              "SELECT 1 FROM sqlite_schema s WHERE type = 'trigger' AND tbl_name = ? COLLATE "
                              "NOCASE OR type = 'table' AND "
+                             "sql LIKE '%references%' AND "
                              "EXISTS (SELECT 1 FROM pragma_foreign_key_list(s.name) WHERE ? COLLATE NOCASE "
                              "IN (\"table\", s.name))",
                              {name.name, name.name})

@@ -24,8 +24,8 @@ SqliteTarget::SqliteTarget(std::string_view path, const Login& login)
     : SqlTarget(login), suppress_triggers_(login.suppress_triggers) {
   if (path.empty() || path == ":memory:")
     fail(ExitCode::Config, "sqlite: must be followed by the path of a file");
-  // SOCI's connection string has no way to escape one.
   path_ = std::filesystem::absolute(path);
+  // SOCI's connection string has no way to escape one.
   if (contains(path_, "\"")) fail(ExitCode::Config, "the path of a SQLite file cannot hold a double quote");
   open_file();
   facts_ = {.database = path_, .version = sqlite3_libversion()};

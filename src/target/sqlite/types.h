@@ -14,7 +14,7 @@ ColumnType storage_type(const ColumnType& wanted);
 // Of a type that storage_type() gave.
 std::string declaration(const ColumnType& type);
 
-// Binds a value for a column of `type`, if that is known. Bytes that the value lacks go into `arena`.
+// Binds values, each for a column of `type` if that is known. The text that it makes lasts until clear().
 class Binder {
  public:
   // Returns SQLite's result code.
