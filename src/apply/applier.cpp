@@ -26,6 +26,7 @@ Applier::Applier(const params::GroupSpec& group, Services services, Options opti
       options_(std::move(options)),
       reader_(services_.files, watched(reader_options_for(group, services_.files), progress_, options_.stop)),
       end_time_(group.end_at_start_time ? services_.clock.now() : group.end_time) {
+  services_.files.make_folders(group.state_dir);
   DiscardFile(group, services_.files).empty_if_asked();
 }
 
@@ -42,21 +43,24 @@ Step Applier::step() {
   }
   if (progress_.revision() == saved_revision_) return step;
   const Instant now = services_.clock.now();
+  if (now >= saved_at_ + kCheckpointFileInterval || now < saved_at_) save_checkpoint_file();
   const Instant due = saved_at_ + kCheckpointFileInterval;
-  if (now >= due || now < saved_at_) {
-    save_checkpoint_file();
-  } else {
-    step.wake_at = std::min(step.wake_at.value_or(due), due);
-  }
+  step.wake_at = std::min(step.wake_at.value_or(due), due);
   return step;
 }
 
 void Applier::save_checkpoint_file() {
   const Checkpoint checkpoint = progress_.checkpoint();
   if (checkpoint.revision == saved_revision_) return;
-  write_checkpoint_file(services_.files, checkpoint_path(group_.state_dir, group_.name), checkpoint);
-  saved_revision_ = checkpoint.revision;
   saved_at_ = services_.clock.now();
+  try {
+    write_checkpoint_file(services_.files, checkpoint_path(group_.state_dir, group_.name), checkpoint);
+    saved_revision_ = checkpoint.revision;
+    save_problem_.clear();
+  } catch (const Error& error) {
+    if (std::exchange(save_problem_, error.what()) != error.what())
+      log::warn("{}; the checkpoint in the target stands", error.what());
+  }
 }
 
 void Applier::cancel_statement() {

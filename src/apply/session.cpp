@@ -152,7 +152,8 @@ std::optional<Step> Session::fetch_transaction() {
     verdict_ = judge(checkpoint_, *transaction_);
     if (verdict_ != Verdict::New || router_.is_bound_for(*transaction_)) return std::nullopt;
     commit(true);
-    router_.bind_for(*transaction_);
+    // A table that is altered meanwhile unbinds its plans again.
+    while (!router_.is_bound_for(*transaction_)) router_.bind_for(*transaction_);
     return std::nullopt;
   } catch (const Error& error) {
     throw located(error, transaction_->begin);

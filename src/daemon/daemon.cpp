@@ -57,11 +57,7 @@ class Daemon {
 
   void close() {
     log::show_status("");
-    try {
-      applier_.save_checkpoint_file();
-    } catch (const Error& error) {
-      log::warn("{}", error.what());
-    }
+    applier_.save_checkpoint_file();
     if (once_) {
       fmt::print("{}\n", reporter_.summary());
     } else {

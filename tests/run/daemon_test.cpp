@@ -125,7 +125,8 @@ TEST_P(Crashes, NoKillOrServerCrashLosesOrDoublesAChange) {
     // machine.
     if (round % 4 != 0) eventually([&] { return site->value(count) != before || !daemon.running(); });
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 15'000));
-    if (round % 5 == 2) std::filesystem::remove_all(site->folder / "state");
+    // Moved away, since removing it file by file would race with the daemon.
+    if (round % 5 == 2) std::filesystem::rename(site->folder / "state", site->folder / std::to_string(round));
     if (server && round % 10 == 5) {
       server->crash();
       server->restart();

@@ -43,7 +43,7 @@ class Applier {
   // Connects if need be, and applies about one batch. After an Error(Temporary) it may be called again; any
   // other Error is final, and every whole transaction before the fault has been committed.
   Step step();
-  // Brings the checkpoint file up to date.
+  // Brings the checkpoint file up to date. As it is only a copy, a failure is logged and tried again later.
   void save_checkpoint_file();
 
   // For the thread that steps.
@@ -69,6 +69,7 @@ class Applier {
 
   uint64_t saved_revision_ = 0;
   Instant saved_at_;
+  std::string save_problem_;
 };
 
 }  // namespace trailkeep::apply
