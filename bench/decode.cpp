@@ -14,19 +14,21 @@ uint64_t decode_all(const std::string& trail) {
   Reader reader(real_files(), {.trail = trail});
   std::map<const TableDef*, RowDecoder> decoders;
   Arena arena;
+  std::vector<Value> row;
   uint64_t changes = 0;
   while (reader.next_transaction()) {
     while (const Change* change = reader.next_change()) {
       if (!change->table) continue;
-      const size_t columns = change->table->columns.size();
       auto decoder = decoders.find(change->table);
       if (decoder == decoders.end()) {
+        const size_t columns = change->table->columns.size();
         const std::vector uses(columns, RowDecoder::Use::Value);
+        row.resize(std::max(row.size(), columns));
         decoder = decoders.try_emplace(change->table, *change->table, uses, DecodeOptions()).first;
       }
       arena.clear();
       for (const std::optional<Image>* image : {&change->before, &change->old_key, &change->after}) {
-        if (*image) decoder->second.decode(**image, arena.make_array<Value>(columns), arena);
+        if (*image) decoder->second.decode(**image, row, arena);
       }
       ++changes;
     }

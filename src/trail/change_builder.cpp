@@ -1,7 +1,5 @@
 #include "change_builder.h"
 
-#include <algorithm>
-
 #include "file_facts.h"
 #include "trailkeep/base/text.h"
 
@@ -161,7 +159,9 @@ const Change* ChangeBuilder::add(const Record& record) {
 }
 
 void assign_identifier(std::string& out, std::string_view bytes) {
-  if (std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; })) {
+  bool plain = true;
+  for (const char byte : bytes) plain &= byte >= ' ' && byte <= '~';
+  if (plain) {
     out.assign(bytes);
   } else {
     out = printable(bytes.substr(0, bytes.find_last_not_of('\0') + 1));

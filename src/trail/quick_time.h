@@ -25,7 +25,7 @@ class DigitWord {
   bool matches() const { return matches_; }
   // The number of two digits that starts at `index`.
   unsigned pair(int index) const { return static_cast<unsigned>(pairs() >> 8 * index & 0xFF); }
-  uint32_t number() const {
+  [[gnu::always_inline]] uint32_t number() const {
     const uint64_t twos = pairs() & 0x00FF00FF00FF00FF;
     const uint64_t fours = (twos * 100 + (twos >> 16)) & 0x0000FFFF0000FFFF;
     return static_cast<uint32_t>(fours * 10000 + (fours >> 32));

@@ -151,6 +151,8 @@ class Reader::State {
       follower_.fail_inside_transaction(record.rba);
     }
     ++transaction_.records;
+    // A record with an impossible time is refused only if its table is mapped, so it must not date the rest.
+    if (transaction_.commit_time == Instant()) transaction_.commit_time = record.time().value_or(Instant());
     if (record.table.definition && record.io_type() != io::kDdl) note_table(record.table.definition);
     if (record.ends_transaction()) finish();
     return !open_;
@@ -164,7 +166,7 @@ class Reader::State {
     transaction_.csn.reset();
     if (!csn_text_.empty()) transaction_.csn.emplace(csn_text_);
     transaction_.begin = {record.file->seqno, record.rba};
-    transaction_.commit_time = record.time().value_or(Instant());
+    transaction_.commit_time = {};
     transaction_.records = 0;
     transaction_.tables.clear();
     if (!many_tables_.empty()) many_tables_ = {};

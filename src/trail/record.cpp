@@ -9,6 +9,7 @@ namespace {
 
 // Above any table name, and below every usual length with its bytes swapped.
 constexpr size_t kMaxHeadBytes = 2048;
+constexpr std::string_view kRowIdEnd{"\0\1", 2};
 constexpr Framing kIncomplete{Framing::Kind::Incomplete};
 
 Framing bad_framing(const char* cause) { return {Framing::Kind::Bad, cause}; }
@@ -26,15 +27,18 @@ Framing split_head(std::string_view bytes, size_t room, Record& record) {
   return {};
 }
 
+std::string_view without_row_id_end(std::string_view value) {
+  return value.substr(0, value.ends_with(kRowIdEnd) ? value.size() - kRowIdEnd.size() : value.find('\0'));
+}
+
 // False if the tokens do not fill `rest` exactly.
 bool tile_system_tokens(std::string_view rest, ByteOrder order, SystemTokens& found) {
-  found = {};
   while (!rest.empty()) {
     if (rest.size() < kTokenHeadBytes) return false;
     const size_t length = load<uint16_t>(rest.data() + 2, order);
     if (length > rest.size() - kTokenHeadBytes) return false;
     const std::string_view value(rest.data() + kTokenHeadBytes, length);
-    if (rest[0] == kRowIdToken && found.row_id.empty()) found.row_id = value.substr(0, value.find('\0'));
+    if (rest[0] == kRowIdToken && found.row_id.empty()) found.row_id = without_row_id_end(value);
     if (rest[0] == kCsnToken && found.csn.empty()) found.csn = value;
     if (rest[0] == kTransactionIdToken && found.transaction_id.empty()) found.transaction_id = value;
     if (rest[0] == kDdlToken) found.ddl = value;
@@ -106,8 +110,9 @@ uint64_t hash_record(std::string_view bytes) {
 SystemTokens read_system_tokens(const Record& record) {
   const ByteOrder other = record.order == ByteOrder::Big ? ByteOrder::Little : ByteOrder::Big;
   SystemTokens found;
-  if (!tile_system_tokens(record.system_tokens, record.order, found) &&
-      !tile_system_tokens(record.system_tokens, other, found)) {
+  if (tile_system_tokens(record.system_tokens, record.order, found)) return found;
+  found = {};
+  if (!tile_system_tokens(record.system_tokens, other, found)) {
     record.file->fail_at(record.rba, "damaged: the record's tokens overrun their area");
   }
   return found;
@@ -140,7 +145,7 @@ void NewRecord::index_table(uint16_t index) {
 }
 
 void NewRecord::add_row_id(std::string_view row_id) {
-  if (!row_id.empty()) put_token(system_tokens, kRowIdToken, std::string(row_id) + '\0' + '\1', order);
+  if (!row_id.empty()) put_token(system_tokens, kRowIdToken, std::string(row_id).append(kRowIdEnd), order);
 }
 
 void NewRecord::add_transaction(std::string_view csn, std::string_view id) {

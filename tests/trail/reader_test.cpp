@@ -174,6 +174,19 @@ TEST_F(Transactions, WhatCannotBeReadComesOutWithItsTable) {
   EXPECT_EQ(parse_ddl(ddl->record.data).statement, "alter table item add c default 's='");
 }
 
+TEST_F(Transactions, ARecordWithAnImpossibleTimeIsRefusedAndDatesNoOther) {
+  const auto into = writer();
+  commit(*into, 1, {1});
+  const size_t second = into->position().rba;
+  commit(*into, 2, {2, 3});
+  overwrite(0, test::contents_of(path(0)).replace(second + 16, 8, 8, '\0'));
+  const auto from = reader();
+  from->next_transaction();
+  const Transaction* transaction = from->next_transaction();
+  EXPECT_EQ(transaction->commit_time, kCommitTime);
+  EXPECT_EQ(describe(*from, *transaction), "2 ? I(3,n)");
+}
+
 TEST_F(Transactions, EachRowIsReadByTheDefinitionAtItsPosition) {
   const auto into = writer();
   commit(*into, 1, {1});

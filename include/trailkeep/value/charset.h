@@ -14,12 +14,18 @@ namespace trailkeep {
 
 inline bool is_ascii(std::string_view bytes) {
   uint64_t seen = 0;
-  size_t at = 0;
-  for (uint64_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word) {
-    std::memcpy(&word, bytes.data() + at, sizeof word);
-    seen |= word;
+  if (bytes.size() < sizeof seen) {
+    for (const char byte : bytes) seen |= static_cast<uint8_t>(byte);
+  } else {
+    // The last word may overlap the one before it.
+    const char* last = bytes.data() + bytes.size() - sizeof seen;
+    std::memcpy(&seen, last, sizeof seen);
+    for (const char* at = bytes.data(); at < last; at += sizeof seen) {
+      uint64_t word = 0;
+      std::memcpy(&word, at, sizeof word);
+      seen |= word;
+    }
   }
-  for (; at < bytes.size(); ++at) seen |= static_cast<uint8_t>(bytes[at]);
   return (seen & 0x8080808080808080) == 0;
 }
 
