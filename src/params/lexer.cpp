@@ -8,7 +8,8 @@ namespace trailkeep::params {
 namespace {
 
 // Beside the plain characters stands what web pages and word processors turn them into.
-constexpr std::string_view kBlanks[] = {" ", "\t", "\f", "\u00A0", "\u200B", "\u202F", "\u3000", "\uFEFF"};
+constexpr std::string_view kBlanks[] = {" ",      "\t",     "\f",     kNoBreakSpace,
+                                        "\u200B", "\u202F", "\u3000", "\uFEFF"};
 constexpr std::string_view kSingleQuotes[] = {"'", "‘", "’", "′"};
 constexpr std::string_view kDoubleQuotes[] = {"\"", "“", "”", "″"};
 constexpr std::string_view kCommentMarks[] = {"--", "—"};

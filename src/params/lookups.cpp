@@ -12,7 +12,8 @@ constexpr size_t kMaxLookups = 100;
 constexpr size_t kMaxPlaceholders = 1000;
 
 size_t end_of_sql_word(std::string_view sql, size_t start) {
-  while (start < sql.size() && is_word_byte(sql[start])) ++start;
+  while (start < sql.size() && is_word_byte(sql[start]) && !sql.substr(start).starts_with(kNoBreakSpace))
+    ++start;
   return start;
 }
 
@@ -52,6 +53,9 @@ std::vector<std::string> rewrite_placeholders(Lookup& lookup) {
     if (sql[0] == '?' || length > 1) {
       names.push_back(sql[0] == '?' ? std::to_string(++unnamed) : std::string(sql.substr(1, length - 1)));
       rewritten += '?';
+    } else if (sql.starts_with(kNoBreakSpace)) {
+      length = kNoBreakSpace.size();
+      rewritten += ' ';
     } else {
       length = sql_piece_length(sql);
       rewritten += sql.substr(0, length);

@@ -26,6 +26,9 @@ struct Token {
   bool is(std::string_view spelling) const;
 };
 
+// Web pages put it where a blank was.
+inline constexpr std::string_view kNoBreakSpace = "\u00A0";
+
 // Appends a token, making one word of the pieces of a name such as SERIAL# or V$X.
 void append_token(std::vector<Token>& tokens, Token token);
 

@@ -21,11 +21,14 @@ constexpr Refusal kRefusals[] = {
      "source's definition by themselves"},
     {" SEQUENCE PROCEDURE ", "trailkeep applies changes to tables only"},
     {" EXTRACT RMTHOST RMTTRAIL RMTFILE RMTTASK TRANLOGOPTIONS SOURCEISTABLE SOURCEDB PASSTHRU TABLEEXCLUDE "
-     "TOKENS FETCHCOLS LOGALLSUPCOLS UPDATERECORDFORMAT ",
+     "TOKENS FETCHCOLS LOGALLSUPCOLS UPDATERECORDFORMAT COMPRESSUPDATES NOCOMPRESSUPDATES COMPRESSDELETES "
+     "NOCOMPRESSDELETES GETAPPLOPS IGNOREAPPLOPS GETREPLICATES IGNOREREPLICATES FETCHOPTIONS ",
      "it belongs in an Extract's file, and this must be a Replicat's"},
     {" CUSEREXIT EXITPARAM ", "trailkeep runs no user exits"},
     {" DECRYPTTRAIL ", "trailkeep does not read encrypted trails; let a data pump decrypt them"},
     {" CHECKPARAMS ", "it asks for a run that applies nothing; remove it, and use trailkeep check"},
+    {" ABORTDISCARDRECS ",
+     "discards are not limited by number; without a REPERROR rule the first error stops the group"},
     {" GENLOADFILES ", "trailkeep writes no files for load utilities"},
     {" OVERRIDEDUPS ", "HANDLECOLLISIONS overwrites duplicate rows"},
     {" SPACESTONULL REPLACEBADNUM ", "change such values in a COLMAP, with @IF"},

@@ -91,6 +91,7 @@ TEST_F(Prm, NotesEachSettingThatHasNoEffect) {
                               "MAP_PARALLELISM 3",
                               "DDLERROR DEFAULT IGNORE RETRYOP",
                               "DDL EXCLUDE ALL",
+                              "REPERROR (PROCEDURE, DISCARD)",
                               "GETENV (ORACLE_SID)",
                               "SQLEXEC \"alter session set commit_wait = 'NOWAIT'\""};
   const std::string map = "\nMAP a.b, TARGET c.d;";
@@ -119,7 +120,7 @@ TEST_F(Prm, RewritesOnlyRealPlaceholders) {
     for (const auto& parameter : lookup.parameters) out += "|" + to_string(parameter.assignment.value);
     return out;
   };
-  EXPECT_EQ(rewritten("\"select :B::int, ':a?' \" \"where x=:a or y=:b\"", "a = 1, b = 2"),
+  EXPECT_EQ(rewritten("\"select :B::int, ':a?' \" \"where x=:a\u00A0or y=:b\"", "a = 1, b = 2"),
             "select ?::int, ':a?' where x=? or y=?|2|1|2");
   EXPECT_EQ(rewritten("'f(?, &\n?) -- :c?\n/* ? */ \"?\"'", "p2 = 2, p1 = 1"),
             "f(?, \n?) -- :c?\n/* ? */ \"?\"|1|2");

@@ -45,6 +45,14 @@ maps:
   EXPECT_EQ(log.colmap[0].value.location.text(), "etc/orders.yaml:18:12");
 }
 
+TEST_F(Yaml, ATableThatKeepsOldRowsIsTruncatedOnlyOnRequest) {
+  for (const std::string key : {"insertupdates", "insertdeletes", "updatedeletes"}) {
+    const std::string map = "maps:\n  - source: a\n    target: b\n    " + key + ": true\n";
+    EXPECT_FALSE(yaml(map).maps[0].get_truncates) << key;
+    EXPECT_TRUE(load("again.yaml", to_yaml(yaml(map + "    get: truncates\n"))).maps[0].get_truncates) << key;
+  }
+}
+
 TEST_F(Yaml, OverridesWinAndStartAtTheWorkingDirectory) {
   const GroupSpec group =
       load("etc/g.yaml", "group: g\ntrail: a\nstate_dir: b\nuserid: u\npassword: p\n" + kOneMap,
@@ -84,8 +92,9 @@ maps:
 TEST_F(Yaml, ReadsFilesAsEditorsSaveThem) {
   const std::string clean = meaning_of(yaml("trail: dirdat/tr\nreplacebadchar: 'null'\n" + kOneMap));
   EXPECT_EQ(
-      meaning_of(load("w.YML", "\uFEFF---\r\ngroup: G\r\n\r\ntrail: “dirdat/tr”\r\nreplacebadchar: NULL\r\n" +
-                                   kOneMap + "---\r\n")),
+      meaning_of(load(
+          "w.YML", "\uFEFF---\r\ngroup:\u00A0G\u00A0\r\n\r\ntrail: “dirdat/tr”\r\nreplacebadchar: NULL\r\n" +
+                       kOneMap + "---\r\n")),
       clean);
 }
 

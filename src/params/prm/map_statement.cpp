@@ -38,6 +38,10 @@ bool MapStatements::read_positional(Tokens& tokens) {
   const Location& place = tokens.place();
   if (tokens.accept("SOURCECATALOG")) {
     catalog_ = read_catalog(tokens);
+  } else if (tokens.peek().is("REPERROR") && tokens.peek(2).is("PROCEDURE") && tokens.accept("REPERROR")) {
+    tokens.skip_brackets();
+    draft_.note(place, "REPERROR PROCEDURE has no effect: procedure calls are not replicated");
+    return true;
   } else if (tokens.accept("REPERROR")) {
     read_error_rule(tokens, in_force_.error_rules);
   } else if (tokens.accept("COLMATCH")) {

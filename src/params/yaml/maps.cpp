@@ -86,10 +86,9 @@ void read_column_names(const Fields& fields, std::string_view key, std::vector<s
 }
 
 MapSpec read_map_body(const Fields& fields, bool exceptions, const std::vector<ErrorRule>& group_rules) {
-  bool insert_all_records = exceptions;
-  fields.read("insertallrecords", insert_all_records);
-  MapSpec map = yaml_defaults(insert_all_records);
+  MapSpec map{.insert_all_records = exceptions};
   for (const auto& entry : kSwitches) fields.read(entry.word, map.*entry.meaning);
+  map.get_truncates = truncates_by_default(map);
   read_chosen_records(fields, map);
 
   fields.read("usedefaults", map.use_defaults);
@@ -130,13 +129,6 @@ void check_history_keys(const YamlNode& node) {
 }
 
 }  // namespace
-
-MapSpec yaml_defaults(bool insert_all_records) {
-  MapSpec map;
-  map.insert_all_records = insert_all_records;
-  map.get_truncates = !insert_all_records;
-  return map;
-}
 
 void read_yaml_error_rules(const Fields& fields, std::vector<ErrorRule>& rules) {
   std::set<std::string> seen;

@@ -11,7 +11,9 @@ MapSpec read_yaml_map(const YamlNode& node, const std::vector<ErrorRule>& group_
 // Adds those under the key reperror.
 void read_yaml_error_rules(const Fields& fields, std::vector<ErrorRule>& rules);
 
-// What a map has before its keys are read.
-MapSpec yaml_defaults(bool insert_all_records);
+// Before `get` and `ignore` are read. A table that keeps rows which the source has lost is not truncated.
+inline bool truncates_by_default(const MapSpec& map) {
+  return !map.insert_all_records && !map.insert_updates && !map.insert_deletes && !map.update_deletes;
+}
 
 }  // namespace trailkeep::params

@@ -172,6 +172,19 @@ class TreeBuilder : public YAML::EventHandler {
   Size spent_;
 };
 
+// To YAML a no-break space is a letter, which would end up in keys and paths. On each line, those after the
+// first quote stay, since they may be someone's text.
+std::string with_plain_blanks(std::string_view text) {
+  std::string plain;
+  for (bool quoted = false; !text.empty();) {
+    const bool blank = !quoted && text.starts_with(kNoBreakSpace);
+    quoted = text[0] != '\n' && (quoted || text[0] == '"' || text[0] == '\'');
+    plain += blank ? ' ' : text[0];
+    text.remove_prefix(blank ? kNoBreakSpace.size() : 1);
+  }
+  return plain;
+}
+
 // yaml-cpp scans a whole run of opening brackets before it reports the first.
 void check_bracket_depth(std::string_view text, const std::string& path) {
   constexpr int kMostOpen = 1000;
@@ -194,6 +207,7 @@ std::string explain_syntax_error(const std::string& message, std::string_view te
   if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
     return "YAML is indented with blanks, not tabs";
   }
+  if (line.starts_with("```")) return "this line is a Markdown fence, not YAML";
   if (message.find("anchor") != std::string::npos || message.find("alias") != std::string::npos) {
     return "this alias has no anchor; a name that begins with * needs quotes around it";
   }
@@ -205,7 +219,8 @@ std::string explain_syntax_error(const std::string& message, std::string_view te
 
 }  // namespace
 
-YamlNode::Pointer parse_yaml(const std::string& text, const std::string& path) {
+YamlNode::Pointer parse_yaml(std::string_view written, const std::string& path) {
+  const std::string text = with_plain_blanks(written);
   check_bracket_depth(text, path);
   TreeBuilder builder(text, path);
   std::istringstream in(text);

@@ -27,6 +27,6 @@ struct YamlNode {
 };
 
 // Refuses repeated keys, tags, a second document, and anything past the limits of size and depth.
-YamlNode::Pointer parse_yaml(const std::string& text, const std::string& path);
+YamlNode::Pointer parse_yaml(std::string_view written, const std::string& path);
 
 }  // namespace trailkeep::params

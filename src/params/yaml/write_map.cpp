@@ -70,10 +70,8 @@ void write_lookup(YamlWriter& out, const Lookup& lookup) {
 }
 
 void write_toggles(YamlWriter& out, const MapSpec& map, bool exceptions) {
-  const MapSpec usual = yaml_defaults(exceptions);
-  for (const auto& entry : kSwitches) out.flag(entry.word, map.*entry.meaning, usual.*entry.meaning);
-
-  const MapSpec defaults = yaml_defaults(map.insert_all_records);
+  const MapSpec defaults{.get_truncates = truncates_by_default(map), .insert_all_records = exceptions};
+  for (const auto& entry : kSwitches) out.flag(entry.word, map.*entry.meaning, defaults.*entry.meaning);
   for (const bool get : {true, false}) {
     std::vector<std::string> words;
     for (const auto& entry : kRecords) {
