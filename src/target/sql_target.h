@@ -3,8 +3,10 @@
 #include <soci/soci.h>
 
 #include <array>
+#include <map>
 #include <unordered_map>
 
+#include "routine.h"
 #include "row_sql.h"
 #include "trailkeep/base/error.h"
 
@@ -41,6 +43,8 @@ class SqlTarget : public Target {
                  const RowVisitor& visit) override;
   uint64_t run(std::string_view sql, std::span<const Value> parameters = {},
                const RowVisitor& visit = {}) override;
+  void call(const TableName& routine, std::span<const std::string> names, std::span<const Value> parameters,
+            const RowVisitor& visit) override;
 
  protected:
   struct Statement {
@@ -82,6 +86,11 @@ class SqlTarget : public Target {
   virtual std::unique_ptr<Table> read_table(const TableName& name) = 0;
   // How DDL declares what storage_for() gave.
   virtual std::string type_sql(const TableSchema& table, const TargetColumn& column) const = 0;
+
+  // Stored routines, where there are any. `arranged` has a value, or absent, for each parameter.
+  virtual std::vector<Routine> read_routines(const TableName& /*name*/) { return {}; }
+  virtual void invoke(const Routine& /*chosen*/, std::span<const Value> /*arranged*/,
+                      const RowVisitor& /*visit*/) {}
 
   // Writes, for write(), write_in_order() and write_set(). By default each uses the one before it.
   virtual uint64_t write_row(const Table& table, const RowWrite& row);
@@ -148,6 +157,7 @@ class SqlTarget : public Target {
   size_t savepoints_ = 0;
 
   std::unordered_map<const TableSchema*, std::unique_ptr<Table>> tables_;
+  std::map<TableName, std::vector<Routine>> routines_;
   std::vector<const Table*> touched_;   // by the transaction
   std::vector<const Table*> suspects_;  // by the call that is under way
   const Table* last_touched_ = nullptr;

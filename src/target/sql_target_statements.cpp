@@ -178,4 +178,13 @@ uint64_t SqlTarget::run(std::string_view sql, std::span<const Value> parameters,
   return changed;
 }
 
+void SqlTarget::call(const TableName& routine, std::span<const std::string> names,
+                     std::span<const Value> parameters, const RowVisitor& visit) {
+  const TableName name = qualify(routine);
+  std::vector<Routine>& candidates = routines_[name];
+  if (candidates.empty()) guarded([&] { candidates = read_routines(name); });
+  const Routine& chosen = choose_routine(candidates, name, names);
+  invoke(chosen, chosen.arrange(names, parameters), visit);
+}
+
 }  // namespace trailkeep::target

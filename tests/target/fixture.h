@@ -20,7 +20,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-inline const Value kAbsent;
+inline const Value kAbsent{};
 inline const Value kNull = Value::null();
 inline const RowKey kFirstColumn{{0}, true};
 

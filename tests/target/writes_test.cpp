@@ -190,15 +190,15 @@ TEST_P(EveryTarget, SavepointsNestAndUndoATruncateOrAFailure) {
 
 TEST_P(EveryTarget, ATableAlteredSinceItWasDescribedIsNeverWritten) {
   // On PostgreSQL the first takes a bigint's bytes in binary COPY without complaint.
-  const Texts by_engine[] = {{"ALTER TABLE t ALTER v TYPE float8", "ALTER TABLE t ALTER v TYPE smallint",
-                              "CREATE RULE r AS ON DELETE TO t DO NOTHING", "ALTER TABLE t ADD CHECK (v > 9)",
-                              "ALTER TABLE t ENABLE ROW LEVEL SECURITY",
-                              "CREATE TRIGGER g BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION "
-                              "suppress_redundant_updates_trigger()"},
-                             {"DROP TABLE t; CREATE TABLE t (id int, v real)",
-                              "CREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT 1; END"},
-                             {"ALTER TABLE t MODIFY v float", "ALTER TABLE t ENGINE=MyISAM",
-                              "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.v = 0"}};
+  const Texts by_engine[] = {
+      {"ALTER TABLE t ALTER v TYPE float8", "ALTER TABLE t ALTER v TYPE smallint",
+       "CREATE RULE r AS ON DELETE TO t DO NOTHING", "ALTER TABLE t ADD CHECK (v > 9)",
+       "ALTER TABLE t ENABLE ROW LEVEL SECURITY",
+       "CREATE TRIGGER g BEFORE UPDATE ON t EXECUTE FUNCTION suppress_redundant_updates_trigger()"},
+      {"DROP TABLE t; CREATE TABLE t (id int, v real)",
+       "CREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT 1; END"},
+      {"ALTER TABLE t MODIFY v float", "ALTER TABLE t ENGINE=MyISAM",
+       "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.v = 0"}};
   Texts changes = by_engine[static_cast<int>(GetParam())];
   changes.insert(changes.end(),
                  {"ALTER TABLE t DROP COLUMN v", "CREATE UNIQUE INDEX one_v ON t (v)", "DROP TABLE t"});

@@ -1,6 +1,7 @@
 // Many rows in few round trips.
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "mysql/arrays.h"

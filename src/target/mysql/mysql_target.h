@@ -2,11 +2,8 @@
 
 #include <soci/mysql/soci-mysql.h>
 
-#include <map>
-
 #include "mysql/errors.h"
 #include "mysql/types.h"
-#include "routine.h"
 #include "sql_target.h"
 #include "trailkeep/base/descriptor.h"
 
@@ -35,9 +32,6 @@ class MySqlTarget final : public SqlTarget {
   ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
   std::vector<std::string> create_table_sql(const TableSchema& table) override;
   std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
-
-  void call(const TableName& routine, std::span<const std::string> names, std::span<const Value> parameters,
-            const RowVisitor& visit) override;
 
  private:
   class Script;
@@ -82,7 +76,8 @@ class MySqlTarget final : public SqlTarget {
   std::string exact_collation() const { return is_mariadb_ ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin"; }
   std::string account();
   bool is_denied(const std::string& sql);
-  std::vector<Routine> read_routines(const TableName& name);
+  std::vector<Routine> read_routines(const TableName& name) override;
+  void invoke(const Routine& chosen, std::span<const Value> arranged, const RowVisitor& visit) override;
 
   MYSQL* connection_ = nullptr;
   // Our own copy, because the client closes its descriptor when the connection fails.
@@ -92,7 +87,6 @@ class MySqlTarget final : public SqlTarget {
   bool folds_table_names_ = false;
   size_t max_packet_bytes_ = 1 << 20;
   KnownNames known_names_;
-  std::map<TableName, std::vector<Routine>> routines_;
 };
 
 }  // namespace trailkeep::target::mysql

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
-
 #include "postgres/bulk.h"
-#include "routine.h"
 #include "sql_target.h"
 
 namespace trailkeep::target::postgres {
@@ -26,9 +23,6 @@ class PostgresTarget final : public SqlTarget {
   ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
   std::vector<std::string> create_table_sql(const TableSchema& table) override;
   std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
-
-  void call(const TableName& routine, std::span<const std::string> names, std::span<const Value> parameters,
-            const RowVisitor& visit) override;
 
  private:
   // session.cpp
@@ -68,7 +62,8 @@ class PostgresTarget final : public SqlTarget {
 
   // schema.cpp
   std::string type_sql(const TableSchema& table, const TargetColumn& column) const override;
-  std::vector<Routine> read_routines(const TableName& name);
+  std::vector<Routine> read_routines(const TableName& name) override;
+  void invoke(const Routine& chosen, std::span<const Value> arranged, const RowVisitor& visit) override;
 
   // A query in which no name can mean anything but the built-in one.
   template <size_t Columns>
@@ -87,8 +82,6 @@ class PostgresTarget final : public SqlTarget {
   bool counts_bytes_ = false;     // SQL_ASCII, to which a character is a byte
   bool narrow_encoding_ = false;  // lacks some characters
   bool money_has_cents_ = true;   // as the server's own locale shows it
-
-  std::map<TableName, std::vector<Routine>> routines_;
 
   // What SOCI's statement is bound to.
   std::vector<std::string> texts_;

@@ -92,13 +92,7 @@ std::vector<Routine> PostgresTarget::read_routines(const TableName& name) {
   return routines;
 }
 
-void PostgresTarget::call(const TableName& routine, std::span<const std::string> names,
-                          std::span<const Value> parameters, const RowVisitor& visit) {
-  const TableName name = qualify(routine);
-  std::vector<Routine>& candidates = routines_[name];
-  if (candidates.empty()) guarded([&] { candidates = read_routines(name); });
-  const Routine& chosen = choose_routine(candidates, name, names);
-  const std::vector<Value> arranged = chosen.arrange(names, parameters);
+void PostgresTarget::invoke(const Routine& chosen, std::span<const Value> arranged, const RowVisitor& visit) {
   std::string arguments;
   std::vector<Value> values;
   bool has_out = false;

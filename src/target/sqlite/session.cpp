@@ -116,11 +116,6 @@ void SqliteTarget::abandon() {
   if (sqlite3_get_autocommit(connection_) == 0) command("ROLLBACK");
 }
 
-void SqliteTarget::call(const TableName& routine, std::span<const std::string> /*names*/,
-                        std::span<const Value> /*parameters*/, const RowVisitor& /*visit*/) {
-  fail(ExitCode::Config, "cannot call {}: SQLite has no stored procedures", routine.text());
-}
-
 }  // namespace sqlite
 
 std::unique_ptr<Target> connect_sqlite(std::string_view address, const Login& login) {

@@ -29,9 +29,6 @@ class SqliteTarget final : public SqlTarget {
   ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
   std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
 
-  void call(const TableName& routine, std::span<const std::string> names, std::span<const Value> parameters,
-            const RowVisitor& visit) override;
-
  private:
   // session.cpp
   void open_file();
