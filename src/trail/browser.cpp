@@ -37,7 +37,8 @@ class Browser::State {
       successor_ = sequence_.open_next();
       if (!successor_ && follow_) return Step::End;
       // A writer may have added to this file before it began the next.
-      if (file_ && follow_ && (next = read_record()) == TrailFile::Next::Record) return Step::Record;
+      if (file_ && follow_) next = read_record();
+      if (next == TrailFile::Next::Record) return Step::Record;
     }
     if (file_) leave_file(next == TrailFile::Next::HalfRecord);
     file_ = std::move(successor_);

@@ -41,7 +41,8 @@ std::string encode_integer(const Value& value, int scale, const ColumnLayout& la
   const Value exact = exact_number_of(value, arena);
   if (!is_finite(exact)) reject_value("the number is not finite");
   const Value scaled = rescale(exact, scale, arena);
-  if (compare_numbers(scaled, exact) != 0) reject_value("the number has digits beyond the column's scale");
+  if (std::is_neq(compare_numbers(scaled, exact)))
+    reject_value("the number has digits beyond the column's scale");
 
   std::string digits = to_text(scaled);
   std::erase(digits, '.');

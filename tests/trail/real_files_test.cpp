@@ -58,6 +58,25 @@ struct Fragment {
   }
 };
 
+// The columns that a row's published reading implies, named by index; and each cell as index and JSON value.
+std::pair<std::vector<ColumnDef>, Strings> published_reading(const Fragment& row) {
+  std::vector<ColumnDef> columns(5);
+  for (size_t i = 0; i < columns.size(); ++i) columns[i] = varchar_column(std::to_string(i), 50);
+  Strings cells;
+  for (const Strings& cell :
+       matches_of(R"x(col ([0-9]) \(Len ([0-9]+)\) ("[^"]*"|NULL|integer ([0-9]+)))x", row.meaning)) {
+    ColumnDef& column = columns[std::stoul(cell[0])];
+    std::string value = cell[2] == "NULL" ? "null" : cell[2];
+    if (value.find('-') != value.npos) column.data_type = 192;
+    if (!cell[3].empty()) {
+      column.data_type = cell[1] == "6" ? 132 : 134;
+      value = '"' + cell[3] + '"';
+    }
+    cells.push_back(cell[0] + value);
+  }
+  return {columns, cells};
+}
+
 class RealFiles : public TrailTest {
  protected:
   void SetUp() override {
@@ -95,18 +114,7 @@ TEST_F(RealFiles, PublishedRowsDecodeToLogdumpsReading) {
   size_t rows = 0;
   for (const auto& [id, fragment] : fragments) {
     if (!fragment.kind.starts_with("D of") || fragment.kind.ends_with("(cut short)")) continue;
-    std::vector<ColumnDef> columns;
-    for (int i = 0; i < 5; ++i) columns.push_back(varchar_column(std::to_string(i), 50));
-    Strings expected;
-    for (const Strings& cell :
-         matches_of(R"x(col ([0-9]) \(Len ([0-9]+)\) ("[^"]*"|NULL|integer ([0-9]+)))x", fragment.meaning)) {
-      ColumnDef& column = columns[std::stoul(cell[0])];
-      if (!cell[3].empty()) column.data_type = cell[1] == "6" ? 132 : 134;
-      if (cell[2].find('-') != std::string::npos) column.data_type = 192;
-      expected.push_back(cell[0] + (!cell[3].empty()    ? '"' + cell[3] + '"'
-                                    : cell[2] == "NULL" ? "null"
-                                                        : cell[2]));
-    }
+    const auto [columns, expected] = published_reading(fragment);
     const char image = fragment.kind.ends_with('B') ? 'B' : 'A';
     const Change& change =
         change_in(fragment.record(std::stoi(fragment.kind.substr(5)), image, fragment.bytes), columns);

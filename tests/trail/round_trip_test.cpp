@@ -61,7 +61,7 @@ class RandomTrail {
 
  private:
   ColumnDef column() {
-    const auto pick = [&](std::vector<uint16_t> codes) { return one_of(codes); };
+    const auto pick = [&](const std::vector<uint16_t>& codes) { return one_of(codes); };
     switch (below(8)) {
       case 0: return {.data_type = pick({0, 1, 2}), .charset = one_of(kAlphabets).first};
       case 1: return {.data_type = pick({64, 65, 66}), .subtype = pick({0, 1, 5, 7}), .length = 200};
