@@ -97,6 +97,7 @@ TEST_F(MySql, ShowsLooseCollationsAndRefusesTablesWithoutTransactions) {
       "utf8mb4_nopad_bin, "
       "d varbinary(5), e char(2) COLLATE utf8mb4_bin, UNIQUE (c(2))) ENGINE=MyISAM");
   std::vector<bool> loose;
+  loose.reserve(table.columns.size());
   for (const TargetColumn& column : table.columns) loose.push_back(column.loose_equality);
   EXPECT_THAT(loose, ElementsAre(true, true, false, false, false));
   EXPECT_THAT(table.unique_keys, IsEmpty());

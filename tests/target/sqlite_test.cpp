@@ -41,6 +41,7 @@ TEST_F(Sqlite, ReadsDeclaredTypesAsPeopleMeanThem) {
       "NUMERIC(12, 2), f, "
       "g DOUBLE PRECISION, h STRING, i TIMESTAMP WITH TIME ZONE, j POINT, k VARBINARY(4))");
   std::vector<Family> families;
+  families.reserve(table.columns.size());
   for (const TargetColumn& column : table.columns) families.push_back(column.type.family);
   EXPECT_THAT(families, ElementsAre(Family::Integer, Family::Text, Family::Timestamp, Family::Timestamp,
                                     Family::Decimal, Family::Any, Family::Float, Family::Other,
