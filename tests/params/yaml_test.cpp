@@ -145,6 +145,7 @@ TEST_F(Yaml, RefusesMistakesWithTheirPlace) {
       {bomb, "with its aliases the file exceeds"},
       {"maps: " + repeated("[", 100) + repeated("]", 100), "nests more than 32"},
       {"maps: " + repeated("[", 1'000'000), "nests more than 32"},
+      {"maps: [" + repeated("a,", 600'000) + "]", "the file exceeds 500000 values"},
       {"maps:\n" + repeated("- ", 100'000), "nests more than 32"},
       {repeated("# padding\n", 500'000), "g.yaml"},
   };

@@ -1,12 +1,11 @@
 #include "expression/compiler.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
 #include "expression/functions.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/mapping/images.h"
 #include "trailkeep/value/names.h"
 #include "trailkeep/value/number.h"
 
@@ -135,10 +134,8 @@ std::optional<size_t> Compiler::find_column(const Expr& expr) const {
   } catch (const Error& error) {
     refuse(expr.location, "{}", error.what());
   }
-  for (const std::string& excluded : scope_.map->exclude_columns) {
-    if (column && find_by_name(columns, excluded) == column) {
-      refuse(expr.location, "{} is in exclude_columns, so it is never read", expr.text);
-    }
+  if (column && is_excluded(*scope_.map, columns[*column])) {
+    refuse(expr.location, "{} is in exclude_columns, so it is never read", expr.text);
   }
   return column;
 }

@@ -185,14 +185,17 @@ std::string with_plain_blanks(std::string_view text) {
   return plain;
 }
 
-// yaml-cpp scans a whole run of opening brackets before it reports the first.
-void check_bracket_depth(std::string_view text, const std::string& path) {
+// yaml-cpp may scan and hold all that is in brackets before it reports any of it.
+void check_brackets(std::string_view text, const std::string& path) {
   constexpr int kMostOpen = 1000;
   Location place{path, 1, 0};
   int open = 0;
+  size_t commas = 0;
   for (const char byte : text) {
     ++place.column;
     if (byte == '\n') place = {path, place.line + 1, 0};
+    if (byte == ',' && open > 0 && ++commas > kMaxYamlValues)
+      refuse(place, "the file exceeds {} values", kMaxYamlValues);
     if ((byte == ']' || byte == '}') && open > 0) --open;
     if ((byte == '[' || byte == '{') && ++open > kMostOpen)
       refuse(place, "this nests more than {} deep", kMaxYamlDepth);
@@ -221,7 +224,7 @@ std::string explain_syntax_error(const std::string& message, std::string_view te
 
 YamlNode::Pointer parse_yaml(std::string_view written, const std::string& path) {
   const std::string text = with_plain_blanks(written);
-  check_bracket_depth(text, path);
+  check_brackets(text, path);
   TreeBuilder builder(text, path);
   std::istringstream in(text);
   try {
