@@ -73,6 +73,11 @@ inline constexpr Keyword<BadCharacterPolicy::Action> kBadCharacterActions[] = {
 inline constexpr Keyword<GroupSpec::NulPolicy> kNulPolicies[] = {{"stop", GroupSpec::NulPolicy::Stop},
                                                                  {"escape", GroupSpec::NulPolicy::Escape}};
 
+inline constexpr Keyword<GroupSpec::Period> kPeriods[] = {{"none", GroupSpec::Period::None},
+                                                          {"day", GroupSpec::Period::Day},
+                                                          {"month", GroupSpec::Period::Month},
+                                                          {"year", GroupSpec::Period::Year}};
+
 // Why trailkeep refuses a word that GoldenGate knows, in any case; empty for any other word.
 std::string_view refusal_of(std::string_view word);
 

@@ -124,12 +124,18 @@ TEST_F(Convert, EverySettingSurvivesTheTripThroughYaml) {
 
 TEST_F(Convert, KeepsWhatOnlyYamlCanSay) {
   const GroupSpec group = load("again.yaml", to_yaml(yaml(R"(nul_characters: escape
+seal_rows: false
+seal_key_file: /keys/seal
+history_partitions: Month
 grouptransops: 1
 assumetargetdefs: true
 end: runtime
 maps: [{source: a.*, history: h.*, exclude_columns: [x], where: a > 1, reperror: {default: discard}}]
 )")));
   EXPECT_EQ(group.nul_characters, GroupSpec::NulPolicy::Escape);
+  EXPECT_FALSE(group.seal_rows);
+  EXPECT_EQ(group.seal_key_file, "/keys/seal");
+  EXPECT_EQ(group.history_partitions, GroupSpec::Period::Month);
   EXPECT_EQ(group.batch_changes, 1);
   EXPECT_TRUE(group.assume_target_definitions && group.end_at_start_time);
   const MapSpec& map = group.maps.at(0);

@@ -130,6 +130,7 @@ struct MapSpec {
 struct GroupSpec {
   enum class NoOpUpdates { Default, Allow, Apply };
   enum class NulPolicy { Stop, Escape };  // for a target that cannot store U+0000
+  enum class Period { None, Day, Month, Year };
 
   std::string file;  // that it was loaded from
   std::string name;  // in lower case
@@ -169,6 +170,11 @@ struct GroupSpec {
   bool end_at_start_time = false;  // END RUNTIME
   std::optional<uint64_t> report_every_records;
   std::optional<std::chrono::seconds> report_interval;
+
+  // Of managed history.
+  bool seal_rows = true;
+  std::string seal_key_file;  // empty: the systemd credential seal_key, if there is one
+  Period history_partitions = Period::None;
 
   std::string discard_file;  // empty: in the state folder
   bool purge_discard_file = false;

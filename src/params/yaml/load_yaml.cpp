@@ -39,6 +39,9 @@ constexpr std::string_view kGroupKeys[] = {
     "end",
     "reportcount",
     "discardfile",
+    "seal_rows",
+    "seal_key_file",
+    "history_partitions",
 };
 constexpr std::string_view kDiscardKeys[] = {"file", "purge", "megabytes", "maxbytes"};
 
@@ -50,6 +53,8 @@ constexpr Keyword<void (*)(Tokens&, Draft&)> kPhraseKeys[] = {
     {"end", read_end},
     {"nul_characters",
      [](Tokens& tokens, Draft& draft) { draft.group.nul_characters = tokens.one_of(kNulPolicies); }},
+    {"history_partitions",
+     [](Tokens& tokens, Draft& draft) { draft.group.history_partitions = tokens.one_of(kPeriods); }},
     {"grouptransops",
      [](Tokens& tokens, Draft& draft) {
        draft.group.batch_changes = tokens.count("a number of changes", 1, kMaxCount);
@@ -92,6 +97,7 @@ class YamlGroup {
 
   void read_places() {
     if (const YamlNode* trail = fields_.find("trail")) group_.trail = path_of(*trail);
+    if (const YamlNode* key = fields_.find("seal_key_file")) group_.seal_key_file = path_of(*key);
     const YamlNode* state = fields_.find("state_dir");
     group_.state_dir = state != nullptr ? path_of(*state) : join_path(folder_, "state");
   }
@@ -137,6 +143,7 @@ class YamlGroup {
       parse_phrase(*report, [&](Tokens& tokens) { read_report_count(tokens, draft_); });
     }
     fields_.read("allowduptargetmap", group_.allow_duplicate_maps);
+    fields_.read("seal_rows", group_.seal_rows);
     fields_.read("sqlexec", group_.startup_sql);
 
     using NoOp = GroupSpec::NoOpUpdates;

@@ -99,6 +99,13 @@ void write_timing(YamlWriter& out, const GroupSpec& group) {
   out.lines("reportcount", reports);
 }
 
+void write_history(YamlWriter& out, const GroupSpec& group) {
+  out.flag("seal_rows", group.seal_rows, true);
+  out.text("seal_key_file", full_path(group.seal_key_file));
+  if (group.history_partitions != GroupSpec::Period::None)
+    out.text("history_partitions", std::string(word_for(kPeriods, group.history_partitions)));
+}
+
 void write_discards(YamlWriter& out, const GroupSpec& group) {
   const uint64_t bytes = group.discard_file_bytes;
   const bool usual_size = bytes == GroupSpec().discard_file_bytes;
@@ -145,6 +152,7 @@ std::string to_yaml(const GroupSpec& group) {
   password_left_out |= write_variables(out, group);
   write_timing(out, group);
   write_discards(out, group);
+  write_history(out, group);
 
   std::vector<std::string> excluded;
   excluded.reserve(group.excluded_sources.size());
