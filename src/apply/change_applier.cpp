@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "error_policy.h"
-#include "images_json.h"
+#include "trailkeep/apply/images_json.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 

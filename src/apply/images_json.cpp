@@ -1,4 +1,4 @@
-#include "images_json.h"
+#include "trailkeep/apply/images_json.h"
 
 #include "trailkeep/base/log.h"
 #include "trailkeep/mapping/images.h"

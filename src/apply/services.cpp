@@ -33,8 +33,7 @@ trail::ReaderOptions reader_options_for(const params::GroupSpec& group, FileSyst
 
 std::unique_ptr<target::Target> connect_as_writer(const params::GroupSpec& group, const Services& services) {
   auto target = services.connect(login_for(group));
-  if (!target->try_lock(group.name))
-    fail(ExitCode::Temporary, "another process is writing to the target as group {}", group.name);
+  if (!target->try_lock(group.name)) throw OtherWriter(group.name);
   return target;
 }
 

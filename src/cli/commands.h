@@ -5,6 +5,7 @@
 // Each adds one command, and is defined in the file of that name.
 namespace trailkeep::cli {
 
+void add_alter(Command program);
 void add_check(Command program);
 void add_convert(Command program);
 void add_ddl(Command program);
@@ -13,5 +14,6 @@ void add_dump(Command program);
 void add_exceptions(Command program);
 void add_instantiation(Command program);
 void add_run(Command program);
+void add_skip(Command program);
 
 }  // namespace trailkeep::cli

@@ -16,6 +16,30 @@ void GroupArguments::declare(Command& command) {
 
 params::GroupSpec GroupArguments::load() const { return params::load_group(real_files(), file, overrides); }
 
+void PositionArguments::declare(Command& command) {
+  command.option("--extseqno", "N", seqno, "The number of a trail file")
+      .option("--extrba", "N", rba,
+              "Where a transaction starts in that file; by default 0, the file's start");
+}
+
+std::optional<Position> PositionArguments::get() const {
+  constexpr uint64_t kHighestSeqno = 999'999'999;
+  if (rba && !seqno) fail(ExitCode::Usage, "--extrba needs --extseqno");
+  if (seqno > kHighestSeqno) fail(ExitCode::Usage, "--extseqno is at most {}", kHighestSeqno);
+  return seqno ? std::optional(Position{static_cast<uint32_t>(*seqno), rba.value_or(0)}) : std::nullopt;
+}
+
+void StartCsnArguments::declare(Command& command) {
+  command.option("--atcsn", "CSN", at, "Pass over transactions before this CSN")
+      .option("--aftercsn", "CSN", after, "Pass over transactions up to and including this CSN");
+}
+
+apply::StartPoint StartCsnArguments::get() const {
+  if (!at.empty() && !after.empty()) fail(ExitCode::Usage, "give --atcsn or --aftercsn, not both");
+  if (at.empty() && after.empty()) return {};
+  return {csn_argument(at + after), !after.empty()};
+}
+
 std::vector<trail::TableDef> source_definitions(const params::GroupSpec& group) {
   const trail::ReaderOptions options = apply::reader_options_for(group, real_files());
   // With definitions files there is something to go by before the trail has a file.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "command_line.h"
+#include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/params/load.h"
 #include "trailkeep/trail/table_def.h"
 
@@ -16,6 +17,24 @@ struct GroupArguments {
 
   void declare(Command& command);
   params::GroupSpec load() const;
+};
+
+// --extseqno and --extrba.
+struct PositionArguments {
+  std::optional<uint64_t> seqno;
+  std::optional<uint64_t> rba;
+
+  void declare(Command& command);
+  std::optional<Position> get() const;
+};
+
+// --atcsn and --aftercsn.
+struct StartCsnArguments {
+  std::string at;
+  std::string after;
+
+  void declare(Command& command);
+  apply::StartPoint get() const;
 };
 
 // Each definition in the group's trail, in order, then those of its definitions files that the trail has not

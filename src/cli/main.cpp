@@ -7,6 +7,8 @@ int main(int argc, char** argv) {
     add_check(program);
     add_ddl(program);
     add_convert(program);
+    add_alter(program);
+    add_skip(program);
     add_instantiation(program);
     add_exceptions(program);
     add_dump(program);

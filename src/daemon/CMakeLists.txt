@@ -1,1 +1,1 @@
-trailkeep_layer(daemon USES apply LIBRARIES Boost::headers Threads::Threads)
+trailkeep_layer(daemon USES operations LIBRARIES Boost::headers Threads::Threads)

@@ -25,7 +25,12 @@ target::Login login_for(const params::GroupSpec& group);
 target::Login read_only_login_for(const params::GroupSpec& group);
 trail::ReaderOptions reader_options_for(const params::GroupSpec& group, FileSystem& files);
 
-// Connects as the group's only writer. Throws Error(Temporary) if it has another.
+struct OtherWriter : Error {
+  explicit OtherWriter(const std::string& group)
+      : Error(ExitCode::Temporary, "another process is writing to the target as group " + group) {}
+};
+
+// Connects as the group's only writer. Throws OtherWriter if it has one.
 std::unique_ptr<target::Target> connect_as_writer(const params::GroupSpec& group, const Services& services);
 
 // The arguments must outlive the result. With no reader, no file header has any field.

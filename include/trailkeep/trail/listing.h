@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "trailkeep/base/files.h"
+
+namespace trailkeep::trail {
+
+struct ListedFile {
+  uint32_t seqno = 0;
+  std::string path;
+};
+
+// A trail's files from `first_seqno` on, in order. It is safe beside a Reader on another thread.
+std::vector<ListedFile> list_trail(FileSystem& files, const std::string& trail, uint32_t first_seqno = 0);
+
+}  // namespace trailkeep::trail

@@ -1,0 +1,64 @@
+#include <memory>
+
+#include "commands.h"
+#include "confirmation.h"
+#include "group_arguments.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/operations/repair.h"
+
+namespace trailkeep::cli {
+namespace {
+
+struct AlterArguments {
+  GroupArguments group;
+  PositionArguments position;
+  StartCsnArguments csn;
+  std::string begin;
+  Confirmation confirmation;
+};
+
+Instant begin_argument(const std::string& text, const params::GroupSpec& group) {
+  if (equal_ignoring_case(text, "now")) return real_clock().now();
+  std::optional<DateTime> time = parse_date_time(text);
+  if (!time || time->parts == DateTime::Parts::TimeOnly)
+    fail(ExitCode::Usage, "{} is not a time such as '2026-03-01 14:30:00', 2026-03-01T13:30Z or now", text);
+  if (time->zone == DateTime::Zone::None && !group.time_zone.empty())
+    time = TimeZone::find(group.time_zone)->place(*time);
+  if (!time) {
+    fail(ExitCode::Usage, "the clocks of {} skipped {} or showed it twice: add its offset, as in +01:00",
+         group.time_zone, text);
+  }
+  return to_instant(*time);
+}
+
+void alter_group(const AlterArguments& arguments) {
+  const params::GroupSpec group = arguments.group.load();
+  std::vector<operations::Destination> given;
+  if (const auto position = arguments.position.get()) given.emplace_back(*position);
+  if (const apply::StartPoint start = arguments.csn.get(); start.is_set()) given.emplace_back(start);
+  if (!arguments.begin.empty())
+    given.emplace_back(apply::StartPoint{.time = begin_argument(arguments.begin, group)});
+  if (given.size() != 1) fail(ExitCode::Usage, "give one of --extseqno, --begin, --atcsn and --aftercsn");
+  operations::alter(group, {}, given.front(), arguments.confirmation);
+  fmt::print("Done. Start the group to go on.\n");
+}
+
+}  // namespace
+
+void add_alter(Command program) {
+  const auto arguments = std::make_shared<AlterArguments>();
+  Command command = program.subcommand("alter", "Move a stopped group to another place in its trail");
+  arguments->group.declare(command);
+  arguments->position.declare(command);
+  arguments->csn.declare(command);
+  command.option("--begin", "TIME", arguments->begin,
+                 "Pass over transactions that committed before this, or now");
+  arguments->confirmation.declare(command);
+  command
+      .examples(
+          "  trailkeep alter orders --extseqno 97 --extrba 48020\n"
+          "  trailkeep alter orders --begin '2026-03-01 14:30:00' --yes")
+      .action([arguments] { alter_group(*arguments); });
+}
+
+}  // namespace trailkeep::cli

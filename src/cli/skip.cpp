@@ -1,0 +1,47 @@
+#include <memory>
+
+#include "commands.h"
+#include "confirmation.h"
+#include "group_arguments.h"
+#include "trailkeep/operations/repair.h"
+
+namespace trailkeep::cli {
+namespace {
+
+struct SkipArguments {
+  GroupArguments group;
+  PositionArguments position;
+  std::string csn;
+  std::string id;
+  Confirmation confirmation;
+};
+
+void skip_transaction(const SkipArguments& arguments) {
+  operations::TransactionName name{.begin = arguments.position.get(), .id = arguments.id};
+  if (!arguments.csn.empty()) name.csn = csn_argument(arguments.csn);
+  // So that a command which is run twice cannot skip a second transaction.
+  if (arguments.confirmation.yes && !name.begin && !name.csn && name.id.empty())
+    fail(ExitCode::Usage, "with --yes, name the transaction by --txid, --csn, or --extseqno and --extrba");
+  operations::skip(arguments.group.load(), {}, name, arguments.confirmation);
+  fmt::print("Done. Start the group to go on.\n");
+}
+
+}  // namespace
+
+void add_skip(Command program) {
+  const auto arguments = std::make_shared<SkipArguments>();
+  Command command =
+      program.subcommand("skip", "Pass over the transaction that stopped a group, keeping it as exceptions");
+  arguments->group.declare(command);
+  arguments->position.declare(command);
+  command.option("--csn", "CSN", arguments->csn, "The transaction's CSN")
+      .option("--txid", "ID", arguments->id, "The transaction's id");
+  arguments->confirmation.declare(command);
+  command
+      .examples(
+          "  trailkeep skip orders --extseqno 97 --extrba 48020\n"
+          "  trailkeep skip orders --txid 6.9.1922 --yes")
+      .action([arguments] { skip_transaction(*arguments); });
+}
+
+}  // namespace trailkeep::cli

@@ -1,0 +1,1 @@
+trailkeep_layer(operations USES apply LIBRARIES Boost::json)

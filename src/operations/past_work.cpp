@@ -1,0 +1,78 @@
+#include "past_work.h"
+
+#include <algorithm>
+
+#include "trailkeep/base/error.h"
+
+namespace trailkeep::operations {
+
+PastWork::PastWork(target::Target& target, std::string group) : target_(target), group_(std::move(group)) {
+  const TableName owners = target.own_table("history_tables");
+  if (target.describe(owners) == nullptr) return;
+  const bool has_schemas = target.dialect() != target::Dialect::Sqlite;
+  target.run(fmt::format("SELECT table_name FROM {} WHERE group_name = ?", target.quote(owners)),
+             std::array{Value::text(group_)}, [&](auto /*names*/, std::span<const Value> row) {
+               const std::string name = to_text(row[0]);
+               const size_t dot = has_schemas ? name.find('.') : std::string::npos;
+               history_tables_.push_back(dot == std::string::npos
+                                             ? TableName{"", name}
+                                             : TableName{name.substr(0, dot), name.substr(dot + 1)});
+               return true;
+             });
+  std::erase_if(history_tables_, [&](const TableName& name) { return target.describe(name) == nullptr; });
+}
+
+apply::Checkpoint PastWork::as_checkpoint() {
+  apply::Checkpoint checkpoint;
+  uint64_t last_seq = 0;
+  visit_history("_seq, _csn, _commit_time", "ORDER BY _seq DESC LIMIT 1", {},
+                [&](std::span<const Value> row) {
+                  if (target::count_in(row[0]) < last_seq) return;
+                  last_seq = target::count_in(row[0]);
+                  checkpoint.csn = row[1].is_null() ? std::nullopt : std::optional(Csn(to_text(row[1])));
+                  checkpoint.commit_time = to_instant(parse_date_time(to_text(row[2])).value());
+                });
+  if (checkpoint.csn) {
+    visit_history("DISTINCT _txid", "WHERE _csn = ?", std::array{Value::text(checkpoint.csn->text())},
+                  [&](std::span<const Value> row) { checkpoint.ids_at_csn.insert(to_text(row[0])); });
+  }
+  checkpoint.next_history_seq = std::max(last_seq, highest("history_definitions", "first_seq")) + 1;
+  checkpoint.next_exception_id = highest("exceptions", "id") + 1;
+  return checkpoint;
+}
+
+bool PastWork::history_holds(const trail::Transaction& transaction) {
+  bool found = false;
+  if (transaction.csn) {
+    visit_history("DISTINCT _txid", "WHERE _csn = ?", std::array{Value::text(transaction.csn->text())},
+                  [&](std::span<const Value> row) { found |= to_text(row[0]) == transaction.id; });
+  }
+  return found;
+}
+
+void PastWork::visit_history(std::string_view columns, std::string_view rest,
+                             std::span<const Value> parameters,
+                             const std::function<void(std::span<const Value>)>& visit) {
+  for (const TableName& table : history_tables_) {
+    target_.run(fmt::format("SELECT {} FROM {} {}", columns, target_.quote(table), rest), parameters,
+                [&](auto /*names*/, std::span<const Value> row) {
+                  visit(row);
+                  return true;
+                });
+  }
+}
+
+uint64_t PastWork::highest(std::string_view own_table, std::string_view column) {
+  const TableName table = target_.own_table(own_table);
+  uint64_t number = 0;
+  if (target_.describe(table) == nullptr) return number;
+  target_.run(fmt::format("SELECT {0} FROM {1} WHERE group_name = ? ORDER BY {0} DESC LIMIT 1", column,
+                          target_.quote(table)),
+              std::array{Value::text(group_)}, [&](auto /*names*/, std::span<const Value> row) {
+                number = target::count_in(row[0]);
+                return false;
+              });
+  return number;
+}
+
+}  // namespace trailkeep::operations

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trailkeep/apply/checkpoint.h"
+
+namespace trailkeep::operations {
+
+// What a group's managed history and exceptions show of its progress, whatever its checkpoint says.
+class PastWork {
+ public:
+  PastWork(target::Target& target, std::string group);
+
+  // Its counters clear all that is stored, and its duplicate filter stands at the last history row.
+  apply::Checkpoint as_checkpoint();
+  bool history_holds(const trail::Transaction& transaction);
+
+ private:
+  void visit_history(std::string_view columns, std::string_view rest, std::span<const Value> parameters,
+                     const std::function<void(std::span<const Value>)>& visit);
+  uint64_t highest(std::string_view own_table, std::string_view column);
+
+  target::Target& target_;
+  std::string group_;
+  std::vector<TableName> history_tables_;
+};
+
+}  // namespace trailkeep::operations

@@ -1,0 +1,142 @@
+#include <algorithm>
+
+#include "stopped_group.h"
+#include "stretch.h"
+#include "trailkeep/apply/exceptions.h"
+#include "trailkeep/apply/images_json.h"
+#include "trailkeep/apply/repeats.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
+#include "trailkeep/operations/repair.h"
+
+namespace trailkeep::operations {
+namespace {
+
+using mapping::Count;
+
+constexpr size_t kExceptionBytesPerWrite = size_t{4} << 20;
+
+bool fits_name(const trail::Transaction& transaction, const TransactionName& name) {
+  return (!name.begin || *name.begin == transaction.begin) && (!name.csn || name.csn == transaction.csn) &&
+         (name.id.empty() || name.id == transaction.id);
+}
+
+class Skipper {
+ public:
+  Skipper(const params::GroupSpec& group, const apply::Services& services)
+      : stopped_(group, services), exceptions_(*stopped_.target, group.name) {
+    const std::optional<apply::Checkpoint> stored = stopped_.checkpoints.read();
+    // A new group that stops at its first transaction has no checkpoint; one that has lost it needs `alter`.
+    if (!stored && services.files.open_read(apply::checkpoint_path(group.state_dir, group.name))) {
+      fail(ExitCode::Data,
+           "the target has no checkpoint for group {}; say where to go on with `trailkeep alter`",
+           group.name);
+    }
+    checkpoint_ = stored.value_or(apply::Checkpoint{.start = {.time = group.begin_time}});
+  }
+
+  void run(const TransactionName& name, const Confirm& confirm) {
+    const trail::Transaction& transaction = next_transaction();
+    const std::string which = fmt::format("{}: CSN {}, id {}", stopped_.place(transaction.begin),
+                                          transaction.csn ? printable(transaction.csn->text()) : "none",
+                                          transaction.id.empty() ? "none" : printable(transaction.id));
+    if (!fits_name(transaction, name))
+      fail(ExitCode::Usage, "only the group's next transaction can be skipped, and that is at {}", which);
+
+    Stretch skipped;
+    skipped.add(transaction, stopped_.reader);
+    const std::string preview = fmt::format("Group {} skips the transaction at {}\nNot to be applied: {}{}",
+                                            stopped_.group.name, which, skipped.headline(), skipped.tables());
+    confirm(preview + "\nIts changes are kept as exceptions; `trailkeep exceptions list` shows them.");
+
+    exceptions_.create_if_missing();
+    apply::advance(checkpoint_, transaction, verdict_);
+    stopped_.commit(checkpoint_, "skip", preview, [&] { keep_changes(transaction); });
+  }
+
+ private:
+  // Passes over what a run would pass over.
+  const trail::Transaction& next_transaction() {
+    stopped_.reader.seek(checkpoint_.cursor);
+    while (const trail::Transaction* transaction = stopped_.reader.next_transaction()) {
+      try {
+        verdict_ = apply::judge(checkpoint_, *transaction);
+      } catch (const Error&) {
+        verdict_ = apply::Verdict::Repeat;  // its CSN must not move the duplicate filter
+        return *transaction;
+      }
+      if (verdict_ == apply::Verdict::New) return *transaction;
+      apply::advance(checkpoint_, *transaction, verdict_);
+    }
+    fail(ExitCode::Usage, "group {} is at the end of its trail, so there is nothing to skip",
+         stopped_.group.name);
+  }
+
+  void keep_changes(const trail::Transaction& transaction) {
+    ++checkpoint_.totals[Count::Transactions];
+    stopped_.reader.restart_transaction();
+    while (const trail::Change* change = stopped_.reader.next_change()) {
+      const bool is_ddl = change->kind == trail::Change::Kind::Ddl;
+      ++checkpoint_.totals[is_ddl ? Count::Ddl : Count::Changes];
+      if (!is_ddl) keep(*change, transaction);
+      if (waiting_bytes_ >= kExceptionBytesPerWrite) flush();
+    }
+    flush();
+  }
+
+  // One exception for each map that would have taken the change.
+  void keep(const trail::Change& change, const trail::Transaction& transaction) {
+    apply::Exception exception{.recorded_at = stopped_.services.clock.now(),
+                               .position = change.record.position,
+                               .csn = transaction.csn ? printable(transaction.csn->text()) : "",
+                               .transaction_id = printable(transaction.id),
+                               .operation = std::string(trail::operation_name(change.record.io_type)),
+                               .message = "skipped with `trailkeep skip`",
+                               .images = R"({"before":null,"after":null})",
+                               .excerpt = stopped_.reader.excerpt()};
+    if (change.table == nullptr) return add(exception);
+
+    exception.source = printable(change.table->name);
+    const auto matches = mapping::matching_maps(stopped_.group, trail::name_parts(*change.table));
+    if (matches.empty()) ++checkpoint_.totals[Count::Unmapped];
+    std::map<std::string, uint64_t> maps_onto;
+    for (const mapping::Match& match : matches) {
+      exception.target = stopped_.target->qualify(match.target).text();
+      exception.map_number = maps_onto[to_lower(exception.target)]++;
+      if (exception.map_number > 0 && !stopped_.group.allow_duplicate_maps) continue;
+      exception.images = apply::images_json(stopped_.group, *change.table, *match.map, change);
+      add(exception);
+    }
+  }
+
+  void add(apply::Exception& exception) {
+    exception.id = checkpoint_.next_exception_id++;
+    ++checkpoint_.totals[Count::Discarded];
+    waiting_.push_back(exceptions_.insertion(exception, arena_));
+    waiting_bytes_ += exception.excerpt.size() + exception.images.size();
+  }
+
+  void flush() {
+    if (!waiting_.empty()) stopped_.target->write_set(waiting_);
+    waiting_.clear();
+    waiting_bytes_ = 0;
+    arena_.clear();
+  }
+
+  StoppedGroup stopped_;
+  apply::ExceptionTable exceptions_;
+  apply::Checkpoint checkpoint_;
+  apply::Verdict verdict_ = apply::Verdict::New;
+  Arena arena_;
+  std::vector<RowWrite> waiting_;
+  size_t waiting_bytes_ = 0;
+};
+
+}  // namespace
+
+void skip(const params::GroupSpec& group, const apply::Services& services, const TransactionName& name,
+          const Confirm& confirm) {
+  Skipper(group, services).run(name, confirm);
+}
+
+}  // namespace trailkeep::operations

@@ -1,0 +1,60 @@
+#include "stopped_group.h"
+
+#include <thread>
+
+#include "trailkeep/apply/audit.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::operations {
+namespace {
+
+// The server may take a moment to notice that a writer has gone.
+std::unique_ptr<target::Target> take_writers_lock(const params::GroupSpec& group,
+                                                  const apply::Services& services) {
+  constexpr int kAttempts = 10;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return apply::connect_as_writer(group, services);
+    } catch (const apply::OtherWriter& error) {
+      if (attempt == kAttempts) {
+        fail(ExitCode::Temporary, "{}; stop it, and any standby, first:  trailkeep stop {}", error.what(),
+             shell_word(group.file));
+      }
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+}  // namespace
+
+StoppedGroup::StoppedGroup(const params::GroupSpec& its_group, const apply::Services& its_services)
+    : group(its_group),
+      services(its_services),
+      reader(services.files, apply::reader_options_for(group, services.files)),
+      target(take_writers_lock(group, services)),
+      checkpoints(*target, group.name) {}
+
+void StoppedGroup::commit(apply::Checkpoint& checkpoint, std::string_view action, std::string_view detail,
+                          const std::function<void()>& also) {
+  checkpoints.create_if_missing();
+  apply::AuditTable audit(*target, group.name, services.clock);
+  target->begin();
+  if (also) also();
+  audit.record(action, detail);
+  ++checkpoint.revision;
+  checkpoint.written_at = services.clock.now();
+  checkpoints.write(checkpoint);
+  target->commit();
+  try {
+    write_checkpoint_file(services.files, apply::checkpoint_path(group.state_dir, group.name), checkpoint);
+  } catch (const Error& error) {
+    log::warn("{}; the checkpoint in the target stands", error.what());
+  }
+}
+
+std::string StoppedGroup::place(Position position) const {
+  return fmt::format("{}, RBA {}", reader.path_of(position.seqno), position.rba);
+}
+
+}  // namespace trailkeep::operations
