@@ -52,6 +52,7 @@ target::Target& RowOutput::lend_target() {
 }
 
 void RowOutput::write(const mapping::MappedRow& row) {
+  if (row.write.table->defers_checks) sender_.note_deferred_checks();
   // A unique index refuses a key that is still taken, and so fails the batch. Without one we have to look.
   const bool must_look = row.may_have_to_wait && !row.write.key->unique;
   if (!manner_.singly && !must_look) return sender_.add(row.write);

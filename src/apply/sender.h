@@ -18,6 +18,7 @@ struct Extent {
   // Since the last commit, which may be several batches back.
   uint64_t transactions = 0;
   uint64_t changes = 0;
+  bool has_deferred_checks = false;
 };
 
 // The database refused a batch or its commit, and does not say for which change.
@@ -48,6 +49,7 @@ class Sender {
     extent_.last_change = position;
     ++extent_.changes;
   }
+  void note_deferred_checks() { extent_.has_deferred_checks = true; }
   const Extent& uncommitted() const { return extent_; }
 
   // For the values of the writes to come.

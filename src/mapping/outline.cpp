@@ -39,21 +39,6 @@ void warn_of_column(const Scope& scope, const ColumnSource& source, const Target
   }
 }
 
-// Two source keys that the target takes for one collide in a unique index, and that stops the group in time.
-// With no such index, or with a policy that goes on past the collision, later changes reach the wrong row.
-void judge_key_column(const params::MapSpec& map, const RowKey& key, const TargetColumn& column,
-                      std::vector<std::string>& faults) {
-  if (!column.loose_equality || column.type.family != ColumnType::Family::Text) return;
-  std::string fault = fmt::format(
-      "the collation of key column {} takes different text for equal, such as 'a' and "
-      "'A' or 'a '; give it a binary collation that does not pad",
-      column.name);
-  if (!key.unique || map.handle_collisions || !map.error_rules.empty()) {
-    fail(ExitCode::Config, "{}: {}", map.location.text(), fault);
-  }
-  faults.push_back(std::move(fault));
-}
-
 }  // namespace
 
 PlanOutline outline_of(const Scope& scope, const ColumnMap& columns, const TableSchema& target) {
@@ -65,8 +50,13 @@ PlanOutline outline_of(const Scope& scope, const ColumnMap& columns, const Table
     warn_of_column(scope, source, target.columns[i], outline.warnings);
   }
   for (const uint16_t column : columns.key.columns) {
-    outline.key.push_back(target.columns[column].name);
-    judge_key_column(*scope.map, columns.key, target.columns[column], outline.faults);
+    const TargetColumn& part = target.columns[column];
+    outline.key.push_back(part.name);
+    if (!columns.key.unique || !part.loose_equality || part.type.family != ColumnType::Family::Text) continue;
+    outline.faults.push_back(
+        fmt::format("the collation of key column {} takes different text for equal, such as 'a' and 'A' or "
+                    "'a ', so two source rows can collide; give it a binary collation that does not pad",
+                    part.name));
   }
   if (!outline.key.empty() && !columns.key.unique) {
     outline.warnings.emplace_back(

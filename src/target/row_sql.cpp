@@ -138,6 +138,9 @@ class RowSqlBuilder {
       }
       (out_.sql << " = ").parameter(&table_.columns[column].type) << sql.value_cast;
       out_.slots.push_back({true, static_cast<uint16_t>(i)});
+      if (sql.exact_text.empty()) continue;
+      (out_.sql << " AND " << sql.exact_text << " = ").parameter(&table_.columns[column].type);
+      out_.slots.push_back({true, static_cast<uint16_t>(i)});
     }
   }
 

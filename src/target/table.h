@@ -14,6 +14,9 @@ struct ColumnSql {
   // What a comparison puts after the name and after the value.
   std::string name_cast;
   std::string value_cast;
+  // Where the column's collation is loose, the column under one that is exact. Both are compared, since only
+  // the first can use an index.
+  std::string exact_text;
   // GENERATED ALWAYS AS IDENTITY, which takes a value from an insert but not from an update.
   bool insert_only = false;
 };

@@ -159,6 +159,23 @@ TEST_P(Replica, KeysThatDifferInCaseOrPaddingStayApart) {
   EXPECT_EQ(site.value("select count(distinct word) from h"), "3");
 }
 
+TEST_P(Replica, ALooseCollationNeverLeadsToTheWrongRow) {
+  const TableDef words{"SHOP.W",
+                       {trail::as_key(trail::varchar_column("WORD", 9)), trail::number_column("N", 5, 0)}};
+  if (GetParam() == Engine::PostgreSql) {
+    site.db.exec(
+        "create collation nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)");
+  }
+  site.db.exec(std::string("create table w (word varchar(9) collate ") +
+               (GetParam() == Engine::MySql ? "latin1_swedish_ci" : "nocase") + ", n int)");
+  site.prm("MAP SHOP.W, TARGET w;");
+  site.commit(1, {insert(words, {"a", 1}), insert(words, {"A", 2}), insert(words, {"a ", 3}),
+                  insert(words, {"É", 4})});
+  site.commit(2, {update(words, {"a ", 30}), erase(words, {"A", kAbsent}), update(words, {"É", 40})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select word, n from w order by n"), (Lines{"a|1", "a |30", "É|40"}));
+}
+
 TEST_P(Replica, NamesAreMatchedAndPaddingTrimmedAsConfigured) {
   const TableDef padded{"SHOP.P",
                         {trail::as_key(trail::number_column("P_ID", 5, 0)), trail::char_column("FIXED", 4),

@@ -24,7 +24,7 @@ struct TargetColumn {
   bool has_default = false;  // also identity and auto-increment columns
   bool generated = false;    // computed by the database; cannot be written
   // The database calls two values equal that append_identity tells apart, as under a collation that ignores
-  // case or trailing blanks.
+  // case or trailing blanks. Its unique indexes do; a write or find_rows() still compares text exactly.
   bool loose_equality = false;
   std::string declared_type;  // in the database's words
 
@@ -49,8 +49,11 @@ struct TableSchema {
   bool interacts = false;
   // The database could refuse, or record, a version of a row that a later change replaces: a CHECK or
   // exclusion constraint, a unique index that is not in unique_keys, an expression index, a generated
-  // column, a domain, a volatile default, or system versioning.
+  // column, a domain, a volatile default outside the key, or system versioning.
   bool judges_each_version = false;
+  // A constraint or trigger that is active here waits for the commit, and would miss a fault that a later
+  // source transaction in the same commit mends.
+  bool defers_checks = false;
 
   // Why writing here is unsafe, with the remedy; empty if it is safe. For example triggers or cascades that
   // should be held back and cannot be, or a storage engine with no transactions.

@@ -136,12 +136,14 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
 }
 
 void MySqlTarget::read_columns(Table& table, const TableName& name) {
-  for (const auto& [column, declared, nullable, has_default, preset, extra, charset, collation, comment] :
-       query<9>("SELECT column_name, column_type, is_nullable, column_default IS NOT NULL, column_default, "
-                "LOWER(extra), "
-                "character_set_name, collation_name, column_comment FROM information_schema.columns "
-                "WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position",
-                {name.schema, name.name})) {
+  for (const auto& [column, declared, nullable, has_default, preset, extra, charset, collation, comment,
+                    index] :
+       query<10>(
+           "SELECT column_name, column_type, is_nullable, column_default IS NOT NULL, column_default, "
+           "LOWER(extra), "
+           "character_set_name, collation_name, column_comment, column_key FROM information_schema.columns "
+           "WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position",
+           {name.schema, name.name})) {
     const bool stands_in = comment.starts_with(kTypeComment);
     const ColumnType type = column_type(stands_in ? comment.substr(kTypeComment.size()) : declared, charset);
     const bool counts = contains(extra, "auto_increment");
@@ -157,13 +159,17 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
          .declared_type = declared});
     // The server shows only six digits of a FLOAT.
     table.sql.push_back({.read = type.family == Family::Float ? quote(column) + " + 0e0" : ""});
+    if (loose_text)
+      table.sql.back().exact_text =
+          fmt::format("CONVERT({} USING utf8mb4) COLLATE {}", quote(column), exact_collation());
     known_names_.columns.insert(column);
     const bool volatile_default = calls_volatile_function(preset);
     // The type does not show which characters, or for a TIMESTAMP which years, the column lacks.
     const bool narrow =
         !stands_in && ((!charset.empty() && charset != "utf8mb4") || type.family == Family::TimestampTz);
     table.interacts |= volatile_default;
-    table.judges_each_version |= volatile_default || counts || narrow || contains(extra, "on update");
+    table.judges_each_version |=
+        volatile_default || (counts && index != "PRI") || narrow || contains(extra, "on update");
   }
 }
 

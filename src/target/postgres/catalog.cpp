@@ -79,13 +79,13 @@ constexpr const char* kIndexes = R"(
 
 // Foreign keys, at both ends, and deferrable constraints are triggers too.
 constexpr const char* kTriggers = R"(
-  SELECT quote_ident(tgname), tgrelid::regclass, tgenabled, conname,
+  SELECT quote_ident(tgname), tgrelid::regclass, tgenabled, tginitdeferred, conname,
     CASE WHEN contype IN ('p', 'u', 'x') THEN 'deferrable'
          WHEN contype IS DISTINCT FROM 'f' THEN 'trigger'
          WHEN tgfoid::regproc::text ~ 'RI_FKey_(cascade|set)' THEN 'cascade'
          WHEN tgrelid = confrelid THEN 'referred to' ELSE 'refers' END
   FROM tree JOIN pg_trigger ON tgrelid = id LEFT JOIN pg_constraint c ON c.oid = tgconstraint
-  UNION ALL SELECT quote_ident(rulename), ev_class::regclass, ev_enabled, '', 'rule'
+  UNION ALL SELECT quote_ident(rulename), ev_class::regclass, ev_enabled, false, '', 'rule'
   FROM tree JOIN pg_rewrite ON ev_class = id AND top AND ev_type <> '1')";
 
 // A type with no unique index on it may have no equality, or one that compares only areas.
@@ -161,9 +161,13 @@ void PostgresTarget::read_columns(PostgresTable& table, const std::string& id,
                              .loose_equality = loose_collation == "t" || type.family == Family::Other,
                              .declared_type = declared});
     table.sql.push_back(comparison_for(type, base_name, in_unique_index == "t"));
+    if (loose_collation == "t" && type.family == Family::Text)
+      table.sql.back().exact_text = quote(name) + R"( COLLATE "C")";
     table.sql.back().insert_only = identity == "a";
     table.interacts |= volatile_default == "t" && own_sequence != "t";
-    table.judges_each_version |= volatile_default == "t" || !identity.empty() || is_domain == "t";
+    // A row that leaves its key to a default is never merged.
+    const bool counts = volatile_default == "t" || !identity.empty();
+    table.judges_each_version |= (counts && in_unique_index != "t") || is_domain == "t";
     if (base == TypeId::Money && !money_has_cents_) {
       table.refusal =
           fmt::format("the server's lc_monetary would move the point in column {}: make it numeric", name);
@@ -193,10 +197,11 @@ bool PostgresTarget::read_triggers(PostgresTable& table, const std::string& id) 
   bool referred_to = false;
   bool role_matters = false;
   std::string unchecked;  // the remedy for a deferrable constraint that our role does not check
-  for (const auto& [name, relation, enabled, constraint, kind] :
-       catalog<5>(std::string(kTree) + kTriggers, {id})) {
+  for (const auto& [name, relation, enabled, deferred, constraint, kind] :
+       catalog<6>(std::string(kTree) + kTriggers, {id})) {
     const bool active = enabled == "A" || enabled == (replica_role_ ? "R" : "O");
     referred_to |= kind == "cascade" || kind == "referred to";
+    table.defers_checks |= deferred == "t" && (active || kind == "deferrable");
     if (kind == "deferrable") {
       role_matters |= enabled == "D";
       if (!active)

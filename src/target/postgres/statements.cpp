@@ -13,7 +13,7 @@ namespace {
 
 // Fewer rows are quicker one by one in the pipeline: COPY takes a second round trip, and a set is planned
 // anew.
-constexpr size_t kFewestForCopy = 16;
+constexpr size_t kFewestForCopy = 4;
 constexpr size_t kFewestForSet = 24;
 
 soci::postgresql_statement_backend& backend_of(soci::statement& statement) {

@@ -97,6 +97,8 @@ std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
                              "IN (\"table\", s.name))",
                              {name.name, name.name})
                              .empty();
+    table->defers_checks =
+        table->interacts && !query_value("SELECT 1 FROM sqlite_schema WHERE sql LIKE '%deferred%'").empty();
   } else if (table->is_view) {
     table->refusal =
         "a view needs its triggers, which would be held back: let triggers fire (NOSUPPRESSTRIGGERS)";
@@ -119,14 +121,15 @@ void SqliteTarget::read_columns(Table& table, const std::string& name, bool stri
                 {name})) {
     if (key_place != "0") key[std::stoi(key_place)] = static_cast<uint16_t>(table.columns.size());
     const ColumnType type = column_type(declared, strict);
-    table.columns.push_back(
-        {.name = column,
-         .type = type,
-         .not_null = not_null == "1",
-         .has_default = !preset.empty(),
-         .generated = hidden != "0",
-         .loose_equality = collation_of(name, column) != "binary" || type.family == Family::Any,
-         .declared_type = declared});
+    const bool loose_collation = collation_of(name, column) != "binary";
+    table.sql.push_back({.exact_text = loose_collation ? quote(column) + " COLLATE BINARY" : ""});
+    table.columns.push_back({.name = column,
+                             .type = type,
+                             .not_null = not_null == "1",
+                             .has_default = !preset.empty(),
+                             .generated = hidden != "0",
+                             .loose_equality = loose_collation || type.family == Family::Any,
+                             .declared_type = declared});
     if (is_volatile(preset)) table.interacts = table.judges_each_version = true;
   }
   for (const auto& [place, column] : key) table.primary_key.push_back(column);
