@@ -77,7 +77,9 @@ std::string read_parameter_file(FileSystem& files, const std::string& path, cons
 
 std::optional<std::string_view> sqlite_path(std::string_view url) {
   constexpr std::string_view kScheme = "sqlite:";
-  if (!url.starts_with(kScheme) || url == kScheme || url == "sqlite::memory:") return std::nullopt;
+  if (!equal_ignoring_case(url.substr(0, kScheme.size()), kScheme) || url == kScheme ||
+      url == "sqlite::memory:")
+    return std::nullopt;
   return url.substr(kScheme.size());
 }
 

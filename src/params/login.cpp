@@ -79,9 +79,7 @@ bool is_simple_word(std::string_view text) {
   return !text.empty() && text[0] != '.';
 }
 
-bool is_url(std::string_view text) {
-  return text.starts_with("sqlite:") || text.find("://") != std::string_view::npos;
-}
+bool is_url(std::string_view text) { return sqlite_path(text) || text.find("://") != std::string_view::npos; }
 
 std::optional<std::string> credential_url(FileSystem& files, const Login& login) {
   const char* folder = std::getenv("CREDENTIALS_DIRECTORY");

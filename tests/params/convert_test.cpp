@@ -79,6 +79,7 @@ void expect_first_map(const MapSpec& map) {
   EXPECT_THAT(map.matching.suffixes, ElementsAre("_x"));
   EXPECT_EQ(to_string(*map.where), "state <> 'it''s' AND qty = @PRESENT");
   std::vector<std::string> columns;
+  columns.reserve(map.colmap.size());
   for (const Assignment& each : map.colmap) columns.push_back(each.name + "=" + to_string(each.value));
   EXPECT_THAT(columns, ElementsAre("Net Sum=qty * -1.50", "yes='no'", "null=@COLSTAT(NULL)", "t=\"null\""));
 

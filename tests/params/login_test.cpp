@@ -58,7 +58,7 @@ TEST_F(Logins, NoMessageQuotesAPassword) {
         "MAP a.b, TARGET c.d, COLMAP (a =\nPASSWORD hunter2);", "BATCHSQL &\nUSERID gg, PASSWORD hunter2",
         "DBOPTIONS DECRYPTPASSWORD x hunter2", "SETENV (PGPASSWORD hunter2)",
         "MACRO #in PARAMS (#p) BEGIN USERID gg, PASSWORD #p END;\n#in(x;hunter2)"}) {
-    EXPECT_THAT(refusal("r.prm", "REPLICAT r\n" + text + kLastMap),
+    EXPECT_THAT(refusal("r.prm", fmt::format("REPLICAT r\n{}{}", text, kLastMap)),
                 testing::AllOf(HasSubstr("r.prm:"), Not(HasSubstr("hunter2"))))
         << text;
   }

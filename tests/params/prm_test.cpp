@@ -48,22 +48,27 @@ TEST_F(Prm, ReadsEverySpellingAsTheCleanOne) {
   const std::string clean = meaning_of(prm("SOURCEDEFS dirdef/a.def\n" + map));
   write("lib/defs.inc", "SOURCEDEFS dirdef/a.def");
   write("lib/outer.inc", "OBEY ./lib/defs.inc\nMACRO #same BEGIN\n" + map + "END;\n");
-  const std::string spellings[] = {
+  const auto expect_clean = [&](const std::string& text) {
+    EXPECT_EQ(meaning_of(load("other.PRM", text)), clean) << text;
+  };
+  expect_clean(
       "\uFEFFreplicat R;\r\n\r\nsourcedefs .\\dirdef\\a.def\r\nmap a.t#1 target b.t keycols(k j,)\r\n"
-      "colmap(usedefaults\r\ncomment=@token('é--'),)\r\n;;",
-      "COMMENT don't (\rREPLICAT r -- it's\rSOURCEDEFS & -- more\r 'dirdef/a.def'\r" + map + "\x1A",
+      "colmap(usedefaults\r\ncomment=@token('é--'),)\r\n;;");
+  expect_clean("COMMENT don't (\rREPLICAT r -- it's\rSOURCEDEFS & -- more\r 'dirdef/a.def'\r" + map + "\x1A");
+  expect_clean(
       "— pasted\nREPLICAT\u00A0r\n– too\nSOURCEDEFS “dirdef/a.def”\n"
-      "MAP a.t#1, TARGET b.t, &\nKEYCOLS (k, j), — why\nCOLMAP (USEDEFAULTS, comment = @TOKEN (‘é--’));",
+      "MAP a.t#1, TARGET b.t, &\nKEYCOLS (k, j), — why\nCOLMAP (USEDEFAULTS, comment = @TOKEN (‘é--’));");
+  expect_clean(
       "CHARSET ISO-8859-1\nREPLICAT r\nSOURCEDEFS dirdef/a.def\n"
-      "MAP a.t#1, TARGET b.t, KEYCOLS (k, j), COLMAP (USEDEFAULTS, comment = @TOKEN ('\xE9--'));",
-      "REPLICAT r\nINCLUDE lib/outer.inc\n#SAME()\n",
+      "MAP a.t#1, TARGET b.t, KEYCOLS (k, j), COLMAP (USEDEFAULTS, comment = @TOKEN ('\xE9--'));");
+  expect_clean("REPLICAT r\nINCLUDE lib/outer.inc\n#SAME()\n");
+  expect_clean(
       "REPLICAT r\nSOURCEDEFS dirdef/a.def\nMACRO #audit BEGIN\ncomment = @TOKEN ('é--')\nEND;\n"
       "MACRO #rest\nPARAMS (#schema, #keys, #more)\nBEGIN\n, TARGET #schema.t, KEYCOLS (#keys),\n"
-      "COLMAP (USEDEFAULTS, #more);\nEND;\nMAP a.t#1 #rest (b, {k, j}, #audit())\n",
+      "COLMAP (USEDEFAULTS, #more);\nEND;\nMAP a.t#1 #rest (b, {k, j}, #audit())\n");
+  expect_clean(
       "MACROCHAR $\nMACRO $defs PARAMS ($n) BEGIN SOURCEDEFS dirdef/$n.def END;\nREPLICAT r\n$defs(a)\n" +
-          map,
-  };
-  for (const std::string& text : spellings) EXPECT_EQ(meaning_of(load("other.PRM", text)), clean) << text;
+      map);
 }
 
 TEST_F(Prm, SetenvFeedsVariablesAndTheTimeZone) {

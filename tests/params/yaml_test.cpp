@@ -9,7 +9,7 @@ const std::string kOneMap = "maps: [{source: a.b, target: c.d}]\n";
 TEST_F(Yaml, ReadsAGroupWithPathsFromItsFolder) {
   const GroupSpec group = load("etc/orders.yaml", R"yaml(group: Orders
 trail: dirdat/tr
-target: sqlite:history.db
+target: SQLite:history.db
 sourcedefs: /defs/shop.def
 maps:
   - source: SHOP.*

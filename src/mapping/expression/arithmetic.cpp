@@ -84,7 +84,7 @@ bool is_too_long(const Value& number) {
 
 Value calculate(char operation, const Value& a, const Value& b, Arena& arena) {
   const bool divides = operation == '/' || operation == '\\';
-  if (is_too_long(a) || is_too_long(b) || (divides && compare_numbers(b, Value::integer(0)) == 0)) {
+  if (is_too_long(a) || is_too_long(b) || (divides && std::is_eq(compare_numbers(b, Value::integer(0))))) {
     return Value::invalid();
   }
   if (a.kind() == Value::Kind::Decimal && b.kind() == Value::Kind::Decimal) {

@@ -19,7 +19,7 @@ Operand compile_eval(const Expr& call, Compiler& compiler) {
 }
 
 bool matches_candidate(const Value& value, const Value& candidate, Arena& arena) {
-  return value.is_present() && candidate.is_present() && compare(value, candidate, arena) == 0;
+  return value.is_present() && candidate.is_present() && std::is_eq(compare(value, candidate, arena));
 }
 
 // A default must not overwrite a target's value just because the update did not carry the column.

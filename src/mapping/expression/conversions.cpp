@@ -31,7 +31,7 @@ Value truth_of(const Value& value, Arena& arena) {
   if (value.kind() == Value::Kind::Decimal) return boolean(value.as_decimal().coefficient != 0);
   if (!value.is_present()) return value;
   const auto number = finite_number_of(value, arena);
-  return number ? boolean(compare_numbers(*number, Value::integer(0)) != 0) : Value::invalid();
+  return number ? boolean(std::is_neq(compare_numbers(*number, Value::integer(0)))) : Value::invalid();
 }
 
 bool is_true(const Value& value, Arena& arena) {
@@ -60,7 +60,8 @@ std::optional<int64_t> integer_of(const Value& value, Arena& arena) {
   const auto number = finite_number_of(value, arena);
   if (!number) return std::nullopt;
   const Value whole = rescale(*number, 0, arena);
-  if (whole.kind() != Value::Kind::Decimal || compare_numbers(whole, *number) != 0) return std::nullopt;
+  if (whole.kind() != Value::Kind::Decimal || std::is_neq(compare_numbers(whole, *number)))
+    return std::nullopt;
   return whole.as_decimal().coefficient;
 }
 

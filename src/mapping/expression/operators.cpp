@@ -61,7 +61,7 @@ Body comparison(std::string_view operation) {
   return [=](std::span<const Value> values, Arena& arena) {
     const std::partial_ordering order = compare(values[0], values[1], arena);
     if (order == std::partial_ordering::unordered) return Value::invalid();
-    return boolean(order < 0 ? less : order > 0 ? greater : equal);
+    return boolean(std::is_lt(order) ? less : std::is_gt(order) ? greater : equal);
   };
 }
 

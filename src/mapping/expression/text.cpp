@@ -113,8 +113,10 @@ Value strip(Values values, Arena& arena) {
   return made_from(values, kRight ? trim_trailing_spaces(text) : text);
 }
 
-Value sign_of(std::strong_ordering order) { return Value::integer(order < 0 ? -1 : order > 0 ? 1 : 0); }
-Value equality_of(std::strong_ordering order) { return boolean(order == 0); }
+Value sign_of(std::strong_ordering order) {
+  return Value::integer(std::is_lt(order) ? -1 : std::is_gt(order) ? 1 : 0);
+}
+Value equality_of(std::strong_ordering order) { return boolean(std::is_eq(order)); }
 
 template <Value (*kResult)(std::strong_ordering)>
 Value compare_texts(Values values, Arena& arena) {
