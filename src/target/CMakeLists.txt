@@ -1,1 +1,1 @@
-trailkeep_layer(target USES value LIBRARIES soci)
+trailkeep_layer(target USES value LIBRARIES soci Threads::Threads)

@@ -1,6 +1,7 @@
 #include "dialects.h"
 #include "sql.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/known_wait.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::target {
@@ -46,6 +47,7 @@ std::string without_password(std::string_view url) {
 }
 
 std::unique_ptr<Target> connect(const Login& login) {
+  const KnownWait waiting;
   const std::string scheme = scheme_of(login.url);
   const std::string_view address = std::string_view(login.url).substr(login.url.find(':') + 1);
   if (scheme == "sqlite" && contains(login.url, ":")) return connect_sqlite(address, login);

@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "lease.h"
 #include "routine.h"
 #include "row_sql.h"
 #include "trailkeep/base/error.h"
@@ -55,7 +56,7 @@ class SqlTarget : public Target {
     uint64_t last_use = 0;
   };
 
-  explicit SqlTarget(const Login& login) : read_only_(login.read_only) {}
+  explicit SqlTarget(const Login& login) : login_(login) {}
 
   // Statements. SOCI's own search for placeholders misreads comments and odd names, so these hooks put the
   // text and the values where its backend looks for them.
@@ -136,7 +137,9 @@ class SqlTarget : public Target {
   void guarded(const std::function<void()>& work);
   // Empty if there is none.
   std::string innermost_savepoint() const;
-  bool read_only() const { return read_only_; }
+  bool read_only() const { return login_.read_only; }
+  // try_lock() on a server.
+  bool try_leased_lock(const LockSql& sql, std::string_view name);
 
   soci::session session_;
   ServerFacts facts_;
@@ -151,7 +154,8 @@ class SqlTarget : public Target {
   void fetch_each(std::string_view sql, std::initializer_list<std::string_view> parameters,
                   std::span<std::string> row, const std::function<void()>& take);
 
-  bool read_only_;
+  Login login_;
+  std::map<std::string, std::unique_ptr<LeasedLock>> leased_locks_;
   bool in_transaction_ = false;
   bool failed_ = false;
   size_t savepoints_ = 0;

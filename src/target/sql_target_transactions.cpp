@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "sql_target.h"
+#include "trailkeep/base/known_wait.h"
 
 namespace trailkeep::target {
 
@@ -60,8 +61,15 @@ void SqlTarget::rollback_savepoint() {
   release_savepoint();
 }
 
+bool SqlTarget::try_leased_lock(const LockSql& sql, std::string_view name) {
+  std::unique_ptr<LeasedLock>& lock = leased_locks_[std::string(name)];
+  if (!lock) lock = LeasedLock::take(*this, login_, sql, name);
+  return lock != nullptr;
+}
+
 void SqlTarget::guarded(const std::function<void()>& work) {
   if (failed_) fail(ExitCode::Bug, "the transaction has failed and can only be rolled back");
+  const KnownWait waiting;
   failed_ = in_transaction_;
   suspects_.clear();
   last_touched_ = nullptr;
@@ -87,7 +95,7 @@ const Table& SqlTarget::table_of(const TableSchema& schema) const {
 
 const Table& SqlTarget::touch_anew(const TableSchema& schema) {
   const Table& table = table_of(schema);
-  if (read_only_)
+  if (read_only())
     fail(ExitCode::Config, "cannot write to {}: the connection is read-only", table.name.text());
   if (!in_transaction_) fail(ExitCode::Bug, "a write to {} lies outside a transaction", table.name.text());
   if (std::find(touched_.begin(), touched_.end(), &table) == touched_.end()) {

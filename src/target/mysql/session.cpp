@@ -94,8 +94,13 @@ std::vector<std::string> MySqlTarget::snapshot_sql() const {
 
 // A lock's name is the server's, not the database's, and has at most 64 characters.
 bool MySqlTarget::try_lock(std::string_view name) {
-  return query_value("SELECT GET_LOCK(CONCAT('trailkeep:', SHA1(CONCAT(HEX(DATABASE()), ':', ?))), 0)",
-                     {name}) == "1";
+  constexpr LockSql kSql = {
+      .try_lock =
+          "SELECT NULLIF(GET_LOCK(CONCAT('trailkeep:', SHA1(CONCAT(HEX(DATABASE()), ':', ?))), 0), 0)",
+      .holder = "SELECT IS_USED_LOCK(CONCAT('trailkeep:', SHA1(CONCAT(HEX(DATABASE()), ':', ?))))",
+      .evict = "KILL CONNECTION {}",
+      .expire = "SET wait_timeout = {}"};
+  return try_leased_lock(kSql, name);
 }
 
 // KILL QUERY would take a second login, which may hang where this one does.

@@ -119,9 +119,20 @@ void PostgresTarget::force_settings() {
   }
 }
 
+// Release 13 has no idle_session_timeout, so there a lease ends only with its holder's host.
 bool PostgresTarget::try_lock(std::string_view name) {
-  return query_value("SELECT pg_catalog.pg_try_advisory_lock(pg_catalog.hashtextextended(?::text, 0::int8))",
-                     {fmt::format("trailkeep:{}", name)}) == "t";
+  constexpr LockSql kSql = {.try_lock = R"(
+        SELECT 1 WHERE pg_catalog.pg_try_advisory_lock(pg_catalog.hashtextextended('trailkeep:' || ?::text, 0::int8)))",
+                            .holder = R"(
+        SELECT pid FROM pg_catalog.pg_locks JOIN pg_catalog.pg_database ON pg_database.oid = database
+        WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND datname = pg_catalog.current_database()
+          AND (classid::int8 << 32 | objid::int8) = pg_catalog.hashtextextended('trailkeep:' || ?::text, 0::int8))",
+                            .evict = "SELECT pg_catalog.pg_terminate_backend({})",
+                            .expire = R"(
+        SELECT pg_catalog.set_config(name, wanted, false)
+        FROM (VALUES ('idle_session_timeout', '{0}s'), ('tcp_user_timeout', '{0}s'), ('tcp_keepalives_idle', '3'),
+          ('tcp_keepalives_interval', '1')) forced (name, wanted) JOIN pg_catalog.pg_settings USING (name))"};
+  return try_leased_lock(kSql, name);
 }
 
 void PostgresTarget::cancel() {
