@@ -1,22 +1,48 @@
 #include "trailkeep/base/log.h"
 
 #include <spdlog/logger.h>
+#include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
+#include <mutex>
 
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/log_copy.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::log {
 namespace {
 
-spdlog::logger& logger() {
-  static spdlog::logger instance = [] {
-    spdlog::logger made("trailkeep", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made.set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
-    return made;
-  }();
+constexpr std::string_view kContinuation = "\n  ";
+constexpr size_t kFullCopyBytes = size_t{10} << 20;
+
+// systemd says which stream is the journal's. A child with another standard error inherits the variable.
+bool goes_to_journal() {
+  const char* stream = std::getenv("JOURNAL_STREAM");
+  struct stat status {};
+  return stream != nullptr && fstat(STDERR_FILENO, &status) == 0 &&
+         stream == fmt::format("{}:{}", status.st_dev, status.st_ino);
+}
+
+spdlog::logger stamped_logger(spdlog::sink_ptr sink) {
+  spdlog::logger made("trailkeep", std::move(sink));
+  made.set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
+  made.flush_on(spdlog::level::trace);
+  return made;
+}
+
+struct Outlets {
+  std::mutex mutex;
+  const bool journal = goes_to_journal();
+  spdlog::logger console = stamped_logger(std::make_shared<spdlog::sinks::stderr_sink_st>());
+  std::optional<spdlog::logger> copy;
+};
+
+Outlets& outlets() {
+  static Outlets instance;
   return instance;
 }
 
@@ -26,17 +52,42 @@ spdlog::level::level_enum to_spdlog(Level level) {
   return kLevels.at(static_cast<size_t>(level));
 }
 
+// `prefix` goes before each line.
+std::string safe_lines(std::string_view message, const std::string& prefix) {
+  std::string safe = prefix;
+  for (size_t end = 0; (end = message.find(kContinuation)) != std::string_view::npos;) {
+    safe += printable(message.substr(0, end)) + "\n" + prefix + "  ";
+    message.remove_prefix(end + kContinuation.size());
+  }
+  return safe + printable(message);
+}
+
 }  // namespace
 
 void write(Level level, std::string_view message) {
-  constexpr std::string_view kContinuation = "\n  ";
-  std::string safe;
-  for (size_t end = 0; (end = message.find(kContinuation)) != std::string_view::npos;) {
-    safe.append(printable(message.substr(0, end))).append(kContinuation);
-    message.remove_prefix(end + kContinuation.size());
-  }
+  constexpr std::array kJournalPriorities = {"<7>", "<6>", "<4>", "<3>"};
+  Outlets& out = outlets();
+  if (!out.console.should_log(to_spdlog(level))) return;
+  const std::string safe = safe_lines(message, "");
+  const std::lock_guard lock(out.mutex);
   show_status("");
-  logger().log(to_spdlog(level), safe.append(printable(message)));
+  if (out.journal) {
+    std::fputs((safe_lines(message, kJournalPriorities.at(static_cast<size_t>(level))) + "\n").c_str(),
+               stderr);
+  } else {
+    out.console.log(to_spdlog(level), safe);
+  }
+  if (out.copy) out.copy->log(to_spdlog(level), safe);
+}
+
+void copy_to_file(const std::string& path) {
+  const std::lock_guard lock(outlets().mutex);
+  try {
+    outlets().copy =
+        stamped_logger(std::make_shared<spdlog::sinks::rotating_file_sink_st>(path, kFullCopyBytes, 1));
+  } catch (const spdlog::spdlog_ex& error) {
+    fail(ExitCode::Config, "{}", error.what());
+  }
 }
 
 void show_status(std::string_view text) {
@@ -44,6 +95,6 @@ void show_status(std::string_view text) {
   if (is_terminal) fmt::print(stderr, "\r\x1B[K{}", text);
 }
 
-void set_level(Level lowest) { logger().set_level(to_spdlog(lowest)); }
+void set_level(Level lowest) { outlets().console.set_level(to_spdlog(lowest)); }
 
 }  // namespace trailkeep::log

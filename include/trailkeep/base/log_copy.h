@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace trailkeep::log {
+
+// From now on the log is also appended to this file, in place of any earlier one. A full file makes way as
+// NAME.1.EXTENSION. Throws Error if it cannot be opened.
+void copy_to_file(const std::string& path);
+
+}  // namespace trailkeep::log
