@@ -140,6 +140,7 @@ class Alteration {
       // A falling CSN that is passed over must not let the filter fall.
       apply::advance(new_, transaction, verdict_on(new_, transaction).value_or(Verdict::Repeat));
     });
+    passed.count_as_skipped(new_.totals);
     if (!passed.empty()) note("Never to be applied: " + passed.headline() + passed.tables());
     if (!readable) note("Whatever cannot be read on the way is given up: " + printable(unreadable_));
     // A reader that starts here will not see a restart record or a new file that it has been moved past.

@@ -12,8 +12,6 @@
 namespace trailkeep::operations {
 namespace {
 
-using mapping::Count;
-
 constexpr size_t kExceptionBytesPerWrite = size_t{4} << 20;
 
 bool fits_name(const trail::Transaction& transaction, const TransactionName& name) {
@@ -50,6 +48,7 @@ class Skipper {
     confirm(preview + "\nIts changes are kept as exceptions; `trailkeep exceptions list` shows them.");
 
     exceptions_.create_if_missing();
+    skipped.count_as_skipped(checkpoint_.totals);
     apply::advance(checkpoint_, transaction, verdict_);
     stopped_.commit(checkpoint_, "skip", preview, [&] { keep_changes(transaction); });
   }
@@ -73,12 +72,9 @@ class Skipper {
   }
 
   void keep_changes(const trail::Transaction& transaction) {
-    ++checkpoint_.totals[Count::Transactions];
     stopped_.reader.restart_transaction();
     while (const trail::Change* change = stopped_.reader.next_change()) {
-      const bool is_ddl = change->kind == trail::Change::Kind::Ddl;
-      ++checkpoint_.totals[is_ddl ? Count::Ddl : Count::Changes];
-      if (!is_ddl) keep(*change, transaction);
+      if (change->kind != trail::Change::Kind::Ddl) keep(*change, transaction);
       if (waiting_bytes_ >= kExceptionBytesPerWrite) flush();
     }
     flush();
@@ -98,7 +94,6 @@ class Skipper {
 
     exception.source = printable(change.table->name);
     const auto matches = mapping::matching_maps(stopped_.group, trail::name_parts(*change.table));
-    if (matches.empty()) ++checkpoint_.totals[Count::Unmapped];
     std::map<std::string, uint64_t> maps_onto;
     for (const mapping::Match& match : matches) {
       exception.target = stopped_.target->qualify(match.target).text();
@@ -111,7 +106,6 @@ class Skipper {
 
   void add(apply::Exception& exception) {
     exception.id = checkpoint_.next_exception_id++;
-    ++checkpoint_.totals[Count::Discarded];
     waiting_.push_back(exceptions_.insertion(exception, arena_));
     waiting_bytes_ += exception.excerpt.size() + exception.images.size();
   }

@@ -26,6 +26,12 @@ void Stretch::add(const trail::Transaction& transaction, trail::Reader& reader) 
   }
 }
 
+void Stretch::count_as_skipped(mapping::Counts& totals) const {
+  totals[mapping::Count::Transactions] += transactions_;
+  totals[mapping::Count::Changes] += changes_;
+  totals[mapping::Count::Skipped] += changes_;
+}
+
 std::string Stretch::headline() const {
   return fmt::format("{} with {}{}, committed {}", count_of(transactions_, "transaction"),
                      count_of(changes_, "change"),

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "trailkeep/mapping/counts.h"
 #include "trailkeep/trail/reader.h"
 
 namespace trailkeep::operations {
@@ -13,6 +14,8 @@ class Stretch {
  public:
   // Reads the changes of the reader's current transaction.
   void add(const trail::Transaction& transaction, trail::Reader& reader);
+
+  void count_as_skipped(mapping::Counts& totals) const;
 
   bool empty() const { return transactions_ == 0; }
   // As in "2 transactions with 5 changes, CSN 10 to 11, committed … to …".

@@ -8,13 +8,15 @@
 namespace trailkeep::mapping {
 
 enum class Count : uint8_t {
-  // Of the trail. Each change read is unmapped, repeated, before the start, or meets one map or more.
+  // Of the trail. Each change read is unmapped, repeated, before the start, skipped, or meets one map or
+  // more.
   Transactions,
   Changes,
   Ddl,
   Unmapped,
   Repeated,
   BeforeStart,
+  Skipped,  // by `alter` or `skip`
   // What became of a change at one map: exactly one of these.
   Inserts,
   Updates,
@@ -41,6 +43,7 @@ inline constexpr auto kCountNames = std::to_array<std::string_view>({"transactio
                                                                      "unmapped",
                                                                      "repeated",
                                                                      "before_start",
+                                                                     "skipped",
                                                                      "inserts",
                                                                      "updates",
                                                                      "deletes",
