@@ -27,6 +27,8 @@ void log_route(const Route& route) {
   std::string line =
       fmt::format("{} goes to {}: {}", leg.source->name, leg.table->name.text(), manner_of(*leg.map));
   if (!outline.key.empty()) line += fmt::format(", by key ({})", fmt::join(outline.key, ", "));
+  if (!outline.by_name.empty())
+    line += fmt::format(", columns by name ({})", fmt::join(outline.by_name, ", "));
   if (route.instantiation) line += fmt::format(", from after CSN {}", route.instantiation->text());
   log::info("{}", line);
   if (!outline.unread.empty()) {

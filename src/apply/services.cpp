@@ -1,5 +1,6 @@
 #include "trailkeep/apply/services.h"
 
+#include "trailkeep/params/load.h"
 #include "trailkeep/trail/defgen.h"
 
 namespace trailkeep::apply {
@@ -7,9 +8,13 @@ namespace trailkeep::apply {
 target::Login login_for(const params::GroupSpec& group) {
   if (group.target_url.empty())
     fail(ExitCode::Config, "{} names no target; set `target:` or pass --target URL", group.file);
+  const std::optional<std::string> password = group.password_file.empty()
+                                                  ? group.target_password
+                                                  : params::read_secret(real_files(), group.password_file);
+  if (!password) fail(ExitCode::Config, "there is no password file {}", group.password_file);
   return {.url = group.target_url,
           .user = group.target_user,
-          .password = group.target_password,
+          .password = *password,
           .application = "trailkeep " + group.name,
           .suppress_triggers = group.suppress_triggers};
 }

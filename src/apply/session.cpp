@@ -56,7 +56,7 @@ void Session::open_checkpoint() {
            "the target has no checkpoint for group {}, yet {} shows that it has run: was the target "
            "restored, or is "
            "it another?\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
-           group.name, has_file ? path : "its past work", shell_word(group.file));
+           group.name, has_file ? path : "its past work", group.arguments);
     }
   }
   checkpoints_.create_if_missing();

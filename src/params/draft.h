@@ -13,6 +13,7 @@ struct Login {
   std::string database;  // TARGETDB
   std::string user;
   std::string password;
+  std::string password_file;
   std::string alias;
   std::string service;  // USERID user@service
   std::string host;     // DBOPTIONS HOST and CONNECTIONPORT

@@ -87,6 +87,7 @@ GroupSpec load_group(FileSystem& files, const std::string& path, const Overrides
   Draft draft;
   GroupSpec& group = draft.group;
   group.file = path;
+  group.arguments = shell_word(path);
   const std::string bytes = read_parameter_file(files, path);
   if (is_yaml(path, bytes)) {
     load_yaml(files, path, bytes, draft);

@@ -1,13 +1,13 @@
 #include "login.h"
 
-#include <cstdlib>
+#include <filesystem>
 
+#include "service.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::params {
 namespace {
 
-constexpr size_t kMaxCredentialBytes = 65536;
 constexpr std::string_view kEncrypted = "its password is encrypted with a key of GoldenGate's";
 
 // Removes and returns what follows the last `mark`.
@@ -82,13 +82,10 @@ bool is_simple_word(std::string_view text) {
 bool is_url(std::string_view text) { return sqlite_path(text) || text.find("://") != std::string_view::npos; }
 
 std::optional<std::string> credential_url(FileSystem& files, const Login& login) {
-  const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
-  if (folder == nullptr || login.alias.empty()) return std::nullopt;
-  const std::string path = join_path(folder, login.alias);
-  const auto bytes = read_file(files, path, kMaxCredentialBytes);
-  if (!bytes) return std::nullopt;
-  std::string url(trim(decode_text_file(*bytes, path)));
-  if (!is_url(url)) refuse(login.location, "the credential {} must hold the target's URL", path);
+  const auto credential = login.alias.empty() ? std::nullopt : read_credential(files, login.alias);
+  if (!credential) return std::nullopt;
+  std::string url(trim(credential->text));
+  if (!is_url(url)) refuse(login.location, "the credential {} must hold the target's URL", credential->path);
   return url;
 }
 
@@ -158,6 +155,11 @@ void resolve_login(FileSystem& files, Draft& draft) {
   }
   group.target_user = login.user;
   group.target_password = login.password;
+  group.password_file = login.password_file;
+  if (!login.password.empty() || !login.password_file.empty()) return;
+  const std::string stem = std::filesystem::path(group.file).stem();
+  if (auto credential = read_credential(files, fmt::format("trailkeep.{}.password", stem)))
+    group.target_password = std::move(credential->text);
 }
 
 }  // namespace trailkeep::params

@@ -4,6 +4,7 @@
 
 #include "expression_syntax.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/params/load.h"
 #include "vocabulary.h"
 
 namespace trailkeep::params {
@@ -88,12 +89,25 @@ uint64_t read_size(Tokens& tokens, int shift) {
   return tokens.count("a size", 1, kMaxCount >> shift) << shift;
 }
 
+std::chrono::seconds read_duration(Tokens& tokens) {
+  const Location place = tokens.place();
+  const uint64_t count = tokens.count("a number and a unit, as in 5 minutes", 0, kMaxCount);
+  const std::chrono::seconds time(count * tokens.one_of(kTimeUnits));
+  if (time > std::chrono::days(10'000)) refuse(place, "the time is at most 10000 days");
+  return time;
+}
+
+std::chrono::seconds parse_duration(std::string_view text, const std::string& origin) {
+  Tokens tokens = Tokens::of_phrase(text, {origin, 1, 1});
+  const std::chrono::seconds time = read_duration(tokens);
+  tokens.expect_end();
+  return time;
+}
+
 void read_apply_delay(Tokens& tokens, Draft& draft) {
   const Location place = tokens.place();
-  uint64_t seconds = tokens.count("a number and a unit, as in 5 minutes", 0, 7 * kSecondsPerDay);
-  seconds *= tokens.one_of(kTimeUnits);
-  if (seconds > 7 * kSecondsPerDay) refuse(place, "the delay is at most 7 days");
-  draft.group.apply_delay = std::chrono::seconds(seconds);
+  draft.group.apply_delay = read_duration(tokens);
+  if (draft.group.apply_delay > std::chrono::days(7)) refuse(place, "the delay is at most 7 days");
 }
 
 void read_report_count(Tokens& tokens, Draft& draft) {

@@ -18,6 +18,7 @@ NamePattern::Part read_catalog(Tokens& tokens);
 // A count of units of 2^`shift` bytes, in bytes.
 uint64_t read_size(Tokens& tokens, int shift);
 
+std::chrono::seconds read_duration(Tokens& tokens);      // 3 DAYS
 void read_apply_delay(Tokens& tokens, Draft& draft);     // 5 MINUTES
 void read_report_count(Tokens& tokens, Draft& draft);    // EVERY 10000 RECORDS, RATE
 void read_bad_characters(Tokens& tokens, Draft& draft);  // SUBSTITUTE ? NOWARNING

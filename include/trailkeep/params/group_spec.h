@@ -130,10 +130,23 @@ struct MapSpec {
 struct GroupSpec {
   enum class NoOpUpdates { Default, Allow, Apply };
   enum class NulPolicy { Stop, Escape };  // for a target that cannot store U+0000
+  struct Address {
+    std::string host;
+    uint16_t port = 0;
+
+    std::string text() const;
+  };
+  struct Purge {
+    bool while_running = false;
+    std::chrono::seconds keep = std::chrono::hours(24);
+    std::vector<std::string> group_files;  // of the trail's other readers
+  };
   enum class Period { None, Day, Month, Year };
 
   std::string file;  // that it was loaded from
   std::string name;  // in lower case
+  // The file and its overrides as shell words, for commands in messages. It holds no password.
+  std::string arguments;
 
   // Paths are ready to open. The first three are empty if neither the file nor an override gives them.
   std::string trail;
@@ -141,7 +154,8 @@ struct GroupSpec {
   std::string state_dir;
   std::string target_user;
   std::string target_password;
-  std::string target_alias;  // the USERIDALIAS that gave target_url, if one did
+  std::string password_file;  // read for each connection
+  std::string target_alias;   // the USERIDALIAS that gave target_url, if one did
 
   std::vector<std::string> definition_files;
   bool override_definitions = false;
@@ -179,6 +193,9 @@ struct GroupSpec {
   std::string discard_file;  // empty: in the state folder
   bool purge_discard_file = false;
   uint64_t discard_file_bytes = uint64_t{50} << 20;
+
+  std::optional<Address> monitor;
+  Purge purge;
 
   // Each setting that was accepted and has no effect here, or was read in a way worth saying, with its place.
   std::vector<std::string> notes;

@@ -7,6 +7,8 @@
 
 namespace trailkeep::params {
 
+inline constexpr std::string_view kSystemConfigDir = "/etc/trailkeep";
+
 // From the command line; each that is not empty wins over the file.
 struct Overrides {
   std::string trail;
@@ -17,6 +19,12 @@ struct Overrides {
 // Loads a YAML or .prm file, opening nothing but it and the files that it includes. Throws Error(Config)
 // with file, line and column.
 GroupSpec load_group(FileSystem& files, const std::string& path, const Overrides& overrides = {});
+
+// A file that holds one secret, without its line end. Nothing if there is no such file.
+std::optional<std::string> read_secret(FileSystem& files, const std::string& path);
+
+// As in `3 days`. Throws Error(Config), naming `origin`.
+std::chrono::seconds parse_duration(std::string_view text, const std::string& origin);
 
 // YAML that loads as the same group, but for the password.
 std::string to_yaml(const GroupSpec& group);

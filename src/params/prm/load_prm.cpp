@@ -5,6 +5,7 @@
 #include "prm/housekeeping.h"
 #include "prm/map_statement.h"
 #include "prm/statements.h"
+#include "service.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::params {
@@ -165,7 +166,7 @@ void read_statement(Tokens& tokens, MapStatements& maps, Draft& draft) {
 
 void load_prm(FileSystem& files, const std::string& path, std::string_view bytes, Draft& draft) {
   GroupSpec& group = draft.group;
-  group.state_dir = "dirchk";
+  group.state_dir = default_state_dir(path, "dirchk");
   group.instantiation_filtering = false;
 
   Statements statements(files, path, bytes, group.environment);

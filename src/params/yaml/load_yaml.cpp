@@ -1,5 +1,6 @@
 #include "login.h"
 #include "phrases.h"
+#include "service.h"
 #include "vocabulary.h"
 #include "yaml/maps.h"
 
@@ -15,6 +16,7 @@ constexpr std::string_view kGroupKeys[] = {
     "prm",
     "userid",
     "password",
+    "password_file",
     "useridalias",
     "sourcedefs",
     "sourcedefs_override",
@@ -39,10 +41,13 @@ constexpr std::string_view kGroupKeys[] = {
     "end",
     "reportcount",
     "discardfile",
+    "monitor",
+    "purge",
     "seal_rows",
     "seal_key_file",
     "history_partitions",
 };
+constexpr std::string_view kPurgeKeys[] = {"keep", "groups"};
 constexpr std::string_view kDiscardKeys[] = {"file", "purge", "megabytes", "maxbytes"};
 
 constexpr Keyword<void (*)(Tokens&, Draft&)> kPhraseKeys[] = {
@@ -79,6 +84,7 @@ class YamlGroup {
     read_source();
     read_behaviour();
     read_discards();
+    read_service();
     read_maps(prm == nullptr);
   }
 
@@ -99,7 +105,8 @@ class YamlGroup {
     if (const YamlNode* trail = fields_.find("trail")) group_.trail = path_of(*trail);
     if (const YamlNode* key = fields_.find("seal_key_file")) group_.seal_key_file = path_of(*key);
     const YamlNode* state = fields_.find("state_dir");
-    group_.state_dir = state != nullptr ? path_of(*state) : join_path(folder_, "state");
+    group_.state_dir =
+        state != nullptr ? path_of(*state) : default_state_dir(group_.file, join_path(folder_, "state"));
   }
 
   void read_target() {
@@ -117,6 +124,12 @@ class YamlGroup {
     }
     fields_.read("userid", draft_.login.user);
     fields_.read("password", draft_.login.password);
+    if (const YamlNode* file = fields_.find("password_file")) {
+      if (fields_.find("password") != nullptr)
+        refuse(file->location, "give either password or password_file");
+      draft_.login.password.clear();
+      draft_.login.password_file = path_of(*file);
+    }
   }
 
   void read_source() {
@@ -174,6 +187,17 @@ class YamlGroup {
     fields.read_phrase("megabytes",
                        [&](Tokens& tokens) { group_.discard_file_bytes = read_size(tokens, 20); });
     fields.read_phrase("maxbytes", [&](Tokens& tokens) { group_.discard_file_bytes = read_size(tokens, 0); });
+  }
+
+  void read_service() {
+    if (const YamlNode* address = fields_.find("monitor"))
+      group_.monitor = checked_address(text_of(*address), address->location);
+    const YamlNode* node = fields_.find("purge");
+    if (node == nullptr) return;
+    const Fields fields(*node, "purge", kPurgeKeys);
+    group_.purge.while_running = true;
+    parse_phrase(fields.require("keep"), [&](Tokens& tokens) { group_.purge.keep = read_duration(tokens); });
+    for (const YamlNode* file : fields.list("groups")) group_.purge.group_files.push_back(path_of(*file));
   }
 
   void read_maps(bool required) {

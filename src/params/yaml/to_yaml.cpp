@@ -59,6 +59,7 @@ bool write_target(YamlWriter& out, const GroupSpec& group) {
     out.text("target", url);
   }
   out.text("userid", group.target_user);
+  out.text("password_file", full_path(group.password_file));
   return left_out;
 }
 
@@ -118,6 +119,19 @@ void write_discards(YamlWriter& out, const GroupSpec& group) {
   out.end_keys();
 }
 
+void write_service(YamlWriter& out, const GroupSpec& group) {
+  if (group.monitor) out.text("monitor", group.monitor->text());
+  if (!group.purge.while_running) return;
+  std::vector<std::string> files = group.purge.group_files;
+  for (std::string& file : files) file = full_path(file);
+  out.begin_keys("purge");
+  const auto hours = std::chrono::floor<std::chrono::hours>(group.purge.keep);
+  out.text("keep", hours == group.purge.keep ? fmt::format("{} hours", hours.count())
+                                             : fmt::format("{} seconds", group.purge.keep.count()));
+  out.lines("groups", files);
+  out.end_keys();
+}
+
 // Says whether it left a password out.
 bool write_variables(YamlWriter& out, const GroupSpec& group) {
   auto variables = group.environment;
@@ -152,6 +166,7 @@ std::string to_yaml(const GroupSpec& group) {
   password_left_out |= write_variables(out, group);
   write_timing(out, group);
   write_discards(out, group);
+  write_service(out, group);
   write_history(out, group);
 
   std::vector<std::string> excluded;
