@@ -30,9 +30,15 @@ AuditTable::AuditTable(target::Target& target, std::string group, const Clock& c
 }
 
 void AuditTable::record(std::string_view action, std::string_view detail) {
-  table_.insert({Value::text(group_), target::instant_value(clock_.now()), Value::text(action),
-                 Value::text(detail), Value::text(who_runs_this()),
-                 target::text_or_null(target_.facts().user)});
+  Arena arena;
+  target_.write(insertion(action, detail, arena));
+}
+
+RowWrite AuditTable::insertion(std::string_view action, std::string_view detail, Arena& arena) const {
+  return table_.insertion(
+      {Value::text(group_), target::instant_value(clock_.now()), Value::text(action), Value::text(detail),
+       Value::text(who_runs_this()), target::text_or_null(target_.facts().user)},
+      arena);
 }
 
 }  // namespace trailkeep::apply

@@ -93,7 +93,8 @@ class Merger {
     for (size_t i = 0; i < width; ++i) {
       const Value set = row.kind == Kind::Delete ? Value() : row.values[key_.columns[i]];
       if (gathered != nullptr) gathered[i] = set;
-      if (!key[i].is_present() || (row.kind == Kind::Update && !set.is_absent())) return nullptr;
+      const bool changes = row.kind == Kind::Update && !set.is_absent() && !same_value(set, key[i]);
+      if (!key[i].is_present() || changes) return nullptr;
     }
     return key;
   }

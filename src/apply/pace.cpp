@@ -10,11 +10,18 @@ constexpr uint64_t kMostChangesByDefault = 100'000;
 constexpr uint64_t kChangesAtFirst = 2'000;
 constexpr uint64_t kMostChangesWrittenSingly = 200;
 constexpr uint64_t kShrinkBy = 4;
+// Until its commit, each update of a row has to step over all the versions before it.
+constexpr uint64_t kMostUnmergedUpdates = 3'000;
 
 }  // namespace
 
 Pace::Pace(std::optional<uint64_t> most_changes)
     : most_(most_changes.value_or(kMostChangesByDefault)), limit_(std::min(most_, kChangesAtFirst)) {}
+
+bool Pace::should_commit(const Extent& uncommitted) const {
+  return uncommitted.changes >= limit_ || uncommitted.unmerged_updates >= kMostUnmergedUpdates ||
+         uncommitted.has_deferred_checks;
+}
 
 // A large transaction gets a commit of its own, so that no other is rolled back with it.
 bool Pace::should_commit_before(const Extent& uncommitted, Position begin, uint64_t records) const {

@@ -13,9 +13,7 @@ class Pace {
   explicit Pace(std::optional<uint64_t> most_changes);
 
   // Between source transactions.
-  bool should_commit(const Extent& uncommitted) const {
-    return uncommitted.changes >= limit_ || uncommitted.has_deferred_checks;
-  }
+  bool should_commit(const Extent& uncommitted) const;
   bool should_commit_before(const Extent& uncommitted, Position begin, uint64_t records) const;
   bool wants_single_writes(Position transaction_begin, Position change) const {
     return single_ && change >= single_->first && transaction_begin <= single_->second;

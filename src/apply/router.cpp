@@ -143,7 +143,7 @@ void Router::bind_for(const trail::Transaction& transaction) {
       require_definition(route.main);
       history_.prepare(target_.qualify(route.main.target), *route.main.map, *route.main.source);
     }
-    for_each_leg(route, [&](const Leg& leg) { refresh(leg.target); });
+    for_each_leg(route, [&](Leg& leg) { leg.table = refresh(leg.target); });
   });
   for_each_unbound([&](Route& route) {
     for_each_leg(route, [&](Leg& leg) { bind(leg); });
@@ -156,10 +156,13 @@ const TableSchema* Router::refresh(const TableName& name) {
   if (described == nullptr) return nullptr;
   const TableSchema*& known = tables_[described->name];
   if (known != nullptr && *known == *described) return known;
+  if (known == nullptr) return known = described;
   for (auto& [source, routes] : routes_) {
     for (Route& route : routes) {
       for_each_leg(route, [&](Leg& leg) {
-        if (leg.table == known) leg.bound = {};
+        if (leg.table != known) return;
+        leg.table = described;
+        leg.bound = {};
       });
     }
   }
@@ -167,13 +170,17 @@ const TableSchema* Router::refresh(const TableName& name) {
 }
 
 void Router::bind(Leg& leg) {
-  if (!leg.map->managed_history) return bind_user_table(leg);
-  leg.table = tables_.at(target_.qualify(leg.target));
+  if (!leg.map->managed_history) return bind_described(leg);
+  if (leg.table == nullptr) fail(ExitCode::Temporary, "{} has just been dropped", leg.target.text());
   leg.bound = {history_.bind(environment_, *leg.map, *leg.source, *leg.table)};
 }
 
 void Router::bind_user_table(Leg& leg) {
   leg.table = refresh(leg.target);
+  bind_described(leg);
+}
+
+void Router::bind_described(Leg& leg) {
   if (leg.table == nullptr) {
     fail(ExitCode::Config, "{}: the target has no table {} for {}; `trailkeep ddl {}` prints one",
          leg.map->location.text(), target_.qualify(leg.target).text(), leg.source->name,

@@ -20,7 +20,7 @@ struct Leg {
   const trail::TableDef* source = nullptr;
   TableName target;  // as the map spells it
 
-  // Once bound.
+  // From when it is first bound.
   const TableSchema* table = nullptr;
   std::unique_ptr<trail::TableDef> assumed_source;
   mapping::BoundPlan bound;
@@ -64,6 +64,7 @@ class Router {
   void refuse_lookalikes(const Leg& leg);
   const TableSchema* refresh(const TableName& name);
   void bind(Leg& leg);
+  void bind_described(Leg& leg);
 
   const mapping::Environment& environment_;
   target::Target& target_;

@@ -1,6 +1,7 @@
 #include "row_output.h"
 
 #include "error_policy.h"
+#include "net_effect.h"
 
 namespace trailkeep::apply {
 
@@ -53,6 +54,10 @@ target::Target& RowOutput::lend_target() {
 
 void RowOutput::write(const mapping::MappedRow& row) {
   if (row.write.table->defers_checks) sender_.note_deferred_checks();
+  if (row.write.kind == RowWrite::Kind::Update &&
+      (manner_.singly || !can_merge(*row.write.table, *row.write.key))) {
+    sender_.note_unmerged_update();
+  }
   // A unique index refuses a key that is still taken, and so fails the batch. Without one we have to look.
   const bool must_look = row.may_have_to_wait && !row.write.key->unique;
   if (!manner_.singly && !must_look) return sender_.add(row.write);

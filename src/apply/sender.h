@@ -18,6 +18,7 @@ struct Extent {
   // Since the last commit, which may be several batches back.
   uint64_t transactions = 0;
   uint64_t changes = 0;
+  uint64_t unmerged_updates = 0;
   bool has_deferred_checks = false;
 };
 
@@ -49,6 +50,7 @@ class Sender {
     extent_.last_change = position;
     ++extent_.changes;
   }
+  void note_unmerged_update() { ++extent_.unmerged_updates; }
   void note_deferred_checks() { extent_.has_deferred_checks = true; }
   const Extent& uncommitted() const { return extent_; }
 

@@ -3,7 +3,6 @@
 #include "error_policy.h"
 #include "known_maps.h"
 #include "pulse.h"
-#include "trailkeep/apply/audit.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 
@@ -29,6 +28,7 @@ Session::Session(const Parts& parts)
     : parts_(parts),
       environment_(environment_for(parts.group, parts.services.clock, parts.target, &parts.reader)),
       checkpoints_(parts.target, parts.group.name),
+      audit_(parts.target, parts.group.name, parts.services.clock),
       exceptions_(parts.target, parts.group.name),
       discard_file_(parts.group, parts.services.files),
       history_(parts.target, parts.group.name),
@@ -68,12 +68,11 @@ void Session::open_checkpoint() {
   if (is_past)
     log::warn("the group is past CSN {} already; only `trailkeep alter` moves it back", start.csn->text());
   if (start.is_set() && !is_past) {
-    AuditTable audit(parts_.target, group.name, parts_.services.clock);
     checkpoint_.start = start;
     ++checkpoint_.revision;
     checkpoint_.written_at = parts_.services.clock.now();
     parts_.target.begin();
-    audit.record("start", describe(start));
+    audit_.record("start", describe(start));
     checkpoints_.write(checkpoint_);
     parts_.target.commit();
     log::info("starting {}", describe(start));
@@ -152,8 +151,7 @@ std::optional<Step> Session::fetch_transaction() {
     verdict_ = judge(checkpoint_, *transaction_);
     if (verdict_ != Verdict::New || router_.is_bound_for(*transaction_)) return std::nullopt;
     commit(true);
-    // A table that is altered meanwhile unbinds its plans again.
-    while (!router_.is_bound_for(*transaction_)) router_.bind_for(*transaction_);
+    router_.bind_for(*transaction_);
     return std::nullopt;
   } catch (const Error& error) {
     throw located(error, transaction_->begin);
@@ -182,8 +180,17 @@ void Session::apply_transaction() {
     throw Replay();
   }
   ++tallies_.of_trail()[Count::Transactions];
+  if (parts_.reader.abandoned_before().transactions > 0) record_abandoned();
   advance(checkpoint_, transaction, verdict_);
   transaction_ = nullptr;
+}
+
+void Session::record_abandoned() {
+  const auto& [transactions, first, csn] = parts_.reader.abandoned_before();
+  const std::string detail = fmt::format(
+      "transactions that their writer never finished: {}; the first is in file {} at RBA {}, CSN {}",
+      transactions, first.seqno, first.rba, csn.empty() ? "none" : printable(csn));
+  sender_.add(audit_.insertion("dropped", detail, sender_.arena()));
 }
 
 void Session::apply_changes(Retrial& retrial) {

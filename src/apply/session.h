@@ -5,6 +5,7 @@
 #include "change_applier.h"
 #include "pace.h"
 #include "trailkeep/apply/applier.h"
+#include "trailkeep/apply/audit.h"
 #include "trailkeep/apply/repeats.h"
 
 namespace trailkeep::apply {
@@ -41,6 +42,7 @@ class Session {
   Step gather();
   std::optional<Step> fetch_transaction();
   void apply_transaction();
+  void record_abandoned();
   void apply_changes(Retrial& retrial);
   void apply_change(const trail::Change& change, Retrial& retrial);
   void recover(const BatchFailure& failure);
@@ -50,6 +52,7 @@ class Session {
   Parts parts_;
   mapping::Environment environment_;
   CheckpointTable checkpoints_;
+  AuditTable audit_;
   ExceptionTable exceptions_;
   DiscardFile discard_file_;
   history::Store history_;

@@ -216,7 +216,7 @@ Value Fitter::fit_text(const Value& value, const ColumnType& type, Arena& arena,
       if (text.size() != length) ++counts[Count::ReplacedCharacters];
     } else if (has_nul) {
       throw RowError(RowError::Cause::BadCharacter,
-                     "the text holds a NUL, which this database cannot store; `replacebadchar: escape` "
+                     "the text holds a NUL, which this database cannot store; `nul_characters: escape` "
                      "writes it as \\x00");
     }
   }

@@ -35,7 +35,7 @@ class Reader::State {
   }
 
   const Transaction* next_transaction() {
-    whole_ = false;
+    if (std::exchange(whole_, false) && abandoned_before.transactions > 0) abandoned_before = {};
     try {
       whole_ = scan();
     } catch (...) {
@@ -88,6 +88,7 @@ class Reader::State {
 
   TrailFolder folder;
   uint64_t abandoned = 0;
+  Abandoned abandoned_before;
 
  private:
   Cursor& anchor() { return transaction_.end; }
@@ -98,6 +99,7 @@ class Reader::State {
 
   bool resume() {
     open_ = in_applied_tail_ = false;
+    abandoned_before = {};
     if (!has_anchor_) {
       const std::vector<uint32_t> numbers = folder.list();
       if (numbers.empty()) return false;
@@ -206,6 +208,8 @@ class Reader::State {
   void abandon() {
     open_ = false;
     may_repeat_ = true;
+    if (abandoned_before.transactions == 0) abandoned_before = {0, transaction_.begin, csn_text_};
+    ++abandoned_before.transactions;
     if (transaction_.begin <= last_abandoned_) return;  // met again after a seek
     last_abandoned_ = transaction_.begin;
     ++abandoned;
@@ -278,6 +282,8 @@ std::string Reader::path_of(uint32_t seqno) const { return state_->folder.path_o
 bool Reader::found_a_file() const { return state_->folder.found_a_file(); }
 
 uint64_t Reader::bytes_behind() const { return state_->bytes_behind(); }
+
+const Reader::Abandoned& Reader::abandoned_before() const { return state_->abandoned_before; }
 
 uint64_t Reader::abandoned_transactions() const { return state_->abandoned; }
 

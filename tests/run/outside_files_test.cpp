@@ -75,12 +75,14 @@ TEST(RealTrailOnPostgreSql, GoesInByBinaryCopy) {
   if (!trail) GTEST_SKIP() << kNoShared;
   Site site(Engine::PostgreSql);
   site.folder.write("dirdat/tr000000000", contents_of(*trail));
-  site.db.exec(R"(
-    create table orders (cust_code text, order_date timestamp, product_price numeric(8,2), statement text default current_query()))");
-  site.yaml("maps:\n  - {source: QASOURCE.TCUSTORD, target: orders, insertallrecords: true}\n");
+  site.db.exec("alter database " + site.db.name() + " set log_statement = 'mod'");
+  site.yaml("maps:\n  - {source: QASOURCE.*, history: bulk.*}\n");
   ASSERT_THAT(site.run(), succeeds());
-  EXPECT_THAT(site.rows("select statement from orders"),
-              testing::Each(testing::ContainsRegex("^COPY .*(BINARY|binary)")));
+  const std::string log = site.value("select pg_read_file(current_setting('data_directory') || '/../log')");
+  for (const std::string table : {"tcustmer", "tcustord"}) {
+    EXPECT_THAT(log, testing::ContainsRegex(R"(COPY "bulk".")" + table + R"("[^;]*FORMAT binary)"));
+  }
+  EXPECT_THAT(log, testing::Not(testing::HasSubstr(R"(INSERT INTO "bulk")")));
 }
 
 class WorkedExample : public testing::TestWithParam<const char*> {};

@@ -46,8 +46,11 @@ TEST_P(Resuming, ATransactionThatACrashLeftOpenIsDropped) {
   site.close_trail();
   site.writer().add_restart_record(true);
   site.commit(2, {insert(t, {1}), insert(t, {2}), insert(t, {3})});
+  site.commit(3, {insert(t, {8})});
   ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(ids(), (Lines{"1", "2", "3", "9"}));
+  EXPECT_EQ(ids(), (Lines{"1", "2", "3", "8", "9"}));
+  EXPECT_THAT(site.rows("select detail from " + site.own_table("audit") + " where action = 'dropped'"),
+              testing::ElementsAre(testing::EndsWith("CSN 2")));
 }
 
 TEST_P(Resuming, HalfARecordWaitsThenGoesOnAfterARestart) {

@@ -7,7 +7,7 @@
 
 namespace trailkeep::apply {
 
-// The target's record of what people did to a group's course: start points, repositionings and the like.
+// The target's record of what changed a group's course: start points, repositionings and the like.
 class AuditTable {
  public:
   // Outside a transaction: it creates the table if need be.
@@ -15,6 +15,8 @@ class AuditTable {
 
   // Inside the transaction that makes the change.
   void record(std::string_view action, std::string_view detail);
+  // The same row, for a batch.
+  RowWrite insertion(std::string_view action, std::string_view detail, Arena& arena) const;
 
  private:
   target::Target& target_;

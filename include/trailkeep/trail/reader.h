@@ -60,6 +60,13 @@ class Reader {
   uint64_t bytes_behind() const;
   // Transactions that a crashed writer left open, each logged when it was dropped.
   uint64_t abandoned_transactions() const;
+  // Those of them that lie between the transaction before the current one, or seek(), and the current one.
+  struct Abandoned {
+    uint64_t transactions = 0;
+    Position first;
+    std::string first_csn;
+  };
+  const Abandoned& abandoned_before() const;
 
  private:
   class State;
