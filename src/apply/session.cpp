@@ -145,7 +145,7 @@ std::optional<Step> Session::fetch_transaction() {
   if (parts_.end_time && transaction_->commit_time > *parts_.end_time) return Step{Step::Kind::Ended};
   if (parts_.group.apply_delay.count() > 0) {
     const Instant due = transaction_->commit_time + parts_.group.apply_delay;
-    if (due > parts_.services.clock.now()) return Step{Step::Kind::Idle, due};
+    if (due > parts_.services.clock.now()) return Step{Step::Kind::Deferred, due};
   }
   try {
     verdict_ = judge(checkpoint_, *transaction_);

@@ -90,6 +90,11 @@ void copy_to_file(const std::string& path) {
   }
 }
 
+void write_to_copy(const std::string& message) {
+  const std::lock_guard lock(outlets().mutex);
+  if (outlets().copy) outlets().copy->log(spdlog::level::info, safe_lines(message, ""));
+}
+
 void show_status(std::string_view text) {
   static const bool is_terminal = isatty(STDERR_FILENO) == 1;
   if (is_terminal) fmt::print(stderr, "\r\x1B[K{}", text);

@@ -4,3 +4,7 @@ set_source_files_properties(command_line.cpp PROPERTIES
 
 add_executable(trailkeep main.cpp)
 target_link_libraries(trailkeep PRIVATE trailkeep_cli)
+add_custom_command(TARGET trailkeep POST_BUILD WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
+  COMMAND trailkeep completion >trailkeep.bash
+  COMMAND trailkeep manual >trailkeep.1
+  COMMAND gzip -9nf trailkeep.1)

@@ -18,11 +18,28 @@ uint64_t whole_number(const std::string& option, const std::string& text) {
   return number;
 }
 
+Command::Outline outline_of(const CLI::App& app, const std::string& name) {
+  Command::Outline outline{name, app.get_description(), app.get_footer(), app.version()};
+  for (const CLI::Option* option : app.get_options()) {
+    std::vector<std::string> names;
+    for (const std::string& letter : option->get_snames()) names.push_back("-" + letter);
+    for (const std::string& word : option->get_lnames()) names.push_back("--" + word);
+    const std::string value = option->get_positional()      ? option->get_name()
+                              : option->get_expected() == 0 ? ""
+                                                            : option->get_type_name();
+    outline.options.push_back({names, value, option->get_description(), option->get_required()});
+  }
+  for (const CLI::App* inner : app.get_subcommands([](const CLI::App* /*any*/) { return true; }))
+    outline.commands.push_back(outline_of(*inner, name + " " + inner->get_name()));
+  return outline;
+}
+
 }  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& help) {
   app_->require_subcommand(1);
-  return Command(*app_->add_subcommand(name, help));
+  // CLI11 would hand down the examples.
+  return Command(*app_->add_subcommand(name, help)->footer(std::string()));
 }
 
 Command& Command::examples(const std::string& text) {
@@ -30,8 +47,9 @@ Command& Command::examples(const std::string& text) {
   return *this;
 }
 
-Command& Command::argument(const std::string& name, std::string& into, const std::string& help) {
-  app_->add_option(name, into, help)->required()->type_name("");
+Command& Command::argument(const std::string& name, std::string& into, const std::string& help,
+                           Presence presence) {
+  app_->add_option(name, into, help)->required(presence == Presence::Required)->type_name("");
   return *this;
 }
 
@@ -77,6 +95,8 @@ Command& Command::option(const std::string& name, const std::string& what, std::
 }
 
 void Command::action(std::function<void()> run) { app_->callback(std::move(run)); }
+
+Command::Outline Command::outline() const { return outline_of(*app_, app_->get_name()); }
 
 ExitCode run_command_line(int argc, char** argv, const std::function<void(Command)>& declare) {
   CLI::App app("Applies GoldenGate trail files to PostgreSQL, SQLite or MySQL, exactly once.", "trailkeep");

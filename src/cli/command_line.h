@@ -14,18 +14,38 @@ class App;
 
 namespace trailkeep::cli {
 
+enum class Presence { Required, Optional };
+
 // A command's arguments and action. It fronts CLI11, whose header takes longer to compile than any command.
 // Variables given to it must live until the action has run.
 class Command {
  public:
+  // What --help says of a command, as data.
+  struct Outline {
+    struct Option {
+      std::vector<std::string> names;  // none for an argument
+      std::string value;               // empty for a flag
+      std::string help;
+      bool required = false;
+    };
+
+    std::string name;  // with the words before it
+    std::string help;
+    std::string examples;
+    std::string version;
+    std::vector<Option> options;
+    std::vector<Outline> commands;
+  };
+
   explicit Command(CLI::App& app) : app_(&app) {}
 
   Command subcommand(const std::string& name, const std::string& help);
   // Shown at the end of --help.
   Command& examples(const std::string& text);
 
-  // Required, by position.
-  Command& argument(const std::string& name, std::string& into, const std::string& help);
+  // By position.
+  Command& argument(const std::string& name, std::string& into, const std::string& help,
+                    Presence presence = Presence::Required);
   Command& arguments(const std::string& name, std::vector<std::string>& into, const std::string& help);
 
   Command& flag(const std::string& name, bool& into, const std::string& help);
@@ -43,6 +63,8 @@ class Command {
 
   // An action that does not succeed throws Error.
   void action(std::function<void()> run);
+
+  Outline outline() const;
 
  private:
   CLI::App* app_;

@@ -7,13 +7,22 @@ namespace trailkeep::cli {
 
 void add_alter(Command program);
 void add_check(Command program);
+void add_completion(Command program);
 void add_convert(Command program);
 void add_ddl(Command program);
 void add_defgen(Command program);
 void add_dump(Command program);
 void add_exceptions(Command program);
+void add_info(Command program);
+void add_init(Command program);
 void add_instantiation(Command program);
+void add_lag(Command program);
+void add_manual(Command program);
+void add_purge(Command program);
+void add_report(Command program);
 void add_run(Command program);
 void add_skip(Command program);
+void add_stats(Command program);
+void add_stop(Command program);
 
 }  // namespace trailkeep::cli

@@ -3,18 +3,28 @@
 #include <unordered_set>
 
 #include "trailkeep/apply/services.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/operations/installation.h"
 #include "trailkeep/trail/browser.h"
 
 namespace trailkeep::cli {
 
-void GroupArguments::declare(Command& command) {
-  command.argument("PARAMS", file, "The group's YAML or .prm file")
+void GroupArguments::declare(Command& command, Presence presence) {
+  command.argument("PARAMS", file, "The group's YAML or .prm file, or its name in /etc/trailkeep", presence)
       .option("--trail", "PREFIX", overrides.trail, "The trail's folder and prefix, in place of the file's")
       .option("--target", "URL", overrides.target_url, "The target database, in place of the file's")
       .option("--state-dir", "DIR", overrides.state_dir, "The state folder, in place of the file's");
 }
 
-params::GroupSpec GroupArguments::load() const { return params::load_group(real_files(), file, overrides); }
+params::GroupSpec GroupArguments::load() const {
+  params::GroupSpec group = params::load_group(real_files(), operations::group_file_for(file), overrides);
+  const std::string url = target::without_password(overrides.target_url);
+  if (!overrides.trail.empty()) group.arguments += " --trail " + shell_word(overrides.trail);
+  if (!url.empty()) group.arguments += " --target " + shell_word(url);
+  if (!overrides.state_dir.empty()) group.arguments += " --state-dir " + shell_word(overrides.state_dir);
+  operations::act_as_service_user(group);
+  return group;
+}
 
 void PositionArguments::declare(Command& command) {
   command.option("--extseqno", "N", seqno, "The number of a trail file")

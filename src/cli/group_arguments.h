@@ -15,7 +15,8 @@ struct GroupArguments {
   std::string file;
   params::Overrides overrides;
 
-  void declare(Command& command);
+  void declare(Command& command, Presence presence = Presence::Required);
+  // Root then acts as the service's user, if the group is the service's.
   params::GroupSpec load() const;
 };
 

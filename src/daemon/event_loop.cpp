@@ -60,6 +60,8 @@ void EventLoop::every(std::chrono::milliseconds interval, Handler handler) {
   repeat(arm, std::move(handler));
 }
 
+asio::io_context& EventLoop::context() { return state_->context; }
+
 void EventLoop::run() { state_->context.run(); }
 
 void EventLoop::stop() { state_->context.stop(); }

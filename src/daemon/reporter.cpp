@@ -1,27 +1,16 @@
 #include "reporter.h"
 
-#include <algorithm>
-
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/operations/wording.h"
 
 namespace trailkeep::daemon {
 namespace {
 
 using mapping::Count;
+using operations::list_counts;
 
 constexpr auto kLargeTransactionLogInterval = std::chrono::seconds(10);
-
-// Those from `first` to `last` that are not zero, as in "inserts 3, deletes 1".
-std::string list_counts(const mapping::Counts& counts, Count first, Count last) {
-  std::string list;
-  for (auto i = static_cast<size_t>(first); i <= static_cast<size_t>(last); ++i) {
-    if (counts.values[i] == 0) continue;
-    list += fmt::format("{}{} {}", list.empty() ? "" : ", ", mapping::kCountNames[i], counts.values[i]);
-  }
-  std::ranges::replace(list, '_', ' ');
-  return list;
-}
 
 }  // namespace
 
@@ -62,7 +51,14 @@ void Reporter::tick() {
     log::info("in {}", transaction_in_hand());
     transaction_reported_at_ = now;
   }
+  if (changes != noted_[Count::Changes]) note_file();
   noted_ = counts;
+}
+
+void Reporter::note_file() {
+  const std::optional<trail::Cursor> cursor = progress_.checkpoint().cursor;
+  if (cursor && std::exchange(seqno_, cursor->position.seqno) != cursor->position.seqno)
+    log::info("the checkpoint is in file {} of {}", cursor->position.seqno, group_.trail);
 }
 
 std::string Reporter::summary() const {

@@ -24,6 +24,7 @@ class Reporter {
  private:
   using SteadyTime = std::chrono::steady_clock::time_point;
 
+  void note_file();
   double seconds() const;
   std::string transaction_in_hand() const;
 
@@ -34,6 +35,7 @@ class Reporter {
   SteadyTime transaction_reported_at_ = started_;
   uint64_t reported_changes_ = 0;
   mapping::Counts noted_;
+  std::optional<uint32_t> seqno_;
 };
 
 }  // namespace trailkeep::daemon

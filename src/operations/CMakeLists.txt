@@ -1,1 +1,2 @@
 trailkeep_layer(operations USES apply LIBRARIES Boost::json)
+set_source_files_properties(report.cpp PROPERTIES COMPILE_DEFINITIONS TRAILKEEP_VERSION="${PROJECT_VERSION}")

@@ -8,6 +8,7 @@
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/operations/repair.h"
+#include "upcoming.h"
 
 namespace trailkeep::operations {
 namespace {
@@ -34,7 +35,11 @@ class Skipper {
   }
 
   void run(const TransactionName& name, const Confirm& confirm) {
-    const trail::Transaction& transaction = next_transaction();
+    const Upcoming upcoming = find_upcoming(stopped_.reader, checkpoint_);
+    if (upcoming.transaction == nullptr)
+      fail(ExitCode::Usage, "group {} is at the end of its trail, so there is nothing to skip",
+           stopped_.group.name);
+    const trail::Transaction& transaction = *upcoming.transaction;
     const std::string which = fmt::format("{}: CSN {}, id {}", stopped_.place(transaction.begin),
                                           transaction.csn ? printable(transaction.csn->text()) : "none",
                                           transaction.id.empty() ? "none" : printable(transaction.id));
@@ -49,28 +54,15 @@ class Skipper {
 
     exceptions_.create_if_missing();
     skipped.count_as_skipped(checkpoint_.totals);
-    apply::advance(checkpoint_, transaction, verdict_);
+    if (upcoming.contradicts_checkpoint) {
+      checkpoint_.cursor = transaction.end;  // its CSN must not move the duplicate filter
+    } else {
+      apply::advance(checkpoint_, transaction, apply::Verdict::New);
+    }
     stopped_.commit(checkpoint_, "skip", preview, [&] { keep_changes(transaction); });
   }
 
  private:
-  // Passes over what a run would pass over.
-  const trail::Transaction& next_transaction() {
-    stopped_.reader.seek(checkpoint_.cursor);
-    while (const trail::Transaction* transaction = stopped_.reader.next_transaction()) {
-      try {
-        verdict_ = apply::judge(checkpoint_, *transaction);
-      } catch (const Error&) {
-        verdict_ = apply::Verdict::Repeat;  // its CSN must not move the duplicate filter
-        return *transaction;
-      }
-      if (verdict_ == apply::Verdict::New) return *transaction;
-      apply::advance(checkpoint_, *transaction, verdict_);
-    }
-    fail(ExitCode::Usage, "group {} is at the end of its trail, so there is nothing to skip",
-         stopped_.group.name);
-  }
-
   void keep_changes(const trail::Transaction& transaction) {
     stopped_.reader.restart_transaction();
     while (const trail::Change* change = stopped_.reader.next_change()) {
@@ -120,7 +112,6 @@ class Skipper {
   StoppedGroup stopped_;
   apply::ExceptionTable exceptions_;
   apply::Checkpoint checkpoint_;
-  apply::Verdict verdict_ = apply::Verdict::New;
   Arena arena_;
   std::vector<RowWrite> waiting_;
   size_t waiting_bytes_ = 0;

@@ -4,7 +4,7 @@
 
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/base/log.h"
-#include "trailkeep/base/text.h"
+#include "trailkeep/operations/status.h"
 
 namespace trailkeep::operations {
 namespace {
@@ -19,7 +19,7 @@ std::unique_ptr<target::Target> take_writers_lock(const params::GroupSpec& group
     } catch (const apply::OtherWriter& error) {
       if (attempt == kAttempts) {
         fail(ExitCode::Temporary, "{}; stop it, and any standby, first:  trailkeep stop {}", error.what(),
-             shell_word(group.file));
+             group.arguments);
       }
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
@@ -48,6 +48,13 @@ void StoppedGroup::commit(apply::Checkpoint& checkpoint, std::string_view action
   target->commit();
   try {
     write_checkpoint_file(services.files, apply::checkpoint_path(group.state_dir, group.name), checkpoint);
+    if (std::optional<Status> status = read_status_file(group); status && status->state != State::Stopped) {
+      note_group(*status, group);
+      status->state = State::Stopped;
+      status->reason.clear();
+      status->exit_code = 0;
+      write_status_file(*status);
+    }
   } catch (const Error& error) {
     log::warn("{}; the checkpoint in the target stands", error.what());
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "trailkeep/base/text.h"
+#include "trailkeep/operations/wording.h"
 #include "trailkeep/value/date_time.h"
 
 namespace trailkeep::operations {
@@ -44,10 +45,6 @@ std::string Stretch::tables() const {
   for (const auto& [table, changes] : changes_by_table_)
     lines += fmt::format("\n  {}: {}", printable(table), count_of(changes, "change"));
   return lines;
-}
-
-std::string count_of(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace trailkeep::operations

@@ -33,7 +33,4 @@ class Stretch {
   std::map<std::string, uint64_t> changes_by_table_;
 };
 
-// As in "1 change" and "2 changes".
-std::string count_of(uint64_t count, std::string_view noun);
-
 }  // namespace trailkeep::operations

@@ -15,13 +15,14 @@ class Session;
 // What one step came to.
 struct Step {
   enum class Kind {
-    Busy,   // there is more to do now
-    Idle,   // all that can be applied is committed
-    Ended,  // the group has reached its END time, or was told to stop
+    Busy,      // there is more to do now
+    Idle,      // all that can be applied is committed
+    Deferred,  // the next transaction is waiting for its time
+    Ended,     // the group has reached its END time, or was told to stop
   };
 
   Kind kind = Kind::Busy;
-  // While idle: when there will be work to do even if the trail does not grow.
+  // While idle or deferred: when there will be work to do even if the trail does not grow.
   std::optional<Instant> wake_at;
 };
 

@@ -88,7 +88,7 @@ constexpr Housekeeping kHousekeeping[] = {
     {"NOSPACESTONULL", {}, kAlways},
     {"NOTRACETABLE"},
     {"NUMFILES"},
-    {"PURGEOLDEXTRACTS", kAnything, "a running group removes no trail files"},
+    {"PURGEOLDEXTRACTS", kAnything, "only `purge` removes trail files"},
     {"REPORT", kSchedule},
     {"REPORTROLLOVER", kSchedule},
     {"RESTARTCOLLISIONS", {}, "a restart never applies a change twice"},

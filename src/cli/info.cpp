@@ -1,0 +1,97 @@
+#include <future>
+#include <memory>
+
+#include "commands.h"
+#include "status_output.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/operations/installation.h"
+
+namespace trailkeep::cli {
+namespace {
+
+using operations::Status;
+
+void fail_if_abended(const Status& status) {
+  if (status.state != operations::State::Abended) return;
+  std::fflush(stdout);
+  fail(static_cast<ExitCode>(status.exit_code), "group {} has abended", status.group);
+}
+
+Status status_or_problem(const operations::ConfiguredGroup& configured) {
+  std::string problem = configured.problem;
+  try {
+    if (configured.group) return operations::status_of(*configured.group);
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  return {.group = configured.group ? configured.group->name : configured.file,
+          .file = configured.file,
+          .taken_at = real_clock().now(),
+          .state = operations::State::Abended,
+          .reason = problem,
+          .exit_code = static_cast<uint64_t>(ExitCode::Config)};
+}
+
+// Side by side, so that targets which are down cost one timeout in all.
+std::vector<Status> all_statuses() {
+  const std::vector<operations::ConfiguredGroup> groups = operations::configured_groups();
+  if (groups.empty())
+    fail(ExitCode::Config, "there is no group in {}; name a group's file", operations::config_dir());
+  for (const operations::ConfiguredGroup& configured : groups) {
+    if (configured.group) operations::act_as_service_user(*configured.group);
+  }
+  std::vector<std::future<Status>> pending;
+  pending.reserve(groups.size());
+  for (const auto& configured : groups)
+    pending.push_back(std::async(status_or_problem, std::cref(configured)));
+  std::vector<Status> statuses;
+  statuses.reserve(groups.size());
+  for (std::future<Status>& status : pending) statuses.push_back(status.get());
+  return statuses;
+}
+
+void print_overview(const std::vector<Status>& statuses) {
+  std::vector<std::vector<std::string>> rows = {
+      {"Program", "Status", "Group", "Lag at Chkpt", "Time Since Chkpt"}};
+  std::string reasons;
+  for (const Status& status : statuses) {
+    const std::string name = printable(status.group == status.file ? status.file : to_upper(status.group));
+    rows.push_back({"REPLICAT", to_upper(name_of(status.state)), name,
+                    operations::clock_text(status.lag_at_checkpoint),
+                    operations::clock_text(time_since(status.checkpoint_at, status))});
+    if (!status.reason.empty())
+      reasons += fmt::format("\n{}: {}", name, printable(status.reason.substr(0, status.reason.find('\n'))));
+  }
+  print_table(rows, rows.front().size());
+  if (!reasons.empty()) fmt::print("{}\n", reasons);
+}
+
+void show_info(const StatusArguments& arguments) {
+  if (!arguments.group.file.empty() && !equal_ignoring_case(arguments.group.file, "all")) {
+    const Status status = operations::status_of(arguments.group.load());
+    arguments.show(status, [&] { print_facts(all_facts(status)); });
+    return fail_if_abended(status);
+  }
+  const params::Overrides& overrides = arguments.group.overrides;
+  if (!(overrides.trail + overrides.target_url + overrides.state_dir).empty())
+    fail(ExitCode::Usage, "--trail, --target and --state-dir need one group");
+  const std::vector<Status> statuses = all_statuses();
+  if (arguments.json) {
+    for (const Status& status : statuses) arguments.show(status, {});
+  } else {
+    print_overview(statuses);
+  }
+  for (const Status& status : statuses) fail_if_abended(status);
+}
+
+}  // namespace
+
+void add_info(Command program) {
+  const auto arguments = std::make_shared<StatusArguments>();
+  Command command = program.subcommand("info", "Show a group's state and position, or list all groups");
+  arguments->declare(command, Presence::Optional);
+  command.examples("  trailkeep info all\n  trailkeep info orders\n  trailkeep info orders.yaml --json")
+      .action([arguments] { show_info(*arguments); });
+}
+
+}  // namespace trailkeep::cli

@@ -1,0 +1,46 @@
+#include "trailkeep/operations/report.h"
+
+#include <memory>
+
+#include "commands.h"
+#include "group_arguments.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::cli {
+namespace {
+
+struct ReportArguments {
+  GroupArguments group;
+  bool all = false;
+  bool json = false;
+};
+
+void show_report(const ReportArguments& arguments) {
+  const params::GroupSpec group = arguments.group.load();
+  const std::vector<std::string> lines = operations::read_report(group, arguments.all);
+  if (!arguments.json) {
+    for (const std::string& line : lines) fmt::print("{}\n", printable(line));
+    return;
+  }
+  std::string json = fmt::format(R"({{"format":1,"group":"{}","file":)", group.name);
+  append_json_string(json, printable(operations::report_path(group)));
+  json += R"(,"lines":[)";
+  for (const std::string& line : lines)
+    append_json_string(json += &line == lines.data() ? "" : ",", printable(line));
+  fmt::print("{}]}}\n", json);
+}
+
+}  // namespace
+
+void add_report(Command program) {
+  const auto arguments = std::make_shared<ReportArguments>();
+  Command command =
+      program.subcommand("report", "Show the parameters, maps, files and log of a group's latest run");
+  arguments->group.declare(command);
+  command.flag("--all", arguments->all, "Earlier runs too")
+      .flag("--json", arguments->json, "Print the lines in one JSON object")
+      .examples("  trailkeep report orders | less")
+      .action([arguments] { show_report(*arguments); });
+}
+
+}  // namespace trailkeep::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+
+#include "apply_loop.h"
+#include "trailkeep/operations/status.h"
+
+namespace trailkeep::daemon {
+
+// Watches the applier from the loop's thread, and never holds it up.
+class Observer {
+ public:
+  Observer(const params::GroupSpec& group, const apply::Progress& progress, const ApplyLoop& loop);
+
+  // To be called about once a second.
+  void tick();
+  // Starts the `latest` counts anew.
+  void reset_counts();
+
+  // Touches no file, and leaves out the trail and the tables.
+  operations::Status glance() const;
+  operations::Status glance_with_tables() const;
+  operations::Status status() const;
+  // For how many ticks the applier has neither moved nor been in a known wait.
+  int ticks_stalled() const { return ticks_stalled_; }
+
+ private:
+  using Tables = std::map<apply::TablePair, mapping::Counts>;
+
+  const params::GroupSpec& group_;
+  const apply::Progress& progress_;
+  const ApplyLoop& loop_;
+  std::string host_;
+  Instant started_at_ = real_clock().now();
+
+  uint64_t signs_of_life_ = 0;
+  Instant progress_at_ = started_at_;
+  int ticks_stalled_ = 0;
+
+  // The counts as they stood when each period began.
+  Tables at_day_;
+  Tables at_hour_;
+  Tables at_reset_;
+  std::chrono::sys_time<std::chrono::hours> hour_;
+  Instant reset_at_ = started_at_;
+};
+
+}  // namespace trailkeep::daemon

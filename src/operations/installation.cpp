@@ -1,0 +1,85 @@
+#include "trailkeep/operations/installation.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "trailkeep/base/descriptor.h"
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/params/load.h"
+
+namespace trailkeep::operations {
+namespace {
+
+bool is_prm_file(const std::string& path) { return to_lower(path).ends_with(".prm"); }
+
+// YAML files first.
+std::vector<std::string> config_files() {
+  std::vector<std::string> paths;
+  for (const std::string& name : real_files().list(config_dir()).value_or(std::vector<std::string>())) {
+    const std::string lower = to_lower(name);
+    if (!name.starts_with('.') && (lower.ends_with(".yaml") || lower.ends_with(".yml") || is_prm_file(name)))
+      paths.push_back(join_path(config_dir(), name));
+  }
+  std::ranges::sort(paths, {}, [](const std::string& path) { return std::pair(is_prm_file(path), path); });
+  return paths;
+}
+
+}  // namespace
+
+std::string config_dir() {
+  const char* folder = std::getenv("TRAILKEEP_CONFIG_DIR");
+  return folder != nullptr && *folder != '\0' ? folder : std::string(params::kSystemConfigDir);
+}
+
+std::vector<ConfiguredGroup> configured_groups() {
+  std::vector<ConfiguredGroup> groups;
+  std::set<std::string> names;
+  for (const std::string& path : config_files()) {
+    try {
+      params::GroupSpec group = params::load_group(real_files(), path);
+      if (names.insert(group.name).second || !is_prm_file(path)) groups.push_back({path, std::move(group)});
+    } catch (const Error& error) {
+      groups.push_back({path, std::nullopt, error.what()});
+    }
+  }
+  return groups;
+}
+
+std::string group_file_for(const std::string& name) {
+  std::error_code ignored;
+  if (name.find_first_of("/.") != std::string::npos || std::filesystem::is_regular_file(name, ignored))
+    return name;
+  const std::vector<ConfiguredGroup> groups = configured_groups();
+  auto found = std::ranges::find_if(groups, [&](const ConfiguredGroup& it) {
+    return equal_ignoring_case(std::filesystem::path(it.file).stem().string(), name);
+  });
+  if (found == groups.end()) {
+    found = std::ranges::find_if(groups, [&](const ConfiguredGroup& it) {
+      return it.group && equal_ignoring_case(it.group->name, name);
+    });
+  }
+  if (found == groups.end())
+    fail(ExitCode::Config, "there is no parameter file {}, and no group of that name in {}", name,
+         config_dir());
+  return found->file;
+}
+
+// Only the effective ids change, so that the audit table still names who asked.
+void act_as_service_user(const params::GroupSpec& group) {
+  struct stat folder {};
+  if (geteuid() != 0 || stat(group.state_dir.c_str(), &folder) != 0 || folder.st_uid == 0) return;
+  const passwd* user = getpwnam("trailkeep");
+  if (user == nullptr || user->pw_uid != folder.st_uid) return;
+  setenv("HOME", user->pw_dir, 1);
+  const gid_t group_id = user->pw_gid;
+  if (initgroups("trailkeep", group_id) != 0 || setegid(group_id) != 0 || seteuid(folder.st_uid) != 0)
+    fail_on_file("become the owner of", group.state_dir);
+}
+
+}  // namespace trailkeep::operations

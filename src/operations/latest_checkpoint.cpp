@@ -1,0 +1,17 @@
+#include "latest_checkpoint.h"
+
+#include "trailkeep/apply/services.h"
+
+namespace trailkeep::operations {
+
+LatestCheckpoint latest_checkpoint_of(const params::GroupSpec& group) {
+  try {
+    const auto target = target::connect(apply::read_only_login_for(group));
+    return {apply::CheckpointTable(*target, group.name).read()};
+  } catch (const Error& error) {
+    return {apply::read_checkpoint_file(real_files(), apply::checkpoint_path(group.state_dir, group.name)),
+            error.what()};
+  }
+}
+
+}  // namespace trailkeep::operations

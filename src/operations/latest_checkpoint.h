@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "trailkeep/apply/checkpoint.h"
+#include "trailkeep/params/group_spec.h"
+
+namespace trailkeep::operations {
+
+struct LatestCheckpoint {
+  std::optional<apply::Checkpoint> checkpoint;
+  std::string target_problem;  // if there is one, the checkpoint is the file's
+};
+
+// Takes no lock and changes nothing.
+LatestCheckpoint latest_checkpoint_of(const params::GroupSpec& group);
+
+}  // namespace trailkeep::operations

@@ -1,0 +1,92 @@
+#include "trailkeep/operations/purge.h"
+
+#include <filesystem>
+#include <set>
+
+#include "disk_facts.h"
+#include "latest_checkpoint.h"
+#include "trailkeep/apply/services.h"
+#include "trailkeep/base/descriptor.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/operations/installation.h"
+#include "trailkeep/params/load.h"
+
+namespace trailkeep::operations {
+namespace {
+
+std::filesystem::path real_path_of(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
+}
+
+std::vector<params::GroupSpec> readers_of_trail(const params::GroupSpec& group) {
+  std::vector<params::GroupSpec> readers = {group};
+  std::set seen = {real_path_of(group.file)};
+  const auto shares_trail = [&](const params::GroupSpec& other) {
+    return other.trail.empty() || real_path_of(other.trail) == real_path_of(group.trail);
+  };
+  for (const std::string& file : group.purge.group_files) {
+    params::GroupSpec other = params::load_group(real_files(), file);
+    if (!shares_trail(other))
+      fail(ExitCode::Config, "{} reads the trail {}, not {}", file, other.trail, group.trail);
+    if (seen.insert(real_path_of(file)).second) readers.push_back(std::move(other));
+  }
+  for (ConfiguredGroup& other : configured_groups()) {
+    if (!other.group)
+      fail(ExitCode::Config, "nothing is purged, since another group may need the trail: {}", other.problem);
+    if (shares_trail(*other.group) && seen.insert(real_path_of(other.file)).second)
+      readers.push_back(std::move(*other.group));
+  }
+  return readers;
+}
+
+}  // namespace
+
+PurgePlan plan_purge(const params::GroupSpec& group) {
+  const std::string trail = apply::reader_options_for(group, real_files()).trail;
+  PurgePlan plan;
+  uint32_t first_needed = UINT32_MAX;
+  std::string why_needed;
+  for (const params::GroupSpec& reader : readers_of_trail(group)) {
+    plan.groups.push_back(reader.name);
+    const auto cursor = latest_checkpoint_of(reader).checkpoint.value_or(apply::Checkpoint()).cursor;
+    if (const uint32_t needed = cursor ? cursor->position.seqno : 0; needed < first_needed) {
+      first_needed = needed;
+      why_needed = fmt::format("group {} {}", reader.name, cursor ? "needs it" : "has no checkpoint");
+    }
+  }
+
+  const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), trail);
+  plan.why_no_more = "the trail has no file";
+  for (const trail::ListedFile& file : files) {
+    const std::optional<DiskFacts> facts = disk_facts_of(file.path);
+    const bool is_recent = !facts || facts->written_at + group.purge.keep > real_clock().now();
+    // The writer numbers its next file from the newest.
+    const std::string why = file.seqno >= first_needed ? why_needed
+                            : &file == &files.back()   ? "it is the newest"
+                            : is_recent                ? "it is within the keep time"
+                                                       : "";
+    if (!why.empty()) {
+      plan.why_no_more = fmt::format("{} stays: {}", file.path, why);
+      break;
+    }
+    plan.files.push_back(file);
+    plan.bytes += facts->size;
+  }
+  return plan;
+}
+
+void purge(const PurgePlan& plan) {
+  for (const trail::ListedFile& file : plan.files) {
+    // A compressed copy that was left would stand before a gap.
+    for (const std::string& path : {file.path + ".gz", file.path}) {
+      if (unlink(path.c_str()) == 0) {
+        log::info("purged {}", path);
+      } else if (errno != ENOENT) {
+        fail_on_file("remove", path);
+      }
+    }
+  }
+}
+
+}  // namespace trailkeep::operations

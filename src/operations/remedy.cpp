@@ -1,0 +1,153 @@
+#include "trailkeep/operations/remedy.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "disk_facts.h"
+#include "trailkeep/apply/services.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/trail/browser.h"
+#include "trailkeep/trail/listing.h"
+#include "upcoming.h"
+
+namespace trailkeep::operations {
+namespace {
+
+constexpr std::string_view kSeeIt = "\n  see it:  ";
+constexpr std::string_view kMendIt = "\n  go on:   mend the cause, and start the group again";
+
+class Diagnosis {
+ public:
+  Diagnosis(const params::GroupSpec& group, const apply::Checkpoint& checkpoint)
+      : group_(group),
+        checkpoint_(checkpoint),
+        options_(apply::reader_options_for(group, real_files())),
+        reader_(real_files(), options_),
+        files_(trail::list_trail(real_files(), group.trail, here().seqno)) {}
+
+  // Nothing if the trail itself can be read, or is not the reason.
+  std::optional<Upcoming> upcoming() {
+    try {
+      return find_upcoming(reader_, checkpoint_);
+    } catch (const Error& error) {
+      if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) throw;
+      return std::nullopt;
+    }
+  }
+
+  std::string ways_past(const Upcoming& upcoming) const {
+    const trail::Transaction& transaction = *upcoming.transaction;
+    if (!upcoming.contradicts_checkpoint)
+      return fmt::format("{}\n  or skip the transaction:  {}", kMendIt, command("skip", transaction.begin));
+    std::string ways = "\n  go on, if what follows is new:  " + command("alter", transaction.begin);
+    if (checkpoint_.csn && transaction.csn && checkpoint_.csn->form() == transaction.csn->form()) {
+      ways += fmt::format("\n  or, if it has been applied:     trailkeep alter {} --aftercsn {}",
+                          group_.arguments, shell_word(checkpoint_.csn->text()));
+    }
+    return ways;
+  }
+
+  std::string ways_past_damage(std::string_view message) {
+    return fmt::format(
+        "\n  go on:   restore the trail from a copy, and start the group again"
+        "\n  or give up what cannot be read:  {}{}{}",
+        command("alter", next_readable_place()), kSeeIt, dump_of_damage(message));
+  }
+
+ private:
+  Position here() const { return checkpoint_.cursor.value_or(trail::Cursor()).position; }
+
+  std::string command(std::string_view verb, Position position) const {
+    return fmt::format("trailkeep {} {} --extseqno {} --extrba {}", verb, group_.arguments, position.seqno,
+                       position.rba);
+  }
+
+  // A reader cannot get past damage within a file, so the first transaction of each file is all there is to
+  // try.
+  Position next_readable_place() {
+    for (const trail::ListedFile& file : files_) {
+      if (const Position start{file.seqno, 0}; start > here() && can_start_at(start)) return start;
+      if (const auto start = first_transaction_in(file); start && can_start_at(*start)) return *start;
+    }
+    return {(files_.empty() ? here().seqno : files_.back().seqno) + 1, 0};
+  }
+
+  bool can_start_at(Position position) {
+    try {
+      reader_.seek(trail::Cursor{position});
+      reader_.next_transaction();
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  std::optional<Position> first_transaction_in(const trail::ListedFile& file) const {
+    try {
+      trail::Browser browser(real_files(),
+                             {.trails = {file.path}, .definitions = options_.definitions, .follow = true});
+      while (const trail::Browser::Item* item = browser.next()) {
+        const Position position{file.seqno, item->rba};
+        if (item->begins_transaction && position >= here()) return position;
+      }
+      return std::nullopt;
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  }
+
+  // The reader's errors begin with the file and the RBA, if they lie in a file.
+  std::string dump_of_damage(std::string_view message) const {
+    for (const trail::ListedFile& file : files_) {
+      const std::string lead = file.path + ", RBA ";
+      if (!message.starts_with(lead)) continue;
+      uint64_t rba = 0;
+      std::from_chars(message.begin() + lead.size(), message.end(), rba);
+      const bool is_a_record = rba > 0 && rba < disk_facts_of(file.path).value_or(DiskFacts()).size;
+      return fmt::format("trailkeep dump {} {}", shell_word(file.path),
+                         is_a_record ? fmt::format("--pos {} --limit 1", rba) : "--count");
+    }
+    if (files_.empty()) return "trailkeep info " + group_.arguments;
+    return fmt::format("trailkeep dump {} --seqno {} --count", shell_word(group_.trail), here().seqno);
+  }
+
+  const params::GroupSpec& group_;
+  apply::Checkpoint checkpoint_;
+  trail::ReaderOptions options_;
+  trail::Reader reader_;
+  std::vector<trail::ListedFile> files_;
+};
+
+// Empty unless the trail shows a better way than mending the cause.
+std::string ways_from_trail(const params::GroupSpec& group, const apply::Checkpoint& checkpoint,
+                            std::string_view message, bool names_a_record) {
+  try {
+    Diagnosis diagnosis(group, checkpoint);
+    const std::optional<Upcoming> upcoming = diagnosis.upcoming();
+    if (!upcoming) return names_a_record ? "" : diagnosis.ways_past_damage(message);
+    return upcoming->transaction != nullptr && names_a_record ? diagnosis.ways_past(*upcoming) : "";
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+}  // namespace
+
+std::string with_remedy(const params::GroupSpec& group, const apply::Checkpoint& checkpoint,
+                        const Error& error) {
+  std::string message = error.what();
+  if (error.code() == ExitCode::Temporary) return message + "\n  go on:   start the group again";
+
+  const size_t see_it = std::min(message.rfind(kSeeIt), message.size());
+  const bool names_a_record = see_it < message.size();
+  if (message.find("trailkeep alter " + group.arguments) != std::string::npos)
+    return fmt::format("{}{}trailkeep info {}", message, kSeeIt, group.arguments);
+
+  const bool lies_in_data = error.code() == ExitCode::Data || error.code() == ExitCode::TrailMissing;
+  const std::string ways = lies_in_data ? ways_from_trail(group, checkpoint, message, names_a_record) : "";
+  message.insert(see_it, ways.empty() ? kMendIt : ways);
+  if (names_a_record || !ways.empty()) return message;
+  return fmt::format("{}{}trailkeep check {}", message, kSeeIt, group.arguments);
+}
+
+}  // namespace trailkeep::operations
