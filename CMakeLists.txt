@@ -25,6 +25,7 @@ foreach(layer base value trail params mapping target history apply operations da
 endforeach()
 
 add_subdirectory(demo)
+include(cmake/packaging.cmake)
 
 if(TRAILKEEP_TESTS)
   enable_testing()

@@ -1,0 +1,25 @@
+include(GNUInstallDirs)
+
+install(TARGETS trailkeep)
+install(FILES ${PROJECT_BINARY_DIR}/trailkeep.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/trailkeep.bash
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME trailkeep)
+install(FILES systemd/trailkeep@.service DESTINATION lib/systemd/system)
+install(FILES systemd/trailkeep.sysusers DESTINATION lib/sysusers.d RENAME trailkeep.conf)
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+install(DIRECTORY config docker docs monitoring TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The trailkeep project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "applies GoldenGate trail files to PostgreSQL, SQLite or MySQL")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "trailkeep follows a trail and applies each change exactly once: as
+insert-only history, as a replica, or both in one commit.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "systemd-standalone-sysusers | systemd-sysusers")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/postinst ${PROJECT_SOURCE_DIR}/packaging/prerm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
