@@ -1,0 +1,17 @@
+rule_files: [../../monitoring/alerts.yml]
+tests:
+  - name: a standby that takes over raises nothing, and a new discard does
+    interval: 1m
+    input_series:
+      - {series: 'trailkeep_outcomes_total{group="g",instance="a",outcome="discarded"}', values: 5x60}
+      - {series: 'trailkeep_outcomes_total{group="g",instance="b",outcome="discarded"}', values: 0x60 5x60 6x60}
+      - {series: 'trailkeep_state{group="g",instance="a",state="running"}', values: 1x60}
+      - {series: 'trailkeep_state{group="g",instance="b",state="running"}', values: 0x60 1x60 0x60}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 30m, exp_samples: []}
+      - {expr: ALERTS, eval_time: 70m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 135m
+        exp_samples:
+          - {labels: '{alertname="TrailkeepLeftChangesOut"}', value: 1}
+          - {labels: '{alertname="TrailkeepHasNoWriter"}', value: 1}

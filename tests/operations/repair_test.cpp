@@ -1,0 +1,233 @@
+#include <filesystem>
+#include <fstream>
+
+#include "operating.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Types the command on the message's line that has `label` at a terminal, and then `answer`.
+Outcome type_command(const Outcome& abend, const std::string& label, const std::string& answer = "y\n") {
+  const size_t line = abend.err.rfind(label);
+  if (line == std::string::npos) return {-1, "", "no such line in: " + abend.err};
+  const size_t start = abend.err.find("trailkeep ", line);
+  const std::string command = abend.err.substr(start, abend.err.find('\n', start) - start);
+  return run({"sh", "-c", R"(printf %s "$0" | PATH=$2:$PATH script -qec "$1" /dev/null)", answer, command,
+              folder_of(program_path("trailkeep"))});
+}
+
+std::string last_line(const Outcome& outcome) {
+  const std::string_view text = trim(outcome.err);
+  return std::string(text.substr(text.rfind('\n') + 1));
+}
+
+uint64_t trail_size(const Site& site, uint32_t seqno = 0) { return fs::file_size(site.trail_file(seqno)); }
+
+Outcome alter_to(const Site& site, uint32_t seqno, uint64_t rba) {
+  return site.call({"alter"},
+                   {"--extseqno", std::to_string(seqno), "--extrba", std::to_string(rba), "--yes"});
+}
+
+class Repair : public OnEachEngine {};
+RUN_ON_EACH_ENGINE(Repair);
+
+TEST_P(Repair, AnAbendIsRepairedByItsMessageAlone) {
+  map_to_log(site);
+  commit_ids(site, 1, 1);
+  site.commit(2, {insert(kItems, {20, "a"}), insert(kItems, {21, "too long"})});
+  commit_ids(site, 3, 3);
+  const Outcome abend = site.run();
+  ASSERT_THAT(abend, exits(65));
+  EXPECT_THAT(last_line(abend), HasSubstr("see it:"));
+  EXPECT_THAT(type_command(abend, "see it:", ""), succeeds({"too long"}));
+  EXPECT_THAT(site.call({"info"}), exits(65, {"ABENDED", "cannot apply INSERT", "trailkeep skip"}));
+
+  EXPECT_THAT(type_command(abend, "or skip", "n\n"), exits(64, {"nothing was changed"}));
+  EXPECT_THAT(type_command(abend, "or skip"), succeeds({"1 transaction with 2 changes, CSN 2"}));
+  EXPECT_THAT(type_command(abend, "or skip", ""), exits(64, {"only the group's next transaction"}));
+  EXPECT_THAT(site.call({"info"}), succeeds({"STOPPED"}));
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "3"}));
+  EXPECT_EQ(info_at(site, "/totals/skipped"), "2");
+  EXPECT_EQ(site.value("select count(*) from " + site.own_table("audit") + " where action = 'skip'"), "1");
+
+  fs::remove(site.trail_file(0));
+  EXPECT_THAT(site.call({"exceptions", "list"}, {"--json"}), succeeds({"too long"}));
+  EXPECT_THAT(site.call({"exceptions", "retry"}, {"--id", "1"}), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "3", "20"}));
+}
+
+TEST_P(Repair, ARewindReplaysIntoAnEmptiedTable) {
+  map_to_log(site);
+  commit_ids(site, 1, 2);
+  site.writer().roll_over();
+  commit_ids(site, 3, 3);
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("delete from log");
+
+  EXPECT_THAT(site.call({"alter"}, {"--extseqno", "0", "--extrba", "0"}),
+              exits(64, {"To be applied again: 3 transactions", "SHOP.T: 3 changes", "add --yes"}));
+  EXPECT_THAT(site.run(), succeeds({"read 0 changes"}));
+  ASSERT_THAT(alter_to(site, 0, 0), succeeds());
+  EXPECT_THAT(contents_of(site.folder / "state/g.checkpoint"), HasSubstr(R"("seqno":0,"rba":0)"));
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3"}));
+  EXPECT_EQ(info_at(site, "/totals/changes"), "6");
+  EXPECT_THAT(site.value("select detail from " + site.own_table("audit") + " where action = 'alter'"),
+              HasSubstr("To be applied again"));
+}
+
+TEST_P(Repair, ALostCheckpointIsMadeAnewWithoutDoublingHistoryOrReusingIds) {
+  site.db.exec("create table log (id int, a varchar(5))");
+  site.yaml(
+      "maps:\n  - {source: SHOP.T, history: h}\n  - {source: SHOP.T, target: log, reperror: {default: "
+      "discard}}\n");
+  site.commit(1, {insert(kItems, {1, "a"})});
+  site.commit(2, {insert(kItems, {2, "too long"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(alter_to(site, 0, 0), exits(65, {"would get them twice", "another name"}));
+
+  site.db.exec("delete from " + site.own_table("checkpoint"));
+  site.commit(3, {insert(kItems, {3, "too long"})});
+  EXPECT_THAT(site.run(), exits(65, {"trailkeep alter"}));
+  ASSERT_THAT(alter_to(site, 0, 0), succeeds({"up to CSN 2"}));
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select _seq, id from h order by _seq"), (Lines{"1|1", "2|2", "3|3"}));
+  EXPECT_EQ(site.rows("select id from " + site.own_table("exceptions") + " order by id"), (Lines{"1", "2"}));
+}
+
+class Moving : public testing::Test {
+ protected:
+  Moving() { map_to_log(site); }
+  Site site{Engine::Sqlite};
+};
+
+TEST_F(Moving, APlaceInsideARecordOrTransactionIsRefusedWithTheNearestStarts) {
+  commit_ids(site, 1, 1);
+  const uint64_t second = trail_size(site);
+  site.commit(2, {insert(kItems, {2, "a"}), insert(kItems, {3, "a"})});
+  const uint64_t third = trail_size(site);
+  commit_ids(site, 4, 4);
+  const std::string dump = run_trailkeep({"dump", site.trail_file(0), "--json"}).out;
+  const size_t line = dump.rfind('\n', dump.find(R"("ID":"3")")) + 1;
+  const uint64_t middle = std::stoull(json_at(dump.substr(line, dump.find('\n', line) - line), "/rba"));
+
+  const std::string starts = fmt::format("RBA {} before it and RBA {} after it", second, third);
+  EXPECT_THAT(alter_to(site, 0, second + 1), exits(65, {"inside a record", starts}));
+  EXPECT_THAT(alter_to(site, 0, middle), exits(65, {"inside a transaction", starts}));
+  EXPECT_THAT(alter_to(site, 0, 1'000'000), exits(65, {"past the end"}));
+  EXPECT_THAT(alter_to(site, 7, 0), exits(66, {"the trail ends with"}));
+  EXPECT_THAT(site.call({"alter"}, {"--extrba", "0"}), exits(64));
+  EXPECT_THAT(site.call({"skip"}, {"--yes"}), exits(64, {"name the transaction"}));
+  ASSERT_THAT(alter_to(site, 0, third), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), Lines{"4"});
+}
+
+TEST_F(Moving, ACsnOrTimeMovesEitherWayAndMayLieAhead) {
+  commit_ids(site, 1, 5);
+  const std::vector<std::pair<Lines, Lines>> moves = {{{"--atcsn", "4"}, {"4", "5"}},
+                                                      {{"--aftercsn", "2"}, {"3", "4", "5"}},
+                                                      {{"--begin", "2026-01-01 01:00:05+01:00"}, {"5"}},
+                                                      {{"--atcsn", "7"}, {}}};
+  for (auto [options, expected] : moves) {
+    site.db.exec("delete from log");
+    options.emplace_back("--yes");
+    ASSERT_THAT(site.call({"alter"}, options), succeeds());
+    ASSERT_THAT(site.run(), succeeds());
+    EXPECT_EQ(logged_ids(site), expected) << options[0];
+  }
+  commit_ids(site, 6, 7);
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), Lines{"7"});
+}
+
+TEST_F(Moving, ARestartedWriterBringsBackNeitherWhatWasSkippedNorWhatLiesBeforeARewind) {
+  commit_ids(site, 1, 1);
+  ASSERT_THAT(site.run(), succeeds());
+  commit_ids(site, 2, 2);
+  ASSERT_THAT(alter_to(site, 0, trail_size(site)), succeeds({"Never to be applied: 1 transaction"}));
+  site.close_trail();
+  commit_ids(site, 1, 3);
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "3"}));
+
+  ASSERT_THAT(alter_to(site, 1, 0), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "3", "3"}));
+}
+
+TEST_F(Moving, AFallingCsnCanBeTakenAsNewOrAsARepeat) {
+  commit_ids(site, 5, 5);
+  commit_ids(site, 4, 6);
+  ASSERT_THAT(type_command(site.run(), "if it has been applied"), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"5", "6"}));
+
+  commit_ids(site, 1, 2);
+  ASSERT_THAT(type_command(site.run(), "if what follows is new"), succeeds({"taken as new"}));
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "5", "6"}));
+}
+
+TEST_F(Moving, MissingFilesAreNamedAndGivenUpAtTheNextWholeTransaction) {
+  commit_ids(site, 1, 1);
+  ASSERT_THAT(site.run(), succeeds());
+  site.writer().roll_over();
+  site.begin(2);
+  site.add(insert(kItems, {2, "a"}));
+  site.add(insert(kItems, {2, "b"}));
+  site.writer().roll_over();
+  site.add(insert(kItems, {2, "c"}));
+  site.writer().commit();
+  commit_ids(site, 3, 3);
+  EXPECT_EQ(info_at(site, "/oldest_file_needed"), site.trail_file(0));
+  fs::remove(site.trail_file(0));
+  fs::remove(site.trail_file(1));
+  EXPECT_THAT(site.call({"info"}), succeeds({"Oldest File Needed   " + site.trail_file(0) + " (MISSING)"}));
+
+  const Outcome abend = site.run();
+  ASSERT_THAT(abend, exits(66, {site.trail_file(0), site.trail_file(1)}));
+  EXPECT_THAT(type_command(abend, "see it:", ""), succeeds({"SHOP.T"}));
+  ASSERT_THAT(type_command(abend, "or give up"), succeeds({"is given up"}));
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "3"}));
+}
+
+TEST_F(Moving, ATruncatedOrDamagedFileIsGivenUpForTheNext) {
+  commit_ids(site, 1, 1);
+  const uint64_t cut = trail_size(site);
+  commit_ids(site, 2, 2);
+  ASSERT_THAT(site.run(), succeeds());
+  site.close_trail();
+  commit_ids(site, 2, 3);
+  const uint64_t damage = trail_size(site, 1);
+  commit_ids(site, 4, 5);
+  site.close_trail();
+  fs::resize_file(site.trail_file(0), cut);
+  std::fstream(site.trail_file(1), std::ios::in | std::ios::out).seekp(static_cast<std::streamoff>(damage))
+      << "????";
+
+  const Outcome truncated = site.run();
+  ASSERT_THAT(truncated, exits(65, {"truncated"}));
+  ASSERT_THAT(type_command(truncated, "or give up"), succeeds());
+  const Outcome damaged = site.run();
+  EXPECT_THAT(last_line(damaged), HasSubstr(fmt::format("dump {} --pos {}", site.trail_file(1), damage)));
+  ASSERT_THAT(type_command(damaged, "or give up"), succeeds());
+  commit_ids(site, 6, 6);
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3", "6"}));
+}
+
+TEST_F(Moving, ARunningGroupIsNotMoved) {
+  commit_ids(site, 1, 1);
+  const Process daemon(site.command({"run"}));
+  ASSERT_TRUE(log_has_rows(site, 1));
+  EXPECT_THAT(alter_to(site, 0, 0), exits(75, {"trailkeep stop"}));
+}
+
+}  // namespace
+}  // namespace trailkeep::test
