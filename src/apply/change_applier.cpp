@@ -21,7 +21,8 @@ void ChangeApplier::apply(const Work& work, mapping::Counts& counts) {
       fail(ExitCode::Data, "not supported: {}", work.change.problem);
     }
     const std::optional<RowError>& doom = work.retrial.doom;
-    if (!doom || work.change.kind == trail::Change::Kind::LobPiece) return run_main(work, counts);
+    const bool spared = work.route.main.map->managed_history && !work.retrial.doomed_by_history;
+    if (!doom || spared || work.change.kind == trail::Change::Kind::LobPiece) return run_main(work, counts);
     const bool has_map = work.retrial.doomed_to_exception_map && work.route.for_exceptions;
     return has_map ? send_to_exception_map(work, *doom, true, counts) : discard(work, *doom);
   }();
@@ -33,8 +34,7 @@ void ChangeApplier::apply(const Work& work, mapping::Counts& counts) {
 }
 
 Count ChangeApplier::run_main(const Work& work, mapping::Counts& counts) {
-  const RowOutput::Manner manner{work.singly,
-                                 !work.retrial.must_not_wait.contains(work.change.record.position)};
+  const RowOutput::Manner manner{work.singly, work.retrial.lets_wait(work.change.record.position)};
   for (int attempt = 0;; ++attempt) {
     try {
       return parts_.output.run(work.route.main, {work.change, work.transaction}, manner, counts);
@@ -49,7 +49,7 @@ std::optional<Count> ChangeApplier::respond(const Work& work, const RowError& er
                                             mapping::Counts& counts) {
   const params::ErrorRule rule = rule_for(parts_.group, *work.route.main.map, error);
   const bool from_database = parts_.output.failed_in_database();
-  replay_if_ruled(rule, error, work.retrial);
+  replay_if_ruled(*work.route.main.map, error, work.retrial);
   switch (rule.response) {
     case Response::Ignore:
       parts_.output.undo();
@@ -69,17 +69,20 @@ std::optional<Count> ChangeApplier::respond(const Work& work, const RowError& er
   throw RowError(error);
 }
 
-void ChangeApplier::replay_if_ruled(const params::ErrorRule& rule, const RowError& error,
+void ChangeApplier::replay_if_ruled(const params::MapSpec& map, const RowError& error,
                                     Retrial& retrial) const {
+  const params::ErrorRule rule = rule_for(parts_.group, map, error);
   if (rule.response == Response::RetryTransaction && retrial.attempts < rule.max_retries) {
     ++retrial.attempts;
     log::warn("{}; trying the transaction again, {} of {}", error.what(), retrial.attempts, rule.max_retries);
     pause(rule.delay);
     throw Replay();
   }
-  if (!retrial.doom &&
+  const bool spared = !retrial.doom || (map.managed_history && !retrial.doomed_by_history);
+  if (spared &&
       (rule.response == Response::DiscardTransaction || rule.response == Response::ExceptionTransaction)) {
     retrial.doom = error.within("in this transaction");
+    retrial.doomed_by_history = map.managed_history;
     retrial.doomed_to_exception_map = rule.response == Response::ExceptionTransaction;
     throw Replay();
   }

@@ -14,9 +14,18 @@ struct Retrial {
   // TRANSDISCARD or TRANSEXCEPTION: none of it is to be applied.
   std::optional<RowError> doom;
   bool doomed_to_exception_map = false;
+  // Managed history can take nothing late, so it keeps what only another map has trouble with.
+  bool doomed_by_history = false;
   // Key updates whose keys the transaction never frees.
   std::set<Position> must_not_wait;
+  int rounds_of_waiting = 0;
   int attempts = 0;
+
+  // Each refused update can block the next in a chain, which would take a reading for each link.
+  bool lets_wait(Position update) const {
+    constexpr int kMostRoundsOfWaiting = 8;
+    return rounds_of_waiting < kMostRoundsOfWaiting && !must_not_wait.contains(update);
+  }
 };
 
 // Thrown to have the current source transaction rolled back and read again, with its Retrial updated.
@@ -47,7 +56,7 @@ class ChangeApplier {
   // Throws Replay, or an Error if the group is to stop.
   void apply(const Work& work, mapping::Counts& counts);
   // Acts on a rule that concerns the whole transaction, by throwing Replay. Returns if the group is to stop.
-  void replay_if_ruled(const params::ErrorRule& rule, const RowError& error, Retrial& retrial) const;
+  void replay_if_ruled(const params::MapSpec& map, const RowError& error, Retrial& retrial) const;
 
  private:
   mapping::Count run_main(const Work& work, mapping::Counts& counts);

@@ -38,10 +38,12 @@ std::string serialize(const Checkpoint& checkpoint) {
                      {"file_identity", cursor->file_identity},
                      {"last_record_hash", cursor->last_record_hash}};
   }
+  out["trail"] = checkpoint.trail;
   out["csn"] = text_of(checkpoint.csn);
   out["ids_at_csn"] = json::value_from(checkpoint.ids_at_csn);
   out["commit_time"] = text_of(checkpoint.commit_time);
   out["expects_repeats"] = checkpoint.expects_repeats;
+  out["rereading"] = checkpoint.rereading;
   out["start"] = {{"csn", text_of(checkpoint.start.csn)},
                   {"after_csn", checkpoint.start.after_csn},
                   {"time", text_of(checkpoint.start.time)}};
@@ -63,10 +65,12 @@ Checkpoint checkpoint_in(const json::value& in) {
                          std::string(cursor.at("file_identity").as_string()),
                          cursor.at("last_record_hash").to_number<uint64_t>()};
   }
+  checkpoint.trail = in.at("trail").as_string();
   checkpoint.csn = csn_in(in.at("csn"));
   for (const json::value& id : in.at("ids_at_csn").as_array()) checkpoint.ids_at_csn.emplace(id.as_string());
   checkpoint.commit_time = instant_in(in.at("commit_time"));
   checkpoint.expects_repeats = in.at("expects_repeats").as_bool();
+  checkpoint.rereading = in.at("rereading").as_bool();
   const json::value& start = in.at("start");
   checkpoint.start = {csn_in(start.at("csn")), start.at("after_csn").as_bool(), instant_in(start.at("time"))};
   checkpoint.next_history_seq = in.at("next_history_seq").to_number<uint64_t>();

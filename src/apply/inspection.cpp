@@ -33,6 +33,7 @@ class Inspector {
         checkpoint_(CheckpointTable(target_, group.name).read()) {}
 
   Inspection inspect(std::span<const trail::TableDef> sources) && {
+    inspect_own_tables();
     for (const trail::TableDef& source : sources) {
       noting_faults(result_.faults, [&] {
         for (Route& route : bench_.router.routes_of(source)) inspect_route(route);
@@ -45,6 +46,16 @@ class Inspector {
   }
 
  private:
+  void inspect_own_tables() {
+    const TableName name = target_.own_table("checkpoint");
+    const TableSchema* table = target_.describe(name);
+    constexpr std::array kWrites = {RowWrite::Kind::Insert, RowWrite::Kind::Update};
+    for (const std::string& grant : table != nullptr ? target_.missing_grants(*table, kWrites)
+                                                     : target_.missing_grants_to_create(name)) {
+      result_.faults.push_back("a privilege is missing for trailkeep's own tables: " + grant);
+    }
+  }
+
   void inspect_route(Route& route) {
     used_maps_.insert(route.main.map);
     MapReport& report = inspect_leg(route.main);
@@ -67,7 +78,7 @@ class Inspector {
       bench_.router.bind_user_table(leg);
       report.target = leg.table->name.text();
       report.outline = leg.bound.outline;
-      note_grants(*leg.table, report.outline);
+      note_grants(target_.missing_grants(*leg.table, report.outline.writes), report.outline);
     });
     return report;
   }
@@ -91,12 +102,14 @@ class Inspector {
     if (const TableSchema* table = bench_.history.inspect(name, *leg.source)) {
       history::evolution_of(target_, *table, wanted);
       outline.writes = {RowWrite::Kind::Insert};
-      note_grants(*table, outline);
+      note_grants(target_.missing_grants(*table, outline.writes), outline);
+    } else {
+      note_grants(target_.missing_grants_to_create(name), outline);
     }
   }
 
-  void note_grants(const TableSchema& table, mapping::PlanOutline& outline) {
-    for (const std::string& grant : target_.missing_grants(table, outline.writes)) {
+  static void note_grants(const std::vector<std::string>& grants, mapping::PlanOutline& outline) {
+    for (const std::string& grant : grants) {
       outline.faults.push_back("a privilege is missing: " + grant);
     }
   }

@@ -162,8 +162,9 @@ bool can_merge(const TableSchema& table, const RowKey& key) {
   const auto compares_as_we_do = [&](uint16_t index) {
     const TargetColumn& column = table.columns[index];
     const Family family = column.type.family;
-    return !column.loose_equality && family != Family::Other && family != Family::Any &&
-           family != Family::Float;
+    // A column that keeps offsets tells apart two times that we take for one instant.
+    return !column.loose_equality && !column.type.keeps_offset && family != Family::Other &&
+           family != Family::Any && family != Family::Float;
   };
   return std::ranges::is_permutation(key.columns, table.unique_keys[0]) &&
          std::ranges::all_of(key.columns, compares_as_we_do);

@@ -9,9 +9,13 @@ namespace {
 
 constexpr size_t kMostTransactionsAtOneCsn = 100'000;
 
+bool is_rereading(const Checkpoint& checkpoint, const trail::Transaction& transaction) {
+  return checkpoint.rereading || (transaction.in_replaced_file && transaction.may_repeat);
+}
+
 bool is_repeat(const Checkpoint& checkpoint, const trail::Transaction& transaction) {
   if (!transaction.csn || !checkpoint.csn) {
-    if (!transaction.in_replaced_file) return false;
+    if (!is_rereading(checkpoint, transaction)) return false;
     fail(ExitCode::Data,
          "the file was replaced, and with no CSN it cannot be told which of its transactions are new");
   }
@@ -59,6 +63,8 @@ Verdict judge(const Checkpoint& checkpoint, const trail::Transaction& transactio
 
 void advance(Checkpoint& checkpoint, const trail::Transaction& transaction, Verdict verdict) {
   checkpoint.cursor = transaction.end;
+  checkpoint.rereading =
+      (verdict == Verdict::Repeat || !transaction.csn) && is_rereading(checkpoint, transaction);
   // A transaction with no CSN does not show that the writer has caught up with itself.
   checkpoint.expects_repeats = verdict == Verdict::Repeat ||
                                (!transaction.csn && (checkpoint.expects_repeats || transaction.may_repeat));

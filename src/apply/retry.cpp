@@ -51,7 +51,7 @@ class Retrier {
         exceptions_(*bench_.target, group.name),
         sender_(*bench_.target),
         output_(group, sender_) {
-    for (const std::string& sql : group.startup_sql) bench_.target->run(sql);
+    bench_.target->set_up_session(group.startup_sql);
   }
 
   std::optional<Exception> first_from(uint64_t id) {

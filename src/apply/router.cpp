@@ -21,6 +21,21 @@ bool is_unbound(const Route& route) {
   return !route.main.bound.plan || (route.for_exceptions && !route.for_exceptions->bound.plan);
 }
 
+// Whether a map could take a row that the earlier ones leave.
+bool differ_in_rows(std::span<const Route> earlier, const params::MapSpec& map) {
+  return std::ranges::any_of(earlier, [&](const Route& route) {
+    const params::MapSpec& other = *route.main.map;
+    const auto toggles = [](const params::MapSpec& of) {
+      return std::tie(of.get.inserts, of.get.updates, of.get.deletes, of.get_update_afters,
+                      of.get_update_befores);
+    };
+    // A wildcard behind a table's own map is meant for the other tables.
+    if (map.source.has_wildcard() && !other.source.has_wildcard()) return false;
+    return equal_ignoring_case(other.target.text(), map.target.text()) &&
+           (other.where || !other.filters.empty() || toggles(other) != toggles(map));
+  });
+}
+
 void log_route(const Route& route) {
   const Leg& leg = route.main;
   const mapping::PlanOutline& outline = leg.bound.outline;
@@ -32,8 +47,8 @@ void log_route(const Route& route) {
   if (route.instantiation) line += fmt::format(", from after CSN {}", route.instantiation->text());
   log::info("{}", line);
   if (!outline.unread.empty()) {
-    log::warn("{} has no place for column {} of {}", leg.table->name.text(), fmt::join(outline.unread, ", "),
-              leg.source->name);
+    log::warn("column {} of {} goes nowhere in {}", fmt::join(outline.unread, ", "), leg.source->name,
+              leg.table->name.text());
   }
   for (const std::string& fault : outline.faults) log::warn("{}: {}", leg.table->name.text(), fault);
 }
@@ -78,6 +93,11 @@ std::vector<Route> Router::resolve(const trail::TableDef& source) {
       return equal_ignoring_case(target_.qualify(earlier.main.target).text(), target);
     }));
     if (route.map_number > 0 && (!group.allow_duplicate_maps || match.map->managed_history)) {
+      if (differ_in_rows(routes, *match.map)) {
+        params::refuse(match.map->location,
+                       "an earlier map takes {} to {}; to use both, set allowduptargetmap", source.name,
+                       target);
+      }
       log::warn("{}: an earlier map takes {} to {}, so this one is not used for it; see allowduptargetmap",
                 match.map->location.text(), source.name, target);
       continue;

@@ -59,7 +59,7 @@ void RowOutput::write(const mapping::MappedRow& row) {
     sender_.note_unmerged_update();
   }
   // A unique index refuses a key that is still taken, and so fails the batch. Without one we have to look.
-  const bool must_look = row.may_have_to_wait && !row.write.key->unique;
+  const bool must_look = row.may_have_to_wait && !row.new_key_is_guarded;
   if (!manner_.singly && !must_look) return sender_.add(row.write);
 
   // Triggers and cascades would take a row that steps aside for one that is deleted.

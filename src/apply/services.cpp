@@ -1,9 +1,18 @@
 #include "trailkeep/apply/services.h"
 
+#include <algorithm>
 #include "trailkeep/params/load.h"
+
 #include "trailkeep/trail/defgen.h"
 
 namespace trailkeep::apply {
+namespace {
+
+bool has_lookups(const params::MapSpec& map) {
+  return !map.lookups.empty() || std::ranges::any_of(map.exception_map, has_lookups);
+}
+
+}  // namespace
 
 target::Login login_for(const params::GroupSpec& group) {
   if (group.target_url.empty())
@@ -16,7 +25,8 @@ target::Login login_for(const params::GroupSpec& group) {
           .user = group.target_user,
           .password = *password,
           .application = "trailkeep " + group.name,
-          .suppress_triggers = group.suppress_triggers};
+          .suppress_triggers = group.suppress_triggers,
+          .runs_user_sql = std::ranges::any_of(group.maps, has_lookups)};
 }
 
 target::Login read_only_login_for(const params::GroupSpec& group) {

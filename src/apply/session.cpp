@@ -1,6 +1,7 @@
 #include "session.h"
 
-#include "error_policy.h"
+#include <filesystem>
+
 #include "known_maps.h"
 #include "pulse.h"
 #include "trailkeep/base/log.h"
@@ -34,6 +35,7 @@ Session::Session(const Parts& parts)
       history_(parts.target, parts.group.name),
       router_(environment_, parts.target, history_, tallies_),
       pace_(parts.group.batch_changes),
+      trail_path_(printable(std::filesystem::absolute(parts.group.trail).lexically_normal().string())),
       sender_(parts.target),
       output_(parts.group, sender_),
       changes_({parts.group, parts.services.clock, parts.options.stop, parts.reader, output_, exceptions_,
@@ -41,7 +43,7 @@ Session::Session(const Parts& parts)
   open_checkpoint();
   exceptions_.create_if_missing();
   KnownMaps(parts.target, parts.group).update(parts.services.clock);
-  for (const std::string& sql : parts.group.startup_sql) parts.target.run(sql);
+  parts.target.set_up_session(parts.group.startup_sql);
   resume();
 }
 
@@ -64,10 +66,10 @@ void Session::open_checkpoint() {
   StartPoint start = parts_.options.start;
   if (!stored && !start.is_set()) start.time = group.begin_time;
   checkpoint_ = stored.value_or(Checkpoint());
-  const bool is_past = start.csn && checkpoint_.csn && *checkpoint_.csn > *start.csn;
-  if (is_past)
+  if (start.csn && checkpoint_.csn && *checkpoint_.csn > *start.csn) {
     log::warn("the group is past CSN {} already; only `trailkeep alter` moves it back", start.csn->text());
-  if (start.is_set() && !is_past) {
+  }
+  if (start.is_set()) {
     checkpoint_.start = start;
     ++checkpoint_.revision;
     checkpoint_.written_at = parts_.services.clock.now();
@@ -75,8 +77,9 @@ void Session::open_checkpoint() {
     audit_.record("start", describe(start));
     checkpoints_.write(checkpoint_);
     parts_.target.commit();
-    log::info("starting {}", describe(start));
   }
+  if (checkpoint_.start.is_set())
+    log::info("passing over transactions, to start {}", describe(checkpoint_.start));
   parts_.progress.publish(checkpoint_);
 }
 
@@ -148,6 +151,8 @@ std::optional<Step> Session::fetch_transaction() {
     if (due > parts_.services.clock.now()) return Step{Step::Kind::Deferred, due};
   }
   try {
+    if (transaction_->in_replaced_file && !checkpoint_.trail.empty() && checkpoint_.trail != trail_path_)
+      refuse_other_trail();
     verdict_ = judge(checkpoint_, *transaction_);
     if (verdict_ != Verdict::New || router_.is_bound_for(*transaction_)) return std::nullopt;
     commit(true);
@@ -158,17 +163,24 @@ std::optional<Step> Session::fetch_transaction() {
   }
 }
 
+void Session::refuse_other_trail() const {
+  fail(ExitCode::Data,
+       "the checkpoint is in the trail {}, and {} holds other files, so its CSNs may mean nothing here",
+       checkpoint_.trail, trail_path_);
+}
+
 void Session::apply_transaction() {
   const trail::Transaction& transaction = *transaction_;
   const bool is_first = sender_.uncommitted().transactions == 0;
   sender_.start_transaction();
-  Retrial fresh;
   const auto tried = retrials_.empty() ? retrials_.end() : retrials_.find(key_of(transaction));
-  Retrial& retrial = tried == retrials_.end() ? fresh : tried->second;
+  Retrial retrial = tried == retrials_.end() ? Retrial() : tried->second;
   try {
     apply_changes(retrial);
   } catch (const Replay&) {
-    if (&retrial == &fresh) retrials_.emplace(key_of(transaction), std::move(fresh));
+    // What this attempt has shown counts only if no earlier change is at fault.
+    sender_.drained();
+    retrials_[key_of(transaction)] = std::move(retrial);
     pace_.isolate(transaction.begin);
     throw;
   } catch (const Error& error) {
@@ -209,6 +221,7 @@ void Session::apply_changes(Retrial& retrial) {
 
   if (std::set<Position> waiting = output_.take_waiting(); !waiting.empty()) {
     retrial.must_not_wait.merge(waiting);
+    ++retrial.rounds_of_waiting;
     throw Replay();
   }
 }
@@ -256,8 +269,7 @@ void Session::recover(const BatchFailure& failure) {
   for (const trail::TableDef* source : transaction_->tables) {
     for (const Route& route : router_.routes_of(*source)) {
       try {
-        changes_.replay_if_ruled(rule_for(parts_.group, *route.main.map, failure.error), failure.error,
-                                 retrial);
+        changes_.replay_if_ruled(*route.main.map, failure.error, retrial);
       } catch (const Replay&) {
         return;
       }
@@ -270,6 +282,7 @@ void Session::commit(bool wait) {
   if (sender_.uncommitted().transactions == 0) return sender_.wait();
   const Progress::Delta delta = tallies_.take();
   ++checkpoint_.revision;
+  checkpoint_.trail = trail_path_;
   checkpoint_.totals += delta.counts;
   checkpoint_.next_history_seq = history_.next_seq();
   checkpoint_.written_at = parts_.services.clock.now();

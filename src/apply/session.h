@@ -41,6 +41,7 @@ class Session {
   void resume();
   Step gather();
   std::optional<Step> fetch_transaction();
+  [[noreturn]] void refuse_other_trail() const;
   void apply_transaction();
   void record_abandoned();
   void apply_changes(Retrial& retrial);
@@ -59,6 +60,7 @@ class Session {
   Tallies tallies_;
   Router router_;
   Pace pace_;
+  std::string trail_path_;
 
   Checkpoint checkpoint_;  // as it stands after the last transaction gathered
   uint64_t first_unsent_exception_ = 0;

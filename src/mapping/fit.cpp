@@ -24,13 +24,13 @@ using Kind = Value::Kind;
 }
 
 // NUL becomes \x00, and a backslash that could be taken for the start of an escape becomes \x5C.
-std::string escape_nul(std::string_view text) {
+std::string escape_nul(std::string_view text, bool backslashes_too) {
   std::string escaped;
   for (size_t at = 0; at < text.size(); ++at) {
     const std::string_view ahead = text.substr(at, 4);
     if (text[at] == '\0') {
       escaped += "\\x00";
-    } else if (ahead == "\\x00" || ahead == "\\x5C") {
+    } else if (backslashes_too && (ahead == "\\x00" || ahead == "\\x5C")) {
       escaped += "\\x5C";
     } else {
       escaped += text[at];
@@ -168,11 +168,12 @@ void keep_parts(DateTime& time, DateTime::Parts wanted) {
 
 }  // namespace
 
-Fitter::Fitter(const params::GroupSpec& group)
-    : escape_nul_(group.nul_characters == params::GroupSpec::NulPolicy::Escape ||
-                  group.bad_characters.action == BadCharacterPolicy::Action::Escape),
-      source_zone_(group.source_time_zone.empty() ? TimeZone()
-                                                  : TimeZone::find(group.source_time_zone).value()) {}
+Fitter::Fitter(const params::GroupSpec& group, std::string_view trail_zone)
+    : backslashes_are_escaped_(group.bad_characters.action == BadCharacterPolicy::Action::Escape),
+      escape_nul_(backslashes_are_escaped_ || group.nul_characters == params::GroupSpec::NulPolicy::Escape) {
+  const std::string_view zone = group.source_time_zone.empty() ? trail_zone : group.source_time_zone;
+  source_zone_ = zone.empty() ? TimeZone() : TimeZone::find(zone);
+}
 
 Value Fitter::fit(const Value& value, const TargetColumn& column, Arena& arena, Counts& counts) const try {
   if (!value.is_present()) {
@@ -212,7 +213,7 @@ Value Fitter::fit_text(const Value& value, const ColumnType& type, Arena& arena,
     const bool has_nul = text.find('\0') != std::string_view::npos;
     if (escape_nul_ && (has_nul || text.find("\\x") != std::string_view::npos)) {
       const size_t length = text.size();
-      text = made = escape_nul(text);
+      text = made = escape_nul(text, !backslashes_are_escaped_);
       if (text.size() != length) ++counts[Count::ReplacedCharacters];
     } else if (has_nul) {
       throw RowError(RowError::Cause::BadCharacter,
@@ -237,8 +238,12 @@ Value Fitter::fit_time(const Value& value, const ColumnType& type, Counts& count
                                                  : DateTime::Parts::Both);
 
   if (type.family == Family::TimestampTz && time.zone == Zone::None) {
-    const auto placed = source_zone_.place(time);
-    if (!placed) reject_value("the clocks of source_time_zone skipped this time or showed it twice");
+    if (!source_zone_)
+      fail(ExitCode::Config, "the trail's time zone is not a known one; set source_time_zone");
+    const auto placed = source_zone_->place(time);
+    if (!placed)
+      reject_value(
+          "the clocks of the source's zone skipped this time or showed it twice; see source_time_zone");
     time = *placed;
   } else if (type.keeps_offset) {
     if (ours && time.offset_minutes != 0) time.zone = Zone::Stated;

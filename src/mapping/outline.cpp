@@ -14,7 +14,7 @@ std::vector<RowWrite::Kind> kinds_of_write(const params::MapSpec& map) {
   if (!only_inserts(map) || map.handle_collisions) kinds.push_back(Kind::Update);
   if (map.insert_all_records) return kinds;
   if (map.get.deletes && !map.insert_deletes && !map.update_deletes) kinds.push_back(Kind::Delete);
-  if (map.get_truncates && !map.insert_updates && !map.insert_deletes) kinds.push_back(Kind::Truncate);
+  if (map.get_truncates && !gathers_versions(map)) kinds.push_back(Kind::Truncate);
   return kinds;
 }
 
@@ -27,8 +27,7 @@ void warn_of_column(const Scope& scope, const ColumnSource& source, const Target
   }
   if (!source.column) return;
   const trail::ColumnDef& from = scope.source->columns[*source.column];
-  const params::MapSpec& map = *scope.map;
-  if (needs_value && !from.key && (map.insert_all_records || map.insert_updates || map.insert_deletes)) {
+  if (needs_value && !from.key && gathers_versions(*scope.map)) {
     warnings.push_back(fmt::format(
         "column {} is NOT NULL: an update or delete that does not carry it stops the group", column.name));
   }

@@ -8,6 +8,7 @@
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/fit.h"
 #include "trailkeep/mapping/images.h"
+#include "trailkeep/mapping/matching.h"
 #include "trailkeep/mapping/selection.h"
 
 namespace trailkeep::mapping {
@@ -30,7 +31,7 @@ class TablePlan final : public Plan {
         selection_(scope_),
         lookups_(scope_),
         images_(scope_),
-        fitter_(*environment.group),
+        fitter_(*environment.group, source.time_zone),
         splits_replica_(!scope_.range_columns.empty() && !only_inserts(map)),
         source_has_key_(has_real_key(source)) {}
 
@@ -51,6 +52,7 @@ class TablePlan final : public Plan {
     output_ = &output;
     counts_ = &counts;
     images_.decode(input.change, input.transaction, counts);
+    if (kind == ChangeKind::Truncate) refuse_emptying_shared_table();
     if (splits_replica_) refuse_race_between_ranges();
     Count outcome = with_before ? map_image(Side::Before) : Count::Filtered;
     if (with_main) {
@@ -70,8 +72,7 @@ class TablePlan final : public Plan {
         return map_.insert_deletes   ? WriteKind::Insert
                : map_.update_deletes ? WriteKind::Update
                                      : WriteKind::Delete;
-      // A table that gathers updates or deletes is a history, and is never emptied.
-      default: return map_.insert_updates || map_.insert_deletes ? WriteKind::Insert : WriteKind::Truncate;
+      default: return gathers_versions(map_) ? WriteKind::Insert : WriteKind::Truncate;
     }
   }
 
@@ -116,7 +117,14 @@ class TablePlan final : public Plan {
                                       : Value();
     if (source.trim && value.kind() == Value::Kind::Text)
       value = Value::text(trim_trailing_spaces(value.view()));
-    return fitter_.fit(value, target_.columns[index], arena, *counts_);
+    const uint64_t rounded = (*counts_)[Count::RoundedValues];
+    value = fitter_.fit(value, target_.columns[index], arena, *counts_);
+    if (map_.handle_collisions && (*counts_)[Count::RoundedValues] != rounded &&
+        std::ranges::count(columns_.key.columns, index) > 0) {
+      reject_value("key column {} would be rounded, and under handlecollisions two rows could become one",
+                   target_.columns[index].name);
+    }
+    return value;
   }
 
   std::span<Value> map_values(const RowContext& context, bool inserting) {
@@ -148,15 +156,19 @@ class TablePlan final : public Plan {
     const ColumnList& key = columns_.key.columns;
     const std::span<Value> values = output_->arena().make_array<Value>(key.size());
     for (size_t i = 0; i < key.size(); ++i) {
-      values[i] = map_value(key[i], old, output_->arena());
-      if (values[i].is_present()) continue;
       const TargetColumn& column = target_.columns[key[i]];
+      const auto source = columns_.sources[key[i]].column;
+      const bool in_source_key = source && scope_.source->columns[*source].key;
+      // Only of a column that someone calls a key does the new value stand for the old.
+      const bool unknown = side == Side::After && columns_.key_is_whole_row && !in_source_key &&
+                           images_.before()[*source].is_absent();
+      values[i] = unknown ? Value() : map_value(key[i], old, output_->arena());
+      if (values[i].is_present()) continue;
       if (values[i].is_absent() || column.not_null || std::ranges::count(target_.primary_key, key[i]) > 0) {
         reject_value("key column {} is {}, so the row cannot be found; {}", column.name,
                      values[i].is_absent() ? "not in the trail" : "NULL", kLogTheKey);
       }
-      const auto source = columns_.sources[key[i]].column;
-      row.key_in_doubt |= source_has_key_ && source && scope_.source->columns[*source].key;
+      row.key_in_doubt |= source_has_key_ && in_source_key;
     }
     row.write.key_values = values.data();
   }
@@ -167,8 +179,10 @@ class TablePlan final : public Plan {
     const std::span<Value> values = map_values(context, false);
     row.write.values = values.data();
     const ColumnList& key = columns_.key.columns;
+    row.new_key_is_guarded = columns_.key.unique;
     for (size_t i = 0; i < key.size(); ++i) {
       Value& value = values[key[i]];
+      row.new_key_is_guarded &= !(value.is_absent() ? row.write.key_values[i] : value).is_null();
       if (value.is_absent() || same_value(value, row.write.key_values[i])) {
         if (!columns_.key_is_whole_row) value = Value();
       } else {
@@ -181,6 +195,14 @@ class TablePlan final : public Plan {
     // Setting the key to itself shows that the row is there.
     for (size_t i = 0; i < key.size(); ++i) values[key[i]] = row.write.key_values[i];
     return true;
+  }
+
+  void refuse_emptying_shared_table() const {
+    if (write_kind(ChangeKind::Truncate) != WriteKind::Truncate) return;
+    if (!may_share_target(*scope_.environment->group, map_, trail::name_parts(*scope_.source))) return;
+    fail(ExitCode::Data,
+         "the table also takes rows from other source tables, which a truncate would remove; delete this "
+         "source's rows yourself, and have the map ignore truncates");
   }
 
   void refuse_race_between_ranges() {
@@ -233,6 +255,10 @@ Count applied(trail::Change::Kind kind) {
     case ChangeKind::Delete: return Count::Deletes;
     default: return Count::Truncates;
   }
+}
+
+bool gathers_versions(const params::MapSpec& map) {
+  return map.insert_all_records || map.insert_updates || map.insert_deletes;
 }
 
 bool only_inserts(const params::MapSpec& map) {

@@ -69,7 +69,7 @@ void propose_columns(const params::MapSpec& map, const trail::TableDef& source, 
 
   // One map that gathers history rules a primary key out.
   table.primary_key.clear();
-  if (map.insert_all_records || map.insert_updates || map.insert_deletes) key.clear();
+  if (gathers_versions(map)) key.clear();
   for (const std::string& name : key) {
     const auto column = find_by_name(table.columns, name);
     if (!column) return table.primary_key.clear();

@@ -49,6 +49,7 @@ class Alteration {
     old_ = stored ? *stored : past_.as_checkpoint();
     new_ = old_;
     new_.start = {};
+    new_.rereading = false;
   }
 
   void plan(Position position) {

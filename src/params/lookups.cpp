@@ -1,6 +1,7 @@
 #include "lookups.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "token.h"
 #include "trailkeep/base/text.h"
@@ -100,7 +101,31 @@ void order_parameters(Lookup& lookup) {
   lookup.parameters = std::move(ordered);
 }
 
+// The first word, in upper case, of each statement in `sql`.
+std::vector<std::string> leading_words(std::string_view sql) {
+  std::vector<std::string> words;
+  for (bool at_start = true; !sql.empty();) {
+    const std::string_view piece = sql.substr(0, sql_piece_length(sql));
+    sql.remove_prefix(piece.size());
+    if (piece == ";") at_start = true;
+    if (is_word_byte(piece[0]) && std::exchange(at_start, false)) words.push_back(to_upper(piece));
+  }
+  return words;
+}
+
+void refuse_statements(std::string_view sql, const Location& place,
+                       std::initializer_list<std::string_view> verbs, std::string_view why) {
+  for (const std::string& word : leading_words(sql)) {
+    if (std::ranges::count(verbs, word) > 0) refuse(place, "SQLEXEC cannot run {} here: {}", word, why);
+  }
+}
+
 }  // namespace
+
+void check_startup_sql(std::string_view sql, const Location& place) {
+  refuse_statements(sql, place, {"BEGIN", "START", "SAVEPOINT", "XA", "LOCK", "DISCARD"},
+                    "trailkeep needs its connection's transactions and locks for itself");
+}
 
 void add_lookup(MapSpec& map, Lookup lookup, const std::optional<NamePattern>& procedure) {
   if (trim(lookup.query).empty() != procedure.has_value()) {
@@ -112,6 +137,12 @@ void add_lookup(MapSpec& map, Lookup lookup, const std::optional<NamePattern>& p
     if (lookup.id.empty()) lookup.id = lookup.procedure.text();
   } else {
     if (lookup.id.empty()) refuse(lookup.location, "a SQLEXEC query needs an ID");
+    refuse_statements(
+        lookup.query, lookup.location,
+        {"COMMIT", "END", "ROLLBACK", "ABORT", "BEGIN", "START", "SAVEPOINT", "RELEASE", "PREPARE", "XA"},
+        "rows must commit together with the checkpoint; to call a procedure, use SPNAME or CALL");
+    refuse_statements(lookup.query, lookup.location, {"SET", "RESET", "USE", "PRAGMA", "DISCARD"},
+                      "it would change the session in the middle of a transaction; move it outside the map");
     order_parameters(lookup);
   }
   if (map.lookups.size() == kMaxLookups)

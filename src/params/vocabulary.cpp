@@ -26,6 +26,7 @@ constexpr Refusal kRefusals[] = {
      "it belongs in an Extract's file, and this must be a Replicat's"},
     {" CUSEREXIT EXITPARAM ", "trailkeep runs no user exits"},
     {" DECRYPTTRAIL ", "trailkeep does not read encrypted trails; let a data pump decrypt them"},
+    {" NOFILTERDUPTRANSACTIONS ", "to apply transactions again, move the group back with trailkeep alter"},
     {" CHECKPARAMS ", "it asks for a run that applies nothing; remove it, and use trailkeep check"},
     {" ABORTDISCARDRECS ",
      "discards are not limited by number; without a REPERROR rule the first error stops the group"},

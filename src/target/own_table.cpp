@@ -44,7 +44,10 @@ const TableSchema& ensure_table(Target& target, const TableSchema& wanted) {
       target.run_ddl(target.create_table_sql(wanted));
     } catch (const Error& error) {
       if (error.code() == ExitCode::Temporary) throw;
-      if (attempt == kRaces) fail(ExitCode::Config, "cannot create {}: {}", wanted.name.text(), error.what());
+      if (attempt < kRaces) continue;
+      std::string remedy;
+      for (const std::string& grant : target.missing_grants_to_create(wanted.name)) remedy += "; " + grant;
+      fail(ExitCode::Config, "cannot create {}: {}{}", wanted.name.text(), error.what(), remedy);
     }
   }
 }

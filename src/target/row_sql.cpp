@@ -31,7 +31,8 @@ class RowSqlBuilder {
       case WriteKind::Update: update(); break;
       case WriteKind::Delete: remove(); break;
       case WriteKind::Truncate:
-        out_.sql << (table_.truncate.empty() ? "DELETE FROM " + table_.quoted : table_.truncate);
+        out_.sql << (table_.truncate.empty() ? "DELETE FROM " + table_.only + table_.quoted
+                                             : table_.truncate);
     }
     return std::move(out_);
   }
@@ -41,7 +42,7 @@ class RowSqlBuilder {
     for (const ColumnSql& column : table_.sql) {
       append_item(list, column.read.empty() ? column.name : column.read + " AS " + column.name);
     }
-    out_.sql << "SELECT " << list << " FROM " << table_.quoted;
+    out_.sql << "SELECT " << list << " FROM " << table_.only << table_.quoted;
     where_key();
     in_storage_order();
     return std::move(out_);
@@ -78,13 +79,18 @@ class RowSqlBuilder {
     const auto insert_only = [this](uint16_t column) { return table_.sql[column].insert_only; };
     const bool plain = !written_.empty() && std::none_of(written_.begin(), written_.end(), insert_only);
     if (!plain && !table_.interacts) return replace();
-    out_.sql << "UPDATE" << table_.after_verb << " " << table_.quoted << " SET ";
+    out_.sql << "UPDATE" << table_.after_verb << " " << table_.only << table_.quoted << " SET ";
     for (const uint16_t column : written_) {
       out_.sql << (column == written_.front() ? "" : ", ") << table_.sql[column].name << " = ";
       value(column);
     }
     const std::string& any = table_.sql[updatable_column(table_)].name;
     if (written_.empty()) out_.sql << any << " = " << any;
+    for (size_t column = 0; column < table_.sql.size(); ++column) {
+      const ColumnSql& sql = table_.sql[column];
+      if (sql.must_be_held && !std::ranges::binary_search(written_, column))
+        out_.sql << ", " << sql.name << " = " << sql.name;
+    }
     where_one_row();
   }
 
@@ -110,7 +116,7 @@ class RowSqlBuilder {
   }
 
   void remove() {
-    out_.sql << "DELETE FROM " << table_.quoted;
+    out_.sql << "DELETE FROM " << table_.only << table_.quoted;
     where_one_row();
   }
 
@@ -121,7 +127,8 @@ class RowSqlBuilder {
     // A view's rows cannot be told apart; expect_rows() objects if several match.
     if (unique || table_.is_view) return where_key();
     const std::string& id = table_.row_id;
-    if (!id.empty()) out_.sql << " WHERE (" << id << ") = (SELECT " << id << " FROM " << table_.quoted;
+    if (!id.empty())
+      out_.sql << " WHERE (" << id << ") = (SELECT " << id << " FROM " << table_.only << table_.quoted;
     where_key();
     in_storage_order();
     out_.sql << (id.empty() ? " LIMIT 1" : " LIMIT 1)");
@@ -131,16 +138,18 @@ class RowSqlBuilder {
     for (size_t i = 0; i < row_.key->columns.size(); ++i) {
       const uint16_t column = row_.key->columns[i];
       const ColumnSql& sql = table_.sql[column];
-      out_.sql << (i == 0 ? " WHERE " : " AND ") << sql.name << sql.name_cast;
+      out_.sql << (i == 0 ? " WHERE " : " AND ");
       if (row_.key_values[i].is_null()) {
-        out_.sql << " IS NULL";
+        out_.sql << sql.name << sql.name_cast << " IS NULL";
         continue;
       }
-      (out_.sql << " = ").parameter(&table_.columns[column].type) << sql.value_cast;
-      out_.slots.push_back({true, static_cast<uint16_t>(i)});
-      if (sql.exact_text.empty()) continue;
-      (out_.sql << " AND " << sql.exact_text << " = ").parameter(&table_.columns[column].type);
-      out_.slots.push_back({true, static_cast<uint16_t>(i)});
+      const std::vector<std::string> pieces =
+          sql.match.empty() ? std::vector{sql.name + sql.name_cast + " = ", sql.value_cast} : sql.match;
+      out_.sql << pieces.front();
+      for (const std::string& piece : std::span(pieces).subspan(1)) {
+        out_.sql.parameter(&table_.columns[column].type) << piece;
+        out_.slots.push_back({true, static_cast<uint16_t>(i)});
+      }
     }
   }
 

@@ -21,6 +21,7 @@ class SqlTarget : public Target {
 
   const ServerFacts& facts() const override { return facts_; }
 
+  void set_up_session(std::span<const std::string> statements) override;
   void begin() override { start(begin_sql()); }
   void begin_snapshot() override { start(snapshot_sql()); }
   void commit() override;
@@ -67,6 +68,8 @@ class SqlTarget : public Target {
   [[noreturn]] virtual void raise(Statement& statement, const soci::soci_error& error) = 0;
   // Reads a result with the native client, because SOCI holds all of it in memory and rounds decimals.
   virtual uint64_t stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) = 0;
+
+  virtual void force_settings() = 0;
 
   // Transactions.
   virtual std::vector<std::string> begin_sql() const = 0;
@@ -137,6 +140,7 @@ class SqlTarget : public Target {
   void guarded(const std::function<void()>& work);
   // Empty if there is none.
   std::string innermost_savepoint() const;
+  bool runs_user_sql() const { return login_.runs_user_sql; }
   bool read_only() const { return login_.read_only; }
   // try_lock() on a server.
   bool try_leased_lock(const LockSql& sql, std::string_view name);

@@ -5,6 +5,12 @@
 
 namespace trailkeep::target {
 
+void SqlTarget::set_up_session(std::span<const std::string> statements) {
+  for (const std::string& statement : statements)
+    run(statement, {}, [](auto /*names*/, auto /*row*/) { return true; });
+  if (!statements.empty()) force_settings();
+}
+
 void SqlTarget::start(const std::vector<std::string>& statements) {
   if (in_transaction_) fail(ExitCode::Bug, "a transaction is already open");
   for (const std::string& statement : statements) command(statement);

@@ -14,18 +14,26 @@ struct ColumnSql {
   // What a comparison puts after the name and after the value.
   std::string name_cast;
   std::string value_cast;
-  // Where the column's collation is loose, the column under one that is exact. Both are compared, since only
-  // the first can use an index.
-  std::string exact_text;
+  // Where `=` would not find exactly the rows that hold a value: a condition that does, and can still use an
+  // index. The value goes between each two pieces.
+  std::vector<std::string> match;
+  // ON UPDATE CURRENT_TIMESTAMP, which acts as a trigger unless the update sets the column.
+  bool must_be_held = false;
   // GENERATED ALWAYS AS IDENTITY, which takes a value from an insert but not from an update.
   bool insert_only = false;
 };
+
+// The match for a column whose collation is loose, given the column under one that is exact.
+inline std::vector<std::string> exact_match(const std::string& column, const std::string& exactly) {
+  return {column + " = ", " AND " + exactly + " = ", ""};
+}
 
 // What describe() hands out: the schema, and what the dialect adds to statements on it.
 struct Table : TableSchema {
   virtual ~Table() = default;
 
   std::string quoted;
+  std::string only;  // before the name, where a search is to leave out tables that inherit from this one
   std::vector<ColumnSql> sql;  // one for each column
   std::string fingerprint;     // of the definition, taken before the rest was read
   bool is_own = false;

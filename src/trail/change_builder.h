@@ -18,7 +18,6 @@ class ChangeBuilder {
   const Change* add(const Record& record);
   void reset() { holding_ = after_continued_ = false; }
 
-  const Change& change() const { return change_; }
   // The record that was last held.
   const Record& before_record() const { return before_; }
 

@@ -87,7 +87,6 @@ class Reader::State {
   const Transaction& transaction() const { return transaction_; }
 
   TrailFolder folder;
-  uint64_t abandoned = 0;
   Abandoned abandoned_before;
 
  private:
@@ -140,7 +139,7 @@ class Reader::State {
   bool take(const Record& record) {
     if (record.is_metadata()) return false;
     if (record.is_restart()) {
-      may_repeat_ = true;
+      may_repeat_ = restarted_ = true;
       if (record.io_type() == io::kRestartAbend && open_) abandon();
       return false;
     }
@@ -161,8 +160,13 @@ class Reader::State {
   }
 
   void begin(const Record& record) {
-    if (open_) abandon();
     const SystemTokens tokens = read_system_tokens(record);
+    if (open_) {
+      refuse_cut_file(record, tokens.csn);
+      abandon();
+    }
+    restarted_ = false;
+    transaction_.may_repeat = may_repeat_;
     assign_identifier(transaction_.id, tokens.transaction_id);
     assign_identifier(csn_text_, tokens.csn);
     transaction_.csn.reset();
@@ -179,6 +183,18 @@ class Reader::State {
     follower_.file().hold_from(record.rba);
     open_ = true;
     in_applied_tail_ = false;
+  }
+
+  // A writer that crashed says so, or writes the open transaction again. With neither, its end has been lost.
+  void refuse_cut_file(const Record& next, std::string_view next_csn) const {
+    if (restarted_ || next.file->seqno == transaction_.begin.seqno || !transaction_.csn || next_csn.empty())
+      return;
+    if (Csn(next_csn) <= *transaction_.csn) return;
+    fail(ExitCode::Data,
+         "{}, RBA {}: the transaction with CSN {} has no end, and {} goes on past it at RBA {} with no sign "
+         "of a restart; "
+         "a file may have been cut short",
+         stretches_.front().file->path, transaction_.begin.rba, csn_text_, next.file->path, next.rba);
   }
 
   void note_table(const TableDef* table) {
@@ -200,7 +216,8 @@ class Reader::State {
     anchor().position = {last.file->seqno, last.to};
     anchor().file_identity = last.file->header.identity;
     anchor().last_record_hash = last.last_record_hash;
-    transaction_.may_repeat = std::exchange(may_repeat_, false);
+    // If this one was new, the writer had caught up with itself before any file that it ran on into.
+    may_repeat_ = false;
     transaction_.in_replaced_file = transaction_.begin.seqno == replaced_seqno_;
     open_ = false;
   }
@@ -212,7 +229,6 @@ class Reader::State {
     ++abandoned_before.transactions;
     if (transaction_.begin <= last_abandoned_) return;  // met again after a seek
     last_abandoned_ = transaction_.begin;
-    ++abandoned;
     log::warn("{}, RBA {}: dropped a transaction that its writer never finished (CSN {}, records: {})",
               stretches_.front().file->path, transaction_.begin.rba, transaction_.csn ? csn_text_ : "none",
               transaction_.records);
@@ -239,6 +255,7 @@ class Reader::State {
   bool resumed_ = false;
   bool file_changed_ = false;
   bool may_repeat_ = false;
+  bool restarted_ = false;  // since the open transaction began
   // A replaced file may begin with the rest of a transaction from the file before. The cursor lay past it.
   bool in_applied_tail_ = false;
   std::optional<uint32_t> replaced_seqno_;
@@ -284,7 +301,5 @@ bool Reader::found_a_file() const { return state_->folder.found_a_file(); }
 uint64_t Reader::bytes_behind() const { return state_->bytes_behind(); }
 
 const Reader::Abandoned& Reader::abandoned_before() const { return state_->abandoned_before; }
-
-uint64_t Reader::abandoned_transactions() const { return state_->abandoned; }
 
 }  // namespace trailkeep::trail

@@ -176,7 +176,7 @@ class RowDecoder::State {
       case ColumnLayout::Form::Integer:
         return layout.width == 8 && !layout.is_unsigned && plan.scale >= 0 ? Usual::Int64 : Usual::None;
       case ColumnLayout::Form::Text: {
-        const bool ascii = plan.use == Use::Value && plan.charset && plan.charset->extends_ascii();
+        const bool ascii = plan.use == Use::Value && plan.charset && plan.charset->passes_ascii();
         return ascii && layout.counted ? Usual::AsciiText : Usual::None;
       }
       case ColumnLayout::Form::TimeText: return layout.counted ? Usual::None : Usual::Time;

@@ -26,6 +26,11 @@ void exchange_controls(std::string& text, std::string_view from, std::string_vie
   }
 }
 
+bool continues_an_escape(std::u16string_view text) {
+  const size_t digits = text.starts_with(u'x') ? 2 : text.starts_with(u'u') ? 4 : 0;
+  return digits > 0 && std::min(text.find_first_not_of(u"0123456789ABCDEF", 1), text.size()) > digits;
+}
+
 }  // namespace
 
 class Charset::Converter {
@@ -42,7 +47,9 @@ class Charset::Converter {
 
   Value decode(std::string_view bytes, Arena& arena) {
     using Action = BadCharacterPolicy::Action;
-    if (ucnv_getType(converter_.getAlias()) == UCNV_UTF8 && is_valid_utf8(bytes)) return Value::text(bytes);
+    const bool may_look_escaped = escapes() && bytes.find('\\') != bytes.npos;
+    if (ucnv_getType(converter_.getAlias()) == UCNV_UTF8 && is_valid_utf8(bytes) && !may_look_escaped)
+      return Value::text(bytes);
     if (!to_utf8(bytes)) return Value::text(arena.copy(text_));
     if (policy_.action == Action::Abort || policy_.action == Action::Skip) {
       throw RowError(RowError::Cause::BadCharacter,
@@ -76,6 +83,8 @@ class Charset::Converter {
     return ucnv_getName(converter_.getAlias(), &status);
   }
 
+  bool escapes() const { return policy_.action == BadCharacterPolicy::Action::Escape; }
+
   uint64_t replacements = 0;
 
  private:
@@ -102,6 +111,11 @@ class Charset::Converter {
       U16_NEXT(units.data(), at, units.size(), character);
       if (U_IS_SURROGATE(character)) {  // CESU-8 can hold half a pair
         append_bad(fmt::format("\\u{:04X}", character));
+        continue;
+      }
+      // Or text that reads as an escape would become one with the bad character that it spells.
+      if (character == '\\' && escapes() && continues_an_escape(units.substr(at))) {
+        append_bad("\\x5C");
         continue;
       }
       std::string piece(U8_MAX_LENGTH, '\0');
@@ -131,7 +145,7 @@ class Charset::Converter {
 
   void append_bad(const std::string& escaped) {
     found_bad_ = true;
-    text_ += policy_.action == BadCharacterPolicy::Action::Escape ? escaped : policy_.substitute;
+    text_ += escapes() ? escaped : policy_.substitute;
   }
 
   icu::LocalUConverterPointer converter_;
@@ -156,6 +170,7 @@ Charset::Charset(std::unique_ptr<Converter> converter) : converter_(std::move(co
   std::string ascii(128, '\0');
   std::iota(ascii.begin(), ascii.end(), '\0');
   extends_ascii_ = converter_->reads_as(ascii, ascii);
+  passes_ascii_ = extends_ascii_ && !converter_->escapes();
 }
 
 Charset::Charset(Charset&&) noexcept = default;

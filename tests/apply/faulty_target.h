@@ -25,6 +25,10 @@ class FaultyTarget final : public target::Target {
   const target::ServerFacts& facts() const override { return real_->facts(); }
   // As after a lost session, two writers can be at work.
   bool try_lock(std::string_view /*name*/) override { return true; }
+  void set_up_session(std::span<const std::string> statements) override { real_->set_up_session(statements); }
+  std::vector<std::string> missing_grants_to_create(const TableName& name) override {
+    return real_->missing_grants_to_create(name);
+  }
   void cancel() override { real_->cancel(); }
   void begin() override { real_->begin(); }
   void rollback() override { real_->rollback(); }

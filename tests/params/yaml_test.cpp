@@ -37,7 +37,7 @@ maps:
   const MapSpec& history = group.maps[0];
   EXPECT_TRUE(history.managed_history && history.get_truncates && !history.trim_char);
   const MapSpec& replica = group.maps[1];
-  EXPECT_TRUE(replica.get_truncates && replica.trim_char && replica.get.inserts && !replica.get.deletes);
+  EXPECT_TRUE(!replica.get_truncates && replica.trim_char && replica.get.inserts && !replica.get.deletes);
   EXPECT_THAT(replica.key_columns, ElementsAre("id"));
   const MapSpec& log = group.maps[2];
   EXPECT_TRUE(log.insert_all_records && log.use_defaults && log.get.deletes && !log.get_truncates);

@@ -68,6 +68,27 @@ TEST_P(Checking, PrintedTablesTakeTheTrail) {
             (Lines{"INSERT|2026-01-01 00:00:02.000000", "SQL COMPUPDATE|2026-01-01 00:00:02.000000"}));
 }
 
+TEST_P(Checking, TheGrantsThatItPrintsLetAFirstRunCreateItsTables) {
+  if (GetParam() == Engine::Sqlite) return;
+  site.db.exec(GetParam() == Engine::MySql
+                   ? "create user newcomer; grant select on " + site.db.name() + ".* to newcomer"
+                   : "create role newcomer login");
+  site.yaml("maps:\n  - {source: SHOP.T, history: past.t}\n");
+  const auto as_newcomer = [&](std::vector<std::string> words) {
+    words.insert(words.end(), {site.group_file(), "--trail", site.trail_prefix(), "--target",
+                               site.db.url_for("newcomer")});
+    return run_trailkeep(words);
+  };
+  EXPECT_THAT(as_newcomer({"run", "--once"}), exits(78, {"cannot create", "GRANT CREATE"}));
+  const Outcome checked = as_newcomer({"check"});
+  ASSERT_THAT(checked, exits(78));
+  for (size_t at = 0; (at = checked.out.find("GRANT ", at)) != std::string::npos; ++at) {
+    site.db.exec(checked.out.substr(at, checked.out.find('\n', at) - at));
+  }
+  EXPECT_THAT(as_newcomer({"check"}), succeeds());
+  EXPECT_THAT(as_newcomer({"run", "--once"}), succeeds({"inserts 1"}));
+}
+
 TEST(CheckingOnPostgreSql, NamesTheGrantAndTheTriggerRemedy) {
   Site site(Engine::PostgreSql);
   const trail::TableDef t = keyed_table("SHOP.T", {"A"});

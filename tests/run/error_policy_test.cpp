@@ -82,6 +82,13 @@ TEST_P(ErrorPolicies, AWholeTransactionCanBeDiscarded) {
   EXPECT_EQ(exceptions(), (Lines{"1|2|1", "2|2|1", "3|2|1"}));
 }
 
+TEST_P(ErrorPolicies, TheFirstErrorOfATransactionDecides) {
+  site.commit(4, {insert(t, {4, "again"}), insert(t, {5, "too long"})});
+  site.db.exec("insert into t values (4, '')");
+  site.prm("REPERROR (12899, TRANSDISCARD)\nMAP SHOP.T, TARGET t;");
+  EXPECT_THAT(site.call({"run"}, {"--once", "--atcsn", "4"}), exits(65, {"cannot apply INSERT", "CSN 4"}));
+}
+
 TEST_P(ErrorPolicies, AnExceptionsMapGetsTheRowAndItsError) {
   site.prm(
       "REPERROR (DEFAULT, EXCEPTION)\nMAP SHOP.T, TARGET t;\nMAP SHOP.T, TARGET failed, EXCEPTIONSONLY, " +
@@ -129,6 +136,24 @@ TEST_P(ErrorPolicies, AStatementIsUndoneWithItsRowAndStopsTheGroupIfItFails) {
   EXPECT_THAT(site.run(), exits(65, {"SQLEXEC clash"}));
   site.prm(clash + ", ERROR IGNORE);");
   EXPECT_THAT(site.run(), succeeds({"inserts 1"}));
+}
+
+TEST_P(ErrorPolicies, ManagedHistoryKeepsATransactionThatAReplicaDiscards) {
+  site.yaml(
+      "maps:\n  - {source: SHOP.T, target: t, reperror: {1: transdiscard}}\n  - {source: SHOP.T, history: "
+      "h}\n");
+  ASSERT_THAT(site.run(), succeeds({"discarded 3"}));
+  EXPECT_EQ(site.rows("select id from h order by _seq"), (Lines{"1", "2", "1", "3", "4"}));
+}
+
+TEST_P(ErrorPolicies, AStatementCannotCommitHalfATransaction) {
+  site.prm("MAP SHOP.T, TARGET t, SQLEXEC (ID early, QUERY '/* now */ Commit', NOPARAMS);");
+  EXPECT_THAT(site.run(), exits(78, {"cannot run COMMIT"}));
+  if (GetParam() != Engine::MySql) return;
+  site.db.exec("create procedure early(n int) begin if n = 3 then commit; end if; end");
+  site.prm("REPERROR (1, IGNORE)\nMAP SHOP.T, TARGET t, SQLEXEC (SPNAME early, PARAMS (n = id), DBOP);");
+  EXPECT_THAT(site.run(), exits(78, {"must not commit"}));
+  EXPECT_EQ(ids(), Lines{"1"});
 }
 
 TEST(ErrorPoliciesOnPostgreSql, AFailedCommitIsBlamedOnItsTransaction) {

@@ -76,7 +76,7 @@ TEST_P(OwnHistory, CommitTimesAreShownInTheGroupsZoneAndStayInstants) {
 )yaml");
   site.commit(1, {insert(t, {1, "", ""})}, at("2026-11-01 05:30:00.028"));
   site.commit(2, {insert(t, {2, "", ""})}, at("2026-11-01 06:30:00.028"));
-  ASSERT_THAT(site.run({{"TZ=Asia/Shanghai"}}), succeeds({"has no place for column A, B"}));
+  ASSERT_THAT(site.run({{"TZ=Asia/Shanghai"}}), succeeds({"column A, B of SHOP.T goes nowhere"}));
   EXPECT_EQ(site.rows("select shown, " + site.time_text("moment") + " from log order by n"),
             (Lines{"2026-11-01 01:30:00.028000|2026-11-01 05:30:00.028000",
                    "2026-11-01 01:30:00.028000|2026-11-01 06:30:00.028000"}));
@@ -151,6 +151,38 @@ MAP SHOP.T, TARGET log, WHERE (b = 'keep'), FILTER (ON INSERT, id > 1),
                   update(t, {1, "unknown", "keep"}), update(t, {2, "x", kAbsent})});
   ASSERT_THAT(site.run(), succeeds({"filtered 2, discarded 1"}));
   EXPECT_EQ(site.rows("select id, label from log order by n"), (Lines{"2|ex", "1|NULL"}));
+}
+
+TEST_P(OwnHistory, AStartUpStatementCannotUndoTheEncoding) {
+  create_log("id int, a varchar(20)");
+  map_all(GetParam() == Engine::Sqlite ? "sqlexec: pragma encoding = 'UTF-16'\n"
+                                       : "sqlexec: set names 'latin1'\n");
+  site.commit(1, {insert(t, {1, "é", ""})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select a from log"), Lines{"é"});
+}
+
+TEST(OwnHistoryOnPostgreSql, ATimeWithNoZoneIsReadInTheSourcesZone) {
+  Site site(Engine::PostgreSql);
+  const TableDef dated{.name = "SHOP.T",
+                       .columns = {trail::date_column("PLAIN"), trail::date_column("ZONED")},
+                       .time_zone = "+09:00"};
+  site.db.exec("create table log (plain timestamp, zoned timestamptz)");
+  site.prm("INSERTALLRECORDS\nMAP SHOP.T, TARGET log;");
+  site.commit(1, {insert(dated, {"2026-01-01 12:00:00", "2026-01-01 12:00:00"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.value("select * from log"), "2026-01-01 12:00:00|2026-01-01 03:00:00+00");
+}
+
+TEST(OwnHistoryOnPostgreSql, AValueThatTheServerCallsASyntaxErrorStaysOutOfTheLog) {
+  Site site(Engine::PostgreSql);
+  const TableDef t = keyed_table("SHOP.T", {"WORDS"});
+  site.db.exec("create table log (id int, words tsvector)");
+  site.prm("INSERTALLRECORDS\nREPERROR (DEFAULT, DISCARD)\nMAP SHOP.T, TARGET log;");
+  site.commit(1, std::vector(10, insert(t, {1, "'secret"})));
+  const Outcome outcome = site.run();
+  EXPECT_THAT(outcome, succeeds({"discarded 10"}));
+  EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("secret")));
 }
 
 TEST(OwnHistoryOnPostgreSql, ColumnsOfAnyTypeWork) {

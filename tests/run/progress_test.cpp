@@ -86,6 +86,33 @@ TEST_P(Resuming, OfAReplacedFileOnlyTheNewTransactionsAreApplied) {
   EXPECT_EQ(ids(), (Lines{"1", "2", "3", "4", "5"}));
 }
 
+TEST_P(Resuming, AReplacedFilesRowWithNoCsnStopsEveryRun) {
+  for (const char* created : {"2026-01-01", "2026-01-02"}) {
+    site.close_trail();
+    fs::remove(site.trail_file(0));
+    site.writer({.created = at(created)});
+    commit_row(1);
+    site.writer().begin("", "", at("2026-01-01"));
+    site.add(insert(t, {2}));
+    site.writer().commit();
+    commit_row(3);
+    site.run();
+  }
+  EXPECT_THAT(site.run(), exits(65, {"replaced", "no CSN"}));
+  EXPECT_EQ(ids(), (Lines{"1", "2", "3"}));
+}
+
+TEST_P(Resuming, AFileThatIsCutInsideATransactionStops) {
+  commit_row(1);
+  site.begin(2);
+  site.add(insert(t, {2}));
+  site.writer().abandon();
+  site.writer().roll_over();
+  commit_row(9);
+  EXPECT_THAT(site.run(), exits(65, {"CSN 2 has no end", site.trail_file(0), site.trail_file(1)}));
+  EXPECT_EQ(ids(), Lines{"1"});
+}
+
 TEST_P(Resuming, MissingFilesAreNamed) {
   EXPECT_THAT(site.run(), exits(66, {site.trail_prefix()}));
   site.writer({.first_seqno = 7});
@@ -103,7 +130,11 @@ TEST_P(Resuming, MissingFilesAreNamed) {
 
 TEST_P(Resuming, AFallingCsnStops) {
   commit_row(5);
-  commit_row(4);
+  site.begin(4);
+  for (const int id : {1, 2}) site.add(insert(t, {id}));
+  site.writer().roll_over();
+  site.writer().commit();
+  site.close_trail();
   EXPECT_THAT(site.run(), exits(65, {"CSN falls from 5 to 4"}));
   EXPECT_EQ(ids(), Lines{"5"});
 }
@@ -142,6 +173,30 @@ TEST_P(Resuming, AStartCsnHoldsUntilItIsReached) {
   EXPECT_EQ(
       site.rows("select detail from " + site.own_table("audit") + " where action = 'start' order by done_at"),
       (Lines{"after CSN 3", "at CSN 6"}));
+}
+
+TEST_P(Resuming, ANewStartCsnReplacesAMistypedOne) {
+  for (const int id : {1, 2}) commit_row(id);
+  ASSERT_THAT(site.call({"run"}, {"--once", "--aftercsn", "1000"}), succeeds());
+  ASSERT_THAT(site.run(), succeeds({"to start after CSN 1000"}));
+  commit_row(3);
+  ASSERT_THAT(site.call({"run"}, {"--once", "--aftercsn", "1"}), succeeds({"past CSN 1 already"}));
+  EXPECT_EQ(ids(), Lines{"3"});
+}
+
+TEST_P(Resuming, ATrailMayMoveButAnotherIsNotTakenForIt) {
+  const auto run_on = [&](const std::string& folder) {
+    site.close_trail();
+    fs::rename(site.folder / "dirdat", site.folder / folder);
+    return run_trailkeep({"run", site.group_file(), "--once", "--trail", site.folder / (folder + "/tr"),
+                          "--target", site.db.url()});
+  };
+  commit_row(5);
+  ASSERT_THAT(site.run(), succeeds());
+  commit_row(6);
+  ASSERT_THAT(run_on("moved"), succeeds({"inserts 1"}));
+  commit_row(1);
+  EXPECT_THAT(run_on("other"), exits(65, {"the checkpoint is in the trail", "moved/tr"}));
 }
 
 TEST_P(Resuming, AnEndTimeAndADelayHoldTransactionsBack) {

@@ -79,6 +79,40 @@ TEST_P(Replica, RowsThatAreRenumberedWaitForTheirKeys) {
   }
 }
 
+TEST_P(Replica, RowsWaitAlsoWhereANullKeepsTheIndexFromObjecting) {
+  TableDef paired = t;
+  paired.columns[2].key = true;
+  site.db.exec("create table t (id int, a varchar(20), b varchar(20), unique (id, b))");
+  site.prm("MAP SHOP.T, TARGET t;");
+  site.commit(1, {insert(paired, {1, "a", kNull}), insert(paired, {2, "b", kNull})});
+  site.commit(2, {update(paired, {1, kAbsent, kNull}, {2, kAbsent, kNull}),
+                  update(paired, {2, kAbsent, kNull}, {3, kAbsent, kNull})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(table(), (Lines{"2|a|NULL", "3|b|NULL"}));
+}
+
+TEST_P(Replica, ABlockedChainOfKeysIsDiscardedWhole) {
+  create_and_map("REPERROR (1, DISCARD)");
+  std::vector<Edit> inserts = {insert(t, {0, "", ""})};
+  std::vector<Edit> moves;
+  for (int id = 1; id <= 30; ++id) {
+    inserts.push_back(insert(t, {id, "", ""}));
+    moves.push_back(move(id - 1, id));
+  }
+  site.commit(1, inserts);
+  site.commit(2, moves);
+  ASSERT_THAT(site.run(), succeeds({"inserts 31, discarded 30"}));
+  EXPECT_EQ(site.value("select count(*), max(id) from t"), "31|30");
+}
+
+TEST_P(Replica, ATableThatIgnoresDeletesIsNotTruncated) {
+  create_and_map();
+  site.yaml("maps:\n  - {source: SHOP.T, target: t, ignore: [deletes]}\n");
+  site.commit(1, {insert(t, {1, "", ""}), truncate(t)});
+  ASSERT_THAT(site.run(), succeeds({"ignored 1"}));
+  EXPECT_EQ(table().size(), 1);
+}
+
 TEST_P(Replica, ARowStillWaitingAtCommitIsADuplicate) {
   create_and_map();
   site.commit(1, {insert(t, {1, "a", ""}), insert(t, {2, "b", ""})});
@@ -228,6 +262,61 @@ TEST_P(Replica, EachTableStartsAfterItsOwnInstantiationCsn) {
   EXPECT_THAT(site.call({"instantiation", "list"}), succeeds({"no such"}));
 }
 
+TEST_P(Replica, AnUpdateStopsWhereItsRowsOldValuesAreUnknown) {
+  site.db.exec("create table t (a varchar(20), b varchar(20))");
+  site.prm("MAP SHOP.T, TARGET t;");
+  site.commit(1, {insert(t, {1, "x", "p"}), insert(t, {2, "y", "p"})});
+  site.commit(2, {update(t, {1, "y", "p"})});
+  EXPECT_THAT(site.run(), exits(65, {"key column a is not in the trail"}));
+}
+
+TEST_P(Replica, ATruncateNeverEmptiesATableThatSourcesShare) {
+  create_and_map();
+  const TableDef other = keyed_table("SHOP.U", {"A", "B"});
+  site.commit(1, {insert(t, {1, "", ""}), insert(other, {2, "", ""})});
+  site.commit(2, {truncate(t)});
+  for (const std::string maps :
+       {"MAP SHOP.*, TARGET t;", "MAP SHOP.T, TARGET t;\nMAP SHOP.U, TARGET t;", "MAP *.T, TARGET *;"}) {
+    site.prm("GETTRUNCATES\n" + maps);
+    EXPECT_THAT(site.run(), exits(65, {"rows from other source tables"})) << maps;
+    EXPECT_EQ(table().size(), 2);
+  }
+  site.prm("GETTRUNCATES\nMAP SHOP.*, TARGET *;\nMAP DEPOT.V, TARGET *;\nMAP DEPOT.*, TARGET d_*;");
+  EXPECT_THAT(site.run(), succeeds({"truncates 1"}));
+}
+
+TEST_P(Replica, ASecondMapThatWouldTakeOtherRowsIsNotPassedOver) {
+  create_and_map("", "primary key", ", WHERE (id = 1);\nMAP SHOP.T, TARGET t, WHERE (id = 2)");
+  site.commit(1, {insert(t, {1, "", ""}), insert(t, {2, "", ""})});
+  EXPECT_THAT(site.run(), exits(78, {"allowduptargetmap"}));
+  site.prm("MAP SHOP.T, TARGET t, WHERE (id = 1);\nMAP SHOP.*, TARGET *;");
+  EXPECT_THAT(site.run(), succeeds({"is not used for it", "inserts 1, filtered 1"}));
+}
+
+TEST_P(Replica, ADecimalKeyIsFoundInAnySpelling) {
+  const TableDef prices{"SHOP.P",
+                        {trail::as_key(trail::number_column("PRICE", 9, 2)), trail::varchar_column("A", 9)}};
+  const TableDef finer{"SHOP.P", {trail::as_key(trail::number_column("PRICE", 9, 3)), prices.columns[1]}};
+  site.prm("MAP SHOP.P, TARGET p;");
+  site.commit(1, {insert(prices, {"1.50", "a"}), insert(prices, {"1.51", "b"}), insert(prices, {"10", "c"}),
+                  insert(prices, {"100", "d"})});
+  site.db.exec(site.call({"ddl"}).out);
+  site.commit(2, {update(finer, {"1.5", "x"}), erase(finer, {"10", kAbsent})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select * from p order by a"), (Lines{"1.51|b", "100.00|d", "1.50|x"}));
+}
+
+TEST_P(Replica, EscapingABadCharacterMergesNoKeys) {
+  const TableDef words{"SHOP.W", {trail::as_key(trail::varchar_column("WORD", 9))}};
+  site.db.exec("create table w (word " + site.exact_text_type() + " primary key)");
+  site.prm("REPLACEBADCHAR ESCAPE\nMAP SHOP.W, TARGET w;");
+  site.commit(1, {insert(words, {raw("k\xFF")}), insert(words, {"k\\xFF"}), insert(words, {"k\\x5CxFF"}),
+                  insert(words, {"k\\xyz"})});
+  ASSERT_THAT(site.run(), succeeds({"replaced characters 3"}));
+  EXPECT_THAT(site.rows("select word from w"),
+              testing::UnorderedElementsAre("k\\xFF", "k\\x5CxFF", "k\\x5Cx5CxFF", "k\\xyz"));
+}
+
 TEST_P(Replica, AnImportedTableGetsOnlyTheLaterRows) {
   constexpr int kImported = 88'803;
   constexpr uint64_t kImportCsn = 2'972'839;
@@ -244,6 +333,29 @@ TEST_P(Replica, AnImportedTableGetsOnlyTheLaterRows) {
   ASSERT_THAT(site.call({"instantiation", "set"}, {"SHOP.T", std::to_string(kImportCsn)}), succeeds());
   ASSERT_THAT(site.run(), succeeds({"inserts 88803, before instantiation 88803"}));
   EXPECT_EQ(site.value("select count(*) from t"), "177606");
+}
+
+TEST(ReplicaOnMySql, AColumnThatUpdatesItselfIsHeldBack) {
+  Site site(Engine::MySql);
+  const TableDef t = keyed_table("SHOP.T", {"A", "CHANGED"});
+  site.db.exec("create table t (id int primary key, a text, changed datetime on update current_timestamp)");
+  site.prm("MAP SHOP.T, TARGET t;");
+  site.commit(1, {insert(t, {1, "a", "2020-01-01"}), update(t, {1, "b", kAbsent})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.value("select * from t"), "1|b|2020-01-01 00:00:00");
+}
+
+TEST(ReplicaOnPostgreSql, ATableThatInheritsIsLeftAlone) {
+  Site site(Engine::PostgreSql);
+  const TableDef t = keyed_table("SHOP.T", {});
+  site.db.exec(
+      "create table t (id int primary key); create table archive () inherits (t); insert into archive values "
+      "(1)");
+  site.prm("GETTRUNCATES\nMAP SHOP.T, TARGET t;");
+  site.commit(1, {insert(t, {1}), erase(t, {1}), truncate(t)});
+  site.commit(2, {erase(t, {1})});
+  EXPECT_THAT(site.run(), exits(65, {"no row has id", "CSN 2"}));
+  EXPECT_EQ(site.rows("select id from archive"), Lines{"1"});
 }
 
 TEST(ReplicaOnPostgreSql, PartitionsWorkAndTriggersAreHeldBack) {

@@ -110,7 +110,7 @@ TEST_F(Following, ATransactionOverTwoFilesIsWholeAfterAnyRestart) {
   into->commit();
   into->flush();
   EXPECT_EQ(drain(*reader_at(before)), Strings{"2 I(2,n) I(3,n)"});
-  EXPECT_EQ(read_csns(*from), "2? ");
+  EXPECT_EQ(read_csns(*from), "2 ");
   EXPECT_EQ(cursor.position.seqno, 1);
   EXPECT_EQ(drain(*reader_at(cursor)), Strings{});
   from->seek(before);
@@ -135,8 +135,8 @@ TEST_F(Following, DropsWhatACrashedWriterLeftOpen) {
     commit(*into, 2, {1, 2, 3});
     EXPECT_EQ(drain(*from), Strings{"2 I(1,n) I(2,n) I(3,n)"});
     from->seek(cursor);
-    EXPECT_EQ(read_csns(*from), "2? ");
-    EXPECT_EQ(from->abandoned_transactions(), 1);
+    EXPECT_TRUE(from->next_transaction()->may_repeat);
+    EXPECT_EQ(from->abandoned_before().first_csn, "2");
     fs::remove(path(0));
     fs::remove(path(1));
   }

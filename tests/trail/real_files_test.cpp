@@ -239,7 +239,7 @@ TEST_F(RealFiles, AFlippedBitInTheSampleIsAnErrorOrCostsNoTransaction) {
     const auto from = reader();
     const std::string error = error_of([&] { drain(*from); });
     const bool read_all =
-        error == "no error" && from->bytes_behind() == 0 && from->abandoned_transactions() == 0;
+        error == "no error" && from->bytes_behind() == 0 && from->abandoned_before().transactions == 0;
     ASSERT_TRUE(error.starts_with("65") || read_all) << at << ": " << error;
   }
   log::set_level(log::Level::Info);

@@ -24,6 +24,7 @@ struct StartPoint {
 struct Checkpoint {
   uint64_t revision = 0;  // rises with each write; 0 before the first
   std::optional<trail::Cursor> cursor;
+  std::string trail;  // where it last read; a trail may move, but its files must then be the same
 
   // The highest CSN passed, the ids of the transactions passed at it, and the latest commit time.
   std::optional<Csn> csn;
@@ -31,6 +32,8 @@ struct Checkpoint {
   std::optional<Instant> commit_time;
   // The writer may be repeating itself: no new transaction has come since a restart record or a new file.
   bool expects_repeats = false;
+  // The cursor is in a replaced file, and not yet past what was applied from the old one.
+  bool rereading = false;
 
   StartPoint start;
   uint64_t next_history_seq = 1;

@@ -10,7 +10,8 @@ namespace trailkeep::mapping {
 // Makes values fit target columns, so that the database has nothing left to cut, round or guess.
 class Fitter {
  public:
-  explicit Fitter(const params::GroupSpec& group);
+  // `trail_zone` is the source database's, which the group may overrule.
+  explicit Fitter(const params::GroupSpec& group, std::string_view trail_zone = {});
 
   // The value as its column takes it, with its bytes in `arena`. Absent and NULL pass. A fraction beyond the
   // column's scale goes, and is counted; any other loss is a RowError that names the column.
@@ -20,8 +21,9 @@ class Fitter {
   Value fit_text(const Value& value, const ColumnType& type, Arena& arena, Counts& counts) const;
   Value fit_time(const Value& value, const ColumnType& type, Counts& counts) const;
 
+  bool backslashes_are_escaped_;  // by the decoder
   bool escape_nul_;
-  TimeZone source_zone_;
+  std::optional<TimeZone> source_zone_;
 };
 
 // Why some value of type `source` might not fit `target`, or might be rounded; empty if all fit.

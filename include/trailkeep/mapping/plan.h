@@ -19,6 +19,8 @@ struct MappedRow {
   // The new key may still belong to another row, which the same transaction moves later. That does not matter
   // where the key is the whole row and need not be unique: equal rows can stand in for each other.
   bool may_have_to_wait = false;
+  // A unique index will refuse the new key if it is taken. None does where part of it is NULL.
+  bool new_key_is_guarded = false;
   // A column of the source's key is NULL, as it also is when the source did not log it.
   bool key_in_doubt = false;
 };
@@ -65,6 +67,9 @@ Count applied(trail::Change::Kind kind);
 
 // Whether the map only ever inserts.
 bool only_inserts(const params::MapSpec& map);
+
+// Whether the map adds rows for updates or deletes. Such a table has no key, and a truncate only marks it.
+bool gathers_versions(const params::MapSpec& map);
 
 // How a map was resolved, for the log and for `check`.
 struct PlanOutline {

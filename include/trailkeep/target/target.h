@@ -21,6 +21,8 @@ struct Login {
   std::string password;
   std::string application;  // shown in the server's list of sessions
   bool suppress_triggers = true;
+  // The user's own statements will run inside transactions, and must fail if they would commit one.
+  bool runs_user_sql = false;
   // Creates nothing, not even a SQLite file, and refuses writes.
   bool read_only = false;
 };
@@ -48,6 +50,9 @@ class Target {
 
   virtual Dialect dialect() const = 0;
   virtual const ServerFacts& facts() const = 0;
+
+  // Runs the user's statements outside a transaction, then forces again the settings that results depend on.
+  virtual void set_up_session(std::span<const std::string> statements) = 0;
 
   // Takes a lock that lasts as long as the connection. False if another connection has it.
   virtual bool try_lock(std::string_view name) = 0;
@@ -82,6 +87,9 @@ class Target {
   virtual std::vector<std::string> missing_grants(const TableSchema& table,
                                                   std::span<const RowWrite::Kind> kinds) = 0;
 
+  // The same, for creating a table of this name and writing to it.
+  virtual std::vector<std::string> missing_grants_to_create(const TableName& name) = 0;
+
   // The narrowest type here that holds every value of `wanted` and compares exactly, as describe() would
   // report it. Where there is none, text stands in for a number, and a time keeps what digits it can.
   virtual ColumnType storage_for(const ColumnType& wanted) const = 0;
@@ -100,7 +108,8 @@ class Target {
   // RowError. An error need not say which row was at fault.
   virtual void write_in_order(std::span<const RowWrite> rows) = 0;
   // Likewise, for rows of one table, kind and RowKey, where the table does not interact. Inserts keep their
-  // order. Updates and deletes have distinct, unique, non-NULL keys that they do not change: any order will do.
+  // order. Updates and deletes have distinct, unique, non-NULL keys that they do not change: any order will
+  // do.
   virtual void write_set(std::span<const RowWrite> rows) = 0;
 
   // Visits the rows that have these key values (NULL matches NULL), in storage order, with all columns.

@@ -58,9 +58,8 @@ class Reader {
   bool found_a_file() const;
   // Bytes on disk past the last transaction handed out. Lists the folder, so it is not for every call.
   uint64_t bytes_behind() const;
-  // Transactions that a crashed writer left open, each logged when it was dropped.
-  uint64_t abandoned_transactions() const;
-  // Those of them that lie between the transaction before the current one, or seek(), and the current one.
+  // The transactions that a crashed writer left open, and that were dropped, since the one before the current
+  // one or since seek().
   struct Abandoned {
     uint64_t transactions = 0;
     Position first;

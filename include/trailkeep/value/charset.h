@@ -41,7 +41,7 @@ class Charset {
   // Text that points into `bytes` or `arena`; or what the policy makes of a bad character, which may be NULL
   // or a RowError(BadCharacter).
   Value decode(std::string_view bytes, Arena& arena) {
-    return extends_ascii_ && is_ascii(bytes) ? Value::text(bytes) : convert(bytes, arena);
+    return passes_ascii_ && is_ascii(bytes) ? Value::text(bytes) : convert(bytes, arena);
   }
   // Throws a RowError(BadCharacter) for a character that this set lacks.
   std::string encode(std::string_view utf8);
@@ -49,6 +49,8 @@ class Charset {
   // The same for all names of one character set.
   std::string_view canonical_name() const;
   bool extends_ascii() const { return extends_ascii_; }
+  // Whether decode() returns all ASCII text as it is.
+  bool passes_ascii() const { return passes_ascii_; }
   // Values that the policy has changed since the last call.
   uint64_t take_replacements();
 
@@ -59,6 +61,7 @@ class Charset {
 
   std::unique_ptr<Converter> converter_;
   bool extends_ascii_ = false;
+  bool passes_ascii_ = false;
 };
 
 }  // namespace trailkeep

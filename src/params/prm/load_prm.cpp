@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "login.h"
+#include "lookups.h"
 #include "phrases.h"
 #include "prm/housekeeping.h"
 #include "prm/map_statement.h"
@@ -89,6 +90,7 @@ void read_startup_sql(Tokens& tokens, Draft& draft) {
   if (tunes_oracle_commits(sql)) {
     draft.note(place, "this SQLEXEC has no effect: it tunes Oracle's commits");
   } else {
+    check_startup_sql(sql, place);
     draft.group.startup_sql.push_back(std::move(sql));
   }
 }

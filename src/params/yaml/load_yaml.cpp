@@ -1,4 +1,5 @@
 #include "login.h"
+#include "lookups.h"
 #include "phrases.h"
 #include "service.h"
 #include "vocabulary.h"
@@ -158,6 +159,9 @@ class YamlGroup {
     fields_.read("allowduptargetmap", group_.allow_duplicate_maps);
     fields_.read("seal_rows", group_.seal_rows);
     fields_.read("sqlexec", group_.startup_sql);
+    if (const YamlNode* statements = fields_.find("sqlexec")) {
+      for (const std::string& sql : group_.startup_sql) check_startup_sql(sql, statements->location);
+    }
 
     using NoOp = GroupSpec::NoOpUpdates;
     bool allow = group_.no_op_updates == NoOp::Allow;

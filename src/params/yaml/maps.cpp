@@ -27,6 +27,7 @@ std::vector<std::string_view> map_keys(bool exceptions) {
 
 void read_chosen_records(const Fields& fields, MapSpec& map) {
   std::set<Records> wanted;
+  bool names_truncates = false;
   for (const bool get : {true, false}) {
     for (const YamlNode* item : fields.list(get ? "get" : "ignore")) {
       parse_phrase(*item, [&](Tokens& tokens) {
@@ -35,10 +36,12 @@ void read_chosen_records(const Fields& fields, MapSpec& map) {
           if (get) wanted.insert(records);
           if (!get && wanted.contains(records)) refuse(item->location, "this is under both get and ignore");
           choose_records(map, records, get);
+          names_truncates |= records == Records::Truncates;
         } while (tokens.more());
       });
     }
   }
+  if (!names_truncates) map.get_truncates = truncates_by_default(map);
 }
 
 void read_yaml_matching(const YamlNode& node, ColumnMatching& matching) {
@@ -88,7 +91,6 @@ void read_column_names(const Fields& fields, std::string_view key, std::vector<s
 MapSpec read_map_body(const Fields& fields, bool exceptions, const std::vector<ErrorRule>& group_rules) {
   MapSpec map{.insert_all_records = exceptions};
   for (const auto& entry : kSwitches) fields.read(entry.word, map.*entry.meaning);
-  map.get_truncates = truncates_by_default(map);
   read_chosen_records(fields, map);
 
   fields.read("usedefaults", map.use_defaults);

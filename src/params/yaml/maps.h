@@ -11,9 +11,11 @@ MapSpec read_yaml_map(const YamlNode& node, const std::vector<ErrorRule>& group_
 // Adds those under the key reperror.
 void read_yaml_error_rules(const Fields& fields, std::vector<ErrorRule>& rules);
 
-// Before `get` and `ignore` are read. A table that keeps rows which the source has lost is not truncated.
+// Unless `get` or `ignore` names truncates. A table that keeps rows which the source has lost is not
+// truncated.
 inline bool truncates_by_default(const MapSpec& map) {
-  return !map.insert_all_records && !map.insert_updates && !map.insert_deletes && !map.update_deletes;
+  return map.get.deletes && !map.insert_all_records && !map.insert_updates && !map.insert_deletes &&
+         !map.update_deletes;
 }
 
 }  // namespace trailkeep::params

@@ -160,8 +160,9 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
     // The server shows only six digits of a FLOAT.
     table.sql.push_back({.read = type.family == Family::Float ? quote(column) + " + 0e0" : ""});
     if (loose_text)
-      table.sql.back().exact_text =
-          fmt::format("CONVERT({} USING utf8mb4) COLLATE {}", quote(column), exact_collation());
+      table.sql.back().match = exact_match(quote(column), fmt::format("CONVERT({} USING utf8mb4) COLLATE {}",
+                                                                      quote(column), exact_collation()));
+    table.sql.back().must_be_held = suppress_triggers_ && contains(extra, "on update");
     known_names_.columns.insert(column);
     const bool volatile_default = calls_volatile_function(preset);
     // The type does not show which characters, or for a TIMESTAMP which years, the column lacks.

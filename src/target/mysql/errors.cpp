@@ -123,7 +123,9 @@ void raise_error(const ServerError& error, const KnownNames& names) {
   }
   const bool temporary = may_pass(error);
   std::string_view words = error.message;
-  if (error.sql_holds_values && error.number == ER_PARSE_ERROR) {
+  if (error.number == ER_XAER_RMFAIL) {
+    words = "SQLEXEC must not commit, nor run DDL, which does";
+  } else if (error.sql_holds_values && error.number == ER_PARSE_ERROR) {
     words = "the statement has a syntax error";
   } else if (error.sql_holds_values && !temporary && !error.state.starts_with("42") &&
              !error.state.starts_with("25")) {

@@ -26,6 +26,8 @@ class MySqlTarget final : public SqlTarget {
   TableName qualify(TableName name) const override;
   bool name_fits(std::string_view identifier) const override;
   std::string quote(std::string_view identifier) const override { return enclose(identifier, '`'); }
+  void begin() override;
+  std::vector<std::string> missing_grants_to_create(const TableName& name) override;
   std::vector<std::string> missing_grants(const TableSchema& table,
                                           std::span<const RowWrite::Kind> kinds) override;
 
@@ -37,8 +39,12 @@ class MySqlTarget final : public SqlTarget {
   class Script;
 
   // session.cpp
-  void force_settings();
-  std::vector<std::string> begin_sql() const override { return {"START TRANSACTION"}; }
+  void force_settings() final;
+  std::vector<std::string> begin_sql() const override;
+  std::vector<std::string> begin_ddl_sql() const override { return {"START TRANSACTION"}; }
+  void commit_unless_altered() override;
+  void abandon() override;
+  std::string xa_id() const;
   std::vector<std::string> snapshot_sql() const override;
 
   // statements.cpp
@@ -83,6 +89,7 @@ class MySqlTarget final : public SqlTarget {
   // Our own copy, because the client closes its descriptor when the connection fails.
   Descriptor socket_;
   bool is_mariadb_ = false;
+  bool in_xa_ = false;
   bool suppress_triggers_;
   bool folds_table_names_ = false;
   size_t max_packet_bytes_ = 1 << 20;

@@ -59,7 +59,10 @@ bool MySqlTarget::is_denied(const std::string& sql) {
   const NativeStatement statement(mysql_stmt_init(connection_), mysql_stmt_close);
   if (mysql_stmt_prepare(statement.get(), sql.data(), sql.size()) == 0) return false;
   const unsigned number = mysql_stmt_errno(statement.get());
-  if (number == ER_TABLEACCESS_DENIED_ERROR || number == ER_COLUMNACCESS_DENIED_ERROR) return true;
+  if (number == ER_TABLEACCESS_DENIED_ERROR || number == ER_COLUMNACCESS_DENIED_ERROR ||
+      number == ER_DBACCESS_DENIED_ERROR)
+    return true;
+  if (number == ER_NO_SUCH_TABLE || number == ER_BAD_DB_ERROR) return false;
   raise_error({number, mysql_stmt_sqlstate(statement.get()), mysql_stmt_error(statement.get()), false},
               known_names_);
 }
@@ -86,6 +89,17 @@ std::vector<std::string> MySqlTarget::missing_grants(const TableSchema& table,
   if (read_only()) command("SET SESSION TRANSACTION READ ONLY");
   if (missing.empty()) return {};
   return {fmt::format("GRANT {} ON {} TO {}", missing, name, account())};
+}
+
+std::vector<std::string> MySqlTarget::missing_grants_to_create(const TableName& name) {
+  const TableName table = qualify(name);
+  if (read_only()) command("SET SESSION TRANSACTION READ WRITE");
+  const bool denied = is_denied(fmt::format("CREATE TABLE {} AS SELECT 1 AS a", quote(table)));
+  if (read_only()) command("SET SESSION TRANSACTION READ ONLY");
+  if (!denied) return {};
+  return {fmt::format(
+      "GRANT CREATE, ALTER, INDEX, CREATE VIEW, DROP, SELECT, INSERT, UPDATE, DELETE ON {}.* TO {}",
+      quote(table.schema), account())};
 }
 
 std::string MySqlTarget::account() {

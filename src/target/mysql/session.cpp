@@ -87,6 +87,32 @@ void MySqlTarget::force_settings() {
   }
 }
 
+// A procedure's COMMIT, or DDL, would end an ordinary transaction without a word. Under XA it fails.
+std::vector<std::string> MySqlTarget::begin_sql() const {
+  return {runs_user_sql() ? "XA START " + xa_id() : "START TRANSACTION"};
+}
+
+std::string MySqlTarget::xa_id() const { return fmt::format("'trailkeep {}'", mysql_thread_id(connection_)); }
+
+void MySqlTarget::begin() {
+  SqlTarget::begin();
+  in_xa_ = runs_user_sql();
+}
+
+void MySqlTarget::commit_unless_altered() {
+  if (!in_xa_) return SqlTarget::commit_unless_altered();
+  check_unaltered();
+  in_xa_ = false;
+  command("XA END " + xa_id());
+  command(fmt::format("XA COMMIT {} ONE PHASE", xa_id()));
+}
+
+void MySqlTarget::abandon() {
+  if (!std::exchange(in_xa_, false)) return SqlTarget::abandon();
+  command("XA END " + xa_id());
+  command("XA ROLLBACK " + xa_id());
+}
+
 std::vector<std::string> MySqlTarget::snapshot_sql() const {
   return {"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
           "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"};

@@ -128,14 +128,17 @@ std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {
   table->judges_each_version =
       table->is_view || kind == "p" || in_hierarchy == "t" || has_checks == "t" || narrow_encoding_;
   table->before_values = " OVERRIDING SYSTEM VALUE";
+  // Our inserts go into the table itself, unless a trigger of the user's passes them on.
+  if (kind == "r" && suppress_triggers_) table->only = "ONLY ";
   if (!table->is_view) table->row_id = table->storage_order = "tableoid, ctid";
 
   std::vector<std::string> numbers;
   read_columns(*table, id, numbers);
   read_keys(*table, id, numbers);
   const bool referred_to = read_triggers(*table, id);
-  if (!referred_to && !table->is_view && row_security == "f" && may_truncate == "t")
-    table->truncate = "TRUNCATE " + quote(name);
+  // TRUNCATE refuses a table with checks still to come.
+  if (!referred_to && !table->defers_checks && !table->is_view && row_security == "f" && may_truncate == "t")
+    table->truncate = "TRUNCATE " + table->only + quote(name);
   if (kind == "f")
     table->refusal =
         "it is a foreign table, whose rows would not commit with the checkpoint: connect to its own database";
@@ -162,7 +165,7 @@ void PostgresTarget::read_columns(PostgresTable& table, const std::string& id,
                              .declared_type = declared});
     table.sql.push_back(comparison_for(type, base_name, in_unique_index == "t"));
     if (loose_collation == "t" && type.family == Family::Text)
-      table.sql.back().exact_text = quote(name) + R"( COLLATE "C")";
+      table.sql.back().match = exact_match(quote(name), quote(name) + R"( COLLATE "C")");
     table.sql.back().insert_only = identity == "a";
     table.interacts |= volatile_default == "t" && own_sequence != "t";
     // A row that leaves its key to a default is never merged.

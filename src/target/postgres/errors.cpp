@@ -94,6 +94,12 @@ void raise_result(PGconn* connection, const PGresult* result) {
       is_among(state, {"08", "40", "53", "57", "58", "55P03", "55006", "25006", "25P03", "25P04", "72"})) {
     report(ExitCode::Temporary);
   }
+  // Some types, such as tsvector, call a bad value a syntax error, and quote it.
+  const std::string_view context = field_of(result, PG_DIAG_CONTEXT);
+  if (contains(context, "portal parameter $") ||
+      (context.starts_with("COPY ") && contains(context, ", column "))) {
+    raise_row_fault(result, state);
+  }
   if (origin != "ExecWithCheckOptions" &&
       is_among(state, {"0A", "0L", "25", "26", "28", "2B", "2D", "34", "3B", "3D", "3F", "42", "55", "54011",
                        "F0", "HV", "XX"})) {

@@ -17,6 +17,7 @@ class PostgresTarget final : public SqlTarget {
   TableName qualify(TableName name) const override;
   TableName own_table(std::string_view name) const override { return {"trailkeep", std::string(name)}; }
   bool name_fits(std::string_view identifier) const override;
+  std::vector<std::string> missing_grants_to_create(const TableName& name) override;
   std::vector<std::string> missing_grants(const TableSchema& table,
                                           std::span<const RowWrite::Kind> kinds) override;
 
@@ -26,7 +27,7 @@ class PostgresTarget final : public SqlTarget {
 
  private:
   // session.cpp
-  void force_settings();
+  void force_settings() final;
   std::vector<std::string> begin_sql() const override;
   std::vector<std::string> snapshot_sql() const override {
     return {"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"};

@@ -24,6 +24,13 @@ constexpr const char* kMissingGrants = R"(
         AND NOT has_sequence_privilege(seqrelid, 'USAGE, UPDATE')
   ) missing (what) WHERE what IS NOT NULL)";
 
+constexpr const char* kMissingToCreate = R"(
+  SELECT CASE WHEN n.oid IS NULL THEN format('GRANT CREATE ON DATABASE %I TO %I', current_database(), current_user)
+              ELSE format('GRANT USAGE, CREATE ON SCHEMA %I TO %I', nspname, current_user) END
+  FROM (VALUES (?::text)) wanted (name) LEFT JOIN pg_namespace n ON nspname = name
+  WHERE NOT COALESCE(has_schema_privilege(n.oid, 'USAGE') AND has_schema_privilege(n.oid, 'CREATE'),
+                     has_database_privilege(current_database(), 'CREATE')))";
+
 // A row for each parameter; of overloaded routines, those with fewer come first.
 constexpr const char* kRoutines = R"(
   SELECT p.oid, nspname, proname, prokind, parameter.name, COALESCE(parameter.mode, 'i')
@@ -39,7 +46,9 @@ TableName PostgresTarget::qualify(TableName name) const {
 }
 
 bool PostgresTarget::name_fits(std::string_view identifier) const {
-  return !identifier.empty() && identifier.size() <= kMaxNameBytes && !contains(identifier, {"\0", 1});
+  constexpr std::array kSystemColumns = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
+  return std::ranges::count(kSystemColumns, identifier) == 0 && !identifier.empty() &&
+         identifier.size() <= kMaxNameBytes && !contains(identifier, {"\0", 1});
 }
 
 std::vector<std::string> PostgresTarget::missing_grants(const TableSchema& table,
@@ -58,6 +67,13 @@ std::vector<std::string> PostgresTarget::missing_grants(const TableSchema& table
   for (auto& [grant] : catalog<1>(kMissingGrants, {privileges, table.name.schema, table.name.name})) {
     grants.push_back(std::move(grant));
   }
+  return grants;
+}
+
+std::vector<std::string> PostgresTarget::missing_grants_to_create(const TableName& name) {
+  std::vector<std::string> grants;
+  for (auto& [grant] : catalog<1>(kMissingToCreate, {qualify(name).schema}))
+    grants.push_back(std::move(grant));
   return grants;
 }
 

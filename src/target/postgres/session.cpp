@@ -90,7 +90,7 @@ PostgresTarget::~PostgresTarget() {
 }
 
 void PostgresTarget::force_settings() {
-  command("SET statement_timeout = 0");
+  command("SET statement_timeout = 0; SET client_encoding = UTF8");
   const auto [encoding, longest_character, money_scale, role] = catalog<4>(R"(
     SELECT getdatabaseencoding(), pg_encoding_max_length(pg_char_to_encoding(getdatabaseencoding())),
       scale(0::money::numeric), current_setting('session_replication_role'))")
@@ -102,12 +102,13 @@ void PostgresTarget::force_settings() {
   }
   counts_bytes_ = encoding == "SQL_ASCII";
   narrow_encoding_ = encoding != "UTF8" && !counts_bytes_;
-  money_has_cents_ = money_scale == "2";
+  money_has_cents_ &= money_scale == "2";
   catalog<1>(kForceSettings, {std::to_string(kKeepaliveIdleSeconds),
                               std::to_string(kKeepaliveIntervalSeconds), std::to_string(kKeepaliveProbes)});
   if (read_only()) command("SET default_transaction_read_only = on");
 
   replica_role_ = role == "replica";
+  may_switch_role_ = false;
   if (!replica_role_ && !suppress_triggers_) return;
   try {
     command(suppress_triggers_ ? "SET session_replication_role = replica"

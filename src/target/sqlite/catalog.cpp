@@ -27,6 +27,16 @@ bool is_volatile(std::string_view default_sql) {
          (contains(sql, "random") || contains(sql, "changes") || contains(sql, "last_insert_rowid"));
 }
 
+// As text, all the spellings of a number lie between its shortest and that with many zeros added.
+std::vector<std::string> decimal_text_match(const std::string& column) {
+  return {column + " BETWEEN iif(instr(",
+          ", '.'), rtrim(rtrim(",
+          ", '0'), '.'), ",
+          ") AND ",
+          " || iif(instr(",
+          ", '.'), '', '.') || printf('%.200c', '0')"};
+}
+
 // Empty if columns have taken all of its names.
 std::string rowid_name(const Table& table) {
   for (const char* name : {"rowid", "_rowid_", "oid"}) {
@@ -122,7 +132,10 @@ void SqliteTarget::read_columns(Table& table, const std::string& name, bool stri
     if (key_place != "0") key[std::stoi(key_place)] = static_cast<uint16_t>(table.columns.size());
     const ColumnType type = column_type(declared, strict);
     const bool loose_collation = collation_of(name, column) != "binary";
-    table.sql.push_back({.exact_text = loose_collation ? quote(column) + " COLLATE BINARY" : ""});
+    ColumnSql& sql = table.sql.emplace_back();
+    if (loose_collation) sql.match = exact_match(quote(column), quote(column) + " COLLATE BINARY");
+    if (type.family == Family::Decimal && !type.stored_as_float)
+      sql.match = decimal_text_match(quote(column));
     table.columns.push_back({.name = column,
                              .type = type,
                              .not_null = not_null == "1",

@@ -39,8 +39,13 @@ SqliteTarget::SqliteTarget(std::string_view path, const Login& login)
   sqlite3_db_config(connection_, SQLITE_DBCONFIG_ENABLE_TRIGGER, suppress_triggers_ ? 0 : 1, nullptr);
   // Or a quoted name that is not a column's would be read as a string.
   sqlite3_db_config(connection_, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
-  command(suppress_triggers_ ? "PRAGMA foreign_keys = OFF" : "PRAGMA foreign_keys = ON");
   command("PRAGMA cache_size = -16384");
+  force_settings();
+}
+
+void SqliteTarget::force_settings() {
+  command(suppress_triggers_ ? "PRAGMA foreign_keys = OFF" : "PRAGMA foreign_keys = ON");
+  command("PRAGMA ignore_check_constraints = OFF");
   if (read_only()) {
     command("PRAGMA query_only = ON");
   } else {

@@ -21,6 +21,7 @@ class SqliteTarget final : public SqlTarget {
   bool name_fits(std::string_view identifier) const override {
     return !identifier.empty() && !contains(identifier, {"\0", 1});
   }
+  std::vector<std::string> missing_grants_to_create(const TableName& /*name*/) override { return {}; }
   std::vector<std::string> missing_grants(const TableSchema& /*table*/,
                                           std::span<const RowWrite::Kind> /*kinds*/) override {
     return {};
@@ -34,6 +35,7 @@ class SqliteTarget final : public SqlTarget {
   void open_file();
   void use_write_ahead_log();
   bool wait_for_lock(int attempts);
+  void force_settings() final;
   std::vector<std::string> begin_sql() const override { return {read_only() ? "BEGIN" : "BEGIN IMMEDIATE"}; }
   std::vector<std::string> snapshot_sql() const override {
     return {"BEGIN", "SELECT count(*) FROM sqlite_schema"};
