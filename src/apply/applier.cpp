@@ -55,6 +55,7 @@ void Applier::save_checkpoint_file() {
   saved_at_ = services_.clock.now();
   try {
     write_checkpoint_file(services_.files, checkpoint_path(group_.state_dir, group_.name), checkpoint);
+    if (session_) session_->save_history_head();
     saved_revision_ = checkpoint.revision;
     save_problem_.clear();
   } catch (const Error& error) {

@@ -40,6 +40,7 @@ Session::Session(const Parts& parts)
       output_(parts.group, sender_),
       changes_({parts.group, parts.services.clock, parts.options.stop, parts.reader, output_, exceptions_,
                 checkpoint_.next_exception_id}) {
+  history_.start_writing(parts.group, parts.services.files);
   open_checkpoint();
   exceptions_.create_if_missing();
   KnownMaps(parts.target, parts.group).update(parts.services.clock);
@@ -102,7 +103,12 @@ void Session::resume() {
 
 Step Session::step() {
   try {
-    return gather();
+    const Step step = gather();
+    if (history_.has_stale_views()) {
+      sender_.wait();
+      history_.refresh_views();
+    }
+    return step;
   } catch (const BatchFailure& failure) {
     resume();
     recover(failure);
@@ -154,9 +160,13 @@ std::optional<Step> Session::fetch_transaction() {
     if (transaction_->in_replaced_file && !checkpoint_.trail.empty() && checkpoint_.trail != trail_path_)
       refuse_other_trail();
     verdict_ = judge(checkpoint_, *transaction_);
-    if (verdict_ != Verdict::New || router_.is_bound_for(*transaction_)) return std::nullopt;
+    const bool is_ready =
+        verdict_ != Verdict::New ||
+        (router_.is_bound_for(*transaction_) && history_.has_partitions_for(transaction_->commit_time));
+    if (is_ready) return std::nullopt;
     commit(true);
     router_.bind_for(*transaction_);
+    history_.make_partitions_for(transaction_->commit_time);
     return std::nullopt;
   } catch (const Error& error) {
     throw located(error, transaction_->begin);
@@ -210,7 +220,10 @@ void Session::apply_changes(Retrial& retrial) {
   while (const trail::Change* change = parts_.reader.next_change()) {
     sender_.start_change(change->record.position);
     apply_change(*change, retrial);
-    if (sender_.gathered_bytes() >= parts_.options.batch_bytes) sender_.send();
+    if (sender_.gathered_bytes() >= parts_.options.batch_bytes) {
+      gather_seals();
+      sender_.send();
+    }
     if (++changes % kChangesPerPulse != 0) continue;
     parts_.progress.transaction_records = transaction_->records;
     parts_.progress.transaction_changes = changes;
@@ -278,8 +291,15 @@ void Session::recover(const BatchFailure& failure) {
   throw located(failure.error.within("cannot commit a transaction"), transaction_->begin);
 }
 
+// Only between changes, so that undoing one cannot take a seal with it.
+void Session::gather_seals() {
+  for (const RowWrite& seal : history_.take_seals(sender_.arena())) sender_.add(seal);
+}
+
 void Session::commit(bool wait) {
   if (sender_.uncommitted().transactions == 0) return sender_.wait();
+  history_.finish_seals();
+  gather_seals();
   const Progress::Delta delta = tallies_.take();
   ++checkpoint_.revision;
   checkpoint_.trail = trail_path_;
@@ -291,7 +311,8 @@ void Session::commit(bool wait) {
   const auto checkpoint = std::make_shared<const Checkpoint>(checkpoint_);
   const uint64_t first_exception = std::exchange(first_unsent_exception_, checkpoint_.next_exception_id);
   Sender::Commit commit{[this, checkpoint] { checkpoints_.write(*checkpoint); },
-                        [this, checkpoint, delta, first_exception] {
+                        [this, checkpoint, delta, first_exception, note_head = history_.on_commit()] {
+                          note_head();
                           parts_.progress.publish(*checkpoint, delta);
                           if (checkpoint->next_exception_id > first_exception)
                             discard_file_.copy(exceptions_, first_exception);

@@ -33,6 +33,7 @@ class Session {
 
   // After an Error the session is of no further use.
   Step step();
+  void save_history_head() { history_.save_head(); }
 
  private:
   using TransactionKey = std::tuple<Position, std::string, Instant>;
@@ -47,6 +48,7 @@ class Session {
   void apply_changes(Retrial& retrial);
   void apply_change(const trail::Change& change, Retrial& retrial);
   void recover(const BatchFailure& failure);
+  void gather_seals();
   void commit(bool wait);
   Error located(const Error& error, Position position) const;
 

@@ -1,1 +1,1 @@
-trailkeep_layer(history USES mapping target)
+trailkeep_layer(history USES mapping target LIBRARIES Boost::json OpenSSL::Crypto PkgConfig::sqlite3)

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <array>
-
-#include "trailkeep/history/layout.h"
+#include "row_maker.h"
 #include "trailkeep/history/store.h"
-#include "trailkeep/mapping/fit.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/selection.h"
 
@@ -19,31 +16,18 @@ class Recorder final : public mapping::Plan {
   mapping::Count run(const Input& input, mapping::Output& output, mapping::Counts& counts) override;
 
  private:
-  struct Column {
-    size_t source = 0;
-    size_t target = 0;
-    bool may_fall_short = false;
-    std::string json_name;
-  };
-
-  std::vector<Column> pair_columns();
-  Value* make_row(const Input& input, bool before, Arena& arena, mapping::Counts& counts);
-  Value keep_remainder(const Column& column, const Value& value);
-  void record_definition(mapping::Output& output);
+  std::vector<size_t> recorded_columns();
 
   Store& store_;
-  const TableSchema& table_;
-  Store::Version& version_;
+  Store::Table& table_;
   std::string definition_;
-  std::array<size_t, kOwnColumns.size()> own_{};  // where each Own column is
+  RowMaker maker_;
   // In this order: the next two add to the scope, and the images read it.
   mapping::Scope scope_;
-  std::vector<Column> columns_;
+  std::vector<size_t> columns_;
   mapping::Selection selection_;
   mapping::Images images_;
-  mapping::Fitter fitter_;
-  std::string absent_;
-  std::string exact_;
+  std::array<std::vector<Value>, 2> values_;
 };
 
 }  // namespace trailkeep::history

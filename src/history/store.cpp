@@ -1,14 +1,15 @@
 #include "trailkeep/history/store.h"
 
+#include <algorithm>
+
+#include "indexes.h"
+#include "partitions.h"
 #include "recorder.h"
+#include "span.h"
 #include "trailkeep/base/log.h"
-#include "trailkeep/history/layout.h"
+#include "views.h"
 
 namespace trailkeep::history {
-
-using target::integer_column;
-using target::name_column;
-using target::text_column;
 
 void refuse_sharing(const TableName& table, std::string_view source, std::string_view other_source) {
   fail(ExitCode::Config,
@@ -19,30 +20,18 @@ void refuse_sharing(const TableName& table, std::string_view source, std::string
 Store::Store(target::Target& target, std::string group)
     : target_(target),
       group_(std::move(group)),
-      owners_(target, {.name = "history_tables",
-                       .columns = {name_column("table_name"), name_column("group_name"),
-                                   text_column("source_table")}}),
-      definitions_(target, {.name = "history_definitions",
-                            .columns = {name_column("group_name"), name_column("table_name"),
-                                        integer_column("version"), integer_column("first_seq"),
-                                        text_column("definition")},
-                            .key_columns = 3}) {}
+      catalog_(target, group_),
+      views_(std::make_unique<Views>(target)) {}
 
-bool Store::has_rows() { return !definitions_.read({Value::text(group_)}).empty(); }
+Store::~Store() = default;
 
-void Store::resume(uint64_t next_seq) {
-  next_seq_ = next_seq;
-  for (auto& [name, version] : latest_) version = {};
-  for (const OwnedRow& row : definitions_.read({Value::text(group_)})) {
-    Version& latest = latest_[std::string(row[1].view())];
-    if (target::count_in(row[2]) > latest.number)
-      latest = {target::count_in(row[2]), std::string(row[4].view())};
-  }
-}
+bool Store::has_rows() { return !catalog_.definitions.read({Value::text(group_)}).empty(); }
 
 const TableSchema* Store::inspect(const TableName& name, const trail::TableDef& source) {
   const TableSchema* table = target_.describe(name);
-  const std::vector<OwnedRow> owner = owners_.read({Value::text(name.text())});
+  const std::vector<OwnedRow> owner = catalog_.owners.read({Value::text(name.text())});
+  // A view of ours gives way.
+  if (table != nullptr && owner.empty() && views_->table_behind(table->name)) return nullptr;
   if (table != nullptr && (owner.empty() || table->name != name)) {
     fail(ExitCode::Config,
          "{} exists and is not a history table that trailkeep made; choose another name, or write to it with "
@@ -57,42 +46,159 @@ const TableSchema* Store::inspect(const TableName& name, const trail::TableDef& 
   return table;
 }
 
-void Store::prepare(const TableName& name, const params::MapSpec& map, const trail::TableDef& source) {
-  const TableSchema wanted = wanted_table(target_, name, recorded_part(source, map));
-  owners_.create_if_missing();
-  definitions_.create_if_missing();
+std::unique_ptr<mapping::Plan> Store::bind(const mapping::Environment& environment,
+                                           const params::MapSpec& map, const trail::TableDef& source,
+                                           const TableSchema& table) {
+  return std::make_unique<Recorder>(*this, environment, map, source, table);
+}
 
-  const TableSchema* table = inspect(name, source);
-  if (table == nullptr) {
-    // Claimed first, because MySQL cannot roll a CREATE TABLE back.
-    if (owners_.read({Value::text(name.text())}).empty()) {
-      target_.begin();
-      owners_.insert({Value::text(name.text()), Value::text(group_), Value::text(source.name)});
-      target_.commit();
-    }
-    if (latest_[name.text()].number > 0)
-      log::warn("history table {} has been dropped, and its past with it", name.text());
-    target::ensure_table(target_, wanted);
-    log::info("created history table {}", name.text());
-    return;
+void Store::start_writing(const params::GroupSpec& group, FileSystem& files) {
+  if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) return;
+  seals_rows_ = group.seal_rows;
+  partitions_ = std::make_unique<Partitions>(target_, group.history_partitions);
+  chain_ = std::make_unique<Chain>(target_, group_, seal_key_of(group, files));
+  head_file_ = std::make_unique<HeadFile>(group, files);
+  head_file_->check_against(*chain_);
+  for (const HistoryTable& table : catalog_.read()) {
+    if (!table.definitions.empty() && !views_->are_current(table)) stale_views_.insert(table.name.text());
   }
+}
 
-  const Evolution evolution = evolution_of(target_, *table, wanted);
+void Store::resume(uint64_t next_seq) {
+  next_seq_ = next_seq;
+  if (!chain_) return;
+  head_ = chain_->head_to_extend();
+  open_spans_.clear();
+  finished_.clear();
+  for (auto& [name, table] : tables_) table = {name};
+  for (const OwnedRow& row : catalog_.definitions.read({Value::text(group_)})) {
+    Table& table = table_named(to_text(row[1]));
+    if (target::count_in(row[2]) > table.version)
+      table = {table.name, target::count_in(row[2]), to_text(row[4])};
+  }
+}
+
+void Store::prepare(const TableName& name, const params::MapSpec& map, const trail::TableDef& source) {
+  const trail::TableDef recorded = recorded_part(source, map);
+  const TableSchema wanted = wanted_table(target_, name, recorded);
+  catalog_.owners.create_if_missing();
+  catalog_.definitions.create_if_missing();
+  chain_->create_if_missing();
+
+  if (const TableSchema* existing = inspect(name, source)) {
+    evolve(*existing, wanted);
+  } else {
+    create(wanted, source);
+  }
+  ensure_indexes(target_, *target_.describe(name), recorded);
+  partitions_->watch(name);
+}
+
+void Store::create(const TableSchema& wanted, const trail::TableDef& source) {
+  const std::string name = wanted.name.text();
+  if (const std::optional<TableName> behind = views_->table_behind(wanted.name)) {
+    views_->drop(*behind);
+    stale_views_.insert(behind->text());
+  }
+  // Claimed first, because MySQL cannot roll a CREATE TABLE back.
+  if (catalog_.owners.read({Value::text(name)}).empty()) {
+    target_.begin();
+    catalog_.owners.insert({Value::text(name), Value::text(group_), Value::text(source.name)});
+    target_.commit();
+  }
+  if (table_named(name).version > 0) {
+    log::warn("history table {} has been dropped, and its past with it", name);
+    stale_views_.insert(name);
+  }
+  partitions_->create_table(wanted);
+  log::info("created history table {}", name);
+}
+
+void Store::evolve(const TableSchema& existing, const TableSchema& wanted) {
+  const TableName& name = wanted.name;
+  const Evolution evolution = evolution_of(target_, existing, wanted);
   for (const TargetColumn& column : evolution.added) {
     target_.run_ddl(target_.add_column_sql(*target_.describe(name), column));
     log::info("added column {} to {}", column.name, name.text());
   }
+  if (evolution.widened.empty()) return;
+  views_->drop(name);
+  stale_views_.insert(name.text());
+  drop_indexes(target_, name);
   for (const TargetColumn& column : evolution.widened) {
     target_.run_ddl(target_.change_type_sql(*target_.describe(name), column));
     log::info("widened column {} of {} to {}", column.name, name.text(), to_string(column.type));
   }
 }
 
-std::unique_ptr<mapping::Plan> Store::bind(const mapping::Environment& environment,
-                                           const params::MapSpec& map, const trail::TableDef& source,
-                                           const TableSchema& table) {
-  latest_[table.name.text()].confirmed_by = nullptr;
-  return std::make_unique<Recorder>(*this, environment, map, source, table);
+bool Store::has_partitions_for(Instant commit_time) const {
+  return !partitions_ || partitions_->reach(commit_time);
+}
+
+void Store::make_partitions_for(Instant commit_time) {
+  if (partitions_) partitions_->extend_to(commit_time);
+}
+
+void Store::refresh_views() {
+  for (HistoryTable& table : catalog_.read()) {
+    if (stale_views_.contains(table.name.text()) && !table.definitions.empty() && catalog_.describe(table))
+      views_->build(table);
+  }
+  stale_views_.clear();
+}
+
+Store::Table& Store::table_named(const std::string& name) {
+  return tables_.try_emplace(name, Table{name}).first->second;
+}
+
+RowWrite Store::definition_row(const Table& table, std::string_view definition, Arena& arena) const {
+  if (observer_) return {};
+  return catalog_.definitions.insertion(
+      {Value::text(group_), Value::text(table.name), target::count_value(table.version + 1),
+       target::count_value(next_seq_), Value::text(definition)},
+      arena);
+}
+
+void Store::redefine(Table& table, const std::string& definition) {
+  table.definition = definition;
+  if (observer_) return;
+  finished_.push_back(definition_entry(table.name, ++table.version, next_seq_, definition));
+  stale_views_.insert(table.name);
+}
+
+void Store::add(Table& table, const Record& record) {
+  ++next_seq_;
+  if (observer_) return observer_(record);
+  if (!table.span) table.span = std::make_unique<Span>(seals_rows_);
+  if (table.span->row_count() == Span::kMostRows) {
+    finished_.push_back(table.span->close(kRowsEntry, table.name));
+  } else if (table.span->row_count() == 0) {
+    open_spans_.push_back(&table);
+  }
+  table.span->add(record);
+}
+
+void Store::finish_seals() {
+  for (Table* table : open_spans_) finished_.push_back(table->span->close(kRowsEntry, table->name));
+  open_spans_.clear();
+}
+
+std::vector<RowWrite> Store::take_seals(Arena& arena) {
+  std::vector<RowWrite> rows;
+  rows.reserve(finished_.size());
+  for (Entry& entry : finished_) rows.push_back(chain_->extend(head_, std::move(entry), arena));
+  finished_.clear();
+  return rows;
+}
+
+std::function<void()> Store::on_commit() {
+  return [this, head = head_] {
+    if (head_file_) head_file_->note_committed(head);
+  };
+}
+
+void Store::save_head() {
+  if (head_file_) head_file_->save();
 }
 
 }  // namespace trailkeep::history

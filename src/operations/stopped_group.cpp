@@ -4,6 +4,7 @@
 
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/history/chain.h"
 #include "trailkeep/operations/status.h"
 
 namespace trailkeep::operations {
@@ -39,7 +40,15 @@ void StoppedGroup::commit(apply::Checkpoint& checkpoint, std::string_view action
                           const std::function<void()>& also) {
   checkpoints.create_if_missing();
   apply::AuditTable audit(*target, group.name, services.clock);
+  history::Chain chain(*target, group.name, history::seal_key_of(group, services.files));
+  const bool has_chain = chain.head().number > 0;
+  const history::Move move{
+      checkpoints.read().value_or(apply::Checkpoint()).cursor.value_or(trail::Cursor()).position,
+      checkpoint.cursor.value_or(trail::Cursor()).position};
+  const history::Entry event{
+      .kind = std::string(action), .latest_time = services.clock.now(), .detail = move.text()};
   target->begin();
+  if (has_chain) chain.append([&](uint64_t /*number*/) { return std::vector{event}; });
   if (also) also();
   audit.record(action, detail);
   ++checkpoint.revision;

@@ -1,52 +1,98 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
+#include "trailkeep/history/head_file.h"
+#include "trailkeep/history/record.h"
 #include "trailkeep/mapping/plan.h"
-#include "trailkeep/target/own_table.h"
 
 namespace trailkeep::history {
+
+class Partitions;
+class Span;
+class Views;
 
 [[noreturn]] void refuse_sharing(const TableName& table, std::string_view source,
                                  std::string_view other_source);
 
-// One group's managed history in one target: who owns each table, its definitions, and the row counter.
+// One group's managed history in one target: its tables, their definitions, the row counter and the seals.
 class Store {
  public:
   Store(target::Target& target, std::string group);
+  ~Store();
 
   // Whether the group has ever committed a history row.
   bool has_rows();
+  // Throws if the table belongs to another group or source, or is not one of ours. Null if it is yet to be
+  // made.
+  const TableSchema* inspect(const TableName& name, const trail::TableDef& source);
+  // For a prepared table. The arguments and the store must outlive the plan.
+  std::unique_ptr<mapping::Plan> bind(const mapping::Environment& environment, const params::MapSpec& map,
+                                      const trail::TableDef& source, const TableSchema& table);
+  // For one who maps without writing: each record that a plan makes goes here.
+  void observe(std::function<void(const Record&)> observer) { observer_ = std::move(observer); }
+
+  // The rest is for the group's writer, who calls this first. The arguments must outlive the store.
+  void start_writing(const params::GroupSpec& group, FileSystem& files);
   // Forgets all that was not committed, and goes on numbering rows at `next_seq`.
   void resume(uint64_t next_seq);
   uint64_t next_seq() const { return next_seq_; }
 
-  // Throws if the table belongs to another group or source, or is not one of ours. Null if it is yet to be
-  // made.
-  const TableSchema* inspect(const TableName& name, const trail::TableDef& source);
-  // Creates or evolves the table so that it holds this definition. Outside a transaction; safe to repeat.
+  // These three work outside a transaction, and are safe to repeat.
+  // Creates or evolves the table so that it holds this definition.
   void prepare(const TableName& name, const params::MapSpec& map, const trail::TableDef& source);
-  // For a prepared table. The arguments and the store must outlive the plan.
-  std::unique_ptr<mapping::Plan> bind(const mapping::Environment& environment, const params::MapSpec& map,
-                                      const trail::TableDef& source, const TableSchema& table);
+  void make_partitions_for(Instant commit_time);
+  void refresh_views();
+  bool has_partitions_for(Instant commit_time) const;
+  bool has_stale_views() const { return !stale_views_.empty(); }
+
+  // The writes of the entries that are finished. Before a commit, that must be all.
+  std::vector<RowWrite> take_seals(Arena& arena);
+  void finish_seals();
+  // What any thread may call once the seals taken so far are committed.
+  std::function<void()> on_commit();
+  // Copies the chain's head to the state folder.
+  void save_head();
 
  private:
   friend class Recorder;
 
-  struct Version {
-    uint64_t number = 0;
+  struct Table {
+    std::string name;
+    uint64_t version = 0;
     std::string definition;
     const void* confirmed_by = nullptr;  // the recorder that last found this to be its own definition
+    std::unique_ptr<Span> span;
   };
+
+  Table& table_named(const std::string& name);
+  RowWrite definition_row(const Table& table, std::string_view definition, Arena& arena) const;
+  void redefine(Table& table, const std::string& definition);
+  void add(Table& table, const Record& record);
+  void create(const TableSchema& wanted, const trail::TableDef& source);
+  void evolve(const TableSchema& existing, const TableSchema& wanted);
 
   target::Target& target_;
   std::string group_;
-  target::OwnTable owners_;
-  target::OwnTable definitions_;
-  std::map<std::string, Version> latest_;  // by table name
+  Catalog catalog_;
+  std::unique_ptr<Views> views_;
+  std::map<std::string, Table> tables_;
   uint64_t next_seq_ = 1;
+  std::function<void(const Record&)> observer_;
+
+  // Null unless this is the writer of a group that keeps history.
+  std::unique_ptr<Chain> chain_;
+  std::unique_ptr<HeadFile> head_file_;
+  std::unique_ptr<Partitions> partitions_;
+  bool seals_rows_ = true;
+  Head head_;
+  std::vector<Table*> open_spans_;
+  std::vector<Entry> finished_;
+  std::set<std::string> stale_views_;
 };
 
 }  // namespace trailkeep::history

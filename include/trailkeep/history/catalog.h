@@ -1,0 +1,98 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trailkeep/target/own_table.h"
+#include "trailkeep/trail/table_def.h"
+
+namespace trailkeep::history {
+
+// One version of a source table's definition, in force from `first_seq` until the next one's.
+struct Definition {
+  struct Column {
+    std::string name;  // in lower case
+    ColumnType type;   // at the source
+    size_t slot = 0;   // in HistoryTable::slots
+  };
+
+  uint64_t version = 0;
+  uint64_t first_seq = 0;
+  std::string text;
+  trail::TableDef source;
+  std::vector<Column> columns;
+  std::vector<size_t> key;  // slots; none if the table is a multiset
+};
+
+// The latest pruning of a table.
+struct Pruning {
+  uint64_t last_seq = 0;  // up to here the table holds only a baseline
+  std::string csn;        // of the last transaction removed; may be empty
+  Instant latest_commit;  // among the rows removed
+  // The rows up to `resealed_seq` are sealed by the baseline entries from number `first_entry` on.
+  uint64_t resealed_seq = 0;
+  uint64_t first_entry = 0;
+};
+
+struct HistoryTable {
+  TableName name;
+  std::string source;
+  const TableSchema* schema = nullptr;  // null if it has been dropped, or is not described yet
+  std::vector<Definition> definitions;  // oldest first; none before its first row
+  bool has_damaged_definition = false;
+  std::vector<std::string> slots;  // the name of each column that any definition has
+  std::optional<Pruning> pruning;
+
+  // The first definition also stands for the time before it.
+  const Definition& definition_at(uint64_t seq) const;
+  // The slots by which rows are matched: the key, or else the columns that every definition has.
+  std::vector<size_t> matched_by(const Definition& definition) const;
+};
+
+// The columns that tell rows apart. None if all or none are marked as key, since rows may then repeat.
+std::vector<size_t> key_columns_of(const trail::TableDef& source);
+
+// What the target records about a group's history tables.
+class Catalog {
+ public:
+  Catalog(target::Target& target, std::string group);
+
+  // In order of name, not yet described.
+  std::vector<HistoryTable> read();
+  // Finds the table in the database. False if it is not there.
+  bool describe(HistoryTable& table);
+  // Inside a transaction.
+  void write_pruning(const TableName& table, const Pruning& pruning);
+
+  target::OwnTable owners;       // table, group, source
+  target::OwnTable definitions;  // group, table, version, first _seq, text
+  target::OwnTable prunings;
+
+ private:
+  target::Target& target_;
+  std::string group_;
+};
+
+// One state of a group's history, which no commit, new column or pruning disturbs while this lives.
+class Snapshot {
+ public:
+  // With `only`, a source's or history table's name in any case, just that table is described. Throws a Usage
+  // error if it does not name one table.
+  Snapshot(target::Target& its_target, std::string its_group, std::string_view only = {});
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
+  ~Snapshot();
+
+  // The table that `only` named. Throws Error(Data) if it cannot be read.
+  const HistoryTable& chosen() const;
+
+  target::Target& target;
+  const std::string group;
+  std::vector<HistoryTable> tables;
+
+ private:
+  std::string chosen_;
+};
+
+}  // namespace trailkeep::history

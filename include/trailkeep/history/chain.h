@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trailkeep/base/files.h"
+#include "trailkeep/params/group_spec.h"
+#include "trailkeep/target/own_table.h"
+#include "trailkeep/value/position.h"
+
+// The chain of seals (docs/history.md).
+namespace trailkeep::history {
+
+// The kinds of entry that have a meaning of their own. Any other kind is an event, such as a repositioning.
+inline constexpr std::string_view kRowsEntry = "rows";
+inline constexpr std::string_view kBaselineEntry = "baseline";
+inline constexpr std::string_view kDefinitionEntry = "definition";
+inline constexpr std::string_view kPruningEntry = "prune";
+
+struct Entry {
+  uint64_t number = 0;  // from 1, with no gap
+  std::string kind;
+  std::string table;
+  uint64_t first_seq = 0;
+  uint64_t last_seq = 0;
+  uint64_t row_count = 0;
+  Instant latest_time;  // of commit among its rows; for an event, when it happened
+  std::string detail;
+  std::string digest;  // of its rows or definition; empty if there is none
+  bool is_keyed = false;
+  std::string link;  // covers all of the above, and the link before
+};
+
+// A place in the chain. Whoever has it can tell whether a chain still starts as that one did.
+struct Head {
+  uint64_t number = 0;
+  std::string link;
+
+  // As NUMBER:LINK.
+  std::string text() const;
+  static std::optional<Head> parse(std::string_view text);
+  bool operator==(const Head&) const = default;
+};
+
+// The detail of an event that moved the group in its trail.
+struct Move {
+  Position from;
+  Position to;
+
+  std::string text() const;
+  static std::optional<Move> parse(const std::string& text);
+};
+
+// The group's secret; empty if it has none. Throws Error(Config).
+std::string seal_key_of(const params::GroupSpec& group, FileSystem& files);
+
+class Chain {
+ public:
+  Chain(target::Target& target, std::string group, std::string key = {});
+
+  void create_if_missing() { table_.create_if_missing(); }
+  // Up to `most` entries, from that number on.
+  std::vector<Entry> read(uint64_t first_number, size_t most);
+  // The entries that meet an SQL condition, which may end in ORDER BY and LIMIT.
+  std::vector<Entry> find(std::string_view condition, std::vector<Value> parameters = {});
+  Head head();
+  // The same, for one who will append. Throws Error(Config) if the chain is keyed, and not with our key.
+  Head head_to_extend();
+
+  // What the link of this entry must be, by the entry's own `is_keyed`.
+  std::string link_of(const Entry& entry, std::string_view previous_link) const;
+  bool has_key() const { return !key_.empty(); }
+  // Puts the entry after `head`, which moves on. If another writer has taken that number, the write fails as
+  // a duplicate.
+  RowWrite extend(Head& head, Entry entry, Arena& arena) const;
+  // Inside a transaction, beside any other writer. `make` is told which number its first entry will have.
+  void append(const std::function<std::vector<Entry>(uint64_t first_number)>& make);
+
+ private:
+  target::Target& target_;
+  std::string group_;
+  std::string key_;
+  target::OwnTable table_;
+};
+
+}  // namespace trailkeep::history

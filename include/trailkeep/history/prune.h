@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "trailkeep/base/files.h"
+#include "trailkeep/history/query.h"
+#include "trailkeep/params/group_spec.h"
+
+namespace trailkeep::history {
+
+struct PrunedTable {
+  TableName name;
+  uint64_t removed_rows = 0;
+  uint64_t baseline_rows = 0;  // that take their place
+};
+
+// Replaces all history up to `point` by the rows that stood then, so that every answer from there on stays
+// the same. It verifies first, and throws Error(Data) sooner than seal an edit. `confirm` sees the plan,
+// unless there is nothing to do, and may throw. Each table is then one commit, beside a running group.
+std::vector<PrunedTable> prune(target::Target& target, const params::GroupSpec& group, FileSystem& files,
+                               const Point& point,
+                               const std::function<void(const std::vector<PrunedTable>&)>& confirm);
+
+}  // namespace trailkeep::history

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <variant>
+
+#include "trailkeep/history/record.h"
+#include "trailkeep/value/csn.h"
+
+// Questions to one table's history. A row has a value for each of the table's slots; an absent one is
+// unknown.
+namespace trailkeep::history {
+
+using Point = std::variant<Csn, Instant>;
+
+// The highest _seq of the table that belongs to the state at this point.
+uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point);
+// Throws Error(Data) if that state has been pruned.
+void require_unpruned(const Snapshot& snapshot, const HistoryTable& table, const Point& point);
+
+// Values that a row must have.
+struct RowFilter {
+  struct Term {
+    Definition::Column column;
+    OwnedRow value;
+  };
+
+  // Each is COLUMN=VALUE, or the value of the key's next column. Throws a Usage error.
+  static RowFilter parse(std::span<const std::string> terms, const Definition& definition);
+  bool passes(std::span<const Value> row) const;
+
+  std::vector<Term> terms;
+};
+
+// What one change did to one row.
+struct Step {
+  const Record& record;  // the change's last
+  const Definition& definition;
+  uint64_t row;                   // the _seq at which history first saw the row
+  std::span<const Value> before;  // empty for a new row
+  std::span<const Value> after;   // empty for one that is gone
+};
+
+// The rows that stood after `last_seq`.
+void visit_rows(target::Target& target, const HistoryTable& table, uint64_t last_seq, const RowFilter& filter,
+                const std::function<void(std::span<const Value> row)>& visit);
+// The whole life of each row that passed the filter at any time, under whatever key, in source order.
+void visit_lives(target::Target& target, const HistoryTable& table, const RowFilter& filter,
+                 const std::function<void(const Step&)>& visit);
+
+}  // namespace trailkeep::history

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <span>
+
+#include "trailkeep/history/catalog.h"
+#include "trailkeep/history/layout.h"
+
+namespace trailkeep::history {
+
+enum class Op : uint8_t { Insert, Update, Delete, Truncate, Snapshot };
+inline constexpr auto kOpNames =
+    std::to_array<std::string_view>({"insert", "update", "delete", "truncate", "snapshot"});
+
+// What a row of history says, whichever database holds it and however.
+struct Record {
+  uint64_t seq = 0;
+  Op op = Op::Insert;
+  bool is_before = false;
+  Value csn = Value::null();
+  Value transaction_id = Value::null();
+  Instant commit_time;
+  // One for each column of the definition in force: whole, as the trail carried it, or absent.
+  std::span<const Value> values;
+  // False if the stored row holds something that we never write, such as a value in an absent column.
+  bool is_intact = true;
+};
+
+// The bytes that seals cover (docs/history.md).
+void append_canonical(std::string& out, const Value& value);
+void append_canonical(std::string& out, const Record& record);
+
+// Reads the rows of a table that has been described and has a definition.
+class RecordReader {
+ public:
+  // The record is valid during the call.
+  using Visitor = std::function<void(const Record&, const Definition&)>;
+
+  RecordReader(target::Target& target, const HistoryTable& table) : target_(target), table_(table) {}
+
+  // Visits those with _seq from `first` to `last`, in order.
+  void visit(uint64_t first, uint64_t last, const Visitor& visit);
+  // `rest` follows `SELECT … FROM table h`.
+  void visit(std::string_view rest, std::span<const Value> parameters, const Visitor& visit);
+
+ private:
+  void use(const Definition& definition, std::span<const std::string> names);
+  void read_values(std::span<const Value> row, Record& record);
+  void read_remainders(std::string_view exact, Record& record);
+  bool mark_absent(std::string_view absent);
+
+  target::Target& target_;
+  const HistoryTable& table_;
+  const Definition* definition_ = nullptr;
+  // Where the result has each of our columns and of the definition's, and which of its columns are neither.
+  std::array<size_t, kOwnColumns.size()> own_{};
+  std::vector<size_t> places_;
+  std::vector<size_t> unused_;
+  std::vector<std::string> json_names_;
+  std::vector<Value> values_;
+  Arena arena_;
+};
+
+// The highest _seq that a query may name.
+inline constexpr uint64_t kEndOfHistory = INT64_MAX;
+
+}  // namespace trailkeep::history

@@ -1,0 +1,209 @@
+#include "trailkeep/history/catalog.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/trail/defgen.h"
+
+namespace trailkeep::history {
+namespace {
+
+using target::count_in;
+using target::count_value;
+using target::integer_column;
+using target::name_column;
+using target::text_column;
+
+// For a name with one dot at most; describe() tries the others.
+TableName split_name(const target::Target& target, const std::string& text, size_t dot) {
+  if (target.dialect() == target::Dialect::Sqlite || dot == std::string::npos) return {"", text};
+  return {text.substr(0, dot), text.substr(dot + 1)};
+}
+
+void add_definition(HistoryTable& table, const OwnedRow& row) {
+  Definition& definition = table.definitions.emplace_back(
+      Definition{.version = count_in(row[2]), .first_seq = count_in(row[3]), .text = to_text(row[4])});
+  try {
+    definition.source = trail::parse_definitions(definition.text, table.name.text()).at(0);
+  } catch (const std::exception&) {
+    table.has_damaged_definition = true;
+  }
+  for (const trail::ColumnDef& column : definition.source.columns) {
+    std::string name = to_lower(column.name);
+    const auto slot = static_cast<size_t>(std::ranges::find(table.slots, name) - table.slots.begin());
+    if (slot == table.slots.size()) table.slots.push_back(name);
+    definition.columns.push_back({std::move(name), trail::type_of(column), slot});
+  }
+  for (const size_t column : key_columns_of(definition.source))
+    definition.key.push_back(definition.columns[column].slot);
+}
+
+// The tables with just this name, or else those whose name has it as its last parts, in any case.
+std::vector<HistoryTable*> tables_named(std::vector<HistoryTable>& tables, std::string_view name) {
+  const std::string ending = "." + to_lower(name);
+  std::vector<HistoryTable*> exact;
+  std::vector<HistoryTable*> alike;
+  for (HistoryTable& table : tables) {
+    if (table.name.text() == name) return {&table};
+    if (table.source == name) exact.push_back(&table);
+    if (to_lower("." + table.source).ends_with(ending) || to_lower("." + table.name.text()).ends_with(ending))
+      alike.push_back(&table);
+  }
+  return exact.empty() ? alike : exact;
+}
+
+HistoryTable& table_named(std::vector<HistoryTable>& tables, std::string_view name) {
+  const std::vector<HistoryTable*> found = tables_named(tables, name);
+  if (found.size() == 1) return *found.front();
+  if (found.size() > 1) {
+    fail(ExitCode::Usage, "{} could mean history table {} or {}", name, found[0]->name.text(),
+         found[1]->name.text());
+  }
+  if (tables.empty()) fail(ExitCode::Usage, "the group has no managed history in this target yet");
+  std::vector<std::string_view> sources;
+  sources.reserve(tables.size());
+  for (const HistoryTable& table : tables) sources.push_back(table.source);
+  const std::string_view nearest = nearest_word(to_upper(name), sources);
+  fail(ExitCode::Usage, "the group has no history of {}; it has that of {}{}", name,
+       nearest.empty() ? sources.front() : nearest, tables.size() > 1 ? ", among others" : "");
+}
+
+}  // namespace
+
+const Definition& HistoryTable::definition_at(uint64_t seq) const {
+  const auto later = std::ranges::upper_bound(definitions, seq, {}, &Definition::first_seq);
+  return later == definitions.begin() ? definitions.at(0) : *(later - 1);
+}
+
+std::vector<size_t> HistoryTable::matched_by(const Definition& definition) const {
+  if (!definition.key.empty()) return definition.key;
+  std::vector<size_t> all;
+  std::vector<size_t> lasting;
+  for (const Definition::Column& column : definition.columns) {
+    all.push_back(column.slot);
+    const auto has_it = [&](const Definition& other) {
+      return std::ranges::count(other.columns, column.slot, &Definition::Column::slot) > 0;
+    };
+    if (std::ranges::all_of(definitions, has_it)) lasting.push_back(column.slot);
+  }
+  return lasting.empty() ? all : lasting;
+}
+
+std::vector<size_t> key_columns_of(const trail::TableDef& source) {
+  std::vector<size_t> key;
+  for (size_t i = 0; i < source.columns.size(); ++i) {
+    if (source.columns[i].key) key.push_back(i);
+  }
+  if (key.size() == source.columns.size()) key.clear();
+  return key;
+}
+
+Catalog::Catalog(target::Target& target, std::string group)
+    : owners(target, {.name = "history_tables",
+                      .columns = {name_column("table_name"), name_column("group_name"),
+                                  text_column("source_table")}}),
+      definitions(target, {.name = "history_definitions",
+                           .columns = {name_column("group_name"), name_column("table_name"),
+                                       integer_column("version"), integer_column("first_seq"),
+                                       text_column("definition")},
+                           .key_columns = 3}),
+      prunings(target,
+               {.name = "history_prunings",
+                .columns = {name_column("group_name"), name_column("table_name"), integer_column("last_seq"),
+                            text_column("csn"), target::instant_column("latest_commit"),
+                            integer_column("resealed_seq"), integer_column("first_entry")},
+                .key_columns = 2}),
+      target_(target),
+      group_(std::move(group)) {}
+
+std::vector<HistoryTable> Catalog::read() {
+  std::map<std::string, HistoryTable> by_name;
+  const auto table_of = [&](const Value& name) -> HistoryTable& {
+    const std::string text = to_text(name);
+    return by_name.try_emplace(text, HistoryTable{split_name(target_, text, text.find('.'))}).first->second;
+  };
+  for (const OwnedRow& row : owners.read()) {
+    if (to_text(row[1]) == group_) table_of(row[0]).source = to_text(row[2]);
+  }
+  std::vector<OwnedRow> versions = definitions.read({Value::text(group_)});
+  std::ranges::sort(versions, {}, [](const OwnedRow& row) { return count_in(row[2]); });
+  for (const OwnedRow& row : versions) add_definition(table_of(row[1]), row);
+  for (const OwnedRow& row : prunings.read({Value::text(group_)})) {
+    table_of(row[1]).pruning = {count_in(row[2]), to_text(row[3]), to_instant(row[4].as_date_time()),
+                                count_in(row[5]), count_in(row[6])};
+  }
+  std::vector<HistoryTable> tables;
+  tables.reserve(by_name.size());
+  for (auto& [name, table] : by_name) tables.push_back(std::move(table));
+  return tables;
+}
+
+bool Catalog::describe(HistoryTable& table) {
+  const std::string text = table.name.text();
+  size_t dot = text.find('.');
+  do {
+    const TableName name = split_name(target_, text, dot);
+    table.schema = target_.describe(name);
+    if (table.schema == nullptr) continue;
+    table.name = name;
+    return true;
+  } while (dot != std::string::npos && (dot = text.find('.', dot + 1)) != std::string::npos);
+  return false;
+}
+
+void Catalog::write_pruning(const TableName& table, const Pruning& pruning) {
+  const std::string name = table.text();
+  target_.run(fmt::format("DELETE FROM {} WHERE group_name = ? AND table_name = ?", prunings.quoted_name()),
+              std::array{Value::text(group_), Value::text(name)});
+  prunings.insert({Value::text(group_), Value::text(name), count_value(pruning.last_seq),
+                   target::text_or_null(pruning.csn), target::instant_value(pruning.latest_commit),
+                   count_value(pruning.resealed_seq), count_value(pruning.first_entry)});
+}
+
+Snapshot::Snapshot(target::Target& its_target, std::string its_group, std::string_view only)
+    : target(its_target), group(std::move(its_group)) {
+  Catalog catalog(target, group);
+  const auto describe_tables = [&] {
+    std::vector<std::string> names;
+    for (HistoryTable& table : tables) {
+      if ((only.empty() || table.name.text() == chosen_) && catalog.describe(table))
+        names.push_back(target.quote(table.name));
+    }
+    return names;
+  };
+  tables = catalog.read();
+  if (!only.empty()) chosen_ = table_named(tables, only).name.text();
+  const std::vector<std::string> names = describe_tables();
+
+  // A table that is rewritten after a snapshot was taken looks empty in it, so the locks come first.
+  target.begin_snapshot();
+  for (const std::string& name : names) {
+    target.run(target.dialect() == target::Dialect::PostgreSql ? "LOCK " + name + " IN ACCESS SHARE MODE"
+                                                               : "SELECT 1 FROM " + name + " LIMIT 0");
+  }
+  tables = catalog.read();
+  describe_tables();
+}
+
+Snapshot::~Snapshot() {
+  try {
+    target.rollback();
+  } catch (const Error&) {
+    // The connection is lost, and the snapshot with it.
+  }
+}
+
+const HistoryTable& Snapshot::chosen() const {
+  const auto table = std::ranges::find(tables, chosen_, [](const auto& each) { return each.name.text(); });
+  if (table == tables.end() || table->schema == nullptr)
+    fail(ExitCode::Data, "history table {} has been dropped", chosen_);
+  if (table->has_damaged_definition) fail(ExitCode::Data, "a stored definition of {} is damaged", chosen_);
+  if (table->definitions.empty()) fail(ExitCode::Data, "history table {} has no row yet", chosen_);
+  return *table;
+}
+
+}  // namespace trailkeep::history

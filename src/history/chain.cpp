@@ -1,0 +1,179 @@
+#include "trailkeep/history/chain.h"
+
+#include <charconv>
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+
+#include "sha256.h"
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/history/record.h"
+
+namespace trailkeep::history {
+namespace {
+
+using target::count_in;
+using target::count_value;
+using target::integer_column;
+using target::text_column;
+
+constexpr int kChainFormat = 1;
+constexpr size_t kShortestKeyBytes = 16;
+constexpr size_t kLongestKeyBytes = 4096;
+constexpr size_t kLinkDigits = 64;
+
+// In the order of the table's columns. The link, which is last, covers the rest.
+std::array<Value, 12> values_of_entry(const std::string& group, const Entry& entry) {
+  return {Value::text(group),
+          count_value(entry.number),
+          Value::text(entry.kind),
+          Value::text(entry.table),
+          count_value(entry.first_seq),
+          count_value(entry.last_seq),
+          count_value(entry.row_count),
+          target::instant_value(entry.latest_time),
+          Value::text(entry.detail),
+          Value::text(entry.digest),
+          count_value(entry.is_keyed ? 1 : 0),
+          Value::text(entry.link)};
+}
+
+Entry entry_in(std::span<const Value> row) {
+  const bool has_time = row[7].kind() == Value::Kind::DateTime;
+  return {count_in(row[1]),
+          to_text(row[2]),
+          to_text(row[3]),
+          count_in(row[4]),
+          count_in(row[5]),
+          count_in(row[6]),
+          has_time ? to_instant(row[7].as_date_time()) : Instant(),
+          to_text(row[8]),
+          to_text(row[9]),
+          count_in(row[10]) != 0,
+          to_text(row[11])};
+}
+
+}  // namespace
+
+std::string Head::text() const { return fmt::format("{}:{}", number, link); }
+
+std::optional<Head> Head::parse(std::string_view text) {
+  text = trim(text);
+  Head head;
+  const auto [colon, error] = std::from_chars(text.begin(), text.end(), head.number);
+  if (error != std::errc() || head.number == 0 || text.end() - colon != 1 + kLinkDigits || *colon != ':')
+    return std::nullopt;
+  head.link = to_lower({colon + 1, text.end()});
+  return from_hex(head.link) ? std::optional(head) : std::nullopt;
+}
+
+std::string Move::text() const {
+  return fmt::format("from file {}, RBA {} to file {}, RBA {}", from.seqno, from.rba, to.seqno, to.rba);
+}
+
+std::optional<Move> Move::parse(const std::string& text) {
+  Move move;
+  const int read = std::sscanf(text.c_str(), "from file %u, RBA %" SCNu64 " to file %u, RBA %" SCNu64,
+                               &move.from.seqno, &move.from.rba, &move.to.seqno, &move.to.rba);
+  return read == 4 ? std::optional(move) : std::nullopt;
+}
+
+std::string seal_key_of(const params::GroupSpec& group, FileSystem& files) {
+  const char* credentials = std::getenv("CREDENTIALS_DIRECTORY");
+  const bool is_named = !group.seal_key_file.empty();
+  if (!is_named && credentials == nullptr) return "";
+  const std::string path = is_named ? group.seal_key_file : join_path(credentials, "seal_key");
+  const std::optional<std::string> bytes = read_file(files, path, kLongestKeyBytes);
+  if (!bytes && !is_named) return "";
+  if (!bytes) fail(ExitCode::Config, "there is no seal key in {}", path);
+  std::string key(trim(decode_text_file(*bytes, path)));
+  if (key.size() < kShortestKeyBytes) {
+    fail(ExitCode::Config, "the seal key in {} is shorter than {} bytes; `openssl rand -hex 32` makes one",
+         path, kShortestKeyBytes);
+  }
+  return key;
+}
+
+Chain::Chain(target::Target& target, std::string group, std::string key)
+    : target_(target),
+      group_(std::move(group)),
+      key_(std::move(key)),
+      table_(target, {.name = "history_seals",
+                      .format = kChainFormat,
+                      .columns = {target::name_column("group_name"), integer_column("number"),
+                                  text_column("kind"), text_column("table_name"), integer_column("first_seq"),
+                                  integer_column("last_seq"), integer_column("row_count"),
+                                  target::instant_column("latest_time"), text_column("detail"),
+                                  text_column("digest"), integer_column("keyed"), text_column("link")},
+                      .key_columns = 2}) {}
+
+std::vector<Entry> Chain::find(std::string_view condition, std::vector<Value> parameters) {
+  std::vector<Entry> entries;
+  parameters.insert(parameters.begin(), Value::text(group_));
+  table_.visit(fmt::format("group_name = ? AND {}", condition), parameters, [&](std::span<const Value> row) {
+    entries.push_back(entry_in(row));
+    return true;
+  });
+  return entries;
+}
+
+std::vector<Entry> Chain::read(uint64_t first_number, size_t most) {
+  return find(fmt::format("number >= {} ORDER BY number LIMIT {}", first_number, most));
+}
+
+Head Chain::head() {
+  const std::vector<Entry> last = find("number > 0 ORDER BY number DESC LIMIT 1");
+  return last.empty() ? Head() : Head{last[0].number, last[0].link};
+}
+
+Head Chain::head_to_extend() {
+  const std::vector<Entry> last = find("number > 0 ORDER BY number DESC LIMIT 2");
+  if (last.empty()) return {};
+  if (last[0].is_keyed && !has_key()) {
+    fail(ExitCode::Config,
+         "the seals of group {} are keyed; give the key as seal_key_file or as the credential seal_key",
+         group_);
+  }
+  if (last[0].is_keyed && link_of(last[0], last.size() > 1 ? last[1].link : "") != last[0].link) {
+    fail(ExitCode::Config,
+         "the seal key is not the one that made seal {} of group {}, or the seals were edited",
+         last[0].number, group_);
+  }
+  return {last[0].number, last[0].link};
+}
+
+std::string Chain::link_of(const Entry& entry, std::string_view previous_link) const {
+  std::string bytes;
+  append_canonical(bytes, Value::integer(kChainFormat));
+  append_canonical(bytes, Value::text(previous_link));
+  const auto values = values_of_entry(group_, entry);
+  for (const Value& value : std::span(values).first(values.size() - 1)) append_canonical(bytes, value);
+  return entry.is_keyed ? hmac_sha256(key_, bytes) : sha256(bytes);
+}
+
+RowWrite Chain::extend(Head& head, Entry entry, Arena& arena) const {
+  entry.number = ++head.number;
+  entry.is_keyed = has_key();
+  head.link = entry.link = link_of(entry, head.link);
+  return table_.insertion(values_of_entry(group_, entry), arena);
+}
+
+void Chain::append(const std::function<std::vector<Entry>(uint64_t first_number)>& make) {
+  for (;;) {
+    Head head = head_to_extend();
+    Arena arena;
+    std::vector<RowWrite> rows;
+    for (Entry& entry : make(head.number + 1)) rows.push_back(extend(head, std::move(entry), arena));
+    target_.savepoint();
+    try {
+      target_.write_in_order(rows);
+      return target_.release_savepoint();
+    } catch (const RowError& error) {
+      target_.rollback_savepoint();
+      if (error.cause() != RowError::Cause::Duplicate) throw;
+    }
+  }
+}
+
+}  // namespace trailkeep::history

@@ -1,0 +1,81 @@
+#include "trailkeep/history/head_file.h"
+
+#include <algorithm>
+
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::history {
+namespace {
+
+constexpr std::string_view kHeadFileFormat = "format 1";
+constexpr size_t kLargestHeadFile = 4096;
+constexpr auto kHeadLogInterval = std::chrono::minutes(5);
+
+std::string head_name(const params::GroupSpec& group) { return group.name + ".head"; }
+
+std::optional<Head> head_in(std::string_view text) {
+  return text.starts_with(kHeadFileFormat) ? Head::parse(text.substr(kHeadFileFormat.size())) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Witness> read_witnesses(const params::GroupSpec& group, FileSystem& files) {
+  std::vector<Witness> witnesses;
+  for (const std::string& name : files.list(group.state_dir).value_or(std::vector<std::string>())) {
+    if (name != head_name(group) && !(name.starts_with(head_name(group) + "-") && name.ends_with(".lost")))
+      continue;
+    const std::string path = join_path(group.state_dir, name);
+    const std::optional<Head> head = head_in(read_file(files, path, kLargestHeadFile).value_or(""));
+    if (!head) fail(ExitCode::Data, "the chain's head in {} is damaged", path);
+    witnesses.push_back({*head, path});
+  }
+  return witnesses;
+}
+
+HeadFile::~HeadFile() { write_to_log(); }
+
+void HeadFile::check_against(Chain& chain) {
+  const std::string path = join_path(group_.state_dir, head_name(group_));
+  const std::optional<std::string> text = read_file(files_, path, kLargestHeadFile);
+  if (!text) return;
+  if (const std::optional<Head> head = head_in(*text)) {
+    const std::vector<Entry> found = chain.read(head->number, 1);
+    if (!found.empty() && Head{found[0].number, found[0].link} == *head) return;
+    const std::string aside = fmt::format("{}-{}.lost", path, head->link.substr(0, 8));
+    files_.replace_durably(aside, *text);
+    log::warn(
+        "the target's seals no longer include {}: it was restored, or its history was edited\n"
+        "  `trailkeep verify` fails until {} is removed",
+        head->text(), aside);
+  } else {
+    log::warn("the chain's head in {} is damaged, and will be replaced", path);
+  }
+}
+
+void HeadFile::note_committed(const Head& head) {
+  const std::lock_guard lock(mutex_);
+  committed_ = head;
+}
+
+void HeadFile::save() {
+  std::unique_lock lock(mutex_);
+  const Head head = committed_;
+  lock.unlock();
+  if (head == saved_) return;
+  files_.replace_durably(join_path(group_.state_dir, head_name(group_)),
+                         fmt::format("{}\n{}\n", kHeadFileFormat, head.text()));
+  saved_ = head;
+  if (std::chrono::steady_clock::now() - logged_at_ >= kHeadLogInterval) write_to_log();
+}
+
+void HeadFile::write_to_log() {
+  const std::lock_guard lock(mutex_);
+  if (committed_ == logged_) return;
+  log::info("history is sealed up to {}", committed_.text());
+  logged_ = committed_;
+  logged_at_ = std::chrono::steady_clock::now();
+}
+
+}  // namespace trailkeep::history

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "trailkeep/history/record.h"
+#include "trailkeep/mapping/fit.h"
+
+namespace trailkeep::history {
+
+// Makes the rows of a history table from records of one definition.
+class RowMaker {
+ public:
+  // With `carries_older_values`, a value may be finer than the definition's type.
+  RowMaker(const params::GroupSpec& group, const trail::TableDef& recorded, const TableSchema& table,
+           bool carries_older_values = false);
+
+  // Turns each of `values`, which are the record's, into what will be read back: mostly the same.
+  RowWrite make(const Record& record, std::span<Value> values, Arena& arena, mapping::Counts& counts);
+
+ private:
+  struct Column {
+    size_t place = 0;
+    ColumnType::Family family = ColumnType::Family::Text;  // at the source
+    bool may_fall_short = false;
+    std::string json_name;
+  };
+
+  Value store(const Column& column, Value& value, Arena& arena, mapping::Counts& counts);
+
+  const TableSchema& table_;
+  mapping::Fitter fitter_;
+  std::vector<Column> columns_;
+  std::array<size_t, kOwnColumns.size()> own_{};  // where each Own column is
+  std::string absent_;
+  std::string exact_;
+};
+
+}  // namespace trailkeep::history

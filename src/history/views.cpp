@@ -1,0 +1,197 @@
+#include "views.h"
+
+#include "sql_text.h"
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+#include "versions_sql.h"
+
+namespace trailkeep::history {
+namespace {
+
+using target::Dialect;
+
+constexpr std::string_view kCurrent = "_current";
+constexpr std::string_view kVersions = "_versions";
+constexpr std::string_view kAsOfCsn = "_asof_csn";
+constexpr std::string_view kAsOfTime = "_asof_time";  // the longest
+
+enum ViewsColumn { kViewsTable, kViewsSchema, kViewsStem, kViewsVersion };
+
+TableName with_suffix(const TableName& stem, std::string_view suffix) {
+  return {stem.schema, stem.name + std::string(suffix)};
+}
+
+// A number that orders CSNs as Csn does.
+std::string csn_rank(std::string_view csn) {
+  return fmt::format(
+      "(CASE WHEN {0} ~ '/' THEN {0}::pg_lsn - '0/0' WHEN {0} ~ ':' THEN split_part({0}, ':', 1)::numeric * "
+      "1e20 "
+      "+ split_part({0}, ':', 2)::numeric ELSE {0}::numeric END)",
+      csn);
+}
+
+// The first row that `is_later` ends the history that counts.
+std::string as_of_function(const target::Target& target, const HistoryTable& table, const TableName& stem,
+                           std::string_view signature, std::string_view is_pruned,
+                           std::string_view is_later) {
+  const std::string versions = target.quote(with_suffix(stem, kVersions));
+  const std::string body = fmt::format(R"(
+DECLARE _cut bigint;
+BEGIN
+  IF {} THEN RAISE 'the history up to that point has been pruned'; END IF;
+  SELECT coalesce(min(_seq), 9223372036854775807) INTO _cut FROM {} WHERE {};
+  RETURN QUERY SELECT * FROM {} WHERE _from_seq < _cut AND (_to_seq IS NULL OR _to_seq >= _cut);
+END)",
+                                       is_pruned, target.quote(table.name), is_later, versions);
+  return fmt::format("FUNCTION {} RETURNS SETOF {} LANGUAGE plpgsql STABLE STRICT SET jit = off AS {}",
+                     signature, versions, sql_literal(target, "#variable_conflict use_variable" + body));
+}
+
+std::string csn_signature(const target::Target& target, const TableName& stem) {
+  return target.quote(with_suffix(stem, kAsOfCsn)) + "(anycompatible)";
+}
+
+std::string time_signature(const target::Target& target, const TableName& stem) {
+  return target.quote(with_suffix(stem, kAsOfTime)) + "(timestamptz)";
+}
+
+}  // namespace
+
+Views::Views(target::Target& target)
+    : target_(target),
+      table_(target, {.name = "history_views",
+                      .columns = {target::name_column("table_name"), target::text_column("view_schema"),
+                                  target::text_column("view_stem"), target::integer_column("version")}}) {}
+
+bool Views::are_current(const HistoryTable& table) {
+  const std::vector<OwnedRow> rows = table_.read({Value::text(table.name.text())});
+  return !rows.empty() && target::count_in(rows[0][kViewsVersion]) == table.definitions.back().version;
+}
+
+std::optional<TableName> Views::table_behind(const TableName& view) {
+  if (!to_lower(view.name).ends_with(kCurrent) && !to_lower(view.name).ends_with(kVersions))
+    return std::nullopt;
+  for (const OwnedRow& row : table_.read()) {
+    const TableName stem{to_text(row[kViewsSchema]), to_text(row[kViewsStem])};
+    for (const std::string_view suffix : {kCurrent, kVersions}) {
+      if (!equal_ignoring_case(with_suffix(stem, suffix).text(), view.text())) continue;
+      return TableName{stem.schema,
+                       to_text(row[kViewsTable]).substr(TableName{stem.schema, ""}.text().size())};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<TableName> Views::stem_of(const TableName& table) {
+  const std::vector<OwnedRow> rows = table_.read({Value::text(table.text())});
+  if (rows.empty()) return std::nullopt;
+  return TableName{table.schema, to_text(rows[0][kViewsStem])};
+}
+
+TableName Views::choose_stem(const TableName& table) {
+  const bool is_taken = target_.describe(with_suffix(table, kCurrent)) != nullptr ||
+                        target_.describe(with_suffix(table, kVersions)) != nullptr;
+  TableName stem = name_beside(target_, table, kAsOfTime, is_taken);
+  stem.name.resize(stem.name.size() - kAsOfTime.size());
+  if (stem != table) {
+    log::warn("the views of {} are named {} and so on, because the usual names {}", table.text(),
+              with_suffix(stem, kCurrent).name, is_taken ? "are taken" : "would be too long");
+  }
+  return stem;
+}
+
+void Views::record(const TableName& table, const std::optional<TableName>& stem, uint64_t version) {
+  table_.create_if_missing();
+  const std::string name = table.text();
+  target_.begin();
+  target_.run(fmt::format("DELETE FROM {} WHERE table_name = ?", table_.quoted_name()),
+              std::array{Value::text(name)});
+  if (stem) {
+    table_.insert({Value::text(name), Value::text(stem->schema), Value::text(stem->name),
+                   target::count_value(version)});
+  }
+  target_.commit();
+}
+
+std::vector<std::string> Views::drop_sql(const TableName& stem) const {
+  std::vector<std::string> statements;
+  if (target_.dialect() == Dialect::PostgreSql) {
+    statements.push_back(fmt::format("DROP FUNCTION IF EXISTS {}, {}", csn_signature(target_, stem),
+                                     time_signature(target_, stem)));
+  }
+  for (const std::string_view suffix : {kCurrent, kVersions})
+    statements.push_back("DROP VIEW IF EXISTS " + target_.quote(with_suffix(stem, suffix)));
+  return statements;
+}
+
+std::vector<std::string> Views::create_sql(const HistoryTable& table, const TableName& stem,
+                                           bool replaces) const {
+  const std::string create = replaces ? "CREATE OR REPLACE " : "CREATE ";
+  const std::string versions = target_.quote(with_suffix(stem, kVersions));
+  std::vector<std::string> statements = {
+      fmt::format("{}VIEW {} AS {}", create, versions, versions_sql(target_, table)),
+      fmt::format("{}VIEW {} AS {}", create, target_.quote(with_suffix(stem, kCurrent)),
+                  current_sql(target_, table, versions))};
+  if (target_.dialect() != Dialect::PostgreSql) return statements;
+
+  const std::optional<Pruning>& pruning = table.pruning;
+  const std::string csn = csn_rank("($1::text)");
+  statements.push_back(
+      create +
+      as_of_function(target_, table, stem, csn_signature(target_, stem),
+                     pruning && !pruning->csn.empty()
+                         ? csn + " < " + csn_rank("(" + sql_literal(target_, pruning->csn) + "::text)")
+                         : "false",
+                     fmt::format("_op <> 'snapshot' AND {} > {}", csn_rank("_csn"), csn)));
+  statements.push_back(
+      create + as_of_function(target_, table, stem, time_signature(target_, stem),
+                              pruning ? fmt::format("$1 < '{}'", to_iso(pruning->latest_commit)) : "false",
+                              "_commit_time > $1"));
+  return statements;
+}
+
+void Views::build(const HistoryTable& table) {
+  const std::optional<TableName> ours = stem_of(table.name);
+  const TableName stem = ours ? *ours : choose_stem(table.name);
+  // Claimed first, because MySQL cannot roll a CREATE VIEW back.
+  if (!ours) record(table.name, stem, 0);
+  std::string problem;
+  const auto attempt = [&](const std::vector<std::string>& statements) {
+    try {
+      target_.run_ddl(statements);
+      return true;
+    } catch (const Error& error) {
+      if (error.code() == ExitCode::Temporary) throw;
+      problem = error.what();
+      return false;
+    }
+  };
+  // To replace a view keeps its grants and whatever is built on it.
+  bool is_built = ours && target_.dialect() != Dialect::Sqlite && attempt(create_sql(table, stem, true));
+  if (!is_built) {
+    std::vector<std::string> statements = ours ? drop_sql(stem) : std::vector<std::string>();
+    for (std::string& statement : create_sql(table, stem, false)) statements.push_back(std::move(statement));
+    is_built = attempt(statements);
+  }
+  if (is_built) return record(table.name, stem, table.definitions.back().version);
+  log::warn("cannot build the views of {}, and will try again at the next start: {}", table.name.text(),
+            problem);
+  // On MySQL the first view may stand. Elsewhere the names must not be taken for ours.
+  record(table.name, ours || target_.dialect() == Dialect::MySql ? std::optional(stem) : std::nullopt, 0);
+}
+
+void Views::drop(const TableName& table) {
+  const std::optional<TableName> stem = stem_of(table);
+  if (!stem) return;
+  record(table, stem, 0);
+  try {
+    target_.run_ddl(drop_sql(*stem));
+  } catch (const Error& error) {
+    fail(error.code(), "cannot rebuild the views of {}; drop what you have built on them for now: {}",
+         table.text(), error.what());
+  }
+  record(table, std::nullopt, 0);
+}
+
+}  // namespace trailkeep::history

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "trailkeep/history/catalog.h"
+
+namespace trailkeep::history {
+
+// The views and functions over history tables, and the record of which are ours. All of it works outside a
+// transaction.
+class Views {
+ public:
+  explicit Views(target::Target& target);
+
+  // Whether they were built for the table's latest definition.
+  bool are_current(const HistoryTable& table);
+  // If this is a view of ours, the table that it shows.
+  std::optional<TableName> table_behind(const TableName& view);
+
+  // History matters more than its views, so a database that refuses them gets only a warning.
+  void build(const HistoryTable& table);
+  void drop(const TableName& table);
+
+ private:
+  // What the names of a table's views and functions start with.
+  std::optional<TableName> stem_of(const TableName& table);
+  TableName choose_stem(const TableName& table);
+  void record(const TableName& table, const std::optional<TableName>& stem, uint64_t version);
+  std::vector<std::string> drop_sql(const TableName& stem) const;
+  std::vector<std::string> create_sql(const HistoryTable& table, const TableName& stem, bool replaces) const;
+
+  target::Target& target_;
+  target::OwnTable table_;
+};
+
+}  // namespace trailkeep::history

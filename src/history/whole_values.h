@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "trailkeep/value/column_type.h"
+#include "trailkeep/value/value.h"
+
+// Between a value as the trail carries it and what a column of a history table holds of it.
+namespace trailkeep::history {
+
+// Whether a column of type `stored`, which may_fall_short, keeps all of this present value.
+bool is_kept_whole(const Value& whole, const ColumnType& stored);
+// What such a column holds of it; NULL if nothing.
+Value storable_part(const Value& whole, const ColumnType& stored);
+
+// A stored value, or the text of one, as the trail shows a value of type `source`. It loses nothing.
+Value as_in_trail(const Value& stored, const ColumnType& source, Arena& arena);
+
+// An exact number with no zero at the end of its fraction.
+void append_shortest_number(std::string& out, const Value& exact);
+
+}  // namespace trailkeep::history
