@@ -6,6 +6,7 @@
 namespace trailkeep::cli {
 
 void add_alter(Command program);
+void add_asof(Command program);
 void add_check(Command program);
 void add_completion(Command program);
 void add_convert(Command program);
@@ -17,12 +18,15 @@ void add_info(Command program);
 void add_init(Command program);
 void add_instantiation(Command program);
 void add_lag(Command program);
+void add_log(Command program);
 void add_manual(Command program);
+void add_prune(Command program);
 void add_purge(Command program);
 void add_report(Command program);
 void add_run(Command program);
 void add_skip(Command program);
 void add_stats(Command program);
 void add_stop(Command program);
+void add_verify(Command program);  // and digest
 
 }  // namespace trailkeep::cli

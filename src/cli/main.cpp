@@ -23,6 +23,10 @@ int main(int argc, char** argv) {
     add_purge(program);
     add_instantiation(program);
     add_exceptions(program);
+    add_asof(program);
+    add_log(program);
+    add_verify(program);
+    add_prune(program);
     add_dump(program);
     add_defgen(program);
     add_completion(program);

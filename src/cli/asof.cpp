@@ -1,0 +1,151 @@
+#include <memory>
+
+#include "commands.h"
+#include "dump_output.h"
+#include "history_arguments.h"
+#include "trailkeep/apply/services.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::cli {
+namespace {
+
+constexpr size_t kAsOfBytesPerWrite = size_t{64} << 10;
+
+struct AsOfArguments {
+  GroupArguments group;
+  std::string table;
+  PointArguments point;
+  std::vector<std::string> keys;
+  bool json = false;
+  bool csv = false;
+};
+
+// Streams aligned columns, as wide as the first rows need.
+class AlignedColumns {
+ public:
+  void add(std::vector<std::string> cells, std::string& out) {
+    if (is_streaming_) return write(cells, out);
+    widths_.resize(cells.size());
+    for (size_t i = 0; i < cells.size(); ++i) {
+      widths_[i] = std::max(widths_[i], std::min(count_characters(cells[i]), kWidestColumn));
+      held_bytes_ += cells[i].size() + 1;
+    }
+    held_.push_back(std::move(cells));
+    if (held_bytes_ >= kAsOfBytesPerWrite) flush(out);
+  }
+
+  void flush(std::string& out) {
+    for (const std::vector<std::string>& cells : std::exchange(held_, {})) write(cells, out);
+    is_streaming_ = true;
+  }
+
+ private:
+  static constexpr size_t kWidestColumn = 60;
+
+  void write(const std::vector<std::string>& cells, std::string& out) const {
+    for (size_t i = 0; i + 1 < cells.size(); ++i)
+      out.append(cells[i]).append(widths_[i] - std::min(widths_[i], count_characters(cells[i])) + 2, ' ');
+    out.append(cells.back()) += '\n';
+  }
+
+  std::vector<size_t> widths_;
+  std::vector<std::vector<std::string>> held_;
+  size_t held_bytes_ = 0;
+  bool is_streaming_ = false;
+};
+
+// Text is always in quotes, so that '' is not NULL. An apostrophe keeps a spreadsheet from running it.
+void append_csv_text(std::string& out, std::string_view text) {
+  out += text.find_first_of("=+-@\t\r'") == 0 ? "\"'" : "\"";
+  for (const char byte : text) out.append(byte == '"' ? 2 : 1, byte);
+  out += '"';
+}
+
+void append_csv_row(std::string& out, const history::Definition& definition, std::span<const Value> row) {
+  std::string unknown;
+  for (const history::Definition::Column& column : definition.columns) {
+    const Value& value = row[column.slot];
+    if (value.is_absent()) unknown.append(unknown.empty() ? "" : ",").append(column.name);
+    if (value.kind() == Value::Kind::Text || value.kind() == Value::Kind::Bytes) {
+      append_csv_text(out, plain_text(value));
+    } else {
+      append_text(out, value);
+    }
+    out += ',';
+  }
+  if (!unknown.empty()) append_csv_text(out, unknown);
+}
+
+void warn_if_not_reached(history::Snapshot& snapshot, const history::Point& point) {
+  const auto checkpoint = apply::CheckpointTable(snapshot.target, snapshot.group).read();
+  const Csn* csn = std::get_if<Csn>(&point);
+  if (!checkpoint || !checkpoint->commit_time) return;
+  if (csn != nullptr ? !checkpoint->csn || *csn <= *checkpoint->csn
+                     : std::get<Instant>(point) <= *checkpoint->commit_time)
+    return;
+  log::info("history reaches {}{} so far", checkpoint->csn ? "CSN " + checkpoint->csn->text() + " and " : "",
+            to_iso(*checkpoint->commit_time));
+}
+
+void print_as_of(const AsOfArguments& arguments) {
+  if (arguments.json && arguments.csv) fail(ExitCode::Usage, "give --json or --csv, not both");
+  const params::GroupSpec group = arguments.group.load();
+  const history::Point point = arguments.point.get(group);
+  const auto target = target::connect(apply::read_only_login_for(group));
+  history::Snapshot snapshot(*target, group.name, arguments.table);
+  const history::HistoryTable& table = snapshot.chosen();
+  require_unpruned(snapshot, table, point);
+  const uint64_t last_seq = last_seq_at(snapshot, table, point);
+  const history::Definition& definition = table.definition_at(last_seq);
+  const auto filter = history::RowFilter::parse(arguments.keys, definition);
+  if (!arguments.json) warn_if_not_reached(snapshot, point);
+
+  std::string out;
+  AlignedColumns aligned;
+  const auto add_aligned = [&](auto text_of) {
+    std::vector<std::string> cells;
+    cells.reserve(definition.columns.size());
+    for (const history::Definition::Column& column : definition.columns) cells.push_back(text_of(column));
+    aligned.add(std::move(cells), out);
+  };
+  if (arguments.csv) {
+    for (const history::Definition::Column& column : definition.columns) {
+      append_csv_text(out, column.name);
+      out += ',';
+    }
+    out += "\"_unknown\"\n";
+  } else if (!arguments.json) {
+    add_aligned([](const auto& column) { return printable(column.name); });
+  }
+  visit_rows(*target, table, last_seq, filter, [&](std::span<const Value> row) {
+    if (arguments.json || arguments.csv) {
+      (arguments.json ? append_json_row : append_csv_row)(out, definition, row);
+      out += '\n';
+    } else {
+      add_aligned([&](const auto& column) { return shown_text(row[column.slot]); });
+    }
+    if (out.size() >= kAsOfBytesPerWrite) flush_to_standard_output(out);
+  });
+  aligned.flush(out);
+  flush_to_standard_output(out);
+}
+
+}  // namespace
+
+void add_asof(Command program) {
+  const auto arguments = std::make_shared<AsOfArguments>();
+  Command command = program.subcommand("asof", "Show a table as it stood at a CSN or time");
+  arguments->group.declare(command);
+  command.argument("TABLE", arguments->table, "The source's or the history table's name");
+  arguments->point.declare(command);
+  command.option("--key", "[COLUMN=]VALUE", arguments->keys, "Only rows with this value; may be repeated")
+      .flag("--json", arguments->json, "A line of JSON for each row")
+      .flag("--csv", arguments->csv, "CSV with a header")
+      .examples(
+          "  trailkeep asof orders.yaml SHOP.ORDERS --time '2026-03-02 10:00'\n"
+          "  trailkeep asof orders.yaml orders --csn 1003 --key 42 --json")
+      .action([arguments] { print_as_of(*arguments); });
+}
+
+}  // namespace trailkeep::cli

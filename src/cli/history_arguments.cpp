@@ -1,0 +1,49 @@
+#include "history_arguments.h"
+
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::cli {
+
+void PointArguments::declare(Command& command) {
+  command.option("--csn", "N", csn, "Just after the source's transactions up to this CSN")
+      .option("--time", "T", time,
+              "At this commit time, as in '2026-03-02 10:00:00'; in the group's time_zone unless it has an "
+              "offset");
+}
+
+history::Point PointArguments::get(const params::GroupSpec& group) const {
+  if (csn.empty() == time.empty()) fail(ExitCode::Usage, "give either --csn N or --time T");
+  if (!csn.empty()) return csn_argument(std::string(trim(csn)));
+  if (equal_ignoring_case(time, "now")) return real_clock().now();
+  std::optional<DateTime> typed = parse_date_time(trim(time));
+  if (!typed || typed->parts == DateTime::Parts::TimeOnly)
+    fail(ExitCode::Usage, "'{}' is not a time; write it as 2026-03-02, '2026-03-02 17:30:00' or now", time);
+  typed->parts = DateTime::Parts::Both;
+  if (typed->zone == DateTime::Zone::None && !group.time_zone.empty())
+    typed = TimeZone::find(group.time_zone).value().place(*typed);
+  if (!typed)
+    fail(ExitCode::Usage, "the clocks of {} skipped {} or showed it twice; add an offset", group.time_zone,
+         time);
+  return to_instant(*typed);
+}
+
+std::string plain_text(const Value& value) {
+  return value.kind() == Value::Kind::Bytes ? to_hex(value.view()) : to_text(value);
+}
+
+std::string shown_text(const Value& value) {
+  return value.is_absent() ? "(unknown)" : value.is_null() ? "NULL" : printable(plain_text(value));
+}
+
+void append_json_row(std::string& out, const history::Definition& definition, std::span<const Value> row) {
+  out += '{';
+  for (const history::Definition::Column& column : definition.columns) {
+    if (row[column.slot].is_absent()) continue;
+    if (out.back() != '{') out += ',';
+    append_json_string(out, column.name);
+    append_json(out += ':', row[column.slot]);
+  }
+  out += '}';
+}
+
+}  // namespace trailkeep::cli

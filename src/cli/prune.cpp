@@ -1,0 +1,60 @@
+#include "trailkeep/history/prune.h"
+
+#include <memory>
+
+#include "commands.h"
+#include "confirmation.h"
+#include "history_arguments.h"
+#include "trailkeep/apply/services.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::cli {
+namespace {
+
+struct PruneArguments {
+  GroupArguments group;
+  PointArguments point;
+  std::optional<uint64_t> keep_days;
+  Confirmation confirmation;
+};
+
+history::Point pruning_point(const PruneArguments& arguments, const params::GroupSpec& group) {
+  constexpr uint64_t kMostDays = 36'500;
+  if (!arguments.keep_days) return arguments.point.get(group);
+  if (!arguments.point.csn.empty() || !arguments.point.time.empty())
+    fail(ExitCode::Usage, "give only one of --csn, --time and --keep-days");
+  if (*arguments.keep_days > kMostDays) fail(ExitCode::Usage, "--keep-days is at most {}", kMostDays);
+  return real_clock().now() - std::chrono::days(*arguments.keep_days);
+}
+
+void prune_history(const PruneArguments& arguments) {
+  const params::GroupSpec group = arguments.group.load();
+  const history::Point point = pruning_point(arguments, group);
+  const Csn* csn = std::get_if<Csn>(&point);
+  const std::string where = csn != nullptr ? "CSN " + csn->text() : to_iso(std::get<Instant>(point));
+  const auto target = target::connect(apply::login_for(group));
+  const auto pruned = history::prune(*target, group, real_files(), point, [&](const auto& tables) {
+    std::string preview = fmt::format("Group {} loses its history before {}, for good", group.name, where);
+    for (const history::PrunedTable& table : tables) {
+      preview += fmt::format("\n  {}: {} rows go, and a baseline of {} takes their place",
+                             printable(table.name.text()), table.removed_rows, table.baseline_rows);
+    }
+    arguments.confirmation(preview);
+  });
+  fmt::print("{} before {}\n", pruned.empty() ? "there is nothing to prune" : "pruned all", where);
+}
+
+}  // namespace
+
+void add_prune(Command program) {
+  const auto arguments = std::make_shared<PruneArguments>();
+  Command command = program.subcommand("prune", "Remove managed history before a CSN or time");
+  arguments->group.declare(command);
+  arguments->point.declare(command);
+  arguments->confirmation.declare(command);
+  command.option("--keep-days", "N", arguments->keep_days, "In place of those: so many days ago")
+      .examples("  trailkeep prune orders.yaml --keep-days 2555 --yes")
+      .action([arguments] { prune_history(*arguments); });
+}
+
+}  // namespace trailkeep::cli
