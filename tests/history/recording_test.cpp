@@ -1,4 +1,4 @@
-#include "site/site.h"
+#include "history_site.h"
 
 namespace trailkeep::test {
 namespace {
@@ -9,14 +9,10 @@ using trail::number_column;
 using trail::TableDef;
 using trail::varchar_column;
 
-class ManagedHistory : public OnEachEngine {
+// Whatever a test has stored must be read back as it was sealed.
+class ManagedHistory : public HistorySite {
  protected:
-  ManagedHistory() { configure(""); }
-  void configure(const std::string& settings, const std::string& of_map = "") {
-    site.yaml(settings + "maps:\n  - source: SHOP.*\n    history: h_*\n" + of_map);
-  }
-
-  const TableDef t = keyed_table("SHOP.T", {"A", "B"});
+  void TearDown() override { EXPECT_NE(verify().exit_code, 65) << verify(); }
 };
 RUN_ON_EACH_ENGINE(ManagedHistory);
 

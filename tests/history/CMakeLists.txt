@@ -1,0 +1,2 @@
+trailkeep_test(history test_site)
+add_dependencies(history_test trailkeep)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <sstream>
+
+#include "site/site.h"
+
+namespace trailkeep::test {
+
+// A group that keeps the history of each table SHOP.X in h_x.
+class HistorySite : public OnEachEngine {
+ protected:
+  HistorySite() { configure(""); }
+  void configure(const std::string& settings, const std::string& of_map = "") {
+    site.yaml(settings + "maps:\n  - source: SHOP.*\n    history: h_*\n" + of_map);
+  }
+
+  static Lines sorted(Lines lines) {
+    std::ranges::sort(lines);
+    return lines;
+  }
+  static Lines lines_of(const Outcome& outcome) {
+    EXPECT_THAT(outcome, succeeds());
+    Lines lines;
+    std::istringstream text(outcome.out);
+    for (std::string line; std::getline(text, line);) lines.push_back(line);
+    return lines;
+  }
+  Lines as_of(uint64_t csn, const std::string& table = "SHOP.T", Lines options = {}) const {
+    options.insert(options.end(), {table, "--csn", std::to_string(csn), "--json"});
+    return sorted(lines_of(site.call({"asof"}, options)));
+  }
+  Outcome verify(const Lines& options = {}) const { return site.call({"verify"}, options); }
+  void drop_history_table() const {
+    site.db.exec(GetParam() == Engine::PostgreSql ? "drop table h_t cascade" : "drop table h_t");
+  }
+
+  const trail::TableDef t = keyed_table("SHOP.T", {"A", "B"});
+};
+
+}  // namespace trailkeep::test

@@ -1,0 +1,161 @@
+#include <fmt/format.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "history_site.h"
+
+namespace trailkeep::test {
+namespace {
+
+class Seals : public HistorySite {
+ protected:
+  // Seal 1 is of the definition, and seal n + 1 of row n.
+  void write_rows(int first, int last, const std::string& settings = "") {
+    configure("grouptransops: 1\n" + settings);
+    for (int id = first; id <= last; ++id) site.commit(id, {insert(t, {id, "a", kNull})});
+    ASSERT_THAT(site.run(), succeeds({"sealed up to"}));
+  }
+  std::string seals() const { return site.own_table("history_seals"); }
+};
+RUN_ON_EACH_ENGINE(Seals);
+
+TEST_P(Seals, VerifyNamesThePlaceOfEachEdit) {
+  write_rows(1, 3);
+  const std::string definitions = site.own_table("history_definitions");
+  const std::array<std::string, 3> tables = {"h_t", seals(), definitions};
+  for (size_t i = 0; i < tables.size(); ++i)
+    site.db.exec(fmt::format("create table kept{} as select * from {}", i, tables[i]));
+  const auto copy_as = [](int seq) {
+    return fmt::format(
+        "insert into h_t (id, _seq, _op, _image, _commit_time) select 9, {}, _op, _image, _commit_time from "
+        "kept0 where id = 1",
+        seq);
+  };
+  const std::vector<std::pair<std::string, std::string>> edits = {
+      {"update h_t set a = 'b' where id = 2", "h_t: _seq 2: a row was edited (seal 3, CSN 2)"},
+      {"update h_t set b = '' where id = 3", "h_t: _seq 3: a row was edited"},
+      {R"(update h_t set _absent = '["b"]' where id = 1)", "h_t: _seq 1: a row was edited"},
+      {"update h_t set _op = 'indent' where id = 1", "h_t: _seq 1: a row was edited"},
+      {"update h_t set _csn = '7' where id = 1", "h_t: _seq 1: a row was edited"},
+      {"delete from h_t where id = 3", "h_t: _seq 3: 1 row was deleted"},
+      {copy_as(4), "h_t: _seq 4: 1 row was added"},
+      {copy_as(-1), "h_t: _seq -1: 1 row was added"},
+      {"delete from h_t where id = 2; delete from " + seals() + " where number = 3",
+       "seals 3 to 3 were deleted"},
+      {"delete from h_t where id = 3; delete from " + seals() + " where number = 4",
+       "g.head has seal 4, which is gone"},
+      {"update " + seals() + " set digest = '' where number = 2", "seal 2 was edited"},
+      {"update " + definitions + " set definition = replace(definition, 'SHOP', 'SHIP')",
+       "h_t: version 1 of its definition was edited"}};
+  for (const auto& [sql, fault] : edits) {
+    site.db.exec(sql);
+    EXPECT_THAT(verify(), exits(65, {fault})) << sql;
+    for (size_t i = 0; i < tables.size(); ++i)
+      site.db.exec(fmt::format("delete from {1}; insert into {1} select * from kept{0}", i, tables[i]));
+  }
+  EXPECT_THAT(verify(), succeeds({"verified 3 rows under 4 seals"}));
+  site.db.exec("update h_t set a = 'b' where id = 1");
+  EXPECT_THAT(site.call({"prune"}, {"--csn", "2", "--yes"}), exits(65, {"none is pruned"}));
+  drop_history_table();
+  EXPECT_THAT(verify(), exits(65, {"h_t: the table has been dropped"}));
+}
+
+// The figure comes from the encoding as the manual gives it, worked out apart from this code.
+TEST_P(Seals, TheDigestOfARowIsTheSameOnEachDatabase) {
+  write_rows(1, 1);
+  EXPECT_EQ(site.value("select digest from " + seals() + " where number = 2"),
+            "ab2aa9f8ceaa90ed081249fd479f394a9147752d1693af965f6a235ea4fda1cf");
+}
+
+TEST_P(Seals, AChainMadeAnewFailsAgainstAKeptHeadOrTheKey) {
+  write_rows(1, 1);
+  site.folder.write("key", "0123456789abcdef0123456789abcdef\r\n");
+  write_rows(2, 2, "seal_key_file: key\n");
+  EXPECT_THAT(verify(), succeeds({"keyed from seal 3"}));
+  const std::string head = lines_of(site.call({"digest"})).at(0);
+  configure("");
+  EXPECT_THAT(verify(), exits(78, {"keyed"}));
+  EXPECT_THAT(site.run(), exits(78, {"keyed"}));
+
+  // One who has the database but not the key takes the last row back, and has it written again.
+  site.db.exec("delete from h_t where id = 2; delete from " + seals() + " where number = 3");
+  write_rows(3, 3);
+  EXPECT_THAT(verify(), exits(65, {".lost has seal 3"}));
+  std::filesystem::remove_all(site.folder / "state");
+  EXPECT_THAT(verify({"--digest", head}), exits(65, {"--digest has seal 3", "made anew"}));
+  EXPECT_THAT(verify({"--against-trail"}), exits(65, {"h_t: has no row for the change at"}));
+  configure("seal_key_file: key\n");
+  EXPECT_THAT(verify(), exits(65, {"not keyed"}));
+}
+
+TEST_P(Seals, SurviveChangesThatAreUndoneAndAccountForEach) {
+  const trail::TableDef unmapped = keyed_table("DEPOT.X", {"A"});
+  const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B", "C"});
+  configure("", "    where: id <> 5\n    reperror: {default: discard}\n");
+  site.commit(1, {insert(t, {1, "", ""})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("create unique index once on h_t (id)");
+  site.commit(2, {insert(wider, {1, "", "", ""}), insert(wider, {2, "", "", ""}),
+                  insert(wider, {5, "", "", ""}), insert(unmapped, {1, ""})});
+  ASSERT_THAT(site.run(), succeeds({"discarded 1"}));
+  site.commit(3, {insert(wider, {3, "", "", ""})});
+  ASSERT_THAT(site.call({"alter"}, {"--extseqno", "0", "--extrba",
+                                    std::to_string(site.writer().position().rba), "--yes"}),
+              succeeds());
+  EXPECT_EQ(site.rows("select _seq, id from h_t order by 1"), (Lines{"1|1", "2|2"}));
+  EXPECT_THAT(verify({"--against-trail"}),
+              succeeds({"2 applied", "1 discarded", "1 filtered", "1 skipped: no map", "1 skipped: by alter",
+                        "alter from file 0"}));
+}
+
+TEST_P(Seals, VerifyAndPruneWorkBesideARunningGroupThatIsThenKilled) {
+  const auto write = [&](int csn) {
+    std::vector<Edit> edits;
+    for (int id = 0; id < 1500; ++id) edits.push_back(update(t, {id % 100, csn, kAbsent}));
+    site.commit(csn, edits);
+  };
+  write(1);
+  ASSERT_THAT(site.run(), succeeds());
+  Process daemon(site.command({"run"}));
+  for (int csn = 2; csn <= 4; ++csn) {
+    write(csn);
+    EXPECT_THAT(verify(), succeeds());
+    EXPECT_THAT(site.call({"prune"}, {"--csn", std::to_string(csn - 1), "--yes"}), succeeds());
+    ASSERT_TRUE(
+        eventually([&] { return site.value("select max(_seq) from h_t") == std::to_string(csn * 1500); }));
+  }
+  write(5);
+  daemon.signal(SIGKILL);
+  daemon.wait();
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(verify({"--against-trail"}), succeeds({"verified 3100 rows", "3000 applied", "4500 pruned"}));
+  EXPECT_THAT(site.call({"prune"}, {"--csn", "4"}), exits(64, {"1600 rows go", "baseline of 100"}));
+  site.db.exec("update h_t set a = 'x' where _op = 'snapshot' and id = 7");
+  EXPECT_THAT(verify(), exits(65, {"_seq 4401 to 4500: a row was edited"}));
+}
+
+TEST_P(Seals, PartitionsAreMadeAheadAndPrunedWhole) {
+  configure("history_partitions: month\n");
+  for (const int month : {1, 2, 5})
+    site.commit(month, {insert(t, {month, "", ""})}, at(fmt::format("2026-0{}-15", month)));
+  if (GetParam() != Engine::PostgreSql) {
+    EXPECT_THAT(site.run(), exits(78, {"needs a PostgreSQL"}));
+    return;
+  }
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select tableoid::regclass from h_t order by id"),
+            (Lines{"h_t_p202601", "h_t_p202602", "h_t_p202605"}));
+  const Lines before = as_of(5);
+  ASSERT_THAT(site.call({"prune"}, {"--time", "2026-03-01", "--yes"}), succeeds());
+  EXPECT_EQ(
+      site.rows(
+          "select inhrelid::regclass::text from pg_inherits where inhparent = 'h_t'::regclass order by 1"),
+      (Lines{"h_t_p202603", "h_t_p202605", "h_t_p202606", "h_t_p_default"}));
+  EXPECT_EQ(as_of(5), before);
+  EXPECT_THAT(verify(), succeeds({"pruned 2 rows of public.h_t"}));
+  EXPECT_ANY_THROW(site.rows("select * from h_t_asof_csn(1)"));
+}
+
+}  // namespace
+}  // namespace trailkeep::test
