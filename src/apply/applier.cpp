@@ -9,6 +9,7 @@ namespace {
 
 // The file is only a copy, so it need not add its two syncs to every commit.
 constexpr auto kCheckpointFileInterval = std::chrono::seconds(1);
+constexpr auto kProbeInterval = std::chrono::seconds(5);
 
 trail::ReaderOptions watched(trail::ReaderOptions options, Progress& progress, const std::stop_token& stop) {
   options.on_scan = [&progress, stop](uint64_t records) {
@@ -37,6 +38,7 @@ Step Applier::step() {
   try {
     if (!session_) connect();
     step = session_->step();
+    if (step.kind == Step::Kind::Idle || step.kind == Step::Kind::Deferred) probe_target();
   } catch (...) {
     disconnect();
     throw;
@@ -84,6 +86,14 @@ void Applier::connect() {
             cursor ? fmt::format("goes on in {} at RBA {}", reader_.path_of(cursor->position.seqno),
                                  cursor->position.rba)
                    : fmt::format("starts at the first file of {}", group_.trail));
+}
+
+// Or an idle group would not learn that its target has gone, or that a standby has taken over.
+void Applier::probe_target() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now - probed_at_ < kProbeInterval) return;
+  probed_at_ = now;
+  target_->run("SELECT 1");
 }
 
 void Applier::disconnect() {

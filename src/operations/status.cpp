@@ -44,6 +44,9 @@ void measure_trail(Status& status) {
     status.oldest_file_missing = !files.empty() || status.rba > 0;
   }
 
+  if (files.empty() && !status.seqno)
+    status.warnings.push_back("the trail " + status.trail + " has no file yet");
+
   uint64_t behind = 0;
   for (const trail::ListedFile& file : files) {
     const std::optional<DiskFacts> facts = disk_facts_of(file.path);

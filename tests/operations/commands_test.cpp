@@ -173,6 +173,8 @@ TEST(Info, GoesByTheCheckpointFileWhileTheTargetIsDown) {
   EXPECT_THAT(site.call({"info"}), succeeds({"WAITING", "CSN 1", "cannot connect"}));
   server.restart();
   EXPECT_TRUE(reaches_state(site, "running"));
+  server.crash();
+  EXPECT_TRUE(reaches_state(site, "waiting")) << "though the trail is idle";
 }
 
 class Init : public OnEachEngine {};

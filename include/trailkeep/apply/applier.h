@@ -55,6 +55,7 @@ class Applier {
 
  private:
   void connect();
+  void probe_target();
   void disconnect();
 
   const params::GroupSpec& group_;
@@ -67,6 +68,7 @@ class Applier {
   std::mutex target_mutex_;  // for cancel_statement
   std::unique_ptr<target::Target> target_;
   std::unique_ptr<Session> session_;
+  std::chrono::steady_clock::time_point probed_at_ = std::chrono::steady_clock::now();
 
   uint64_t saved_revision_ = 0;
   Instant saved_at_;
