@@ -72,7 +72,11 @@ void Applier::cancel_statement() {
 }
 
 void Applier::connect() {
-  auto target = connect_as_writer(group_, services_);
+  auto target = standing_by_ ? std::move(standing_by_) : services_.connect(login_for(group_));
+  if (!target->try_lock(group_.name)) {
+    standing_by_ = std::move(target);
+    throw OtherWriter(group_.name);
+  }
   {
     const std::lock_guard lock(target_mutex_);
     target_ = std::move(target);

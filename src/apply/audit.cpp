@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "trailkeep/base/text.h"
+
 namespace trailkeep::apply {
 namespace {
 
@@ -12,7 +14,9 @@ std::string who_runs_this() {
   const passwd* user = getpwuid(getuid());
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  return (user != nullptr ? user->pw_name : std::to_string(getuid())) + "@" + host.data();
+  const char* behind = std::getenv("SUDO_USER");
+  return (user != nullptr ? user->pw_name : std::to_string(getuid())) + "@" + host.data() +
+         (behind != nullptr ? ", for " + printable(behind) : "");
 }
 
 }  // namespace

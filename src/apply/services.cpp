@@ -1,8 +1,11 @@
 #include "trailkeep/apply/services.h"
 
+#include <filesystem>
+
 #include <algorithm>
 #include "trailkeep/params/load.h"
 
+#include "trailkeep/base/text.h"
 #include "trailkeep/trail/defgen.h"
 
 namespace trailkeep::apply {
@@ -44,6 +47,10 @@ trail::ReaderOptions reader_options_for(const params::GroupSpec& group, FileSyst
       options.definitions.push_back(std::move(table));
   }
   return options;
+}
+
+std::string trail_path_of(const params::GroupSpec& group) {
+  return printable(std::filesystem::absolute(group.trail).lexically_normal().string());
 }
 
 std::unique_ptr<target::Target> connect_as_writer(const params::GroupSpec& group, const Services& services) {

@@ -1,7 +1,5 @@
 #include "session.h"
 
-#include <filesystem>
-
 #include "known_maps.h"
 #include "pulse.h"
 #include "trailkeep/base/log.h"
@@ -35,7 +33,7 @@ Session::Session(const Parts& parts)
       history_(parts.target, parts.group.name),
       router_(environment_, parts.target, history_, tallies_),
       pace_(parts.group.batch_changes),
-      trail_path_(printable(std::filesystem::absolute(parts.group.trail).lexically_normal().string())),
+      trail_path_(trail_path_of(parts.group)),
       sender_(parts.target),
       output_(parts.group, sender_),
       changes_({parts.group, parts.services.clock, parts.options.stop, parts.reader, output_, exceptions_,

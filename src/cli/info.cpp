@@ -37,9 +37,6 @@ std::vector<Status> all_statuses() {
   const std::vector<operations::ConfiguredGroup> groups = operations::configured_groups();
   if (groups.empty())
     fail(ExitCode::Config, "there is no group in {}; name a group's file", operations::config_dir());
-  for (const operations::ConfiguredGroup& configured : groups) {
-    if (configured.group) operations::act_as_service_user(*configured.group);
-  }
   std::vector<std::future<Status>> pending;
   pending.reserve(groups.size());
   for (const auto& configured : groups)

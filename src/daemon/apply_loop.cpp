@@ -11,6 +11,7 @@ using operations::State;
 
 constexpr std::chrono::milliseconds kFirstRetryDelay = 50ms;
 constexpr std::chrono::milliseconds kLongestRetryDelay = 3s;
+constexpr std::chrono::milliseconds kLongestStandbyDelay = 2s;
 constexpr auto kPatienceWithOnce = 30s;
 constexpr auto kOutageLogInterval = 60s;
 
@@ -108,6 +109,7 @@ void ApplyLoop::back_off(const Error& error) {
     outage_->logged_at = now;
   }
   SteadyTime until = now + std::exchange(outage_->delay, std::min(outage_->delay * 2, kLongestRetryDelay));
+  if (is_standby) until = std::min(until, now + kLongestStandbyDelay);
   if (once_) until = std::min(until, outage_->since + kPatienceWithOnce);
   const KnownWait waiting;
   std::unique_lock lock(mutex_);

@@ -51,7 +51,7 @@ class Daemon {
         observer_(group, applier_.progress(), apply_loop_),
         service_manager_(observer_) {
     loop_.on_signals({SIGTERM, SIGINT}, [this] { stop(); });
-    loop_.on_signals({SIGHUP}, [this] { operations::begin_report(group_); });
+    loop_.on_signals({SIGHUP}, [this] { operations::reopen_report(group_); });
     loop_.on_signals({SIGPIPE}, [] {});
     loop_.every(1s, [this] { tick(); });
     control_.ensure();
@@ -112,7 +112,7 @@ class Daemon {
     service_manager_.tick();
     reporter_.tick();
     if (control_.ensure()) {
-      operations::begin_report(group_);
+      operations::reopen_report(group_);
       saved_state_.reset();
     }
     // A process that is killed leaves this behind, and so shows as abended.
@@ -127,7 +127,8 @@ class Daemon {
 
   void save_status(State state) {
     saved_state_ = state;
-    if (is_standby()) return;
+    if (is_standby() && !has_saved_status_) return;
+    has_saved_status_ = true;
     Status status = observer_.glance_with_tables();
     status.state = state;
     if (state == State::Stopped) {
@@ -160,6 +161,7 @@ class Daemon {
   std::stop_source stop_;
   int seconds_stopping_ = 0;
   std::optional<State> saved_state_;
+  bool has_saved_status_ = false;
   EventLoop loop_;
   ControlSocket control_;  // it outlasts the applier, so that `stop` returns with the lock released
   apply::Applier applier_;

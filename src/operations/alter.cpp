@@ -46,7 +46,7 @@ class Alteration {
         past_(*stopped_.target, group.name),
         files_(trail::list_trail(services.files, group.trail)) {
     const std::optional<Checkpoint> stored = stopped_.checkpoints.read();
-    old_ = stored ? *stored : past_.as_checkpoint();
+    old_ = stored ? *stored : remade_checkpoint();
     new_ = old_;
     new_.start = {};
     new_.rereading = false;
@@ -103,6 +103,18 @@ class Alteration {
 
  private:
   void note(const std::string& text) { notes_ += "\n" + text; }
+
+  Checkpoint remade_checkpoint() {
+    Checkpoint checkpoint = past_.as_checkpoint();
+    try {
+      const std::string path = apply::checkpoint_path(stopped_.group.state_dir, stopped_.group.name);
+      if (const auto copy = apply::read_checkpoint_file(stopped_.services.files, path))
+        checkpoint.totals = copy->totals;
+    } catch (const Error& error) {
+      log::warn("{}; the group's counts begin anew", error.what());
+    }
+    return checkpoint;
+  }
 
   // This is what refuses a position inside a record or a transaction.
   void read_first_at(Position position) {

@@ -70,15 +70,15 @@ std::string group_file_for(const std::string& name) {
   return found->file;
 }
 
-// Only the effective ids change, so that the audit table still names who asked.
 void act_as_service_user(const params::GroupSpec& group) {
   struct stat folder {};
   if (geteuid() != 0 || stat(group.state_dir.c_str(), &folder) != 0 || folder.st_uid == 0) return;
   const passwd* user = getpwnam("trailkeep");
   if (user == nullptr || user->pw_uid != folder.st_uid) return;
   setenv("HOME", user->pw_dir, 1);
+  setenv("SUDO_USER", "root", 0);  // for the audit table
   const gid_t group_id = user->pw_gid;
-  if (initgroups("trailkeep", group_id) != 0 || setegid(group_id) != 0 || seteuid(folder.st_uid) != 0)
+  if (initgroups("trailkeep", group_id) != 0 || setgid(group_id) != 0 || setuid(folder.st_uid) != 0)
     fail_on_file("become the owner of", group.state_dir);
 }
 

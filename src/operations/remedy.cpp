@@ -25,10 +25,10 @@ class Diagnosis {
         reader_(real_files(), options_),
         files_(trail::list_trail(real_files(), group.trail, here().seqno)) {}
 
-  // Nothing if the trail itself can be read, or is not the reason.
+  // Nothing if the trail cannot be read that far.
   std::optional<Upcoming> upcoming() {
     try {
-      return find_upcoming(reader_, checkpoint_);
+      return find_upcoming(group_, reader_, checkpoint_);
     } catch (const Error& error) {
       if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) throw;
       return std::nullopt;
@@ -37,6 +37,10 @@ class Diagnosis {
 
   std::string ways_past(const Upcoming& upcoming) const {
     const trail::Transaction& transaction = *upcoming.transaction;
+    if (upcoming.is_in_other_trail) {
+      return "\n  go on:   name the right trail, and start the group again\n  or move to this one:  " +
+             command("alter", {trail::list_trail(real_files(), group_.trail).at(0).seqno, 0});
+    }
     if (!upcoming.contradicts_checkpoint)
       return fmt::format("{}\n  or skip the transaction:  {}", kMendIt, command("skip", transaction.begin));
     std::string ways = "\n  go on, if what follows is new:  " + command("alter", transaction.begin);

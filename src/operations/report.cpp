@@ -16,13 +16,7 @@ namespace {
 constexpr std::string_view kReportHeading = "=== trailkeep ";
 constexpr size_t kLargestReport = size_t{64} << 20;
 
-}  // namespace
-
-std::string report_path(const params::GroupSpec& group) {
-  return join_path(group.state_dir, group.name + ".report");
-}
-
-void begin_report(const params::GroupSpec& group) {
+std::string heading_for(const params::GroupSpec& group) {
   std::string heading =
       fmt::format("{}{}, group {}, process {}, {}\nTime zone: {}\nSource character set: {}\nParameters:\n",
                   kReportHeading, TRAILKEEP_VERSION, group.name, getpid(), time_text(real_clock().now()),
@@ -30,23 +24,49 @@ void begin_report(const params::GroupSpec& group) {
                   group.source_charset.empty() ? "the trail's" : group.source_charset);
   std::istringstream parameters(params::to_yaml(group));
   for (std::string line; std::getline(parameters, line);) heading += "  " + line + "\n";
+  return heading;
+}
+
+void open_report(const params::GroupSpec& group, bool is_new_run) {
   try {
     real_files().make_folders(group.state_dir);
-    real_files().open_append(report_path(group))->append(heading);
+    const auto file = real_files().open_append(report_path(group));
+    if (is_new_run || file->size() == 0) file->append(heading_for(group));
     log::copy_to_file(report_path(group));
   } catch (const Error& error) {
     log::warn("{}; this run has no report file", error.what());
   }
 }
 
+// What its heading holds. A standby that started later may write to the same file.
+std::string mark_of_writer(const params::GroupSpec& group) {
+  try {
+    const std::optional<uint64_t> pid = read_status_file(group).value_or(Status()).pid;
+    return pid ? fmt::format(", process {},", *pid) : "";
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+}  // namespace
+
+std::string report_path(const params::GroupSpec& group) {
+  return join_path(group.state_dir, group.name + ".report");
+}
+
+void begin_report(const params::GroupSpec& group) { open_report(group, true); }
+
+void reopen_report(const params::GroupSpec& group) { open_report(group, false); }
+
 std::vector<std::string> read_report(const params::GroupSpec& group, bool all_runs) {
   const auto text = read_file(real_files(), report_path(group), kLargestReport);
   if (!text)
     fail(ExitCode::Config, "group {} has not run here: there is no {}", group.name, report_path(group));
+  const std::string mark = mark_of_writer(group);
   std::vector<std::string> lines;
   std::istringstream stream(*text);
   for (std::string line; std::getline(stream, line);) {
-    if (!all_runs && line.starts_with(kReportHeading)) lines.clear();
+    if (!all_runs && line.starts_with(kReportHeading) && line.find(mark) != std::string::npos) lines.clear();
     lines.push_back(line);
   }
   return lines;

@@ -6,6 +6,7 @@
 #include "trailkeep/apply/images_json.h"
 #include "trailkeep/apply/repeats.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/history/store.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/operations/repair.h"
 #include "upcoming.h"
@@ -26,7 +27,8 @@ class Skipper {
       : stopped_(group, services), exceptions_(*stopped_.target, group.name) {
     const std::optional<apply::Checkpoint> stored = stopped_.checkpoints.read();
     // A new group that stops at its first transaction has no checkpoint; one that has lost it needs `alter`.
-    if (!stored && services.files.open_read(apply::checkpoint_path(group.state_dir, group.name))) {
+    if (!stored && (services.files.open_read(apply::checkpoint_path(group.state_dir, group.name)) ||
+                    history::Store(*stopped_.target, group.name).has_rows())) {
       fail(ExitCode::Data,
            "the target has no checkpoint for group {}; say where to go on with `trailkeep alter`",
            group.name);
@@ -35,10 +37,13 @@ class Skipper {
   }
 
   void run(const TransactionName& name, const Confirm& confirm) {
-    const Upcoming upcoming = find_upcoming(stopped_.reader, checkpoint_);
+    const Upcoming upcoming = find_upcoming(stopped_.group, stopped_.reader, checkpoint_);
     if (upcoming.transaction == nullptr)
       fail(ExitCode::Usage, "group {} is at the end of its trail, so there is nothing to skip",
            stopped_.group.name);
+    if (upcoming.is_in_other_trail)
+      fail(ExitCode::Data, "the checkpoint is in another trail, {}; only `trailkeep alter` leaves it",
+           checkpoint_.trail);
     const trail::Transaction& transaction = *upcoming.transaction;
     const std::string which = fmt::format("{}: CSN {}, id {}", stopped_.place(transaction.begin),
                                           transaction.csn ? printable(transaction.csn->text()) : "none",

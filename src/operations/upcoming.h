@@ -1,7 +1,7 @@
 #pragma once
 
 #include "trailkeep/apply/checkpoint.h"
-#include "trailkeep/trail/reader.h"
+#include "trailkeep/apply/services.h"
 
 namespace trailkeep::operations {
 
@@ -9,9 +9,10 @@ namespace trailkeep::operations {
 struct Upcoming {
   const trail::Transaction* transaction = nullptr;
   bool contradicts_checkpoint = false;
+  bool is_in_other_trail = false;  // than the checkpoint's
 };
 
 // Moves `checkpoint` past what a run would pass over on the way.
-Upcoming find_upcoming(trail::Reader& reader, apply::Checkpoint& checkpoint);
+Upcoming find_upcoming(const params::GroupSpec& group, trail::Reader& reader, apply::Checkpoint& checkpoint);
 
 }  // namespace trailkeep::operations

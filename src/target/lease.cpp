@@ -37,6 +37,8 @@ class Lease {
     login_.suppress_triggers = false;
   }
 
+  bool is_taken(Target& witness) const { return !ask_about_lock(witness, sql_.holder, name_).empty(); }
+
   bool take() {
     connection_ = connect(login_);
     connection_->run(fmt::format(fmt::runtime(sql_.expire), kLeaseTerm.count()));
@@ -90,7 +92,7 @@ bool evict_and_lock(Target& target, const LockSql& sql, std::string_view name) {
 std::unique_ptr<LeasedLock> LeasedLock::take(Target& target, const Login& login, const LockSql& sql,
                                              std::string_view name) {
   Lease lease(login, sql, name);
-  if (!lease.take()) return nullptr;
+  if (lease.is_taken(target) || !lease.take()) return nullptr;
 
   std::unique_ptr<LeasedLock> lock(new LeasedLock());
   std::packaged_task<void()> keep(

@@ -93,7 +93,9 @@ TEST_P(Repair, ALostCheckpointIsMadeAnewWithoutDoublingHistoryOrReusingIds) {
   site.db.exec("delete from " + site.own_table("checkpoint"));
   site.commit(3, {insert(kItems, {3, "too long"})});
   EXPECT_THAT(site.run(), exits(65, {"trailkeep alter"}));
+  EXPECT_THAT(site.call({"skip"}), exits(65, {"no checkpoint"}));
   ASSERT_THAT(alter_to(site, 0, 0), succeeds({"up to CSN 2"}));
+  EXPECT_EQ(info_at(site, "/totals/discarded"), "1");
   ASSERT_THAT(site.run(), succeeds());
   EXPECT_EQ(site.rows("select _seq, id from h order by _seq"), (Lines{"1|1", "2|2", "3|3"}));
   EXPECT_EQ(site.rows("select id from " + site.own_table("exceptions") + " order by id"), (Lines{"1", "2"}));
@@ -220,6 +222,23 @@ TEST_F(Moving, ATruncatedOrDamagedFileIsGivenUpForTheNext) {
   commit_ids(site, 6, 6);
   ASSERT_THAT(site.run(), succeeds());
   EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3", "6"}));
+}
+
+TEST_F(Moving, AnotherTrailIsTakenUpOnlyByAlter) {
+  commit_ids(site, 1, 2);
+  ASSERT_THAT(site.run(), succeeds());
+  Site other(Engine::Sqlite);
+  other.commit(1, {insert(kItems, {7, "a"})}, at("2026-06-01"));
+  const auto on_other = [&](const std::string& verb, const std::string& option) {
+    return run_trailkeep(
+        {verb, site.group_file(), option, "--trail", other.trail_prefix(), "--target", site.db.url()});
+  };
+  const Outcome abend = on_other("run", "--once");
+  ASSERT_THAT(abend, exits(65, {"holds other files"}));
+  EXPECT_THAT(on_other("skip", "--csn=1"), exits(65, {"another trail"}));
+  ASSERT_THAT(type_command(abend, "or move"), succeeds({"taken as new"}));
+  ASSERT_THAT(on_other("run", "--once"), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "7"}));
 }
 
 TEST_F(Moving, ARunningGroupIsNotMoved) {

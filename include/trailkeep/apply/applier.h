@@ -67,6 +67,7 @@ class Applier {
 
   std::mutex target_mutex_;  // for cancel_statement
   std::unique_ptr<target::Target> target_;
+  std::unique_ptr<target::Target> standing_by_;  // kept, since a standby asks for the lock again and again
   std::unique_ptr<Session> session_;
   std::chrono::steady_clock::time_point probed_at_ = std::chrono::steady_clock::now();
 

@@ -25,6 +25,9 @@ target::Login login_for(const params::GroupSpec& group);
 target::Login read_only_login_for(const params::GroupSpec& group);
 trail::ReaderOptions reader_options_for(const params::GroupSpec& group, FileSystem& files);
 
+// As a checkpoint names the group's trail.
+std::string trail_path_of(const params::GroupSpec& group);
+
 struct OtherWriter : Error {
   explicit OtherWriter(const std::string& group)
       : Error(ExitCode::Temporary, "another process is writing to the target as group " + group) {}
