@@ -9,12 +9,12 @@ namespace trailkeep::mapping {
 namespace {
 
 std::vector<RowWrite::Kind> kinds_of_write(const params::MapSpec& map) {
-  using Kind = RowWrite::Kind;
-  std::vector<Kind> kinds = {Kind::Insert};
-  if (!only_inserts(map) || map.handle_collisions) kinds.push_back(Kind::Update);
+  using Write = RowWrite::Kind;
+  std::vector<Write> kinds = {Write::Insert};
+  if (!only_inserts(map) || map.handle_collisions) kinds.push_back(Write::Update);
   if (map.insert_all_records) return kinds;
-  if (map.get.deletes && !map.insert_deletes && !map.update_deletes) kinds.push_back(Kind::Delete);
-  if (map.get_truncates && !gathers_versions(map)) kinds.push_back(Kind::Truncate);
+  if (map.get.deletes && !map.insert_deletes && !map.update_deletes) kinds.push_back(Write::Delete);
+  if (map.get_truncates && !gathers_versions(map)) kinds.push_back(Write::Truncate);
   return kinds;
 }
 

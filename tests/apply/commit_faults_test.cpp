@@ -20,7 +20,7 @@ class CommitFaults : public OnEachEngine {
   // Each spans two files.
   void write_transactions(int count) {
     for (; count > 0; --count) {
-      site.begin(static_cast<uint64_t>(rows + 1));
+      site.begin(static_cast<uint64_t>(rows) + 1);
       site.add(insert(t, {++rows}));
       site.writer().roll_over();
       site.add(insert(t, {++rows}));
