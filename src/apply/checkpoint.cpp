@@ -88,7 +88,10 @@ Checkpoint parse(std::string_view text, std::string_view where) {
     const json::value in = json::parse(text);
     if (in.at("format") == kCheckpointFormat) return checkpoint_in(in);
   } catch (const std::exception&) {
-    fail(ExitCode::Data, "the checkpoint in {} is damaged", where);
+    fail(ExitCode::Data,
+         "the checkpoint in {} is damaged; note its position, delete it, and go on there with `trailkeep "
+         "alter`",
+         where);
   }
   fail(ExitCode::Config,
        "the checkpoint in {} has a format that this release does not read; use a later trailkeep", where);
