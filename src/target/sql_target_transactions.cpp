@@ -104,7 +104,8 @@ const Table& SqlTarget::touch_anew(const TableSchema& schema) {
   if (read_only())
     fail(ExitCode::Config, "cannot write to {}: the connection is read-only", table.name.text());
   if (!in_transaction_) fail(ExitCode::Bug, "a write to {} lies outside a transaction", table.name.text());
-  if (std::find(touched_.begin(), touched_.end(), &table) == touched_.end()) {
+  // Most commits write a seal, and nobody else alters our own tables: that check is not worth its time.
+  if (!table.is_own && std::find(touched_.begin(), touched_.end(), &table) == touched_.end()) {
     before_first_write(table);
     touched_.push_back(&table);
   }
