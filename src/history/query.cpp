@@ -107,6 +107,7 @@ class Search {
     std::vector<std::string> keys;
     for (const auto& [identity, row] : keys_) {
       std::vector<std::string> terms;
+      terms.reserve(key_.size());
       for (const size_t slot : key_) terms.push_back(has_value(slot, row[slot], parameters, arena));
       keys.push_back(fmt::format("{}", fmt::join(terms, " AND ")));
     }

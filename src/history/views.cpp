@@ -1,5 +1,7 @@
 #include "views.h"
 
+#include <algorithm>
+
 #include "sql_text.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/log.h"
@@ -156,6 +158,14 @@ void Views::build(const HistoryTable& table) {
   const TableName stem = ours ? *ours : choose_stem(table.name);
   // Claimed first, because MySQL cannot roll a CREATE VIEW back.
   if (!ours) record(table.name, stem, 0);
+  const Definition& latest = table.definitions.back();
+  if (std::ranges::any_of(table.definitions,
+                          [&](const Definition& each) { return each.key != latest.key; })) {
+    log::warn(
+        "the key of {} has changed: where older rows lack the new one, its views repeat them, and only "
+        "`trailkeep asof` is right",
+        table.name.text());
+  }
   std::string problem;
   const auto attempt = [&](const std::vector<std::string>& statements) {
     try {

@@ -1,2 +1,2 @@
-trailkeep_test(history test_site)
+trailkeep_test(history test_site trailkeep_apply)
 add_dependencies(history_test trailkeep)

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "apply/in_process.h"
 #include "history_site.h"
 
 namespace trailkeep::test {
@@ -109,9 +110,30 @@ TEST_P(Seals, SurviveChangesThatAreUndoneAndAccountForEach) {
                         "alter from file 0"}));
 }
 
+TEST_P(Seals, SurviveTheRollbackOfATransactionOfManyBatches) {
+  configure("", "    reperror: {default: discard}\n");
+  site.commit(1, {insert(t, {0, "", ""})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("create unique index once on h_t (id)");
+  std::vector<Edit> edits;
+  for (int id = 2500; id >= 0; --id) edits.push_back(insert(t, {id, "", ""}));
+  site.commit(2, edits);
+  const params::GroupSpec group = load_group(site);
+  apply::Applier applier(group, {}, {.batch_bytes = 50'000});
+  ASSERT_EQ(apply_all(applier), "");
+  EXPECT_THAT(verify({"--against-trail"}), succeeds({"verified 2501 rows under 5 seals", "1 discarded"}));
+}
+
+TEST_P(Seals, RowsWrittenWithoutThemAreOnlyCounted) {
+  write_rows(1, 2, "seal_rows: false\n");
+  write_rows(3, 3);
+  EXPECT_THAT(verify(), succeeds({"verified 1 rows", "only counted 2 rows"}));
+}
+
 TEST_P(Seals, VerifyAndPruneWorkBesideARunningGroupThatIsThenKilled) {
   const auto write = [&](int csn) {
     std::vector<Edit> edits;
+    edits.reserve(1500);
     for (int id = 0; id < 1500; ++id) edits.push_back(update(t, {id % 100, csn, kAbsent}));
     site.commit(csn, edits);
   };
