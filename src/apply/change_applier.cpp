@@ -15,6 +15,7 @@ using mapping::Count;
 using Response = params::ErrorRule::Response;
 
 void ChangeApplier::apply(const Work& work, mapping::Counts& counts) {
+  const uint64_t replaced = counts[Count::ReplacedCharacters];
   const Count outcome = [&] {
     if (work.route.predates(work.transaction)) return Count::BeforeInstantiation;
     if (work.change.kind == trail::Change::Kind::Unsupported) {
@@ -27,6 +28,9 @@ void ChangeApplier::apply(const Work& work, mapping::Counts& counts) {
     return has_map ? send_to_exception_map(work, *doom, true, counts) : discard(work, *doom);
   }();
   ++counts[outcome];
+  if (counts[Count::ReplacedCharacters] != replaced && parts_.group.bad_characters.warn) {
+    warn_once(work, "altered", "characters were replaced or escaped, as the group's settings ask");
+  }
   if (outcome == Count::Ignored && work.change.kind == trail::Change::Kind::Truncate) {
     log::info("{} was truncated; {} keeps its rows, as its map does not get truncates",
               work.change.table->name, work.route.main.table->name.text());

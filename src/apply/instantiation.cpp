@@ -5,6 +5,7 @@
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::apply {
@@ -90,6 +91,12 @@ std::vector<Instantiation> Instantiations::set(const params::GroupSpec& group, c
                                                const std::optional<NamePattern>& only_target, const Csn& csn,
                                                const Clock& clock) {
   std::vector<Instantiation> added = pairs_for(group, source, only_target, csn, clock.now());
+  for (const Instantiation& pair : added) {
+    const TableName table = target_.qualify(pair.target.target_for(parts_of(pair.source)));
+    if (!pair.source.has_wildcard() && target_.describe(table) == nullptr) {
+      log::warn("the target has no table {} yet; is {} spelt right?", table.text(), pair.source.text());
+    }
+  }
   std::vector<Instantiation> removed;
   std::ranges::copy_if(all_, std::back_inserter(removed), [&](const Instantiation& old) {
     return std::ranges::any_of(added, [&](const Instantiation& pair) { return same_pair(pair, old); });

@@ -134,9 +134,34 @@ TEST_P(OwnHistory, ABadCharacterFaresTheSameThroughAFunction) {
     map_all("", "    colmap:\n      a: " + source + "\n");
     EXPECT_THAT(site.run(), exits(65, {"column A"}));
     map_all("replacebadchar: escape\n", "    colmap:\n      a: " + source + "\n");
-    EXPECT_THAT(site.run(), succeeds({"replaced characters 1"}));
+    EXPECT_THAT(site.run(), succeeds({"is altered", "replaced characters 1"}));
   }
   EXPECT_EQ(site.rows("select a from log"), Lines(2, "x\\xFFy"));
+}
+
+TEST_P(OwnHistory, EachPolicyForBadCharactersHasItsOutcome) {
+  create_log("id int, a varchar(20)");
+  uint64_t csn = 0;
+  for (const std::string policy : {"space", "substitute ?", "'null'", "skip"}) {
+    site.commit(++csn, {insert(t, {1, raw("x\xFFy"), ""})});
+    map_all("replacebadchar: " + policy + "\n");
+    ASSERT_THAT(site.run(), succeeds());
+  }
+  EXPECT_EQ(site.rows("select a from log order by n"), (Lines{"x y", "x?y", "NULL"}));
+  EXPECT_EQ(site.rows("select csn from " + site.own_table("exceptions")), Lines{"4"});
+}
+
+TEST_P(OwnHistory, DdlIsLoggedWithoutItsStatement) {
+  map_all("");
+  site.begin(1);
+  site.writer().add({.layout = Layout::Raw,
+                     .io_type = 160,
+                     .data = ",B3='SHOP',,B4='T',,B5='TABLE',,B6='ALTER',,C1='secret',"});
+  site.writer().commit();
+  site.close_trail();
+  const Outcome outcome = site.run();
+  EXPECT_THAT(outcome, succeeds({"ALTER TABLE SHOP.T", "ddl 1"}));
+  EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("secret")));
 }
 
 TEST_P(OwnHistory, FiltersAndLookupsChooseAndEnrichRows) {
