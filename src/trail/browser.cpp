@@ -146,7 +146,7 @@ class Browser::State {
              .change = &change,
              .csn = csn_,
              .transaction_id = transaction_id_,
-             .begins_transaction = first.begins_transaction(),
+             .begins_transaction = first.begins_transaction() || change.record.transaction_indicator % 3 == 0,
              .ends_transaction = change.record.transaction_indicator >= 2};
     return &item_;
   }

@@ -30,7 +30,8 @@ void describe_record(const Record& record, RecordInfo& info) {
   info.position = {record.file->seqno, record.rba};
   info.io_type = record.io_type();
   info.transaction_indicator = record.byte(head::kIndicator);
-  info.data_length = static_cast<uint16_t>(record.data.size());
+  info.data_length = static_cast<uint32_t>(record.data.size());
+  info.is_snapshot = record.extension.is_snapshot;
   info.commit_time = record.time().value_or(Instant());
   info.log_position = record.number<uint64_t>(head::kLogPosition);
   info.log_rba = record.number<uint32_t>(head::kLogRba);
@@ -126,7 +127,25 @@ void ChangeBuilder::split_images(const Record& record) {
   change_.after = Image{data, record.order};
 }
 
-const Change* ChangeBuilder::add(const Record& record) {
+// False while more are to come.
+bool ChangeBuilder::join_pieces(Record& record) {
+  const bool is_piece = record.io_type() == io::kRowPiece;
+  // A transaction that its writer abandoned may end in the midst of a row.
+  if (!joining_ || record.begins_transaction()) {
+    std::string().swap(pieces_);
+    pieces_begin_transaction_ = is_piece && record.begins_transaction();
+  }
+  if (record.extension.earlier_bytes != pieces_.size())
+    record.file->fail_at(record.rba, "damaged: a piece of a large row is missing");
+  joining_ = is_piece;
+  if (is_piece && record.ends_transaction())
+    record.file->fail_at(record.rba, "damaged: the transaction ends inside a large row");
+  if (is_piece || !pieces_.empty()) record.data = pieces_ += record.data;
+  return !is_piece;
+}
+
+const Change* ChangeBuilder::add(Record& record) {
+  if (record.extension.is_present && !join_pieces(record)) return nullptr;
   const std::optional<Change::Kind> kind = kind_of_record(record);
   if (record.begins_transaction()) after_continued_ = false;
   const char* problem = problem_of(record);
@@ -138,6 +157,9 @@ const Change* ChangeBuilder::add(const Record& record) {
 
   start(record, kind.value_or(Change::Kind::Unsupported));
   describe_record(record, change_.record);
+  if (record.extension.earlier_bytes > 0)
+    change_.record.transaction_indicator =
+        transaction_indicator(pieces_begin_transaction_, record.ends_transaction());
   if (std::exchange(holding_, false)) {
     change_.before_record = before_info_;
     change_.before = Image{before_.data, before_.order};

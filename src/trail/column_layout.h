@@ -43,6 +43,10 @@ inline constexpr uint16_t kSecond = 5;
 inline constexpr uint16_t kFraction = 6;
 }  // namespace date_field
 
+// The null indicator of our own form of a cell, whose value follows a 32-bit length.
+inline constexpr uint16_t kLongCellIndicator = 0x544B;
+inline constexpr size_t kLongestShortCell = 65533;
+
 // How a column's values are written.
 struct ColumnLayout {
   enum class Form : uint8_t { Text, Bytes, NumberText, TimeText, Integer, Float, Assumed, Unknown };

@@ -22,6 +22,8 @@ constexpr std::string_view kTimeZoneLabel = "TimeZone:";
 constexpr std::string_view kTableLabel = "Definition for table";
 constexpr std::string_view kColumnsLabel = "Columns:";
 constexpr std::string_view kEndLabel = "End of definition";
+// Ours, behind a column's line. To other programs it is a comment.
+constexpr std::string_view kNativeNameLabel = "*trailkeep-1 type ";
 
 // The numbers of a column's line, counting its name as field 1.
 namespace column_field {
@@ -76,7 +78,7 @@ class DefinitionsParser {
       line_ = trim(rest_.substr(0, end));
       rest_.remove_prefix(std::min(rest_.size(), end + (rest_.substr(end).starts_with("\r\n") ? 2 : 1)));
       ++line_number_;
-      if (!line_.empty() && line_[0] != '*') return true;
+      if (!line_.empty() && (line_[0] != '*' || line_.starts_with(kNativeNameLabel))) return true;
     }
     return false;
   }
@@ -123,6 +125,10 @@ class DefinitionsParser {
 
     std::vector<ColumnDef> columns;
     for (next_line_of(name); !after_label(line_, kEndLabel); next_line_of(name)) {
+      if (line_.starts_with(kNativeNameLabel) && !columns.empty()) {
+        columns.back().native_name = name_in(line_.substr(kNativeNameLabel.size()));
+        continue;
+      }
       const size_t earlier_fields = fields_.size();
       columns.push_back(column());
       if (columns.size() > 1 && fields_.size() != earlier_fields) {
@@ -197,6 +203,8 @@ void append_column_line(std::string& out, const ColumnDef& column, size_t name_w
                      column.scale, column.nullable, column.length, column.length, column.length,
                      column.first_date_field, column.last_date_field, column.key, column.subtype,
                      column.native_type, column.charset);
+  if (!column.native_name.empty())
+    out += fmt::format("{}{}\n", kNativeNameLabel, spell_line_name(column.native_name));
 }
 
 }  // namespace

@@ -5,17 +5,9 @@
 namespace trailkeep::trail {
 namespace {
 
-constexpr size_t kDefinitionSegmentBytes = 60000;
-
 void append_excerpt_metadata(std::string& out, const TableDef& table, ByteOrder order, Instant time) {
   database_record(database_of(table), 1, order, time).append_to(out);
-  NewRecord segment = table_record(table, 1, 1, order, time);
-  const std::string data = std::move(segment.data);
-  for (size_t at = 0; at < data.size(); at += kDefinitionSegmentBytes) {
-    segment.data = data.substr(at, kDefinitionSegmentBytes);
-    segment.set(head::kContinued, at + kDefinitionSegmentBytes < data.size() ? 1 : 0);
-    segment.append_to(out);
-  }
+  table_record(table, 1, 1, order, time).append_to(out);
 }
 
 }  // namespace

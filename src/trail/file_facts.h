@@ -62,7 +62,8 @@ struct FileFacts {
   FileHeader header;
   std::optional<ByteOrder> order;  // of its records, once one has been seen
   Catalog catalog;
-  uint64_t learned_to = 0;  // the catalog has all metadata before this RBA
+  bool is_extended = false;  // a record had our token, so all must
+  uint64_t learned_to = 0;   // the catalog has all metadata before this RBA
 
   [[noreturn]] void fail_at(uint64_t rba, std::string_view cause) const {
     fail(ExitCode::Data, "{}, RBA {}: {}", path, rba, cause);

@@ -40,6 +40,11 @@ void FileWriter::start_file() {
                                .database_charset = options_.database_charset});
 }
 
+void FileWriter::append(NewRecord&& record) {
+  record.extension.is_present = options_.extended;
+  record.append_to(buffer_);
+}
+
 uint16_t FileWriter::index_of(const TableDef& table, Instant time) {
   if (const auto known = indexes_.find(&table); known != indexes_.end()) return known->second;
   const DatabaseDef database = database_of(table);
@@ -47,10 +52,10 @@ uint16_t FileWriter::index_of(const TableDef& table, Instant time) {
       static_cast<uint16_t>(std::ranges::find(databases_, database) - databases_.begin() + 1);
   if (database_index > databases_.size()) {
     databases_.push_back(database);
-    database_record(database, database_index, options_.order, time).append_to(buffer_);
+    append(database_record(database, database_index, options_.order, time));
   }
   const auto index = static_cast<uint16_t>(indexes_.size() + 1);
-  table_record(table, database_index, index, options_.order, time).append_to(buffer_);
+  append(table_record(table, database_index, index, options_.order, time));
   return indexes_[&table] = index;
 }
 
@@ -61,20 +66,26 @@ void FileWriter::write(NewRecord& record, const TableDef* table, Instant time) {
     start_file();
   }
   if (table && options_.self_describing) record.index_table(index_of(*table, time));
-  record.append_to(buffer_);
+  append(std::move(record));
   if (position().rba >= options_.file_bytes || indexes_.size() == UINT16_MAX) roll_over();
   if (buffer_.size() >= kWriteBufferBytes) flush();
 }
 
 void FileWriter::flush() {
   if (buffer_.empty()) return;
+  if (!file_ && options_.extended) {
+    // A kill must not leave a file with half a header, or without its restart record.
+    files_.replace_durably(path_, buffer_);
+    append_failed_ = true;
+  }
   if (!file_) file_ = files_.open_append(path_);
-  // An append that failed may have written a part.
+  // An append that failed may have written a part, and a new file may have it all.
   const uint64_t written = std::exchange(append_failed_, true) ? file_->size() - flushed_bytes_ : 0;
   file_->append(std::string_view(buffer_).substr(std::min<uint64_t>(written, buffer_.size())));
   append_failed_ = false;
   flushed_bytes_ += buffer_.size();
   buffer_.clear();
+  if (buffer_.capacity() > 4 * kWriteBufferBytes) buffer_.shrink_to_fit();
 }
 
 void FileWriter::sync() {

@@ -23,6 +23,7 @@ class FileWriter {
 
  private:
   void start_file();
+  void append(NewRecord&& record);
   uint16_t index_of(const TableDef& table, Instant time);
 
   FileSystem& files_;

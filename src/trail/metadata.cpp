@@ -18,6 +18,9 @@ constexpr char kLocaleProperty = 3;
 constexpr char kTimeZoneProperty = 4;
 constexpr char kCaseRulesProperty = 5;
 
+// Opens our own block behind a column's, with its version.
+constexpr std::string_view kNativeNameMark = "TK\1";
+
 constexpr uint16_t kKeyColumnFlag = 0x01;
 constexpr uint16_t kNullableColumnFlag = 0x02;
 constexpr uint16_t kElementaryColumnFlag = 0x20;
@@ -120,7 +123,12 @@ std::vector<ColumnDef> parse_table_definition(std::string_view data, ByteOrder o
   const size_t count = list.number<uint16_t>();
   std::vector<ColumnDef> columns;
   while (!list.empty()) {
-    columns.push_back(parse_column_block(Fields(Fields(list.counted(), order).counted(), order)));
+    Fields blocks(list.counted(), order);
+    columns.push_back(parse_column_block(Fields(blocks.counted(), order)));
+    const std::string_view rest = blocks.rest();
+    if (is_counted(rest, order) && rest.substr(2).starts_with(kNativeNameMark) &&
+        is_valid_utf8(rest.substr(2)))
+      columns.back().native_name = rest.substr(2 + kNativeNameMark.size());
   }
   if (columns.size() != count) fail(ExitCode::Data, "the count of columns disagrees with their list");
   return columns;
@@ -145,7 +153,10 @@ NewRecord table_record(const TableDef& table, uint16_t database_index, uint16_t 
   put_token(properties, 1, key_count, order);
   std::string list = encoded<uint16_t>(table.columns.size(), order);
   for (const ColumnDef& column : table.columns) {
-    put_counted(list, counted(column_block(column, order), order), order);
+    std::string blocks = counted(column_block(column, order), order);
+    if (!column.native_name.empty())
+      put_counted(blocks, std::string(kNativeNameMark) + column.native_name, order);
+    put_counted(list, blocks, order);
   }
   NewRecord record = metadata_record(MetadataKind::Table, database_index, properties, list, order, time);
   store<uint16_t>(record.head.data() + head::kTableIndex, index, order);

@@ -174,6 +174,7 @@ class Reader::State {
     transaction_.begin = {record.file->seqno, record.rba};
     transaction_.commit_time = {};
     transaction_.records = 0;
+    transaction_.is_snapshot = record.extension.is_snapshot;
     transaction_.tables.clear();
     if (!many_tables_.empty()) many_tables_ = {};
 

@@ -1,5 +1,7 @@
 #include "record.h"
 
+#include <zlib.h>
+
 #include <array>
 
 #include "file_facts.h"
@@ -11,6 +13,23 @@ namespace {
 constexpr size_t kMaxHeadBytes = 2048;
 constexpr std::string_view kRowIdEnd{"\0\1", 2};
 constexpr Framing kIncomplete{Framing::Kind::Incomplete};
+
+constexpr size_t kPieceBytes = 48'000;
+constexpr size_t kMaxRowBytes = UINT32_MAX;
+
+// Our own token, and the offsets in its value.
+namespace own {
+constexpr char kToken = 'k';
+constexpr std::string_view kMark = "TK";
+constexpr char kThisVersion = 1;
+constexpr size_t kVersion = 2, kFlags = 3, kEarlierBytes = 4, kBytes = 12;
+}  // namespace own
+
+// `bytes` runs from the start of a record to the end of its checksum.
+uint32_t checksum_of(std::string_view bytes) {
+  bytes = bytes.substr(kTokenHeadBytes, bytes.size() - kTokenHeadBytes - 4);
+  return static_cast<uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
 
 Framing bad_framing(const char* cause) { return {Framing::Kind::Bad, cause}; }
 
@@ -64,6 +83,7 @@ Framing split_record(std::string_view bytes, ByteOrder order, Record& record) {
   record.data = {};
   record.system_tokens = {};
   record.user_tokens = {};
+  record.extension = {};
   const size_t data_length = record.number<uint16_t>(head::kDataLength);
   size_t at = 2 * kTokenHeadBytes + record.head.size();
   while (at < trailer) {
@@ -79,6 +99,12 @@ Framing split_record(std::string_view bytes, ByteOrder order, Record& record) {
     if (id == 'D') record.data = value;
     if (id == 'T') record.system_tokens = value;
     if (id == 'U') record.user_tokens = value;
+    if (id == own::kToken && length >= own::kBytes && value.starts_with(own::kMark)) {
+      if (value[own::kVersion] != own::kThisVersion)
+        return bad_framing("the record is damaged, or has a later extension; use a later trailkeep");
+      record.extension = {true, (value[own::kFlags] & 1) != 0,
+                          load<uint32_t>(value.data() + own::kEarlierBytes, order)};
+    }
   }
   if (record.data.size() != data_length) return bad_framing("damaged: the record lacks its data");
   if (bytes.size() < total) return kIncomplete;
@@ -86,6 +112,13 @@ Framing split_record(std::string_view bytes, ByteOrder order, Record& record) {
   if (!has_matching_trailer(record.bytes)) return bad_framing("damaged: the record's end is not in place");
   if (static_cast<uint8_t>(bytes[1]) > 1) return bad_framing("a record marked as repaired is not supported");
   return {};
+}
+
+const char* extension_fault(const Record& record) {
+  const std::string_view covered = record.bytes.substr(0, record.bytes.size() - kTokenHeadBytes);
+  const bool sound = record.extension.is_present && load<uint32_t>(covered.data() + covered.size() - 4,
+                                                                   record.order) == checksum_of(covered);
+  return sound ? nullptr : "damaged: the record's checksum is wrong";
 }
 
 bool has_matching_trailer(std::string_view record) {
@@ -130,7 +163,11 @@ NewRecord::NewRecord(ByteOrder byte_order, uint8_t io_type, Instant time)
 }
 
 NewRecord::NewRecord(const Record& record)
-    : order(record.order), head(record.head), data(record.data), user_tokens(record.user_tokens) {}
+    : order(record.order),
+      head(record.head),
+      data(record.data),
+      user_tokens(record.user_tokens),
+      extension(record.extension) {}
 
 void NewRecord::name_table(std::string_view name) {
   set(head::kFlags, static_cast<uint8_t>(head[head::kFlags] & ~head::kTableIndexFlag));
@@ -154,7 +191,7 @@ void NewRecord::add_transaction(std::string_view csn, std::string_view id) {
 }
 
 size_t NewRecord::size() const {
-  size_t total = 2 * kTokenHeadBytes;
+  size_t total = 2 * kTokenHeadBytes + (extension.is_present ? kTokenHeadBytes + own::kBytes : 0);
   for (const std::string* part : {&head, &data, &system_tokens, &user_tokens}) {
     if (!part->empty()) total += kTokenHeadBytes + part->size();
   }
@@ -162,22 +199,55 @@ size_t NewRecord::size() const {
 }
 
 void NewRecord::check_size() const {
-  if (size() > kMaxRecordBytes || head.size() > kMaxHeadBytes) {
+  // A before record is held while its partner is read, so it cannot be in pieces.
+  const bool divisible = extension.is_present && data.size() <= kMaxRowBytes &&
+                         (head[head::kImage] == 'A' || head[head::kIoType] == io::kDelete);
+  const size_t least = size() - (divisible ? data.size() - std::min(data.size(), kPieceBytes) : 0);
+  if (least > kMaxRecordBytes || head.size() > kMaxHeadBytes) {
     throw RowError(RowError::Cause::TooLong, fmt::format("{} bytes do not fit a trail record, which holds {}",
                                                          size(), kMaxRecordBytes));
   }
 }
 
 void NewRecord::append_to(std::string& out) const {
-  check_size();
-  std::string body;
-  body.reserve(size());
-  put_token(body, 'H', head, order);
-  store<uint16_t>(body.data() + kTokenHeadBytes + head::kDataLength, data.size(), order);
-  if (!data.empty()) put_token(body, 'D', data, order);
-  if (!system_tokens.empty()) put_token(body, 'T', system_tokens, order);
-  if (!user_tokens.empty()) put_token(body, 'U', user_tokens, order);
-  append_framed(out, 'G', 1, body, order);
+  if (static_cast<uint8_t>(head[head::kIoType]) != io::kMetadata) check_size();
+  if (size() <= kMaxRecordBytes) return append_part(out, 0, data.size());
+  out.reserve(out.size() + size() + size() / 100);
+  for (size_t from = 0; from < data.size(); from += kPieceBytes)
+    append_part(out, from, std::min(kPieceBytes, data.size() - from));
+}
+
+void NewRecord::append_part(std::string& out, size_t from, size_t length) const {
+  const bool is_first = from == 0;
+  const bool is_last = from + length == data.size();
+  const size_t start = out.size();
+  out.append("G\1\0\0", kTokenHeadBytes);
+  put_token(out, 'H', head, order);
+  char* const header = out.data() + start + 2 * kTokenHeadBytes;
+  store<uint16_t>(header + head::kDataLength, length, order);
+  if (static_cast<uint8_t>(header[head::kIoType]) == io::kMetadata) {
+    if (!is_last) header[head::kContinued] = 1;
+  } else if (!is_first || !is_last) {
+    const char place = header[head::kIndicator];
+    header[head::kIndicator] = static_cast<char>(
+        transaction_indicator(is_first && (place == 0 || place == 3), is_last && place >= 2));
+    if (!is_last) header[head::kIoType] = static_cast<char>(io::kRowPiece);
+  }
+  if (length > 0) put_token(out, 'D', std::string_view(data).substr(from, length), order);
+  if (!system_tokens.empty() && (is_first || is_last)) put_token(out, 'T', system_tokens, order);
+  if (!user_tokens.empty() && is_last) put_token(out, 'U', user_tokens, order);
+  if (extension.is_present) {
+    std::array<char, own::kBytes> token{own::kMark[0], own::kMark[1], own::kThisVersion,
+                                        extension.is_snapshot};
+    store<uint32_t>(token.data() + own::kEarlierBytes, from, order);
+    put_token(out, own::kToken, {token.data(), token.size()}, order);
+    const std::string_view so_far = std::string_view(out).substr(start);
+    store<uint32_t>(out.data() + out.size() - 4, checksum_of(so_far), order);
+  }
+  const size_t total = out.size() - start + kTokenHeadBytes;
+  store<uint16_t>(out.data() + start + 2, total, order);
+  out.append("Z\1");
+  put<uint16_t>(out, total, order);
 }
 
 void append_framed(std::string& out, char opener, uint8_t info, std::string_view body, ByteOrder order) {

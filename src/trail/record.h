@@ -23,6 +23,7 @@ inline constexpr uint8_t kRestartOk = 151;
 inline constexpr uint8_t kRecoveryEnd = 152;
 inline constexpr uint8_t kDdl = 160;
 inline constexpr uint8_t kMetadata = 170;
+inline constexpr uint8_t kRowPiece = 250;  // ours
 }  // namespace io
 
 // Offsets in a record's header, the value of its H token.
@@ -60,6 +61,13 @@ inline uint8_t transaction_indicator(bool first, bool last) {
   return last ? 2 : 1;
 }
 
+// What our own token, the last of a record, says beside its checksum (docs/trail-format.md).
+struct Extension {
+  bool is_present = false;
+  bool is_snapshot = false;
+  uint32_t earlier_bytes = 0;  // of the row's data, in the pieces before this record
+};
+
 struct FileFacts;
 
 // The table that a record belongs to. `problem` is set if its definition in the trail could not be read.
@@ -75,6 +83,7 @@ struct Record {
   std::string_view data;
   std::string_view system_tokens;
   std::string_view user_tokens;
+  Extension extension;
   ByteOrder order = ByteOrder::Big;
   uint64_t rba = 0;
   const FileFacts* file = nullptr;
@@ -113,6 +122,9 @@ struct Framing {
 // Splits the record at the front of `bytes`. Part of one is Incomplete only if all that is there is sound.
 Framing split_record(std::string_view bytes, ByteOrder order, Record& record);
 
+// Why a record that has our token cannot be trusted; null if it can.
+const char* extension_fault(const Record& record);
+
 // Checks the last token of a record or file header, which repeats the info and length of its first.
 bool has_matching_trailer(std::string_view record);
 
@@ -145,6 +157,7 @@ struct NewRecord {
   size_t size() const;
   // Throws a RowError if it is longer than a record can be.
   void check_size() const;
+  // Data that is too long for one record goes into several: a definition's always, a row's if extended.
   void append_to(std::string& out) const;
 
   ByteOrder order;
@@ -152,6 +165,10 @@ struct NewRecord {
   std::string data;
   std::string system_tokens;
   std::string user_tokens;
+  Extension extension;
+
+ private:
+  void append_part(std::string& out, size_t from, size_t length) const;
 };
 
 // Puts `body` between the tokens that open and close a record.

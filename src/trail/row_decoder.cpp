@@ -23,12 +23,24 @@ constexpr size_t kCellHeadBytes = 6;  // index, length and null indicator
        "{}: the record is damaged, or the table's definition is not the one it was written by", what);
 }
 
+[[gnu::noinline]] Cell take_long_cell(std::string_view& list, ByteOrder order) {
+  constexpr size_t kHeadBytes = kCellHeadBytes + 4;
+  if (list.size() < kHeadBytes || load<uint16_t>(list.data() + 2, order) != 6 ||
+      load<uint16_t>(list.data() + 4, order) != kLongCellIndicator)
+    fail_on_column_list();
+  const size_t length = load<uint32_t>(list.data() + kCellHeadBytes, order);
+  if (length <= kLongestShortCell || length > list.size() - kHeadBytes) fail_on_column_list();
+  const Cell cell{load<uint16_t>(list.data(), order), false, list.substr(kHeadBytes, length)};
+  list.remove_prefix(kHeadBytes + length);
+  return cell;
+}
+
 [[gnu::always_inline]] inline Cell take_cell(std::string_view& list, ByteOrder order) {
   if (list.size() < kCellHeadBytes) fail_on_column_list();
   const size_t end = 4 + size_t{load<uint16_t>(list.data() + 2, order)};
   const auto indicator = load<uint16_t>(list.data() + 4, order);
-  if (end < kCellHeadBytes || end > list.size() || (indicator != 0 && indicator != 0xFFFF))
-    fail_on_column_list();
+  if (end < kCellHeadBytes || end > list.size() || (indicator != 0 && indicator != 0xFFFF)) [[unlikely]]
+    return take_long_cell(list, order);
   const Cell cell{load<uint16_t>(list.data(), order),
                   indicator != 0,
                   {list.data() + kCellHeadBytes, end - kCellHeadBytes}};
@@ -187,7 +199,8 @@ class RowDecoder::State {
   Value value_of(const Cell& cell, const Plan& plan, ByteOrder order, Arena& arena) {
     std::string_view bytes = cell.bytes;
     if (plan.layout.counted) {
-      if (!is_counted(bytes, order)) fail_on_misfit("the value's two lengths disagree");
+      if (!is_counted(bytes, order) && bytes.size() <= kLongestShortCell)
+        fail_on_misfit("the value's two lengths disagree");
       bytes.remove_prefix(2);
     }
     switch (plan.layout.form) {
@@ -202,6 +215,8 @@ class RowDecoder::State {
         return unusual_number(as_plain_text(bytes, plan, arena), arena);
       case ColumnLayout::Form::TimeText:
         if (const std::optional<DateTime> time = parse_date_time(bytes)) return Value::date_time(*time);
+        if (type_of(table_.columns[cell.column]).holds_far_times && is_ascii(bytes))
+          return Value::text(bytes);
         return unusual_time(as_plain_text(bytes, plan, arena));
       default: fail_on_type(table_.columns[cell.column].data_type);
     }

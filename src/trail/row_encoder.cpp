@@ -38,6 +38,11 @@ std::optional<uint64_t> bits_of_integer(std::string_view digits, int unused_bits
 }
 
 std::string encode_integer(const Value& value, int scale, const ColumnLayout& layout, Arena& arena) {
+  if (value.kind() == Value::Kind::Decimal && value.as_decimal().scale == scale && !layout.is_unsigned) {
+    const int64_t beyond = value.as_decimal().coefficient >> (8 * layout.width - 1);
+    if (beyond == 0 || beyond == -1)
+      return big_endian(static_cast<uint64_t>(value.as_decimal().coefficient), layout.width);
+  }
   const Value exact = exact_number_of(value, arena);
   if (!is_finite(exact)) reject_value("the number is not finite");
   const Value scaled = rescale(exact, scale, arena);
@@ -112,6 +117,8 @@ std::string RowEncoder::bytes_of(const TableDef& table, const ColumnDef& column,
   if (layout.form == Form::Integer) return encode_integer(value, column.scale, layout, arena_);
   if (layout.form == Form::Float) return encode_float(value, layout);
 
+  if (value.kind() == Value::Kind::Bytes && layout.counted) return counted(value.view(), order_);
+
   std::string bytes;
   if (value.kind() == Value::Kind::Bytes || layout.form == Form::Bytes) {
     bytes = to_text(value);
@@ -135,13 +142,20 @@ std::string RowEncoder::encode(const TableDef& table, std::span<const Value> row
     fail(ExitCode::Bug, "{}: not one value for each column", table.name);
   arena_.clear();
   std::string list;
+  list.reserve(32 * row.size());
   for (size_t i = 0; i < row.size(); ++i) {
     if (row[i].is_absent()) continue;
     try {
       const std::string bytes = bytes_of(table, table.columns[i], row[i]);
       put<uint16_t>(list, i, order_);
-      put<uint16_t>(list, bytes.size() + 2, order_);
-      put<uint16_t>(list, row[i].is_null() ? 0xFFFF : 0, order_);
+      if (bytes.size() <= kLongestShortCell) {
+        put<uint16_t>(list, bytes.size() + 2, order_);
+        put<uint16_t>(list, row[i].is_null() ? 0xFFFF : 0, order_);
+      } else {
+        put<uint16_t>(list, 6, order_);
+        put<uint16_t>(list, kLongCellIndicator, order_);
+        put<uint32_t>(list, bytes.size(), order_);
+      }
       list += bytes;
     } catch (const RowError& error) {
       throw error.within("column " + table.columns[i].name);

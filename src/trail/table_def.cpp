@@ -8,6 +8,10 @@
 namespace trailkeep::trail {
 namespace {
 
+// A column with a native name has the id of its PostgreSQL base type as its native type.
+constexpr uint16_t kPostgresBoolean = 16;
+constexpr uint16_t kPostgresUuid = 2950;
+
 constexpr uint32_t kDateTextLength = 10;
 constexpr uint32_t kTimeTextLength = 8;
 constexpr uint32_t kNanosecondTextLength = 10;  // with its point
@@ -41,6 +45,15 @@ ColumnType type_of_integer(const ColumnDef& column, const ColumnLayout& layout) 
 }
 
 ColumnType type_of_time(const ColumnDef& column) {
+  if (!column.native_name.empty()) {
+    ColumnDef plain = column;
+    plain.native_name.clear();
+    ColumnType type = type_of_time(plain);
+    type.fraction_digits = std::min<uint8_t>(type.fraction_digits, 6);
+    type.keeps_offset = false;
+    type.holds_far_times = true;
+    return type;
+  }
   const bool time_only = column.first_date_field == date_field::kHour;
   const uint32_t to_seconds = time_only ? kTimeTextLength : kDateTextLength + 1 + kTimeTextLength;
   if (!time_only && column.length == kDateTextLength) return {.family = ColumnType::Family::Date};
@@ -96,6 +109,9 @@ std::vector<std::string> name_parts(const TableDef& table) {
 ColumnType type_of(const ColumnDef& column) {
   using Family = ColumnType::Family;
   const ColumnLayout layout = layout_of(column);
+  if (!column.native_name.empty() && column.native_type == kPostgresBoolean)
+    return {.family = Family::Boolean};
+  if (!column.native_name.empty() && column.native_type == kPostgresUuid) return {.family = Family::Uuid};
   switch (layout.form) {
     case ColumnLayout::Form::Text:
     case ColumnLayout::Form::Bytes:

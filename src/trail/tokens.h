@@ -89,6 +89,7 @@ class Fields {
   Fields(std::string_view bytes, ByteOrder order) : rest_(bytes), order_(order) {}
 
   bool empty() const { return rest_.empty(); }
+  std::string_view rest() const { return rest_; }
 
   std::string_view bytes(size_t count) {
     if (count > rest_.size()) fail(ExitCode::Data, "a field overruns its container");

@@ -100,6 +100,9 @@ TrailFile::Next TrailFile::next(Record& record) {
     refilled = refill();
     if (refilled == Refill::Changed) return Next::Changed;
   }
+  facts_->is_extended |= record.extension.is_present;
+  if (const char* fault = facts_->is_extended ? extension_fault(record) : nullptr)
+    facts_->fail_at(position_, fault);
   record.rba = position_;
   record.file = facts_.get();
   record.table = {};

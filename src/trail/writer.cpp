@@ -29,8 +29,9 @@ class Writer::State {
   State(FileSystem& files, WriterOptions options)
       : output(files, std::move(options)), order_(output.options().order), encoder_(order_) {}
 
-  void begin(std::string_view csn, std::string_view id, Instant commit_time) {
+  void begin(std::string_view csn, std::string_view id, Instant commit_time, bool is_snapshot) {
     if (open_) fail(ExitCode::Bug, "a trail transaction was begun inside another");
+    is_snapshot_ = is_snapshot;
     csn_ = csn;
     id_ = id;
     time_ = commit_time;
@@ -47,6 +48,7 @@ class Writer::State {
       for (const auto& [name, value] : change.user_tokens) {
         record.user_tokens.append(name).append(1, '\0').append(value).append(1, '\0');
       }
+      record.extension = {output.options().extended, is_snapshot_};
       if (table) record.name_table(table->name);
       record.check_size();
     }
@@ -64,6 +66,7 @@ class Writer::State {
 
   void add_restart_record(bool after_crash) {
     write_held(false);
+    if (output.options().extended) time_ = real_clock().now();
     NewRecord record(order_, after_crash ? io::kRestartAbend : io::kRestartOk, time_);
     record.set(head::kRecordCount, 0);
     output.write(record, nullptr, time_);
@@ -76,7 +79,8 @@ class Writer::State {
   const TableDef* keep(const TableDef& table) {
     std::list<TableDef>& versions = tables_[table.name];
     if (const auto known = std::ranges::find(versions, table); known != versions.end()) return &*known;
-    if (output.options().self_describing) table_record(table, 1, 1, order_, time_).check_size();
+    if (output.options().self_describing && !output.options().extended)
+      table_record(table, 1, 1, order_, time_).check_size();
     return &versions.emplace_front(table);
   }
 
@@ -133,6 +137,7 @@ class Writer::State {
   std::string csn_;
   std::string id_;
   Instant time_;
+  bool is_snapshot_ = false;
   bool open_ = false;
   bool first_ = false;
   std::optional<NewRecord> held_;
@@ -151,7 +156,11 @@ Writer::~Writer() {
 }
 
 void Writer::begin(std::string_view csn, std::string_view id, Instant commit_time) {
-  state_->begin(csn, id, commit_time);
+  state_->begin(csn, id, commit_time, false);
+}
+
+void Writer::begin_snapshot(std::string_view csn, std::string_view id, Instant time) {
+  state_->begin(csn, id, time, true);
 }
 
 void Writer::add(const NewChange& change) { state_->add(change); }

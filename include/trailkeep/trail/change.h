@@ -26,7 +26,8 @@ struct RecordInfo {
   Position position;
   uint8_t io_type = 0;
   uint8_t transaction_indicator = 0;  // 0 first, 1 middle, 2 last, 3 only
-  uint16_t data_length = 0;
+  uint32_t data_length = 0;
+  bool is_snapshot = false;  // our extension: the row is part of an initial load
   Instant commit_time;
   uint64_t log_position = 0;  // "AuditPos"
   uint32_t log_rba = 0;       // "AuditRBA"
@@ -106,6 +107,8 @@ struct Transaction {
   std::string id;  // may be empty
   Instant commit_time;
   uint64_t records = 0;
+  // One table's rows as they stood at the CSN. Such a transaction goes by its position alone.
+  bool is_snapshot = false;
   // Each definition that its changes use, in order of first use.
   std::vector<const TableDef*> tables;
   // Since the transaction before it, or since seek(), the reader passed a restart record or entered a new

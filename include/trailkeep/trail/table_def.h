@@ -26,6 +26,7 @@ struct ColumnDef {
   int32_t charset = -1;  // -1: the database's
   bool key = false;
   bool nullable = true;
+  std::string native_name;  // our extension: the type in PostgreSQL's words
 
   bool operator==(const ColumnDef&) const = default;
 };

@@ -34,6 +34,8 @@ struct WriterOptions {
   std::optional<Instant> created;             // in each header; by default the time of writing
   int32_t database_charset = 0;               // in each header; a table's metadata has the table's own
   bool stand_alone = false;                   // `trail` is the path of one extract file, which must be new
+  // Our extensions: checksums, rows of any size and snapshots. A file appears only with its first records.
+  bool extended = false;
 };
 
 // One change to write. A row has one value for each column; absent ones are not written. Text is accepted
@@ -70,6 +72,7 @@ class Writer {
 
   // An empty CSN or id is not written.
   void begin(std::string_view csn, std::string_view id, Instant commit_time);
+  void begin_snapshot(std::string_view csn, std::string_view id, Instant time);
   // A change is held back until the next call, because the last of a transaction is marked as such.
   // Throws a RowError, and adds nothing, if a value does not fit its type or the row does not fit a record.
   void add(const NewChange& change);

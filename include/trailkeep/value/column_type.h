@@ -46,6 +46,8 @@ struct ColumnType {
   // Time, Timestamp and TimestampTz
   uint8_t fraction_digits = 0;
   bool keeps_offset = false;  // the value's own offset is stored, not just the instant
+  // Also for Date: PostgreSQL's infinities, years outside 1 to 9999 and 24:00:00, each given as Text.
+  bool holds_far_times = false;
 
   bool operator==(const ColumnType&) const = default;
 };

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "trailkeep/base/clock.h"
+#include "trailkeep/value/position.h"
+
+namespace trailkeep::trail {
+
+// What the work of an extract, pump or collector shares with the daemon around it. Safe on any thread.
+class Feed {
+ public:
+  struct Facts {
+    bool is_connected = false;
+    bool at_end = false;
+    std::optional<Position> position;  // up to which all is durable
+    std::string csn;
+    std::optional<Instant> commit_time;
+    std::optional<Instant> confirmed_at;
+    std::optional<uint64_t> retained_wal_bytes;
+    uint64_t transactions = 0;
+    uint64_t changes = 0;
+    std::string activity;
+    std::vector<std::string> warnings;
+  };
+  // Thrown to end the work.
+  struct Stopped {};
+
+  template <typename Edit>
+  void update(Edit edit) {
+    const std::lock_guard lock(mutex_);
+    edit(facts_);
+  }
+  Facts facts() const {
+    const std::lock_guard lock(mutex_);
+    return facts_;
+  }
+
+  bool stop() { return stop_.request_stop(); }
+  bool is_stopping() const { return stop_.stop_requested(); }
+  void check_stop() const {
+    if (is_stopping()) throw Stopped();
+  }
+
+  void wake() {
+    update([this](Facts&) { woken_ = true; });
+    changed_.notify_all();
+  }
+  // Both throw Stopped. Only the first ends early at wake().
+  void wait_for_news(std::chrono::milliseconds limit) { wait(limit, true); }
+  void pause(std::chrono::milliseconds time) { wait(time, false); }
+
+ private:
+  void wait(std::chrono::milliseconds limit, bool wakes) {
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, stop_.get_token(), limit, [&] { return wakes && std::exchange(woken_, false); });
+    check_stop();
+  }
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::stop_source stop_;
+  bool woken_ = false;
+  Facts facts_;
+};
+
+}  // namespace trailkeep::trail
