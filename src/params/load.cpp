@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "draft.h"
+#include "feed.h"
 #include "size_limits.h"
 #include "trailkeep/base/text.h"
 
@@ -91,17 +92,21 @@ GroupSpec load_group(FileSystem& files, const std::string& path, const Overrides
   const std::string bytes = read_parameter_file(files, path);
   if (is_yaml(path, bytes)) {
     load_yaml(files, path, bytes, draft);
-  } else {
+  } else if (!load_feed_prm(files, path, bytes, draft)) {
     load_prm(files, path, bytes, draft);
   }
 
   if (!overrides.trail.empty()) group.trail = overrides.trail;
   if (!overrides.state_dir.empty()) group.state_dir = overrides.state_dir;
+  if (group.feed && !overrides.target_url.empty())
+    fail(ExitCode::Usage, "{} has the role {}, which has no target", path, name_of(group.role));
   if (overrides.target_url.empty()) {
     resolve_login(files, draft);
   } else {
     group.target_url = overrides.target_url;
   }
+
+  if (group.feed) finish_feed(group);
 
   group.begin_time = instant_of(draft.begin, group);
   group.end_time = instant_of(draft.end, group);

@@ -5,8 +5,9 @@
 
 namespace trailkeep::params {
 
-// Reads a statement of TARGETDB, USERID, PASSWORD and USERIDALIAS clauses, if that comes next.
-bool read_login(Tokens& tokens, Login& login);
+// Reads a statement of TARGETDB, USERID, PASSWORD and USERIDALIAS clauses, if that comes next. A source has
+// SOURCEDB for TARGETDB.
+bool read_login(Tokens& tokens, Login& login, bool of_source = false);
 
 // An alias names a file, so it is checked.
 std::string checked_alias(std::string alias, const Location& place);

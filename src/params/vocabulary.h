@@ -81,4 +81,9 @@ inline constexpr Keyword<GroupSpec::Period> kPeriods[] = {{"none", GroupSpec::Pe
 // Why trailkeep refuses a word that GoldenGate knows, in any case; empty for any other word.
 std::string_view refusal_of(std::string_view word);
 
+inline constexpr Keyword<MapSpec::ExistingRows> kExistingRows[] = {
+    {"stop", MapSpec::ExistingRows::Stop},
+    {"keep", MapSpec::ExistingRows::Keep},
+    {"replace", MapSpec::ExistingRows::Replace}};
+
 }  // namespace trailkeep::params

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -107,6 +108,9 @@ struct MapSpec {
   bool update_inserts = false;
   bool insert_missing_updates = false;
   bool handle_collisions = false;
+  // What a snapshot does with the rows that a replica already holds.
+  enum class ExistingRows { Stop, Keep, Replace };
+  ExistingRows existing_rows = ExistingRows::Stop;
 
   bool trim_char = true;  // TRIMSPACES
   bool trim_varchar = false;
@@ -127,7 +131,10 @@ struct MapSpec {
   std::vector<MapSpec> exception_map;
 };
 
+struct FeedSpec;
+
 struct GroupSpec {
+  enum class Role { Replicat, Extract, Pump, Collector };
   enum class NoOpUpdates { Default, Allow, Apply };
   enum class NulPolicy { Stop, Escape };  // for a target that cannot store U+0000
   struct Address {
@@ -145,6 +152,8 @@ struct GroupSpec {
 
   std::string file;  // that it was loaded from
   std::string name;  // in lower case
+  Role role = Role::Replicat;
+  std::shared_ptr<const FeedSpec> feed;  // of any but a Replicat, which alone has maps and a target
   // The file and its overrides as shell words, for commands in messages. It holds no password.
   std::string arguments;
 

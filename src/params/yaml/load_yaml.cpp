@@ -1,3 +1,4 @@
+#include "feed.h"
 #include "login.h"
 #include "lookups.h"
 #include "phrases.h"
@@ -234,7 +235,7 @@ class YamlGroup {
 
 void load_yaml(FileSystem& files, const std::string& path, std::string_view bytes, Draft& draft) {
   const YamlNode::Pointer root = parse_yaml(text_of_file(bytes, path), path);
-  YamlGroup(*root, path, draft).read(files);
+  if (!load_feed_yaml(files, *root, path, draft)) YamlGroup(*root, path, draft).read(files);
 }
 
 }  // namespace trailkeep::params

@@ -21,7 +21,7 @@ std::vector<std::string_view> map_keys(bool exceptions) {
                                         "colmap", "colmatch", "keycols",  "filter",
                                         "where",  "sqlexec",  "reperror", "exclude_columns"};
   append_words(keys, kSwitches);
-  if (!exceptions) keys.insert(keys.begin(), {"source", "history", "mapexception"});
+  if (!exceptions) keys.insert(keys.begin(), {"source", "history", "mapexception", "existing_rows"});
   return keys;
 }
 
@@ -92,6 +92,8 @@ MapSpec read_map_body(const Fields& fields, bool exceptions, const std::vector<E
   MapSpec map{.insert_all_records = exceptions};
   for (const auto& entry : kSwitches) fields.read(entry.word, map.*entry.meaning);
   read_chosen_records(fields, map);
+  fields.read_phrase("existing_rows",
+                     [&](Tokens& tokens) { map.existing_rows = tokens.one_of(kExistingRows); });
 
   fields.read("usedefaults", map.use_defaults);
   for (const auto& entry : fields.entries("colmap"))

@@ -151,6 +151,8 @@ bool write_variables(YamlWriter& out, const GroupSpec& group) {
 }  // namespace
 
 std::string to_yaml(const GroupSpec& group) {
+  if (group.feed)
+    fail(ExitCode::Config, "only a Replicat's file can be converted; name {} under `prm:`", group.file);
   YamlWriter out;
   out.begin_keys();
   out.text("group", group.name);

@@ -72,6 +72,8 @@ void write_lookup(YamlWriter& out, const Lookup& lookup) {
 void write_toggles(YamlWriter& out, const MapSpec& map, bool exceptions) {
   const MapSpec defaults{.get_truncates = truncates_by_default(map), .insert_all_records = exceptions};
   for (const auto& entry : kSwitches) out.flag(entry.word, map.*entry.meaning, defaults.*entry.meaning);
+  if (map.existing_rows != defaults.existing_rows)
+    out.text("existing_rows", std::string(word_for(kExistingRows, map.existing_rows)));
   for (const bool get : {true, false}) {
     std::vector<std::string> words;
     for (const auto& entry : kRecords) {
