@@ -9,12 +9,16 @@ namespace {
 
 constexpr size_t kMostTransactionsAtOneCsn = 100'000;
 
+bool is_ordered_by_csn(const trail::Transaction& transaction) {
+  return transaction.csn && !transaction.is_snapshot;
+}
+
 bool is_rereading(const Checkpoint& checkpoint, const trail::Transaction& transaction) {
   return checkpoint.rereading || (transaction.in_replaced_file && transaction.may_repeat);
 }
 
 bool is_repeat(const Checkpoint& checkpoint, const trail::Transaction& transaction) {
-  if (!transaction.csn || !checkpoint.csn) {
+  if (!is_ordered_by_csn(transaction) || !checkpoint.csn) {
     if (!is_rereading(checkpoint, transaction)) return false;
     fail(ExitCode::Data,
          "the file was replaced, and with no CSN it cannot be told which of its transactions are new");
@@ -49,6 +53,7 @@ bool is_repeat(const Checkpoint& checkpoint, const trail::Transaction& transacti
 }
 
 bool is_before(const StartPoint& start, const trail::Transaction& transaction) {
+  if (transaction.is_snapshot) return false;
   if (start.time && transaction.commit_time < *start.time) return true;
   if (!start.csn || !transaction.csn) return false;
   return start.after_csn ? *transaction.csn <= *start.csn : *transaction.csn < *start.csn;
@@ -63,19 +68,20 @@ Verdict judge(const Checkpoint& checkpoint, const trail::Transaction& transactio
 
 void advance(Checkpoint& checkpoint, const trail::Transaction& transaction, Verdict verdict) {
   checkpoint.cursor = transaction.end;
-  checkpoint.rereading =
-      (verdict == Verdict::Repeat || !transaction.csn) && is_rereading(checkpoint, transaction);
+  checkpoint.rereading = (verdict == Verdict::Repeat || !is_ordered_by_csn(transaction)) &&
+                         is_rereading(checkpoint, transaction);
   // A transaction with no CSN does not show that the writer has caught up with itself.
-  checkpoint.expects_repeats = verdict == Verdict::Repeat ||
-                               (!transaction.csn && (checkpoint.expects_repeats || transaction.may_repeat));
+  checkpoint.expects_repeats =
+      verdict == Verdict::Repeat ||
+      (!is_ordered_by_csn(transaction) && (checkpoint.expects_repeats || transaction.may_repeat));
   if (verdict == Verdict::Repeat) return;
-  if (verdict == Verdict::New) {
+  if (verdict == Verdict::New && !transaction.is_snapshot) {
     checkpoint.start.time.reset();
     if (transaction.csn) checkpoint.start.csn.reset();
   }
   checkpoint.commit_time =
       std::max(checkpoint.commit_time.value_or(transaction.commit_time), transaction.commit_time);
-  if (!transaction.csn) return;
+  if (!is_ordered_by_csn(transaction)) return;
   if (checkpoint.csn != transaction.csn) checkpoint.ids_at_csn.clear();
   checkpoint.csn = transaction.csn;
   checkpoint.ids_at_csn.insert(transaction.id);

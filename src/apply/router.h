@@ -39,7 +39,7 @@ struct Route {
 
   // The target table already held this transaction when it was loaded.
   bool predates(const trail::Transaction& transaction) const {
-    return instantiation && transaction.csn && *transaction.csn <= *instantiation;
+    return instantiation && !transaction.is_snapshot && transaction.csn && *transaction.csn <= *instantiation;
   }
 };
 

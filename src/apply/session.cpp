@@ -1,5 +1,6 @@
 #include "session.h"
 
+#include "initial_load.h"
 #include "known_maps.h"
 #include "pulse.h"
 #include "trailkeep/base/log.h"
@@ -214,9 +215,15 @@ void Session::record_abandoned() {
 }
 
 void Session::apply_changes(Retrial& retrial) {
+  bool opens_snapshot = transaction_->is_snapshot && verdict_ == Verdict::New;
   uint64_t changes = 0;
   while (const trail::Change* change = parts_.reader.next_change()) {
     sender_.start_change(change->record.position);
+    if (opens_snapshot && change->kind == trail::Change::Kind::Insert) {
+      opens_snapshot = false;
+      for (const Route& route : router_.routes_of(*change->table))
+        make_room_for_snapshot(parts_.group, route.main, sender_);
+    }
     apply_change(*change, retrial);
     if (sender_.gathered_bytes() >= parts_.options.batch_bytes) {
       gather_seals();

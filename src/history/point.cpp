@@ -57,6 +57,19 @@ uint64_t last_seq_at_time(Snapshot& snapshot, Instant time) {
   return later - 1;
 }
 
+void require_loaded(target::Target& target, const HistoryTable& table, const Point& point) {
+  const std::vector<OwnedRow> load = select_rows(target, initial_load_sql(target.quote(table.name)));
+  if (load.empty()) return;
+  const Csn csn(to_text(load[0][0]));
+  const Value& stored = load[0][1];
+  const Instant time =
+      to_instant(stored.has_view() ? parse_date_time(stored.view()).value() : stored.as_date_time());
+  if (std::holds_alternative<Csn>(point) ? std::get<Csn>(point) >= csn : std::get<Instant>(point) >= time)
+    return;
+  fail(ExitCode::Data, "{} begins with a snapshot: it can answer from CSN {}, or from {}", table.name.text(),
+       csn.text(), to_iso(time));
+}
+
 }  // namespace
 
 uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point) {
@@ -65,6 +78,7 @@ uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point&
 }
 
 void require_unpruned(const Snapshot& snapshot, const HistoryTable& table, const Point& point) {
+  require_loaded(snapshot.target, table, point);
   if (const Csn* csn = std::get_if<Csn>(&point)) {
     if (table.pruning && !table.pruning->csn.empty() && *csn < Csn(table.pruning->csn))
       fail(ExitCode::Data, "{} has been pruned: it can answer for CSN {} and later", table.name.text(),

@@ -64,7 +64,7 @@ Count Recorder::run(const Input& input, mapping::Output& output, mapping::Counts
     std::vector<Value>& values = values_[count];
     for (size_t i = 0; i < columns_.size(); ++i) values[i] = image[columns_[i]];
     records[count] = {store_.next_seq_ + count,
-                      op_of(change.kind),
+                      change.record.is_snapshot && change.after ? Op::Snapshot : op_of(change.kind),
                       is_before,
                       transaction.csn ? Value::text(transaction.csn->text()) : Value::null(),
                       target::text_or_null(transaction.id),

@@ -35,17 +35,20 @@ std::string csn_rank(std::string_view csn) {
 
 // The first row that `is_later` ends the history that counts.
 std::string as_of_function(const target::Target& target, const HistoryTable& table, const TableName& stem,
-                           std::string_view signature, std::string_view is_pruned,
-                           std::string_view is_later) {
+                           std::string_view signature, std::string_view is_pruned, std::string_view is_later,
+                           bool cuts_at_snapshot) {
   const std::string versions = target.quote(with_suffix(stem, kVersions));
-  const std::string body = fmt::format(R"(
+  const std::string body = fmt::format(
+      R"(
 DECLARE _cut bigint;
 BEGIN
   IF {} THEN RAISE 'the history up to that point has been pruned'; END IF;
+  IF EXISTS (SELECT FROM ({}) _load WHERE {}) THEN RAISE 'the history begins later, with a snapshot'; END IF;
   SELECT coalesce(min(_seq), 9223372036854775807) INTO _cut FROM {} WHERE {};
   RETURN QUERY SELECT * FROM {} WHERE _from_seq < _cut AND (_to_seq IS NULL OR _to_seq >= _cut);
 END)",
-                                       is_pruned, target.quote(table.name), is_later, versions);
+      is_pruned, initial_load_sql(target.quote(table.name)), is_later, target.quote(table.name),
+      cuts_at_snapshot ? std::string(is_later) : fmt::format("_op <> 'snapshot' AND {}", is_later), versions);
   return fmt::format("FUNCTION {} RETURNS SETOF {} LANGUAGE plpgsql STABLE STRICT SET jit = off AS {}",
                      signature, versions, sql_literal(target, "#variable_conflict use_variable" + body));
 }
@@ -145,11 +148,11 @@ std::vector<std::string> Views::create_sql(const HistoryTable& table, const Tabl
                      pruning && !pruning->csn.empty()
                          ? csn + " < " + csn_rank("(" + sql_literal(target_, pruning->csn) + "::text)")
                          : "false",
-                     fmt::format("_op <> 'snapshot' AND {} > {}", csn_rank("_csn"), csn)));
+                     fmt::format("{} > {}", csn_rank("_csn"), csn), false));
   statements.push_back(
       create + as_of_function(target_, table, stem, time_signature(target_, stem),
                               pruning ? fmt::format("$1 < '{}'", to_iso(pruning->latest_commit)) : "false",
-                              "_commit_time > $1"));
+                              "_commit_time > $1", true));
   return statements;
 }
 

@@ -7,6 +7,7 @@
 
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/value/far_time.h"
 #include "trailkeep/value/number.h"
 
 namespace trailkeep::mapping {
@@ -192,7 +193,10 @@ Value Fitter::fit(const Value& value, const TargetColumn& column, Arena& arena, 
     case Family::Date:
     case Family::Time:
     case Family::Timestamp:
-    case Family::TimestampTz: return fit_time(value, type, counts);
+    case Family::TimestampTz:
+      if (value.kind() == Kind::Text && type.holds_far_times && parse_far_time(value.view(), type.family))
+        return value.kept_in(arena);
+      return fit_time(value, type, counts);
     case Family::Uuid: return fit_uuid(value, arena);
     case Family::Any: break;
   }

@@ -40,6 +40,8 @@ std::string time_loss(const ColumnType& source, const ColumnType& target) {
 std::string possible_loss(const ColumnType& source, const ColumnType& target) {
   if (source.family == Family::Other)
     return "the source type is not supported; leave it out with exclude_columns";
+  if (source.family == target.family && (source.family == Family::Boolean || source.family == Family::Uuid))
+    return "";
   if (is_numeric(source.family) && is_numeric(target.family)) return number_loss(source, target);
   if (is_temporal(source.family) && is_temporal(target.family)) return time_loss(source, target);
   if (target.family == Family::Text || target.family == Family::Bytes) {

@@ -6,6 +6,7 @@
 
 #include "cells.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/value/far_time.h"
 #include "trailkeep/value/number.h"
 
 namespace trailkeep::target::postgres {
@@ -59,7 +60,13 @@ void BinaryBuffer::put_field(TypeId type, const Value& value) {
     case TypeId::Date:
     case TypeId::Time:
     case TypeId::Timestamp:
-    case TypeId::TimestampTz: return put_time(type, of_kind(Kind::DateTime, value).as_date_time());
+    case TypeId::TimestampTz:
+      if (value.kind() == Kind::Text) {
+        if (const auto count = parse_far_time(value.view(), column_type(type).family))
+          return type == TypeId::Date ? put_field32(static_cast<uint32_t>(*count))
+                                      : put_field64(static_cast<uint64_t>(*count));
+      }
+      return put_time(type, of_kind(Kind::DateTime, value).as_date_time());
     case TypeId::Uuid: return put_uuid(of_kind(Kind::Text, value).view());
     default: {
       const std::string_view bytes = of_kind(type == TypeId::Bytea ? Kind::Bytes : Kind::Text, value).view();

@@ -5,6 +5,8 @@
 #include <memory>
 #include <string>
 
+#include "trailkeep/target/postgres_login.h"
+
 namespace trailkeep::target::postgres {
 
 template <auto Release>
@@ -15,9 +17,6 @@ using Result = std::unique_ptr<PGresult, ReleaseWith<PQclear>>;
 
 // Throws our error for a failed result. With no result, it is the connection that failed.
 [[noreturn]] void raise_result(PGconn* connection, const PGresult* result);
-
-// Throws our error for SOCI's `message` about a connection that could not be made.
-[[noreturn]] void raise_connect_failure(const std::string& conninfo, std::string_view message);
 
 // Reads what is left of a statement's results. Gives the first, or the failure if there is one.
 Result last_word(PGconn* connection);

@@ -23,6 +23,22 @@ std::string url_of(const std::map<std::string, std::string>& options) {
   return "postgresql://?" + query;
 }
 
+// The join leaves out those that this release lacks. The keepalives free our lock if our host vanishes.
+constexpr const char* kForceSettings = R"(
+  SELECT set_config(name, wanted, false)
+  FROM (VALUES
+    ('TimeZone', 'UTC'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),
+    ('bytea_output', 'hex'), ('lc_monetary', 'C'), ('array_nulls', 'on'), ('xmloption', 'content'),
+    ('standard_conforming_strings', 'on'), ('transform_null_equals', 'off'), ('quote_all_identifiers', 'off'),
+    ('default_transaction_isolation', 'read committed'), ('row_security', 'on'), ('exit_on_error', 'off'),
+    ('lock_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
+    ('transaction_timeout', '0'), ('client_min_messages', 'error'), ('jit', 'off'),
+    ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),
+    ('tcp_keepalives_idle', ?), ('tcp_keepalives_interval', ?), ('tcp_keepalives_count', ?)
+  ) forced (name, wanted) JOIN pg_settings USING (name))";
+
+}  // namespace
+
 std::string conninfo_for(std::string_view address, const Login& login) {
   // libpq's own message would quote the URL.
   const std::unique_ptr<PQconninfoOption, ReleaseWith<PQconninfoFree>> given(
@@ -44,22 +60,6 @@ std::string conninfo_for(std::string_view address, const Login& login) {
   options["client_encoding"] = "UTF8";
   return url_of(options);
 }
-
-// The join leaves out those that this release lacks. The keepalives free our lock if our host vanishes.
-constexpr const char* kForceSettings = R"(
-  SELECT set_config(name, wanted, false)
-  FROM (VALUES
-    ('TimeZone', 'UTC'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),
-    ('bytea_output', 'hex'), ('lc_monetary', 'C'), ('array_nulls', 'on'), ('xmloption', 'content'),
-    ('standard_conforming_strings', 'on'), ('transform_null_equals', 'off'), ('quote_all_identifiers', 'off'),
-    ('default_transaction_isolation', 'read committed'), ('row_security', 'on'), ('exit_on_error', 'off'),
-    ('lock_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
-    ('transaction_timeout', '0'), ('client_min_messages', 'error'), ('jit', 'off'),
-    ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),
-    ('tcp_keepalives_idle', ?), ('tcp_keepalives_interval', ?), ('tcp_keepalives_count', ?)
-  ) forced (name, wanted) JOIN pg_settings USING (name))";
-
-}  // namespace
 
 PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
     : SqlTarget(login), suppress_triggers_(login.suppress_triggers) {

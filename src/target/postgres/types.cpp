@@ -25,7 +25,8 @@ ColumnType numeric_type(int modifier) {
 ColumnType time_type(Family family, int digits) {
   return {.family = family,
           .fraction_digits =
-              static_cast<uint8_t>(digits < 0 ? kMaxFractionDigits : std::min(digits, kMaxFractionDigits))};
+              static_cast<uint8_t>(digits < 0 ? kMaxFractionDigits : std::min(digits, kMaxFractionDigits)),
+          .holds_far_times = true};
 }
 
 ColumnType integer_storage(const ColumnType& wanted) {
@@ -69,7 +70,7 @@ ColumnType column_type(TypeId id, int modifier) {
               .max_length = static_cast<uint64_t>(std::max(modifier - kModifierOffset, 0)),
               .padded = id == TypeId::Bpchar,
               .holds_nul = false};
-    case TypeId::Date: return {.family = Family::Date};
+    case TypeId::Date: return {.family = Family::Date, .holds_far_times = true};
     case TypeId::Time: return time_type(Family::Time, modifier);
     case TypeId::Timestamp: return time_type(Family::Timestamp, modifier);
     case TypeId::TimestampTz: return time_type(Family::TimestampTz, modifier);
@@ -85,8 +86,8 @@ ColumnType storage_type(const ColumnType& wanted) {
     case Family::Float: return column_type(wanted.bits == 32 ? TypeId::Float4 : TypeId::Float8);
     case Family::Bytes:
     case Family::Boolean:
-    case Family::Date:
     case Family::Uuid: return {.family = wanted.family};
+    case Family::Date: return column_type(TypeId::Date);
     case Family::Time:
     case Family::Timestamp:
     case Family::TimestampTz: return time_type(wanted.family, wanted.fraction_digits);
