@@ -1,4 +1,4 @@
-trailkeep_layer(cli USES daemon LIBRARIES CLI11::CLI11 Boost::json)
+trailkeep_layer(cli USES daemon capture pump LIBRARIES CLI11::CLI11 Boost::json)
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS TRAILKEEP_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O1)
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "commands.h"
+#include "feeds.h"
 #include "group_arguments.h"
 #include "trailkeep/apply/inspection.h"
 #include "trailkeep/base/text.h"
@@ -37,7 +38,8 @@ void print_map(const apply::MapReport& map) {
 }
 
 void check_group(const CheckArguments& arguments) {
-  const params::GroupSpec group = arguments.group.load();
+  const params::GroupSpec group = arguments.group.load_any();
+  if (group.feed) return check_feed_group(group, arguments.syntax_only);
   fmt::print("{}: the syntax of group {} is right; maps: {}\n", printable(group.file), group.name,
              group.maps.size());
   print_each("note", group.notes);

@@ -14,6 +14,7 @@ void add_ddl(Command program);
 void add_defgen(Command program);
 void add_dump(Command program);
 void add_exceptions(Command program);
+void add_feeds(Command program);
 void add_info(Command program);
 void add_init(Command program);
 void add_instantiation(Command program);

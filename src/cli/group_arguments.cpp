@@ -5,6 +5,7 @@
 #include "trailkeep/apply/services.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/operations/installation.h"
+#include "trailkeep/params/feed_spec.h"
 #include "trailkeep/trail/browser.h"
 
 namespace trailkeep::cli {
@@ -16,7 +17,16 @@ void GroupArguments::declare(Command& command, Presence presence) {
       .option("--state-dir", "DIR", overrides.state_dir, "The state folder, in place of the file's");
 }
 
-params::GroupSpec GroupArguments::load() const {
+params::GroupSpec GroupArguments::load(params::GroupSpec::Role role) const {
+  params::GroupSpec group = load_any();
+  if (group.role != role) {
+    fail(ExitCode::Config, "{} has the role {}, and this command is for the role {}", group.file,
+         name_of(group.role), name_of(role));
+  }
+  return group;
+}
+
+params::GroupSpec GroupArguments::load_any() const {
   params::GroupSpec group = params::load_group(real_files(), operations::group_file_for(file), overrides);
   const std::string url = target::without_password(overrides.target_url);
   if (!overrides.trail.empty()) group.arguments += " --trail " + shell_word(overrides.trail);

@@ -17,7 +17,9 @@ struct GroupArguments {
 
   void declare(Command& command, Presence presence = Presence::Required);
   // Root then acts as the service's user, if the group is the service's.
-  params::GroupSpec load() const;
+  params::GroupSpec load_any() const;
+  // Likewise, and refuses a group of another role.
+  params::GroupSpec load(params::GroupSpec::Role role = params::GroupSpec::Role::Replicat) const;
 };
 
 // --extseqno and --extrba.

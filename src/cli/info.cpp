@@ -53,7 +53,7 @@ void print_overview(const std::vector<Status>& statuses) {
   std::string reasons;
   for (const Status& status : statuses) {
     const std::string name = printable(status.group == status.file ? status.file : to_upper(status.group));
-    rows.push_back({"REPLICAT", to_upper(name_of(status.state)), name,
+    rows.push_back({to_upper(status.program), to_upper(name_of(status.state)), name,
                     operations::clock_text(status.lag_at_checkpoint),
                     operations::clock_text(time_since(status.checkpoint_at, status))});
     if (!status.reason.empty())
@@ -65,7 +65,7 @@ void print_overview(const std::vector<Status>& statuses) {
 
 void show_info(const StatusArguments& arguments) {
   if (!arguments.group.file.empty() && !equal_ignoring_case(arguments.group.file, "all")) {
-    const Status status = operations::status_of(arguments.group.load());
+    const Status status = operations::status_of(arguments.group.load_any());
     arguments.show(status, [&] { print_facts(all_facts(status)); });
     return fail_if_abended(status);
   }

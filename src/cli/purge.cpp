@@ -22,7 +22,7 @@ struct PurgeArguments {
 };
 
 void purge_trail(const PurgeArguments& arguments) {
-  params::GroupSpec group = arguments.group.load();
+  params::GroupSpec group = arguments.group.load_any();
   try {
     if (!arguments.keep.empty()) group.purge.keep = params::parse_duration(arguments.keep, "--keep");
   } catch (const Error& error) {

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "commands.h"
+#include "feeds.h"
 #include "group_arguments.h"
 #include "trailkeep/daemon/daemon.h"
 
@@ -14,7 +15,11 @@ struct RunArguments {
 };
 
 void run_group(const RunArguments& arguments) {
-  daemon::run_group(arguments.group.load(), {arguments.once, arguments.csn.get()});
+  const params::GroupSpec group =
+      arguments.csn.get().is_set() ? arguments.group.load() : arguments.group.load_any();
+  // So one systemd unit serves every kind of group.
+  if (group.feed) return run_feed_group(group, arguments.once);
+  daemon::run_group(group, {arguments.once, arguments.csn.get()});
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ void StatusArguments::declare(Command& command, Presence params) {
 
 void StatusArguments::show(const operations::Status& status, const std::function<void()>& print) const {
   if (json) return fmt::print("{}\n", to_json(status));
-  fmt::print("REPLICAT {}   Status {}\n", to_upper(status.group), to_upper(name_of(status.state)));
+  fmt::print("{} {}   Status {}\n", to_upper(status.program), to_upper(status.group),
+             to_upper(name_of(status.state)));
   print();
   if (!status.reason.empty()) fmt::print("\n");
   std::istringstream reason(status.reason);

@@ -34,6 +34,8 @@ std::vector<params::GroupSpec> readers_of_trail(const params::GroupSpec& group) 
   for (ConfiguredGroup& other : configured_groups()) {
     if (!other.group)
       fail(ExitCode::Config, "nothing is purged, since another group may need the trail: {}", other.problem);
+    using Role = params::GroupSpec::Role;
+    if (other.group->role == Role::Extract || other.group->role == Role::Collector) continue;
     if (shares_trail(*other.group) && seen.insert(real_path_of(other.file)).second)
       readers.push_back(std::move(*other.group));
   }

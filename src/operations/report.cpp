@@ -22,7 +22,7 @@ std::string heading_for(const params::GroupSpec& group) {
                   kReportHeading, TRAILKEEP_VERSION, group.name, getpid(), time_text(real_clock().now()),
                   group.time_zone.empty() ? "UTC" : group.time_zone,
                   group.source_charset.empty() ? "the trail's" : group.source_charset);
-  std::istringstream parameters(params::to_yaml(group));
+  std::istringstream parameters(group.feed ? "see " + group.file : params::to_yaml(group));
   for (std::string line; std::getline(parameters, line);) heading += "  " + line + "\n";
   return heading;
 }

@@ -6,6 +6,7 @@
 #include "latest_checkpoint.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/operations/control.h"
+#include "trailkeep/params/feed_spec.h"
 #include "trailkeep/trail/listing.h"
 #include "trailkeep/trail/reader.h"
 
@@ -84,7 +85,7 @@ Status left_behind(const params::GroupSpec& group, bool has_silent_process) {
 void note_latest_checkpoint(Status& status, const params::GroupSpec& group) {
   const LatestCheckpoint latest = latest_checkpoint_of(group);
   const bool from_target = latest.target_problem.empty();
-  if (!from_target) status.warnings.push_back(latest.target_problem);
+  if (!from_target && !group.feed) status.warnings.push_back(latest.target_problem);
   note_checkpoint(status, latest.checkpoint.value_or(apply::Checkpoint()), from_target ? "target" : "file");
 }
 
@@ -92,6 +93,7 @@ void note_latest_checkpoint(Status& status, const params::GroupSpec& group) {
 
 void note_group(Status& status, const params::GroupSpec& group) {
   status.group = group.name;
+  status.program = name_of(group.role);
   status.file = group.file;
   status.trail = group.trail;
   status.target = target::without_password(group.target_url);
@@ -158,7 +160,7 @@ Status status_of(const params::GroupSpec& group) {
   if (is_live && status.state != State::Standby) return status;
   note_group(status, group);
   warn_of_failure(status, [&] { note_latest_checkpoint(status, group); });
-  note_trail(status);
+  if (group.role != params::GroupSpec::Role::Extract) note_trail(status);
   return status;
 }
 

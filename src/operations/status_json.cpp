@@ -26,6 +26,7 @@ void each_table_field(Table& table, Visit visit) {
 template <typename AnyStatus, typename Visit>
 void each_status_field(AnyStatus& status, Visit visit) {
   visit("group", status.group);
+  visit("program", status.program);
   visit("file", status.file);
   visit("trail", status.trail);
   visit("target", status.target);
@@ -53,6 +54,8 @@ void each_status_field(AnyStatus& status, Visit visit) {
   visit("oldest_file_missing", status.oldest_file_missing);
   visit("oldest_file_written_at", status.oldest_file_written_at);
   visit("trail_written_at", status.trail_written_at);
+  visit("retained_wal_bytes", status.retained_wal_bytes);
+  visit("activity", status.activity);
   visit("transaction_records", status.transaction_records);
   visit("transaction_changes", status.transaction_changes);
   visit("progress_at", status.progress_at);

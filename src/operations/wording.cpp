@@ -1,5 +1,7 @@
 #include "trailkeep/operations/wording.h"
 
+#include "trailkeep/base/text.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -85,6 +87,8 @@ std::vector<Fact> lag_facts(const Status& status) {
                          clock_text(time_since(status.checkpoint_at, status))));
   }
   if (status.bytes_behind) add_fact(facts, "Backlog", bytes_text(*status.bytes_behind));
+  if (status.retained_wal_bytes) add_fact(facts, "Retained WAL", bytes_text(*status.retained_wal_bytes));
+  add_fact(facts, "Activity", printable(status.activity));
   add_fact(facts, "Trail Last Grew", when_text(status.trail_written_at, status));
   if (status.transaction_records > 0) {
     add_fact(facts, "Current Transaction",

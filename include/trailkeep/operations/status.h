@@ -30,6 +30,7 @@ struct TableCounts {
 // All that is told of a group. Its JSON is a contract, and docs/monitoring.md explains each field.
 struct Status {
   std::string group;
+  std::string program = "replicat";
   std::string file;
   std::string trail;
   std::string target;
@@ -60,6 +61,9 @@ struct Status {
   bool oldest_file_missing = false;
   std::optional<Instant> oldest_file_written_at;
   std::optional<Instant> trail_written_at;
+
+  std::optional<uint64_t> retained_wal_bytes;
+  std::string activity;
 
   uint64_t transaction_records = 0;
   uint64_t transaction_changes = 0;

@@ -1,0 +1,6 @@
+# The extract that postgres.yaml runs.
+group: shop
+source: postgresql://shop@db/shop
+password_file: /run/secrets/db_password
+trail: /var/lib/trailkeep/dirdat/tr
+tables: [public.*]

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "trailkeep/params/feed_spec.h"
+#include "trailkeep/trail/feed.h"
+
+// PostgreSQL's logical replication, into a trail.
+namespace trailkeep::capture {
+
+// One attempt. It ends by an Error, by Feed::Stopped, or with `once` when it has read up to where the source
+// was at the start. After any of these, and after a kill, it can be called again.
+void extract(const params::GroupSpec& group, bool once, trail::Feed& feed);
+
+// Finds what the source lacks, and changes nothing. Returns the tables that would be captured.
+std::vector<std::string> check_source(const params::GroupSpec& group);
+
+// Drops the group's slot and publication. The trail stays.
+void remove_from_source(const params::GroupSpec& group);
+
+// Calls `use` while other sessions can take up the snapshot, which holds just the transactions up to `csn`.
+void export_snapshot(const params::GroupSpec& group,
+                     const std::function<void(const std::string& snapshot, const std::string& csn)>& use);
+
+}  // namespace trailkeep::capture

@@ -1,0 +1,1 @@
+trailkeep_layer(capture USES trail params target LIBRARIES PkgConfig::libpq Boost::json)

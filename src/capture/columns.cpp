@@ -1,0 +1,161 @@
+#include "columns.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "trailkeep/trail/writer.h"
+
+namespace trailkeep::capture {
+namespace {
+
+enum BuiltIn : uint16_t {
+  kBool = 16,
+  kBytea = 17,
+  kInt8 = 20,
+  kInt2 = 21,
+  kInt4 = 23,
+  kFloat4 = 700,
+  kFloat8 = 701,
+  kBpchar = 1042,
+  kVarchar = 1043,
+  kDate = 1082,
+  kTime = 1083,
+  kTimestamp = 1114,
+  kTimestampTz = 1184,
+  kNumeric = 1700,
+};
+constexpr TypeId kFirstUserType = 16384;
+constexpr int32_t kLengthWordBytes = 4;  // a modifier counts it
+
+// A trail's codes (docs/trail-format.md).
+constexpr uint16_t kTrailInt16 = 130, kTrailInt32 = 132, kTrailInt64 = 134, kTrailFloat = 142,
+                   kTrailDouble = 143;
+constexpr uint16_t kTrailPadded = 5, kTrailDay = 2, kTrailHour = 3;
+
+constexpr const char* kTypeSql = R"(
+  WITH RECURSIVE under (type, modifier, depth) AS (
+    SELECT coalesce((SELECT oid FROM pg_type WHERE oid = {0}), to_regtype('pg_catalog.' || quote_ident({2}))::oid, 25::oid), {1}, 0
+    UNION ALL SELECT typbasetype, greatest(modifier, typtypmod), depth + 1
+    FROM under JOIN pg_type ON oid = type WHERE typtype = 'd')
+  SELECT format_type({0}, {1}), type, modifier FROM under ORDER BY depth DESC LIMIT 1)";
+
+trail::ColumnDef binary_number_column(uint16_t data_type, uint32_t width) {
+  return {.data_type = data_type, .length = width, .external_length = 3 * width};
+}
+
+trail::ColumnDef partial_time_column(uint16_t first_field, uint16_t last_field, uint32_t length) {
+  trail::ColumnDef column = trail::timestamp_column("");
+  column.first_date_field = first_field;
+  column.last_date_field = last_field;
+  column.length = column.external_length = length;
+  return column;
+}
+
+trail::ColumnDef layout_for(TypeId base, int32_t modifier) {
+  const uint16_t fraction = trail::timestamp_column("").last_date_field;
+  switch (base) {
+    case kBool:
+    case kInt2: return binary_number_column(kTrailInt16, 2);
+    case kInt4: return binary_number_column(kTrailInt32, 4);
+    case kInt8: return binary_number_column(kTrailInt64, 8);
+    case kFloat4: return binary_number_column(kTrailFloat, 4);
+    case kFloat8: return binary_number_column(kTrailDouble, 8);
+    case kNumeric: return trail::number_column("");
+    case kBytea: return trail::raw_column("", 0);
+    case kDate: return partial_time_column(0, kTrailDay, 10);
+    case kTime: return partial_time_column(kTrailHour, fraction, 15);
+    case kTimestamp: return partial_time_column(0, fraction, 26);
+    case kTimestampTz: return partial_time_column(0, fraction, 33);
+    case kBpchar:
+    case kVarchar: {
+      trail::ColumnDef column =
+          trail::varchar_column("", static_cast<uint32_t>(std::max(modifier - kLengthWordBytes, 0)));
+      if (base == kBpchar) column.subtype = kTrailPadded;
+      return column;
+    }
+    default: return trail::varchar_column("", 0);
+  }
+}
+
+template <typename Number>
+Number number_in(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end())
+    fail(ExitCode::Data, "the source sent a number that is none");
+  return number;
+}
+
+// `\x` and two digits for each byte.
+Value bytes_in(std::string_view text, Arena& arena) {
+  const size_t length = text.size() / 2 - 1;
+  if (length == 0) return Value::bytes("");
+  const auto nibble = [](char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; };
+  char* const bytes = arena.allocate(length);
+  for (size_t i = 0; i < length; ++i)
+    bytes[i] = static_cast<char>(nibble(text[2 * i + 2]) << 4 | nibble(text[2 * i + 3]));
+  return Value::bytes({bytes, length});
+}
+
+// The server leaves out trailing zeros, which `pattern` has. What a trail's form cannot hold stays as it is.
+Value time_in(std::string_view text, std::string_view pattern, Arena& arena) {
+  const bool has_date = pattern[4] == '-';
+  if (has_date ? text[4] != '-' || text.ends_with("BC") : text.starts_with("24")) return Value::bytes(text);
+  if (text.ends_with("+00")) text.remove_suffix(3);
+  char* const bytes = arena.allocate(pattern.size());
+  pattern.copy(bytes, pattern.size());
+  text.copy(bytes, pattern.size());
+  if (has_date) bytes[10] = ':';
+  return Value::bytes({bytes, pattern.size()});
+}
+
+}  // namespace
+
+trail::ColumnDef Types::column(Connection& sql, std::string name, TypeId type, int32_t modifier) {
+  // A user's type may be renamed, and a snapshot and the log must agree on it.
+  auto known = known_.find({type, modifier});
+  if (known == known_.end() || type >= kFirstUserType) {
+    const std::string& base_name = base_names_[type];
+    const Row row =
+        sql.query(fmt::format(kTypeSql, type, modifier, sql.literal(base_name.empty() ? "text" : base_name)))
+            .at(0);
+    const auto base = number_in<TypeId>(row[1]);
+    trail::ColumnDef column = layout_for(base, number_in<int32_t>(row[2]));
+    column.native_type = base < kFirstUserType ? static_cast<uint16_t>(base) : 0;
+    column.native_name = row[0];
+    known = known_.insert_or_assign({type, modifier}, column).first;
+  }
+  trail::ColumnDef column = known->second;
+  column.name = std::move(name);
+  return column;
+}
+
+void mark_primary_key(Connection& sql, TableId table, std::vector<trail::ColumnDef>& columns) {
+  const std::vector<Row> key = sql.query(fmt::format(
+      "SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey) "
+      "WHERE contype = 'p' AND conrelid = {}",
+      table));
+  const auto is_in_key = [&](const trail::ColumnDef& column) {
+    return std::ranges::count(key, Row{column.name}) > 0;
+  };
+  if (key.empty() || std::ranges::count_if(columns, is_in_key) != std::ssize(key)) return;
+  for (trail::ColumnDef& column : columns) column.key = is_in_key(column);
+}
+
+Value trail_value(const trail::ColumnDef& column, std::string_view text, Arena& arena) {
+  switch (column.native_type) {
+    case kBool: return Value::integer(text == "t" ? 1 : 0);
+    case kInt2:
+    case kInt4:
+    case kInt8: return Value::integer(number_in<int64_t>(text));
+    case kFloat4: return Value::real(number_in<float>(text), true);
+    case kFloat8: return Value::real(number_in<double>(text));
+    case kBytea: return bytes_in(text, arena);
+    case kTime: return time_in(text, "00:00:00.000000", arena);
+    case kTimestamp: return time_in(text, "0000-00-00:00:00:00.000000", arena);
+    case kTimestampTz: return time_in(text, "0000-00-00:00:00:00.000000 +00:00", arena);
+    default: return Value::bytes(text);
+  }
+}
+
+}  // namespace trailkeep::capture

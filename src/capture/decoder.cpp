@@ -1,0 +1,136 @@
+#include "decoder.h"
+
+#include <algorithm>
+#include <array>
+
+namespace trailkeep::capture {
+
+using Layout = trail::NewChange::Layout;
+
+void Decoder::take(std::string_view message) {
+  Wire wire(message);
+  switch (const char kind = wire.byte()) {
+    case 'B': return begin(wire);
+    case 'C':
+      if (!journal_.is_in_transaction()) return;
+      journal_.commit();
+      return journal_.note_read_up_to(csn_);
+    case 'R': return describe(wire);
+    case 'Y': {
+      const auto type = wire.number<TypeId>();
+      if (wire.text().empty()) types_.note_base(type, wire.text());
+      return;
+    }
+    case 'I':
+    case 'U':
+    case 'D': return change_row(kind, wire);
+    case 'T': return truncate(wire);
+    case 'O': return;  // where a replicated transaction came from
+    default: fail(ExitCode::Data, "the source sent a message of unknown type {}", static_cast<int>(kind));
+  }
+}
+
+void Decoder::begin(Wire& wire) {
+  csn_ = csn_of_commit(wire.number<Lsn>());
+  const Instant time = wire.time();
+  if (csn_ > journal_.state.lsn && csn_ <= up_to_)
+    journal_.begin(csn_, std::to_string(wire.number<uint32_t>()), time);
+}
+
+// A table keeps the name under which it was taken up; under a new name it gets a new snapshot.
+void Decoder::describe(Wire& wire) {
+  const auto id = wire.number<TableId>();
+  const auto known = journal_.state.tables.find(id);
+  if (known == journal_.state.tables.end()) return;
+  const TableName& name = known->second;
+  const params::TableSelection* selection = group_.feed->selection_of(std::array{name.schema, name.name});
+  if (selection == nullptr) return;
+  wire.text();
+  wire.text();
+  const bool logs_whole_rows = wire.byte() == 'f';
+
+  Relation relation{{name, *selection, group_, catalog_}};
+  std::vector<trail::ColumnDef>& columns = relation.table.definition.columns;
+  for (auto count = wire.number<uint16_t>(); count > 0; --count) {
+    const bool is_identity = (wire.byte() & 1) != 0;
+    std::string column(wire.text());
+    const auto type = wire.number<TypeId>();
+    columns.push_back(types_.column(catalog_, std::move(column), type, wire.number<int32_t>()));
+    columns.back().key = is_identity;
+  }
+  if (logs_whole_rows) {
+    mark_primary_key(catalog_, id, columns);
+    relation.is_partitioned =
+        !catalog_.query(fmt::format("SELECT FROM pg_partitioned_table WHERE partrelid = {}", id)).empty();
+  }
+  relations_.erase(id);
+  relations_.emplace(id, std::move(relation));
+}
+
+const Decoder::Relation* Decoder::relation_of(TableId id) const {
+  const auto found = relations_.find(id);
+  return journal_.is_in_transaction() && found != relations_.end() ? &found->second : nullptr;
+}
+
+void Decoder::read_tuple(Wire& wire, const Relation& relation, std::vector<Value>& row) {
+  const trail::TableDef& table = relation.table.definition;
+  if (wire.number<uint16_t>() != table.columns.size())
+    fail(ExitCode::Data, "the source sent a row that does not fit its own description of {}", table.name);
+  for (const trail::ColumnDef& column : table.columns) {
+    // The third form is a large value that an update left alone.
+    const char form = wire.byte();
+    row.push_back(form == 't'   ? trail_value(column, wire.bytes(wire.number<uint32_t>()), arena_)
+                  : form == 'n' ? Value::null()
+                                : Value());
+  }
+}
+
+// Where the source logged only the old key, it sends the other columns as NULL; they become absent. Returns
+// whether an update needs what is left.
+bool Decoder::settle_before(char form, const Relation& relation) {
+  const std::vector<trail::ColumnDef>& columns = relation.table.definition.columns;
+  bool has_more_than_key = false;
+  bool changes_key = false;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    has_more_than_key |= !columns[i].key && !before_[i].is_null();
+    changes_key |= columns[i].key && !after_.empty() && !same_value(before_[i], after_[i]);
+  }
+  // A partition that logs only keys is announced as its parent is.
+  const bool is_whole = form == 'O' && (has_more_than_key || !relation.is_partitioned);
+  if (is_whole && (after_.empty() || relation.table.selection.get_update_befores)) return true;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (!columns[i].key) before_[i] = Value();
+  }
+  return changes_key;
+}
+
+void Decoder::change_row(char kind, Wire& wire) {
+  const Relation* relation = relation_of(wire.number<TableId>());
+  if (relation == nullptr) return;
+  before_.clear();
+  after_.clear();
+  const char form = wire.byte();
+  if (form != 'N') read_tuple(wire, *relation, before_);
+  if (form != 'N' && kind == 'U') wire.byte();
+  if (kind != 'D') read_tuple(wire, *relation, after_);
+  if (form != 'N' && !settle_before(form, *relation) && kind == 'U') before_.clear();
+
+  const Layout update = before_.empty() ? Layout::Update : Layout::UnifiedUpdate;
+  journal_.add(relation->table,
+               kind == 'I'   ? Layout::Insert
+               : kind == 'D' ? Layout::Delete
+                             : update,
+               before_, after_);
+  arena_.clear();
+}
+
+void Decoder::truncate(Wire& wire) {
+  auto count = wire.number<uint32_t>();
+  for (wire.byte(); count > 0; --count) {
+    const Relation* relation = relation_of(wire.number<TableId>());
+    if (relation != nullptr && relation->table.selection.get_truncates)
+      journal_.add(relation->table, Layout::Truncate, {}, {});
+  }
+}
+
+}  // namespace trailkeep::capture

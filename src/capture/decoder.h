@@ -1,0 +1,47 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "columns.h"
+#include "journal.h"
+#include "wire.h"
+
+namespace trailkeep::capture {
+
+// Writes the messages of one pgoutput session, protocol 1, into the journal. It passes over transactions that
+// the journal has, and tables that it has not taken up.
+class Decoder {
+ public:
+  // `catalog` must be free for queries whenever a message is given.
+  Decoder(const params::GroupSpec& group, Connection& catalog, Journal& journal, Lsn up_to = UINT64_MAX)
+      : group_(group), catalog_(catalog), journal_(journal), up_to_(up_to) {}
+
+  void take(std::string_view message);
+
+ private:
+  struct Relation {
+    CapturedTable table;
+    bool is_partitioned = false;
+  };
+
+  void begin(Wire& wire);
+  void describe(Wire& wire);
+  void change_row(char kind, Wire& wire);
+  void truncate(Wire& wire);
+  void read_tuple(Wire& wire, const Relation& relation, std::vector<Value>& row);
+  bool settle_before(char form, const Relation& relation);
+  const Relation* relation_of(TableId id) const;
+
+  const params::GroupSpec& group_;
+  Connection& catalog_;
+  Journal& journal_;
+  Lsn up_to_;
+  Types types_;
+  std::unordered_map<TableId, Relation> relations_;
+  Lsn csn_ = 0;
+  std::vector<Value> before_;
+  std::vector<Value> after_;
+  Arena arena_;
+};
+
+}  // namespace trailkeep::capture

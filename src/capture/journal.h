@@ -1,0 +1,63 @@
+#pragma once
+
+#include "state.h"
+#include "user_tokens.h"
+
+namespace trailkeep::capture {
+
+// A source table on its way into the trail.
+struct CapturedTable {
+  CapturedTable(const TableName& name, const params::TableSelection& its_selection,
+                const params::GroupSpec& group, const Connection& source);
+
+  const params::TableSelection& selection;
+  UserTokens tokens;
+  trail::TableDef definition;
+};
+
+// SCHEMA.TABLE, in quotes where a part would be misread.
+std::string trail_name_of(const TableName& name);
+
+// The trail and the state file, kept in step.
+//
+// A start reads the trail behind the state's position and takes up each whole transaction there. So nothing
+// is written twice, and what a kill left unfinished is abandoned behind a restart record.
+class Journal {
+ public:
+  Journal(const params::GroupSpec& group, State known, trail::Feed& feed);
+
+  void begin(Lsn csn, std::string transaction_id, Instant time);
+  void begin_snapshot(Lsn csn, TableId table, Instant time);
+  void add(const CapturedTable& table, trail::NewChange::Layout layout, std::span<const Value> before,
+           std::span<const Value> after);
+  void commit();
+  bool is_in_transaction() const { return is_open_; }
+
+  void note_read_up_to(Lsn lsn) { state.lsn = std::max(state.lsn, lsn); }
+  void take_up(TableId id, const TableName& name);
+  // Lets readers see what has been written.
+  void flush();
+  // Between transactions. Afterwards the source may be told of state.lsn.
+  void make_durable();
+  Lsn durable_lsn() const { return saved_.lsn; }
+
+  State state;
+
+ private:
+  void recover();
+  trail::Writer& writer();
+
+  const params::GroupSpec& group_;
+  trail::Feed& feed_;
+  State saved_;
+  std::optional<trail::Writer> writer_;  // made at first need, since each starts a file
+  bool has_files_ = false;
+  bool has_loose_end_ = false;
+
+  Occasion occasion_;
+  bool is_open_ = false;
+  bool is_snapshot_ = false;
+  uint64_t changes_ = 0;
+};
+
+}  // namespace trailkeep::capture

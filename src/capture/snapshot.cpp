@@ -1,0 +1,131 @@
+#include "snapshot.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "columns.h"
+#include "trailkeep/base/log.h"
+
+namespace trailkeep::capture {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr uint64_t kRowsPerReport = 8192;
+constexpr auto kLogInterval = 10s;
+
+// The columns that pgoutput sends, and whether each is in the replica identity.
+constexpr const char* kColumnsSql = R"(
+  SELECT attname, atttypid, atttypmod, relreplident = 'f' OR EXISTS (
+    SELECT FROM pg_index WHERE indrelid = attrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1])
+      AND CASE relreplident WHEN 'd' THEN indisprimary ELSE indisreplident END), relreplident = 'f'
+  FROM pg_attribute JOIN pg_class ON oid = attrelid
+  WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum)";
+
+// The rows that the statistics expect, and whether the name or the storage is no longer what the view has. A
+// table that was rewritten or truncated after the view began would look empty in it.
+constexpr const char* kStorageSql = R"(
+  SELECT coalesce(sum(greatest(reltuples, 0)) FILTER (WHERE relkind = 'r'), 0)::int8,
+    count(*) = 0 OR bool_or(relkind = 'r' AND relfilenode IS DISTINCT FROM pg_relation_filenode(oid))
+      OR to_regclass({1})::oid IS DISTINCT FROM {0}::oid
+  FROM pg_class WHERE oid = {0} OR oid IN (SELECT relid FROM pg_partition_tree({0}::oid)))";
+
+void describe_columns(Connection& sql, TableId id, std::vector<trail::ColumnDef>& columns) {
+  Types types;
+  const std::vector<Row> rows = sql.query(fmt::format(kColumnsSql, id));
+  for (const Row& row : rows) {
+    columns.push_back(types.column(sql, row[0], static_cast<TypeId>(std::stoul(row[1])), std::stoi(row[2])));
+    columns.back().key = row[3] == "t";
+  }
+  if (!rows.empty() && rows[0][4] == "t") mark_primary_key(sql, id, columns);
+}
+
+// Takes a field of COPY's text format off the line, and undoes its escapes in place.
+Value take_field(char*& at, const trail::ColumnDef& column, Arena& arena) {
+  constexpr std::string_view kEscapes = "bfnrtv", kEscaped = "\b\f\n\r\t\v";
+  if (at[0] == '\\' && at[1] == 'N') {
+    at += 3;
+    return Value::null();
+  }
+  char* const start = at;
+  char* end = at;
+  for (; *at != '\t' && *at != '\n'; ++at) {
+    const size_t escape = *at == '\\' ? kEscapes.find(*++at) : std::string_view::npos;
+    *end++ = escape == std::string_view::npos ? *at : kEscaped[escape];
+  }
+  ++at;
+  return trail_value(column, {start, static_cast<size_t>(end - start)}, arena);
+}
+
+class SnapshotProgress {
+ public:
+  SnapshotProgress(const std::string& table, uint64_t expected, trail::Feed& feed)
+      : table_(table), expected_(expected), feed_(feed) {
+    report();
+  }
+
+  void count_row() {
+    if (++rows % kRowsPerReport == 0) report();
+  }
+
+  uint64_t rows = 0;
+
+ private:
+  void report() {
+    const std::string text = fmt::format("snapshot of {}: {} rows{}", table_, rows,
+                                         expected_ > rows ? fmt::format(" of about {}", expected_) : "");
+    feed_.update([&](trail::Feed::Facts& facts) { facts.activity = text; });
+    if (std::chrono::steady_clock::now() < logged_at_ + kLogInterval) return;
+    logged_at_ = std::chrono::steady_clock::now();
+    log::info("{}", text);
+  }
+
+  const std::string& table_;
+  uint64_t expected_;
+  trail::Feed& feed_;
+  std::chrono::steady_clock::time_point logged_at_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
+void copy_table(const params::GroupSpec& group, ConsistentView& view, Instant taken_at, TableId id,
+                const SourceTable& source, Journal& journal, trail::Feed& feed) {
+  using Layout = trail::NewChange::Layout;
+  Connection& sql = view.session;
+  CapturedTable table(
+      source.name, *group.feed->selection_of(std::array{source.name.schema, source.name.name}), group, sql);
+  const std::string& name = table.definition.name;
+  // The savepoint gives the lock back when the table is done.
+  sql.query(fmt::format("SAVEPOINT copying; LOCK {} IN ACCESS SHARE MODE", source.sql_name()));
+  const Row storage = sql.query(fmt::format(kStorageSql, id,
+                                            sql.literal(quoted_identifier(source.name.schema) + "." +
+                                                        quoted_identifier(source.name.name))))
+                          .at(0);
+  if (storage[1] == "t") fail(ExitCode::Temporary, "{} was rewritten as its snapshot began", name);
+
+  describe_columns(sql, id, table.definition.columns);
+  std::vector<std::string> columns;
+  for (const trail::ColumnDef& column : table.definition.columns)
+    columns.push_back(quoted_identifier(column.name));
+  sql.query(fmt::format("COPY (SELECT {} FROM {}) TO STDOUT", fmt::join(columns, ", "), source.sql_name()));
+
+  journal.begin_snapshot(view.lsn, id, taken_at);
+  if (journal.state.seen.contains(name)) journal.add(table, Layout::Truncate, {}, {});
+  SnapshotProgress progress(name, std::stoull(storage[0]), feed);
+  std::vector<Value> row(columns.size());
+  Arena arena;
+  while (const auto line = sql.receive(200ms)) {
+    if (line->empty()) continue;
+    char* at = line->data();
+    for (size_t i = 0; i < row.size(); ++i) row[i] = take_field(at, table.definition.columns[i], arena);
+    journal.add(table, Layout::Insert, {}, row);
+    arena.clear();
+    progress.count_row();
+  }
+  sql.query("ROLLBACK TO copying; RELEASE copying");
+  journal.commit();
+  log::info("snapshot of {}: {} rows, as of CSN {}", name, progress.rows, lsn_text(view.lsn));
+}
+
+}  // namespace trailkeep::capture

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+
+#include "connection.h"
+#include "lsn.h"
+
+namespace trailkeep::capture {
+
+using TableId = uint32_t;
+
+struct SourceTable {
+  TableName name;
+  bool is_partitioned = false;
+  bool is_published = false;
+  std::string obstacle;  // why it cannot be captured, with the remedy
+
+  std::string sql_name() const;
+};
+
+// The group's slot and publication, and what the source's catalog says of its tables.
+class Source {
+ public:
+  struct Slot {
+    Lsn confirmed = 0;
+    bool is_active = false;
+    bool is_lost = false;
+    uint64_t retained_bytes = 0;
+  };
+  struct Tables {
+    std::map<TableId, SourceTable> selected;
+    std::map<TableId, SourceTable> strays;  // published, and no longer selected
+  };
+
+  Source(const params::GroupSpec& group, const trail::Feed& feed);
+
+  // Throws Error(Config) with all that the server or the user lacks.
+  void require_fitness();
+  Tables tables();
+
+  std::optional<Slot> slot();
+  // Begins with an empty publication, which must be older than the slot.
+  void create();
+  void remove();
+  void publish(const SourceTable& table);
+  void withdraw(const SourceTable& table);
+
+  Lsn flushed();
+  // Likewise, but past every transaction that has committed, also asynchronously.
+  Lsn present();
+
+  Connection sql;
+  const std::string name;  // of both slot and publication
+
+ private:
+  const params::GroupSpec& group_;
+};
+
+// A view of the database that holds just the transactions up to `lsn`, for as long as its session lasts.
+struct ConsistentView {
+  enum class Use { Here, Exported };
+  ConsistentView(const params::GroupSpec& group, Use use, const trail::Feed& feed);
+
+  Connection session;
+  Lsn lsn = 0;
+  std::string exported_name;
+};
+
+}  // namespace trailkeep::capture

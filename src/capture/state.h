@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "source.h"
+#include "trailkeep/value/position.h"
+
+namespace trailkeep::capture {
+
+// What an extract knows of its own past, in STATE_DIR/GROUP.extract. The trail may have more behind
+// `position`, but the slot is never told of more than `lsn`.
+struct State {
+  Lsn lsn = 0;  // the trail has all up to here; 0 until there is a slot
+  std::optional<Position> position;
+  std::map<TableId, TableName> tables;  // whose changes go into the trail
+  std::set<std::string> seen;           // the trail's names of all tables that it has ever had
+  std::string selection;                // the patterns, once all their tables were taken up
+
+  bool operator==(const State&) const = default;
+};
+
+std::string state_path(const params::GroupSpec& group);
+std::optional<State> read_state(const params::GroupSpec& group);
+void write_state(const params::GroupSpec& group, const State& state);
+
+}  // namespace trailkeep::capture

@@ -1,0 +1,103 @@
+#include "feeds.h"
+
+#include "commands.h"
+#include "confirmation.h"
+#include "group_arguments.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/capture/extract.h"
+#include "trailkeep/daemon/feed_daemon.h"
+#include "trailkeep/pump/pump.h"
+
+namespace trailkeep::cli {
+namespace {
+
+using Role = params::GroupSpec::Role;
+
+struct ExtractArguments {
+  GroupArguments group;
+  bool once = false;
+  bool remove = false;
+  std::string export_command;
+  Confirmation confirmation;
+};
+
+void export_with(const params::GroupSpec& group, const std::string& command) {
+  capture::export_snapshot(group, [&](const std::string& snapshot, const std::string& csn) {
+    setenv("TRAILKEEP_SNAPSHOT", snapshot.c_str(), 1);
+    setenv("TRAILKEEP_CSN", csn.c_str(), 1);
+    if (std::system(command.c_str()) != 0) fail(ExitCode::Config, "the export's command failed");
+    fmt::print(stderr,
+               "The export holds all up to CSN {0}. Load it, and then for the group that applies the trail:\n"
+               "  trailkeep instantiation set PARAMS '*.*' {0}\n",
+               csn);
+  });
+}
+
+void run_extract(const ExtractArguments& arguments) {
+  const bool exports = !arguments.export_command.empty();
+  if (arguments.once + arguments.remove + exports > 1)
+    fail(ExitCode::Usage, "give one of --once, --export and --remove");
+  const params::GroupSpec group = arguments.group.load(Role::Extract);
+  if (exports) return export_with(group, arguments.export_command);
+  if (!arguments.remove) return run_feed_group(group, arguments.once);
+  arguments.confirmation(
+      fmt::format("To be removed from the source: the slot and publication of {}.\n"
+                  "Changes that are not in the trail yet will never be.",
+                  group.name));
+  capture::remove_from_source(group);
+}
+
+void add_transfer(Command command, Role role, const std::string& examples) {
+  const auto arguments = std::make_shared<GroupArguments>();
+  arguments->declare(command);
+  command.examples(examples).action([arguments, role] { run_feed_group(arguments->load(role), false); });
+}
+
+}  // namespace
+
+void run_feed_group(const params::GroupSpec& group, bool once) {
+  if (once && group.role != Role::Extract) fail(ExitCode::Usage, "a {} has no --once", name_of(group.role));
+  daemon::run_feed(group, once, [&](trail::Feed& feed) {
+    if (group.role == Role::Extract) capture::extract(group, once, feed);
+    if (group.role == Role::Pump) pump::send_trail(group, feed);
+    if (group.role == Role::Collector) pump::collect_trails(group, feed);
+  });
+}
+
+void check_feed_group(const params::GroupSpec& group, bool syntax_only) {
+  fmt::print("{}: the syntax of {} {} is right\n", printable(group.file), name_of(group.role), group.name);
+  for (const std::string& note : group.notes) fmt::print("note: {}\n", printable(note));
+  if (syntax_only) return;
+  if (group.role == Role::Extract) {
+    for (const std::string& table : capture::check_source(group))
+      fmt::print("captures {}\n", printable(table));
+  } else {
+    pump::check_certificates(group);
+  }
+  fmt::print("group {} is ready to run\n", group.name);
+}
+
+void add_feeds(Command program) {
+  const auto arguments = std::make_shared<ExtractArguments>();
+  Command extract =
+      program.subcommand("extract", "Capture a PostgreSQL database's rows and changes into a trail");
+  arguments->group.declare(extract);
+  extract.flag("--once", arguments->once, "Finish the snapshot, read up to where the source is now, and exit")
+      .option(
+          "--export", "COMMAND", arguments->export_command,
+          "Run a shell command with TRAILKEEP_SNAPSHOT and TRAILKEEP_CSN set, to load a target by pg_dump")
+      .flag("--remove", arguments->remove, "Drop the group's slot and publication at the source");
+  arguments->confirmation.declare(extract);
+  extract
+      .examples(
+          "  trailkeep extract shop.yaml\n"
+          "  trailkeep extract shop.yaml --export 'pg_dump --snapshot=$TRAILKEEP_SNAPSHOT -f shop.sql shop'\n"
+          "  trailkeep extract shop.yaml --remove")
+      .action([arguments] { run_extract(*arguments); });
+  add_transfer(program.subcommand("pump", "Send a trail to a collector on another host, as it grows"),
+               Role::Pump, "  trailkeep pump send.yaml");
+  add_transfer(program.subcommand("collect", "Receive trails from pumps"), Role::Collector,
+               "  trailkeep collect receive.yaml");
+}
+
+}  // namespace trailkeep::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "trailkeep/params/group_spec.h"
+
+namespace trailkeep::cli {
+
+// For an extract, a pump or a collector, whichever the group is.
+void run_feed_group(const params::GroupSpec& group, bool once);
+void check_feed_group(const params::GroupSpec& group, bool syntax_only);
+
+}  // namespace trailkeep::cli

@@ -1,0 +1,82 @@
+#include "inbox.h"
+
+#include <fcntl.h>
+
+#include "trailkeep/base/lock_file.h"
+#include "trailkeep/trail/listing.h"
+
+namespace trailkeep::pump {
+namespace {
+
+// Twice the largest file that GoldenGate writes.
+constexpr uint64_t kLargestFileBytes = uint64_t{4} << 30;
+
+}  // namespace
+
+Inbox::Inbox(std::string trail) : trail_(std::move(trail)), lock_(lock_file(trail_ + ".lock")) {
+  const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), trail_);
+  if (!files.empty()) open(files.back().seqno);
+}
+
+void Inbox::open(uint32_t seqno) {
+  file_ = trail::open_raw_file(real_files(), trail_, seqno);
+  if (!file_) fail(ExitCode::Data, "the last file of {} has no header; remove it", trail_);
+  output_ = Descriptor(::open(file_->path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!output_) fail_on_file("open", file_->path);
+  end_ = {seqno, file_->content->size()};
+  // An earlier process may have been killed before its sync.
+  is_synced_ = false;
+}
+
+void Inbox::take(const Message& message) {
+  if (message.kind == Message::Kind::Begin) return begin_file(message);
+  if (!file_ || message.seqno != end_.seqno)
+    fail(ExitCode::Data, "file {} is not the one being received", message.seqno);
+  if (message.kind == Message::Kind::Header) {
+    const std::optional<trail::FileHeader> header = trail::header_at_start_of(message.payload);
+    if (!header || header->identity != file_->header.identity ||
+        header->bytes.size() != file_->header.bytes.size())
+      fail(ExitCode::Data, "that is not the header of file {}", end_.seqno);
+    if (header->bytes != file_->header.bytes) write_at(0, header->bytes);
+    file_->header = *header;
+    return;
+  }
+  if (message.kind != Message::Kind::Data || message.offset != end_.rba)
+    fail(ExitCode::Data, "a message is out of place");
+  if (end_.rba + message.payload.size() > kLargestFileBytes)
+    fail(ExitCode::Data, "file {} is larger than the limit of {} bytes", end_.seqno, kLargestFileBytes);
+  write_at(end_.rba, message.payload);
+  end_.rba += message.payload.size();
+}
+
+// A reader takes a file as finished when the next appears, so this one is synced first.
+void Inbox::begin_file(const Message& message) {
+  const std::string number = fmt::format("{:0{}}", message.seqno, message.offset == 6 ? 6 : 9);
+  if (number.size() != message.offset || (file_ && message.seqno != end_.seqno + 1))
+    fail(ExitCode::Data, "file {} is not the next one", message.seqno);
+  if (!trail::header_at_start_of(message.payload))
+    fail(ExitCode::Data, "file {} has no whole header", message.seqno);
+  sync(false);
+  real_files().replace_durably(trail_ + number, message.payload);
+  open(message.seqno);
+}
+
+void Inbox::write_at(uint64_t offset, std::string_view bytes) {
+  is_synced_ = false;
+  while (!bytes.empty()) {
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(pwrite(output_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+    if (count < 0) fail_on_file("write", file_->path);
+    bytes.remove_prefix(static_cast<size_t>(count));
+    offset += static_cast<size_t>(count);
+  }
+}
+
+Message Inbox::sync(bool with_fingerprint) {
+  if (!is_synced_ && fsync(output_.get()) != 0) fail_on_file("sync", file_->path);
+  is_synced_ = true;
+  return {Message::Kind::Where, end_.seqno, end_.rba,
+          with_fingerprint && file_ ? fingerprint_of(*file_, end_.rba) : ""};
+}
+
+}  // namespace trailkeep::pump

@@ -1,0 +1,174 @@
+// The pump keeps no position: the collector's files say how far it is.
+
+#include <set>
+
+#include "protocol.h"
+#include "trailkeep/base/lock_file.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/trail/browser.h"
+#include "trailkeep/trail/listing.h"
+
+namespace trailkeep::pump {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr uint64_t kBytesPerSync = uint64_t{16} << 20;
+constexpr auto kHeartbeatInterval = 5s;
+
+class Sender {
+ public:
+  Sender(const params::GroupSpec& group, trail::Feed& feed)
+      : group_(group), spec_(*group.feed), feed_(feed), link_(connect_to_collector(spec_, feed)) {}
+
+  void run() {
+    resume(ask({Message::Kind::Hello, 0, 0, spec_.remote_trail}));
+    for (;;) {
+      const bool has_sent = send_some();
+      feed_.update([&](trail::Feed::Facts& facts) { facts.at_end = !has_sent; });
+      if (has_sent || std::chrono::steady_clock::now() > asked_at_ + kHeartbeatInterval)
+        ask({Message::Kind::Sync});
+      if (!has_sent) feed_.wait_for_news(1s);
+    }
+  }
+
+ private:
+  Message ask(const Message& question) {
+    send_message(*link_, question);
+    Message answer = receive_message(*link_);
+    asked_at_ = std::chrono::steady_clock::now();
+    if (answer.kind != Message::Kind::Where) {
+      const auto code = static_cast<ExitCode>(answer.offset);
+      fail(code == ExitCode::Temporary || code == ExitCode::Config ? code : ExitCode::Data,
+           "the collector refuses: {}", printable(answer.payload.substr(0, 1000)));
+    }
+    feed_.update([&](trail::Feed::Facts& facts) {
+      facts.is_connected = true;
+      if (answer.offset > 0) facts.position = {answer.seqno, answer.offset};
+      facts.confirmed_at = real_clock().now();
+    });
+    return answer;
+  }
+
+  std::optional<trail::RawFile> open(uint32_t seqno) const {
+    return trail::open_raw_file(real_files(), group_.trail, seqno);
+  }
+
+  void resume(const Message& where) {
+    log::info("connected to {}, which has {} bytes of file {}", spec_.collector.text(), where.offset,
+              where.seqno);
+    if (where.offset == 0) return;
+    at_ = {where.seqno, where.offset};
+    file_ = open(at_.seqno);
+    if (!file_)
+      fail(ExitCode::TrailMissing, "the collector is in file {} of {}, which is missing here", at_.seqno,
+           group_.trail);
+    if (fingerprint_of(*file_, at_.rba) != where.payload) {
+      fail(ExitCode::Data,
+           "{} is not the file that the collector has, or is shorter; remove the collector's copy to have "
+           "it sent again",
+           file_->path);
+    }
+    send_header();
+  }
+
+  // False if there was nothing to send.
+  bool send_some() {
+    if (!file_) {
+      const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), group_.trail);
+      std::optional<trail::RawFile> first = files.empty() ? std::nullopt : open(files.front().seqno);
+      if (first) begin_file(files.front().seqno, std::move(*first));
+      return first.has_value();
+    }
+    if (send_bytes()) return true;
+    // A file is finished once the next has a header, but may have grown until then.
+    std::optional<trail::RawFile> next = open(at_.seqno + 1);
+    if (!next && !trail::list_trail(real_files(), group_.trail, at_.seqno + 2).empty() &&
+        !open(at_.seqno + 1))
+      fail(ExitCode::TrailMissing, "file {} of {} is missing or has no header, and later ones are there",
+           at_.seqno + 1, group_.trail);
+    if (next && send_bytes()) return true;
+    const bool has_new_header = refresh_header();
+    if (next) begin_file(at_.seqno + 1, std::move(*next));
+    return next || has_new_header;
+  }
+
+  void begin_file(uint32_t seqno, trail::RawFile file) {
+    const size_t digits = file.path.size() - file.path.find_last_of('/') -
+                          (group_.trail.size() - group_.trail.find_last_of('/'));
+    const std::string start = file.read(0, kMostPayloadBytes);
+    refuse_unlisted_tables(seqno);
+    send_message(*link_, {Message::Kind::Begin, seqno, digits, start}, spec_.compress);
+    at_ = {seqno, start.size()};
+    file_ = std::move(file);
+    log::info("sending {}", file_->path);
+  }
+
+  bool send_bytes() {
+    const uint64_t start = at_.rba;
+    while (at_.rba - start < kBytesPerSync) {
+      const Message data{Message::Kind::Data, at_.seqno, at_.rba, file_->read(at_.rba, kMostPayloadBytes)};
+      if (data.payload.empty()) break;
+      // Bytes of a file that was written anew must not be added to the old one's.
+      if (at_.rba == start) refresh_header();
+      refuse_unlisted_tables(at_.seqno);
+      send_message(*link_, data, spec_.compress);
+      at_.rba += data.payload.size();
+    }
+    return at_.rba > start;
+  }
+
+  // GoldenGate fills in a header when it closes the file. Returns whether it has changed.
+  bool refresh_header() {
+    if (file_->content->size() < at_.rba || !file_->content->still_at_path())
+      fail(ExitCode::Temporary, "{} has been cut, replaced or compressed", file_->path);
+    if (file_->read(0, file_->header.bytes.size()) == file_->header.bytes) return false;
+    std::optional<trail::RawFile> again = open(at_.seqno);
+    if (!again || again->header.identity != file_->header.identity)
+      fail(ExitCode::Temporary, "{} has been replaced", file_->path);
+    file_ = std::move(again);
+    send_header();
+    return true;
+  }
+
+  void send_header() { send_message(*link_, {Message::Kind::Header, at_.seqno, 0, file_->header.bytes}); }
+
+  // A pump cannot leave a table out, so it must not send one that its file does not list.
+  void refuse_unlisted_tables(uint32_t seqno) {
+    if (spec_.tables.empty() && spec_.excluded_tables.empty()) return;
+    if (!browser_)
+      browser_.emplace(real_files(),
+                       trail::BrowseOptions{.trails = {group_.trail}, .first_seqno = seqno, .follow = true});
+    while (const trail::Browser::Item* item = browser_->next()) {
+      const trail::TableDef* table = item->change != nullptr ? item->change->table : item->table;
+      if (table == nullptr || !listed_.insert(table).second ||
+          spec_.selection_of(name_parts(*table)) != nullptr)
+        continue;
+      fail(ExitCode::Config,
+           "the trail has table {}, which no TABLE of {} takes; a pump sends all of a trail or none",
+           table->name, group_.file);
+    }
+  }
+
+  const params::GroupSpec& group_;
+  const params::FeedSpec& spec_;
+  trail::Feed& feed_;
+  std::unique_ptr<Link> link_;
+  std::chrono::steady_clock::time_point asked_at_;
+  std::optional<trail::RawFile> file_;
+  Position at_;  // of what has been sent
+  std::optional<trail::Browser> browser_;
+  std::set<const trail::TableDef*> listed_;
+};
+
+}  // namespace
+
+void send_trail(const params::GroupSpec& group, trail::Feed& feed) {
+  if (group.trail.empty())
+    fail(ExitCode::Config, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
+  const Descriptor lock = lock_file(join_path(group.state_dir, group.name + ".lock"));
+  Sender(group, feed).run();
+}
+
+}  // namespace trailkeep::pump

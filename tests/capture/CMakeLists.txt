@@ -1,0 +1,2 @@
+trailkeep_test(capture test_site Boost::json)
+add_dependencies(capture_test trailkeep)

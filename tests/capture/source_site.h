@@ -1,0 +1,71 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include "site/site.h"
+
+namespace trailkeep::test {
+
+inline Server& logical_server() {
+  static Server server(Engine::PostgreSql, {"wal_level=logical", "max_replication_slots=40"});
+  return server;
+}
+
+// A source database whose extract writes the trail of a site, which keeps a replica and history.
+class Capture : public testing::Test {
+ protected:
+  static constexpr const char* kReplica = "  - {source: public.*, target: public.*}\n";
+  static constexpr const char* kHistory = "  - {source: public.*, history: audit.*}\n";
+
+  void SetUp() override {
+    configure();
+    site.yaml(std::string("maps:\n") + kReplica + kHistory);
+  }
+  // A database with a slot cannot be dropped.
+  void TearDown() override {
+    EXPECT_TRUE(eventually([&] { return call({"extract", "--remove", "--yes"}).exit_code == 0; }));
+    EXPECT_EQ(source.rows("SELECT slot_name::text FROM pg_replication_slots WHERE NOT temporary UNION SELECT "
+                          "pubname FROM pg_publication"),
+              Lines{});
+  }
+
+  void configure(const std::string& rest = "tables: [public.*]\n") {
+    file = site.folder.write("e.yaml",
+                             fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\n{}", source.url(), rest));
+  }
+  std::vector<std::string> command(std::vector<std::string> words) const {
+    words.insert(words.begin() + 1, file);
+    words.insert(words.begin(), program_path("trailkeep"));
+    return words;
+  }
+  Outcome call(std::vector<std::string> words) const {
+    return run(command(std::move(words)), {.folder = site.folder.path()});
+  }
+  Outcome extract() const { return call({"extract", "--once"}); }
+  void carry_over() const {
+    ASSERT_THAT(extract(), succeeds());
+    ASSERT_THAT(site.run(), succeeds());
+  }
+
+  void on_both(const std::string& sql) const {
+    source.exec(sql);
+    site.db.exec(sql);
+  }
+  static Lines digest(const Database& db, const std::string& table) {
+    return db.rows(fmt::format("SELECT count(*), sum(hashtextextended(x::text, 0)) FROM {} x", table));
+  }
+  void expect_equal(const std::string& table) const {
+    EXPECT_EQ(digest(site.db, table), digest(source, table)) << table;
+  }
+  std::string lsn() const { return source.rows("SELECT pg_current_wal_lsn()").at(0); }
+  Outcome as_of(const std::string& table, const std::string& csn) const {
+    return site.call({"asof"}, {table, "--csn", csn, "--json"});
+  }
+  std::string dump() const { return run_trailkeep({"dump", site.trail_prefix(), "--json"}).out; }
+
+  Database source{logical_server()};
+  Site site{logical_server()};
+  std::string file;
+};
+
+}  // namespace trailkeep::test

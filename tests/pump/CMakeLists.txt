@@ -1,0 +1,3 @@
+trailkeep_test(pump test_site trailkeep_pump)
+target_include_directories(pump_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+add_dependencies(pump_test trailkeep)

@@ -1,0 +1,177 @@
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+
+#include "pump/protocol.h"
+#include "site/certificates.h"
+#include "site/site.h"
+
+namespace trailkeep::test {
+namespace {
+
+using pump::Message;
+
+class Pump : public testing::Test {
+ protected:
+  void SetUp() override { start_collector(); }
+
+  void start_collector() {
+    const std::string file = folder.write(
+        "c.yaml", fmt::format("group: c\nlisten: {}\ntrails: [{{trail: in/rt, client: shop}}]\n{}", port,
+                              tls_for(folder, "127.0.0.1")));
+    collector.emplace(std::vector<std::string>{program_path("trailkeep"), "collect", file});
+    ASSERT_TRUE(eventually([&] { return collector->err_so_far().find("listening") != std::string::npos; }));
+  }
+  std::vector<std::string> pump_command(const std::string& tls, const std::string& remote = "./in/rt") const {
+    return {
+        program_path("trailkeep"), "pump",
+        folder.write("p.yaml", fmt::format("group: p\ntrail: dirdat/tr\ncollector: {}\nremote_trail: {}\n{}",
+                                           port, remote, tls))};
+  }
+  std::vector<std::string> pump_command() const { return pump_command(tls_for(folder, "shop")); }
+  bool arrives(const std::string& number) const {
+    return eventually([&] {
+      return std::filesystem::exists(folder / ("in/rt" + number)) &&
+             contents_of(folder / ("in/rt" + number)) == contents_of(folder / ("dirdat/tr" + number));
+    });
+  }
+  void commit(int csn) { site.commit(csn, {insert(table, {csn, "a"})}); }
+  // Connects as the right pump, to send what no pump would.
+  std::unique_ptr<pump::Link> greet() {
+    tls_for(folder, "shop");
+    auto link =
+        pump::connect_to_collector({.collector = {"127.0.0.1", static_cast<uint16_t>(port)},
+                                    .tls = {folder / "shop.crt", folder / "shop.key", folder / "ca.crt"}},
+                                   feed);
+    send_message(*link, {Message::Kind::Hello, 0, 0, "in/rt"});
+    EXPECT_EQ(receive_message(*link).kind, Message::Kind::Where);
+    return link;
+  }
+
+  Site site{Engine::Sqlite};
+  const Scratch& folder = site.folder;
+  const trail::TableDef table = keyed_table("SHOP.ITEM", {"NAME"});
+  int port = unused_port();
+  std::optional<Process> collector;
+  trail::Feed feed;
+};
+
+TEST_F(Pump, CarriesAGrowingTrailOverCutsAndNewFiles) {
+  site.writer({.self_describing = false, .first_seqno = 7});
+  commit(1);
+  Process sending(pump_command());
+  EXPECT_TRUE(arrives("000007"));
+  collector.reset();
+  commit(2);
+  site.writer().roll_over();
+  commit(3);
+  const std::string whole = contents_of(folder / "dirdat/tr000007");
+  ASSERT_EQ(run({"gzip", folder / "dirdat/tr000007"}).exit_code, 0);
+  start_collector();
+  EXPECT_TRUE(arrives("000008"));
+  EXPECT_EQ(contents_of(folder / "in/rt000007"), whole);
+  commit(4);
+  EXPECT_TRUE(arrives("000008"));
+  EXPECT_TRUE(eventually([&] {
+    return run_trailkeep({"info", folder / "p.yaml"}).out.find("file 8, RBA") != std::string::npos;
+  }));
+  sending.signal(SIGTERM);
+  EXPECT_THAT(sending.wait(), succeeds());
+}
+
+TEST_F(Pump, CarriesGoldenGatesFileAndTheHeaderThatItUpdates) {
+  const auto real = shared_path("real/tr000000000");
+  if (!real) GTEST_SKIP() << kNoShared;
+  const std::string bytes = contents_of(*real);
+  const std::string path = folder.write("dirdat/tr000000000", bytes.substr(0, bytes.size() - 100));
+  const Process sending(pump_command());
+  EXPECT_TRUE(arrives("000000000"));
+  std::string updated = bytes;
+  updated.at(bytes.find("Version")) = 'v';
+  std::fstream(path, std::ios::in | std::ios::out) << updated;
+  EXPECT_TRUE(arrives("000000000"));
+}
+
+TEST_F(Pump, AClientWithoutTheRightCertificateWritesNothing) {
+  commit(1);
+  EXPECT_THAT(run(pump_command(tls_for(folder, "depot"))), exits(78, {"no trail of that name"}));
+  EXPECT_THAT(run(pump_command(tls_for(folder, "shop"), "../in/other")),
+              exits(78, {"no trail of that name"}));
+  const Scratch elsewhere;
+  tls_for(elsewhere, "shop", "stranger");
+  const Process stranger(pump_command(
+      fmt::format("tls: {{certificate: {0}.crt, key: {0}.key, ca: ca.crt}}\n", elsewhere / "shop")));
+  EXPECT_TRUE(eventually(
+      [&] { return collector->err_so_far().find("certificate verify failed") != std::string::npos; }));
+  run({"sh", "-c", fmt::format("echo hello | openssl s_client -connect 127.0.0.1:{}", port)});
+  EXPECT_TRUE(eventually(
+      [&] { return collector->err_so_far().find("did not return a certificate") != std::string::npos; }));
+  EXPECT_FALSE(std::filesystem::exists(folder / "in"));
+}
+
+TEST_F(Pump, ACollectorWithTheWrongCertificateGetsNothing) {
+  commit(1);
+  const std::string tls = tls_for(folder, "shop");
+  const std::string file = folder.write(
+      "p.yaml",
+      fmt::format("group: p\ntrail: dirdat/tr\ncollector: localhost:{}\nremote_trail: in/rt\n{}", port, tls));
+  EXPECT_THAT(run_trailkeep({"pump", file}), exits(78, {"hostname mismatch"}));
+  tls_for(folder, "other", "stranger");
+  EXPECT_THAT(run(pump_command("tls: {certificate: shop.crt, key: shop.key, ca: stranger.crt}\n")),
+              exits(78, {"is refused"}));
+  EXPECT_FALSE(std::filesystem::exists(folder / "in"));
+}
+
+TEST_F(Pump, StopsAtAnotherTrailAndAtAMissingFile) {
+  commit(1);
+  const std::string first = contents_of(site.trail_file(0));
+  folder.write("in/rt000000000", first.substr(0, first.size() - 5) + "other");
+  EXPECT_THAT(run(pump_command()), exits(65, {"is not the file that the collector has"}));
+  folder.write("in/rt000000000", first);
+  folder.write("dirdat/tr000000002", first);
+  EXPECT_THAT(run(pump_command()), exits(66, {"file 1 of"}));
+}
+
+TEST_F(Pump, TheCollectorRefusesWhatIsOutOfPlaceOrTooLarge) {
+  commit(1);
+  const std::string file = contents_of(site.trail_file(0));
+  const Message begin{Message::Kind::Begin, 0, 9, file};
+  const std::vector<std::vector<Message>> attempts = {{{Message::Kind::Begin, 0, 9, "no trail file"}},
+                                                      {begin, {Message::Kind::Data, 0, 0, "over the start"}},
+                                                      {begin},
+                                                      {{Message::Kind::Begin, 2, 9, file}},
+                                                      {{Message::Kind::Header, 0, 0, "F"}}};
+  for (const std::vector<Message>& messages : attempts) {
+    const auto link = greet();
+    for (const Message& message : messages) send_message(*link, message);
+    send_message(*link, {Message::Kind::Sync});
+    EXPECT_EQ(receive_message(*link).kind, Message::Kind::Refusal);
+  }
+  const auto link = greet();
+  send_message(*link, {Message::Kind::Data, 0, file.size(), std::string(pump::kMostPayloadBytes + 1, 'x')},
+               true);
+  EXPECT_THROW(receive_message(*link), Error);
+  EXPECT_EQ(contents_of(folder / "in/rt000000000"), file);
+}
+
+TEST_F(Pump, AParameterFileGivesTheRouteAndTheTablesThatMayLeave) {
+  commit(1);
+  folder.write(
+      "p.prm",
+      fmt::format(
+          "EXTRACT p\nPASSTHRU\nRMTHOST 127.0.0.1, MGRPORT {}, COMPRESS\nRMTTRAIL ./in/rt\nTABLE shop.*;\n",
+          port));
+  EXPECT_THAT(run_trailkeep({"pump", folder / "p.prm", "--trail", site.trail_prefix(), "--state-dir",
+                             folder / "state"}),
+              exits(78, {"needs certificates"}));
+  Process sending({program_path("trailkeep"), "pump",
+                   folder.write("p.yaml", "prm: p.prm\ntrail: dirdat/tr\n" + tls_for(folder, "shop"))});
+  EXPECT_TRUE(arrives("000000000"));
+  const trail::TableDef secret = keyed_table("HR.PAY", {"NAME"});
+  site.commit(2, {insert(secret, {1, "a"})});
+  EXPECT_THAT(sending.wait(), exits(78, {"HR.PAY"}));
+  EXPECT_THAT(contents_of(folder / "in/rt000000000"), testing::Not(testing::HasSubstr("HR.PAY")));
+}
+
+}  // namespace
+}  // namespace trailkeep::test
