@@ -3,6 +3,7 @@
 #include "initial_load.h"
 #include "known_maps.h"
 #include "pulse.h"
+#include "trailkeep/apply/footing.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 
@@ -16,6 +17,20 @@ constexpr uint64_t kChangesPerPulse = 1024;
 std::string describe(const StartPoint& start) {
   if (!start.csn) return "at " + to_iso(*start.time);
   return fmt::format("{} CSN {}", start.after_csn ? "after" : "at", start.csn->text());
+}
+
+// Empty if the checkpoint file gives no position.
+std::string way_on_by_file(const params::GroupSpec& group, FileSystem& files, const std::string& path) {
+  try {
+    const auto cursor = read_checkpoint_file(files, path).value_or(Checkpoint()).cursor;
+    if (!cursor) return "";
+    return fmt::format(
+        "\n  if only the checkpoint was lost, after a clean stop:  trailkeep alter {} --extseqno {} --extrba "
+        "{}",
+        group.arguments, cursor->position.seqno, cursor->position.rba);
+  } catch (const Error&) {
+    return "";
+  }
 }
 
 std::tuple<Position, std::string, Instant> key_of(const trail::Transaction& transaction) {
@@ -57,8 +72,9 @@ void Session::open_checkpoint() {
       fail(ExitCode::Data,
            "the target has no checkpoint for group {}, yet {} shows that it has run: was the target "
            "restored, or is "
-           "it another?\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
-           group.name, has_file ? path : "its past work", group.arguments);
+           "it another?{}\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
+           group.name, has_file ? path : "its past work", way_on_by_file(group, parts_.services.files, path),
+           group.arguments);
     }
   }
   checkpoints_.create_if_missing();
@@ -155,9 +171,12 @@ std::optional<Step> Session::fetch_transaction() {
     const Instant due = transaction_->commit_time + parts_.group.apply_delay;
     if (due > parts_.services.clock.now()) return Step{Step::Kind::Deferred, due};
   }
+  const bool is_in_other_trail =
+      transaction_->in_replaced_file && !checkpoint_.trail.empty() && checkpoint_.trail != trail_path_;
+  if (!is_in_other_trail)
+    refuse_trail_begun_anew(parts_.group, parts_.services.files, parts_.reader, checkpoint_, *transaction_);
   try {
-    if (transaction_->in_replaced_file && !checkpoint_.trail.empty() && checkpoint_.trail != trail_path_)
-      refuse_other_trail();
+    if (is_in_other_trail) refuse_other_trail();
     verdict_ = judge(checkpoint_, *transaction_);
     const bool is_ready =
         verdict_ != Verdict::New ||

@@ -11,9 +11,11 @@ namespace {
 
 using operations::Status;
 
-void fail_if_abended(const Status& status) {
-  if (status.state != operations::State::Abended) return;
+void fail_if_unwell(const Status& status) {
   std::fflush(stdout);
+  if (status.silent_processes > 0)
+    fail(ExitCode::Temporary, "a process of group {} does not answer", status.group);
+  if (status.state != operations::State::Abended) return;
   fail(static_cast<ExitCode>(status.exit_code), "group {} has abended", status.group);
 }
 
@@ -67,7 +69,7 @@ void show_info(const StatusArguments& arguments) {
   if (!arguments.group.file.empty() && !equal_ignoring_case(arguments.group.file, "all")) {
     const Status status = operations::status_of(arguments.group.load_any());
     arguments.show(status, [&] { print_facts(all_facts(status)); });
-    return fail_if_abended(status);
+    return fail_if_unwell(status);
   }
   const params::Overrides& overrides = arguments.group.overrides;
   if (!(overrides.trail + overrides.target_url + overrides.state_dir).empty())
@@ -78,7 +80,7 @@ void show_info(const StatusArguments& arguments) {
   } else {
     print_overview(statuses);
   }
-  for (const Status& status : statuses) fail_if_abended(status);
+  for (const Status& status : statuses) fail_if_unwell(status);
 }
 
 }  // namespace

@@ -31,9 +31,11 @@ void purge_trail(const PurgeArguments& arguments) {
   for (const std::string& other : arguments.others)
     group.purge.group_files.push_back(operations::group_file_for(other));
 
-  const operations::PurgePlan plan = operations::plan_purge(group);
-  const std::string limit =
+  const operations::PurgePlan plan =
+      operations::plan_purge(group, operations::IfTargetIsDown::GoByCheckpointFile);
+  std::string limit =
       fmt::format("Groups asked: {}\n{}", fmt::join(plan.groups, ", "), printable(plan.why_no_more));
+  for (const std::string& warning : plan.warnings) limit += "\nwarning: " + printable(warning);
   if (plan.files.empty()) return fmt::print("Nothing to purge.\n{}\n", limit);
   arguments.confirmation(
       fmt::format("To be removed: {}, {}, up to {}\n{}", operations::count_of(plan.files.size(), "file"),

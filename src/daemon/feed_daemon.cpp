@@ -9,6 +9,7 @@
 #include "metrics.h"
 #include "service_manager.h"
 #include "trail_watch.h"
+#include "trailkeep/apply/footing.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/operations/control.h"
 #include "trailkeep/operations/report.h"
@@ -145,8 +146,14 @@ class FeedDaemon {
     const trail::Feed::Facts facts = feed_.facts();
     if (!facts.position || (facts.position == saved_position_ && !status.stopped_at)) return;
     saving_.attempt([&] {
-      write_checkpoint_file(real_files(), apply::checkpoint_path(group_.state_dir, group_.name),
-                            checkpoint_of(facts));
+      // Taken as a file is entered, so that one which replaces it later is not vouched for.
+      if (!group_.trail.empty() && (!saved_position_ || saved_position_->seqno != facts.position->seqno)) {
+        const trail::Reader reader(real_files(), {.trail = group_.trail});
+        file_identity_ = apply::identity_of_file(real_files(), reader.path_of(facts.position->seqno));
+      }
+      apply::Checkpoint checkpoint = checkpoint_of(facts);
+      checkpoint.cursor->file_identity = file_identity_;
+      write_checkpoint_file(real_files(), apply::checkpoint_path(group_.state_dir, group_.name), checkpoint);
       saved_position_ = facts.position;
     });
   }
@@ -194,6 +201,7 @@ class FeedDaemon {
   operations::Status own_;  // what the feed itself does not know
   std::optional<operations::State> saved_state_;
   std::optional<Position> saved_position_;
+  std::string file_identity_;  // of that position's file
   EventLoop loop_;
   ControlSocket control_;
   std::optional<TrailWatch> watch_;

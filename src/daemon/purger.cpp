@@ -21,7 +21,8 @@ void Purger::tick(const operations::Status& status) {
 
 void Purger::purge_before(uint64_t seqno) {
   const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), group_.trail);
-  if (!files.empty() && files.front().seqno < seqno) operations::purge(operations::plan_purge(group_));
+  if (!files.empty() && files.front().seqno < seqno)
+    operations::purge(operations::plan_purge(group_, operations::IfTargetIsDown::Fail));
 }
 
 }  // namespace trailkeep::daemon

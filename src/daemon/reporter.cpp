@@ -64,8 +64,9 @@ void Reporter::note_file() {
 std::string Reporter::summary() const {
   const apply::Progress::Report report = progress_.report();
   std::string text =
-      fmt::format("{}: read {} changes in {} transactions, in {:.2f} s", group_.name,
-                  report.counts[Count::Changes], report.counts[Count::Transactions], seconds());
+      fmt::format("{}: read {} in {}, in {:.2f} s", group_.name,
+                  operations::count_of(report.counts[Count::Changes], "change"),
+                  operations::count_of(report.counts[Count::Transactions], "transaction"), seconds());
   if (const std::string others = list_counts(report.counts, Count::Ddl, Count::BeforeStart);
       !others.empty()) {
     text += "; " + others;

@@ -3,14 +3,18 @@
 #include <algorithm>
 
 #include "past_work.h"
+#include "readable.h"
+#include "second_reading.h"
 #include "stopped_group.h"
 #include "stretch.h"
-#include "trailkeep/apply/repeats.h"
+#include "trailkeep/apply/footing.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/operations/repair.h"
+#include "trailkeep/operations/wording.h"
 #include "trailkeep/trail/browser.h"
 #include "trailkeep/trail/listing.h"
+#include "upcoming.h"
 
 namespace trailkeep::operations {
 namespace {
@@ -19,14 +23,7 @@ using apply::Checkpoint;
 using apply::Verdict;
 using trail::Transaction;
 
-// Nothing if the transaction contradicts the checkpoint.
-std::optional<Verdict> verdict_on(const Checkpoint& checkpoint, const Transaction& transaction) {
-  try {
-    return apply::judge(checkpoint, transaction);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
+constexpr Position kEndOfAnyTrail{UINT32_MAX, 0};
 
 void forget_filter(Checkpoint& checkpoint) {
   checkpoint.csn.reset();
@@ -44,26 +41,46 @@ class Alteration {
       : stopped_(group, services),
         reader_(stopped_.reader),
         past_(*stopped_.target, group.name),
+        exceptions_(*stopped_.target, group.name),
+        options_(apply::reader_options_for(group, services.files)),
         files_(trail::list_trail(services.files, group.trail)) {
     const std::optional<Checkpoint> stored = stopped_.checkpoints.read();
     old_ = stored ? *stored : remade_checkpoint();
     new_ = old_;
     new_.start = {};
     new_.rereading = false;
+    // In a trail that was begun anew, the group stands before all that it has not read.
+    if (const auto unread = apply::unread_work_below(group, services.files, old_)) {
+      new_.cursor = trail::Cursor{*unread};
+      new_.expects_repeats = true;
+      note("The checkpoint's file is no longer in the trail. What the group has not read begins at " +
+           stopped_.place(*unread) + ".");
+    }
+    origin_ = new_.cursor;
   }
 
   void plan(Position position) {
     read_first_at(position);
-    if (!old_.cursor) {
-      new_.expects_repeats = true;
-    } else if (position < old_.cursor->position) {
+    const bool goes_back = origin_ && position < origin_->position;
+    // A file that was cut and written on holds new work at old positions.
+    const bool replays =
+        goes_back && first_ && !(old_.commit_time && first_->commit_time > *old_.commit_time);
+    if (replays) {
       go_back_to(position);
+    } else if (goes_back || !origin_) {
+      new_.expects_repeats = true;
     } else {
       go_forward_to(position);
     }
-    if (!new_.cursor || new_.cursor->position != position)
-      new_.cursor = {position, identity_of(position.seqno)};
+    if (!new_.cursor || new_.cursor->position != position || new_.cursor->file_identity.empty())
+      new_.cursor = {position,
+                     apply::identity_of_file(stopped_.services.files, reader_.path_of(position.seqno))};
     settle_filter();
+    if (goes_back || !origin_) foresee_second_reading(replays);
+    if (!files_.empty() && position.seqno > files_.back().seqno) {
+      note(fmt::format("The group will wait for file {}. Whatever is written to {} meanwhile is lost too.",
+                       position.seqno, files_.back().path));
+    }
   }
 
   void plan(const apply::StartPoint& start) {
@@ -71,7 +88,7 @@ class Alteration {
         start.csn ? old_.csn && (start.after_csn ? *start.csn >= *old_.csn : *start.csn > *old_.csn)
                   : *start.time > old_.commit_time;
     const Checkpoint wanting{.start = start};
-    std::optional<trail::Cursor> cursor = is_ahead ? old_.cursor : std::nullopt;
+    std::optional<trail::Cursor> cursor = is_ahead ? origin_ : std::nullopt;
     reader_.seek(cursor);
     const Transaction* transaction = reader_.next_transaction();
     if (!cursor && transaction != nullptr && transaction->begin.seqno > 0 &&
@@ -98,7 +115,10 @@ class Alteration {
                     old_.cursor ? stopped_.place(old_.cursor->position) : "no checkpoint",
                     new_.cursor ? stopped_.place(new_.cursor->position) : "the trail's first file", notes_);
     confirm(preview);
-    stopped_.commit(new_, "alter", preview);
+    stopped_.commit(new_, "alter", preview, [&] {
+      for (const uint64_t id : superseded_exceptions_)
+        exceptions_.mark_retried(id, stopped_.services.clock.now());
+    });
   }
 
  private:
@@ -128,34 +148,40 @@ class Alteration {
     if (const Transaction* first = reader_.next_transaction()) first_ = *first;
   }
 
-  // Reads the transactions that end by `to`. False if the trail cannot be read that far.
-  bool walk(const trail::Cursor& from, Position to, const std::function<void(const Transaction&)>& visit) {
-    try {
-      reader_.seek(from);
-      for (Position at = from.position; at < to;) {
+  // Reads the transactions that end by `to`, on both sides of any gap. Returns what is wrong at the first.
+  std::string walk(const trail::Cursor& from, Position to,
+                   const std::function<void(const Transaction&)>& visit) {
+    std::string problem;
+    reader_.seek(from);
+    for (Position at = from.position; at < to;) {
+      try {
         const Transaction* transaction = reader_.next_transaction();
         if (transaction == nullptr || transaction->end.position > to) break;
         at = transaction->end.position;
         visit(*transaction);
+      } catch (const Error& error) {
+        if (error.code() == ExitCode::Temporary) throw;
+        if (problem.empty()) problem = error.what();
+        const std::optional<Position> next = next_readable_place(reader_, options_, at);
+        if (!next) break;
+        at = *next;
+        reader_.seek(trail::Cursor{at});
       }
-      return true;
-    } catch (const Error& error) {
-      if (error.code() == ExitCode::Temporary) throw;
-      unreadable_ = error.what();
-      return false;
     }
+    return problem.substr(0, problem.find("; restore"));  // the reader's advice is for a run
   }
 
   void go_forward_to(Position position) {
     Stretch passed;
-    const bool readable = walk(*old_.cursor, position, [&](const Transaction& transaction) {
+    const std::string problem = walk(*origin_, position, [&](const Transaction& transaction) {
       if (verdict_on(new_, transaction) != Verdict::Repeat) passed.add(transaction, reader_);
       // A falling CSN that is passed over must not let the filter fall.
       apply::advance(new_, transaction, verdict_on(new_, transaction).value_or(Verdict::Repeat));
     });
+    const bool readable = problem.empty();
     passed.count_as_skipped(new_.totals);
     if (!passed.empty()) note("Never to be applied: " + passed.headline() + passed.tables());
-    if (!readable) note("Whatever cannot be read on the way is given up: " + printable(unreadable_));
+    if (!readable) note("Whatever cannot be read on the way is given up: " + printable(problem));
     // A reader that starts here will not see a restart record or a new file that it has been moved past.
     const Position reached = new_.cursor->position;
     if (!readable || reached.seqno != position.seqno) {
@@ -168,32 +194,44 @@ class Alteration {
   }
 
   void go_back_to(Position position) {
-    new_.expects_repeats = true;
-    // A file that was cut and written on, or a trail begun anew, holds new work at old positions.
-    if (!first_ || (old_.commit_time && first_->commit_time > *old_.commit_time)) return;
-
     const Checkpoint recorded = past_.as_checkpoint();
     const bool is_past_history = first_->csn && recorded.csn && *first_->csn > *recorded.csn;
     if (recorded.commit_time && !is_past_history) refuse_doubling();
+    rebuild_filter_before(position);
+  }
 
-    Stretch replayed;
-    walk({position}, old_.cursor->position,
-         [&](const Transaction& transaction) { replayed.add(transaction, reader_); });
-    if (!replayed.empty()) {
-      note("To be applied again: " + replayed.headline() + replayed.tables());
+  // With no checkpoint, any of the trail may have been read before.
+  void foresee_second_reading(bool replays) {
+    SecondReading reading(new_, past_, exceptions_);
+    if (!origin_ && !old_.commit_time && !reading.has_open_exceptions()) return;
+    walk(*new_.cursor, origin_ ? origin_->position : kEndOfAnyTrail,
+         [&](const Transaction& transaction) { reading.add(transaction, reader_); });
+    if (reading.doubles_history()) refuse_doubling();
+    if (replays && !reading.applied.empty()) {
+      note("To be applied again: " + reading.applied.headline() + reading.applied.tables());
       note("A table that holds them already gets them twice, or stops the group on a duplicate key.");
     }
-    rebuild_filter_before(position);
+    if (!origin_ && !reading.passed_over.empty()) {
+      note("Passed over, as managed history is past them: " + reading.passed_over.headline() +
+           reading.passed_over.tables());
+      note(
+          "The other maps get none of those. To fill their tables again, move them to a group of another "
+          "name.");
+    }
+    superseded_exceptions_ = std::move(reading.superseded_exceptions);
+    if (!superseded_exceptions_.empty()) {
+      note(fmt::format("To be closed, as the trail brings those changes again: {}.",
+                       count_of(superseded_exceptions_.size(), "open exception")));
+    }
   }
 
   void rebuild_filter_before(Position position) {
     forget_filter(new_);
-    const trail::ReaderOptions options = apply::reader_options_for(stopped_.group, stopped_.services.files);
     for (const trail::ListedFile& file : files_) {
       if (file.seqno > position.seqno || file.seqno + 1 < position.seqno) continue;
       try {
         trail::Browser browser(stopped_.services.files,
-                               {.trails = {file.path}, .definitions = options.definitions, .follow = true});
+                               {.trails = {file.path}, .definitions = options_.definitions, .follow = true});
         for (const auto* item = browser.next(); item != nullptr && Position{file.seqno, item->rba} < position;
              item = browser.next()) {
           if (!item->ends_transaction || item->csn.empty()) continue;
@@ -215,7 +253,7 @@ class Alteration {
     if (!first_) return note("The trail has no whole transaction there yet.");
     const std::optional<Verdict> verdict = verdict_on(new_, *first_);
     if (!verdict) {
-      if (past_.history_holds(*first_)) refuse_doubling();
+      if (first_->csn && past_.history_holds_any({{first_->csn->text(), first_->id}})) refuse_doubling();
       note(fmt::format("The trail does not follow on from CSN {} here. All from here on is taken as new.",
                        printable(new_.csn->text())));
       forget_filter(new_);
@@ -235,22 +273,17 @@ class Alteration {
         stopped_.group.name);
   }
 
-  std::string identity_of(uint32_t seqno) const {
-    const auto file = std::ranges::find(files_, seqno, &trail::ListedFile::seqno);
-    if (file == files_.end()) return "";
-    trail::Browser browser(stopped_.services.files, {.trails = {file->path}, .follow = true});
-    const trail::Browser::Item* item = browser.next();
-    return item != nullptr ? item->header->identity : "";
-  }
-
   StoppedGroup stopped_;
   trail::Reader& reader_;
   PastWork past_;
+  apply::ExceptionTable exceptions_;
+  trail::ReaderOptions options_;
   std::vector<trail::ListedFile> files_;
   Checkpoint old_;
   Checkpoint new_;
-  std::optional<Transaction> first_;  // at the new position
-  std::string unreadable_;
+  std::optional<Transaction> first_;     // at the new position
+  std::optional<trail::Cursor> origin_;  // where the group stands in the trail on disk
+  std::vector<uint64_t> superseded_exceptions_;
   std::string notes_;
 };
 

@@ -80,6 +80,11 @@ std::string claim_socket_path(const params::GroupSpec& group) {
                    fmt::format("{}.{:08x}{}", group.name, std::random_device()(), kSocketSuffix));
 }
 
+bool has_process(const params::GroupSpec& group) {
+  return std::ranges::any_of(sockets_of(group),
+                             [](const std::string& path) { return connect_to(path).has_value(); });
+}
+
 std::vector<Process> processes_of(const params::GroupSpec& group) {
   std::vector<Process> processes;
   for (const std::string& path : sockets_of(group)) {

@@ -30,6 +30,34 @@ std::vector<std::string> config_files() {
   return paths;
 }
 
+// The real files, with a note of each that is read.
+class NotedFiles final : public FileSystem {
+ public:
+  bool has_read(const std::string& path) const {
+    std::error_code ignored;
+    return std::ranges::any_of(
+        read_, [&](const std::string& it) { return std::filesystem::equivalent(it, path, ignored); });
+  }
+
+  std::unique_ptr<ReadableFile> open_read(const std::string& path) override {
+    read_.insert(path);
+    return real_files().open_read(path);
+  }
+  std::optional<std::vector<std::string>> list(const std::string& folder) override {
+    return real_files().list(folder);
+  }
+  std::unique_ptr<AppendableFile> open_append(const std::string& path) override {
+    return real_files().open_append(path);
+  }
+  void replace_durably(const std::string& path, std::string_view content) override {
+    real_files().replace_durably(path, content);
+  }
+  void make_folders(const std::string& path) override { real_files().make_folders(path); }
+
+ private:
+  std::set<std::string> read_;
+};
+
 }  // namespace
 
 std::string config_dir() {
@@ -39,11 +67,11 @@ std::string config_dir() {
 
 std::vector<ConfiguredGroup> configured_groups() {
   std::vector<ConfiguredGroup> groups;
-  std::set<std::string> names;
+  NotedFiles by_yaml;
   for (const std::string& path : config_files()) {
+    if (is_prm_file(path) && by_yaml.has_read(path)) continue;
     try {
-      params::GroupSpec group = params::load_group(real_files(), path);
-      if (names.insert(group.name).second || !is_prm_file(path)) groups.push_back({path, std::move(group)});
+      groups.push_back({path, params::load_group(is_prm_file(path) ? real_files() : by_yaml, path)});
     } catch (const Error& error) {
       groups.push_back({path, std::nullopt, error.what()});
     }

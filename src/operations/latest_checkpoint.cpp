@@ -5,12 +5,13 @@
 namespace trailkeep::operations {
 
 LatestCheckpoint latest_checkpoint_of(const params::GroupSpec& group) {
+  const std::string path = apply::checkpoint_path(group.state_dir, group.name);
+  if (group.feed) return {apply::read_checkpoint_file(real_files(), path)};
   try {
     const auto target = target::connect(apply::read_only_login_for(group));
     return {apply::CheckpointTable(*target, group.name).read()};
   } catch (const Error& error) {
-    return {apply::read_checkpoint_file(real_files(), apply::checkpoint_path(group.state_dir, group.name)),
-            error.what()};
+    return {apply::read_checkpoint_file(real_files(), path), error.what()};
   }
 }
 

@@ -13,7 +13,7 @@ struct LatestCheckpoint {
   std::string target_problem;  // if there is one, the checkpoint is the file's
 };
 
-// Takes no lock and changes nothing.
+// Takes no lock and changes nothing. An extract, pump or collector has only the file.
 LatestCheckpoint latest_checkpoint_of(const params::GroupSpec& group);
 
 }  // namespace trailkeep::operations

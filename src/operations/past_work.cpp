@@ -41,12 +41,12 @@ apply::Checkpoint PastWork::as_checkpoint() {
   return checkpoint;
 }
 
-bool PastWork::history_holds(const trail::Transaction& transaction) {
+bool PastWork::history_holds_any(const Names& transactions) {
   bool found = false;
-  if (transaction.csn) {
-    visit_history("DISTINCT _txid", "WHERE _csn = ?", std::array{Value::text(transaction.csn->text())},
-                  [&](std::span<const Value> row) { found |= to_text(row[0]) == transaction.id; });
-  }
+  if (transactions.empty() || history_tables_.empty()) return found;
+  visit_history("_csn, _txid", "", {}, [&](std::span<const Value> row) {
+    found = found || transactions.contains({to_text(row[0]), to_text(row[1])});
+  });
   return found;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,15 @@ namespace trailkeep::operations {
 // What a group's managed history and exceptions show of its progress, whatever its checkpoint says.
 class PastWork {
  public:
+  using Name = std::pair<std::string, std::string>;  // a transaction's CSN and id
+  using Names = std::set<Name>;
+
   PastWork(target::Target& target, std::string group);
 
   // Its counters clear all that is stored, and its duplicate filter stands at the last history row.
   apply::Checkpoint as_checkpoint();
-  bool history_holds(const trail::Transaction& transaction);
+  // Reads through all history, so ask for many at once.
+  bool history_holds_any(const Names& transactions);
 
  private:
   void visit_history(std::string_view columns, std::string_view rest, std::span<const Value> parameters,

@@ -1,10 +1,12 @@
 #include "trailkeep/operations/purge.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "disk_facts.h"
 #include "latest_checkpoint.h"
+#include "trailkeep/apply/footing.h"
 #include "trailkeep/apply/services.h"
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/log.h"
@@ -42,23 +44,45 @@ std::vector<params::GroupSpec> readers_of_trail(const params::GroupSpec& group) 
   return readers;
 }
 
+// Empty if the checkpoint shows how far its group has read this trail.
+std::string doubt_about(const LatestCheckpoint& latest, const std::vector<trail::ListedFile>& files,
+                        IfTargetIsDown if_down) {
+  if (!latest.checkpoint || !latest.checkpoint->cursor) return "has no checkpoint";
+  if (!latest.target_problem.empty() && if_down == IfTargetIsDown::Fail)
+    fail(ExitCode::Temporary, "purging waits for a target that does not answer: {}", latest.target_problem);
+  const trail::Cursor& cursor = *latest.checkpoint->cursor;
+  const auto file = std::ranges::find(files, cursor.position.seqno, &trail::ListedFile::seqno);
+  if (file != files.end() && apply::footing_of(real_files(), file->path, cursor) == apply::Footing::Firm)
+    return "";
+  return fmt::format("has its checkpoint in a file {} that is not in this trail", cursor.position.seqno);
+}
+
 }  // namespace
 
-PurgePlan plan_purge(const params::GroupSpec& group) {
-  const std::string trail = apply::reader_options_for(group, real_files()).trail;
+PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
+  const std::string prefix = apply::reader_options_for(group, real_files()).trail;
+  const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), prefix);
   PurgePlan plan;
   uint32_t first_needed = UINT32_MAX;
   std::string why_needed;
   for (const params::GroupSpec& reader : readers_of_trail(group)) {
     plan.groups.push_back(reader.name);
-    const auto cursor = latest_checkpoint_of(reader).checkpoint.value_or(apply::Checkpoint()).cursor;
-    if (const uint32_t needed = cursor ? cursor->position.seqno : 0; needed < first_needed) {
+    const LatestCheckpoint latest = latest_checkpoint_of(reader);
+    const std::string doubt = doubt_about(latest, files, if_down);
+    if (doubt.empty() && !latest.target_problem.empty()) {
+      plan.warnings.push_back(
+          fmt::format("the target of group {} did not answer, so this goes by its checkpoint file, which may "
+                      "be stale: it "
+                      "misses a rewind from another host or state folder ({})",
+                      reader.name, latest.target_problem));
+    }
+    const uint32_t needed = doubt.empty() ? latest.checkpoint->cursor->position.seqno : 0;
+    if (needed < first_needed) {
       first_needed = needed;
-      why_needed = fmt::format("group {} {}", reader.name, cursor ? "needs it" : "has no checkpoint");
+      why_needed = fmt::format("group {} {}", reader.name, doubt.empty() ? "needs it" : doubt);
     }
   }
 
-  const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), trail);
   plan.why_no_more = "the trail has no file";
   for (const trail::ListedFile& file : files) {
     const std::optional<DiskFacts> facts = disk_facts_of(file.path);

@@ -4,9 +4,10 @@
 #include <charconv>
 
 #include "disk_facts.h"
+#include "readable.h"
+#include "trailkeep/apply/footing.h"
 #include "trailkeep/apply/services.h"
 #include "trailkeep/base/text.h"
-#include "trailkeep/trail/browser.h"
 #include "trailkeep/trail/listing.h"
 #include "upcoming.h"
 
@@ -52,10 +53,16 @@ class Diagnosis {
   }
 
   std::string ways_past_damage(std::string_view message) {
+    if (const auto unread = apply::unread_work_below(group_, real_files(), checkpoint_)) {
+      return fmt::format("\n  go on, if the trail was begun anew:  {}{}trailkeep dump {} --count",
+                         command("alter", *unread), kSeeIt, shell_word(reader_.path_of(unread->seqno)));
+    }
+    const Position past_all{(files_.empty() ? here().seqno : files_.back().seqno) + 1, 0};
     return fmt::format(
         "\n  go on:   restore the trail from a copy, and start the group again"
         "\n  or give up what cannot be read:  {}{}{}",
-        command("alter", next_readable_place()), kSeeIt, dump_of_damage(message));
+        command("alter", next_readable_place(reader_, options_, here()).value_or(past_all)), kSeeIt,
+        dump_of_damage(message));
   }
 
  private:
@@ -64,40 +71,6 @@ class Diagnosis {
   std::string command(std::string_view verb, Position position) const {
     return fmt::format("trailkeep {} {} --extseqno {} --extrba {}", verb, group_.arguments, position.seqno,
                        position.rba);
-  }
-
-  // A reader cannot get past damage within a file, so the first transaction of each file is all there is to
-  // try.
-  Position next_readable_place() {
-    for (const trail::ListedFile& file : files_) {
-      if (const Position start{file.seqno, 0}; start > here() && can_start_at(start)) return start;
-      if (const auto start = first_transaction_in(file); start && can_start_at(*start)) return *start;
-    }
-    return {(files_.empty() ? here().seqno : files_.back().seqno) + 1, 0};
-  }
-
-  bool can_start_at(Position position) {
-    try {
-      reader_.seek(trail::Cursor{position});
-      reader_.next_transaction();
-      return true;
-    } catch (const Error&) {
-      return false;
-    }
-  }
-
-  std::optional<Position> first_transaction_in(const trail::ListedFile& file) const {
-    try {
-      trail::Browser browser(real_files(),
-                             {.trails = {file.path}, .definitions = options_.definitions, .follow = true});
-      while (const trail::Browser::Item* item = browser.next()) {
-        const Position position{file.seqno, item->rba};
-        if (item->begins_transaction && position >= here()) return position;
-      }
-      return std::nullopt;
-    } catch (const Error&) {
-      return std::nullopt;
-    }
   }
 
   // The reader's errors begin with the file and the RBA, if they lie in a file.

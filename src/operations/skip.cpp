@@ -53,8 +53,12 @@ class Skipper {
 
     Stretch skipped;
     skipped.add(transaction, stopped_.reader);
-    const std::string preview = fmt::format("Group {} skips the transaction at {}\nNot to be applied: {}{}",
-                                            stopped_.group.name, which, skipped.headline(), skipped.tables());
+    const std::string preview =
+        fmt::format("Group {} skips the transaction at {}\nNot to be applied: {}{}{}", stopped_.group.name,
+                    which, skipped.headline(), skipped.tables(),
+                    feeds_history(transaction)
+                        ? "\nManaged history loses this transaction for good: a retry cannot add it."
+                        : "");
     confirm(preview + "\nIts changes are kept as exceptions; `trailkeep exceptions list` shows them.");
 
     exceptions_.create_if_missing();
@@ -68,6 +72,13 @@ class Skipper {
   }
 
  private:
+  bool feeds_history(const trail::Transaction& transaction) const {
+    return std::ranges::any_of(transaction.tables, [&](const trail::TableDef* table) {
+      return std::ranges::any_of(mapping::matching_maps(stopped_.group, trail::name_parts(*table)),
+                                 [](const mapping::Match& match) { return match.map->managed_history; });
+    });
+  }
+
   void keep_changes(const trail::Transaction& transaction) {
     stopped_.reader.restart_transaction();
     while (const trail::Change* change = stopped_.reader.next_change()) {

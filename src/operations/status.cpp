@@ -4,6 +4,7 @@
 
 #include "disk_facts.h"
 #include "latest_checkpoint.h"
+#include "trailkeep/apply/footing.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/operations/control.h"
 #include "trailkeep/params/feed_spec.h"
@@ -34,6 +35,26 @@ void warn_of_failure(Status& status, const std::function<void()>& work) {
   }
 }
 
+// Where the checkpoint's file is another than the one that was read, its RBA means nothing.
+bool note_replaced_file(Status& status) {
+  const trail::Cursor cursor{.file_identity = status.file_identity};
+  if (apply::footing_of(real_files(), status.oldest_file_needed, cursor) != apply::Footing::Replaced)
+    return false;
+  status.warnings.push_back(
+      status.oldest_file_needed +
+      " is not the file that the checkpoint is in: it was replaced, or this is another trail");
+  return true;
+}
+
+void note_wait_for_file(Status& status) {
+  status.waits_for_file = true;
+  status.at_eof = false;
+  status.lag.reset();
+  const std::vector<trail::ListedFile> lower = trail::list_trail(real_files(), status.trail);
+  if (const auto facts = lower.empty() ? std::nullopt : disk_facts_of(lower.back().path))
+    status.trail_written_at = facts->written_at;
+}
+
 void measure_trail(Status& status) {
   const auto first = static_cast<uint32_t>(status.seqno.value_or(0));
   const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), status.trail, first);
@@ -48,11 +69,14 @@ void measure_trail(Status& status) {
   if (files.empty() && !status.seqno)
     status.warnings.push_back("the trail " + status.trail + " has no file yet");
 
+  if (files.empty() && status.rba == 0U) return note_wait_for_file(status);
+
+  const uint64_t read = has_first && !note_replaced_file(status) ? status.rba.value_or(0) : 0;
   uint64_t behind = 0;
   for (const trail::ListedFile& file : files) {
     const std::optional<DiskFacts> facts = disk_facts_of(file.path);
     if (!facts) continue;
-    behind += facts->size - (status.seqno == file.seqno ? std::min(facts->size, *status.rba) : 0);
+    behind += facts->size - (status.seqno == file.seqno ? std::min(facts->size, read) : 0);
     if (file.path == status.oldest_file_needed) status.oldest_file_written_at = facts->written_at;
     status.trail_written_at = facts->written_at;
   }
@@ -70,7 +94,10 @@ Status left_behind(const params::GroupSpec& group, bool has_silent_process) {
   status.at_eof = false;
   status.transaction_records = status.transaction_changes = 0;
   if (has_silent_process) {
-    status.warnings.emplace_back("the group's process does not answer: is it stopped by a signal, or hung?");
+    status.state = State::Unresponsive;
+    status.reason.clear();
+    status.stopped_at.reset();
+    status.exit_code = 0;
   } else if (status.state < State::Stopped) {
     status.state = State::Abended;
     status.exit_code = static_cast<uint64_t>(ExitCode::Temporary);
@@ -84,9 +111,16 @@ Status left_behind(const params::GroupSpec& group, bool has_silent_process) {
 
 void note_latest_checkpoint(Status& status, const params::GroupSpec& group) {
   const LatestCheckpoint latest = latest_checkpoint_of(group);
-  const bool from_target = latest.target_problem.empty();
-  if (!from_target && !group.feed) status.warnings.push_back(latest.target_problem);
+  const bool from_target = !group.feed && latest.target_problem.empty();
+  if (!latest.target_problem.empty()) status.warnings.push_back(latest.target_problem);
   note_checkpoint(status, latest.checkpoint.value_or(apply::Checkpoint()), from_target ? "target" : "file");
+  if (latest.checkpoint || !from_target) return;
+  note_checkpoint_file(status);
+  if (status.seqno) {
+    status.warnings.push_back(
+        fmt::format("the target has no checkpoint; the checkpoint file is at --extseqno {} --extrba {}",
+                    *status.seqno, *status.rba));
+  }
 }
 
 }  // namespace
@@ -108,6 +142,11 @@ void note_checkpoint(Status& status, const apply::Checkpoint& checkpoint, std::s
   status.csn = checkpoint.csn ? checkpoint.csn->text() : "";
   status.commit_time = checkpoint.commit_time;
   status.totals = checkpoint.totals;
+  const apply::StartPoint& start = checkpoint.start;
+  status.start_at_csn = start.csn && !start.after_csn ? start.csn->text() : "";
+  status.start_after_csn = start.csn && start.after_csn ? start.csn->text() : "";
+  status.start_time = start.time;
+  status.file_identity = checkpoint.cursor ? checkpoint.cursor->file_identity : "";
   status.seqno = status.rba = std::nullopt;
   if (checkpoint.cursor) {
     status.seqno = checkpoint.cursor->position.seqno;
@@ -131,7 +170,7 @@ void note_checkpoint_file(Status& status) {
 void note_trail(Status& status) {
   status.bytes_behind.reset();
   status.oldest_file_needed.clear();
-  status.oldest_file_missing = false;
+  status.oldest_file_missing = status.waits_for_file = false;
   status.oldest_file_written_at = status.trail_written_at = std::nullopt;
   if (!status.trail.empty()) warn_of_failure(status, [&] { measure_trail(status); });
 }
@@ -155,7 +194,12 @@ Status status_of(const params::GroupSpec& group) {
   const std::vector<Process> processes = processes_of(group);
   const bool is_live = !processes.empty() && processes.front().status;
   Status status = is_live ? *processes.front().status : left_behind(group, !processes.empty());
-  if (!processes.empty()) status.standbys = processes.size() - 1;
+  status.silent_processes =
+      static_cast<uint64_t>(std::ranges::count_if(processes, [](const Process& it) { return !it.status; }));
+  status.standbys = is_live ? processes.size() - status.silent_processes - 1 : 0;
+  if (status.silent_processes > 0)
+    status.warnings.emplace_back(
+        "a process of the group does not answer: is it stopped by a signal, or hung?");
   // A standby has not read the checkpoint. A process that waits for the target has said why it cannot.
   if (is_live && status.state != State::Standby) return status;
   note_group(status, group);

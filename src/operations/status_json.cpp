@@ -38,20 +38,26 @@ void each_status_field(AnyStatus& status, Visit visit) {
   visit("pid", status.pid);
   visit("host", status.host);
   visit("standbys", status.standbys);
+  visit("silent_processes", status.silent_processes);
   visit("started_at", status.started_at);
   visit("stopped_at", status.stopped_at);
   visit("checkpoint_from", status.checkpoint_from);
   visit("seqno", status.seqno);
   visit("rba", status.rba);
+  visit("file_identity", status.file_identity);
   visit("csn", status.csn);
   visit("commit_time", status.commit_time);
   visit("checkpoint_at", status.checkpoint_at);
+  visit("start_at_csn", status.start_at_csn);
+  visit("start_after_csn", status.start_after_csn);
+  visit("start_time", status.start_time);
   visit("at_eof", status.at_eof);
   visit("lag_ms", status.lag);
   visit("lag_at_checkpoint_ms", status.lag_at_checkpoint);
   visit("bytes_behind", status.bytes_behind);
   visit("oldest_file_needed", status.oldest_file_needed);
   visit("oldest_file_missing", status.oldest_file_missing);
+  visit("waits_for_file", status.waits_for_file);
   visit("oldest_file_written_at", status.oldest_file_written_at);
   visit("trail_written_at", status.trail_written_at);
   visit("retained_wal_bytes", status.retained_wal_bytes);
@@ -112,7 +118,8 @@ struct StatusReader {
 
   template <typename Field>
   void operator()(const char* name, Field& field) const {
-    if (!in.at(name).is_null()) decode(in.at(name), field);
+    const json::value* value = in.as_object().if_contains(name);  // a format may gain fields
+    if (value != nullptr && !value->is_null()) decode(*value, field);
   }
 
   static void decode(const json::value& value, bool& flag) { flag = value.as_bool(); }

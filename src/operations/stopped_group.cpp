@@ -5,6 +5,7 @@
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/history/chain.h"
+#include "trailkeep/operations/control.h"
 #include "trailkeep/operations/status.h"
 
 namespace trailkeep::operations {
@@ -13,6 +14,12 @@ namespace {
 // The server may take a moment to notice that a writer has gone.
 std::unique_ptr<target::Target> take_writers_lock(const params::GroupSpec& group,
                                                   const apply::Services& services) {
+  // Asking for the lock would evict a frozen writer, before anything has been confirmed.
+  if (has_process(group)) {
+    fail(ExitCode::Temporary,
+         "group {} has a process on this host; stop it, and any standby, first:  trailkeep stop {}",
+         group.name, group.arguments);
+  }
   constexpr int kAttempts = 10;
   for (int attempt = 1;; ++attempt) {
     try {

@@ -1,9 +1,13 @@
 #pragma once
 
-#include "trailkeep/apply/checkpoint.h"
+#include "trailkeep/apply/repeats.h"
 #include "trailkeep/apply/services.h"
 
 namespace trailkeep::operations {
+
+// Nothing if the transaction contradicts the checkpoint.
+std::optional<apply::Verdict> verdict_on(const apply::Checkpoint& checkpoint,
+                                         const trail::Transaction& transaction);
 
 // The next transaction that a run would apply, or stop at.
 struct Upcoming {

@@ -20,7 +20,7 @@ std::string when_text(std::optional<Instant> time, const Status& status) {
 }
 
 std::string process_text(const Status& status) {
-  if (status.state >= State::Stopped || !status.pid) return "";
+  if (status.state == State::Stopped || status.state == State::Abended || !status.pid) return "";
   return fmt::format("{} on {}{}", *status.pid, status.host,
                      status.standbys > 0 ? ", and " + count_of(status.standbys, "standby") : "");
 }
@@ -30,6 +30,12 @@ std::string position_text(const Status& status) {
   return fmt::format("file {}, RBA {}{}{}", *status.seqno, *status.rba,
                      status.csn.empty() ? "" : ", CSN " + status.csn,
                      status.checkpoint_from == "file" ? " (from the checkpoint file, which may lag)" : "");
+}
+
+std::string start_point_text(const Status& status) {
+  if (!status.start_at_csn.empty()) return "at CSN " + status.start_at_csn;
+  if (!status.start_after_csn.empty()) return "after CSN " + status.start_after_csn;
+  return status.start_time ? "at " + time_text(*status.start_time) : "";
 }
 
 }  // namespace
@@ -81,6 +87,8 @@ std::string list_counts(const mapping::Counts& counts, mapping::Count first, map
 std::vector<Fact> lag_facts(const Status& status) {
   std::vector<Fact> facts;
   add_fact(facts, "Lag", clock_text(status.lag) + (status.at_eof ? ", at EOF" : ""));
+  if (status.waits_for_file)
+    add_fact(facts, "Waits For", fmt::format("file {}; lower files are not read", status.seqno.value_or(0)));
   if (status.checkpoint_at) {
     add_fact(facts, "Checkpoint Lag",
              fmt::format("{} (updated {} ago)", clock_text(status.lag_at_checkpoint),
@@ -107,6 +115,8 @@ std::vector<Fact> all_facts(const Status& status) {
   add_fact(facts, "Process ID", process_text(status));
   for (Fact& fact : lag_facts(status)) facts.push_back(std::move(fact));
   add_fact(facts, "Checkpoint", position_text(status));
+  if (const std::string start = start_point_text(status); !start.empty())
+    add_fact(facts, "Start Point", start + "; all before it is passed over");
   if (status.commit_time) add_fact(facts, "Record Time", time_text(*status.commit_time));
   add_fact(facts, "Oldest File Needed",
            status.oldest_file_needed + (status.oldest_file_missing ? " (MISSING)" : ""));

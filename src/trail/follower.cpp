@@ -16,6 +16,15 @@ std::string describe_start(std::optional<uint64_t> rba) {
   return rba ? fmt::format("RBA {}", *rba) : "none in this file";
 }
 
+std::string describe_nearest_starts(std::optional<uint64_t> before, std::optional<uint64_t> after) {
+  if (before && after)
+    return fmt::format("the nearest transaction starts are RBA {} before it and RBA {} after it", *before,
+                       *after);
+  if (!before && !after) return "no transaction starts in this file";
+  return fmt::format("the nearest transaction start in this file is RBA {} {} it", before ? *before : *after,
+                     before ? "before" : "after");
+}
+
 }  // namespace
 
 std::unique_ptr<TrailFile> Follower::open(uint32_t seqno) {
@@ -141,11 +150,9 @@ void Follower::check_start(uint64_t rba) {
     break;
   }
   if (between_records && !open) return;
-  file_->facts()->fail_at(
-      rba,
-      fmt::format("this is inside a {}; the nearest transaction starts are {} before "
-                  "it and {} after it",
-                  between_records ? "transaction" : "record", describe_start(before), describe_start(after)));
+  file_->facts()->fail_at(rba,
+                          fmt::format("this is inside a {}; {}", between_records ? "transaction" : "record",
+                                      describe_nearest_starts(before, after)));
 }
 
 std::optional<uint64_t> Follower::next_transaction_start() {

@@ -76,7 +76,7 @@ TEST_F(Commands, TellOfAGroupBeforeWhileAndAfterItRuns) {
 
   ASSERT_THAT(site.run(), succeeds());
   EXPECT_THAT(site.call({"report"}).out,
-              AllOf(HasSubstr("read 1 changes"), Not(HasSubstr("read 3 changes"))));
+              AllOf(HasSubstr("read 1 change in 1 transaction,"), Not(HasSubstr("read 3 changes"))));
   EXPECT_THAT(json_at(site.call({"report"}, {"--all", "--json"}).out, "/lines"), HasSubstr("read 3 changes"));
 }
 
@@ -149,6 +149,49 @@ TEST_F(Commands, PurgeWaitsForEveryReaderAndTheKeepTime) {
   EXPECT_THAT(site.call({"purge"}, at_once), succeeds());
   EXPECT_EQ(lowest_file(), 2);
   EXPECT_THAT(site.run(), succeeds());
+}
+
+TEST_F(Commands, PurgeKeepsATrailThatTheCheckpointIsNotIn) {
+  fill_files(3);
+  ASSERT_THAT(site.run(), succeeds());
+  begin_trail_anew(site, 11, 14);
+  EXPECT_THAT(site.call({"purge"}, {"--keep", "0 seconds", "--yes"}), succeeds({"not in this trail"}));
+  fs::remove(site.trail_file(2));
+  EXPECT_THAT(site.call({"purge"}, {"--keep", "0 seconds", "--yes"}), succeeds({"not in this trail"}));
+  EXPECT_EQ(lowest_file(), 0);
+}
+
+TEST_F(Commands, OnlyAPersonWhoIsWarnedPurgesByACheckpointFile) {
+  fill_files(3);
+  configure("away.yaml", "away");
+  configure("g.yaml", "g", "purge: {keep: 0 seconds}\n");
+  ASSERT_THAT(trailkeep({"run", "away", "--once"}), succeeds());
+  site.folder.write("etc/away.db", std::string(4096, '?'));
+  Process daemon({program_path("trailkeep"), "run", "g"}, installed());
+  ASSERT_TRUE(logs(daemon, "purging waits"));
+  EXPECT_EQ(lowest_file(), 0);
+  EXPECT_THAT(trailkeep({"purge", "g", "--yes"}), succeeds({"group away did not answer", "may be stale"}));
+  EXPECT_EQ(lowest_file(), 2);
+}
+
+TEST_F(Commands, APrmFileIsAReaderUnlessAYamlFileNamesIt) {
+  fill_files(2);
+  site.folder.write("etc/named.prm", "REPLICAT g\nMAP SHOP.T, TARGET log;\n");
+  site.folder.write("etc/g.yaml", "prm: named.prm\ntrail: ../dirdat/tr\ntarget: \"" + site.db.url() + "\"\n");
+  ASSERT_THAT(trailkeep({"run", "g", "--once"}), succeeds());
+  EXPECT_THAT(trailkeep({"purge", "g", "--keep", "0 seconds"}), exits(64, {"1 file"}));
+  fs::copy(site.folder / "etc/named.prm", site.folder / "etc/other.prm");
+  EXPECT_THAT(trailkeep({"purge", "g", "--keep", "0 seconds"}), succeeds({"has no checkpoint"}));
+}
+
+TEST_F(Commands, AFrozenProcessIsReportedAndNotEvicted) {
+  commit_ids(site, 1, 1);
+  Process daemon(site.command({"run"}));
+  ASSERT_TRUE(log_has_rows(site, 1));
+  daemon.signal(SIGSTOP);
+  EXPECT_THAT(site.call({"info"}), exits(75, {"UNRESPONSIVE", "does not answer"}));
+  EXPECT_THAT(site.call({"alter"}, {"--extseqno", "0"}), exits(75, {"has a process on this host"}));
+  daemon.signal(SIGCONT);
 }
 
 TEST_F(Commands, ARunningGroupPurgesIfItsFileSaysSo) {

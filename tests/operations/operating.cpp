@@ -1,6 +1,7 @@
 #include "operating.h"
 
 #include <boost/json.hpp>
+#include <filesystem>
 
 namespace trailkeep::test {
 
@@ -11,6 +12,15 @@ void map_to_log(Site& site, const std::string& settings) {
 
 void commit_ids(Site& site, int first, int last) {
   for (int id = first; id <= last; ++id) site.commit(static_cast<uint64_t>(id), {insert(kItems, {id, "a"})});
+}
+
+void begin_trail_anew(Site& site, int first, int last) {
+  site.close_trail();
+  std::filesystem::remove_all(site.folder / "dirdat");
+  for (int id = first; id <= last; ++id) {
+    if (id > first) site.writer().roll_over();
+    commit_ids(site, id, id);
+  }
 }
 
 Lines logged_ids(const Site& site) { return site.rows("select id from log order by id"); }

@@ -19,6 +19,8 @@ inline const trail::TableDef kItems = keyed_table("SHOP.T", {"A"});
 void map_to_log(Site& site, const std::string& settings = "");
 // One transaction for each id, with the id as its CSN.
 void commit_ids(Site& site, int first, int last);
+// Removes the trail, and writes another with a file for each id.
+void begin_trail_anew(Site& site, int first, int last);
 Lines logged_ids(const Site& site);
 bool log_has_rows(const Site& site, int rows);
 bool logs(const Process& process, const std::string& piece);

@@ -94,11 +94,38 @@ TEST_P(Repair, ALostCheckpointIsMadeAnewWithoutDoublingHistoryOrReusingIds) {
   site.commit(3, {insert(kItems, {3, "too long"})});
   EXPECT_THAT(site.run(), exits(65, {"trailkeep alter"}));
   EXPECT_THAT(site.call({"skip"}), exits(65, {"no checkpoint"}));
-  ASSERT_THAT(alter_to(site, 0, 0), succeeds({"up to CSN 2"}));
+  ASSERT_THAT(alter_to(site, 0, 0),
+              succeeds({"up to CSN 2", "past them: 2 transactions", "The other maps get none"}));
   EXPECT_EQ(info_at(site, "/totals/discarded"), "1");
   ASSERT_THAT(site.run(), succeeds());
   EXPECT_EQ(site.rows("select _seq, id from h order by _seq"), (Lines{"1|1", "2|2", "3|3"}));
   EXPECT_EQ(site.rows("select id from " + site.own_table("exceptions") + " order by id"), (Lines{"1", "2"}));
+}
+
+TEST_P(Repair, ARewindClosesTheExceptionsThatItBringsAgain) {
+  map_to_log(site);
+  commit_ids(site, 1, 1);
+  ASSERT_THAT(site.call({"skip"}, {"--csn", "1", "--yes"}), succeeds());
+  const uint64_t second = trail_size(site);
+  commit_ids(site, 2, 3);
+  ASSERT_THAT(site.call({"skip"}, {"--csn", "2", "--yes"}), succeeds());
+  ASSERT_THAT(alter_to(site, 0, second), succeeds({"To be closed", "1 open exception."}));
+  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(site.call({"exceptions", "retry"}, {"--all"}), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3"}));
+}
+
+TEST_P(Repair, HistoryIsNotDoubledFromBeforeAFallOfTheCsn) {
+  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
+  commit_ids(site, 100, 101);
+  commit_ids(site, 50, 51);
+  ASSERT_THAT(type_command(site.run(), "if what follows is new"), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(alter_to(site, 0, 0), exits(65, {"would get them twice"}));
+  commit_ids(site, 52, 52);
+  EXPECT_THAT(site.call({"skip"}, {"--csn", "52"}), exits(64, {"loses this transaction for good"}));
+  site.db.exec("delete from " + site.own_table("checkpoint"));
+  EXPECT_THAT(alter_to(site, 0, 0), exits(65, {"would get them twice"}));
 }
 
 class Moving : public testing::Test {
@@ -142,6 +169,8 @@ TEST_F(Moving, ACsnOrTimeMovesEitherWayAndMayLieAhead) {
     ASSERT_THAT(site.run(), succeeds());
     EXPECT_EQ(logged_ids(site), expected) << options[0];
   }
+  EXPECT_THAT(site.call({"info"}), succeeds({"Start Point          at CSN 7"}));
+  EXPECT_EQ(info_at(site, "/start_at_csn"), "7");
   commit_ids(site, 6, 7);
   ASSERT_THAT(site.run(), succeeds());
   EXPECT_EQ(logged_ids(site), Lines{"7"});
@@ -239,6 +268,52 @@ TEST_F(Moving, AnotherTrailIsTakenUpOnlyByAlter) {
   ASSERT_THAT(type_command(abend, "or move"), succeeds({"taken as new"}));
   ASSERT_THAT(on_other("run", "--once"), succeeds());
   EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "7"}));
+}
+
+TEST_F(Moving, ATrailBegunAnewIsReadFromItsLowestFile) {
+  begin_trail_anew(site, 1, 3);
+  ASSERT_THAT(site.run(), succeeds());
+  begin_trail_anew(site, 11, 14);
+  EXPECT_THAT(site.call({"info"}), succeeds({"not the file that the checkpoint is in"}));
+  EXPECT_THAT(site.call({"skip"}, {"--csn", "13", "--yes"}), exits(65, {"begun anew"}));
+  const Outcome longer = site.run();
+  ASSERT_THAT(longer, exits(65, {"begun anew", "--extseqno 0 --extrba 0"}));
+  ASSERT_THAT(type_command(longer, "if they are new"), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+
+  begin_trail_anew(site, 21, 22);
+  const Outcome shorter = site.run();
+  ASSERT_THAT(shorter, exits(66, {"--extseqno 0 --extrba 0"}));
+  ASSERT_THAT(type_command(shorter, "if the trail was begun anew"), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3", "11", "12", "13", "14", "21", "22"}));
+}
+
+TEST_F(Moving, AMovePastAGapAndTheNewestFileSaysAllThatIsLost) {
+  begin_trail_anew(site, 1, 1);
+  ASSERT_THAT(site.run(), succeeds());
+  for (int id = 2; id <= 4; ++id) {
+    site.writer().roll_over();
+    commit_ids(site, id, id);
+  }
+  fs::remove(site.trail_file(1));
+  const Outcome moved = alter_to(site, 4, 0);
+  ASSERT_THAT(moved, succeeds({"Never to be applied: 2 transactions", "wait for file 4", "is lost too"}));
+  EXPECT_THAT(moved.out, Not(HasSubstr("trailkeep alter")));
+  for (const char* verb : {"info", "lag"})
+    EXPECT_THAT(site.call({verb}).out,
+                AllOf(HasSubstr("Waits For            file 4"), Not(HasSubstr("at EOF"))));
+}
+
+TEST_F(Moving, ALostCheckpointIsRepairedByItsMessageAlone) {
+  commit_ids(site, 1, 1);
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("delete from " + site.own_table("checkpoint"));
+  EXPECT_THAT(site.call({"info"}), succeeds({fmt::format("--extrba {}", trail_size(site))}));
+  commit_ids(site, 2, 2);
+  ASSERT_THAT(type_command(site.run(), "if only the checkpoint was lost"), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "2"}));
 }
 
 TEST_F(Moving, ARunningGroupIsNotMoved) {

@@ -124,7 +124,7 @@ TEST_P(Guarded, TakesAPasswordFromEachPlaceOverVerifiedTls) {
   EXPECT_THAT(attempt("password_file: none\n"), exits(78, {"there is no password file"}));
 
   site.folder.write("secret", "\xEF\xBB\xBFp@ss w/rd\r\n");
-  EXPECT_THAT(attempt("password_file: secret\n"), succeeds({"read 1 changes"}));
+  EXPECT_THAT(attempt("password_file: secret\n"), succeeds({"read 1 change in"}));
   const Outcome untrusted = attempt("password_file: secret\n", {}, "other");
   EXPECT_NE(untrusted.exit_code, 0);
   EXPECT_THAT(untrusted.err, HasSubstr("certificate"));

@@ -33,6 +33,8 @@ struct Process {
   std::optional<Status> status;  // none if it does not answer
 };
 
+// Whether any process listens here, even one that is frozen.
+bool has_process(const params::GroupSpec& group);
 // The writer comes first.
 std::vector<Process> processes_of(const params::GroupSpec& group);
 

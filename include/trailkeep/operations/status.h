@@ -11,9 +11,9 @@
 
 namespace trailkeep::operations {
 
-enum class State { Starting, Running, Standby, Waiting, Stopped, Abended };
-inline constexpr auto kStateNames =
-    std::to_array<std::string_view>({"starting", "running", "standby", "waiting", "stopped", "abended"});
+enum class State { Starting, Running, Standby, Waiting, Stopped, Abended, Unresponsive };
+inline constexpr auto kStateNames = std::to_array<std::string_view>(
+    {"starting", "running", "standby", "waiting", "stopped", "abended", "unresponsive"});
 
 inline std::string_view name_of(State state) { return kStateNames.at(static_cast<size_t>(state)); }
 
@@ -43,15 +43,20 @@ struct Status {
   std::optional<uint64_t> pid;
   std::string host;
   uint64_t standbys = 0;
+  uint64_t silent_processes = 0;
   std::optional<Instant> started_at;
   std::optional<Instant> stopped_at;
 
   std::string checkpoint_from;
   std::optional<uint64_t> seqno;
   std::optional<uint64_t> rba;
+  std::string file_identity;
   std::string csn;
   std::optional<Instant> commit_time;
   std::optional<Instant> checkpoint_at;
+  std::string start_at_csn;
+  std::string start_after_csn;
+  std::optional<Instant> start_time;
 
   bool at_eof = false;
   std::optional<std::chrono::milliseconds> lag;
@@ -59,6 +64,7 @@ struct Status {
   std::optional<uint64_t> bytes_behind;
   std::string oldest_file_needed;
   bool oldest_file_missing = false;
+  bool waits_for_file = false;
   std::optional<Instant> oldest_file_written_at;
   std::optional<Instant> trail_written_at;
 

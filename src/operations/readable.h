@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "trailkeep/trail/reader.h"
+
+namespace trailkeep::operations {
+
+// Where a reader that cannot go on from `stuck` can start again, if anywhere. It moves the reader.
+std::optional<Position> next_readable_place(trail::Reader& reader, const trail::ReaderOptions& options,
+                                            Position stuck);
+
+}  // namespace trailkeep::operations
