@@ -211,8 +211,15 @@ std::vector<std::string> check_source(const params::GroupSpec& group) {
   const Source::Tables tables = source.tables();
   refuse_obstacles(obstacles_in(tables, *group.feed));
   std::vector<std::string> names;
+  names.reserve(tables.selected.size());
   for (const auto& [id, table] : tables.selected) names.push_back(table.name.text());
   return names;
+}
+
+std::optional<uint64_t> retained_wal_bytes(const params::GroupSpec& group) {
+  const trail::Feed feed;
+  const std::optional<Source::Slot> slot = Source(group, feed).slot();
+  return slot ? std::optional(slot->retained_bytes) : std::nullopt;
 }
 
 void remove_from_source(const params::GroupSpec& group) {

@@ -63,8 +63,11 @@ void LogReader::catch_up(Lsn lsn) {
   Connection reading(group_, Connection::Kind::Plain, feed_);
   feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
   while (journal_.state.lsn < lsn) {
-    const Lsn end = std::min(lsn, journal_.state.lsn + kBytesPerQuery);
-    await_free_slot();
+    // Each query reads an open transaction again from its start, so the steps must grow with it.
+    const Lsn from = journal_.state.lsn;
+    const Lsn read_again =
+        from - std::min(from, await_free_slot().value_or(Source::Slot{.restart = from}).restart);
+    const Lsn end = std::min(lsn, from + std::max(kBytesPerQuery, read_again));
     Decoder decoder(group_, source_.sql, journal_, end);
     reading.query(
         fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "

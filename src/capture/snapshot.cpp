@@ -106,6 +106,7 @@ void copy_table(const params::GroupSpec& group, ConsistentView& view, Instant ta
 
   describe_columns(sql, id, table.definition.columns);
   std::vector<std::string> columns;
+  columns.reserve(table.definition.columns.size());
   for (const trail::ColumnDef& column : table.definition.columns)
     columns.push_back(quoted_identifier(column.name));
   sql.query(fmt::format("COPY (SELECT {} FROM {}) TO STDOUT", fmt::join(columns, ", "), source.sql_name()));

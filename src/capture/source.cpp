@@ -87,7 +87,7 @@ std::optional<Source::Slot> Source::slot() {
   const std::vector<Row> rows = sql.query(
       "SELECT confirmed_flush_lsn, active, wal_status = 'lost', coalesce(pg_current_wal_lsn() - restart_lsn, "
       "0), "
-      "database = current_database() FROM pg_replication_slots WHERE slot_name = " +
+      "database = current_database(), restart_lsn FROM pg_replication_slots WHERE slot_name = " +
       sql.literal(name));
   if (rows.empty()) return std::nullopt;
   const Row& row = rows[0];
@@ -95,7 +95,7 @@ std::optional<Source::Slot> Source::slot() {
     fail(ExitCode::Config, "slot {} belongs to another database of this server; give this group another name",
          name);
   return Slot{parse_lsn(row[0]), row[1] == "t", row[2] == "t",
-              static_cast<uint64_t>(std::max(std::stoll(row[3]), 0LL))};
+              static_cast<uint64_t>(std::max(std::stoll(row[3]), 0LL)), parse_lsn(row[5])};
 }
 
 void Source::create() {

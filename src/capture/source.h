@@ -26,6 +26,7 @@ class Source {
     bool is_active = false;
     bool is_lost = false;
     uint64_t retained_bytes = 0;
+    Lsn restart = 0;  // where each reading begins
   };
   struct Tables {
     std::map<TableId, SourceTable> selected;

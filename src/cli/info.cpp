@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "status_output.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/capture/extract.h"
 #include "trailkeep/operations/installation.h"
 
 namespace trailkeep::cli {
@@ -19,10 +20,24 @@ void fail_if_unwell(const Status& status) {
   fail(static_cast<ExitCode>(status.exit_code), "group {} has abended", status.group);
 }
 
+// The source's log piles up most while no process is there to tell of it.
+Status present_status_of(const params::GroupSpec& group) {
+  Status status = operations::status_of(group);
+  if (group.role != params::GroupSpec::Role::Extract || status.state < operations::State::Stopped)
+    return status;
+  status.retained_wal_bytes.reset();
+  try {
+    status.retained_wal_bytes = capture::retained_wal_bytes(group);
+  } catch (const Error& error) {
+    status.warnings.emplace_back(error.what());
+  }
+  return status;
+}
+
 Status status_or_problem(const operations::ConfiguredGroup& configured) {
   std::string problem = configured.problem;
   try {
-    if (configured.group) return operations::status_of(*configured.group);
+    if (configured.group) return present_status_of(*configured.group);
   } catch (const Error& error) {
     problem = error.what();
   }
@@ -67,7 +82,7 @@ void print_overview(const std::vector<Status>& statuses) {
 
 void show_info(const StatusArguments& arguments) {
   if (!arguments.group.file.empty() && !equal_ignoring_case(arguments.group.file, "all")) {
-    const Status status = operations::status_of(arguments.group.load_any());
+    const Status status = present_status_of(arguments.group.load_any());
     arguments.show(status, [&] { print_facts(all_facts(status)); });
     return fail_if_unwell(status);
   }

@@ -121,7 +121,7 @@ class FeedDaemon {
     status.at_eof = facts.at_end;
     if (facts.at_end) status.lag = status.lag_at_checkpoint = 0ms;
     status.counts = status.totals;
-    status.retained_wal_bytes = facts.retained_wal_bytes;
+    if (!own_.stopped_at) status.retained_wal_bytes = facts.retained_wal_bytes;
     status.activity = facts.activity;
     status.warnings = facts.warnings;
     if (watch_) note_trail(status);

@@ -238,7 +238,7 @@ void NewRecord::append_part(std::string& out, size_t from, size_t length) const 
   if (!user_tokens.empty() && is_last) put_token(out, 'U', user_tokens, order);
   if (extension.is_present) {
     std::array<char, own::kBytes> token{own::kMark[0], own::kMark[1], own::kThisVersion,
-                                        extension.is_snapshot};
+                                        extension.is_snapshot ? '\1' : '\0'};
     store<uint32_t>(token.data() + own::kEarlierBytes, from, order);
     put_token(out, own::kToken, {token.data(), token.size()}, order);
     const std::string_view so_far = std::string_view(out).substr(start);

@@ -254,7 +254,9 @@ TEST_F(Capture, ALostSlotStopsTheGroupAndANewStartLoadsAgain) {
   on_both(kItems);
   source.exec("INSERT INTO t VALUES (1)");
   carry_over();
+  EXPECT_THAT(call({"info"}), succeeds({"STOPPED", "Retained WAL"}));
   source.exec("SELECT pg_drop_replication_slot('trailkeep_e'); UPDATE t SET id = 2");
+  EXPECT_THAT(call({"info"}).out, Not(HasSubstr("Retained WAL")));
   EXPECT_THAT(extract(), exits(65, {"is gone", "--remove"}));
   EXPECT_THAT(call({"extract", "--remove"}), exits(64));
   EXPECT_THAT(call({"extract", "--remove", "--yes"}), succeeds());

@@ -16,6 +16,9 @@ void extract(const params::GroupSpec& group, bool once, trail::Feed& feed);
 // Finds what the source lacks, and changes nothing. Returns the tables that would be captured.
 std::vector<std::string> check_source(const params::GroupSpec& group);
 
+// Nothing if the group has no slot.
+std::optional<uint64_t> retained_wal_bytes(const params::GroupSpec& group);
+
 // Drops the group's slot and publication. The trail stays.
 void remove_from_source(const params::GroupSpec& group);
 
