@@ -77,6 +77,9 @@ TEST_F(Pump, CarriesAGrowingTrailOverCutsAndNewFiles) {
   }));
   sending.signal(SIGTERM);
   EXPECT_THAT(sending.wait(), succeeds());
+  const Outcome purged = run_trailkeep({"purge", folder / "p.yaml", "--keep", "0 seconds", "--yes"});
+  EXPECT_THAT(purged, succeeds({"To be removed: 1 file"}));
+  EXPECT_THAT(purged.out, testing::Not(testing::HasSubstr("warning")));
 }
 
 TEST_F(Pump, CarriesGoldenGatesFileAndTheHeaderThatItUpdates) {
