@@ -99,7 +99,7 @@ void print_as_of(const AsOfArguments& arguments) {
   const uint64_t last_seq = last_seq_at(snapshot, table, point);
   const history::Definition& definition = table.definition_at(last_seq);
   const auto filter = history::RowFilter::parse(arguments.keys, definition);
-  if (!arguments.json) warn_if_not_reached(snapshot, point);
+  warn_if_not_reached(snapshot, point);
 
   std::string out;
   AlignedColumns aligned;

@@ -64,7 +64,7 @@ void print_log(const LogArguments& arguments) {
                 (arguments.json ? append_json_step : append_text_step)(out, step);
                 flush_to_standard_output(out);
               });
-  if (!any && !arguments.json) log::info("{} has no such row", table.name.text());
+  if (!any) log::info("{} has no such row", table.name.text());
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ struct PruneArguments {
   GroupArguments group;
   PointArguments point;
   std::optional<uint64_t> keep_days;
+  std::vector<std::string> digests;
   Confirmation confirmation;
 };
 
@@ -33,15 +34,23 @@ void prune_history(const PruneArguments& arguments) {
   const Csn* csn = std::get_if<Csn>(&point);
   const std::string where = csn != nullptr ? "CSN " + csn->text() : to_iso(std::get<Instant>(point));
   const auto target = target::connect(apply::login_for(group));
-  const auto pruned = history::prune(*target, group, real_files(), point, [&](const auto& tables) {
+  const auto confirm = [&](const std::vector<history::PrunedTable>& tables) {
     std::string preview = fmt::format("Group {} loses its history before {}, for good", group.name, where);
     for (const history::PrunedTable& table : tables) {
       preview += fmt::format("\n  {}: {} rows go, and a baseline of {} takes their place",
                              printable(table.name.text()), table.removed_rows, table.baseline_rows);
     }
     arguments.confirmation(preview);
-  });
-  fmt::print("{} before {}\n", pruned.empty() ? "there is nothing to prune" : "pruned all", where);
+  };
+  bool has_pruned = false;
+  history::prune(*target, {group, real_files(), arguments.digests}, point, confirm,
+                 [&](const history::PrunedTable& table, const history::Head& head) {
+                   has_pruned = true;
+                   fmt::print("pruned {}; head: {}\n", printable(table.name.text()), head.text());
+                   std::fflush(stdout);
+                 });
+  if (!has_pruned) return fmt::print("there is nothing to prune before {}\n", where);
+  fmt::print("pruned all before {}; keep the last head, for `trailkeep verify --digest`\n", where);
 }
 
 }  // namespace
@@ -53,6 +62,7 @@ void add_prune(Command program) {
   arguments->point.declare(command);
   arguments->confirmation.declare(command);
   command.option("--keep-days", "N", arguments->keep_days, "In place of those: so many days ago")
+      .option("--digest", "HEAD", arguments->digests, "A kept head to verify against first; may be repeated")
       .examples("  trailkeep prune orders.yaml --keep-days 2555 --yes")
       .action([arguments] { prune_history(*arguments); });
 }

@@ -1,4 +1,5 @@
 #include <memory>
+#include <utility>
 
 #include "commands.h"
 #include "group_arguments.h"
@@ -12,20 +13,8 @@ struct VerifyArguments {
   GroupArguments group;
   std::vector<std::string> digests;
   bool against_trail = false;
+  bool adopt_key = false;
 };
-
-std::vector<history::Witness> witnesses_for(const params::GroupSpec& group,
-                                            const VerifyArguments& arguments) {
-  std::vector<history::Witness> witnesses = history::read_witnesses(group, real_files());
-  for (const std::string& text : arguments.digests) {
-    const auto head = history::Head::parse(text);
-    if (!head)
-      fail(ExitCode::Usage, "{} is not what `trailkeep digest` prints: a number, a colon and 64 digits",
-           text);
-    witnesses.push_back({*head, "--digest"});
-  }
-  return witnesses;
-}
 
 void print_verification(const history::Verification& result, const std::vector<history::Witness>& witnesses) {
   for (const history::Entry& event : result.events) {
@@ -49,35 +38,57 @@ void print_verification(const history::Verification& result, const std::vector<h
     fmt::print("no head from outside the database was there to compare with; see --digest\n");
 }
 
-void verify_history(const VerifyArguments& arguments) {
-  const params::GroupSpec group = arguments.group.load();
-  const std::string key = history::seal_key_of(group, real_files());
-  const std::vector<history::Witness> witnesses = witnesses_for(group, arguments);
+// Throws Error(Data) if there is a fault. Returns the head.
+history::Head verify_against(const history::Evidence& evidence, bool against_trail) {
+  const params::GroupSpec& group = evidence.group;
   const auto target = target::connect(apply::read_only_login_for(group));
   history::Snapshot snapshot(*target, group.name);
-  history::Verification result = verify(snapshot, key, witnesses);
+  history::Verification result = verify(snapshot, evidence);
   const apply::Checkpoint checkpoint =
       apply::CheckpointTable(*target, group.name).read().value_or(apply::Checkpoint());
-  if (checkpoint.next_history_seq > result.last_seq + 1) {
+  const bool is_illegible = result.head.number == 0 && result.faults.count > 0;
+  if (!is_illegible && checkpoint.next_history_seq > result.last_seq + 1) {
     result.faults.add(fmt::format("_seq {} to {} were written, says the checkpoint, but their seals are gone",
                                   result.last_seq + 1, checkpoint.next_history_seq - 1));
   }
   if (checkpoint.revision == 0 && result.head.number == 0 && result.faults.count == 0)
     fail(ExitCode::Config, "group {} has written nothing to {}", group.name,
          target::without_password(group.target_url));
-  if (arguments.against_trail) {
+  if (against_trail) {
     for (const auto& [end, count] : apply::audit_against_trail(group, {}, snapshot, checkpoint, result))
       fmt::print("{:>10} {}\n", count, end);
   }
-  print_verification(result, witnesses);
+  print_verification(result, evidence.witnesses);
   std::fflush(stdout);
   if (result.faults.count > 0)
     fail(ExitCode::Data, "the history of group {} does not verify; faults: {}", group.name,
          result.faults.count);
+  return result.head;
 }
 
-void print_digest(const GroupArguments& arguments) {
-  const params::GroupSpec group = arguments.load();
+void verify_history(const VerifyArguments& arguments) {
+  const params::GroupSpec group = arguments.group.load();
+  verify_against({group, real_files(), arguments.digests}, arguments.against_trail);
+}
+
+void verify_and_adopt_key(const VerifyArguments& arguments) {
+  const params::GroupSpec group = arguments.group.load();
+  history::Evidence evidence(group, real_files(), arguments.digests);
+  const std::string key = std::exchange(evidence.key, "");
+  if (key.empty()) fail(ExitCode::Config, "give the key as seal_key_file or as the credential seal_key");
+  const auto target = target::connect(apply::login_for(group));
+  history::Chain chain(*target, group.name);
+  if (chain.head().number == 0) return fmt::print("there is no seal yet, so the first will be keyed\n");
+  if (!chain.find("keyed = 1 LIMIT 1").empty())
+    fail(ExitCode::Config, "group {} has keyed seals already, and its key cannot be changed", group.name);
+  const history::Head head = adopt_key(*target, group.name, key, verify_against(evidence, false));
+  fmt::print("adopted the key; head: {}\n", head.text());
+}
+
+void print_digest(const VerifyArguments& arguments) {
+  if (arguments.adopt_key) return verify_and_adopt_key(arguments);
+  if (!arguments.digests.empty()) fail(ExitCode::Usage, "--digest goes with --adopt-key");
+  const params::GroupSpec group = arguments.group.load();
   const auto target = target::connect(apply::read_only_login_for(group));
   const history::Head head = history::Chain(*target, group.name).head();
   if (head.number == 0) fail(ExitCode::Data, "group {} has no seal yet", group.name);
@@ -99,7 +110,11 @@ void add_verify(Command program) {
 
   Command digest = program.subcommand("digest", "Print the head of the seals, to keep outside the database");
   arguments->group.declare(digest);
-  digest.action([arguments] { print_digest(arguments->group); });
+  digest
+      .flag("--adopt-key", arguments->adopt_key, "Verify the unkeyed seals, then seal them with the new key")
+      .option("--digest", "HEAD", arguments->digests,
+              "With that: a kept head to verify against; may be repeated")
+      .action([arguments] { print_digest(*arguments); });
 }
 
 }  // namespace trailkeep::cli

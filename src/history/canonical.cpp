@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "trailkeep/history/record.h"
-#include "whole_values.h"
 
 namespace trailkeep::history {
 namespace {
@@ -35,7 +34,7 @@ void append_canonical(std::string& out, const Value& value) {
     case Value::Kind::Bytes: return append_counted(out, 'B', value.view());
     case Value::Kind::Decimal:
     case Value::Kind::BigDecimal:
-      append_shortest_number(out += 'D', value);
+      append_text(out += 'D', value);
       out += ';';
       break;
     case Value::Kind::Float: {

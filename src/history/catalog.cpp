@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "table_traits.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/trail/defgen.h"
@@ -100,6 +101,20 @@ std::vector<size_t> key_columns_of(const trail::TableDef& source) {
   }
   if (key.size() == source.columns.size()) key.clear();
   return key;
+}
+
+bool has_its_own_source(const HistoryTable& table) {
+  return std::ranges::all_of(table.definitions,
+                             [&](const Definition& each) { return each.source.name == table.source; });
+}
+
+bool keys_may_repeat(const HistoryTable& table, const Definition& definition) {
+  const auto is_key_or_lob = [](const trail::ColumnDef& column) {
+    return column.key || trail::may_be_lob(column);
+  };
+  return definition.key.empty() || std::ranges::any_of(table.definitions, [&](const Definition& each) {
+           return each.key == definition.key && std::ranges::all_of(each.source.columns, is_key_or_lob);
+         });
 }
 
 Catalog::Catalog(target::Target& target, std::string group)
@@ -202,6 +217,8 @@ const HistoryTable& Snapshot::chosen() const {
   if (table == tables.end() || table->schema == nullptr)
     fail(ExitCode::Data, "history table {} has been dropped", chosen_);
   if (table->has_damaged_definition) fail(ExitCode::Data, "a stored definition of {} is damaged", chosen_);
+  if (!has_its_own_source(*table))
+    fail(ExitCode::Data, "the record of the source of {} has been edited; run `trailkeep verify`", chosen_);
   if (table->definitions.empty()) fail(ExitCode::Data, "history table {} has no row yet", chosen_);
   return *table;
 }

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "sha256.h"
+#include "span.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/history/record.h"
@@ -18,7 +19,6 @@ using target::count_value;
 using target::integer_column;
 using target::text_column;
 
-constexpr int kChainFormat = 1;
 constexpr size_t kShortestKeyBytes = 16;
 constexpr size_t kLongestKeyBytes = 4096;
 constexpr size_t kLinkDigits = 64;
@@ -134,6 +134,13 @@ Head Chain::head_to_extend() {
     fail(ExitCode::Config,
          "the seals of group {} are keyed; give the key as seal_key_file or as the credential seal_key",
          group_);
+  }
+  if (!last[0].is_keyed && has_key()) {
+    fail(
+        ExitCode::Config,
+        "there is a seal key, but seal {} of group {} is not keyed: if the key is new, run `trailkeep digest "
+        "PARAMS --adopt-key`; if it is not, the seals were forged",
+        last[0].number, group_);
   }
   if (last[0].is_keyed && link_of(last[0], last.size() > 1 ? last[1].link : "") != last[0].link) {
     fail(ExitCode::Config,

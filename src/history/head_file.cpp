@@ -1,7 +1,9 @@
 #include "trailkeep/history/head_file.h"
 
 #include <algorithm>
+#include <sstream>
 
+#include "pruning_heads.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
@@ -11,6 +13,7 @@ namespace {
 
 constexpr std::string_view kHeadFileFormat = "format 1";
 constexpr size_t kLargestHeadFile = 4096;
+constexpr size_t kLargestPruningsFile = size_t{16} << 20;
 constexpr auto kHeadLogInterval = std::chrono::minutes(5);
 
 std::string head_name(const params::GroupSpec& group) { return group.name + ".head"; }
@@ -19,7 +22,34 @@ std::optional<Head> head_in(std::string_view text) {
   return text.starts_with(kHeadFileFormat) ? Head::parse(text.substr(kHeadFileFormat.size())) : std::nullopt;
 }
 
+// A group with no head to go by takes the chain as it finds it, with its prunings.
+void accept_prunings(const params::GroupSpec& group, FileSystem& files, Chain& chain) {
+  const std::vector<Entry> last =
+      chain.find("kind = ? AND keyed = 0 ORDER BY number DESC LIMIT 1", {Value::text(kPruningEntry)});
+  if (!last.empty()) save_pruning_heads(group, files, {{last[0].number, last[0].link}});
+}
+
 }  // namespace
+
+std::string pruning_heads_path(const params::GroupSpec& group) {
+  return join_path(group.state_dir, group.name + ".pruned");
+}
+
+std::vector<Head> read_pruning_heads(const params::GroupSpec& group, FileSystem& files) {
+  std::istringstream text(read_file(files, pruning_heads_path(group), kLargestPruningsFile).value_or(""));
+  std::vector<Head> heads;
+  for (std::string line; std::getline(text, line);) {
+    if (const std::optional<Head> head = Head::parse(line)) heads.push_back(*head);
+  }
+  return heads;
+}
+
+void save_pruning_heads(const params::GroupSpec& group, FileSystem& files, const std::vector<Head>& heads) {
+  std::string text = fmt::format("{}\n", kHeadFileFormat);
+  for (const Head& head : heads) text += head.text() + '\n';
+  files.make_folders(group.state_dir);
+  files.replace_durably(pruning_heads_path(group), text);
+}
 
 std::vector<Witness> read_witnesses(const params::GroupSpec& group, FileSystem& files) {
   std::vector<Witness> witnesses;
@@ -39,12 +69,16 @@ HeadFile::~HeadFile() { write_to_log(); }
 void HeadFile::check_against(Chain& chain) {
   const std::string path = join_path(group_.state_dir, head_name(group_));
   const std::optional<std::string> text = read_file(files_, path, kLargestHeadFile);
-  if (!text) return;
+  if (!text) {
+    if (read_pruning_heads(group_, files_).empty()) accept_prunings(group_, files_, chain);
+    return;
+  }
   if (const std::optional<Head> head = head_in(*text)) {
     const std::vector<Entry> found = chain.read(head->number, 1);
     if (!found.empty() && Head{found[0].number, found[0].link} == *head) return;
     const std::string aside = fmt::format("{}-{}.lost", path, head->link.substr(0, 8));
     files_.replace_durably(aside, *text);
+    accept_prunings(group_, files_, chain);
     log::warn(
         "the target's seals no longer include {}: it was restored, or its history was edited\n"
         "  `trailkeep verify` fails until {} is removed",

@@ -75,7 +75,7 @@ std::vector<std::string> our_indexes(target::Target& target, const TableName& ta
 }
 
 // An index is named after what it is, so its name shows whether it is still the one that is wanted.
-void keep_only(target::Target& target, const TableName& table, const std::vector<std::string>& bodies) {
+bool keep_only(target::Target& target, const TableName& table, const std::vector<std::string>& bodies) {
   std::map<std::string, std::string> missing;
   for (const std::string& body : bodies)
     missing.emplace(std::string(kIndexPrefix) + sha256(table.text() + body).substr(0, 16), body);
@@ -93,12 +93,13 @@ void keep_only(target::Target& target, const TableName& table, const std::vector
                                      target.quote(table), body));
   }
   target.run_ddl(statements);
+  return !statements.empty();
 }
 
 }  // namespace
 
-void ensure_indexes(target::Target& target, const TableSchema& table, const trail::TableDef& recorded) {
-  keep_only(target, table.name, index_bodies(target, table, recorded));
+bool ensure_indexes(target::Target& target, const TableSchema& table, const trail::TableDef& recorded) {
+  return keep_only(target, table.name, index_bodies(target, table, recorded));
 }
 
 void drop_indexes(target::Target& target, const TableName& table) { keep_only(target, table, {}); }

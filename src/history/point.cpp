@@ -1,5 +1,7 @@
 // From a CSN or a time to a _seq.
 
+#include <algorithm>
+
 #include "sql_text.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/history/chain.h"
@@ -39,16 +41,25 @@ uint64_t last_seq_at_time(Snapshot& snapshot, Instant time) {
   DateTime stated = to_date_time(time);
   stated.zone = DateTime::Zone::Stated;
   const Value bound = target.dialect() == target::Dialect::Sqlite ? Value::date_time(stated) : instant;
-  const std::vector<Entry> first =
-      Chain(target, snapshot.group)
-          .find("kind = ? AND latest_time > ? ORDER BY first_seq LIMIT 1", {Value::text(kRowsEntry), bound});
+  Chain chain(target, snapshot.group);
+  const auto seals_of_later_rows = [&](std::string_view rest) {
+    return chain.find(fmt::format("kind = ? AND latest_time > ? {}", rest), {Value::text(kRowsEntry), bound});
+  };
+  const std::vector<Entry> first = seals_of_later_rows("ORDER BY first_seq LIMIT 1");
   if (first.empty()) return kEndOfHistory;
   uint64_t later = first[0].last_seq;
-  for (const HistoryTable& table : snapshot.tables) {
-    if (table.definitions.empty()) continue;
+  for (const Entry& seal : seals_of_later_rows(fmt::format("AND first_seq < {} ORDER BY first_seq", later))) {
+    if (seal.first_seq >= later) break;
+    const auto found =
+        std::ranges::find(snapshot.tables, seal.table, [](const auto& each) { return each.name.text(); });
+    HistoryTable table{.name = found == snapshot.tables.end() ? TableName() : found->name};
+    if (found == snapshot.tables.end() || !Catalog(target, snapshot.group).describe(table)) {
+      fail(ExitCode::Data,
+           "history table {} has been dropped, and it decides where that time falls; use --csn", seal.table);
+    }
     const std::string sql =
         fmt::format("SELECT _seq FROM {} WHERE _seq BETWEEN {} AND {} AND _commit_time > ?",
-                    target.quote(table.name), first[0].first_seq, later);
+                    target.quote(table.name), seal.first_seq, later);
     target.run(sql, {&bound, 1}, [&](auto /*names*/, std::span<const Value> row) {
       later = std::min(later, target::count_in(row[0]));
       return true;

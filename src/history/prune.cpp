@@ -3,12 +3,13 @@
 #include <map>
 
 #include "partitions.h"
+#include "pruning_heads.h"
 #include "replay.h"
 #include "row_maker.h"
 #include "span.h"
 #include "trailkeep/base/error.h"
-#include "trailkeep/history/verify.h"
 #include "views.h"
+#include "whole_values.h"
 
 namespace trailkeep::history {
 namespace {
@@ -25,12 +26,20 @@ struct PrunePlan {
 
 class Pruner {
  public:
-  Pruner(target::Target& target, const std::string& group, const std::string& key, const Point& point)
+  Pruner(target::Target& target, const Evidence& evidence, const Point& point)
       : target_(target),
+        evidence_(evidence),
         point_(point),
-        catalog_(target, group),
-        chain_(target, group, key),
+        catalog_(target, evidence.group.name),
+        chain_(target, evidence.group.name, evidence.key),
         baselines_(kBaselineMegabytes) {}
+
+  void verify_first(Snapshot& snapshot) {
+    const Verification result = verify(snapshot, evidence_);
+    if (result.faults.count > 0)
+      fail(ExitCode::Data, "history does not verify, so none is pruned: {}", result.faults.first.front());
+    if (result.last_pruning.number > 0) heads_.push_back(result.last_pruning);
+  }
 
   // Nothing if the table has no row to lose.
   std::optional<PrunePlan> plan(Snapshot& snapshot, const HistoryTable& table) {
@@ -70,7 +79,8 @@ class Pruner {
     return plan;
   }
 
-  void carry_out(PrunePlan& plan, Instant now) {
+  // Returns the new head.
+  Head carry_out(PrunePlan& plan, Instant now) {
     HistoryTable& table = plan.table;
     Pruning& pruning = *table.pruning;
     catalog_.prunings.create_if_missing();
@@ -90,12 +100,21 @@ class Pruner {
       return all;
     });
     catalog_.write_pruning(table.name, pruning);
+    vouch_for_pruning();
     target_.commit();
-    // Its as-of functions know how far back they can answer.
-    if (target_.dialect() == target::Dialect::PostgreSql) Views(target_).build(table);
+    return heads_.back();
   }
 
  private:
+  void vouch_for_pruning() {
+    const std::vector<Entry> added =
+        chain_.find(fmt::format("kind = ? AND number > {}", heads_.empty() ? 0 : heads_.back().number),
+                    {Value::text(kPruningEntry)});
+    if (added.size() != 1) fail(ExitCode::Data, "someone else has added a pruning to the seals meanwhile");
+    heads_.push_back({added[0].number, added[0].link});
+    if (!chain_.has_key()) save_pruning_heads(evidence_.group, evidence_.files, heads_);
+  }
+
   static std::string prefix_of(const HistoryTable& table) { return table.name.text() + '\0'; }
 
   // Each row takes the place of its last change.
@@ -117,7 +136,11 @@ class Pruner {
       const uint64_t seq = target::count_in(extras[Replay::kLastSeq]);
       const Definition& definition = table.definition_at(seq);
       values.clear();
-      for (const Definition::Column& column : definition.columns) values.push_back(row[column.slot]);
+      for (const Definition::Column& column : definition.columns) {
+        // A number may date from a definition with another scale.
+        const Value& value = row[column.slot];
+        values.push_back(column.type.scale ? as_in_trail(value, column.type, arena) : value);
+      }
       const Record record{seq,
                           Op::Snapshot,
                           false,
@@ -140,7 +163,9 @@ class Pruner {
   }
 
   target::Target& target_;
+  const Evidence& evidence_;
   const Point& point_;
+  std::vector<Head> heads_;  // of the last pruning before ours, and of ours
   Catalog catalog_;
   Chain chain_;
   Shelf baselines_;                // by table and _seq
@@ -149,20 +174,18 @@ class Pruner {
 
 }  // namespace
 
-std::vector<PrunedTable> prune(target::Target& target, const params::GroupSpec& group, FileSystem& files,
-                               const Point& point,
-                               const std::function<void(const std::vector<PrunedTable>&)>& confirm) {
+void prune(target::Target& target, const Evidence& evidence, const Point& point,
+           const std::function<void(const std::vector<PrunedTable>&)>& confirm,
+           const std::function<void(const PrunedTable&, const Head&)>& report) {
+  const params::GroupSpec& group = evidence.group;
   if (!target.try_lock(group.name + " prune"))
     fail(ExitCode::Temporary, "group {} is being pruned already", group.name);
-  const std::string key = seal_key_of(group, files);
-  const std::vector<Witness> witnesses = read_witnesses(group, files);
-  Pruner pruner(target, group.name, key, point);
+  Pruner pruner(target, evidence, point);
   std::vector<PrunePlan> plans;
   std::vector<PrunedTable> pruned;
   {
     Snapshot snapshot(target, group.name);
-    if (const Faults faults = verify(snapshot, key, witnesses).faults; faults.count > 0)
-      fail(ExitCode::Data, "history does not verify, so none is pruned: {}", faults.first.front());
+    pruner.verify_first(snapshot);
     for (const HistoryTable& table : snapshot.tables) {
       std::optional<PrunePlan> plan = table.definitions.empty() ? std::nullopt : pruner.plan(snapshot, table);
       if (!plan) continue;
@@ -171,8 +194,18 @@ std::vector<PrunedTable> prune(target::Target& target, const params::GroupSpec& 
     }
   }
   if (!pruned.empty()) confirm(pruned);
-  for (PrunePlan& plan : plans) pruner.carry_out(plan, real_clock().now());
-  return pruned;
+  size_t done = 0;
+  try {
+    for (PrunePlan& plan : plans) {
+      report(plan.counts, pruner.carry_out(plan, real_clock().now()));
+      ++done;
+      // Its as-of functions know how far back they can answer.
+      if (target.dialect() == target::Dialect::PostgreSql) Views(target).build(plan.table);
+    }
+  } catch (const Error& error) {
+    fail(error.code(), "stopped after pruning {} of {} tables; run it again for the rest: {}", done,
+         plans.size(), error.what());
+  }
 }
 
 }  // namespace trailkeep::history

@@ -3,9 +3,33 @@
 
 #include "trailkeep/base/error.h"
 #include "trailkeep/history/record.h"
+#include "trailkeep/value/number.h"
 #include "whole_values.h"
 
 namespace trailkeep::history {
+namespace {
+
+constexpr ColumnType kCommitTimeType{.family = ColumnType::Family::TimestampTz, .fraction_digits = 6};
+
+// SQL compares a value that is kept as text by its spelling, so another spelling hides the row from queries.
+bool is_spelt_as_written(const Value& stored, const Value& read, const Definition::Column& column,
+                         const TableSchema& table, bool is_sqlite) {
+  if (read.kind() == Value::Kind::Decimal || read.kind() == Value::Kind::BigDecimal) {
+    if (stored.kind() == Value::Kind::Text) return to_text(read) == stored.view();
+    return !is_sqlite || scale_of(stored) == scale_of(read);
+  }
+  if (!is_sqlite || read.kind() != Value::Kind::DateTime) return true;
+  if (stored.kind() != Value::Kind::DateTime) return false;
+  const DateTime time = stored.as_date_time();
+  if (time != usual_spelling(time, column.type)) return false;
+  const bool is_date = column.type.family == ColumnType::Family::Date;
+  if (is_date == (time.parts == DateTime::Parts::DateOnly)) return true;
+  // A date has a time of day once its column has been widened.
+  const auto kept = std::ranges::find(table.columns, column.name, &TargetColumn::name);
+  return is_date && kept != table.columns.end() && kept->type.family != ColumnType::Family::Date;
+}
+
+}  // namespace
 
 void RecordReader::visit(uint64_t first, uint64_t last, const Visitor& visit) {
   this->visit(fmt::format("WHERE _seq BETWEEN {} AND {} ORDER BY _seq", first, last), {}, visit);
@@ -28,6 +52,10 @@ void RecordReader::visit(std::string_view rest, std::span<const Value> parameter
     record.is_intact = op != kOpNames.end() && (record.is_before || word(Own::Image) == "after") &&
                        has_time && own(Own::CommitTime).as_date_time().nanos % 1000 == 0 &&
                        own(Own::Seq).kind() == Value::Kind::Decimal && own(Own::Seq).as_decimal().scale == 0;
+    if (has_time && target_.dialect() == target::Dialect::Sqlite) {
+      record.is_intact &= own(Own::CommitTime).as_date_time() ==
+                          usual_spelling(to_date_time(record.commit_time), kCommitTimeType);
+    }
 
     if (const Definition& in_force = table_.definition_at(record.seq); &in_force != definition_)
       use(in_force, names);
@@ -64,8 +92,12 @@ void RecordReader::use(const Definition& definition, std::span<const std::string
 
 void RecordReader::read_values(std::span<const Value> row, Record& record) {
   arena_.clear();
-  for (size_t i = 0; i < values_.size(); ++i)
-    values_[i] = as_in_trail(row[places_[i]], definition_->columns[i].type, arena_);
+  const bool is_sqlite = target_.dialect() == target::Dialect::Sqlite;
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const Definition::Column& column = definition_->columns[i];
+    values_[i] = as_in_trail(row[places_[i]], column.type, arena_);
+    record.is_intact &= is_spelt_as_written(row[places_[i]], values_[i], column, *table_.schema, is_sqlite);
+  }
   record.values = values_;
   for (const size_t place : unused_) record.is_intact &= row[place].is_null();
   if (const size_t exact = own_[static_cast<size_t>(Own::Exact)]; exact < row.size() && !row[exact].is_null())

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "table_traits.h"
+#include "trailkeep/base/error.h"
 #include "whole_values.h"
 
 namespace trailkeep::history {
@@ -51,12 +53,17 @@ Replay::Replay(const HistoryTable& table, Options options)
     : table_(table),
       options_(std::move(options)),
       definition_(&table.definitions.front()),
+      is_keyed_(!keys_may_repeat(table, *definition_)),
       filings_{table.matched_by(*definition_)},
       rows_(std::make_unique<Shelf>(kRowsMegabytes)),
       waiting_(kMovesMegabytes),
       arrivals_(kMovesMegabytes) {}
 
 void Replay::feed(const Record& record, const Definition& definition) {
+  if (!record.is_intact) {
+    fail(ExitCode::Data, "{}: _seq {} holds what trailkeep never writes; run `trailkeep verify`",
+         table_.name.text(), record.seq);
+  }
   scratch_.clear();
   for (const Value& part : {record.csn, record.transaction_id, target::instant_value(record.commit_time)})
     append_identity(scratch_, part);
@@ -113,6 +120,7 @@ void Replay::adopt(const Definition& definition) {
   const bool is_rekeyed =
       definition.key != definition_->key || table_.matched_by(definition) != filings_.back();
   definition_ = &definition;
+  is_keyed_ = !keys_may_repeat(table_, definition);
   if (is_rekeyed) filings_.push_back(table_.matched_by(definition));
   if (is_rekeyed || !forgotten.empty()) refile(forgotten);
 }
@@ -153,7 +161,7 @@ void Replay::end_transaction() {
 }
 
 void Replay::insert(const Record& record) {
-  key_of(after_, filings_.size() - 1, key_);
+  has_partial_keys_ |= !key_of(after_, filings_.size() - 1, key_);
   start_row(record.seq);
   lay_over(after_);
   stamp(record);
@@ -177,6 +185,7 @@ void Replay::update(const Record& record, Image before, Image after) {
   lay_over(after);
   stamp(record);
   tell(record, old_row_, row_);
+  if (!is_keyed()) has_partial_keys_ |= !key_of(row_, latest, new_key_);
 
   if (new_key_ == key_ && place_.starts_with(key_)) return rows_->put(place_, row_);
   if (new_key_ == key_ && place_.empty() && is_keyed()) return rows_->put(key_, row_);
@@ -236,12 +245,18 @@ bool Replay::load(Shelf& shelf, std::string_view prefix, Image likeness) {
 bool Replay::find(Image before) {
   const bool knows_key = key_of(old_row_, filings_.size() - 1, key_);
   if (is_keyed() && has_moves_ && meets_stranger(before)) return false;
-  if (is_keyed() ? load(*rows_, key_) : load(*rows_, knows_key ? key_ : key_.substr(0, 1), old_row_))
-    return true;
+  if (is_keyed() ? load(*rows_, key_) : find_among_equals(before, knows_key)) return true;
   for (size_t filing = filings_.size() - 1; filing-- > 0;) {
     if (key_of(old_row_, filing, scratch_) && load(*rows_, scratch_, before)) return true;
   }
   return false;
+}
+
+bool Replay::find_among_equals(Image before, bool knows_key) {
+  // With a key, the other columns of an after image are new values. With none, they name the row.
+  if (!definition_->key.empty() && knows_key) return load(*rows_, key_, before);
+  if (knows_key && load(*rows_, key_, old_row_)) return true;
+  return (!knows_key || has_partial_keys_) && load(*rows_, key_.substr(0, 1), old_row_);
 }
 
 // If the before row differs from the row that has just moved to this key, the key had a holder that history

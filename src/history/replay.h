@@ -42,10 +42,11 @@ class Replay {
   void erase(const Record& record);
   void truncate(const Record& record);
 
-  bool is_keyed() const { return !definition_->key.empty(); }
+  bool is_keyed() const { return is_keyed_; }
   bool key_of(Image image, size_t filing, std::string& key) const;
   bool load(Shelf& shelf, std::string_view prefix, Image likeness = {});
   bool find(Image before);
+  bool find_among_equals(Image before, bool knows_key);
   bool meets_stranger(Image before);
   void start_row(uint64_t seq);
   void lay_over(Image image);
@@ -56,13 +57,15 @@ class Replay {
   const HistoryTable& table_;
   Options options_;
   const Definition* definition_;
+  bool is_keyed_;
   // The slots by which rows are filed. A row that lacks part of the latest key stays under an earlier one.
   std::vector<std::vector<size_t>> filings_;
 
-  std::unique_ptr<Shelf> rows_;  // by filing and key; where keys may repeat, then by _seq
-  Shelf waiting_;                // for a key that is taken: by that key and _seq
-  Shelf arrivals_;               // images of the rows that this transaction moved to a key that looked free
-  bool has_moves_ = false;       // in this transaction
+  std::unique_ptr<Shelf> rows_;    // by filing and key; where keys may repeat, then by _seq
+  Shelf waiting_;                  // for a key that is taken: by that key and _seq
+  Shelf arrivals_;                 // images of the rows that this transaction moved to a key that looked free
+  bool has_moves_ = false;         // in this transaction
+  bool has_partial_keys_ = false;  // among rows whose keys may repeat
   std::string transaction_;
   std::string scratch_;
 

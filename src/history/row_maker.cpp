@@ -24,7 +24,7 @@ RowMaker::RowMaker(const params::GroupSpec& group, const trail::TableDef& record
   for (const trail::ColumnDef& source : recorded.columns) {
     const std::string name = to_lower(source.name);
     const ColumnType type = trail::type_of(source);
-    Column& column = columns_.emplace_back(Column{place_in(table, name), type.family});
+    Column& column = columns_.emplace_back(Column{place_in(table, name), type});
     if (column.place == table.columns.size())
       fail(ExitCode::Data, "{} has no column {}", table.name.text(), name);
     const ColumnType& stored = table.columns[column.place].type;
@@ -58,20 +58,26 @@ inline Value RowMaker::store(const Column& column, Value& value, Arena& arena, m
   if (value.is_absent()) absent_.append(1, absent_.empty() ? '[' : ',').append(column.json_name);
   if (!value.is_present()) return Value::null();
   const TargetColumn& target = table_.columns[column.place];
+  // Only a column that keeps times as text has more than microseconds.
+  const auto spelt = [&](const Value& fitted) {
+    return target.type.fraction_digits > 6 && fitted.kind() == Value::Kind::DateTime
+               ? Value::date_time(usual_spelling(fitted.as_date_time(), column.source))
+               : fitted;
+  };
   if (column.may_fall_short && !is_kept_whole(value, target.type)) {
     exact_.append(1, exact_.empty() ? '{' : ',').append(column.json_name).append(1, ':');
     append_json(exact_, value);
-    return fitter_.fit(storable_part(value, target.type), target, arena, counts);
+    return spelt(fitter_.fit(storable_part(value, target.type), target, arena, counts));
   }
   const Value stored =
       fitter_.fit(column.may_fall_short ? storable_part(value, target.type) : value, target, arena, counts);
   // A policy may have escaped text, and a time may have been given the source's zone.
-  if (column.family == ColumnType::Family::Text) {
+  if (column.source.family == ColumnType::Family::Text) {
     value = stored;
   } else if (stored.kind() == Value::Kind::DateTime) {
     value = stored.as_date_time().offset_minutes == 0 ? stored : storable_part(stored, target.type);
   }
-  return stored;
+  return spelt(stored);
 }
 
 }  // namespace trailkeep::history

@@ -18,7 +18,7 @@ class RowMaker {
  private:
   struct Column {
     size_t place = 0;
-    ColumnType::Family family = ColumnType::Family::Text;  // at the source
+    ColumnType source;
     bool may_fall_short = false;
     std::string json_name;
   };

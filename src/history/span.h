@@ -6,6 +6,8 @@
 
 namespace trailkeep::history {
 
+inline constexpr int kChainFormat = 1;
+
 // A run of one table's rows on its way to becoming one entry of the chain.
 class Span {
  public:

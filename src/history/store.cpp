@@ -85,12 +85,20 @@ void Store::prepare(const TableName& name, const params::MapSpec& map, const tra
   catalog_.definitions.create_if_missing();
   chain_->create_if_missing();
 
-  if (const TableSchema* existing = inspect(name, source)) {
+  const TableSchema* existing = inspect(name, source);
+  if (existing != nullptr) {
     evolve(*existing, wanted);
   } else {
     create(wanted, source);
   }
-  ensure_indexes(target_, *target_.describe(name), recorded);
+  const TableSchema& table = *target_.describe(name);
+  // With the same columns the writer would keep its description, and take the new index for a stranger's
+  // work.
+  if (ensure_indexes(target_, table, recorded) && existing != nullptr && *existing == table &&
+      table_named(name.text()).span && target_.dialect() != target::Dialect::PostgreSql) {
+    fail(ExitCode::Temporary, "indexed {} by the source's new key, which takes a fresh connection",
+         name.text());
+  }
   partitions_->watch(name);
 }
 

@@ -13,6 +13,7 @@
 #include <algorithm>
 
 #include "sql_text.h"
+#include "table_traits.h"
 
 namespace trailkeep::history {
 namespace {
@@ -74,13 +75,18 @@ _lives AS (
     max(s.clock) OVER w AS valid_from, coalesce(lead(s.clock) OVER w, s.replaced_at, t.clock) AS valid_to,
     {sources}
   FROM _traced s JOIN {table} h ON h._seq = s.seq LEFT JOIN _truncates t ON t.era = s.era + 1
-  WHERE s.seq > 0 WINDOW w AS (PARTITION BY s.life ORDER BY s.seq))
+  WHERE s.seq > 0 WINDOW w AS (PARTITION BY s.life ORDER BY s.seq)){checked_step}
 SELECT v.life AS _row, v.valid_from AS _valid_from,
   CASE WHEN v.valid_to < v.valid_from THEN v.valid_from ELSE v.valid_to END AS _valid_to, h._csn AS _from_csn,
   z._csn AS _to_csn, v.seq AS _from_seq, v.to_seq AS _to_seq, {unknown} AS _unknown, {values}
-FROM _lives v JOIN {table} h ON h._seq = v.seq LEFT JOIN {table} z ON z._seq = v.to_seq
-WHERE v.kind NOT IN ('O', 'D') AND (z._seq IS NULL OR z._commit_time <> h._commit_time
+FROM {last_step} v JOIN {table} h ON h._seq = v.seq LEFT JOIN {table} z ON z._seq = v.to_seq
+WHERE {is_checked}v.kind NOT IN ('O', 'D') AND (z._seq IS NULL OR z._commit_time <> h._commit_time
   OR coalesce(z._csn, '') <> coalesce(h._csn, '') OR coalesce(z._txid, '') <> coalesce(h._txid, '')))";
+
+// Where these rules could part from Replay's, the query fails. The sum makes it look at every row first.
+constexpr const char* kCheckedSql = R"(,
+_checked AS (
+  SELECT v.*, sum(CASE {doubts} ELSE 0 END) OVER () AS doubts FROM _lives v JOIN {table} h ON h._seq = v.seq))";
 
 // Of a timestamp in _exact: how far its digits below a microsecond lie behind the opening quote.
 constexpr size_t kNanosecondOffset = std::string_view("YYYY-MM-DD:HH:MI:SS.FFFFFF").size();
@@ -95,6 +101,8 @@ class VersionsQuery {
     for (const size_t slot : table.matched_by(definition_))
       add_key(*std::ranges::find(definition_.columns, slot, &Definition::Column::slot));
     for (const Definition::Column& column : columns_in_view(table)) add_column(column);
+    doubt_other_keys();
+    if (keys_may_repeat(table, definition_)) doubt_equal_rows();
   }
 
   // Those that are added come last, so that the view can be replaced in place.
@@ -111,14 +119,19 @@ class VersionsQuery {
     const std::string unknown =
         is_mysql ? "concat(" + joined(unknown_, ", ") + ")" : joined(unknown_, " || ");
     using fmt::arg;
-    return fmt::format(fmt::runtime(kVersionsSql), arg("table", name_), arg("key", joined(key_, ", ")),
-                       arg("opening_key", "o." + joined(key_, ", o.")),
-                       arg("key_values", joined(key_values_, ", ")),
-                       arg("key_changes", joined(key_changes_, " OR ")),
-                       arg("keyed", definition_.key.empty() ? "1 = 0" : "1 = 1"),
-                       arg("images_differ", joined(images_differ_, " OR ")),
-                       arg("sources", joined(sources_, ",\n    ")), arg("values", joined(values_, ",\n  ")),
-                       arg("unknown", "nullif(substr(" + unknown + ", 2), '')"), arg("clock", clock));
+    const std::string checked = doubts_.empty() ? ""
+                                                : fmt::format(fmt::runtime(kCheckedSql), arg("table", name_),
+                                                              arg("doubts", joined(doubts_, "\n    ")));
+    return fmt::format(
+        fmt::runtime(kVersionsSql), arg("table", name_), arg("key", joined(key_, ", ")),
+        arg("opening_key", "o." + joined(key_, ", o.")), arg("key_values", joined(key_values_, ", ")),
+        arg("key_changes", joined(key_changes_, " OR ")),
+        arg("keyed", keys_may_repeat(table_, definition_) ? "1 = 0" : "1 = 1"), arg("checked_step", checked),
+        arg("last_step", checked.empty() ? "_lives" : "_checked"),
+        arg("is_checked", checked.empty() ? "" : "v.doubts = 0 AND "),
+        arg("images_differ", joined(images_differ_, " OR ")), arg("sources", joined(sources_, ",\n    ")),
+        arg("values", joined(values_, ",\n  ")), arg("unknown", "nullif(substr(" + unknown + ", 2), '')"),
+        arg("clock", clock));
   }
 
  private:
@@ -200,12 +213,82 @@ class VersionsQuery {
                                    sql_literal(target_, "," + column.name)));
   }
 
+  // No view can raise an error of its own, so this provokes one that quotes the reason. It depends on the
+  // row, or a planner would work it out ahead.
+  void doubt(std::string_view condition, std::string_view reason) {
+    const std::string text = sql_literal(target_, fmt::format("use trailkeep asof, because {}", reason));
+    const char* error =
+        target_.dialect() == Dialect::PostgreSql ? "CAST({} || substr(h._op, 1, 0) AS integer)"
+        : target_.dialect() == Dialect::MySql    ? "~0 + length(concat({}, h._op))"
+                                                 : "json_extract('0', {} || substr(h._op, 1, 0))";
+    doubts_.push_back(fmt::format("WHEN {} THEN {}", condition, fmt::format(fmt::runtime(error), text)));
+  }
+
+  // An update's after row has all that its before row has.
+  std::string lacks_part_of_key() const {
+    std::vector<std::string> known;
+    for (const size_t slot : table_.matched_by(definition_))
+      known.push_back(knows("h", *std::ranges::find(definition_.columns, slot, &Definition::Column::slot)));
+    return fmt::format("(h._op <> 'update' OR h._image = 'after') AND NOT ({})", joined(known, " AND "));
+  }
+
+  void doubt_other_keys() {
+    const auto other = std::find_if(table_.definitions.rbegin(), table_.definitions.rend(),
+                                    [&](const Definition& each) { return each.key != definition_.key; });
+    if (other == table_.definitions.rend()) return;
+    doubt(fmt::format("h._seq < {} AND (h._op <> 'snapshot' OR {})", (other - 1)->first_seq,
+                      lacks_part_of_key()),
+          "the key has changed, and this view cannot follow older rows");
+  }
+
+  // Of rows with equal keys the oldest is taken here, while Replay compares the other columns too.
+  void doubt_equal_rows() {
+    doubt(lacks_part_of_key(), "rows may repeat, and a change lacks a column that this view matches by");
+    const std::vector<size_t> matched = table_.matched_by(definition_);
+    std::vector<std::string> differences;
+    for (size_t slot = 0; slot < table_.slots.size(); ++slot) {
+      if (std::ranges::count(matched, slot) > 0) continue;
+      const std::string name = target_.quote(table_.slots[slot]);
+      sources_.push_back(fmt::format(
+          "max(CASE WHEN {} THEN s.seq END) OVER (PARTITION BY s.life ORDER BY s.seq ROWS BETWEEN UNBOUNDED "
+          "PRECEDING AND 1 PRECEDING) AS e{}",
+          carries(slot), slot));
+      differences.push_back(fmt::format(
+          "v.e{0} IS NOT NULL AND {1} AND {2}", slot, carries(slot),
+          differ("h." + name,
+                 fmt::format("(SELECT c.{} FROM {} c WHERE c._seq = v.e{})", name, name_, slot))));
+    }
+    if (differences.empty()) return;
+    const std::string stands_alone = fmt::format(
+        " OR v.kind = 'U' AND (SELECT c._op FROM {} c WHERE c._seq = v.seq - 1 AND c._op = 'update' AND "
+        "c._image = 'before') IS NULL",
+        name_);
+    doubt(fmt::format("(h._image = 'before'{}) AND ({})", definition_.key.empty() ? stands_alone : "",
+                      joined(differences, " OR ")),
+          "rows may repeat, and this view cannot tell which one a change means");
+  }
+
+  // Whether history row `h` has the column, under any definition.
+  std::string carries(size_t slot) const {
+    std::vector<std::string> spans;
+    std::string name;
+    for (auto each = table_.definitions.begin(); each != table_.definitions.end(); ++each) {
+      const auto column = std::ranges::find(each->columns, slot, &Definition::Column::slot);
+      if (column == each->columns.end()) continue;
+      name = json_name(*column);
+      spans.push_back(fmt::format("h._seq >= {}", each->first_seq));
+      if (each + 1 != table_.definitions.end())
+        spans.back() += fmt::format(" AND h._seq < {}", (each + 1)->first_seq);
+    }
+    return fmt::format("(({}) AND coalesce({}, 0) = 0)", joined(spans, " OR "), position("h._absent", name));
+  }
+
   const target::Target& target_;
   const HistoryTable& table_;
   const Definition& definition_;
   std::string name_;
   std::vector<std::string> key_, key_values_, key_changes_;
-  std::vector<std::string> images_differ_, sources_, values_, unknown_;
+  std::vector<std::string> images_differ_, sources_, values_, unknown_, doubts_;
 };
 
 }  // namespace

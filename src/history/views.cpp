@@ -33,22 +33,65 @@ std::string csn_rank(std::string_view csn) {
       csn);
 }
 
-// The first row that `is_later` ends the history that counts.
-std::string as_of_function(const target::Target& target, const HistoryTable& table, const TableName& stem,
-                           std::string_view signature, std::string_view is_pruned, std::string_view is_later,
-                           bool cuts_at_snapshot) {
+constexpr std::string_view kRaisePruned = "RAISE 'the history up to that point has been pruned'";
+
+std::string refuse_before_load(const target::Target& target, const HistoryTable& table,
+                               std::string_view is_later) {
+  return fmt::format(R"(
+  IF EXISTS (SELECT FROM ({}) _load WHERE {}) THEN RAISE 'the history begins later, with a snapshot'; END IF;)",
+                     initial_load_sql(target.quote(table.name)), is_later);
+}
+
+// Each of these sets _cut to the first _seq that does not count, if there is one.
+std::string cut_at_csn(const target::Target& target, const HistoryTable& table) {
+  const std::string csn = csn_rank("($1::text)");
+  const std::string is_pruned =
+      table.pruning && !table.pruning->csn.empty()
+          ? csn + " < " + csn_rank("(" + sql_literal(target, table.pruning->csn) + "::text)")
+          : "false";
+  const std::string is_later = fmt::format("{} > {}", csn_rank("_csn"), csn);
+  return fmt::format(R"(
+  IF {} THEN {}; END IF;{}
+  SELECT min(_seq) INTO _cut FROM {} WHERE _op <> 'snapshot' AND {};)",
+                     is_pruned, kRaisePruned, refuse_before_load(target, table, is_later),
+                     target.quote(table.name), is_later);
+}
+
+// As in point.cpp. The tables that the group will have are not known yet, so they are looked up each time.
+std::string cut_at_time(const target::Target& target, const HistoryTable& table) {
+  const std::string prunings = target.quote(target.own_table("history_prunings"));
+  using fmt::arg;
+  return fmt::format(R"(
+  SELECT o.group_name INTO STRICT _group FROM {owners} o WHERE o.table_name = {table};
+  IF to_regclass({prunings_text}) IS NOT NULL THEN
+    IF EXISTS (SELECT FROM {prunings} p WHERE p.group_name = _group AND p.latest_commit > $1) THEN {raise}; END IF;
+  END IF;{load}
+  FOR _seal IN SELECT s.table_name, s.first_seq, s.last_seq FROM {seals} s
+      WHERE s.group_name = _group AND s.kind = 'rows' AND s.latest_time > $1 ORDER BY s.first_seq LOOP
+    EXIT WHEN _seal.first_seq > _cut;
+    SELECT c.oid INTO _table FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+      WHERE n.nspname || '.' || c.relname = _seal.table_name;
+    IF _table IS NULL THEN RAISE 'history table % has been dropped', _seal.table_name; END IF;
+    EXECUTE format('SELECT least(min(_seq), $2, $3) FROM %s WHERE _seq BETWEEN $1 AND $2 AND _commit_time > $4',
+      _table) INTO _cut USING _seal.first_seq, _seal.last_seq, _cut, $1;
+  END LOOP;)",
+                     arg("owners", target.quote(target.own_table("history_tables"))),
+                     arg("seals", target.quote(target.own_table("history_seals"))), arg("prunings", prunings),
+                     arg("prunings_text", sql_literal(target, prunings)), arg("raise", kRaisePruned),
+                     arg("load", refuse_before_load(target, table, "_commit_time > $1")),
+                     arg("table", sql_literal(target, table.name.text())));
+}
+
+std::string as_of_function(const target::Target& target, const TableName& stem, std::string_view signature,
+                           std::string_view find_cut) {
   const std::string versions = target.quote(with_suffix(stem, kVersions));
-  const std::string body = fmt::format(
-      R"(
-DECLARE _cut bigint;
-BEGIN
-  IF {} THEN RAISE 'the history up to that point has been pruned'; END IF;
-  IF EXISTS (SELECT FROM ({}) _load WHERE {}) THEN RAISE 'the history begins later, with a snapshot'; END IF;
-  SELECT coalesce(min(_seq), 9223372036854775807) INTO _cut FROM {} WHERE {};
+  const std::string body = fmt::format(R"(
+DECLARE _cut bigint; _group text; _seal record; _table regclass;
+BEGIN{}
+  _cut := coalesce(_cut, 9223372036854775807);
   RETURN QUERY SELECT * FROM {} WHERE _from_seq < _cut AND (_to_seq IS NULL OR _to_seq >= _cut);
 END)",
-      is_pruned, initial_load_sql(target.quote(table.name)), is_later, target.quote(table.name),
-      cuts_at_snapshot ? std::string(is_later) : fmt::format("_op <> 'snapshot' AND {}", is_later), versions);
+                                       find_cut, versions);
   return fmt::format("FUNCTION {} RETURNS SETOF {} LANGUAGE plpgsql STABLE STRICT SET jit = off AS {}",
                      signature, versions, sql_literal(target, "#variable_conflict use_variable" + body));
 }
@@ -140,19 +183,10 @@ std::vector<std::string> Views::create_sql(const HistoryTable& table, const Tabl
                   current_sql(target_, table, versions))};
   if (target_.dialect() != Dialect::PostgreSql) return statements;
 
-  const std::optional<Pruning>& pruning = table.pruning;
-  const std::string csn = csn_rank("($1::text)");
   statements.push_back(
-      create +
-      as_of_function(target_, table, stem, csn_signature(target_, stem),
-                     pruning && !pruning->csn.empty()
-                         ? csn + " < " + csn_rank("(" + sql_literal(target_, pruning->csn) + "::text)")
-                         : "false",
-                     fmt::format("{} > {}", csn_rank("_csn"), csn), false));
+      create + as_of_function(target_, stem, csn_signature(target_, stem), cut_at_csn(target_, table)));
   statements.push_back(
-      create + as_of_function(target_, table, stem, time_signature(target_, stem),
-                              pruning ? fmt::format("$1 < '{}'", to_iso(pruning->latest_commit)) : "false",
-                              "_commit_time > $1", true));
+      create + as_of_function(target_, stem, time_signature(target_, stem), cut_at_time(target_, table)));
   return statements;
 }
 
@@ -165,8 +199,7 @@ void Views::build(const HistoryTable& table) {
   if (std::ranges::any_of(table.definitions,
                           [&](const Definition& each) { return each.key != latest.key; })) {
     log::warn(
-        "the key of {} has changed: where older rows lack the new one, its views repeat them, and only "
-        "`trailkeep asof` is right",
+        "the key of {} has changed: its views refuse queries that they cannot answer; use `trailkeep asof`",
         table.name.text());
   }
   std::string problem;

@@ -51,8 +51,7 @@ Value time_as_in_trail(const Value& stored, const ColumnType& source) {
   if (stored.kind() == Value::Kind::DateTime) time = stored.as_date_time();
   if (stored.kind() == Value::Kind::Text) time = parse_date_time(stored.view());
   if (!time) return stored;
-  time->fraction_digits = source.fraction_digits;
-  while (time->nanos % nanos_per_digit(time->fraction_digits) != 0) ++time->fraction_digits;
+  time->fraction_digits = usual_spelling(*time, source).fraction_digits;
   if (source.family == ColumnType::Family::Date && time->seconds % kSecondsPerDay == 0 && time->nanos == 0)
     time->parts = DateTime::Parts::DateOnly;
   if (source.family == ColumnType::Family::TimestampTz) time->zone = DateTime::Zone::Stated;
@@ -60,6 +59,14 @@ Value time_as_in_trail(const Value& stored, const ColumnType& source) {
 }
 
 }  // namespace
+
+DateTime usual_spelling(DateTime time, const ColumnType& source) {
+  time.fraction_digits = source.fraction_digits;
+  while (time.nanos % nanos_per_digit(time.fraction_digits) != 0) ++time.fraction_digits;
+  const bool has_zone = source.family == ColumnType::Family::TimestampTz || time.offset_minutes != 0;
+  time.zone = has_zone ? DateTime::Zone::Stated : DateTime::Zone::None;
+  return time;
+}
 
 bool is_kept_whole(const Value& whole, const ColumnType& stored) {
   if (whole.kind() == Value::Kind::Float) {

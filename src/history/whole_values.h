@@ -19,4 +19,7 @@ Value as_in_trail(const Value& stored, const ColumnType& source, Arena& arena);
 // An exact number with no zero at the end of its fraction.
 void append_shortest_number(std::string& out, const Value& exact);
 
+// The one spelling of a time where the database keeps and compares it as text.
+DateTime usual_spelling(DateTime time, const ColumnType& source);
+
 }  // namespace trailkeep::history

@@ -14,6 +14,14 @@ class AsOf : public HistorySite {
   Lines current(const std::string& columns = "id, a, b") const {
     return sorted(site.rows("select " + columns + " from h_t_current"));
   }
+  std::string refusal_of(const std::string& view) const {
+    try {
+      site.rows("select * from " + view + " where a = '99'");
+    } catch (const std::exception& error) {
+      return error.what();
+    }
+    return "";
+  }
   Edit move(int from, int to) const {
     return update(t, {from, kAbsent, kAbsent}, {to, kAbsent, kAbsent}, Layout::KeyUpdate);
   }
@@ -152,6 +160,58 @@ TEST_P(AsOf, FollowsAddedWidenedAndDroppedColumnsAndANewKey) {
   EXPECT_EQ(as_of(4), (Lines{R"({"id":"1","site":"x","a":"10"})", R"({"id":"1","site":"y","a":"3.00"})",
                              R"({"id":"2","a":"0.50"})"}));
   EXPECT_THAT(verify({"--against-trail"}), succeeds({"5 applied"}));
+  EXPECT_THAT(refusal_of("h_t_current"), HasSubstr("use trailkeep asof, because the key has changed"));
+}
+
+TEST_P(AsOf, KeepsEqualRowsWhereAllButTheLobIsMarkedAsKey) {
+  const TableDef papers{"SHOP.T", {as_key(varchar_column("A", 10)), varchar_column("DOC", 4000)}};
+  site.commit(1, {insert(papers, {"a", "one"}), insert(papers, {"a", "two"}), insert(papers, {"b", "old"})});
+  site.commit(2, {update(papers, {"b", "new"})});
+  site.commit(3, {update(papers, {"b", "new"}, {"b", "newer"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(as_of(2),
+            (Lines{R"({"a":"a","doc":"one"})", R"({"a":"a","doc":"two"})", R"({"a":"b","doc":"new"})"}));
+  EXPECT_EQ(current("a, doc"), (Lines{"a|one", "a|two", "b|newer"}));
+  site.commit(4, {erase(papers, {"a", "two"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(as_of(4, "t", {"--key", "a"}), Lines{R"({"a":"a","doc":"one"})"});
+  EXPECT_THAT(refusal_of("h_t_current"), HasSubstr("use trailkeep asof"));
+}
+
+TEST_P(AsOf, TheViewsOfAKeylessTableAnswerOnlyWhileTheyCanMatchItsRows) {
+  const TableDef partial{"SHOP.K", {varchar_column("A", 10), varchar_column("B", 10)}};
+  const TableDef narrow{"SHOP.T", {partial.columns[0]}};
+  const TableDef wide{"SHOP.T", partial.columns};
+  site.commit(1, {insert(partial, {"a", "x"}), insert(partial, {"b", "y"}), insert(narrow, {"a"})});
+  site.commit(2, {insert(wide, {"z", "0"}), insert(wide, {"z", "1"}), insert(wide, {"z", "2"}),
+                  erase(wide, {"z", "0"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(current("a, b"), (Lines{"a|NULL", "z|1", "z|2"}));
+  site.commit(3, {erase(partial, {"a", kAbsent}), update(partial, {"b", kAbsent}, {"c", kAbsent}),
+                  erase(wide, {"z", "2"})});
+  site.commit(4, {erase(partial, {"c", "y"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(as_of(3), (Lines{R"({"a":"a"})", R"({"a":"z","b":"1"})"}));
+  EXPECT_EQ(as_of(4, "k"), Lines{});
+  EXPECT_THAT(refusal_of("h_k_current"), HasSubstr("use trailkeep asof, because rows may repeat"));
+  EXPECT_THAT(refusal_of("h_t_versions"), HasSubstr("use trailkeep asof, because rows may repeat"));
+}
+
+TEST_P(AsOf, ALaterCommitInAnotherTableEndsATime) {
+  const TableDef other = keyed_table("SHOP.U", {"A"});
+  site.commit(1, {insert(other, {1, "1"}), insert(t, {1, "1", ""})}, at("2026-01-01 10:00:00"));
+  site.commit(2, {update(t, {1, "2", ""})}, at("2026-01-01 10:05:00"));
+  site.commit(3, {update(other, {1, "3"})}, at("2026-01-01 10:01:00"));
+  ASSERT_THAT(site.run(), succeeds());
+  const Lines question = {"u", "--time", "2026-01-01T10:02:00Z", "--json"};
+  EXPECT_THAT(site.call({"asof"}, question), succeeds({R"("a":"1")"}));
+  EXPECT_THAT(site.call({"asof"}, {"u", "--csn", "9", "--json"}).err, HasSubstr("history reaches CSN 3"));
+  if (GetParam() == Engine::PostgreSql) {
+    EXPECT_EQ(site.rows("select a from h_u_asof_time('2026-01-01 10:02Z')"), Lines{"1"});
+    EXPECT_EQ(site.rows("select a from h_u_asof_time('2026-01-01 10:05Z')"), Lines{"3"});
+  }
+  drop_history_table();
+  EXPECT_THAT(site.call({"asof"}, question), exits(65, {"h_t has been dropped", "use --csn"}));
 }
 
 TEST_P(AsOf, AViewGivesWayToATableOfItsName) {

@@ -47,6 +47,9 @@ TEST_P(Seals, VerifyNamesThePlaceOfEachEdit) {
       {"delete from h_t where id = 3; delete from " + seals() + " where number = 4",
        "g.head has seal 4, which is gone"},
       {"update " + seals() + " set digest = '' where number = 2", "seal 2 was edited"},
+      {"update " + seals() + " set keyed = 1 where number = 2", "FAULT seal 2 was edited"},
+      {"update " + seals() + " set keyed = 2 where number = 2", "FAULT seal 2 was edited"},
+      {"update " + seals() + " set format = 2 where number = 2", "FAULT seal 2 was edited"},
       {"update " + definitions + " set definition = replace(definition, 'SHOP', 'SHIP')",
        "h_t: version 1 of its definition was edited"}};
   for (const auto& [sql, fault] : edits) {
@@ -56,7 +59,8 @@ TEST_P(Seals, VerifyNamesThePlaceOfEachEdit) {
       site.db.exec(fmt::format("delete from {1}; insert into {1} select * from kept{0}", i, tables[i]));
   }
   EXPECT_THAT(verify(), succeeds({"verified 3 rows under 4 seals"}));
-  site.db.exec("update h_t set a = 'b' where id = 1");
+  site.db.exec("update h_t set _op = 'indent' where id = 1");
+  EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "3"}), exits(65, {"_seq 1 holds what"}));
   EXPECT_THAT(site.call({"prune"}, {"--csn", "2", "--yes"}), exits(65, {"none is pruned"}));
   drop_history_table();
   EXPECT_THAT(verify(), exits(65, {"h_t: the table has been dropped"}));
@@ -72,6 +76,13 @@ TEST_P(Seals, TheDigestOfARowIsTheSameOnEachDatabase) {
 TEST_P(Seals, AChainMadeAnewFailsAgainstAKeptHeadOrTheKey) {
   write_rows(1, 1);
   site.folder.write("key", "0123456789abcdef0123456789abcdef\r\n");
+  configure("seal_key_file: key\n");
+  EXPECT_THAT(site.run(), exits(78, {"seal 2 of group g is not keyed", "--adopt-key"}));
+  site.db.exec("update h_t set a = 'b'");
+  EXPECT_THAT(site.call({"digest"}, {"--adopt-key"}), exits(65, {"a row was edited"}));
+  site.db.exec("update h_t set a = 'a'");
+  ASSERT_THAT(site.call({"digest"}, {"--adopt-key"}), succeeds({"adopted the key; head: 3:"}));
+  EXPECT_THAT(site.call({"digest"}, {"--adopt-key"}), exits(78, {"keyed seals already"}));
   write_rows(2, 2, "seal_key_file: key\n");
   EXPECT_THAT(verify(), succeeds({"keyed from seal 3"}));
   const std::string head = lines_of(site.call({"digest"})).at(0);
@@ -80,14 +91,65 @@ TEST_P(Seals, AChainMadeAnewFailsAgainstAKeptHeadOrTheKey) {
   EXPECT_THAT(site.run(), exits(78, {"keyed"}));
 
   // One who has the database but not the key takes the last row back, and has it written again.
-  site.db.exec("delete from h_t where id = 2; delete from " + seals() + " where number = 3");
-  write_rows(3, 3);
-  EXPECT_THAT(verify(), exits(65, {".lost has seal 3"}));
+  site.db.exec("delete from h_t where id = 2; delete from " + seals() + " where number > 2");
+  write_rows(3, 4);
+  EXPECT_THAT(verify(), exits(65, {".lost has seal 4"}));
   std::filesystem::remove_all(site.folder / "state");
-  EXPECT_THAT(verify({"--digest", head}), exits(65, {"--digest has seal 3", "made anew"}));
+  EXPECT_THAT(verify({"--digest", head}), exits(65, {"--digest has seal 4", "made anew"}));
   EXPECT_THAT(verify({"--against-trail"}), exits(65, {"h_t: has no row for the change at"}));
   configure("seal_key_file: key\n");
+  EXPECT_THAT(site.run(), exits(78, {"not keyed"}));
   EXPECT_THAT(verify(), exits(65, {"not keyed"}));
+}
+
+TEST_P(Seals, OnlyAHeadFromItsOwnPruningVouchesForAnUnkeyedBaseline) {
+  write_rows(1, 2);
+  const std::string older = lines_of(site.call({"digest"})).at(0);
+  const Outcome pruned = site.call({"prune"}, {"--csn", "1", "--yes"});
+  const std::string newer = lines_of(site.call({"digest"})).at(0);
+  ASSERT_THAT(pruned, succeeds({"head: " + newer}));
+  EXPECT_THAT(verify(), succeeds());
+  EXPECT_THAT(verify({"--digest", older}), exits(65, {"seal 5 is a pruning that is later"}));
+  // As if it had been done by one who has only the database. The group then seals more on top.
+  std::filesystem::remove(site.folder / "state/g.pruned");
+  write_rows(3, 3);
+  EXPECT_THAT(verify(), exits(65, {"seal 5 is a pruning that", "g.pruned does not know"}));
+  EXPECT_THAT(verify({"--digest", older, "--digest", newer}), succeeds());
+  EXPECT_THAT(site.call({"prune"}, {"--csn", "2", "--yes"}), exits(65, {"none is pruned"}));
+  ASSERT_THAT(site.call({"prune"}, {"--csn", "2", "--yes", "--digest", newer}), succeeds());
+  EXPECT_THAT(verify(), succeeds());
+  site.db.exec("update " + site.own_table("history_prunings") + " set resealed_seq = 3");
+  EXPECT_THAT(verify(), exits(65, {"h_t: its pruning seals rows anew"}));
+}
+
+TEST_P(Seals, CoverWhichSourceATableHolds) {
+  const trail::TableDef other = keyed_table("SHOP.U", {"A"});
+  site.commit(1, {insert(t, {1, "", ""}), insert(other, {2, ""})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("update " + site.own_table("history_tables") +
+               " set source_table = case source_table when 'SHOP.T' then 'SHOP.U' else 'SHOP.T' end");
+  EXPECT_THAT(verify(), exits(65, {"h_t: history_tables names another source"}));
+  EXPECT_THAT(site.call({"asof"}, {"SHOP.T", "--csn", "1"}), exits(65, {"has been edited"}));
+}
+
+TEST_P(Seals, CoverTheSpellingOfWhatIsKeptAsText) {
+  const trail::TableDef typed{"SHOP.T",
+                              {trail::as_key(trail::number_column("ID")),
+                               trail::number_column("PRICE", 12, 2), trail::date_column("DAY")}};
+  site.commit(1, {insert(typed, {1, "1.5", "2026-01-02 00:00:00"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("create table kept as select * from h_t");
+  Lines edits = {"id = '1.0'"};
+  if (GetParam() == Engine::Sqlite) {
+    edits.insert(edits.end(), {"id = '01'", "price = '1.5'", "day = '2026-01-02'", "day = day || '.0'",
+                               "day = replace(day, ' ', 'T')", "_commit_time = substr(_commit_time, 1, 26)"});
+  }
+  for (const std::string& edit : edits) {
+    site.db.exec("update h_t set " + edit);
+    EXPECT_THAT(verify(), exits(65, {"_seq 1: a row was edited"})) << edit;
+    site.db.exec("delete from h_t; insert into h_t select * from kept");
+  }
+  EXPECT_THAT(verify(), succeeds());
 }
 
 TEST_P(Seals, SurviveChangesThatAreUndoneAndAccountForEach) {

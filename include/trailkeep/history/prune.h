@@ -2,9 +2,8 @@
 
 #include <functional>
 
-#include "trailkeep/base/files.h"
 #include "trailkeep/history/query.h"
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/history/verify.h"
 
 namespace trailkeep::history {
 
@@ -17,8 +16,9 @@ struct PrunedTable {
 // Replaces all history up to `point` by the rows that stood then, so that every answer from there on stays
 // the same. It verifies first, and throws Error(Data) sooner than seal an edit. `confirm` sees the plan,
 // unless there is nothing to do, and may throw. Each table is then one commit, beside a running group.
-std::vector<PrunedTable> prune(target::Target& target, const params::GroupSpec& group, FileSystem& files,
-                               const Point& point,
-                               const std::function<void(const std::vector<PrunedTable>&)>& confirm);
+// `report` hears of each, with the chain's new head.
+void prune(target::Target& target, const Evidence& evidence, const Point& point,
+           const std::function<void(const std::vector<PrunedTable>&)>& confirm,
+           const std::function<void(const PrunedTable&, const Head&)>& report);
 
 }  // namespace trailkeep::history

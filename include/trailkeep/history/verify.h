@@ -24,10 +24,26 @@ struct Verification {
   uint64_t first_keyed = 0;   // the number of the first keyed entry; 0 if there is none
   uint64_t last_seq = 0;      // the highest that the chain accounts for
   std::vector<Entry> events;  // and prunings
+  Head last_pruning;
   Faults faults;
 };
 
-// Recomputes every link and digest. Throws Error(Config) if the chain is keyed and `key` is empty.
-Verification verify(Snapshot& snapshot, const std::string& key, const std::vector<Witness>& witnesses);
+// What is known from outside the database. Gather it before taking the snapshot, since the chain may grow.
+struct Evidence {
+  // Throws a Usage error if a digest is not a head.
+  Evidence(const params::GroupSpec& its_group, FileSystem& its_files, std::span<const std::string> digests);
+
+  const params::GroupSpec& group;
+  FileSystem& files;
+  std::string key;
+  std::vector<Witness> witnesses;  // the state folder's, and the digests
+  uint64_t latest_digest = 0;      // its number
+};
+
+// Recomputes every link and digest. Throws Error(Config) if the chain is keyed and there is no key.
+Verification verify(Snapshot& snapshot, const Evidence& evidence);
+
+// Puts the first keyed seal on a chain that has none, and that has been verified up to `head`.
+Head adopt_key(target::Target& target, const std::string& group, const std::string& key, Head head);
 
 }  // namespace trailkeep::history

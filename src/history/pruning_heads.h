@@ -1,0 +1,14 @@
+#pragma once
+
+#include "trailkeep/history/chain.h"
+
+// The heads, in the state folder, that vouch for prunings. The group's own head cannot, since it moves past
+// whatever anyone appends. Each is saved before its commit, so that a file that is read after a snapshot has
+// all that the snapshot shows. One that is not in the chain therefore means nothing.
+namespace trailkeep::history {
+
+std::string pruning_heads_path(const params::GroupSpec& group);
+std::vector<Head> read_pruning_heads(const params::GroupSpec& group, FileSystem& files);
+void save_pruning_heads(const params::GroupSpec& group, FileSystem& files, const std::vector<Head>& heads);
+
+}  // namespace trailkeep::history

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "trailkeep/history/catalog.h"
+
+namespace trailkeep::history {
+
+// Whether the table's source, which no seal covers, is the one that its definitions name.
+bool has_its_own_source(const HistoryTable& table);
+
+// Whether two rows can have the same key, as they do if there is none. GoldenGate marks all columns of a
+// keyless table but its LOBs as key, so a key with only LOBs beside it may be no key.
+bool keys_may_repeat(const HistoryTable& table, const Definition& definition);
+
+}  // namespace trailkeep::history
