@@ -130,11 +130,12 @@ trail::ColumnDef Types::column(Connection& sql, std::string name, TypeId type, i
   return column;
 }
 
-void mark_primary_key(Connection& sql, TableId table, std::vector<trail::ColumnDef>& columns) {
+void mark_primary_key(Connection& sql, TableId table, std::vector<trail::ColumnDef>& columns,
+                      const std::optional<std::string>& only) {
   const std::vector<Row> key = sql.query(fmt::format(
       "SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey) "
-      "WHERE contype = 'p' AND conrelid = {}",
-      table));
+      "WHERE contype = 'p' AND NOT condeferrable AND conrelid = {}{}",
+      table, only ? " AND pg_constraint.oid::text = " + sql.literal(*only) : ""));
   const auto is_in_key = [&](const trail::ColumnDef& column) {
     return std::ranges::count(key, Row{column.name}) > 0;
   };

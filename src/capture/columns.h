@@ -23,8 +23,10 @@ class Types {
   std::map<TypeId, std::string> base_names_;
 };
 
-// Marks the primary key, if the columns have all of it. Otherwise the key stays as it is.
-void mark_primary_key(Connection& sql, TableId table, std::vector<trail::ColumnDef>& columns);
+// Marks the primary key, if the columns have all of it. Otherwise the key stays as it is, as it does if
+// `only` is given and is not that key's id.
+void mark_primary_key(Connection& sql, TableId table, std::vector<trail::ColumnDef>& columns,
+                      const std::optional<std::string>& only = {});
 
 // The value that the server sent as `text`, for trail::Writer. It points into `text` or `arena`.
 Value trail_value(const trail::ColumnDef& column, std::string_view text, Arena& arena);

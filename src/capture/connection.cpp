@@ -82,6 +82,9 @@ void Connection::raise(const PGresult* result) const {
   const bool passes =
       std::ranges::any_of(kPassing, [&](const char* start) { return state.starts_with(start); });
   const char* hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+  if (state == "42704" && hint == nullptr)
+    hint =
+        "if the publication was dropped, start anew, with new snapshots:  trailkeep extract PARAMS --remove";
   fail(passes ? ExitCode::Temporary : ExitCode::Config, "the source says: {} (SQLSTATE {}){}{}",
        PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), state, hint ? "\n  " : "", hint ? hint : "");
 }
@@ -94,10 +97,12 @@ bool Connection::await_input(std::chrono::milliseconds limit) {
   return true;
 }
 
-std::vector<Row> Connection::collect_results() {
+std::vector<Row> Connection::collect_results(const std::function<void()>& meanwhile) {
   std::vector<Row> rows;
   for (;;) {
-    while (PQisBusy(handle()) != 0) await_input(200ms);
+    while (PQisBusy(handle()) != 0) {
+      if (!await_input(200ms) && meanwhile) meanwhile();
+    }
     const std::unique_ptr<PGresult, void (*)(PGresult*)> result(PQgetResult(handle()), PQclear);
     if (!result) return rows;
     const ExecStatusType status = PQresultStatus(result.get());
@@ -113,9 +118,9 @@ std::vector<Row> Connection::collect_results() {
   }
 }
 
-std::vector<Row> Connection::query(const std::string& sql) {
+std::vector<Row> Connection::query(const std::string& sql, const std::function<void()>& meanwhile) {
   if (PQsendQuery(handle(), sql.c_str()) == 0) raise(nullptr);
-  return collect_results();
+  return collect_results(meanwhile);
 }
 
 std::string Connection::literal(std::string_view text) const {

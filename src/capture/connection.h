@@ -2,6 +2,7 @@
 
 #include <libpq-fe.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,8 +25,9 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection();
 
-  // The rows of the last statement. One that starts a COPY returns at once.
-  std::vector<Row> query(const std::string& sql);
+  // The rows of the last statement. One that starts a COPY returns at once. `meanwhile` is called several
+  // times a second until the answer comes.
+  std::vector<Row> query(const std::string& sql, const std::function<void()>& meanwhile = {});
   std::string value(const std::string& sql) { return query(sql).at(0).at(0); }
   std::string literal(std::string_view text) const;
 
@@ -38,7 +40,7 @@ class Connection {
 
  private:
   bool await_input(std::chrono::milliseconds limit);
-  std::vector<Row> collect_results();
+  std::vector<Row> collect_results(const std::function<void()>& meanwhile = {});
   [[noreturn]] void raise(const PGresult* result) const;
 
   const trail::Feed& feed_;

@@ -59,9 +59,12 @@ void Decoder::describe(Wire& wire) {
     columns.back().key = is_identity;
   }
   if (logs_whole_rows) {
-    mark_primary_key(catalog_, id, columns);
     relation.is_partitioned =
         !catalog_.query(fmt::format("SELECT FROM pg_partitioned_table WHERE partrelid = {}", id)).empty();
+    // The catalog is today's. Any key but the noted one may not have held for these changes; the whole row
+    // does.
+    mark_primary_key(catalog_, id, columns,
+                     relation.is_partitioned ? std::nullopt : std::optional(journal_.state.terms[id].key));
   }
   relations_.erase(id);
   relations_.emplace(id, std::move(relation));

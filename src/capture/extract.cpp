@@ -10,9 +10,12 @@
 #include "snapshot.h"
 #include "trailkeep/base/lock_file.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/trail/listing.h"
 
 namespace trailkeep::capture {
 namespace {
+
+constexpr std::chrono::seconds kWaitingSurveyInterval{1};
 
 Descriptor lock_group(const params::GroupSpec& group) { return lock_file(state_path(group) + ".lock"); }
 
@@ -66,7 +69,11 @@ State opening_state(const params::GroupSpec& group, Source& source) {
          source.name, state_path(group), group.arguments);
   }
   if (!state || state->selection.empty()) refuse_obstacles(obstacles_in(source.tables(), *group.feed));
-  return state.value_or(State());
+  if (state) return *state;
+  // Written before the trail's first file, which must not pass for an older one after a kill.
+  State fresh{.has_unknown_past = !trail::list_trail(real_files(), group.trail).empty()};
+  write_state(group, fresh);
+  return fresh;
 }
 
 class Extract {
@@ -104,8 +111,11 @@ class Extract {
     std::vector<SourceTable> to_withdraw;
     std::vector<TableId> to_forget;
     std::map<TableId, SourceTable> to_take_up;
+    std::map<TableId, Terms> to_rekey;
 
-    bool is_empty() const { return to_withdraw.empty() && to_forget.empty() && to_take_up.empty(); }
+    bool is_empty() const {
+      return to_withdraw.empty() && to_forget.empty() && to_take_up.empty() && to_rekey.empty();
+    }
   };
 
   void open_slot() {
@@ -128,8 +138,16 @@ class Extract {
          source_.name, fault, lsn_text(journal_.state.lsn), group_.arguments);
   }
 
+  // Whether the slot has all the table's changes since it was taken up, under this name.
+  bool is_unbroken(TableId id, const SourceTable& table) const {
+    const State& state = journal_.state;
+    return table.is_published && state.tables.contains(id) && state.tables.at(id) == table.name &&
+           state.terms.contains(id) && state.terms.at(id).membership == table.terms.membership;
+  }
+
   // A table that turns up unfit must not hold the others up, so it is only reported.
   Chores survey() {
+    source_.require_whole_publication();
     const Source::Tables tables = source_.tables();
     const std::vector<std::string> obstacles = obstacles_in(tables, *group_.feed);
     for (const std::string& obstacle : obstacles) {
@@ -142,13 +160,14 @@ class Extract {
     std::map<TableId, TableName> gone = journal_.state.tables;
     for (const auto& [id, table] : tables.strays) chores.to_withdraw.push_back(table);
     for (const auto& [id, table] : tables.selected) {
-      if (!table.obstacle.empty()) {
-        if (table.is_published) chores.to_withdraw.push_back(table);
-      } else if (table.is_published && gone.contains(id) && gone.at(id) == table.name) {
+      if (table.obstacle.empty() && is_unbroken(id, table)) {
         gone.erase(id);
-      } else {
-        chores.to_take_up[id] = table;
+        if (table.terms != journal_.state.terms.at(id)) chores.to_rekey[id] = table.terms;
+        continue;
       }
+      // Also one that is to be taken up, since whoever published it may have set a filter.
+      if (table.is_published) chores.to_withdraw.push_back(table);
+      if (table.obstacle.empty()) chores.to_take_up[id] = table;
     }
     for (const auto& [id, name] : gone) chores.to_forget.push_back(id);
     return chores;
@@ -157,25 +176,52 @@ class Extract {
   void settle_tables() {
     const Chores chores = survey();
     for (const SourceTable& table : chores.to_withdraw) source_.withdraw(table);
-    if (!chores.to_forget.empty()) log_.catch_up(source_.present());
+    if (!chores.to_forget.empty() || !chores.to_rekey.empty()) log_.catch_up(source_.present());
+    for (const auto& [id, terms] : chores.to_rekey) journal_.state.terms[id] = terms;
     for (const TableId id : chores.to_forget) {
       log::info("no longer capturing {}", journal_.state.tables.at(id).text());
       journal_.state.tables.erase(id);
+      journal_.state.terms.erase(id);
     }
     journal_.make_durable();
-    if (!chores.to_take_up.empty()) take_up(chores.to_take_up);
+    if (!chores.to_take_up.empty()) take_up(publish_newcomers());
     journal_.state.selection = selection_text(*group_.feed);
     journal_.make_durable();
   }
 
+  // Their terms are durable first, since a start may find a snapshot in the trail alone.
+  std::map<TableId, SourceTable> publish_newcomers() {
+    std::map<TableId, SourceTable> tables = survey().to_take_up;
+    std::erase_if(tables, [&](const auto& entry) {
+      return entry.second.is_published || journal_.state.tables.contains(entry.first);
+    });
+    for (const auto& [id, table] : tables) source_.publish(table);
+    for (const auto& [id, table] : source_.tables().selected) {
+      if (tables.contains(id)) journal_.state.terms[id] = table.terms;
+    }
+    journal_.make_durable();
+    return tables;
+  }
+
+  // A published table that has lost its key makes the source's updates fail, so that cannot wait.
+  void withdraw_unfit() {
+    for (const SourceTable& table : survey().to_withdraw) {
+      if (!table.obstacle.empty()) source_.withdraw(table);
+    }
+  }
+
   void take_up(const std::map<TableId, SourceTable>& tables) {
+    if (tables.empty()) return;
     // A table that came by itself had rows before it could be published, and no one else will load them.
     const bool copies = group_.feed->snapshot || journal_.state.selection == selection_text(*group_.feed);
-    for (const auto& [id, table] : tables) {
-      if (!table.is_published) source_.publish(table);
-    }
+    feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
     show_activity("waiting for the source's open transactions to end");
-    ConsistentView view(group_, ConsistentView::Use::Here, feed_);
+    auto surveyed_at = std::chrono::steady_clock::now();
+    ConsistentView view(group_, ConsistentView::Use::Here, feed_, [&] {
+      if (std::chrono::steady_clock::now() < surveyed_at + kWaitingSurveyInterval) return;
+      withdraw_unfit();
+      surveyed_at = std::chrono::steady_clock::now();
+    });
     const Instant taken_at(std::chrono::microseconds(
         std::stoll(source_.sql.value("SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::int8"))));
     log_.catch_up(view.lsn);
@@ -208,6 +254,7 @@ std::vector<std::string> check_source(const params::GroupSpec& group) {
   const trail::Feed feed;
   Source source(group, feed);
   check_before_start(group, source);
+  source.require_whole_publication();
   const Source::Tables tables = source.tables();
   refuse_obstacles(obstacles_in(tables, *group.feed));
   std::vector<std::string> names;
@@ -227,7 +274,8 @@ void remove_from_source(const params::GroupSpec& group) {
   const trail::Feed feed;
   Source(group, feed).remove();
   // The names are kept, so that a later snapshot begins by emptying its table.
-  if (const std::optional<State> state = read_state(group)) write_state(group, {.seen = state->seen});
+  if (const std::optional<State> state = read_state(group))
+    write_state(group, {.seen = state->seen, .has_unknown_past = state->has_unknown_past});
 }
 
 void export_snapshot(const params::GroupSpec& group,

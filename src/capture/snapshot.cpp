@@ -112,7 +112,8 @@ void copy_table(const params::GroupSpec& group, ConsistentView& view, Instant ta
   sql.query(fmt::format("COPY (SELECT {} FROM {}) TO STDOUT", fmt::join(columns, ", "), source.sql_name()));
 
   journal.begin_snapshot(view.lsn, id, taken_at);
-  if (journal.state.seen.contains(name)) journal.add(table, Layout::Truncate, {}, {});
+  if (journal.state.has_unknown_past || journal.state.seen.contains(name))
+    journal.add(table, Layout::Truncate, {}, {});
   SnapshotProgress progress(name, std::stoull(storage[0]), feed);
   std::vector<Value> row(columns.size());
   Arena arena;

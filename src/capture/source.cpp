@@ -7,7 +7,8 @@ namespace trailkeep::capture {
 namespace {
 
 // An empty obstacle is none. A partitioned table needs a key because partitions that are added later inherit
-// that, but no replica identity.
+// that, but no replica identity. Its partitions may log only that key, so a new one needs a new snapshot. Row
+// security hides rows from a snapshot, but not from the log.
 constexpr const char* kTablesSql = R"(
   WITH identified AS (
     SELECT indrelid FROM pg_index JOIN pg_class c ON c.oid = indrelid
@@ -20,16 +21,25 @@ constexpr const char* kTablesSql = R"(
       THEN 'is partitioned, so its replica identity must be a primary key, or FULL beside one; add the key'
     WHEN c.oid NOT IN (SELECT * FROM identified) THEN format('has no replica identity, so publishing it would '
       'make its updates and deletes fail; add a primary key, or run: ALTER TABLE %s REPLICA IDENTITY FULL', c.oid::regclass)
+    WHEN (relreplident <> 'f' OR relkind = 'p') AND EXISTS (
+        SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1])
+        WHERE indrelid = c.oid AND attgenerated <> '' AND CASE relreplident WHEN 'i' THEN indisreplident ELSE indisprimary END)
+      THEN 'has a generated column in its replica identity, and the source does not send those; give it another key'
+        || CASE relkind WHEN 'p' THEN '' ELSE format(', or run: ALTER TABLE %s REPLICA IDENTITY FULL', c.oid::regclass) END
     WHEN NOT pg_has_role(relowner, 'USAGE')
       THEN format('can be published only by its owner; run: GRANT %s TO %I', relowner::regrole, current_user)
+    WHEN published.oid IS NULL AND row_security_active(c.oid)
+      THEN format('has row security, which would hide rows from its snapshot; run: ALTER ROLE %I BYPASSRLS', current_user)
     WHEN relkind = 'p' THEN (
       SELECT format('has partition %s, which is not a logged table with replica identity DEFAULT or FULL', relid)
       FROM pg_partition_tree(c.oid) JOIN pg_class part ON part.oid = relid
       WHERE isleaf AND (part.relkind <> 'r' OR part.relpersistence <> 'p' OR part.relreplident NOT IN ('d', 'f')) LIMIT 1)
-    END
+    END,
+    published.oid || '/' || publication.xmin::text || CASE relkind WHEN 'p' THEN concat('/', pk.oid) ELSE '' END, pk.oid
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-  LEFT JOIN pg_publication_rel published
-    ON prrelid = c.oid AND prpubid = (SELECT oid FROM pg_publication WHERE pubname = {})
+  LEFT JOIN pg_constraint pk ON conrelid = c.oid AND contype = 'p'
+  LEFT JOIN pg_publication publication ON pubname = {}
+  LEFT JOIN pg_publication_rel published ON prrelid = c.oid AND prpubid = publication.oid
   WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND nspname !~ '^pg_'
     AND nspname NOT IN ('information_schema', 'trailkeep'))";
 
@@ -47,10 +57,19 @@ constexpr const char* kShortcomingsSql = R"(
     WHERE NOT has_database_privilege(current_database(), 'CREATE')
       AND NOT EXISTS (SELECT FROM pg_publication WHERE pubname = {}))";
 
-std::string slot_name_of(std::string group) {
-  std::ranges::replace_if(
-      group, [](char byte) { return (byte < 'a' || byte > 'z') && (byte < '0' || byte > '9'); }, '_');
-  return "trailkeep_" + group;
+// A slot's name cannot have -, $ or #. A group with one gets another prefix, and a number for each sign.
+std::string slot_name_of(const std::string& group) {
+  constexpr std::string_view kSigns = "_-$#";
+  constexpr size_t kLongestSlotName = 63;
+  if (group.find_first_of(kSigns.substr(1)) == std::string::npos) return "trailkeep_" + group;
+  std::string name = "trailkeepx_";
+  for (const char byte : group) {
+    const size_t sign = kSigns.find(byte);
+    name += sign == std::string_view::npos ? std::string(1, byte) : fmt::format("_{}", sign);
+  }
+  if (name.size() > kLongestSlotName)
+    fail(ExitCode::Config, "slot name {} would be too long; give this group a shorter name", name);
+  return name;
 }
 
 }  // namespace
@@ -69,11 +88,31 @@ void Source::require_fitness() {
   if (!lacks.empty()) fail(ExitCode::Config, "the source is not ready for capture:{}", lacks);
 }
 
+void Source::require_whole_publication() {
+  if (!slot()) return;
+  const std::vector<Row> rows = sql.query(
+      "SELECT pubinsert AND pubupdate AND pubdelete AND pubtruncate AND pubviaroot FROM pg_publication "
+      "WHERE pubname = " +
+      sql.literal(name));
+  if (rows.empty()) {
+    fail(ExitCode::Data,
+         "publication {} is gone, so the slot cannot be read\n"
+         "  start anew, with new snapshots:  trailkeep extract {} --remove",
+         name, group_.arguments);
+  }
+  if (rows[0][0] == "t") return;
+  fail(ExitCode::Config,
+       "publication {0} was altered, and leaves changes out; new snapshots follow once you run:\n"
+       "  ALTER PUBLICATION {0} SET (publish = 'insert, update, delete, truncate', "
+       "publish_via_partition_root)",
+       name);
+}
+
 Source::Tables Source::tables() {
   Tables tables;
   for (const Row& row : sql.query(fmt::format(kTablesSql, sql.literal(name)))) {
     const auto id = static_cast<TableId>(std::stoul(row[0]));
-    const SourceTable table{{row[1], row[2]}, row[3] == "t", row[4] == "t", row[6]};
+    const SourceTable table{{row[1], row[2]}, row[3] == "t", row[4] == "t", row[6], {row[7], row[8]}};
     if (row[5] != "t" && group_.feed->selection_of(std::array{row[1], row[2]}) != nullptr) {
       tables.selected[id] = table;
     } else if (table.is_published) {
@@ -126,14 +165,16 @@ Lsn Source::present() {
 }
 
 // The server waits for the transactions now running, and holds no one up.
-ConsistentView::ConsistentView(const params::GroupSpec& group, Use use, const trail::Feed& feed)
+ConsistentView::ConsistentView(const params::GroupSpec& group, Use use, const trail::Feed& feed,
+                               const std::function<void()>& while_waiting)
     : session(group, Connection::Kind::Replication, feed) {
   if (use == Use::Here) session.query("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ");
   const Row slot =
       session
           .query(fmt::format("CREATE_REPLICATION_SLOT trailkeep_view_{} TEMPORARY LOGICAL pgoutput {}",
                              PQbackendPID(session.handle()),
-                             use == Use::Here ? "USE_SNAPSHOT" : "EXPORT_SNAPSHOT"))
+                             use == Use::Here ? "USE_SNAPSHOT" : "EXPORT_SNAPSHOT"),
+                 while_waiting)
           .at(0);
   lsn = parse_lsn(slot.at(1));
   exported_name = slot.at(2);

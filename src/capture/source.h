@@ -9,11 +9,21 @@ namespace trailkeep::capture {
 
 using TableId = uint32_t;
 
+// What a table's changes are read under. The catalog gives each a new id whenever it is made anew, so one
+// that is still the same has held all the time.
+struct Terms {
+  std::string membership;  // of the publication, with that one's settings; empty if it is not published
+  std::string key;         // the primary key; empty if there is none
+
+  bool operator==(const Terms&) const = default;
+};
+
 struct SourceTable {
   TableName name;
   bool is_partitioned = false;
   bool is_published = false;
   std::string obstacle;  // why it cannot be captured, with the remedy
+  Terms terms;
 
   std::string sql_name() const;
 };
@@ -37,6 +47,8 @@ class Source {
 
   // Throws Error(Config) with all that the server or the user lacks.
   void require_fitness();
+  // Throws if the publication of an existing slot is gone, or leaves changes out.
+  void require_whole_publication();
   Tables tables();
 
   std::optional<Slot> slot();
@@ -60,7 +72,8 @@ class Source {
 // A view of the database that holds just the transactions up to `lsn`, for as long as its session lasts.
 struct ConsistentView {
   enum class Use { Here, Exported };
-  ConsistentView(const params::GroupSpec& group, Use use, const trail::Feed& feed);
+  ConsistentView(const params::GroupSpec& group, Use use, const trail::Feed& feed,
+                 const std::function<void()>& while_waiting = {});
 
   Connection session;
   Lsn lsn = 0;

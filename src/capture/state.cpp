@@ -34,6 +34,10 @@ std::optional<State> read_state(const params::GroupSpec& group) {
     for (const json::value& table : root.at("tables").as_array())
       state.tables[table.at("oid").to_number<TableId>()] = {string_at(table, "schema"),
                                                             string_at(table, "name")};
+    for (const json::value& terms : root.at("terms").as_array())
+      state.terms[terms.at("oid").to_number<TableId>()] = {string_at(terms, "membership"),
+                                                           string_at(terms, "key")};
+    state.has_unknown_past = root.at("unknown_past").as_bool();
     for (const json::value& name : root.at("seen").as_array()) state.seen.emplace(name.as_string());
     return state;
   } catch (const std::exception&) {
@@ -51,6 +55,11 @@ void write_state(const params::GroupSpec& group, const State& state) {
     root["rba"] = state.position->rba;
   }
   root["tables"] = std::move(tables);
+  json::array all_terms;
+  for (const auto& [id, terms] : state.terms)
+    all_terms.push_back(json::object{{"oid", id}, {"membership", terms.membership}, {"key", terms.key}});
+  root["terms"] = std::move(all_terms);
+  root["unknown_past"] = state.has_unknown_past;
   root["seen"] = json::array(state.seen.begin(), state.seen.end());
   real_files().make_folders(group.state_dir);
   real_files().replace_durably(state_path(group), json::serialize(root) + "\n");

@@ -14,8 +14,10 @@ struct State {
   Lsn lsn = 0;  // the trail has all up to here; 0 until there is a slot
   std::optional<Position> position;
   std::map<TableId, TableName> tables;  // whose changes go into the trail
+  std::map<TableId, Terms> terms;       // of those, and of the tables whose snapshots have begun
   std::set<std::string> seen;           // the trail's names of all tables that it has ever had
   std::string selection;                // the patterns, once all their tables were taken up
+  bool has_unknown_past = false;        // the trail is older than this state, so it may have had any table
 
   bool operator==(const State&) const = default;
 };

@@ -1,0 +1,126 @@
+// What happens at the source, or to the state, behind the extract's back.
+#include "source_site.h"
+
+namespace trailkeep::test {
+namespace {
+
+constexpr const char* kIds = "CREATE TABLE t (id int PRIMARY KEY)";
+
+TEST_F(Capture, AGeneratedColumnInTheKeyNeedsWholeRows) {
+  on_both("CREATE TABLE t (a int, v text, g text GENERATED ALWAYS AS (lower(v)) STORED, PRIMARY KEY (a, g))");
+  source.exec("INSERT INTO t VALUES (1, 'A'), (1, 'B'), (1, 'C')");
+  EXPECT_THAT(extract(), exits(78, {"generated column", "REPLICA IDENTITY FULL"}));
+  source.exec("ALTER TABLE t REPLICA IDENTITY FULL");
+  carry_over();
+  source.exec("DELETE FROM t WHERE v = 'C'");
+  carry_over();
+  expect_equal("t");
+}
+
+TEST_F(Capture, RowSecurityHoldsUpOnlyATableThatNeedsItsSnapshot) {
+  source.exec(
+      fmt::format("CREATE ROLE guarded LOGIN REPLICATION; GRANT CREATE ON DATABASE {} TO guarded; {}; "
+                  "ALTER TABLE t OWNER TO guarded",
+                  source.name(), kIds));
+  site.db.exec(kIds);
+  site.folder.write("e.yaml", fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\ntables: public.*\n",
+                                          source.url_for("guarded")));
+  carry_over();
+  source.exec("CREATE TABLE r (id int PRIMARY KEY); ALTER TABLE r OWNER TO guarded");
+  for (const char* table : {"r", "t"})
+    source.exec(fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", table));
+  source.exec("INSERT INTO t VALUES (1)");
+  EXPECT_THAT(extract(), exits(78, {"public.r has row security", "BYPASSRLS"}));
+  EXPECT_THAT(site.run(), succeeds());
+  expect_equal("t");
+}
+
+TEST_F(Capture, GroupsWithLikeNamesHaveSlotsOfTheirOwn) {
+  source.exec(kIds);
+  std::vector<std::string> files;
+  for (const char* name : {"a-b", "a_b", "a$b"}) {
+    files.push_back(site.folder.write(
+        fmt::format("{}.yaml", name),
+        fmt::format("group: {0}\nsource: {1}\ntrail: {0}/tr\ntables: t\n", name, source.url())));
+    EXPECT_THAT(run_trailkeep({"extract", files.back(), "--once"}), succeeds());
+  }
+  for (const std::string& group : files) {
+    EXPECT_THAT(run_trailkeep({"extract", group, "--once"}), succeeds());
+    EXPECT_THAT(run_trailkeep({"extract", group, "--remove", "--yes"}), succeeds());
+  }
+}
+
+TEST_F(Capture, AChangedPublicationLeadsToANewSnapshotOrARemedy) {
+  on_both(kIds);
+  carry_over();
+  source.exec("ALTER PUBLICATION trailkeep_e DROP TABLE t");
+  source.exec("INSERT INTO t VALUES (1), (2)");
+  source.exec("ALTER PUBLICATION trailkeep_e ADD TABLE t");
+  carry_over();
+  expect_equal("t");
+
+  source.exec("ALTER PUBLICATION trailkeep_e SET (publish = 'insert')");
+  source.exec("DELETE FROM t WHERE id = 1");
+  for (const Outcome& outcome : {extract(), call({"check"})})
+    EXPECT_THAT(outcome, exits(78, {"ALTER PUBLICATION trailkeep_e SET"}));
+  source.exec("ALTER PUBLICATION trailkeep_e SET (publish = 'insert, update, delete, truncate')");
+  carry_over();
+  expect_equal("t");
+
+  source.exec("DROP PUBLICATION trailkeep_e");
+  for (const Outcome& outcome : {extract(), call({"check"})})
+    EXPECT_THAT(outcome, exits(65, {"publication trailkeep_e is gone", "--remove"}));
+}
+
+TEST_F(Capture, AKeyIsUsedOnlyForChangesThatItHeldFor) {
+  on_both("CREATE TABLE t (id int, v text); ALTER TABLE t REPLICA IDENTITY FULL");
+  source.exec("INSERT INTO t VALUES (1, 'a')");
+  carry_over();
+  // First there was no key, and then it was away for a while.
+  for (const char* opening : {"SELECT", "ALTER TABLE t DROP CONSTRAINT t_pkey"}) {
+    for (const char* sql : {opening, "INSERT INTO t VALUES (1, 'twin')", "DELETE FROM t WHERE v = 'twin'",
+                            "ALTER TABLE t ADD PRIMARY KEY (id)"})
+      source.exec(sql);
+    carry_over();
+    expect_equal("t");
+    EXPECT_EQ(as_of("t", lsn()).out, "{\"id\":\"1\",\"v\":\"a\"}\n");
+    source.exec("UPDATE t SET v = 'b'; UPDATE t SET v = 'a'");
+    carry_over();
+  }
+  EXPECT_EQ(as_of("t", lsn()).out, "{\"id\":\"1\",\"v\":\"a\"}\n");
+}
+
+TEST_F(Capture, AfterTheStateIsLostEachSnapshotEmptiesItsTable) {
+  on_both(std::string(kIds) + "; CREATE TABLE emptied (id int PRIMARY KEY)");
+  source.exec("INSERT INTO t VALUES (1), (2); INSERT INTO emptied VALUES (1)");
+  carry_over();
+  ASSERT_THAT(run({"rm", site.folder / "state/e.extract"}), succeeds());
+  source.exec("DELETE FROM t WHERE id = 2; DELETE FROM emptied");
+  ASSERT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
+  carry_over();
+  expect_equal("t");
+  expect_equal("emptied");
+  EXPECT_EQ(as_of("t", lsn()).out, "{\"id\":\"1\"}\n");
+}
+
+TEST_F(Capture, ATableThatLosesItsKeyIsWithdrawnWhileASnapshotWaits) {
+  source.exec(kIds);
+  Process running(command({"extract"}));
+  const auto info_says = [&](const char* text) { return call({"info"}).out.find(text) != std::string::npos; };
+  ASSERT_TRUE(eventually([&] { return info_says("at EOF"); }));
+  Process open({"psql", "-c", "SELECT txid_current(), pg_sleep(100)", source.url()});
+  const std::string sleeper = " FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+  ASSERT_TRUE(eventually([&] { return !source.rows("SELECT 1" + sleeper).empty(); }));
+  source.exec("CREATE TABLE later (id int PRIMARY KEY)");
+  EXPECT_TRUE(eventually([&] { return info_says("open transactions"); }));
+  EXPECT_FALSE(info_says("at EOF"));
+  source.exec("ALTER TABLE t DROP CONSTRAINT t_pkey");
+  EXPECT_TRUE(eventually(
+      [&] { return source.rows("SELECT tablename::text FROM pg_publication_tables") == Lines{"later"}; }));
+  source.rows("SELECT pg_cancel_backend(pid)" + sleeper);
+  EXPECT_THAT(call({"stop"}), succeeds());
+  EXPECT_THAT(running.wait(), succeeds({"not captured: table public.t"}));
+}
+
+}  // namespace
+}  // namespace trailkeep::test
