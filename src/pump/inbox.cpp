@@ -75,6 +75,9 @@ void Inbox::write_at(uint64_t offset, std::string_view bytes) {
 Message Inbox::sync(bool with_fingerprint) {
   if (!is_synced_ && fsync(output_.get()) != 0) fail_on_file("sync", file_->path);
   is_synced_ = true;
+  // The pump then connects again, and sends what the folder lacks.
+  if (file_ && !file_->content->still_at_path())
+    fail(ExitCode::Temporary, "{} has been removed or replaced", file_->path);
   return {Message::Kind::Where, end_.seqno, end_.rba,
           with_fingerprint && file_ ? fingerprint_of(*file_, end_.rba) : ""};
 }

@@ -95,6 +95,15 @@ TEST_F(Pump, CarriesGoldenGatesFileAndTheHeaderThatItUpdates) {
   EXPECT_TRUE(arrives("000000000"));
 }
 
+TEST_F(Pump, ACopyThatIsRemovedIsSentAgain) {
+  commit(1);
+  const Process sending(pump_command());
+  ASSERT_TRUE(arrives("000000000"));
+  std::filesystem::remove(folder / "in/rt000000000");
+  commit(2);
+  EXPECT_TRUE(arrives("000000000"));
+}
+
 TEST_F(Pump, AClientWithoutTheRightCertificateWritesNothing) {
   commit(1);
   EXPECT_THAT(run(pump_command(tls_for(folder, "depot"))), exits(78, {"no trail of that name"}));
