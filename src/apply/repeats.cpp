@@ -44,8 +44,7 @@ bool is_repeat(const Checkpoint& checkpoint, const trail::Transaction& transacti
   if (transaction.commit_time > checkpoint.commit_time) {
     fail(ExitCode::Data,
          "CSN {} is not past the checkpoint's {}, yet it committed later ({} against {}), so it is no "
-         "repeat; was "
-         "the source restored, or is this another trail?",
+         "repeat; was the source restored, or is this another trail?",
          csn, checkpoint.csn->text(), to_iso(transaction.commit_time),
          to_iso(checkpoint.commit_time.value_or(Instant())));
   }

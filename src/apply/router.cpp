@@ -110,8 +110,7 @@ std::vector<Route> Router::resolve(const trail::TableDef& source) {
     if (route.instantiation && !group.instantiation_filtering) {
       fail(ExitCode::Config,
            "{} has an instantiation CSN, which {} does not ask to use; add DBOPTIONS "
-           "ENABLE_INSTANTIATION_FILTERING, or "
-           "run `trailkeep instantiation clear`",
+           "ENABLE_INSTANTIATION_FILTERING, or run `trailkeep instantiation clear`",
            source.name, group.file);
     }
     route.tally = &tallies_.entry_for({source.name, to_lower(target)});

@@ -71,8 +71,7 @@ void Session::open_checkpoint() {
     if (has_file || history_.has_rows() || parts_.progress.revision() > 0) {
       fail(ExitCode::Data,
            "the target has no checkpoint for group {}, yet {} shows that it has run: was the target "
-           "restored, or is "
-           "it another?{}\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
+           "restored, or is it another?{}\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
            group.name, has_file ? path : "its past work", way_on_by_file(group, parts_.services.files, path),
            group.arguments);
     }

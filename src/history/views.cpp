@@ -28,8 +28,7 @@ TableName with_suffix(const TableName& stem, std::string_view suffix) {
 std::string csn_rank(std::string_view csn) {
   return fmt::format(
       "(CASE WHEN {0} ~ '/' THEN {0}::pg_lsn - '0/0' WHEN {0} ~ ':' THEN split_part({0}, ':', 1)::numeric * "
-      "1e20 "
-      "+ split_part({0}, ':', 2)::numeric ELSE {0}::numeric END)",
+      "1e20 + split_part({0}, ':', 2)::numeric ELSE {0}::numeric END)",
       csn);
 }
 

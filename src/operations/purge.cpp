@@ -72,8 +72,7 @@ PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
     if (doubt.empty() && !latest.target_problem.empty()) {
       plan.warnings.push_back(
           fmt::format("the target of group {} did not answer, so this goes by its checkpoint file, which may "
-                      "be stale: it "
-                      "misses a rewind from another host or state folder ({})",
+                      "be stale: it misses a rewind from another host or state folder ({})",
                       reader.name, latest.target_problem));
     }
     const uint32_t needed = doubt.empty() ? latest.checkpoint->cursor->position.seqno : 0;

@@ -193,8 +193,7 @@ class Reader::State {
     if (Csn(next_csn) <= *transaction_.csn) return;
     fail(ExitCode::Data,
          "{}, RBA {}: the transaction with CSN {} has no end, and {} goes on past it at RBA {} with no sign "
-         "of a restart; "
-         "a file may have been cut short",
+         "of a restart; a file may have been cut short",
          stretches_.front().file->path, transaction_.begin.rba, csn_text_, next.file->path, next.rba);
   }
 

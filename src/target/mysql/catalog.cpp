@@ -140,9 +140,8 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
                     index] :
        query<10>(
            "SELECT column_name, column_type, is_nullable, column_default IS NOT NULL, column_default, "
-           "LOWER(extra), "
-           "character_set_name, collation_name, column_comment, column_key FROM information_schema.columns "
-           "WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position",
+           "LOWER(extra), character_set_name, collation_name, column_comment, column_key FROM "
+           "information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position",
            {name.schema, name.name})) {
     const bool stands_in = comment.starts_with(kTypeComment);
     const ColumnType type = column_type(stands_in ? comment.substr(kTypeComment.size()) : declared, charset);
@@ -183,9 +182,8 @@ void MySqlTarget::read_keys(Table& table, const TableName& name) {
   std::vector<Index> indexes;
   for (const auto& [index, column, prefix] :
        query<3>("SELECT index_name, column_name, sub_part FROM information_schema.statistics WHERE "
-                "table_schema = ? AND "
-                "table_name = ? AND (non_unique = 0 OR column_name IS NULL) ORDER BY index_name <> "
-                "'PRIMARY', index_name, seq_in_index",
+                "table_schema = ? AND table_name = ? AND (non_unique = 0 OR column_name IS NULL) ORDER BY "
+                "index_name <> 'PRIMARY', index_name, seq_in_index",
                 {name.schema, name.name})) {
     if (indexes.empty() || indexes.back().name != index) indexes.push_back({index});
     const std::optional<size_t> found = find_by_name(table.columns, column);

@@ -144,11 +144,11 @@ std::vector<Routine> MySqlTarget::read_routines(const TableName& name) {
                 "routine_name = ?",
                 {name.name})) {
     routines.push_back({{schema, routine}, kind == "FUNCTION"});
-    for (const auto& [parameter, mode, type] : query<3>(
-             "SELECT parameter_name, parameter_mode, data_type FROM information_schema.parameters WHERE "
-             "specific_schema = ? "
-             "AND specific_name = ? AND routine_type = ? AND ordinal_position > 0 ORDER BY ordinal_position",
-             {schema, routine, kind})) {
+    for (const auto& [parameter, mode, type] :
+         query<3>("SELECT parameter_name, parameter_mode, data_type FROM information_schema.parameters WHERE "
+                  "specific_schema = ? AND specific_name = ? AND routine_type = ? AND ordinal_position > 0 "
+                  "ORDER BY ordinal_position",
+                  {schema, routine, kind})) {
       routines.back().parameters.push_back({parameter, mode != "OUT", mode.ends_with("OUT"), type});
     }
   }

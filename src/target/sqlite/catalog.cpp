@@ -56,9 +56,8 @@ std::string SqliteTarget::fingerprint(const TableName& name) {
   if (print.empty()) {
     print = query_value(
         "SELECT group_concat(sql) FROM sqlite_schema s WHERE tbl_name = ? COLLATE NOCASE OR type = 'table' "
-        "AND "
-        "sql LIKE '%references%' AND "
-        "EXISTS (SELECT 1 FROM pragma_foreign_key_list(s.name) WHERE \"table\" = ? COLLATE NOCASE)",
+        "AND sql LIKE '%references%' AND EXISTS (SELECT 1 FROM pragma_foreign_key_list(s.name) WHERE "
+        "\"table\" = ? COLLATE NOCASE)",
         {name.name, name.name});
   }
   return print;
@@ -101,10 +100,8 @@ std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
   if (!suppress_triggers_) {
     table->interacts |= !query_value(
                              "SELECT 1 FROM sqlite_schema s WHERE type = 'trigger' AND tbl_name = ? COLLATE "
-                             "NOCASE OR type = 'table' AND "
-                             "sql LIKE '%references%' AND "
-                             "EXISTS (SELECT 1 FROM pragma_foreign_key_list(s.name) WHERE ? COLLATE NOCASE "
-                             "IN (\"table\", s.name))",
+                             "NOCASE OR type = 'table' AND sql LIKE '%references%' AND EXISTS (SELECT 1 FROM "
+                             "pragma_foreign_key_list(s.name) WHERE ? COLLATE NOCASE IN (\"table\", s.name))",
                              {name.name, name.name})
                              .empty();
     table->defers_checks =
