@@ -49,6 +49,7 @@ Outcome run(const std::vector<std::string>& command, const Launch& launch = {});
 Outcome run_trailkeep(std::vector<std::string> arguments, const Launch& launch = {});
 
 // Polls until `condition` holds; false if it does not within `limit`.
-bool eventually(const std::function<bool()>& condition, std::chrono::seconds limit = std::chrono::seconds(60));
+bool eventually(const std::function<bool()>& condition,
+                std::chrono::seconds limit = std::chrono::seconds(60));
 
 }  // namespace trailkeep::test

@@ -38,15 +38,15 @@ template <typename... Args>
 class RowError : public Error {
  public:
   enum class Cause {
-    BadValue,    // a value cannot be decoded, or does not fit its column
+    BadValue,      // a value cannot be decoded, or does not fit its column
     BadCharacter,  // bytes that are not text in their character set
-    TooLong,     // text or bytes longer than their column
-    Overflow,    // a number too large for its column
-    NotNull,     // NULL for a column that refuses it
-    Duplicate,   // a unique key is taken
-    MissingRow,  // an update or delete found no row
-    Raised,      // a filter's RAISEERROR; the number is in native()
-    Rejected,    // any other refusal by the database
+    TooLong,       // text or bytes longer than their column
+    Overflow,      // a number too large for its column
+    NotNull,       // NULL for a column that refuses it
+    Duplicate,     // a unique key is taken
+    MissingRow,    // an update or delete found no row
+    Raised,        // a filter's RAISEERROR; the number is in native()
+    Rejected,      // any other refusal by the database
   };
 
   // `native` is the database's own code: a SQLSTATE on PostgreSQL, a number elsewhere.

@@ -60,10 +60,10 @@ struct RowContext {
   const trail::Transaction* transaction = nullptr;
   const trail::RecordInfo* record = nullptr;  // that carried the image in `row`
   bool is_before_image = false;
-  std::span<const Value> row;      // what a bare column name means
-  std::span<const Value> raw_row;  // the same with text as the source's bytes, for reads_raw_column
-  std::span<const Value> before;   // all absent if there is none
-  std::span<const Value> after;    // likewise
+  std::span<const Value> row;             // what a bare column name means
+  std::span<const Value> raw_row;         // the same with text as the source's bytes, for reads_raw_column
+  std::span<const Value> before;          // all absent if there is none
+  std::span<const Value> after;           // likewise
   std::span<const Value> lookup_results;  // parallel to Scope::lookup_results
   const LastError* last_error = nullptr;
   Arena* arena = nullptr;  // for results

@@ -24,7 +24,8 @@ class Arena {
 
   std::string_view copy(std::string_view bytes) {
     if (bytes.empty()) return "";
-    return {static_cast<char*>(std::memcpy(allocate(bytes.size()), bytes.data(), bytes.size())), bytes.size()};
+    return {static_cast<char*>(std::memcpy(allocate(bytes.size()), bytes.data(), bytes.size())),
+            bytes.size()};
   }
 
   // Value-initialised.
