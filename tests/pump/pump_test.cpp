@@ -99,8 +99,11 @@ TEST_F(Pump, ACopyThatIsRemovedIsSentAgain) {
   commit(1);
   const Process sending(pump_command());
   ASSERT_TRUE(arrives("000000000"));
-  std::filesystem::remove(folder / "in/rt000000000");
+  // A new file shows a moment before the collector has opened it.
   commit(2);
+  ASSERT_TRUE(arrives("000000000"));
+  std::filesystem::remove(folder / "in/rt000000000");
+  commit(3);
   EXPECT_TRUE(arrives("000000000"));
 }
 
