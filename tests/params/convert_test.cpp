@@ -128,6 +128,7 @@ TEST_F(Convert, KeepsWhatOnlyYamlCanSay) {
 seal_rows: false
 seal_key_file: /keys/seal
 history_partitions: Month
+distribute: true
 grouptransops: 1
 assumetargetdefs: true
 end: runtime
@@ -137,6 +138,7 @@ maps: [{source: a.*, history: h.*, exclude_columns: [x], where: a > 1, reperror:
   EXPECT_FALSE(group.seal_rows);
   EXPECT_EQ(group.seal_key_file, "/keys/seal");
   EXPECT_EQ(group.history_partitions, GroupSpec::Period::Month);
+  EXPECT_TRUE(group.distribute);
   EXPECT_EQ(group.batch_changes, 1);
   EXPECT_TRUE(group.assume_target_definitions && group.end_at_start_time);
   const MapSpec& map = group.maps.at(0);

@@ -198,6 +198,7 @@ struct GroupSpec {
   bool seal_rows = true;
   std::string seal_key_file;  // empty: the systemd credential seal_key, if there is one
   Period history_partitions = Period::None;
+  bool distribute = false;  // over the workers of a Citus cluster
 
   std::string discard_file;  // empty: in the state folder
   bool purge_discard_file = false;

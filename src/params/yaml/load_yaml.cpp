@@ -48,6 +48,7 @@ constexpr std::string_view kGroupKeys[] = {
     "seal_rows",
     "seal_key_file",
     "history_partitions",
+    "distribute",
 };
 constexpr std::string_view kPurgeKeys[] = {"keep", "groups"};
 constexpr std::string_view kDiscardKeys[] = {"file", "purge", "megabytes", "maxbytes"};
@@ -159,6 +160,7 @@ class YamlGroup {
     }
     fields_.read("allowduptargetmap", group_.allow_duplicate_maps);
     fields_.read("seal_rows", group_.seal_rows);
+    fields_.read("distribute", group_.distribute);
     fields_.read("sqlexec", group_.startup_sql);
     if (const YamlNode* statements = fields_.find("sqlexec")) {
       for (const std::string& sql : group_.startup_sql) check_startup_sql(sql, statements->location);

@@ -102,6 +102,7 @@ void write_timing(YamlWriter& out, const GroupSpec& group) {
 
 void write_history(YamlWriter& out, const GroupSpec& group) {
   out.flag("seal_rows", group.seal_rows, true);
+  out.flag("distribute", group.distribute, false);
   out.text("seal_key_file", full_path(group.seal_key_file));
   if (group.history_partitions != GroupSpec::Period::None)
     out.text("history_partitions", std::string(word_for(kPeriods, group.history_partitions)));
