@@ -1,17 +1,30 @@
 #!/bin/bash
 # Sourced by the benchmarks, in the project's folder: it builds, and makes a work folder that goes at exit.
+# With BIN set to a folder that has the programs, nothing is built.
 
 rounds=${ROUNDS:-3}
+# shellcheck disable=SC2034 # for the scripts that source this
+bin=${BIN:-build}
 
-scripts/install-packages build test
-cmake -S . -B build -G Ninja -DTRAILKEEP_TESTS=ON >/dev/null
-scripts/build trailkeep bench_workload bench_decode >/dev/null
+if [[ -z ${BIN:-} ]]; then
+  scripts/install-packages build test
+  cmake -S . -B build -G Ninja -DTRAILKEEP_TESTS=ON >/dev/null
+  scripts/build trailkeep bench/all >/dev/null
+fi
 
 work=$(mktemp -d)
 chmod 755 "$work"
-trap 'scripts/server stop postgres "$work/source"; scripts/server stop postgres "$work/target"; rm -rf "$work"' EXIT
 
-sql() { psql -XAtq -v ON_ERROR_STOP=1 "$@"; }
+stop_servers() {
+  scripts/server stop postgres "$work/source"
+  scripts/server stop postgres "$work/target"
+  scripts/server stop mariadb "$work/mariadb"
+}
+trap 'stop_servers; rm -rf "$work"' EXIT
+
+die() { echo "bench: $*" >&2 && exit 1; }
+
+sql() { PGOPTIONS='-c client_min_messages=warning' psql -XAtq -v ON_ERROR_STOP=1 "$@"; }
 
 # start_postgres source|target [SETTING=VALUE]...: prints the URL.
 start_postgres() {

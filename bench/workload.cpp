@@ -6,10 +6,11 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <numeric>
 #include <random>
 #include <vector>
 
-#include "trailkeep/trail/writer.h"
+#include "orders.h"
 
 namespace {
 
@@ -21,7 +22,13 @@ constexpr std::array kStatuses = {"new", "paid", "packed", "shipped", "returned"
 
 class Workload {
  public:
-  explicit Workload(const char* prefix) : writer_(real_files(), {.trail = prefix}) {}
+  // The rows with the ids from 1 to `rows_before` are there already.
+  Workload(const char* prefix, int64_t rows_before)
+      : writer_(real_files(), {.trail = prefix}),
+        live_(static_cast<size_t>(rows_before)),
+        last_id_(rows_before) {
+    std::iota(live_.begin(), live_.end(), 1);
+  }
 
   void write(uint64_t changes) {
     for (uint64_t number = 0; number < changes; ++number) {
@@ -75,16 +82,11 @@ class Workload {
     live_.pop_back();
   }
 
-  const trail::TableDef orders_{
-      "SHOP.ORDERS",
-      {trail::as_key(trail::number_column("ID", 18, 0)), trail::number_column("CUSTOMER", 9, 0),
-       trail::number_column("QUANTITY", 9, 0), trail::number_column("TOTAL", 12, 2),
-       trail::varchar_column("STATUS", 16), trail::varchar_column("NOTE", 64),
-       trail::timestamp_column("CREATED_AT"), trail::timestamp_column("UPDATED_AT")}};
+  const trail::TableDef orders_ = bench::orders_table();
   trail::Writer writer_;
   std::mt19937_64 random_{1};
   std::vector<int64_t> live_;
-  int64_t last_id_ = 0;
+  int64_t last_id_;
   uint64_t csn_ = 7'000'000'000;
   Instant now_ = to_instant(parse_date_time("2026-01-01").value());
 };
@@ -92,8 +94,9 @@ class Workload {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw std::runtime_error("usage: bench_workload FOLDER/PREFIX CHANGES");
-  Workload(argv[1]).write(std::stoull(argv[2]));
+  if (argc != 3 && argc != 4)
+    throw std::runtime_error("usage: bench_workload FOLDER/PREFIX CHANGES [ROWS_BEFORE]");
+  Workload(argv[1], argc == 4 ? std::stoll(argv[3]) : 0).write(std::stoull(argv[2]));
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;
