@@ -1,10 +1,8 @@
 #include "change_applier.h"
 
-#include <condition_variable>
-#include <mutex>
-
 #include "error_policy.h"
 #include "trailkeep/apply/images_json.h"
+#include "trailkeep/base/clock.h"
 #include "trailkeep/base/known_wait.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
@@ -143,9 +141,7 @@ void ChangeApplier::warn_once(const Work& work, std::string_view what, std::stri
 
 void ChangeApplier::pause(std::chrono::milliseconds time) const {
   const KnownWait waiting;
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, parts_.stop, time, [] { return false; });
+  sleep_unless_stopped(time, parts_.stop);
 }
 
 }  // namespace trailkeep::apply

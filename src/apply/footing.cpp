@@ -99,10 +99,10 @@ void refuse_trail_begun_anew(const params::GroupSpec& group, FileSystem& files, 
   if (footing_of(files, path, *cursor) != Footing::Replaced) return;
   const std::optional<Position> unread = unread_work_below(group, files, checkpoint);
   if (!unread) return;
-  fail(ExitCode::Data,
-       "{} has been replaced, and the files from {} on hold transactions past the checkpoint; was the trail "
-       "begun anew?\n  go on, if they are new:  trailkeep alter {} --extseqno {} --extrba {}",
-       path, reader.path_of(unread->seqno), group.arguments, unread->seqno, unread->rba);
+  fail_with_remedy(
+      "{} has been replaced, and the files from {} on hold transactions past the checkpoint; was the trail "
+      "begun anew?\n  go on, if they are new:  trailkeep alter {} --extseqno {} --extrba {}",
+      path, reader.path_of(unread->seqno), group.arguments, unread->seqno, unread->rba);
 }
 
 }  // namespace trailkeep::apply

@@ -69,11 +69,11 @@ void Session::open_checkpoint() {
     const std::string path = checkpoint_path(group.state_dir, group.name);
     const bool has_file = parts_.services.files.open_read(path) != nullptr;
     if (has_file || history_.has_rows() || parts_.progress.revision() > 0) {
-      fail(ExitCode::Data,
-           "the target has no checkpoint for group {}, yet {} shows that it has run: was the target "
-           "restored, or is it another?{}\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
-           group.name, has_file ? path : "its past work", way_on_by_file(group, parts_.services.files, path),
-           group.arguments);
+      fail_with_remedy(
+          "the target has no checkpoint for group {}, yet {} shows that it has run: was the target "
+          "restored, or is it another?{}\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
+          group.name, has_file ? path : "its past work", way_on_by_file(group, parts_.services.files, path),
+          group.arguments);
     }
   }
   checkpoints_.create_if_missing();
@@ -355,9 +355,7 @@ Error Session::located(const Error& error, Position position) const {
   if (const auto& cursor = checkpoint_.cursor) {
     message += fmt::format(" (checkpoint: file {}, RBA {})", cursor->position.seqno, cursor->position.rba);
   }
-  message += fmt::format("\n  see it:  trailkeep dump {} --pos {} --limit 1", shell_word(file), position.rba);
-  for (const std::string& path : parts_.group.definition_files) message += " --defs " + shell_word(path);
-  return {error.code(), message};
+  return {error.code(), message, Error::Kind::UnappliedRecord, {file, position.rba}};
 }
 
 }  // namespace trailkeep::apply

@@ -1,5 +1,8 @@
 #include "trailkeep/base/clock.h"
 
+#include <condition_variable>
+#include <mutex>
+
 namespace trailkeep {
 namespace {
 
@@ -15,6 +18,13 @@ class RealClock final : public Clock {
 const Clock& real_clock() {
   static const RealClock clock;
   return clock;
+}
+
+bool sleep_unless_stopped(std::chrono::milliseconds time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+  return !stop.stop_requested();
 }
 
 }  // namespace trailkeep

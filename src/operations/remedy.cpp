@@ -1,8 +1,5 @@
 #include "trailkeep/operations/remedy.h"
 
-#include <algorithm>
-#include <charconv>
-
 #include "disk_facts.h"
 #include "readable.h"
 #include "trailkeep/apply/footing.h"
@@ -16,6 +13,13 @@ namespace {
 
 constexpr std::string_view kSeeIt = "\n  see it:  ";
 constexpr std::string_view kMendIt = "\n  go on:   mend the cause, and start the group again";
+
+std::string dump_of_record(const params::GroupSpec& group, const Error::Place& place) {
+  std::string command =
+      fmt::format("trailkeep dump {} --pos {} --limit 1", shell_word(place.path), place.rba);
+  for (const std::string& path : group.definition_files) command += " --defs " + shell_word(path);
+  return command;
+}
 
 class Diagnosis {
  public:
@@ -52,7 +56,7 @@ class Diagnosis {
     return ways;
   }
 
-  std::string ways_past_damage(std::string_view message) {
+  std::string ways_past_damage(const Error& error) {
     if (const auto unread = apply::unread_work_below(group_, real_files(), checkpoint_)) {
       return fmt::format("\n  go on, if the trail was begun anew:  {}{}trailkeep dump {} --count",
                          command("alter", *unread), kSeeIt, shell_word(reader_.path_of(unread->seqno)));
@@ -62,7 +66,7 @@ class Diagnosis {
         "\n  go on:   restore the trail from a copy, and start the group again"
         "\n  or give up what cannot be read:  {}{}{}",
         command("alter", next_readable_place(reader_, options_, here()).value_or(past_all)), kSeeIt,
-        dump_of_damage(message));
+        dump_of_damage(error));
   }
 
  private:
@@ -73,16 +77,12 @@ class Diagnosis {
                        position.rba);
   }
 
-  // The reader's errors begin with the file and the RBA, if they lie in a file.
-  std::string dump_of_damage(std::string_view message) const {
-    for (const trail::ListedFile& file : files_) {
-      const std::string lead = file.path + ", RBA ";
-      if (!message.starts_with(lead)) continue;
-      uint64_t rba = 0;
-      std::from_chars(message.begin() + lead.size(), message.end(), rba);
-      const bool is_a_record = rba > 0 && rba < disk_facts_of(file.path).value_or(DiskFacts()).size;
-      return fmt::format("trailkeep dump {} {}", shell_word(file.path),
-                         is_a_record ? fmt::format("--pos {} --limit 1", rba) : "--count");
+  std::string dump_of_damage(const Error& error) const {
+    if (error.kind() == Error::Kind::UnreadableTrail) {
+      const auto& [path, rba] = error.place();
+      const bool is_a_record = rba > 0 && rba < disk_facts_of(path).value_or(DiskFacts()).size;
+      return is_a_record ? dump_of_record(group_, error.place())
+                         : fmt::format("trailkeep dump {} --count", shell_word(path));
     }
     if (files_.empty()) return "trailkeep info " + group_.arguments;
     return fmt::format("trailkeep dump {} --seqno {} --count", shell_word(group_.trail), here().seqno);
@@ -97,11 +97,13 @@ class Diagnosis {
 
 // Empty unless the trail shows a better way than mending the cause.
 std::string ways_from_trail(const params::GroupSpec& group, const apply::Checkpoint& checkpoint,
-                            std::string_view message, bool names_a_record) {
+                            const Error& error) {
+  if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) return "";
+  const bool names_a_record = error.kind() == Error::Kind::UnappliedRecord;
   try {
     Diagnosis diagnosis(group, checkpoint);
     const std::optional<Upcoming> upcoming = diagnosis.upcoming();
-    if (!upcoming) return names_a_record ? "" : diagnosis.ways_past_damage(message);
+    if (!upcoming) return names_a_record ? "" : diagnosis.ways_past_damage(error);
     return upcoming->transaction != nullptr && names_a_record ? diagnosis.ways_past(*upcoming) : "";
   } catch (const Error&) {
     return "";
@@ -115,16 +117,14 @@ std::string with_remedy(const params::GroupSpec& group, const apply::Checkpoint&
   std::string message = error.what();
   if (error.code() == ExitCode::Temporary) return message + "\n  go on:   start the group again";
 
-  const size_t see_it = std::min(message.rfind(kSeeIt), message.size());
-  const bool names_a_record = see_it < message.size();
-  if (message.find("trailkeep alter " + group.arguments) != std::string::npos)
+  if (error.kind() == Error::Kind::OwnRemedy)
     return fmt::format("{}{}trailkeep info {}", message, kSeeIt, group.arguments);
 
-  const bool lies_in_data = error.code() == ExitCode::Data || error.code() == ExitCode::TrailMissing;
-  const std::string ways = lies_in_data ? ways_from_trail(group, checkpoint, message, names_a_record) : "";
-  message.insert(see_it, ways.empty() ? kMendIt : ways);
-  if (names_a_record || !ways.empty()) return message;
-  return fmt::format("{}{}trailkeep check {}", message, kSeeIt, group.arguments);
+  const std::string ways = ways_from_trail(group, checkpoint, error);
+  message += ways.empty() ? kMendIt : ways;
+  if (error.kind() == Error::Kind::UnappliedRecord)
+    return fmt::format("{}{}{}", message, kSeeIt, dump_of_record(group, error.place()));
+  return ways.empty() ? fmt::format("{}{}trailkeep check {}", message, kSeeIt, group.arguments) : message;
 }
 
 }  // namespace trailkeep::operations

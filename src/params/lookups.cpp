@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "token.h"
+#include "trailkeep/base/sql_token.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::params {
@@ -18,28 +19,12 @@ size_t end_of_sql_word(std::string_view sql, size_t start) {
   return start;
 }
 
-size_t just_past(std::string_view sql, std::string_view mark, size_t from) {
-  const size_t found = sql.find(mark, from);
-  return found == std::string_view::npos ? sql.size() : found + mark.size();
-}
-
-// The length of the literal, quoted name, comment, cast or word that `sql` begins with; otherwise 1.
+// The length of the token or cast that `sql` begins with. A no-break space ends a word.
 size_t sql_piece_length(std::string_view sql) {
-  if (sql[0] == '\'' || sql[0] == '"' || sql[0] == '`') return just_past(sql, sql.substr(0, 1), 1);
-  if (sql.starts_with("--")) return just_past(sql, "\n", 2);
-  if (sql.starts_with("/*")) return just_past(sql, "*/", 2);
-  if (sql.starts_with("::")) return 2;
-  if (sql.starts_with("E'") || sql.starts_with("e'")) {
-    size_t end = 2;
-    while (end < sql.size() && (sql[end] != '\'' || sql.substr(end, 2) == "''")) {
-      end += sql[end] == '\\' || sql[end] == '\'' ? 2 : 1;
-    }
-    return std::min(end + 1, sql.size());
-  }
-  size_t end = end_of_sql_word(sql, 1);
-  if (sql[0] == '$' && sql.substr(end, 1) == "$") return just_past(sql, sql.substr(0, end + 1), end + 1);
-  if (!is_word_byte(sql[0])) return 1;
-  while (sql.substr(end, 1) == "$") end = end_of_sql_word(sql, end + 1);
+  if (sql.starts_with("::") || sql.starts_with(kNoBreakSpace)) return 2;
+  const size_t end = sql_token_length(sql, SqlSyntax::Unknown);
+  if (!is_word_byte(sql[0]) || sql.substr(1, 1) == "'") return end;
+  if (const size_t blank = sql.substr(0, end).find(kNoBreakSpace); blank != sql.npos) return blank;
   // The colon of a slice, as in a[1:n].
   return sql.substr(end, 1) == ":" && sql.substr(end_of_sql_word(sql, end + 1), 1) == "]" ? end + 1 : end;
 }
@@ -108,7 +93,8 @@ std::vector<std::string> leading_words(std::string_view sql) {
     const std::string_view piece = sql.substr(0, sql_piece_length(sql));
     sql.remove_prefix(piece.size());
     if (piece == ";") at_start = true;
-    if (is_word_byte(piece[0]) && std::exchange(at_start, false)) words.push_back(to_upper(piece));
+    const bool is_word = is_word_byte(piece[0]) && piece != kNoBreakSpace;
+    if (is_word && std::exchange(at_start, false)) words.push_back(to_upper(piece));
   }
   return words;
 }

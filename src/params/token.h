@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "trailkeep/base/text.h"
 #include "trailkeep/params/expr.h"
 
 namespace trailkeep::params {
@@ -32,8 +33,6 @@ inline constexpr std::string_view kNoBreakSpace = "\u00A0";
 // Appends a token, making one word of the pieces of a name such as SERIAL# or V$X.
 void append_token(std::vector<Token>& tokens, Token token);
 
-// Letters, digits, _ and all that is not ASCII.
-bool is_word_byte(char byte);
 bool is_digits(std::string_view text);
 // It needs no quotes as a column's name.
 bool is_plain_name(std::string_view text);

@@ -1,9 +1,8 @@
 #include "lease.h"
 
-#include <condition_variable>
-#include <mutex>
 #include <thread>
 
+#include "trailkeep/base/clock.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/known_wait.h"
 #include "trailkeep/base/log.h"
@@ -48,10 +47,7 @@ class Lease {
 
   void keep_until(const std::stop_token& stop) {
     KnownWait::ignore_this_thread();
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    while (!never.wait_for(lock, stop, kRenewalInterval, [&] { return stop.stop_requested(); })) {
+    while (sleep_unless_stopped(kRenewalInterval, stop)) {
       try {
         if (connection_ || take()) connection_->run("SELECT 1");
       } catch (const std::exception&) {

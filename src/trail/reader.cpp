@@ -191,10 +191,11 @@ class Reader::State {
     if (restarted_ || next.file->seqno == transaction_.begin.seqno || !transaction_.csn || next_csn.empty())
       return;
     if (Csn(next_csn) <= *transaction_.csn) return;
-    fail(ExitCode::Data,
-         "{}, RBA {}: the transaction with CSN {} has no end, and {} goes on past it at RBA {} with no sign "
-         "of a restart; a file may have been cut short",
-         stretches_.front().file->path, transaction_.begin.rba, csn_text_, next.file->path, next.rba);
+    stretches_.front().file->fail_at(
+        transaction_.begin.rba,
+        fmt::format("the transaction with CSN {} has no end, and {} goes on past it at RBA {} with no sign "
+                    "of a restart; a file may have been cut short",
+                    csn_text_, next.file->path, next.rba));
   }
 
   void note_table(const TableDef* table) {

@@ -57,7 +57,7 @@ std::optional<FileHeader> TrailFile::read_header() {
   try {
     return parse_file_header(start);
   } catch (const Error& error) {
-    fail(ExitCode::Data, "{}, RBA 0: {}", path_, error.what());
+    fail_in_trail(path_, 0, error.what());
   }
 }
 

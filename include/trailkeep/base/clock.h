@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <stop_token>
 
 namespace trailkeep {
 
@@ -15,5 +16,8 @@ class Clock {
 };
 
 const Clock& real_clock();
+
+// False if a stop was asked for, which ends the sleep at once.
+bool sleep_unless_stopped(std::chrono::milliseconds time, const std::stop_token& stop);
 
 }  // namespace trailkeep

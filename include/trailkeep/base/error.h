@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -22,16 +23,44 @@ enum class ExitCode : int {
 // Every failure that a user can cause or mend. Its text is logged: it never holds a password or a row value.
 class Error : public std::runtime_error {
  public:
-  Error(ExitCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  // What decides the remedy that the operator is offered.
+  enum class Kind : uint8_t {
+    Other,
+    UnreadableTrail,  // the trail cannot be read on from place()
+    UnappliedRecord,  // the record at place() was read, but cannot be applied
+    OwnRemedy,        // the text says how to go on
+  };
+  struct Place {
+    std::string path;
+    uint64_t rba;
+  };
+
+  Error(ExitCode code, const std::string& message, Kind kind = Kind::Other, Place place = {})
+      : std::runtime_error(message), code_(code), kind_(kind), place_(std::move(place)) {}
   ExitCode code() const { return code_; }
+  Kind kind() const { return kind_; }
+  const Place& place() const { return place_; }
 
  private:
   ExitCode code_;
+  Kind kind_;
+  Place place_;
 };
 
 template <typename... Args>
 [[noreturn]] void fail(ExitCode code, fmt::format_string<Args...> format, Args&&... args) {
   throw Error(code, fmt::format(format, std::forward<Args>(args)...));
+}
+
+// For bad data, with a text that says how to go on.
+template <typename... Args>
+[[noreturn]] void fail_with_remedy(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(ExitCode::Data, fmt::format(format, std::forward<Args>(args)...), Error::Kind::OwnRemedy);
+}
+
+[[noreturn]] inline void fail_in_trail(const std::string& path, uint64_t rba, std::string_view cause) {
+  throw Error(ExitCode::Data, fmt::format("{}, RBA {}: {}", path, rba, cause), Error::Kind::UnreadableTrail,
+              {path, rba});
 }
 
 // One row cannot be mapped or written. These, and only these, are subject to the user's error policies.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +17,29 @@ bool equal_ignoring_case(std::string_view a, std::string_view b);
 // Without blanks, tabs and line ends at either end.
 std::string_view trim(std::string_view text);
 std::string_view trim_trailing_spaces(std::string_view text);
+
+inline bool is_ascii(std::string_view bytes) {
+  uint64_t seen = 0;
+  if (bytes.size() < sizeof seen) {
+    for (const char byte : bytes) seen |= static_cast<uint8_t>(byte);
+  } else {
+    // The last word may overlap the one before it.
+    const char* last = bytes.data() + bytes.size() - sizeof seen;
+    std::memcpy(&seen, last, sizeof seen);
+    for (const char* at = bytes.data(); at < last; at += sizeof seen) {
+      uint64_t word = 0;
+      std::memcpy(&word, at, sizeof word);
+      seen |= word;
+    }
+  }
+  return (seen & 0x8080808080808080) == 0;
+}
+
+// Letters, digits, _ and all that is not ASCII.
+inline bool is_word_byte(char byte) {
+  return (byte >= '0' && byte <= '9') || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+         byte == '_' || (byte & 0x80) != 0;
+}
 
 bool is_valid_utf8(std::string_view bytes);
 size_t count_characters(std::string_view utf8);

@@ -1,33 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "trailkeep/base/text.h"
 #include "trailkeep/value/bad_characters.h"
 #include "trailkeep/value/value.h"
 
 namespace trailkeep {
-
-inline bool is_ascii(std::string_view bytes) {
-  uint64_t seen = 0;
-  if (bytes.size() < sizeof seen) {
-    for (const char byte : bytes) seen |= static_cast<uint8_t>(byte);
-  } else {
-    // The last word may overlap the one before it.
-    const char* last = bytes.data() + bytes.size() - sizeof seen;
-    std::memcpy(&seen, last, sizeof seen);
-    for (const char* at = bytes.data(); at < last; at += sizeof seen) {
-      uint64_t word = 0;
-      std::memcpy(&word, at, sizeof word);
-      seen |= word;
-    }
-  }
-  return (seen & 0x8080808080808080) == 0;
-}
 
 // Converts between a source's character set and UTF-8. Every text value takes this path. Not thread-safe.
 class Charset {
