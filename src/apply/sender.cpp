@@ -42,8 +42,8 @@ void Sender::hand_over(Commit commit, std::launch how) {
   filling_ = &batches_[full == batches_.data() ? 1 : 0];
   filling_->rows.clear();
   filling_->arena.clear();
-  in_flight_ =
-      std::async(how, [this, full, extent, commit = std::move(commit)] { write(*full, extent, commit); });
+  auto task = [this, full, extent, commit = std::move(commit)] { write(*full, extent, commit); };
+  in_flight_ = how == std::launch::async ? start_task_(std::move(task)) : std::async(how, std::move(task));
 }
 
 void Sender::write(const Batch& batch, const Extent& extent, const Commit& commit) noexcept {

@@ -5,6 +5,7 @@
 #include <future>
 #include <vector>
 
+#include "trailkeep/apply/services.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/target/target.h"
 #include "trailkeep/value/position.h"
@@ -42,7 +43,8 @@ class Sender {
     std::function<void()> after;
   };
 
-  explicit Sender(target::Target& target) : target_(target) {}
+  explicit Sender(target::Target& target, StartTask start_task = start_on_own_thread)
+      : target_(target), start_task_(std::move(start_task)) {}
 
   void start_transaction() { ++extent_.transactions; }
   void start_change(Position position) {
@@ -82,6 +84,7 @@ class Sender {
   void write(const Batch& batch, const Extent& extent, const Commit& commit) noexcept;
 
   target::Target& target_;
+  StartTask start_task_;
   std::array<Batch, 2> batches_;
   Batch* filling_ = batches_.data();
   Extent extent_;

@@ -17,6 +17,10 @@ bool has_lookups(const params::MapSpec& map) {
 
 }  // namespace
 
+std::future<void> start_on_own_thread(std::function<void()> task) {
+  return std::async(std::launch::async, std::move(task));
+}
+
 target::Login login_for(const params::GroupSpec& group) {
   if (group.target_url.empty())
     fail(ExitCode::Config, "{} names no target; set `target:` or pass --target URL", group.file);

@@ -50,7 +50,7 @@ Session::Session(const Parts& parts)
       router_(environment_, parts.target, history_, tallies_),
       pace_(parts.group.batch_changes),
       trail_path_(trail_path_of(parts.group)),
-      sender_(parts.target),
+      sender_(parts.target, parts.services.start_task),
       output_(parts.group, sender_),
       changes_({parts.group, parts.services.clock, parts.options.stop, parts.reader, output_, exceptions_,
                 checkpoint_.next_exception_id}) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 
 #include "trailkeep/base/clock.h"
@@ -13,11 +14,16 @@
 
 namespace trailkeep::apply {
 
+// Starts a task that may run at any time until its future is waited for.
+using StartTask = std::function<std::future<void>(std::function<void()>)>;
+std::future<void> start_on_own_thread(std::function<void()> task);
+
 // The outside world, through the seams that tests can break.
 struct Services {
   FileSystem& files = real_files();
   const Clock& clock = real_clock();
   std::function<std::unique_ptr<target::Target>(const target::Login&)> connect = target::connect;
+  StartTask start_task = start_on_own_thread;
 };
 
 // Each throws Error(Config) if the group lacks what it needs.
