@@ -34,6 +34,7 @@ class Inspector {
 
   Inspection inspect(std::span<const trail::TableDef> sources) && {
     inspect_own_tables();
+    noting_faults(result_.faults, [&] { bench_.history.inspect_settings(group_); });
     for (const trail::TableDef& source : sources) {
       noting_faults(result_.faults, [&] {
         for (Route& route : bench_.router.routes_of(source)) inspect_route(route);
@@ -100,6 +101,7 @@ class Inspector {
       history::refuse_sharing(name, earlier->second.first, leg.source->name);
     history::evolution_of(target_, earlier->second.second, wanted);
     if (const TableSchema* table = bench_.history.inspect(name, *leg.source)) {
+      bench_.history.inspect_settings(group_, name);
       history::evolution_of(target_, *table, wanted);
       outline.writes = {RowWrite::Kind::Insert};
       note_grants(target_.missing_grants(*table, outline.writes), outline);

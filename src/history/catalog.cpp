@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "citus.h"
 #include "table_traits.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
@@ -194,15 +195,18 @@ Snapshot::Snapshot(target::Target& its_target, std::string its_group, std::strin
   tables = catalog.read();
   if (!only.empty()) chosen_ = table_named(tables, only).name.text();
   const std::vector<std::string> names = describe_tables();
+  cluster_ = ClusterReading::prepare(target, group, tables);
 
   // A table that is rewritten after a snapshot was taken looks empty in it, so the locks come first.
   target.begin_snapshot();
+  if (cluster_) cluster_->hold_workers_back();
   for (const std::string& name : names) {
     target.run(target.dialect() == target::Dialect::PostgreSql ? "LOCK " + name + " IN ACCESS SHARE MODE"
                                                                : "SELECT 1 FROM " + name + " LIMIT 0");
   }
   tables = catalog.read();
   describe_tables();
+  if (cluster_) cluster_->set_horizons(tables);
 }
 
 Snapshot::~Snapshot() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "citus.h"
 #include "partitions.h"
 #include "sha256.h"
 #include "sql_text.h"
@@ -87,8 +88,9 @@ bool keep_only(target::Target& target, const TableName& table, const std::vector
                              : "DROP INDEX " + target.quote(TableName{table.schema, name}));
   }
   for (const auto& [name, body] : missing) {
-    // The planner needs to know that _seq is unique, which a partitioned table cannot say.
-    const bool is_unique = body == kSeqIndex && !is_partitioned(target, table);
+    // The planner needs to know that _seq is unique, which a partitioned or distributed table cannot say.
+    const bool is_unique =
+        body == kSeqIndex && !is_partitioned(target, table) && !is_distributed(target, table);
     statements.push_back(fmt::format("CREATE {}INDEX {} ON {} {}", is_unique ? "UNIQUE " : "", name,
                                      target.quote(table), body));
   }

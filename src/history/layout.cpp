@@ -44,16 +44,17 @@ std::optional<ColumnType> common_type(const ColumnType& existing, const ColumnTy
   return std::nullopt;
 }
 
+}  // namespace
+
 TargetColumn own_column(Own own) {
-  const std::string name(kOwnColumns.at(static_cast<size_t>(own)));
+  const std::string name(name_of(own));
   TargetColumn column = own == Own::Seq          ? target::integer_column(name)
                         : own == Own::CommitTime ? target::instant_column(name)
                                                  : target::text_column(name);
-  column.not_null = own == Own::Seq || own == Own::Op || own == Own::Image || own == Own::CommitTime;
+  column.not_null = own == Own::Seq || own == Own::Op || own == Own::Image || own == Own::CommitTime ||
+                    own == Own::ShardKey;
   return column;
 }
-
-}  // namespace
 
 trail::TableDef recorded_part(const trail::TableDef& source, const params::MapSpec& map) {
   trail::TableDef recorded = source;
@@ -108,7 +109,7 @@ TableSchema wanted_table(const target::Target& target, const TableName& name,
   if (target.dialect() != target::Dialect::PostgreSql)
     table.primary_key = {static_cast<uint16_t>(table.columns.size())};
   for (size_t i = 0; i < kOwnColumns.size(); ++i) {
-    if (static_cast<Own>(i) == Own::Exact && !needs_exact) continue;
+    if (static_cast<Own>(i) == Own::ShardKey || (static_cast<Own>(i) == Own::Exact && !needs_exact)) continue;
     TargetColumn& column = table.columns.emplace_back(own_column(static_cast<Own>(i)));
     column.type = target.storage_for(column.type);
   }

@@ -5,7 +5,6 @@
 #include "sql_text.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/log.h"
-#include "trailkeep/target/own_table.h"
 
 namespace trailkeep::history {
 namespace {
@@ -37,11 +36,6 @@ std::vector<Partition> partitions_of(target::Target& target, const TableName& ta
 
 }  // namespace
 
-Partitions::Partitions(target::Target& target, Period period) : target_(target), period_(period) {
-  if (period != Period::None && target.dialect() != target::Dialect::PostgreSql)
-    fail(ExitCode::Config, "history_partitions needs a PostgreSQL target");
-}
-
 Instant Partitions::start_of_period(Instant time, int periods_later) const {
   using namespace std::chrono;
   const sys_days day = floor<days>(time);
@@ -55,17 +49,14 @@ bool Partitions::reach(Instant commit_time) const {
   return tables_.empty() || reached_.contains(start_of_period(commit_time, 0));
 }
 
-void Partitions::create_table(const TableSchema& wanted) {
-  if (period_ == Period::None) {
-    target::ensure_table(target_, wanted);
-    return;
-  }
+std::vector<std::string> Partitions::create_table_sql(const TableSchema& wanted) {
   std::vector<std::string> statements = target_.create_table_sql(wanted);
+  if (period_ == Period::None) return statements;
   statements.back() += " PARTITION BY RANGE (_commit_time)";
   statements.push_back(fmt::format("CREATE TABLE {} PARTITION OF {} DEFAULT",
                                    target_.quote(name_beside(target_, wanted.name, "_p_default")),
                                    target_.quote(wanted.name)));
-  target_.run_ddl(statements);
+  return statements;
 }
 
 void Partitions::watch(const TableName& table) {

@@ -10,14 +10,15 @@ namespace trailkeep::history {
 // PostgreSQL's partitions by commit time. A default partition takes baselines, and any row that has no other.
 class Partitions {
  public:
-  // Throws Error(Config) if the database has none to offer.
-  Partitions(target::Target& target, params::GroupSpec::Period period);
+  Partitions(target::Target& target, params::GroupSpec::Period period) : target_(target), period_(period) {}
 
+  bool are_wanted() const { return period_ != params::GroupSpec::Period::None; }
   // Whether the tables in use have partitions for this time and for the period after it.
   bool reach(Instant commit_time) const;
 
-  // These three work outside a transaction.
-  void create_table(const TableSchema& wanted);
+  std::vector<std::string> create_table_sql(const TableSchema& wanted);
+
+  // These two work outside a transaction.
   // Takes a table into use, if it is partitioned.
   void watch(const TableName& table);
   void extend_to(Instant commit_time);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "citus.h"
 #include "partitions.h"
 #include "pruning_heads.h"
 #include "replay.h"
@@ -85,6 +86,7 @@ class Pruner {
     Pruning& pruning = *table.pruning;
     catalog_.prunings.create_if_missing();
     target_.begin();
+    if (table.horizon) begin_distributed_pruning(target_, evidence_.group.name, table.name);
     const Instant* time = std::get_if<Instant>(&point_);
     drop_partitions(target_, table.name, pruning.last_seq,
                     time != nullptr ? std::min(*time, now) : pruning.latest_commit);

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
 
+#include "shard_key.h"
+#include "sql_text.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/history/record.h"
 #include "trailkeep/value/number.h"
@@ -9,6 +11,8 @@
 namespace trailkeep::history {
 namespace {
 
+// A Citus coordinator gathers and sorts all the rows of a query before it returns the first.
+constexpr uint64_t kSeqsPerDistributedQuery = 250'000;
 constexpr ColumnType kCommitTimeType{.family = ColumnType::Family::TimestampTz, .fraction_digits = 6};
 
 // SQL compares a value that is kept as text by its spelling, so another spelling hides the row from queries.
@@ -32,7 +36,15 @@ bool is_spelt_as_written(const Value& stored, const Value& read, const Definitio
 }  // namespace
 
 void RecordReader::visit(uint64_t first, uint64_t last, const Visitor& visit) {
-  this->visit(fmt::format("WHERE _seq BETWEEN {} AND {} ORDER BY _seq", first, last), {}, visit);
+  last = std::min(last, table_.horizon.value_or(last));
+  for (;;) {
+    const uint64_t end = table_.horizon ? std::min(last, first + kSeqsPerDistributedQuery) : last;
+    this->visit(fmt::format("WHERE _seq BETWEEN {} AND {} ORDER BY _seq", first, end), {}, visit);
+    if (end == last) return;
+    first = target::count_in(
+        select_rows(target_, fmt::format("SELECT least(min(_seq), {}) FROM {} WHERE _seq > {}", last,
+                                         target_.quote(table_.name), end))[0][0]);
+  }
 }
 
 void RecordReader::visit(std::string_view rest, std::span<const Value> parameters, const Visitor& visit) {
@@ -45,6 +57,7 @@ void RecordReader::visit(std::string_view rest, std::span<const Value> parameter
                   .is_before = word(Own::Image) == "before",
                   .csn = own(Own::Csn),
                   .transaction_id = own(Own::TransactionId)};
+    if (table_.horizon && record.seq > *table_.horizon) return true;
     const auto* op = std::ranges::find(kOpNames, word(Own::Op));
     if (op != kOpNames.end()) record.op = static_cast<Op>(op - kOpNames.begin());
     const bool has_time = own(Own::CommitTime).kind() == Value::Kind::DateTime;
@@ -70,7 +83,7 @@ void RecordReader::use(const Definition& definition, std::span<const std::string
   std::vector<bool> used(names.size() + 1);
   const auto place_of = [&](std::string_view name) {
     const auto place = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
-    if (place == names.size() && name != kOwnColumns[static_cast<size_t>(Own::Exact)])
+    if (place == names.size() && name != name_of(Own::Exact) && name != name_of(Own::ShardKey))
       fail(ExitCode::Data, "{} has lost its column {}", table_.name.text(), name);
     used[place] = true;
     return place;
@@ -86,6 +99,7 @@ void RecordReader::use(const Definition& definition, std::span<const std::string
   for (size_t i = 0; i < names.size(); ++i) {
     if (!used[i]) unused_.push_back(i);
   }
+  key_ = key_columns_of(definition.source);
   values_.resize(places_.size());
   definition_ = &definition;
 }
@@ -104,6 +118,11 @@ void RecordReader::read_values(std::span<const Value> row, Record& record) {
     read_remainders(to_text(row[exact]), record);
   if (const Value& absent = row[own_[static_cast<size_t>(Own::Absent)]]; !absent.is_null())
     record.is_intact &= absent.has_view() && mark_absent(absent.view());
+  // No seal covers it, yet a query may pick rows by it.
+  if (const size_t stored = own_[static_cast<size_t>(Own::ShardKey)]; stored < row.size()) {
+    write_shard_key(shard_key_, record, key_);
+    record.is_intact &= same_value(row[stored], Value::text(shard_key_));
+  }
 }
 
 void RecordReader::read_remainders(std::string_view exact, Record& record) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shard_key.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
 #include "whole_values.h"
@@ -18,7 +19,7 @@ size_t place_in(const TableSchema& table, std::string_view name) {
 
 RowMaker::RowMaker(const params::GroupSpec& group, const trail::TableDef& recorded, const TableSchema& table,
                    bool carries_older_values)
-    : table_(table), fitter_(group) {
+    : table_(table), fitter_(group), key_(key_columns_of(recorded)) {
   for (size_t i = 0; i < own_.size(); ++i) own_[i] = place_in(table, kOwnColumns[i]);
   const bool has_exact = own_[static_cast<size_t>(Own::Exact)] < table.columns.size();
   for (const trail::ColumnDef& source : recorded.columns) {
@@ -51,6 +52,10 @@ RowWrite RowMaker::make(const Record& record, std::span<Value> values, Arena& ar
   own(Own::CommitTime) = target::instant_value(record.commit_time);
   own(Own::Absent) = absent_.empty() ? Value::null() : Value::text(arena.copy(absent_ += ']'));
   if (!exact_.empty()) own(Own::Exact) = Value::text(arena.copy(exact_ += '}'));
+  if (own_[static_cast<size_t>(Own::ShardKey)] < row.size()) {
+    write_shard_key(shard_key_, record, key_);
+    own(Own::ShardKey) = Value::text(arena.copy(shard_key_));
+  }
   return {.table = &table_, .values = row.data()};
 }
 

@@ -29,6 +29,8 @@ class RowMaker {
   mapping::Fitter fitter_;
   std::vector<Column> columns_;
   std::array<size_t, kOwnColumns.size()> own_{};  // where each Own column is
+  std::vector<size_t> key_;
+  std::string shard_key_;
   std::string absent_;
   std::string exact_;
 };

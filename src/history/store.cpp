@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "citus.h"
 #include "indexes.h"
 #include "partitions.h"
 #include "recorder.h"
 #include "span.h"
+#include "sql_text.h"
 #include "trailkeep/base/log.h"
 #include "views.h"
 
@@ -46,6 +48,26 @@ const TableSchema* Store::inspect(const TableName& name, const trail::TableDef& 
   return table;
 }
 
+void Store::inspect_settings(const params::GroupSpec& group) {
+  if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) {
+    if (group.distribute)
+      fail(ExitCode::Config, "distribute is for managed history, and no map has `history:`");
+    return;
+  }
+  if (group.history_partitions != params::GroupSpec::Period::None &&
+      target_.dialect() != target::Dialect::PostgreSql)
+    fail(ExitCode::Config, "history_partitions needs a PostgreSQL target");
+  if (group.distribute) require_cluster(target_);
+}
+
+void Store::inspect_settings(const params::GroupSpec& group, const TableName& table) {
+  if (!group.distribute || is_distributed(target_, table)) return;
+  fail(ExitCode::Config,
+       "{} was made before distribute was set; give its map another history table from here on, or copy its "
+       "rows to the workers:\n  SELECT create_distributed_table({}, '_seq')",
+       table.text(), sql_literal(target_, target_.quote(table)));
+}
+
 std::unique_ptr<mapping::Plan> Store::bind(const mapping::Environment& environment,
                                            const params::MapSpec& map, const trail::TableDef& source,
                                            const TableSchema& table) {
@@ -53,8 +75,9 @@ std::unique_ptr<mapping::Plan> Store::bind(const mapping::Environment& environme
 }
 
 void Store::start_writing(const params::GroupSpec& group, FileSystem& files) {
+  inspect_settings(group);
   if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) return;
-  seals_rows_ = group.seal_rows;
+  settings_ = &group;
   partitions_ = std::make_unique<Partitions>(target_, group.history_partitions);
   chain_ = std::make_unique<Chain>(target_, group_, seal_key_of(group, files));
   head_file_ = std::make_unique<HeadFile>(group, files);
@@ -87,6 +110,9 @@ void Store::prepare(const TableName& name, const params::MapSpec& map, const tra
 
   const TableSchema* existing = inspect(name, source);
   if (existing != nullptr) {
+    inspect_settings(*settings_, name);
+    // It may have been distributed by hand since they were built.
+    if (is_distributed(target_, name)) stale_views_.insert(name.text());
     evolve(*existing, wanted);
   } else {
     create(wanted, source);
@@ -102,23 +128,42 @@ void Store::prepare(const TableName& name, const params::MapSpec& map, const tra
   partitions_->watch(name);
 }
 
-void Store::create(const TableSchema& wanted, const trail::TableDef& source) {
+void Store::claim(const TableName& name, const trail::TableDef& source) {
+  const std::string text = name.text();
+  if (catalog_.owners.read({Value::text(text)}).empty()) {
+    target_.begin();
+    try {
+      catalog_.owners.insert({Value::text(text), Value::text(group_), Value::text(source.name)});
+      target_.commit();
+    } catch (const RowError& error) {
+      if (error.cause() != RowError::Cause::Duplicate) throw;
+      target_.rollback();
+    }
+  }
+  // Another group may have been quicker.
+  inspect(name, source);
+}
+
+void Store::create(TableSchema wanted, const trail::TableDef& source) {
   const std::string name = wanted.name.text();
   if (const std::optional<TableName> behind = views_->table_behind(wanted.name)) {
     views_->drop(*behind);
     stale_views_.insert(behind->text());
   }
   // Claimed first, because MySQL cannot roll a CREATE TABLE back.
-  if (catalog_.owners.read({Value::text(name)}).empty()) {
-    target_.begin();
-    catalog_.owners.insert({Value::text(name), Value::text(group_), Value::text(source.name)});
-    target_.commit();
-  }
+  claim(wanted.name, source);
   if (table_named(name).version > 0) {
     log::warn("history table {} has been dropped, and its past with it", name);
     stale_views_.insert(name);
   }
-  partitions_->create_table(wanted);
+  if (settings_->distribute) wanted.columns.push_back(own_column(Own::ShardKey));
+  if (settings_->distribute || partitions_->are_wanted()) {
+    std::vector<std::string> statements = partitions_->create_table_sql(wanted);
+    if (settings_->distribute) statements.push_back(distribution_sql(target_, wanted.name));
+    target_.run_ddl(statements);
+  } else {
+    target::ensure_table(target_, wanted);
+  }
   log::info("created history table {}", name);
 }
 
@@ -177,7 +222,7 @@ void Store::redefine(Table& table, const std::string& definition) {
 void Store::add(Table& table, const Record& record) {
   ++next_seq_;
   if (observer_) return observer_(record);
-  if (!table.span) table.span = std::make_unique<Span>(seals_rows_);
+  if (!table.span) table.span = std::make_unique<Span>(settings_->seal_rows);
   if (table.span->row_count() == Span::kMostRows) {
     finished_.push_back(table.span->close(kRowsEntry, table.name));
   } else if (table.span->row_count() == 0) {

@@ -82,7 +82,7 @@ class TableCheck {
     for (const std::string& condition :
          {fmt::format("_seq < 1 OR _seq IS NULL"),
           fmt::format("_seq BETWEEN {} AND {}", baseline_.next_seq, resealed_seq_),
-          fmt::format("_seq >= {}", rows_.next_seq)}) {
+          fmt::format("_seq BETWEEN {} AND {}", rows_.next_seq, table_.horizon.value_or(kEndOfHistory))}) {
       const OwnedRow found =
           std::move(select_rows(target_, fmt::format("SELECT count(*), min(_seq), max(_seq) FROM {} WHERE {}",
                                                      target_.quote(table_.name), condition))[0]);

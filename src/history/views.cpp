@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "citus.h"
 #include "sql_text.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/log.h"
@@ -95,6 +96,22 @@ END)",
                      signature, versions, sql_literal(target, "#variable_conflict use_variable" + body));
 }
 
+// Citus cannot plan the real query. This has its columns, and fails with the reason whenever it is read.
+std::string refusing_versions_sql(const target::Target& target, const HistoryTable& table) {
+  std::string columns;
+  for (size_t slot = 0; slot < table.slots.size(); ++slot) {
+    const auto stored = std::ranges::find(table.schema->columns, table.slots[slot], &TargetColumn::name);
+    if (stored != table.schema->columns.end())
+      columns += fmt::format(", NULL::{} AS {}", stored->declared_type, target.quote(stored->name));
+  }
+  return fmt::format(R"(WITH _refusal AS MATERIALIZED (
+  SELECT NULL::bigint AS _row, NULL::timestamptz AS _valid_from, NULL::timestamptz AS _valid_to, NULL::text AS _from_csn,
+    NULL::text AS _to_csn, NULL::bigint AS _from_seq, NULL::bigint AS _to_seq, NULL::text AS _unknown{}
+  WHERE CAST('use trailkeep asof, because the table is distributed' || substr(current_user, 1, 0) AS integer) = 0)
+SELECT * FROM _refusal)",
+                     columns);
+}
+
 std::string csn_signature(const target::Target& target, const TableName& stem) {
   return target.quote(with_suffix(stem, kAsOfCsn)) + "(anycompatible)";
 }
@@ -177,7 +194,9 @@ std::vector<std::string> Views::create_sql(const HistoryTable& table, const Tabl
   const std::string create = replaces ? "CREATE OR REPLACE " : "CREATE ";
   const std::string versions = target_.quote(with_suffix(stem, kVersions));
   std::vector<std::string> statements = {
-      fmt::format("{}VIEW {} AS {}", create, versions, versions_sql(target_, table)),
+      fmt::format("{}VIEW {} AS {}", create, versions,
+                  is_distributed(target_, table.name) ? refusing_versions_sql(target_, table)
+                                                      : versions_sql(target_, table)),
       fmt::format("{}VIEW {} AS {}", create, target_.quote(with_suffix(stem, kCurrent)),
                   current_sql(target_, table, versions))};
   if (target_.dialect() != Dialect::PostgreSql) return statements;

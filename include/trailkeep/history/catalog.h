@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "trailkeep/trail/table_def.h"
 
 namespace trailkeep::history {
+
+class ClusterReading;
 
 // One version of a source table's definition, in force from `first_seq` until the next one's.
 struct Definition {
@@ -43,6 +46,8 @@ struct HistoryTable {
   bool has_damaged_definition = false;
   std::vector<std::string> slots;  // the name of each column that any definition has
   std::optional<Pruning> pruning;
+  // Of a distributed table in a Snapshot: rows past this _seq may show, and are not part of it.
+  std::optional<uint64_t> horizon;
 
   // The first definition also stands for the time before it.
   const Definition& definition_at(uint64_t seq) const;
@@ -93,6 +98,7 @@ class Snapshot {
 
  private:
   std::string chosen_;
+  std::unique_ptr<ClusterReading> cluster_;
 };
 
 }  // namespace trailkeep::history

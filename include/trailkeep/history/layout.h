@@ -11,10 +11,12 @@
 // The shape of a managed history table (docs/history.md).
 namespace trailkeep::history {
 
-// Our own columns. Only a table that may need it has Exact.
-enum class Own : uint8_t { Seq, Op, Image, Csn, TransactionId, CommitTime, Absent, Exact };
+// Our own columns. Only a table that may need it has Exact, and only one that we distribute has ShardKey.
+enum class Own : uint8_t { Seq, Op, Image, Csn, TransactionId, CommitTime, Absent, Exact, ShardKey };
 inline constexpr auto kOwnColumns = std::to_array<std::string_view>(
-    {"_seq", "_op", "_image", "_csn", "_txid", "_commit_time", "_absent", "_exact"});
+    {"_seq", "_op", "_image", "_csn", "_txid", "_commit_time", "_absent", "_exact", "_shard_key"});
+constexpr std::string_view name_of(Own own) { return kOwnColumns.at(static_cast<size_t>(own)); }
+TargetColumn own_column(Own own);
 
 // The source's definition without the columns that the map leaves out.
 trail::TableDef recorded_part(const trail::TableDef& source, const params::MapSpec& map);

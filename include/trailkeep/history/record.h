@@ -57,6 +57,8 @@ class RecordReader {
   std::array<size_t, kOwnColumns.size()> own_{};
   std::vector<size_t> places_;
   std::vector<size_t> unused_;
+  std::vector<size_t> key_;
+  std::string shard_key_;
   std::vector<std::string> json_names_;
   std::vector<Value> values_;
   Arena arena_;

@@ -30,6 +30,9 @@ class Store {
   // Throws if the table belongs to another group or source, or is not one of ours. Null if it is yet to be
   // made.
   const TableSchema* inspect(const TableName& name, const trail::TableDef& source);
+  // Each throws Error(Config) if the group's settings do not suit the target, or this table of the group's.
+  void inspect_settings(const params::GroupSpec& group);
+  void inspect_settings(const params::GroupSpec& group, const TableName& table);
   // For a prepared table. The arguments and the store must outlive the plan.
   std::unique_ptr<mapping::Plan> bind(const mapping::Environment& environment, const params::MapSpec& map,
                                       const trail::TableDef& source, const TableSchema& table);
@@ -73,7 +76,8 @@ class Store {
   RowWrite definition_row(const Table& table, std::string_view definition, Arena& arena) const;
   void redefine(Table& table, const std::string& definition);
   void add(Table& table, const Record& record);
-  void create(const TableSchema& wanted, const trail::TableDef& source);
+  void claim(const TableName& name, const trail::TableDef& source);
+  void create(TableSchema wanted, const trail::TableDef& source);
   void evolve(const TableSchema& existing, const TableSchema& wanted);
 
   target::Target& target_;
@@ -88,7 +92,7 @@ class Store {
   std::unique_ptr<Chain> chain_;
   std::unique_ptr<HeadFile> head_file_;
   std::unique_ptr<Partitions> partitions_;
-  bool seals_rows_ = true;
+  const params::GroupSpec* settings_ = nullptr;
   Head head_;
   std::vector<Table*> open_spans_;
   std::vector<Entry> finished_;

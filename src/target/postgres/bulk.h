@@ -19,11 +19,14 @@ struct PostgresTable : Table {
   std::vector<BaseType> types;
   // A deferrable constraint is checked by a trigger, which the replica role would hold back with the rest.
   bool needs_origin_role = false;
+  bool is_distributed = false;  // by Citus
 };
 
 // How many of the first rows are inserts that one COPY can take; 0 if COPY would not act as INSERT does.
 size_t copyable_rows(const PostgresTable& table, std::span<const RowWrite> rows);
 void copy_rows(PGconn* connection, const PostgresTable& table, std::span<const RowWrite> rows);
+// Citus commits a worker before the coordinator if only one was written to, unless there has been a COPY.
+void demand_two_phase_commit(PGconn* connection, const PostgresTable& table);
 
 // Whether change_as_set() can take these updates or deletes of Target::write_set.
 bool can_change_as_set(const PostgresTable& table, std::span<const RowWrite> rows);

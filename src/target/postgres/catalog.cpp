@@ -81,6 +81,7 @@ constexpr const char* kIndexes = R"(
 constexpr const char* kTriggers = R"(
   SELECT quote_ident(tgname), tgrelid::regclass, tgenabled, tginitdeferred, conname,
     CASE WHEN contype IN ('p', 'u', 'x') THEN 'deferrable'
+         WHEN tgfoid::regproc::text = 'citus_truncate_trigger' THEN 'citus'
          WHEN contype IS DISTINCT FROM 'f' THEN 'trigger'
          WHEN tgfoid::regproc::text ~ 'RI_FKey_(cascade|set)' THEN 'cascade'
          WHEN tgrelid = confrelid THEN 'referred to' ELSE 'refers' END
@@ -142,6 +143,9 @@ std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {
   if (kind == "f")
     table->refusal =
         "it is a foreign table, whose rows would not commit with the checkpoint: connect to its own database";
+  // Its workers fire their triggers, take no TRUNCATE under the replica role, and share row ids.
+  if (table->is_distributed)
+    table->refusal = "Citus manages it, and of such tables trailkeep writes only managed history";
   return table;
 }
 
@@ -202,6 +206,9 @@ bool PostgresTarget::read_triggers(PostgresTable& table, const std::string& id) 
   std::string unchecked;  // the remedy for a deferrable constraint that our role does not check
   for (const auto& [name, relation, enabled, deferred, constraint, kind] :
        catalog<6>(std::string(kTree) + kTriggers, {id})) {
+    // Each table that Citus manages has one.
+    table.is_distributed |= kind == "citus";
+    if (kind == "citus") continue;
     const bool active = enabled == "A" || enabled == (replica_role_ ? "R" : "O");
     referred_to |= kind == "cascade" || kind == "referred to";
     table.defers_checks |= deferred == "t" && (active || kind == "deferrable");

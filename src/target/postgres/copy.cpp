@@ -71,6 +71,17 @@ void send_text_rows(PGconn* connection, const ColumnList& columns, std::span<con
   send_chunk(connection, buffer);
 }
 
+void start_copy(PGconn* connection, const std::string& sql) {
+  const Result start(PQexec(connection, sql.c_str()));
+  if (PQresultStatus(start.get()) != PGRES_COPY_IN) raise_result(connection, start.get());
+}
+
+void finish_copy(PGconn* connection) {
+  PQputCopyEnd(connection, nullptr);
+  const Result end = last_word(connection);
+  if (PQresultStatus(end.get()) != PGRES_COMMAND_OK) raise_result(connection, end.get());
+}
+
 }  // namespace
 
 size_t copyable_rows(const PostgresTable& table, std::span<const RowWrite> rows) {
@@ -100,10 +111,8 @@ void copy_rows(PGconn* connection, const PostgresTable& table, std::span<const R
     append_item(names, table.sql[column].name);
     binary &= has_binary_form(table.types[column].id);
   }
-  const std::string sql =
-      fmt::format("COPY {} ({}) FROM STDIN (FORMAT {})", table.quoted, names, binary ? "binary" : "text");
-  const Result start(PQexec(connection, sql.c_str()));
-  if (PQresultStatus(start.get()) != PGRES_COPY_IN) raise_result(connection, start.get());
+  start_copy(connection, fmt::format("COPY {} ({}) FROM STDIN (FORMAT {})", table.quoted, names,
+                                     binary ? "binary" : "text"));
   try {
     binary ? send_binary_rows(connection, table, columns, rows) : send_text_rows(connection, columns, rows);
   } catch (const RowError&) {
@@ -111,9 +120,12 @@ void copy_rows(PGconn* connection, const PostgresTable& table, std::span<const R
     last_word(connection);
     throw;
   }
-  PQputCopyEnd(connection, nullptr);
-  const Result end = last_word(connection);
-  if (PQresultStatus(end.get()) != PGRES_COMMAND_OK) raise_result(connection, end.get());
+  finish_copy(connection);
+}
+
+void demand_two_phase_commit(PGconn* connection, const PostgresTable& table) {
+  start_copy(connection, fmt::format("COPY {} FROM STDIN", table.quoted));
+  finish_copy(connection);
 }
 
 }  // namespace trailkeep::target::postgres

@@ -90,7 +90,12 @@ void raise_result(PGconn* connection, const PGresult* result) {
                                      ? "see the server's log"
                                      : field_of(result, PG_DIAG_MESSAGE_PRIMARY);
   const auto report = [&](ExitCode code) { fail(code, "PostgreSQL: {} (SQLSTATE {})", words, state); };
-  if (PQstatus(connection) == CONNECTION_BAD ||
+  // Citus gives no SQLSTATE of its own to some ways of losing a worker.
+  const bool is_from_worker =
+      state == "XX000" && is_among(field_of(result, PG_DIAG_SOURCE_FILE),
+                                   {"remote_commands.c", "remote_transaction.c", "multi_copy.c",
+                                    "adaptive_executor.c", "placement_connection.c"});
+  if (PQstatus(connection) == CONNECTION_BAD || is_from_worker ||
       is_among(state, {"08", "40", "53", "57", "58", "55P03", "55006", "25006", "25P03", "25P04", "72"})) {
     report(ExitCode::Temporary);
   }

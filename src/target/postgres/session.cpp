@@ -33,6 +33,7 @@ constexpr const char* kForceSettings = R"(
     ('default_transaction_isolation', 'read committed'), ('row_security', 'on'), ('exit_on_error', 'off'),
     ('lock_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
     ('transaction_timeout', '0'), ('client_min_messages', 'error'), ('jit', 'off'),
+    ('citus.enable_binary_protocol', 'on'),
     ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),
     ('tcp_keepalives_idle', ?), ('tcp_keepalives_interval', ?), ('tcp_keepalives_count', ?)
   ) forced (name, wanted) JOIN pg_settings USING (name))";
@@ -164,6 +165,12 @@ void PostgresTarget::commit_unless_altered() {
   // The server answers the COMMIT of an aborted transaction as if all were well.
   if (PQtransactionStatus(connection_) != PQTRANS_INTRANS)
     fail(ExitCode::Temporary, "the transaction was aborted");
+  for (const Table* each : touched()) {
+    const auto& table = static_cast<const PostgresTable&>(*each);
+    if (!table.is_distributed) continue;
+    demand_two_phase_commit(connection_, table);
+    break;
+  }
   command(sql + "COMMIT");
 }
 
