@@ -100,9 +100,14 @@ class Guarded : public testing::TestWithParam<Engine> {
 
   Outcome attempt(const std::string& settings, const Lines& environment = {},
                   const std::string& authority = "ours") {
-    const std::string url = site.db.url_for("password_user") +
-                            (is_postgres() ? "?sslmode=verify-full&sslrootcert=" : "?ssl-ca=") +
-                            keys / authority + ".crt";
+    return attempt_at(site.db.url_for("password_user") + trusting(authority), settings, environment);
+  }
+
+  std::string trusting(const std::string& authority) const {
+    return (is_postgres() ? "?sslmode=verify-full&sslrootcert=" : "?ssl-ca=") + keys / authority + ".crt";
+  }
+
+  Outcome attempt_at(const std::string& url, const std::string& settings, const Lines& environment = {}) {
     site.yaml("trail: dirdat/tr\ntarget: " + url + "\nmaps: {source: SHOP.T, history: h}\n" + settings);
     Launch launch{environment};
     launch.environment.push_back("HOME=" + site.folder / "home");
@@ -141,6 +146,19 @@ TEST_P(Guarded, TakesAPasswordFromEachPlaceOverVerifiedTls) {
   EXPECT_THAT(attempt("password: p@ss w/rd\n"), succeeds());
   for (const char* file : {"state/g.report", "state/g.status"})
     EXPECT_THAT(contents_of(site.folder / file), AllOf(HasSubstr("password_user"), Not(HasSubstr("w/rd"))));
+}
+
+TEST_P(Guarded, UsesTlsUnaskedAndRefusesACertificateOfAnotherName) {
+  const std::string password = "password: p@ss w/rd\n";
+  std::string url = site.db.url_for("password_user");
+  EXPECT_THAT(attempt_at(url, password), succeeds());
+
+  const std::string address = "127.0.0.1";
+  url.replace(url.find(address), address.size(), "localhost");
+  EXPECT_THAT(attempt_at(url + trusting("ours"), password), exits(78, {"certificate"}));
+  const char* any_name = is_postgres() ? "&sslmode=verify-ca" : "&ssl-verify-server-cert=0";
+  EXPECT_THAT(attempt_at(url + trusting("ours") + any_name, password), succeeds());
+  EXPECT_THAT(attempt_at(url + trusting("other") + any_name, password), exits(78, {"certificate"}));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "mysql/address.h"
 
+#include <mysql.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,6 +18,9 @@ namespace {
 
 // By SOCI's names for them.
 using Options = std::map<std::string, std::string>;
+
+// Not one of SOCI's.
+constexpr const char* kChecksName = "ssl-verify-server-cert";
 
 // What may follow a backslash in an option file, and what it stands for.
 constexpr std::string_view kEscapes = "\\'\"nrtbs";
@@ -53,6 +57,7 @@ void read_query(std::string_view query, Options& options) {
                                                                  {"ssl-ca", "sslca"},
                                                                  {"ssl-cert", "sslcert"},
                                                                  {"ssl-key", "sslkey"},
+                                                                 {"ssl-verify-server-cert", kChecksName},
                                                                  {"connect-timeout", "connect_timeout"}};
   while (!query.empty()) {
     std::string_view value = take_until(query, '&');
@@ -61,8 +66,8 @@ void read_query(std::string_view query, Options& options) {
     const auto known = kNames.find(name);
     if (known == kNames.end()) {
       fail(ExitCode::Config,
-           "a MySQL URL takes only the options user, password, socket, ssl-ca, ssl-cert, ssl-key and "
-           "connect-timeout");
+           "a MySQL URL takes only the options user, password, socket, ssl-ca, ssl-cert, ssl-key, "
+           "ssl-verify-server-cert and connect-timeout");
     }
     offer(options, known->second, percent_decoded(value));
   }
@@ -100,6 +105,28 @@ void read_option_file(Options& options) {
   for (const auto& [name, value] : found) offer(options, name, value);
 }
 
+// SOCI passes on few options, but the client takes any in place of a host: as NAME=VALUE, with semicolons.
+void move_settings_into_host(Options& options, const std::string& host) {
+  if (host.find_first_of(";{}= ") != std::string::npos)
+    fail(ExitCode::Config, "the URL's host is not a name");
+  const bool has_authority = options.contains("sslca");
+  const auto checks_name = options.extract(kChecksName);
+  if (checks_name && checks_name.mapped() != "0" && checks_name.mapped() != "1")
+    fail(ExitCode::Config, "{} is 0 or 1", kChecksName);
+  if (!has_authority && (checks_name || options.contains("sslcert") || options.contains("sslkey")))
+    fail(ExitCode::Config, "ssl-cert, ssl-key and {} need ssl-ca", kChecksName);
+
+  // The client takes `localhost` to mean its socket, and would ignore the port.
+  const bool uses_network = !host.empty() && (host != "localhost" || options.contains("port"));
+  // Despite its name, this one means TLS if the server offers it.
+  options["host"] = fmt::format(
+      "host={};protocol={};ssl-enforce={:d};{}={}", host.empty() ? "localhost" : host,
+      static_cast<int>(uses_network ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_DEFAULT), uses_network, kChecksName,
+      checks_name     ? checks_name.mapped()
+      : has_authority ? "1"
+                      : "0");
+}
+
 std::string connection_string(const Options& options) {
   std::string text;
   for (const auto& [name, value] : options) {
@@ -129,14 +156,10 @@ Address parse_address(std::string_view text, const Login& login) {
   if (database.empty() || port.size() > 5 || port.find_first_not_of("0123456789") != std::string_view::npos) {
     fail(ExitCode::Config, "a MySQL URL has the form mysql://USER@HOST:PORT/DATABASE");
   }
-  // The client takes `localhost` to mean its socket, and would ignore the port.
-  offer(options, "host", host == "localhost" && !port.empty() ? "127.0.0.1" : host);
   offer(options, "port", port);
   offer(options, "db", database);
   read_query(text, options);
-  if (!options.contains("sslca") && (options.contains("sslcert") || options.contains("sslkey"))) {
-    fail(ExitCode::Config, "ssl-cert and ssl-key need ssl-ca");
-  }
+  move_settings_into_host(options, host);
   offer(options, "user", login.user);
   offer(options, "password", login.password);
   if (!options.contains("password")) read_option_file(options);

@@ -139,8 +139,12 @@ void raise_connect_failure(unsigned number, std::string_view message) {
   const auto passing = {ER_CON_COUNT_ERROR,    ER_SERVER_SHUTDOWN,  ER_TOO_MANY_USER_CONNECTIONS,
                         ER_USER_LIMIT_REACHED, ER_OUT_OF_RESOURCES, ER_CANT_CREATE_THREAD,
                         ER_UNKNOWN_COM_ERROR,  ER_CONNECTION_KILLED};
-  const bool temporary = (is_client_error(number) && number != CR_SSL_CONNECTION_ERROR &&
-                          number != CR_AUTH_PLUGIN_CANNOT_LOAD) ||
+  // The client has one number for a refused certificate and for a connection that is lost in the handshake.
+  const auto losses = {"eof", "reset", "Broken pipe", "timed out", "temporarily unavailable"};
+  const bool tls_refused =
+      number == CR_SSL_CONNECTION_ERROR &&
+      std::ranges::none_of(losses, [&](const char* sign) { return contains(message, sign); });
+  const bool temporary = (is_client_error(number) && !tls_refused && number != CR_AUTH_PLUGIN_CANNOT_LOAD) ||
                          std::find(passing.begin(), passing.end(), static_cast<int>(number)) != passing.end();
   fail(temporary ? ExitCode::Temporary : ExitCode::Config, "cannot connect to MySQL: {} (error {})", message,
        number);
