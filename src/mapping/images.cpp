@@ -42,6 +42,15 @@ std::string lob_problem(const Scope& scope) {
       fmt::join(candidates, " and "));
 }
 
+// None where the marks may only mean that the table has no key.
+std::vector<size_t> true_key(const Scope& scope) {
+  const auto is_key_or_lob = [](const trail::ColumnDef& column) {
+    return column.key || trail::may_be_lob(column);
+  };
+  return std::ranges::all_of(scope.source->columns, is_key_or_lob) ? std::vector<size_t>()
+                                                                   : scope.key_columns;
+}
+
 }  // namespace
 
 Scope make_scope(const Environment& environment, const params::MapSpec& map, const trail::TableDef& source) {
@@ -90,7 +99,9 @@ std::span<const Value> Images::Rows::side(Side side) {
 }
 
 Images::Images(const Scope& scope)
-    : values_(scope, scope.reads_column, Use::Value), lob_problem_(lob_problem(scope)) {
+    : values_(scope, scope.reads_column, Use::Value),
+      lob_problem_(lob_problem(scope)),
+      true_key_(true_key(scope)) {
   if (std::ranges::count(scope.reads_raw_column, true) > 0)
     raw_.emplace(scope, scope.reads_raw_column, Use::RawText);
 }
@@ -100,8 +111,22 @@ void Images::decode(const trail::Change& change, const trail::Transaction& trans
   transaction_ = &transaction;
   arena_.clear();
   values_.decode(change, arena_);
+  if (change.has_two_records() && !change.old_key) refuse_halves_of_two_rows();
   if (raw_) raw_->decode(change, arena_);
   counts[Count::ReplacedCharacters] += values_.decoder.take_replacements();
+}
+
+// A change of key has a record type of its own. To take this for one could move a row that never moved.
+void Images::refuse_halves_of_two_rows() const {
+  for (const size_t i : true_key_) {
+    const Value& before = values_.before[i];
+    const Value& after = values_.after[i];
+    if (before.is_present() && after.is_present() && !same_value(before, after)) {
+      reject_value(
+          "its before and after records have different keys, yet it is no key update; does the Extract "
+          "filter out one half of some updates?");
+    }
+  }
 }
 
 RowContext Images::context(Side side) {

@@ -152,6 +152,14 @@ TEST_P(Replica, AnUnloggedKeyPointsToSupplementalLogging) {
   }
 }
 
+TEST_P(Replica, HalvesOfTwoUpdatesAreNotTakenForAChangeOfKey) {
+  create_and_map();
+  site.commit(1, {insert(t, {1, "open", "x"})});
+  site.commit(2, {{Layout::BeforeImage, &t, {1, "open", "x"}}, update(t, {2, "open", kAbsent})});
+  EXPECT_THAT(site.run(), exits(65, {"different keys"}));
+  EXPECT_EQ(table(), Lines{"1|open|x"});
+}
+
 TEST_P(Replica, ATruncateEmptiesTheReplicaButNotItsHistory) {
   create_and_map();
   site.yaml("maps:\n  - {source: SHOP.T, target: t}\n  - {source: SHOP.T, history: h}\n");

@@ -50,9 +50,12 @@ class Images {
     std::vector<Value> old;
   };
 
+  void refuse_halves_of_two_rows() const;
+
   Rows values_;
   std::optional<Rows> raw_;
   std::string lob_problem_;
+  std::vector<size_t> true_key_;
   Arena arena_;
   const trail::Change* change_ = nullptr;
   const trail::Transaction* transaction_ = nullptr;
