@@ -162,7 +162,7 @@ class Reader::State {
   void begin(const Record& record) {
     const SystemTokens tokens = read_system_tokens(record);
     if (open_) {
-      refuse_cut_file(record, tokens.csn);
+      refuse_lost_end(record, tokens);
       abandon();
     }
     restarted_ = false;
@@ -187,15 +187,22 @@ class Reader::State {
   }
 
   // A writer that crashed says so, or writes the open transaction again. With neither, its end has been lost.
-  void refuse_cut_file(const Record& next, std::string_view next_csn) const {
-    if (restarted_ || next.file->seqno == transaction_.begin.seqno || !transaction_.csn || next_csn.empty())
-      return;
-    if (Csn(next_csn) <= *transaction_.csn) return;
+  void refuse_lost_end(const Record& next, const SystemTokens& tokens) const {
+    if (restarted_ || comes_again(tokens)) return;
     stretches_.front().file->fail_at(
         transaction_.begin.rba,
         fmt::format("the transaction with CSN {} has no end, and {} goes on past it at RBA {} with no sign "
-                    "of a restart; a file may have been cut short",
-                    csn_text_, next.file->path, next.rba));
+                    "of a restart; a file may be damaged or cut short",
+                    transaction_.csn ? csn_text_ : "none", next.file->path, next.rba));
+  }
+
+  // Whether the transaction with these tokens is the open one, or one before it.
+  bool comes_again(const SystemTokens& tokens) const {
+    std::string id;
+    assign_identifier(id, tokens.transaction_id);
+    if (!transaction_.csn || tokens.csn.empty()) return !id.empty() && id == transaction_.id;
+    const Csn csn(tokens.csn);
+    return csn < *transaction_.csn || (csn <= *transaction_.csn && id == transaction_.id);
   }
 
   void note_table(const TableDef* table) {

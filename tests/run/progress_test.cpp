@@ -113,6 +113,16 @@ TEST_P(Resuming, AFileThatIsCutInsideATransactionStops) {
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
+TEST_P(Resuming, ATransactionThatHasLostItsEndWithinAFileStops) {
+  commit_row(1);
+  site.begin(2, {}, "first");
+  site.add(insert(t, {2}));
+  site.writer().abandon();
+  site.commit(2, {insert(t, {3})}, {}, "second");
+  EXPECT_THAT(site.run(), exits(65, {"CSN 2 has no end"}));
+  EXPECT_EQ(ids(), Lines{"1"});
+}
+
 TEST_P(Resuming, MissingFilesAreNamed) {
   EXPECT_THAT(site.run(), exits(66, {site.trail_prefix()}));
   site.writer({.first_seqno = 7});
