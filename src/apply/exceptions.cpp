@@ -12,6 +12,11 @@ using target::integer_column;
 using target::text_column;
 using target::text_or_null;
 
+std::string how_closed(const Exception& exception) {
+  return fmt::format("{} at {}", exception.closed_by == kClosedByRetry ? "applied" : "closed by a rewind",
+                     to_iso(*exception.closed_at));
+}
+
 std::string to_json(const Exception& exception) {
   std::string line =
       fmt::format(R"({{"id":{},"recorded_at":"{}","seqno":{},"rba":{})", exception.id,
@@ -27,22 +32,24 @@ std::string to_json(const Exception& exception) {
   add("op", exception.operation);
   add("error_number", exception.error_number);
   add("error", exception.message);
-  add("retried_at", exception.retried_at ? to_iso(*exception.retried_at) : "");
+  add("closed_at", exception.closed_at ? to_iso(*exception.closed_at) : "");
+  add("closed_by", exception.closed_by);
   return line + R"(,"images":)" + exception.images + "}";
 }
 
 ExceptionTable::ExceptionTable(target::Target& target, std::string group)
     : target_(target),
       group_(std::move(group)),
-      table_(target,
-             {.name = "exceptions",
-              .columns = {target::name_column("group_name"), integer_column("id"),
-                          instant_column("recorded_at"), integer_column("seqno"), integer_column("rba"),
-                          text_column("csn"), text_column("txid"), text_column("source_table"),
-                          text_column("target_table"), integer_column("map_number"), text_column("operation"),
-                          text_column("error_number"), text_column("message"), text_column("images"),
-                          target::bytes_column("excerpt"), instant_column("retried_at")},
-              .key_columns = 2}) {}
+      table_(
+          target,
+          {.name = "exceptions",
+           .columns = {target::name_column("group_name"), integer_column("id"), instant_column("recorded_at"),
+                       integer_column("seqno"), integer_column("rba"), text_column("csn"),
+                       text_column("txid"), text_column("source_table"), text_column("target_table"),
+                       integer_column("map_number"), text_column("operation"), text_column("error_number"),
+                       text_column("message"), text_column("images"), target::bytes_column("excerpt"),
+                       instant_column("closed_at"), text_column("closed_by")},
+           .key_columns = 2}) {}
 
 RowWrite ExceptionTable::insertion(const Exception& exception, Arena& arena) const {
   return table_.insertion(
@@ -51,7 +58,7 @@ RowWrite ExceptionTable::insertion(const Exception& exception, Arena& arena) con
        text_or_null(exception.csn), text_or_null(exception.transaction_id), Value::text(exception.source),
        Value::text(exception.target), count_value(exception.map_number), Value::text(exception.operation),
        text_or_null(exception.error_number), Value::text(exception.message), Value::text(exception.images),
-       Value::bytes(exception.excerpt), Value::null()},
+       Value::bytes(exception.excerpt), Value::null(), Value::null()},
       arena);
 }
 
@@ -73,16 +80,18 @@ void ExceptionTable::visit(uint64_t from_id, std::optional<uint64_t> most,
                       to_text(row[12]),
                       to_text(row[13]),
                       to_text(row[14]),
-                      row[15].is_null() ? std::nullopt : std::optional(to_instant(row[15].as_date_time()))});
+                      row[15].is_null() ? std::nullopt : std::optional(to_instant(row[15].as_date_time())),
+                      to_text(row[16])});
       });
 }
 
-void ExceptionTable::mark_retried(uint64_t id, Instant now) {
-  const std::string sql =
-      fmt::format("UPDATE {} SET retried_at = ? WHERE group_name = ? AND id = ? AND retried_at IS NULL",
-                  table_.quoted_name());
-  if (target_.run(sql, std::array{target::instant_value(now), Value::text(group_), count_value(id)}) != 1) {
-    fail(ExitCode::Temporary, "exception {} has just been retried by another process", id);
+void ExceptionTable::close(uint64_t id, std::string_view by, Instant now) {
+  const std::string sql = fmt::format(
+      "UPDATE {} SET closed_at = ?, closed_by = ? WHERE group_name = ? AND id = ? AND closed_at IS NULL",
+      table_.quoted_name());
+  if (target_.run(sql, std::array{target::instant_value(now), Value::text(by), Value::text(group_),
+                                  count_value(id)}) != 1) {
+    fail(ExitCode::Temporary, "exception {} has just been closed by another process", id);
   }
 }
 

@@ -64,7 +64,7 @@ class Retrier {
   }
 
   RetryResult retry(const Exception& exception) {
-    if (exception.retried_at) return {false, "it was applied at " + to_iso(*exception.retried_at)};
+    if (exception.closed_at) return {false, "it was " + how_closed(exception)};
     RetryResult result;
     try {
       return {true, std::string(mapping::kCountNames.at(static_cast<size_t>(apply(exception))))};
@@ -95,7 +95,7 @@ class Retrier {
     output_.rolled_back_to({});
     const mapping::Count outcome =
         output_.run(leg, {change, *transaction}, {.singly = true, .may_wait = false}, counts);
-    sender_.commit_and_wait({[&] { exceptions_.mark_retried(exception.id, clock_.now()); }, [] {}});
+    sender_.commit_and_wait({[&] { exceptions_.close(exception.id, kClosedByRetry, clock_.now()); }, [] {}});
     return outcome;
   }
 
@@ -141,7 +141,7 @@ void retry_exceptions(const params::GroupSpec& group, const Services& services, 
   }
   if (!ids.empty()) return;
   for (auto exception = retrier.first_from(0); exception; exception = retrier.first_from(exception->id + 1)) {
-    if (!exception->retried_at) report(*exception, retrier.retry(*exception));
+    if (!exception->closed_at) report(*exception, retrier.retry(*exception));
   }
 }
 

@@ -25,7 +25,7 @@ void list_exceptions(const ExceptionsArguments& arguments) {
   const auto target = target::connect(apply::read_only_login_for(group));
   bool any = false;
   apply::ExceptionTable(*target, group.name).visit(0, std::nullopt, [&](const apply::Exception& exception) {
-    if (exception.retried_at && !arguments.all) return true;
+    if (exception.closed_at && !arguments.all) return true;
     any = true;
     if (arguments.json) {
       fmt::print("{}\n", to_json(exception));
@@ -33,7 +33,7 @@ void list_exceptions(const ExceptionsArguments& arguments) {
       fmt::print("{}\n  {}\n  at file {}, RBA {}, CSN {}; discarded {}{}\n", headline(exception),
                  printable(exception.message), exception.position.seqno, exception.position.rba,
                  printable(exception.csn), to_iso(exception.recorded_at),
-                 exception.retried_at ? ", applied " + to_iso(*exception.retried_at) : "");
+                 exception.closed_at ? ", " + how_closed(exception) : "");
     }
     return true;
   });
@@ -61,7 +61,7 @@ void add_exceptions(Command program) {
 
   Command list = parent.subcommand("list", "Show the discarded changes that are still to be dealt with");
   arguments->group.declare(list);
-  list.flag("--all", arguments->all, "Also those that have been applied since")
+  list.flag("--all", arguments->all, "Also those that have been closed since")
       .flag("--json", arguments->json, "A line of JSON for each, with its row values")
       .action([arguments] { list_exceptions(*arguments); });
 

@@ -117,7 +117,7 @@ class Alteration {
     confirm(preview);
     stopped_.commit(new_, "alter", preview, [&] {
       for (const uint64_t id : superseded_exceptions_)
-        exceptions_.mark_retried(id, stopped_.services.clock.now());
+        exceptions_.close(id, apply::kClosedByAlter, stopped_.services.clock.now());
     });
   }
 

@@ -14,7 +14,7 @@ constexpr size_t kTransactionsPerLook = 200'000;
 SecondReading::SecondReading(apply::Checkpoint filter, PastWork& past, apply::ExceptionTable& exceptions)
     : filter_(std::move(filter)), past_(past) {
   exceptions.visit(0, std::nullopt, [&](const apply::Exception& exception) {
-    if (exception.retried_at) return true;
+    if (exception.closed_at) return true;
     if (exception.csn.empty()) {
       open_by_position_.emplace(exception.position, exception.id);
     } else {

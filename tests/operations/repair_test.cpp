@@ -112,6 +112,10 @@ TEST_P(Repair, ARewindClosesTheExceptionsThatItBringsAgain) {
   ASSERT_THAT(alter_to(site, 0, second), succeeds({"To be closed", "1 open exception."}));
   ASSERT_THAT(site.run(), succeeds());
   ASSERT_THAT(site.call({"exceptions", "retry"}, {"--all"}), succeeds());
+  EXPECT_EQ(site.rows("select closed_by from " + site.own_table("exceptions") + " order by id"),
+            (Lines{"retry", "alter"}));
+  EXPECT_THAT(site.call({"exceptions", "list"}, {"--all"}),
+              succeeds({"applied at", "closed by a rewind at"}));
   EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3"}));
 }
 

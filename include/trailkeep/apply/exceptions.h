@@ -26,8 +26,15 @@ struct Exception {
   std::string message;
   std::string images;   // JSON, for people: {"before": …, "after": …}
   std::string excerpt;  // the change itself, as a small trail file
-  std::optional<Instant> retried_at;
+  std::optional<Instant> closed_at;
+  std::string closed_by;  // one of the two below
 };
+
+inline constexpr std::string_view kClosedByRetry = "retry";  // it was applied
+inline constexpr std::string_view kClosedByAlter = "alter";  // the trail is to bring it again
+
+// As in "applied at TIME". It must be closed.
+std::string how_closed(const Exception& exception);
 
 // One line of JSON, without the excerpt.
 std::string to_json(const Exception& exception);
@@ -42,8 +49,8 @@ class ExceptionTable {
   // In order of id. The visitor must not use the target; it returns false to stop.
   void visit(uint64_t from_id, std::optional<uint64_t> most,
              const std::function<bool(const Exception&)>& visit);
-  // Inside the transaction that applied it. Throws Error(Temporary) if another process got there first.
-  void mark_retried(uint64_t id, Instant now);
+  // Inside the transaction that deals with it. Throws Error(Temporary) if another process got there first.
+  void close(uint64_t id, std::string_view by, Instant now);
 
  private:
   target::Target& target_;
