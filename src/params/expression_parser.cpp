@@ -131,6 +131,9 @@ class ExpressionParser {
       name.expr.kind = Expr::Kind::Name;
       name.expr.text += "." + tokens_.name("a column");
     }
+    if (name.expr.kind == Expr::Kind::Name && (name.expr.text + ".").find("..") != std::string::npos) {
+      refuse(name.expr.location, "a part of this name is empty");
+    }
     return name;
   }
 

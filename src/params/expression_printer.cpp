@@ -12,10 +12,19 @@ Binding binding_of(const Expr& expr) {
   return Binding::Or;
 }
 
+// Unquoted, it would begin a number, a negation or a column of an image.
+bool begins_something_else(std::string_view part, bool has_more) {
+  const Token word{Token::Kind::Word, std::string(part)};
+  return is_digits(part.substr(0, 1)) || word.is("NOT") ||
+         (has_more && (word.is("BEFORE") || word.is("AFTER")));
+}
+
 void print_name(std::string& out, std::string_view name) {
-  for (;;) {
+  for (bool is_first = true;; is_first = false) {
     const std::string_view part = name.substr(0, name.find('.'));
-    out += is_plain_name(part) ? std::string(part) : in_quotes(part, '"');
+    const bool is_plain =
+        is_plain_name(part) && !(is_first && begins_something_else(part, part.size() < name.size()));
+    out += is_plain ? std::string(part) : in_quotes(part, '"');
     if (part.size() == name.size()) return;
     out += '.';
     name.remove_prefix(part.size() + 1);

@@ -78,6 +78,14 @@ TEST(ExpressionSyntax, PrintedExpressionsParseBack) {
   }
 }
 
+TEST(ExpressionSyntax, ANameIsPrintedInQuotesWhereItWouldMeanSomethingElse) {
+  for (const auto& [text, printed] : {std::pair{"before.7up", R"(@BEFORE("7up"))"},
+                                      {"after.not", R"(@AFTER("not"))"},
+                                      {R"("before".name)", R"("before".name)"}})
+    EXPECT_EQ(to_string(parse_expression(text)), printed);
+  EXPECT_THROW(parse_expression(R"(city."name.")"), Error);
+}
+
 TEST(NamePatterns, MatchFromTheRight) {
   const struct {
     std::string pattern;
