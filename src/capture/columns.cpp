@@ -88,9 +88,13 @@ Number number_in(std::string_view text) {
 
 // `\x` and two digits for each byte.
 Value bytes_in(std::string_view text, Arena& arena) {
+  if (!text.starts_with("\\x") || text.size() % 2 != 0)
+    fail(ExitCode::Data, "the source sent bytes that are not in hex");
   const size_t length = text.size() / 2 - 1;
   if (length == 0) return Value::bytes("");
-  const auto nibble = [](char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; };
+  const auto nibble = [](unsigned char digit) -> unsigned {
+    return digit <= '9' ? digit - '0' : digit - 'a' + 10;
+  };
   char* const bytes = arena.allocate(length);
   for (size_t i = 0; i < length; ++i)
     bytes[i] = static_cast<char>(nibble(text[2 * i + 2]) << 4 | nibble(text[2 * i + 3]));
@@ -100,8 +104,10 @@ Value bytes_in(std::string_view text, Arena& arena) {
 // The server leaves out trailing zeros, which `pattern` has. What a trail's form cannot hold stays as it is.
 Value time_in(std::string_view text, std::string_view pattern, Arena& arena) {
   const bool has_date = pattern[4] == '-';
-  if (has_date ? text[4] != '-' || text.ends_with("BC") : text.starts_with("24")) return Value::bytes(text);
+  if (has_date ? text.find('-', 1) != 4 || text.ends_with("BC") : text.starts_with("24"))
+    return Value::bytes(text);
   if (text.ends_with("+00")) text.remove_suffix(3);
+  if (text.size() > pattern.size()) fail(ExitCode::Data, "the source sent a time that is too long");
   char* const bytes = arena.allocate(pattern.size());
   pattern.copy(bytes, pattern.size());
   text.copy(bytes, pattern.size());

@@ -32,7 +32,10 @@ class Wire {
   }
   Instant time() {
     constexpr std::chrono::seconds kYear2000{946'684'800};
-    return Instant(kYear2000 + std::chrono::microseconds(number<int64_t>()));
+    const std::chrono::microseconds since(number<int64_t>());
+    if (since > std::chrono::years(7000) || since < -std::chrono::years(1000))
+      fail(ExitCode::Data, "the source sent a time that is impossible");
+    return Instant(kYear2000 + since);
   }
 
  private:

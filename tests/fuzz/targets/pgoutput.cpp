@@ -78,7 +78,7 @@ void read_messages(std::string_view input) {
   }
 }
 
-std::vector<std::string> message_seeds() {
+std::vector<std::string> sent_messages() {
   capture::Connection& sql = *publisher().catalog;
   sql.query("SELECT FROM pg_create_logical_replication_slot('seeds', 'pgoutput')");
   std::vector<std::string> seeds;
@@ -93,6 +93,11 @@ std::vector<std::string> message_seeds() {
   }
   sql.query("SELECT pg_drop_replication_slot('seeds')");
   return seeds;
+}
+
+std::vector<std::string> message_seeds() {
+  static const std::vector<std::string> kSeeds = sent_messages();
+  return kSeeds;
 }
 
 const bool kHasPgoutput = add_target({"pgoutput", message_seeds, read_messages});
