@@ -33,11 +33,18 @@ struct Draft {
   Login login;
   std::optional<WrittenTime> begin;
   std::optional<WrittenTime> end;
-  size_t inherited_items = 0;
+  size_t copied_bytes = 0;
 
   void note(const Location& place, std::string_view text);
   void add_map(MapSpec map);
+  // Refuses a file whose settings multiply past the limit.
+  void count_copy(size_t bytes, const Location& place);
 };
+
+// What a copy takes.
+size_t bytes_of(const Expr& expr);
+// What a map may have taken from the lines above it, and the parameters that its queries may repeat.
+size_t copied_into(const MapSpec& map);
 
 // UTF-8 whose lines end in \n.
 std::string text_of_file(std::string_view bytes, const std::string& path, const char* charset = "UTF-8");

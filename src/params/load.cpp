@@ -31,20 +31,6 @@ std::optional<Instant> instant_of(const std::optional<WrittenTime>& written, con
 
 }  // namespace
 
-void Draft::note(const Location& place, std::string_view text) {
-  group.notes.push_back(fmt::format("{}: {}", place.text(), text));
-}
-
-void Draft::add_map(MapSpec map) {
-  if (group.maps.size() == kMaxMaps) refuse(map.location, "a group has at most {} maps", kMaxMaps);
-  inherited_items += map.error_rules.size() + map.matching.names.size() + map.matching.prefixes.size() +
-                     map.matching.suffixes.size();
-  if (inherited_items > kMaxExpandedItems) {
-    refuse(map.location, "the maps have more than {} REPERROR and COLMATCH rules in all", kMaxExpandedItems);
-  }
-  group.maps.push_back(std::move(map));
-}
-
 std::string text_of_file(std::string_view bytes, const std::string& path, const char* charset) {
   std::string decoded = decode_text_file(bytes, path, charset);
   if (decoded.ends_with('\x1A')) decoded.pop_back();  // the end-of-file mark of DOS

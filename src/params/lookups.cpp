@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "draft.h"
+#include "size_limits.h"
 #include "token.h"
 #include "trailkeep/base/sql_token.h"
 #include "trailkeep/base/text.h"
@@ -74,8 +76,12 @@ void order_parameters(Lookup& lookup) {
   }
   std::vector<Lookup::Parameter> ordered;
   std::vector<bool> used(lookup.parameters.size());
+  size_t repeated_bytes = 0;
   for (const std::string& name : names) {
     const size_t index = parameter_index(lookup, name);
+    if (used[index]) repeated_bytes += bytes_of(lookup.parameters[index].assignment.value);
+    if (repeated_bytes > kMaxCopiedBytes / kMaxLookups)
+      refuse(lookup.location, "the query repeats too long a parameter too often");
     used[index] = true;
     ordered.push_back(lookup.parameters[index]);
   }

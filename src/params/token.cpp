@@ -6,7 +6,9 @@
 
 namespace trailkeep::params {
 
-std::string Location::text() const { return line == 0 ? file : fmt::format("{}:{}:{}", file, line, column); }
+std::string Location::text() const {
+  return line == 0 ? file.text() : fmt::format("{}:{}:{}", file.text(), line, column);
+}
 
 bool Token::is(std::string_view spelling) const {
   return (kind == Kind::Word || kind == Kind::Symbol) && text.size() == spelling.size() &&

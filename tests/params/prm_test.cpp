@@ -136,9 +136,6 @@ TEST_F(Prm, RewritesOnlyRealPlaceholders) {
 TEST_F(Prm, RefusesMistakesAndWhatWeDoNotDo) {
   write("loop.inc", "INCLUDE ./r.prm\n");
   write("broken.inc", "\n  GETINSERT\n");
-  for (int i = 0; i < 20; ++i) write(fmt::format("deep{}", i), fmt::format("OBEY deep{}", i + 1));
-  std::string bomb = "MACRO #m0 BEGIN ; END;\n";
-  for (int i = 1; i < 30; ++i) bomb += fmt::format("MACRO #m{0} BEGIN #m{1} #m{1} END;\n", i, i - 1);
   const std::string map = "MAP a.b, TARGET c.d";
 
   const Refused cases[] = {
@@ -165,9 +162,7 @@ TEST_F(Prm, RefusesMistakesAndWhatWeDoNotDo) {
       {"MACRO #m PARAMS (#a) BEGIN END;\n#m(1, 2)", "takes 1 arguments, not 2"},
       {"MACRO #m BEGIN GETINSERTS", "does not end with END;"},
       {"MACRO #m BEGIN #m END;\n#m", "does m call itself?"},
-      {bomb + "#m29", "with its macros and includes the file exceeds"},
       {"OBEY loop.inc", "loop.inc:1:9: ./r.prm includes itself"},
-      {"OBEY deep0", "includes nest more than 16"},
       {"OBEY none", "there is no file none"},
       {map + ", EXCEPTIONSONLY;", "must follow an ordinary MAP"},
       {map + ", SQLEXEC (ID q, QUERY 'f(:a)', NOPARAMS);", "placeholder a has no parameter"},

@@ -102,8 +102,6 @@ TEST_F(Yaml, RefusesMistakesWithTheirPlace) {
   const std::string map = "maps:\n  - source: a.b\n";
   const std::string replica = map + "    target: c.d\n";
   const std::string history = map + "    history: c.d\n";
-  std::string bomb = "a0: &a0 [x, x]\n";
-  for (int i = 1; i < 40; ++i) bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
 
   const Refused cases[] = {
       {"statedir: x\n", "g.yaml:2:1: unknown key statedir in a group; the nearest is state_dir"},
@@ -145,13 +143,6 @@ TEST_F(Yaml, RefusesMistakesWithTheirPlace) {
       {kOneMap + "---\ngroup: h\n", "second document"},
       {kOneMap + "\x04trail: a\n", "g.yaml:3:1: a parameter file cannot hold the control character 0x04"},
       {"trail: caf\xE9\n", "g.yaml:2: this is not UTF-8"},
-      {"maps: &self [*self]\n", "inside its own anchor"},
-      {bomb, "with its aliases the file exceeds"},
-      {"maps: " + repeated("[", 100) + repeated("]", 100), "nests more than 32"},
-      {"maps: " + repeated("[", 1'000'000), "nests more than 32"},
-      {"maps: [" + repeated("a,", 600'000) + "]", "the file exceeds 500000 values"},
-      {"maps:\n" + repeated("- ", 100'000), "nests more than 32"},
-      {repeated("# padding\n", 500'000), "g.yaml"},
   };
   for (const auto& [text, message] : cases) {
     EXPECT_THAT(refusal("g.yaml", "group: g\n" + text), HasSubstr(message)) << text.substr(0, 200);

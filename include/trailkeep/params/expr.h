@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -7,9 +8,21 @@
 
 namespace trailkeep::params {
 
+// Its copies share their text, since each word of a file has one.
+class FileName {
+ public:
+  FileName() = default;
+  FileName(const std::string& path) : path_(std::make_shared<const std::string>(path)) {}
+  FileName(const char* path) : FileName(std::string(path)) {}
+  std::string text() const { return path_ ? *path_ : ""; }
+
+ private:
+  std::shared_ptr<const std::string> path_;
+};
+
 // A place in a parameter file.
 struct Location {
-  std::string file;
+  FileName file;
   int line = 0;
   int column = 0;
 

@@ -24,6 +24,8 @@ struct FeedSpec {
     std::string name;
     std::string trail;
     std::string client;  // a name in its pump's certificate
+    uint64_t quota_bytes = UINT64_MAX;
+    uint64_t keep_free_bytes = uint64_t{256} << 20;
   };
 
   // An extract captures these. A pump that has any stops at a table that is not among them.

@@ -57,8 +57,8 @@ void Statements::define_macro(const Location& place) {
     if (peek().kind == Token::Kind::End || (peek().is("MACRO") && peek(1).is(macro_mark_))) {
       refuse(place, "this macro does not end with END;");
     }
-    if (macro.body.size() == kMaxStatementTokens)
-      refuse(place, "this has more than {} words", kMaxStatementTokens);
+    if (++macro_words_ > kMaxHeldWords)
+      refuse(place, "the macros have more than {} words in all", kMaxHeldWords);
     macro.body.push_back(take());
   }
   accept("END");
@@ -92,8 +92,11 @@ Statements::Arguments Statements::take_arguments(const Token& name) {
 
 void Statements::insert_body(const Macro& macro, const Arguments& arguments, const Token& mark) {
   std::vector<Token> expansion;
+  auto& ahead = open_.back().ahead;
   const auto& body = macro.body;
   for (size_t i = 0; i < body.size(); ++i) {
+    if (ahead.size() + expansion.size() > kMaxHeldWords)
+      refuse(mark.location, "this macro expands to more than {} words at once", kMaxHeldWords);
     const bool named = body[i].is(macro_mark_) && i + 1 < body.size() && body[i + 1].glued;
     const auto parameter = named ? macro.parameters.find(to_lower(body[i + 1].text)) : macro.parameters.end();
     if (parameter == macro.parameters.end()) {
@@ -110,7 +113,6 @@ void Statements::insert_body(const Macro& macro, const Arguments& arguments, con
     spend(body[++i]);
   }
   if (!expansion.empty()) expansion.front().glued = mark.glued;
-  auto& ahead = open_.back().ahead;
   ahead.insert(ahead.begin(), std::make_move_iterator(expansion.begin()),
                std::make_move_iterator(expansion.end()));
 }

@@ -80,6 +80,7 @@ void MapStatements::add_exceptions_map(MapSpec map) {
     refuse(map.location, "an EXCEPTIONSONLY map must follow an ordinary MAP of the same source, {}",
            map.source.text());
   }
+  draft_.count_copy(copied_into(map), map.location);
   set_exception_map(draft_.group.maps[found->second], std::move(map));
 }
 
@@ -88,7 +89,9 @@ void MapStatements::read_exclusion(Tokens& tokens, size_t parts_left_out) {
   NamePattern name = tokens.table();
   name.parts.insert(name.parts.end(), parts_left_out, {"*"});
   if (name.parts.size() > 3) refuse(place, "this name has too many parts");
-  draft_.group.excluded_sources.push_back(in_catalog(std::move(name), catalog_));
+  name = in_catalog(std::move(name), catalog_);
+  draft_.count_copy(name.parts.front().text.size(), place);
+  draft_.group.excluded_sources.push_back(std::move(name));
   if (tokens.more()) tokens.accept("NORENAME");
 }
 

@@ -63,9 +63,9 @@ void Statements::include(Tokens& statement) {
 
 void Statements::spend(const Token& token) {
   bytes_spent_ += token.text.size();
-  if (++tokens_spent_ > kMaxExpandedItems || bytes_spent_ > kMaxExpandedBytes) {
+  if (++tokens_spent_ > kMaxExpandedWords || bytes_spent_ > kMaxExpandedBytes) {
     refuse(token.location, "with its macros and includes the file exceeds {} words or {} MiB",
-           kMaxExpandedItems, kMaxExpandedBytes >> 20);
+           kMaxExpandedWords, kMaxExpandedBytes >> 20);
   }
 }
 

@@ -57,6 +57,7 @@ class Statements {
   std::string macro_mark_ = "#";
   bool after_word_ = false;
   bool after_separator_ = false;
+  size_t macro_words_ = 0;
   size_t includes_ = 0;
   size_t file_bytes_ = 0;
   size_t tokens_spent_ = 0;

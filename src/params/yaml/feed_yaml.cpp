@@ -11,7 +11,8 @@ namespace {
 using Role = GroupSpec::Role;
 
 constexpr std::string_view kTlsKeys[] = {"certificate", "key", "ca"};
-constexpr std::string_view kInboxKeys[] = {"trail", "client", "name"};
+constexpr std::string_view kInboxKeys[] = {"trail", "client", "name", "quota_megabytes"};
+constexpr size_t kMaxInboxes = 1000;
 
 bool has_any_key(const YamlNode& root, std::initializer_list<std::string_view> keys) {
   return std::ranges::any_of(root.entries,
@@ -33,9 +34,14 @@ std::vector<std::string_view> keys_of_role(Role role) {
   } else if (role == Role::Pump) {
     keys.insert(keys.end(), {"prm", "trail", "collector", "remote_trail", "compress", "tls"});
   } else {
-    keys.insert(keys.end(), {"listen", "trails", "tls"});
+    keys.insert(keys.end(), {"listen", "trails", "tls", "keep_free_megabytes"});
   }
   return keys;
+}
+
+void read_megabytes(const Fields& fields, std::string_view key, uint64_t& bytes) {
+  fields.read_phrase(key,
+                     [&](Tokens& tokens) { bytes = tokens.count("a size", 0, kMaxCount) << kMegabyteShift; });
 }
 
 // Reads a feed's keys over whatever its .prm file has set.
@@ -93,11 +99,16 @@ class YamlFeed {
     if (feed_.tables.empty()) refuse(tables->location, "an extract needs at least one table");
     for (const YamlNode* name : fields_.list("tableexclude"))
       feed_.excluded_tables.push_back(table_of(*name));
+    std::vector<Assignment> user_tokens;
+    for (const auto& entry : fields_.entries("tokens"))
+      user_tokens.push_back({entry.key, expression_of(*entry.value)});
     for (TableSelection& table : feed_.tables) {
       fields_.read("getupdatebefores", table.get_update_befores);
       fields_.read("gettruncates", table.get_truncates);
-      for (const auto& entry : fields_.entries("tokens"))
-        table.tokens.push_back({entry.key, expression_of(*entry.value)});
+      for (const Assignment& token : user_tokens) {
+        draft_.count_copy(token.name.size() + bytes_of(token.value), table.location);
+        table.tokens.push_back(token);
+      }
     }
     fields_.read("snapshot", feed_.snapshot);
     fields_.read_phrase("megabytes",
@@ -124,8 +135,12 @@ class YamlFeed {
     for (const YamlNode* node : fields_.list("trails")) {
       const Fields fields(*node, "a trail", kInboxKeys);
       const YamlNode& trail = fields.require("trail");
-      const FeedSpec::Inbox inbox{remote_name(text_of(fields.find("name") ? *fields.find("name") : trail)),
-                                  remote_name(path_of(trail)), text_of(fields.require("client"))};
+      FeedSpec::Inbox inbox{remote_name(text_of(fields.find("name") ? *fields.find("name") : trail)),
+                            remote_name(path_of(trail)), text_of(fields.require("client"))};
+      read_megabytes(fields, "quota_megabytes", inbox.quota_bytes);
+      read_megabytes(fields_, "keep_free_megabytes", inbox.keep_free_bytes);
+      if (feed_.inboxes.size() == kMaxInboxes)
+        refuse(node->location, "a collector takes at most {} trails", kMaxInboxes);
       for (const FeedSpec::Inbox& other : feed_.inboxes) {
         if (other.name == inbox.name || other.trail == inbox.trail)
           refuse(node->location, "this trail is listed twice");

@@ -1,6 +1,7 @@
 #include "yaml/maps.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "lookups.h"
@@ -60,11 +61,13 @@ void read_yaml_lookup(const YamlNode& node, MapSpec& map) {
   for (const auto& entry : fields.entries("params")) {
     lookup.parameters.push_back({{entry.key, expression_of(*entry.value)}});
   }
+  std::map<std::string_view, bool*> is_required;
+  for (Lookup::Parameter& parameter : lookup.parameters)
+    is_required[parameter.assignment.name] = &parameter.required;
   for (const YamlNode* name : fields.list("required")) {
-    const auto found = std::find_if(lookup.parameters.begin(), lookup.parameters.end(),
-                                    [&](const auto& each) { return each.assignment.name == text_of(*name); });
-    if (found == lookup.parameters.end()) refuse(name->location, "this is not one of the params");
-    found->required = true;
+    const auto found = is_required.find(text_of(*name));
+    if (found == is_required.end()) refuse(name->location, "this is not one of the params");
+    *found->second = true;
   }
   if (fields.find("on") != nullptr) lookup.run_on = kNoOperations;
   for (const YamlNode* operation : fields.list("on")) {

@@ -12,17 +12,32 @@
 
 #include "size_limits.h"
 #include "token.h"
+#include "trailkeep/base/text.h"
 
 namespace trailkeep::params {
 namespace {
 
+// As the lexer counts them: each mark is one.
+size_t count_words(std::string_view text) {
+  size_t words = 0;
+  char previous = ' ';
+  for (const char byte : text) {
+    if (byte != ' ' && byte != '\n' && !(is_word_byte(byte) && is_word_byte(previous))) ++words;
+    previous = byte;
+  }
+  return words;
+}
+
 // yaml-cpp's own nodes keep both of two equal keys, and let an alias point at its own parent.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  TreeBuilder(std::string_view text, std::string path) : text_(text), path_(std::move(path)) {}
+  TreeBuilder(std::string_view text, const FileName& path)
+      : latest_place{path, 1, 1}, text_(text), path_(path) {}
 
   YamlNode::Pointer root;
+  Location latest_place;
 
+  size_t values() const { return spent_.items; }
   Location place_of(const YAML::Mark& mark) const { return {path_, mark.line + 1, mark.column + 1}; }
   std::string_view text_at(const YAML::Mark& mark) const {
     return text_.substr(std::min(static_cast<size_t>(mark.pos), text_.size()));
@@ -80,6 +95,7 @@ class TreeBuilder : public YAML::EventHandler {
   // With aliases expanded.
   struct Size {
     size_t items = 0;
+    size_t words = 0;
     size_t bytes = 0;
   };
   struct Anchored {
@@ -104,9 +120,12 @@ class TreeBuilder : public YAML::EventHandler {
   void spend(Size size, const Location& place) {
     spent_.items += size.items;
     spent_.bytes += size.bytes;
-    if (spent_.items > kMaxYamlValues || spent_.bytes > kMaxExpandedBytes) {
-      refuse(place, "with its aliases the file exceeds {} values or {} MiB", kMaxYamlValues,
-             kMaxExpandedBytes >> 20);
+    spent_.words += size.words;
+    latest_place = place;
+    if (spent_.items > kMaxYamlValues || spent_.words > kMaxExpandedWords ||
+        spent_.bytes > kMaxExpandedBytes) {
+      refuse(place, "with its aliases the file exceeds {} values, {} words or {} MiB", kMaxYamlValues,
+             kMaxExpandedWords, kMaxExpandedBytes >> 20);
     }
   }
 
@@ -133,10 +152,12 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void add(YamlNode node, YAML::anchor_t anchor, Size spent_before) {
-    spend({1, node.text.size()}, node.location);
+    spend({1, count_words(node.text), node.text.size()}, node.location);
     const auto shared = std::make_shared<const YamlNode>(std::move(node));
     if (anchor != YAML::NullAnchor) {
-      anchors_[anchor] = {shared, {spent_.items - spent_before.items, spent_.bytes - spent_before.bytes}};
+      anchors_[anchor] = {shared,
+                          {spent_.items - spent_before.items, spent_.words - spent_before.words,
+                           spent_.bytes - spent_before.bytes}};
     }
     attach(shared, shared->location);
   }
@@ -166,7 +187,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   std::string_view text_;
-  std::string path_;
+  FileName path_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Anchored> anchors_;
   Size spent_;
@@ -186,21 +207,29 @@ std::string with_plain_blanks(std::string_view text) {
 }
 
 // yaml-cpp may scan and hold all that is in brackets before it reports any of it.
-void check_brackets(std::string_view text, const std::string& path) {
-  constexpr int kMostOpen = 1000;
-  Location place{path, 1, 0};
-  int open = 0;
-  size_t commas = 0;
-  for (const char byte : text) {
-    ++place.column;
-    if (byte == '\n') place = {path, place.line + 1, 0};
-    if (byte == ',' && open > 0 && ++commas > kMaxYamlValues)
-      refuse(place, "the file exceeds {} values", kMaxYamlValues);
-    if ((byte == ']' || byte == '}') && open > 0) --open;
-    if ((byte == '[' || byte == '{') && ++open > kMostOpen)
-      refuse(place, "this nests more than {} deep", kMaxYamlDepth);
+class RationedText : public std::stringbuf {
+ public:
+  RationedText(const std::string& text, const TreeBuilder& builder)
+      : std::stringbuf(text), builder_(builder) {}
+
+ private:
+  std::streamsize xsgetn(char* into, std::streamsize wanted) override {
+    const std::streamsize count = std::stringbuf::xsgetn(into, wanted);
+    if (std::exchange(values_seen_, builder_.values()) != builder_.values()) words_held_ = 0;
+    words_held_ += count_words({into, static_cast<size_t>(count)});
+    if (words_held_ > kMaxHeldWords) {
+      refuse(
+          builder_.latest_place,
+          "a value from here on has more than {} words; write a long list as indented lines, not in brackets",
+          kMaxHeldWords);
+    }
+    return count;
   }
-}
+
+  const TreeBuilder& builder_;
+  size_t values_seen_ = 0;
+  size_t words_held_ = 0;
+};
 
 std::string explain_syntax_error(const std::string& message, std::string_view text, size_t offset) {
   offset = std::min(offset, text.size());
@@ -224,9 +253,9 @@ std::string explain_syntax_error(const std::string& message, std::string_view te
 
 YamlNode::Pointer parse_yaml(std::string_view written, const std::string& path) {
   const std::string text = with_plain_blanks(written);
-  check_brackets(text, path);
   TreeBuilder builder(text, path);
-  std::istringstream in(text);
+  RationedText rationed(text, builder);
+  std::istream in(&rationed);
   try {
     YAML::Parser parser(in);
     // yaml-cpp reads a stray comma as an endless run of empty documents.
