@@ -42,10 +42,11 @@ void refusing_on_failure(Link& link, bool is_awaited, const std::function<void()
   }
 }
 
-void receive_trail(Link& link, const std::string& trail, trail::Feed& feed) {
+void receive_trail(Link& link, const params::FeedSpec::Inbox& spec, trail::Feed& feed) {
+  const std::string& trail = spec.trail;
   std::optional<Inbox> inbox;
   Message where;
-  refusing_on_failure(link, true, [&] { where = inbox.emplace(trail).sync(true); });
+  refusing_on_failure(link, true, [&] { where = inbox.emplace(spec).sync(true); });
   log::info("receiving {}, from {} bytes into file {}", trail, where.offset, where.seqno);
   for (;;) {
     send_message(link, where);
@@ -71,8 +72,8 @@ void collect_trails(const params::GroupSpec& group, trail::Feed& feed) {
       if (hello.kind != Message::Kind::Hello || found == inboxes.end() || !link.peer_is(found->client))
         fail(ExitCode::Config, "no trail of that name is taken from that certificate");
     });
-    turnstiles[static_cast<size_t>(found - inboxes.begin())].pass(
-        link, [&] { receive_trail(link, found->trail, feed); });
+    turnstiles[static_cast<size_t>(found - inboxes.begin())].pass(link,
+                                                                  [&] { receive_trail(link, *found, feed); });
   });
 }
 

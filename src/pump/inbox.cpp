@@ -1,6 +1,7 @@
 #include "inbox.h"
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 
 #include "trailkeep/base/lock_file.h"
 #include "trailkeep/trail/listing.h"
@@ -11,9 +12,18 @@ namespace {
 // Twice the largest file that GoldenGate writes.
 constexpr uint64_t kLargestFileBytes = uint64_t{4} << 30;
 
+uint64_t bytes_on_disk(const std::string& trail) {
+  uint64_t total = 0;
+  for (const trail::ListedFile& listed : trail::list_trail(real_files(), trail)) {
+    if (const auto file = real_files().open_read(listed.path)) total += file->size();
+  }
+  return total;
+}
+
 }  // namespace
 
-Inbox::Inbox(std::string trail) : trail_(std::move(trail)), lock_(lock_file(trail_ + ".lock")) {
+Inbox::Inbox(params::FeedSpec::Inbox spec)
+    : spec_(std::move(spec)), used_bytes_(bytes_on_disk(trail_)), lock_(lock_file(trail_ + ".lock")) {
   const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), trail_);
   if (!files.empty()) open(files.back().seqno);
 }
@@ -45,6 +55,7 @@ void Inbox::take(const Message& message) {
     fail(ExitCode::Data, "a message is out of place");
   if (end_.rba + message.payload.size() > kLargestFileBytes)
     fail(ExitCode::Data, "file {} is larger than the limit of {} bytes", end_.seqno, kLargestFileBytes);
+  take_room(message.payload.size());
   write_at(end_.rba, message.payload);
   end_.rba += message.payload.size();
 }
@@ -57,8 +68,25 @@ void Inbox::begin_file(const Message& message) {
   if (!trail::header_at_start_of(message.payload))
     fail(ExitCode::Data, "file {} has no whole header", message.seqno);
   sync(false);
+  take_room(message.payload.size());
   real_files().replace_durably(trail_ + number, message.payload);
   open(message.seqno);
+}
+
+void Inbox::take_room(size_t bytes) {
+  if (used_bytes_ + bytes > spec_.quota_bytes) used_bytes_ = bytes_on_disk(trail_);
+  if (used_bytes_ + bytes > spec_.quota_bytes) {
+    fail(ExitCode::Temporary, "{} has reached its quota of {} MiB; purge it, or raise quota_megabytes",
+         trail_, spec_.quota_bytes >> 20);
+  }
+  struct statvfs disk {};
+  if (fstatvfs(lock_.get(), &disk) != 0) fail_on_file("examine the disk of", trail_);
+  if (disk.f_bavail * disk.f_frsize < spec_.keep_free_bytes + bytes) {
+    fail(ExitCode::Temporary,
+         "the disk of {} is down to the {} MiB that keep_free_megabytes leaves to others", trail_,
+         spec_.keep_free_bytes >> 20);
+  }
+  used_bytes_ += bytes;
 }
 
 void Inbox::write_at(uint64_t offset, std::string_view bytes) {

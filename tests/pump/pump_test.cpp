@@ -15,10 +15,10 @@ class Pump : public testing::Test {
  protected:
   void SetUp() override { start_collector(); }
 
-  void start_collector() {
+  void start_collector(const std::string& of_trail = "", const std::string& of_group = "") {
     const std::string file = folder.write(
-        "c.yaml", fmt::format("group: c\nlisten: {}\ntrails: [{{trail: in/rt, client: shop}}]\n{}", port,
-                              tls_for(folder, "127.0.0.1")));
+        "c.yaml", fmt::format("group: c\nlisten: {}\ntrails: [{{trail: in/rt, client: shop{}}}]\n{}{}", port,
+                              of_trail, tls_for(folder, "127.0.0.1"), of_group));
     collector.emplace(std::vector<std::string>{program_path("trailkeep"), "collect", file});
     ASSERT_TRUE(eventually([&] { return collector->err_so_far().find("listening") != std::string::npos; }));
   }
@@ -167,6 +167,25 @@ TEST_F(Pump, TheCollectorRefusesWhatIsOutOfPlaceOrTooLarge) {
                true);
   EXPECT_THROW(receive_message(*link), Error);
   EXPECT_EQ(contents_of(folder / "in/rt000000000"), file);
+}
+
+TEST_F(Pump, WaitsAtTheCollectorsQuotaAndLeavesRoomOnItsDisk) {
+  const trail::TableDef wide{"SHOP.DOC", {trail::varchar_column("TEXT", 60000)}};
+  for (const int csn : {1, 2}) {
+    if (csn > 1) site.writer().roll_over();
+    site.commit(csn, std::vector(12, insert(wide, {std::string(60000, 'a')})));
+  }
+  const auto says = [](const Process& process, const char* piece) {
+    return eventually([&] { return process.err_so_far().find(piece) != std::string::npos; });
+  };
+  start_collector("", "keep_free_megabytes: 1000000000");
+  const Process sending(pump_command());
+  EXPECT_TRUE(says(sending, "keep_free_megabytes"));
+  EXPECT_FALSE(std::filesystem::exists(folder / "in/rt000000000"));
+
+  start_collector(", quota_megabytes: 1");
+  EXPECT_TRUE(says(sending, "quota of 1 MiB"));
+  EXPECT_FALSE(std::filesystem::exists(folder / "in/rt000000001"));
 }
 
 TEST_F(Pump, AParameterFileGivesTheRouteAndTheTablesThatMayLeave) {

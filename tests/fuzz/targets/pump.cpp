@@ -29,7 +29,8 @@ void read_frames(std::string_view input) {
   Loop link;
   link.write(input);
   const test::Scratch folder;
-  std::optional<pump::Inbox> inbox(folder / "rt");
+  const params::FeedSpec::Inbox spec{.trail = folder / "rt", .quota_bytes = 4096, .keep_free_bytes = 0};
+  std::optional<pump::Inbox> inbox(spec);
   while (link.taken < link.bytes.size()) {
     const Message message = pump::receive_message(link);
     if (message.kind != Message::Kind::Sync) {
@@ -38,7 +39,7 @@ void read_frames(std::string_view input) {
     }
     const Message told = inbox->sync(true);
     must_accept("an inbox that a pump has filled", [&] {
-      const Message found = inbox.emplace(folder / "rt").sync(true);
+      const Message found = inbox.emplace(spec).sync(true);
       require(found.seqno == told.seqno && found.offset == told.offset && found.payload == told.payload,
               "a new connection finds what the last was told");
     });
