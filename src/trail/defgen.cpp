@@ -6,7 +6,7 @@
 
 #include "charset_ids.h"
 #include "defgen_names.h"
-#include "metadata.h"
+#include "definitions.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 
@@ -122,6 +122,8 @@ class DefinitionsParser {
     }
     const std::optional<int64_t> count = whole_number_in(*count_text);
     if (!count) refuse("the count of columns is not a number");
+    if (std::cmp_greater(*count, kMaxColumns))
+      refuse(fmt::format("a table has at most {} columns", kMaxColumns));
 
     std::vector<ColumnDef> columns;
     for (next_line_of(name); !after_label(line_, kEndLabel); next_line_of(name)) {

@@ -13,6 +13,18 @@ std::string folded_name(const TableDef& table) {
   return folded;
 }
 
+// Some 700,000 columns. A definition that is shared under many names takes this from a short trail.
+constexpr size_t kMaxHeldBytes = size_t{80} << 20;
+constexpr size_t kMaxVersionsOfATable = 5'000;
+
+size_t bytes_held_by(const TableDef& table) {
+  constexpr size_t kForEachTable = 400;
+  size_t bytes = kForEachTable + 3 * table.name.size() + table.time_zone.size();
+  for (const ColumnDef& column : table.columns)
+    bytes += sizeof column + column.name.size() + column.native_name.size();
+  return bytes;
+}
+
 }  // namespace
 
 Definitions::Definitions(std::vector<TableDef> given, bool given_override) : given_override_(given_override) {
@@ -49,7 +61,15 @@ const TableDef* Definitions::resolve(TableDef described) {
   }
   std::list<TableDef>& versions = versions_[described.name];
   const auto known = std::ranges::find(versions, described);
-  return known != versions.end() ? &*known : &versions.emplace_front(std::move(described));
+  if (known != versions.end()) return &*known;
+  if (versions.size() == kMaxVersionsOfATable || held_bytes_ + bytes_held_by(described) > kMaxHeldBytes) {
+    fail(ExitCode::Data,
+         "at {}, the trail passes the limit of {} MiB of table definitions, or {} of one table\n"
+         "  a new start forgets those of earlier files",
+         described.name, kMaxHeldBytes >> 20, kMaxVersionsOfATable);
+  }
+  held_bytes_ += bytes_held_by(described);
+  return &versions.emplace_front(std::move(described));
 }
 
 }  // namespace trailkeep::trail

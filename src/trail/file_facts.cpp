@@ -81,6 +81,12 @@ RecordTable Catalog::read_table(const Record& record, std::string_view data) con
     columns.clear();  // reported with the table's first change
   }
   const char* problem = columns.empty() ? kUnreadableDefinition : nullptr;
+  if (columns.size() > kMaxColumns) {
+    static const std::string kTooWide =
+        fmt::format("a table of more than {} columns is not supported", kMaxColumns);
+    problem = kTooWide.c_str();
+    columns = std::vector<ColumnDef>();
+  }
   const DatabaseDef owner = database.value_or(database_in_header(record));
   return {definitions_->resolve(table_in(owner, name, std::move(columns))), problem};
 }

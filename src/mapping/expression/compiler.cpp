@@ -47,6 +47,26 @@ Operand column_of(size_t column) {
   };
 }
 
+size_t viewed_bytes(std::span<const Value> values) {
+  size_t bytes = 0;
+  for (const Value& value : values) bytes += value.has_view() ? value.view().size() : 0;
+  return bytes;
+}
+
+// A function's result is at most a few times its arguments, but calls within calls multiply that.
+void refuse_runaway(const Run& run, std::span<const Value> arguments) {
+  constexpr size_t kBytesForAnyRow = size_t{8} << 20;
+  constexpr size_t kTimesTheRow = 32;
+  const size_t bytes = run.arena().used_bytes() - run.arena_bytes_before + viewed_bytes(arguments);
+  if (bytes <= kBytesForAnyRow) return;
+  size_t row_bytes = 0;
+  for (const auto values : {run.row.raw_row, run.row.before, run.row.after, run.row.lookup_results})
+    row_bytes += viewed_bytes(values);
+  if (bytes > kBytesForAnyRow + kTimesTheRow * row_bytes)
+    reject_value("an expression works on more than {} MiB plus {} times its row", kBytesForAnyRow >> 20,
+                 kTimesTheRow);
+}
+
 }  // namespace
 
 Operand constant(Value value) {
@@ -75,6 +95,7 @@ Operand strict(std::vector<Operand> arguments, Body body) {
       settled |= !argument.missed_column && !argument.value.is_absent();
     }
     run.missed_column |= missed_column && !settled;
+    refuse_runaway(run, values);
     if (state == Value::Kind::Text) return body(values, run.arena());
     return state == Value::Kind::Invalid ? Value::invalid()
            : state == Value::Kind::Null  ? Value::null()

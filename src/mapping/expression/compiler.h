@@ -18,6 +18,7 @@ struct Run {
   // The result so far hangs on a column that the record does not carry. A token or SQLEXEC result that is
   // missing does not count.
   bool missed_column = false;
+  size_t arena_bytes_before = arena().used_bytes();
 
   Arena& arena() const { return *row.arena; }
 };
@@ -30,7 +31,7 @@ struct Probe {
   bool missed_column = false;
 };
 inline Probe probe(const Operand& operand, const Run& run) {
-  Run apart{run.row};
+  Run apart{run.row, false, run.arena_bytes_before};
   const Value value = operand(apart);
   return {value, apart.missed_column};
 }

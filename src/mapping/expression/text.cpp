@@ -79,6 +79,7 @@ Value find_position(Values values, Arena& arena) {
 Value substitute(Values values, Arena& arena) {
   std::string_view text = bytes_of(values[0], arena);
   const size_t longest = 8 * text.size() + kMaxPaddedLength;
+  std::string latest;
   for (size_t i = 1; i < values.size(); i += 2) {
     const std::string_view old = bytes_of(values[i], arena);
     const std::string_view replacement = bytes_of(values[i + 1], arena);
@@ -89,9 +90,9 @@ Value substitute(Values values, Arena& arena) {
       text.remove_prefix(found + old.size());
       if (result.size() > longest) return Value::invalid();
     }
-    text = arena.copy(result.append(text));
+    text = latest = std::move(result.append(text));
   }
-  return made_from(values, text);
+  return made_from(values, text.data() == latest.data() ? arena.copy(text) : text);
 }
 
 Value measure(Values values, Arena& arena) { return length_of(values[0], bytes_of(values[0], arena)); }
