@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/files.h"
 #include "trailkeep/base/log_copy.h"
 #include "trailkeep/base/text.h"
 
@@ -82,9 +83,11 @@ void write(Level level, std::string_view message) {
 
 void copy_to_file(const std::string& path) {
   const std::lock_guard lock(outlets().mutex);
+  spdlog::file_event_handlers privately;
+  privately.before_open = [](const std::string& name) { real_files().open_append(name); };
   try {
-    outlets().copy =
-        stamped_logger(std::make_shared<spdlog::sinks::rotating_file_sink_st>(path, kFullCopyBytes, 1));
+    outlets().copy = stamped_logger(
+        std::make_shared<spdlog::sinks::rotating_file_sink_st>(path, kFullCopyBytes, 1, false, privately));
   } catch (const spdlog::spdlog_ex& error) {
     fail(ExitCode::Config, "{}", error.what());
   }

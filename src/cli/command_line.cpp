@@ -2,7 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <iostream>
+#include <sstream>
 
+#include "secret_arguments.h"
 #include "trailkeep/base/log.h"
 
 namespace trailkeep::cli {
@@ -99,16 +102,20 @@ void Command::action(std::function<void()> run) { app_->callback(std::move(run))
 Command::Outline Command::outline() const { return outline_of(*app_, app_->get_name()); }
 
 ExitCode run_command_line(int argc, char** argv, const std::function<void(Command)>& declare) {
+  const SecretArguments arguments(argc, argv);
   CLI::App app("Applies GoldenGate trail files to PostgreSQL, SQLite or MySQL, exactly once.", "trailkeep");
   try {
     app.set_version_flag("--version", "trailkeep " TRAILKEEP_VERSION);
     declare(Command(app));
-    app.parse(argc, argv);
+    app.parse(std::vector(arguments.words().rbegin(), arguments.words().rend()));
     return ExitCode::Ok;
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? ExitCode::Ok : ExitCode::Usage;
+    std::ostringstream complaint;
+    const int code = app.exit(error, std::cout, complaint);
+    std::cerr << arguments.without_passwords(complaint.str());
+    return code == 0 ? ExitCode::Ok : ExitCode::Usage;
   } catch (const Error& error) {
-    log::write(log::Level::Error, error.what());
+    log::write(log::Level::Error, arguments.without_passwords(error.what()));
     return error.code();
   } catch (const std::exception& error) {
     log::write(log::Level::Error, fmt::format("internal error: {}", error.what()));

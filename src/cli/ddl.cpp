@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "commands.h"
+#include "dump_output.h"
 #include "group_arguments.h"
 #include "trailkeep/apply/inspection.h"
 
@@ -13,7 +14,7 @@ void add_ddl(Command program) {
   arguments->declare(command);
   command.examples("  trailkeep ddl orders.yaml | psql postgresql://db/warehouse").action([arguments] {
     const params::GroupSpec group = arguments->load();
-    fmt::print("{}", apply::ddl_for_missing_tables(group, source_definitions(group), {}));
+    write_to_standard_output(apply::ddl_for_missing_tables(group, source_definitions(group), {}));
   });
 }
 

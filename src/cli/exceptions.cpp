@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "commands.h"
+#include "dump_output.h"
 #include "group_arguments.h"
 #include "trailkeep/apply/retry.h"
 #include "trailkeep/base/text.h"
@@ -28,7 +29,7 @@ void list_exceptions(const ExceptionsArguments& arguments) {
     if (exception.closed_at && !arguments.all) return true;
     any = true;
     if (arguments.json) {
-      fmt::print("{}\n", to_json(exception));
+      write_to_standard_output(to_json(exception) + "\n");
     } else {
       fmt::print("{}\n  {}\n  at file {}, RBA {}, CSN {}; discarded {}{}\n", headline(exception),
                  printable(exception.message), exception.position.seqno, exception.position.rba,

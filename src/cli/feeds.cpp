@@ -1,5 +1,7 @@
 #include "feeds.h"
 
+#include <sstream>
+
 #include "commands.h"
 #include "confirmation.h"
 #include "group_arguments.h"
@@ -7,6 +9,7 @@
 #include "trailkeep/capture/extract.h"
 #include "trailkeep/daemon/feed_daemon.h"
 #include "trailkeep/pump/pump.h"
+#include "trailkeep/target/target.h"
 
 namespace trailkeep::cli {
 namespace {
@@ -21,11 +24,24 @@ struct ExtractArguments {
   Confirmation confirmation;
 };
 
+void refuse_url_with_password(const std::string& command) {
+  std::istringstream words(command);
+  for (std::string word; words >> word;) {
+    if (word.find("://") == std::string::npos || target::without_password(word) == word) continue;
+    fail(ExitCode::Usage,
+         "a password in a URL of the command would show in the process list; use ~/.pgpass or PGPASSWORD");
+  }
+}
+
+// The shell gets the command through its environment, which no process list shows.
 void export_with(const params::GroupSpec& group, const std::string& command) {
+  refuse_url_with_password(command);
   capture::export_snapshot(group, [&](const std::string& snapshot, const std::string& csn) {
     setenv("TRAILKEEP_SNAPSHOT", snapshot.c_str(), 1);
     setenv("TRAILKEEP_CSN", csn.c_str(), 1);
-    if (std::system(command.c_str()) != 0) fail(ExitCode::Config, "the export's command failed");
+    setenv("TRAILKEEP_EXPORT", command.c_str(), 1);
+    if (std::system(R"(eval "unset TRAILKEEP_EXPORT; $TRAILKEEP_EXPORT")") != 0)
+      fail(ExitCode::Config, "the export's command failed");
     fmt::print(stderr,
                "The export holds all up to CSN {0}. Load it, and then for the group that applies the trail:\n"
                "  trailkeep instantiation set PARAMS '*.*' {0}\n",

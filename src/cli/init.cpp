@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "commands.h"
+#include "dump_output.h"
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
@@ -36,7 +37,7 @@ void init_group(operations::FirstFileRequest request) {
   const std::string text = operations::first_group_file(request);
   if (target::without_password(request.target_url) != request.target_url)
     log::warn("the password is left out; put it in a file, and name that under password_file");
-  if (to_stdout) return fmt::print("{}", text);
+  if (to_stdout) return write_to_standard_output(text);
   save_new_file(request.file, text);
   fmt::print("Wrote {0}. Read it, and then:\n  trailkeep check {0}\n  trailkeep run {0}\n",
              shell_word(request.file));

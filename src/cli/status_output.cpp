@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "dump_output.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::cli {
@@ -14,7 +15,7 @@ void StatusArguments::declare(Command& command, Presence params) {
 }
 
 void StatusArguments::show(const operations::Status& status, const std::function<void()>& print) const {
-  if (json) return fmt::print("{}\n", to_json(status));
+  if (json) return write_to_standard_output(to_json(status) + "\n");
   fmt::print("{} {}   Status {}\n", to_upper(status.program), to_upper(status.group),
              to_upper(name_of(status.state)));
   print();
