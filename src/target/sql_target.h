@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "lease.h"
@@ -12,6 +13,13 @@
 #include "trailkeep/base/error.h"
 
 namespace trailkeep::target {
+
+// A write that was not waited for has failed. It is no Error, so that the call which learns of it cannot take
+// it for its own; write_together() throws `error`.
+struct EarlierWriteFailed : std::exception {
+  explicit EarlierWriteFailed(RowError its_error) : error(std::move(its_error)) {}
+  RowError error;
+};
 
 // All that is the same on every database, on a SOCI session. A dialect fills in the hooks, and may take the
 // native handle from the session for bulk work.
@@ -41,6 +49,7 @@ class SqlTarget : public Target {
   bool write(const RowWrite& row) override;
   void write_in_order(std::span<const RowWrite> rows) override;
   void write_set(std::span<const RowWrite> rows) override;
+  void write_together(const std::function<void()>& work) override;
   void find_rows(const TableSchema& table, const ColumnList& key, std::span<const Value> key_values,
                  const RowVisitor& visit) override;
   uint64_t run(std::string_view sql, std::span<const Value> parameters = {},
@@ -57,6 +66,8 @@ class SqlTarget : public Target {
     uint64_t last_use = 0;
   };
 
+  using TableSet = std::set<const Table*>;
+
   explicit SqlTarget(const Login& login) : login_(login) {}
 
   // Statements. SOCI's own search for placeholders misreads comments and odd names, so these hooks put the
@@ -72,6 +83,10 @@ class SqlTarget : public Target {
   virtual void force_settings() = 0;
 
   // Transactions.
+  // A statement that begins a transaction, or concerns a savepoint. It may wait to go with the next.
+  virtual void control(const std::string& sql) { command(sql); }
+  // Waits for all that was sent without waiting.
+  virtual void settle() {}
   virtual std::vector<std::string> begin_sql() const = 0;
   virtual std::vector<std::string> snapshot_sql() const = 0;
   virtual std::vector<std::string> begin_ddl_sql() const { return begin_sql(); }
@@ -121,6 +136,8 @@ class SqlTarget : public Target {
   // The prepared statement for this row's shape. Either may be dropped by the next call of the second.
   Statement* cached_statement(const Table& table, const RowWrite& row);
   Statement& statement_for(const Table& table, const RowWrite& row);
+  // False if a new shape would push out a statement that is still in use.
+  bool has_room_for_statement();
 
   // A column's name and type, for DDL.
   std::string column_sql(const TableSchema& table, const TargetColumn& column) const;
@@ -131,7 +148,7 @@ class SqlTarget : public Target {
   const Table& touch(const TableSchema& schema) {
     return &schema == last_touched_ ? *last_touched_ : touch_anew(schema);
   }
-  const std::vector<const Table*>& touched() const { return touched_; }
+  const TableSet& touched() const { return touched_; }
   // Checks the tables of the call that is under way; for a commit, those of the transaction.
   void check_unaltered();
   [[noreturn]] static void fail_as_altered(const Table& table);
@@ -162,16 +179,19 @@ class SqlTarget : public Target {
   std::map<std::string, std::unique_ptr<LeasedLock>> leased_locks_;
   bool in_transaction_ = false;
   bool failed_ = false;
+  bool is_guarded_ = false;
+  bool is_writing_together_ = false;
   size_t savepoints_ = 0;
 
   std::unordered_map<const TableSchema*, std::unique_ptr<Table>> tables_;
   std::map<TableName, std::vector<Routine>> routines_;
-  std::vector<const Table*> touched_;   // by the transaction
-  std::vector<const Table*> suspects_;  // by the call that is under way
+  TableSet touched_;   // by the transaction
+  TableSet suspects_;  // by the call that is under way
   const Table* last_touched_ = nullptr;
 
   std::unordered_map<std::string, Statement> statements_;  // by shape
   uint64_t uses_ = 0;
+  uint64_t full_until_use_ = 0;
   std::string shape_;
   std::vector<Value> parameters_;
 };

@@ -9,6 +9,9 @@ namespace {
 
 // Each costs the server a plan. Three shapes for each of 300 tables fit.
 constexpr size_t kMaxCachedStatements = 1024;
+// A statement is stale once so many rows have been written without it.
+constexpr uint64_t kUsesUntilStale = 100'000;
+constexpr auto kLastUse = [](const auto& entry) { return entry.second.last_use; };
 
 // Where the column knows more than a result's metadata does.
 Value as_column_gives(const ColumnType& type, Value value) {
@@ -98,12 +101,18 @@ SqlTarget::Statement* SqlTarget::cached_statement(const Table& table, const RowW
   return &found->second;
 }
 
+bool SqlTarget::has_room_for_statement() {
+  if (statements_.size() < kMaxCachedStatements) return true;
+  if (++uses_ < full_until_use_) return false;
+  full_until_use_ = kLastUse(*std::ranges::min_element(statements_, {}, kLastUse)) + kUsesUntilStale;
+  return uses_ >= full_until_use_;
+}
+
 SqlTarget::Statement& SqlTarget::statement_for(const Table& table, const RowWrite& row) {
   if (Statement* cached = cached_statement(table, row)) return *cached;
   if (statements_.size() == kMaxCachedStatements) {
-    statements_.erase(
-        std::min_element(statements_.begin(), statements_.end(),
-                         [](const auto& a, const auto& b) { return a.second.last_use < b.second.last_use; }));
+    settle();
+    statements_.erase(std::ranges::min_element(statements_, {}, kLastUse));
   }
   Statement& statement =
       statements_.try_emplace(shape_, session_, row_sql(table, row, dialect())).first->second;
@@ -146,13 +155,13 @@ bool SqlTarget::write(const RowWrite& row) {
 }
 
 void SqlTarget::write_in_order(std::span<const RowWrite> rows) {
-  guarded([&] { write_rows(rows); });
+  write_together([&] { write_rows(rows); });
 }
 
 void SqlTarget::write_set(std::span<const RowWrite> rows) {
   if (rows.empty()) return;
   const bool sortable = finds_row(rows[0].kind) && rows[0].key_values[0].kind() == Value::Kind::Decimal;
-  guarded([&] { sortable ? write_unordered(in_key_order(rows)) : write_unordered(rows); });
+  write_together([&] { sortable ? write_unordered(in_key_order(rows)) : write_unordered(rows); });
 }
 
 void SqlTarget::find_rows(const TableSchema& table, const ColumnList& key, std::span<const Value> key_values,

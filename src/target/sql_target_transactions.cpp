@@ -1,9 +1,22 @@
-#include <algorithm>
-
 #include "sql_target.h"
 #include "trailkeep/base/known_wait.h"
 
 namespace trailkeep::target {
+namespace {
+
+// Keeps a flag set for as long as it lives.
+class Raised {
+ public:
+  explicit Raised(bool& flag) : flag_(flag) { flag_ = true; }
+  Raised(const Raised&) = delete;
+  Raised& operator=(const Raised&) = delete;
+  ~Raised() { flag_ = false; }
+
+ private:
+  bool& flag_;
+};
+
+}  // namespace
 
 void SqlTarget::set_up_session(std::span<const std::string> statements) {
   for (const std::string& statement : statements)
@@ -13,7 +26,7 @@ void SqlTarget::set_up_session(std::span<const std::string> statements) {
 
 void SqlTarget::start(const std::vector<std::string>& statements) {
   if (in_transaction_) fail(ExitCode::Bug, "a transaction is already open");
-  for (const std::string& statement : statements) command(statement);
+  for (const std::string& statement : statements) control(statement);
   in_transaction_ = true;
 }
 
@@ -51,18 +64,18 @@ std::string SqlTarget::innermost_savepoint() const {
 void SqlTarget::savepoint() {
   guarded([this] {
     ++savepoints_;
-    command(innermost_savepoint());
+    control(innermost_savepoint());
   });
 }
 
 void SqlTarget::release_savepoint() {
-  guarded([this] { command("RELEASE " + innermost_savepoint()); });
+  guarded([this] { control("RELEASE " + innermost_savepoint()); });
   --savepoints_;
 }
 
 void SqlTarget::rollback_savepoint() {
   failed_ = true;
-  command("ROLLBACK TO " + innermost_savepoint());
+  control("ROLLBACK TO " + innermost_savepoint());
   failed_ = false;
   release_savepoint();
 }
@@ -75,21 +88,43 @@ bool SqlTarget::try_leased_lock(const LockSql& sql, std::string_view name) {
 
 void SqlTarget::guarded(const std::function<void()>& work) {
   if (failed_) fail(ExitCode::Bug, "the transaction has failed and can only be rolled back");
+  if (is_guarded_) return work();
   const KnownWait waiting;
-  failed_ = in_transaction_;
   suspects_.clear();
   last_touched_ = nullptr;
   try {
+    const Raised raised(is_guarded_);
     work();
   } catch (const Error& error) {
+    failed_ = in_transaction_;
     // A row must not take the blame for a table that was altered under us.
     if (error.code() != ExitCode::Temporary && !suspects_.empty()) {
       recover();
       check_unaltered();
     }
     throw;
+  } catch (...) {
+    failed_ = in_transaction_;
+    throw;
   }
-  failed_ = false;
+}
+
+void SqlTarget::write_together(const std::function<void()>& work) {
+  if (is_writing_together_) return work();
+  guarded([&] {
+    const Raised raised(is_writing_together_);
+    try {
+      try {
+        work();
+      } catch (const Error&) {
+        settle();  // an earlier fault comes first
+        throw;
+      }
+      settle();
+    } catch (const EarlierWriteFailed& failure) {
+      throw failure.error;
+    }
+  });
 }
 
 const Table& SqlTarget::table_of(const TableSchema& schema) const {
@@ -105,11 +140,11 @@ const Table& SqlTarget::touch_anew(const TableSchema& schema) {
     fail(ExitCode::Config, "cannot write to {}: the connection is read-only", table.name.text());
   if (!in_transaction_) fail(ExitCode::Bug, "a write to {} lies outside a transaction", table.name.text());
   // Most commits write a seal, and nobody else alters our own tables: that check is not worth its time.
-  if (!table.is_own && std::find(touched_.begin(), touched_.end(), &table) == touched_.end()) {
+  if (!table.is_own && !touched_.contains(&table)) {
     before_first_write(table);
-    touched_.push_back(&table);
+    touched_.insert(&table);
   }
-  if (std::find(suspects_.begin(), suspects_.end(), &table) == suspects_.end()) suspects_.push_back(&table);
+  suspects_.insert(&table);
   last_touched_ = &table;
   return table;
 }

@@ -49,6 +49,7 @@ class ForwardingTarget : public target::Target {
   void run_ddl(std::span<const std::string> statements) override { reach().run_ddl(statements); }
   bool write(const RowWrite& row) override { return reach().write(row); }
   void write_in_order(std::span<const RowWrite> rows) override { reach().write_in_order(rows); }
+  void write_together(const std::function<void()>& work) override { real_->write_together(work); }
   void write_set(std::span<const RowWrite> rows) override { reach().write_set(rows); }
   void find_rows(const TableSchema& table, const ColumnList& key, std::span<const Value> key_values,
                  const target::RowVisitor& visit) override {

@@ -182,7 +182,10 @@ TEST_P(EveryServer, ACrashIsTemporaryOnEveryPathAndKeepsWhatWasCommitted) {
   server.crash();
 
   const std::vector<std::function<void(target::Target&, std::span<const RowWrite>)>> steps = {
-      [](auto& target, auto) { target.begin(); },
+      [](auto& target, auto rows) {
+        target.begin();
+        target.write(rows[1]);
+      },
       [](auto& target, auto) { target.commit(); },
       [](auto& target, auto rows) { target.write(rows[1]); },
       [](auto& target, auto rows) { target.write_set(rows); },

@@ -59,7 +59,8 @@ class Target {
   // Makes the running statement fail soon. The one call that another thread may make.
   virtual void cancel() = 0;
 
-  // Transactions. A commit that returns is durable, whatever the server's defaults.
+  // Transactions. A commit that returns is durable, whatever the server's defaults. The calls that begin a
+  // transaction or concern a savepoint may leave it to the next call to find the connection lost.
   virtual void begin() = 0;
   virtual void commit() = 0;
   virtual void rollback() = 0;
@@ -111,6 +112,10 @@ class Target {
   // order. Updates and deletes have distinct, unique, non-NULL keys that they do not change: any order will
   // do.
   virtual void write_set(std::span<const RowWrite> rows) = 0;
+
+  // Calls `work`, in which write_in_order() and write_set() need not wait for the database. Their
+  // failures may then come out of any later call, so `work` must not go on after one.
+  virtual void write_together(const std::function<void()>& work) { work(); }
 
   // Visits the rows that have these key values (NULL matches NULL), in storage order, with all columns.
   // With no key columns, visits every row. The values can be written back unchanged.

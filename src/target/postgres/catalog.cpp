@@ -102,8 +102,9 @@ ColumnSql comparison_for(const ColumnType& type, const std::string& base_name, b
 void PostgresTarget::prepare_fingerprint() { command(kFingerprint); }
 
 std::string PostgresTarget::fingerprint(const TableName& name) {
-  return query_value(fmt::format("EXECUTE trailkeep_fingerprint({}, {}, NULL)", enclose(name.schema, '\''),
-                                 enclose(name.name, '\'')));
+  const std::array arguments = {Value::text(name.schema), Value::text(name.name), Value::null()};
+  return PQgetvalue(ask_aside([&] { pipeline_.send_prepared(kFingerprintStatement, arguments, {}); }).get(),
+                    0, 0);
 }
 
 std::vector<TableName> PostgresTarget::list_tables(const TableName* name) {

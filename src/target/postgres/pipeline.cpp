@@ -1,7 +1,8 @@
 #include "postgres/pipeline.h"
 
 #include "postgres/types.h"
-#include "row_sql.h"
+#include "sql_target.h"
+#include "trailkeep/base/known_wait.h"
 
 namespace trailkeep::target::postgres {
 namespace {
@@ -25,12 +26,10 @@ const char* const* TextParameters::of(std::span<const Value> values) {
   return pointers_.data();
 }
 
-void Pipeline::send_prepared(const std::string& name, std::span<const Value> values,
-                             Expectation expectation) {
+void Pipeline::send_text(const std::string& sql, std::span<const Value> values, Expectation expectation) {
   const char* const* texts = parameters_.of(values);
-  PQenterPipelineMode(connection_);
-  sent(PQsendQueryPrepared(connection_, name.c_str(), static_cast<int>(values.size()), texts, nullptr,
-                           nullptr, 0),
+  make_room();
+  sent(PQsendQueryParams(connection_, sql.c_str(), static_cast<int>(values.size()), nullptr, texts, nullptr, nullptr, 0),
        expectation);
 }
 
@@ -43,38 +42,68 @@ void Pipeline::send_binary(const std::string& sql, std::span<const std::string_v
     lengths.push_back(static_cast<int>(parameter.size()));
   }
   const std::vector<int> binary(parameters.size(), 1);
-  PQenterPipelineMode(connection_);
+  make_room();
   sent(PQsendQueryParams(connection_, sql.c_str(), static_cast<int>(parameters.size()), nullptr,
                          starts.data(), lengths.data(), binary.data(), 0),
        expectation);
 }
 
+void Pipeline::send_prepare(const std::string& name, const std::string& sql) {
+  make_room();
+  sent(PQsendPrepare(connection_, name.c_str(), sql.c_str(), 0, nullptr), {Role::Question});
+}
+
+void Pipeline::send_prepared(const std::string& name, std::span<const Value> values,
+                             Expectation expectation) {
+  const char* const* texts = parameters_.of(values);
+  make_room();
+  sent(PQsendQueryPrepared(connection_, name.c_str(), static_cast<int>(values.size()), texts, nullptr,
+                           nullptr, 0),
+       expectation);
+}
+
+void Pipeline::make_room() {
+  if (awaited_.size() >= kMaxAwaited) finish();
+  PQenterPipelineMode(connection_);
+}
+
 void Pipeline::sent(int status, Expectation expectation) {
   if (status == 0) raise_result(connection_, nullptr);
   awaited_.push_back(expectation);
-  if (awaited_.size() == kMaxAwaited) finish();
 }
 
-void Pipeline::finish() {
-  const std::optional<Fault> fault = collect();
-  if (!fault) return;
-  if (failed(fault->result)) raise_result(connection_, fault->result.get());
-  expect_rows(*fault->expectation.table, fault->expectation.rows, changed_by(fault->result.get()));
+Result Pipeline::finish() {
+  auto [result, unmet] = collect();
+  if (!unmet) return std::move(result);
+  try {
+    if (failed(result)) raise_result(connection_, result.get());
+    expect_rows(*unmet->table, unmet->rows, changed_by(result.get()));
+  } catch (const RowError& error) {
+    if (unmet->role == Role::Write) throw EarlierWriteFailed(error);
+    if (unmet->role == Role::Control) throw Error(ExitCode::Temporary, error.what());
+    throw;
+  }
+  return nullptr;
 }
 
-std::optional<Pipeline::Fault> Pipeline::collect() {
-  std::optional<Fault> first;
-  if (awaited_.empty()) return first;
+Pipeline::Outcome Pipeline::collect() {
+  Outcome outcome;
+  if (awaited_.empty()) return outcome;
+  const KnownWait waiting;
+  const auto start = std::chrono::steady_clock::now();
   PQpipelineSync(connection_);
   for (const Expectation& expectation : awaited_) {
     Result result = last_word(connection_);
-    const bool wrong = failed(result) || (expectation.table && changed_by(result.get()) != expectation.rows);
-    if (wrong && !first) first = Fault{std::move(result), expectation};
+    if (outcome.unmet) continue;
+    if (failed(result) || (expectation.table && changed_by(result.get()) != expectation.rows))
+      outcome.unmet = expectation;
+    if (outcome.unmet || expectation.role == Role::Question) outcome.result = std::move(result);
   }
   awaited_.clear();
   const Result sync(PQgetResult(connection_));
-  if (PQexitPipelineMode(connection_) == 0 && !first) first = Fault{};
-  return first;
+  if (PQexitPipelineMode(connection_) == 0 && !outcome.unmet) outcome = {nullptr, Expectation()};
+  round_trip_ = std::min(round_trip_, std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - start));
+  return outcome;
 }
 
 }  // namespace trailkeep::target::postgres

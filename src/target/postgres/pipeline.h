@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <span>
 #include <vector>
 
@@ -21,39 +22,56 @@ class TextParameters {
   std::vector<const char*> pointers_;
 };
 
-// Sends statements without waiting for their results. Nothing else may use the connection between a send and
-// the next finish().
+// Sends statements without waiting for their results. Whatever else uses the connection calls finish() first.
+// After a statement fails, the server passes over the rest until then.
 class Pipeline {
  public:
-  // How many rows of which table a statement must find; no table if any number will do.
   struct Expectation {
+    // What a statement is for says how its failure is thrown.
+    enum class Role {
+      Control,   // of the transaction or its settings: no row is to blame
+      Write,     // whose caller has gone on: EarlierWriteFailed
+      Question,  // whose caller waits: as it is
+    };
+
+    Role role = Role::Question;
+    // How many rows of which table it must find; no table if any number will do.
     const TableSchema* table = nullptr;
     uint64_t rows = 0;
   };
+  using Role = Expectation::Role;
 
-  explicit Pipeline(PGconn* connection) : connection_(connection) {}
-  Pipeline(const Pipeline&) = delete;
-  Pipeline& operator=(const Pipeline&) = delete;
-  ~Pipeline() { collect(); }
+  explicit Pipeline(PGconn* connection = nullptr) : connection_(connection) {}
 
-  void send_prepared(const std::string& name, std::span<const Value> values, Expectation expectation);
+  void send_control(const std::string& sql) { send_text(sql, {}, {Role::Control}); }
+  void send_text(const std::string& sql, std::span<const Value> values, Expectation expectation);
   void send_binary(const std::string& sql, std::span<const std::string_view> parameters,
                    Expectation expectation);
-  // Waits for all results, and throws for the first statement that failed.
-  void finish();
+  void send_prepare(const std::string& name, const std::string& sql);
+  void send_prepared(const std::string& name, std::span<const Value> values, Expectation expectation);
+
+  // Waits for all results, and throws for the first statement that failed. Returns the last question's.
+  Result finish();
+  // Waits too, before a rollback that makes the results of no account.
+  void discard() { collect(); }
+
+  // The quickest that the server has ever answered.
+  std::chrono::microseconds round_trip() const { return round_trip_; }
 
  private:
-  struct Fault {
-    Result result;
-    Expectation expectation;
+  struct Outcome {
+    Result result;  // of the first statement at fault, or else of the last question
+    std::optional<Expectation> unmet;
   };
 
+  void make_room();
   void sent(int status, Expectation expectation);
-  std::optional<Fault> collect();
+  Outcome collect();
 
   PGconn* connection_;
   std::vector<Expectation> awaited_;
   TextParameters parameters_;
+  std::chrono::microseconds round_trip_ = std::chrono::seconds(1);
 };
 
 }  // namespace trailkeep::target::postgres

@@ -28,12 +28,17 @@ class PostgresTarget final : public SqlTarget {
  private:
   // session.cpp
   void force_settings() final;
+
+  // transactions.cpp
+  void control(const std::string& sql) override { pipeline_.send_control(sql); }
+  void settle() override { pipeline_.finish(); }
   std::vector<std::string> begin_sql() const override;
   std::vector<std::string> snapshot_sql() const override {
     return {"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"};
   }
   std::vector<std::string> begin_ddl_sql() const override;
   void commit_unless_altered() override;
+  void abandon() override;
   void recover() override;
 
   // statements.cpp
@@ -45,6 +50,8 @@ class PostgresTarget final : public SqlTarget {
   uint64_t write_row(const Table& table, const RowWrite& row) override;
   void write_rows(std::span<const RowWrite> rows) override;
   void write_unordered(std::span<const RowWrite> rows) override;
+  std::string new_statement_name();
+  void send_row(const Table& table, const RowWrite& row, Pipeline::Expectation expectation);
   void send_rows(std::span<const RowWrite> rows);
   void in_role_for(const PostgresTable& table, const std::function<void()>& work);
   const PostgresTable& touch(const TableSchema& schema) {
@@ -66,17 +73,32 @@ class PostgresTarget final : public SqlTarget {
   std::vector<Routine> read_routines(const TableName& name) override;
   void invoke(const Routine& chosen, std::span<const Value> arranged, const RowVisitor& visit) override;
 
-  // A query in which no name can mean anything but the built-in one.
+  // queries.cpp
+  // Runs what `send_question` sends under settings of its own, which leave no trace.
+  Result ask_aside(const std::function<void()>& send_question);
+  Result ask_catalog(std::string_view sql, std::initializer_list<std::string_view> parameters);
+  // Outside the pipeline; the caller reads the results.
+  void send_query(const std::string& sql, std::span<const Value> values);
+
+  // A query in which no name can mean anything but the built-in one. NULL is the empty string.
   template <size_t Columns>
   auto catalog(std::string_view sql, std::initializer_list<std::string_view> parameters = {}) {
-    command("SET search_path = pg_catalog, pg_temp");
-    auto rows = query<Columns>(sql, parameters);
-    command("RESET search_path");
+    const Result result = ask_catalog(sql, parameters);
+    std::vector<std::array<std::string, Columns>> rows(static_cast<size_t>(PQntuples(result.get())));
+    for (size_t row = 0; row < rows.size(); ++row) {
+      for (size_t i = 0; i < Columns; ++i)
+        rows[row][i] = PQgetvalue(result.get(), static_cast<int>(row), static_cast<int>(i));
+    }
     return rows;
   }
 
+  static constexpr const char* kFingerprintStatement = "trailkeep_fingerprint";
+
   PGconn* connection_ = nullptr;
   std::unique_ptr<PGcancel, ReleaseWith<PQfreeCancel>> canceller_;
+  Pipeline pipeline_;
+  std::map<std::string, std::string> prepared_queries_;  // names, by text
+  std::vector<Value> row_parameters_;
   bool suppress_triggers_;
   bool replica_role_ = false;
   bool may_switch_role_ = false;  // from the replica role and back

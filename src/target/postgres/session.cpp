@@ -71,6 +71,7 @@ PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
     raise_connect_failure(conninfo, error.get_error_message());
   }
   connection_ = static_cast<soci::postgresql_session_backend*>(session_.get_backend())->conn_;
+  pipeline_ = Pipeline(connection_);
   canceller_.reset(PQgetCancel(connection_));
   // A trigger's notices may hold row values.
   PQsetNoticeReceiver(
@@ -140,43 +141,6 @@ bool PostgresTarget::try_lock(std::string_view name) {
 void PostgresTarget::cancel() {
   std::array<char, 256> problem{};
   PQcancel(canceller_.get(), problem.data(), problem.size());
-}
-
-// A plan made while a table was small would go on scanning it however it grows.
-std::vector<std::string> PostgresTarget::begin_sql() const {
-  return {"BEGIN; SET LOCAL enable_seqscan = off"};
-}
-
-// IF NOT EXISTS does not see what another session is creating.
-std::vector<std::string> PostgresTarget::begin_ddl_sql() const {
-  return {
-      "BEGIN; SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('trailkeep'::text, "
-      "0::int8))"};
-}
-
-// In one round trip: a check that fails keeps the COMMIT from running, and guarded() then finds out why.
-void PostgresTarget::commit_unless_altered() {
-  // Planning the check would take far longer than running it.
-  std::string sql = "SET LOCAL plan_cache_mode = force_generic_plan; ";
-  for (const Table* table : touched()) {
-    sql += fmt::format("EXECUTE trailkeep_fingerprint({}, {}, {}); ", enclose(table->name.schema, '\''),
-                       enclose(table->name.name, '\''), enclose(table->fingerprint, '\''));
-  }
-  // The server answers the COMMIT of an aborted transaction as if all were well.
-  if (PQtransactionStatus(connection_) != PQTRANS_INTRANS)
-    fail(ExitCode::Temporary, "the transaction was aborted");
-  for (const Table* each : touched()) {
-    const auto& table = static_cast<const PostgresTable&>(*each);
-    if (!table.is_distributed) continue;
-    demand_two_phase_commit(connection_, table);
-    break;
-  }
-  command(sql + "COMMIT");
-}
-
-void PostgresTarget::recover() {
-  if (PQtransactionStatus(connection_) != PQTRANS_INERROR) return;
-  command(innermost_savepoint().empty() ? "ROLLBACK" : "ROLLBACK TO " + innermost_savepoint());
 }
 
 }  // namespace postgres

@@ -54,7 +54,7 @@ class SetStatement {
       parameters.push_back(arrays_.bytes().substr(starts_[i], end - starts_[i]));
     }
     pipeline.send_binary(fmt::format("{} (SELECT {}) u WHERE {}", head, select_list_, condition), parameters,
-                         {&table_, rows_.size()});
+                         {Pipeline::Role::Write, &table_, rows_.size()});
   }
 
  private:

@@ -11,10 +11,13 @@
 namespace trailkeep::target::postgres {
 namespace {
 
-// Fewer rows are quicker one by one in the pipeline: COPY takes a second round trip, and a set is planned
-// anew.
-constexpr size_t kFewestForCopy = 4;
+using Role = Pipeline::Role;
+
+// Fewer rows are quicker one by one in the pipeline, since a set is planned anew.
 constexpr size_t kFewestForSet = 24;
+// A COPY cannot be pipelined, and has to make up for its round trips.
+constexpr int kRoundTripsOfCopy = 3;
+constexpr std::chrono::microseconds kSavedForEachCopiedRow(5);
 
 soci::postgresql_statement_backend& backend_of(soci::statement& statement) {
   return *static_cast<soci::postgresql_statement_backend*>(statement.get_backend());
@@ -48,13 +51,18 @@ class RowReader {
 
 }  // namespace
 
+std::string PostgresTarget::new_statement_name() {
+  return fmt::format("trailkeep_{}", ++static_cast<soci::postgresql_session_backend*>(session_.get_backend())->statementCount_);
+}
+
 void PostgresTarget::prepare(Statement& statement, soci::details::statement_type type) {
+  pipeline_.finish();
   auto& backend = backend_of(statement.handle);
   statement.handle.prepare("", soci::details::st_one_time_query);
   backend.query_ = statement.row.sql.text(true);
   if (type == soci::details::st_one_time_query) return;
   // SOCI would drop the fields of an error.
-  const std::string name = fmt::format("trailkeep_{}", ++backend.session_.statementCount_);
+  const std::string name = new_statement_name();
   const Result result(PQprepare(connection_, name.c_str(), backend.query_.c_str(), 0, nullptr));
   if (failed(result)) raise_result(connection_, result.get());
   backend.statementName_ = name;
@@ -86,11 +94,7 @@ void PostgresTarget::raise(Statement& statement, const soci::soci_error& /*error
 }
 
 uint64_t PostgresTarget::stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) {
-  TextParameters parameters;
-  if (PQsendQueryParams(connection_, sql.text(true).c_str(), static_cast<int>(values.size()), nullptr,
-                        parameters.of(values), nullptr, nullptr, 0) == 0) {
-    raise_result(connection_, nullptr);
-  }
+  send_query(sql.text(true), values);
   PQsetSingleRowMode(connection_);
   RowReader reader;
   Result result(PQgetResult(connection_));
@@ -113,15 +117,27 @@ uint64_t PostgresTarget::stream(const Sql& sql, std::span<const Value> values, c
 
 // After a failure it is the rollback that restores the role.
 void PostgresTarget::in_role_for(const PostgresTable& table, const std::function<void()>& work) {
-  if (table.needs_origin_role) command("SET LOCAL session_replication_role = origin");
+  if (table.needs_origin_role) control("SET LOCAL session_replication_role = origin");
   work();
-  if (table.needs_origin_role) command("SET LOCAL session_replication_role = replica");
+  if (table.needs_origin_role) control("SET LOCAL session_replication_role = replica");
 }
 
 uint64_t PostgresTarget::write_row(const Table& table, const RowWrite& row) {
-  uint64_t changed = 0;
-  in_role_for(static_cast<const PostgresTable&>(table), [&] { changed = SqlTarget::write_row(table, row); });
-  return changed;
+  in_role_for(static_cast<const PostgresTable&>(table), [&] { send_row(table, row, {Role::Question}); });
+  return changed_by(pipeline_.finish().get());
+}
+
+// With more shapes than the cache holds, to prepare each anew would take two round trips for every row.
+void PostgresTarget::send_row(const Table& table, const RowWrite& row, Pipeline::Expectation expectation) {
+  Statement* statement = cached_statement(table, row);
+  if (statement == nullptr && !has_room_for_statement()) {
+    const RowSql once = row_sql(table, row, dialect());
+    once.gather(row, row_parameters_);
+    return pipeline_.send_text(once.sql.text(true), row_parameters_, expectation);
+  }
+  if (statement == nullptr) statement = &statement_for(table, row);
+  statement->row.gather(row, row_parameters_);
+  pipeline_.send_prepared(backend_of(statement->handle).statementName_, row_parameters_, expectation);
 }
 
 void PostgresTarget::write_rows(std::span<const RowWrite> rows) {
@@ -136,40 +152,25 @@ void PostgresTarget::write_rows(std::span<const RowWrite> rows) {
 }
 
 void PostgresTarget::send_rows(std::span<const RowWrite> rows) {
-  Pipeline pipeline(connection_);
-  std::vector<Value> values;
+  const auto fewest_for_copy = static_cast<size_t>(kRoundTripsOfCopy * pipeline_.round_trip() / kSavedForEachCopiedRow);
   while (!rows.empty()) {
     const PostgresTable& table = touch(*rows[0].table);
     const auto run = rows.first(std::max<size_t>(copyable_rows(table, rows), 1));
     rows = rows.subspan(run.size());
-    if (run.size() >= kFewestForCopy) {
-      pipeline.finish();
+    if (run.size() > std::max<size_t>(fewest_for_copy, 1)) {
+      pipeline_.finish();
       copy_rows(connection_, table, run);
       continue;
     }
-    for (const RowWrite& row : run) {
-      Statement* statement = cached_statement(table, row);
-      if (statement == nullptr) {
-        pipeline.finish();
-        statement = &statement_for(table, row);
-      }
-      statement->row.gather(row, values);
-      pipeline.send_prepared(backend_of(statement->handle).statementName_, values,
-                             {finds_row(row.kind) ? &table : nullptr, 1});
-    }
+    for (const RowWrite& row : run) send_row(table, row, {Role::Write, finds_row(row.kind) ? &table : nullptr, 1});
   }
-  pipeline.finish();
 }
 
 void PostgresTarget::write_unordered(std::span<const RowWrite> rows) {
   const PostgresTable& table = touch(*rows[0].table);
   if (!finds_row(rows[0].kind) || rows.size() < kFewestForSet || !can_change_as_set(table, rows))
     return write_rows(rows);
-  in_role_for(table, [&] {
-    Pipeline pipeline(connection_);
-    change_as_set(pipeline, table, rows);
-    pipeline.finish();
-  });
+  in_role_for(table, [&] { change_as_set(pipeline_, table, rows); });
 }
 
 }  // namespace trailkeep::target::postgres

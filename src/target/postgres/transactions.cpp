@@ -1,0 +1,53 @@
+// Transactions. What begins them and their savepoints waits in the pipeline, and goes with the next statement.
+
+#include <algorithm>
+
+#include "postgres/postgres_target.h"
+
+namespace trailkeep::target::postgres {
+
+// A plan made while a table was small would go on scanning it however it grows.
+std::vector<std::string> PostgresTarget::begin_sql() const {
+  return {"BEGIN", "SET LOCAL enable_seqscan = off"};
+}
+
+// IF NOT EXISTS does not see what another session is creating.
+std::vector<std::string> PostgresTarget::begin_ddl_sql() const {
+  return {"BEGIN", "SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('trailkeep'::text, 0::int8))"};
+}
+
+// In one round trip: a check that fails keeps the COMMIT from running, and guarded() then finds out why.
+void PostgresTarget::commit_unless_altered() {
+  // The user's own statement may have ended it.
+  if (PQtransactionStatus(connection_) == PQTRANS_IDLE) fail(ExitCode::Temporary, "the transaction was aborted");
+  const auto as_ours = [](const Table* table) { return static_cast<const PostgresTable*>(table); };
+  const auto distributed = std::ranges::find_if(touched(), &PostgresTable::is_distributed, as_ours);
+  if (distributed != touched().end()) {
+    pipeline_.finish();
+    demand_two_phase_commit(connection_, *as_ours(*distributed));
+  }
+  // Planning the check would take far longer than running it.
+  if (!touched().empty()) pipeline_.send_control("SET LOCAL plan_cache_mode = force_generic_plan");
+  for (const Table* table : touched()) {
+    const std::array arguments = {Value::text(table->name.schema), Value::text(table->name.name),
+                                  Value::text(table->fingerprint)};
+    pipeline_.send_prepared(kFingerprintStatement, arguments, {});
+  }
+  pipeline_.send_text("COMMIT", {}, {});
+  // The server answers the COMMIT of an aborted transaction with a ROLLBACK.
+  if (std::string_view(PQcmdStatus(pipeline_.finish().get())) != "COMMIT")
+    fail(ExitCode::Temporary, "the transaction was aborted");
+}
+
+void PostgresTarget::abandon() {
+  pipeline_.discard();
+  command("ROLLBACK");
+}
+
+void PostgresTarget::recover() {
+  pipeline_.finish();
+  if (PQtransactionStatus(connection_) != PQTRANS_INERROR) return;
+  command(innermost_savepoint().empty() ? "ROLLBACK" : "ROLLBACK TO " + innermost_savepoint());
+}
+
+}  // namespace trailkeep::target::postgres
