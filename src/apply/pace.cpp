@@ -23,9 +23,11 @@ bool Pace::should_commit(const Extent& uncommitted) const {
          uncommitted.has_deferred_checks;
 }
 
-// A large transaction gets a commit of its own, so that no other is rolled back with it.
+// A large transaction gets a commit of its own, so that no other is rolled back with it. Nor is what has been
+// foreseen to be rolled back with what has not.
 bool Pace::should_commit_before(const Extent& uncommitted, Position begin, uint64_t records) const {
-  return uncommitted.transactions > 0 && (begin == fence_ || records > limit_);
+  const bool leaves_foreseen = foreseen_until_ && uncommitted.last_change <= *foreseen_until_ && begin > *foreseen_until_;
+  return uncommitted.transactions > 0 && (begin == fence_ || records > limit_ || leaves_foreseen);
 }
 
 void Pace::sent(Position end) {
@@ -36,9 +38,17 @@ void Pace::sent(Position end) {
 
 void Pace::resumed(Position committed) {
   if (single_ && committed > single_->second) single_.reset();
+  suspects_.erase(suspects_.begin(), suspects_.lower_bound(committed));
 }
 
-void Pace::narrow(const Extent& failed) {
+void Pace::narrow(const BatchFailure& failure) {
+  const Extent& failed = failure.extent;
+  const size_t known = suspects_.size();
+  suspects_.insert(failure.suspects.begin(), failure.suspects.end());
+  if (suspects_.size() > known) {
+    foreseen_until_ = failed.last_change;
+    return;
+  }
   small_until_ = failed.last_change;
   if (failed.transactions > 1 && failed.changes > kMostChangesWrittenSingly) {
     limit_ = failed.changes / kShrinkBy;

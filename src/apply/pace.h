@@ -1,13 +1,15 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "sender.h"
 
 namespace trailkeep::apply {
 
-// Decides how much goes into one commit. Batches grow under backlog. When one fails they shrink until the
-// fault lies in a short stretch, which is then written change by change, so that it shows where it is.
+// Decides how much goes into one commit, and which changes are written singly, so that a fault shows where it
+// is. Batches grow under backlog. After one fails, the changes that are suspected are written singly. If there
+// is no new suspect, batches shrink until the fault lies in a short stretch, all of which is.
 class Pace {
  public:
   explicit Pace(std::optional<uint64_t> most_changes);
@@ -16,14 +18,14 @@ class Pace {
   bool should_commit(const Extent& uncommitted) const;
   bool should_commit_before(const Extent& uncommitted, Position begin, uint64_t records) const;
   bool wants_single_writes(Position transaction_begin, Position change) const {
-    return single_ && change >= single_->first && transaction_begin <= single_->second;
+    return (single_ && change >= single_->first && transaction_begin <= single_->second) || suspects_.contains(change);
   }
 
   // A commit up to here has been sent.
   void sent(Position end);
   // After a rollback to here.
   void resumed(Position committed);
-  void narrow(const Extent& failed);
+  void narrow(const BatchFailure& failure);
   // The transaction that begins here is to be the first of its commit.
   void isolate(Position begin) { fence_ = begin; }
 
@@ -33,6 +35,8 @@ class Pace {
   std::optional<Position> small_until_;
   std::optional<std::pair<Position, Position>> single_;
   std::optional<Position> fence_;
+  std::set<Position> suspects_;
+  std::optional<Position> foreseen_until_;
 };
 
 }  // namespace trailkeep::apply

@@ -1,7 +1,9 @@
 #include "sender.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "foresight.h"
 #include "regroup.h"
 
 namespace trailkeep::apply {
@@ -20,7 +22,7 @@ target::Target& Sender::drained() {
   wait();
   write(*filling_, extent_, {});
   wait();
-  filling_->rows.clear();
+  filling_->forget_rows();
   extent_.first_change = extent_.last_change;
   return target_;
 }
@@ -29,8 +31,8 @@ void Sender::rollback() {
   // Whatever it comes to, the caller reads the checkpoint to learn what was committed.
   in_flight_ = {};
   failure_ = nullptr;
-  if (std::exchange(in_transaction_, false)) target_.rollback();
-  filling_->rows.clear();
+  end_transaction();
+  filling_->forget_rows();
   filling_->arena.clear();
   extent_ = {};
 }
@@ -40,29 +42,57 @@ void Sender::hand_over(Commit commit, std::launch how) {
   const Batch* full = filling_;
   const Extent extent = commit.before ? std::exchange(extent_, {}) : extent_;
   filling_ = &batches_[full == batches_.data() ? 1 : 0];
-  filling_->rows.clear();
+  filling_->forget_rows();
   filling_->arena.clear();
   auto task = [this, full, extent, commit = std::move(commit)] { write(*full, extent, commit); };
   in_flight_ = how == std::launch::async ? start_task_(std::move(task)) : std::async(how, std::move(task));
 }
 
 void Sender::write(const Batch& batch, const Extent& extent, const Commit& commit) noexcept {
+  try {
+    write_or_fail(batch, extent, commit);
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+}
+
+void Sender::write_or_fail(const Batch& batch, const Extent& extent, const Commit& commit) {
+  const bool is_first = !in_transaction_;
   bool at_commit = false;
   try {
-    if (!in_transaction_) target_.begin();
+    if (is_first) target_.begin();
     in_transaction_ = true;
-    write_regrouped(target_, batch.rows);
+    if (batch.rows.empty() && !commit.before) return;
+    target_.write_together([&] {
+      write_regrouped(target_, batch.rows);
+      if (commit.before) commit.before();
+    });
     if (!commit.before) return;
-    commit.before();
     at_commit = true;
     target_.commit();
     in_transaction_ = false;
     commit.after();
   } catch (const RowError& error) {
-    failure_ = std::make_exception_ptr(BatchFailure(error, extent, at_commit));
-  } catch (...) {
-    failure_ = std::current_exception();
+    BatchFailure failure(error, extent, at_commit);
+    const bool is_collision = error.cause() == RowError::Cause::Duplicate || error.cause() == RowError::Cause::MissingRow;
+    // A rollback leaves the tables as this batch found them only if it was the first.
+    if (is_collision && is_first && !at_commit) failure.suspects = find_suspects(batch);
+    throw BatchFailure(std::move(failure));
   }
+}
+
+std::vector<Position> Sender::find_suspects(const Batch& batch) {
+  end_transaction();
+  std::vector<Position> suspects;
+  for (const size_t row : foresee_collisions(target_, batch.rows)) {
+    const auto next = std::ranges::upper_bound(batch.origins, row, {}, &Batch::Origin::first_row);
+    if (next != batch.origins.begin()) suspects.push_back(std::prev(next)->change);
+  }
+  return suspects;
+}
+
+void Sender::end_transaction() {
+  if (std::exchange(in_transaction_, false)) target_.rollback();
 }
 
 }  // namespace trailkeep::apply

@@ -31,6 +31,7 @@ struct BatchFailure : std::exception {
   RowError error;
   Extent extent;
   bool at_commit;
+  std::vector<Position> suspects;  // changes that are likely to be at fault, in order; may be none
 };
 
 // Gathers writes, and sends one batch on another thread while the next is being filled. It begins target
@@ -50,6 +51,7 @@ class Sender {
   void start_change(Position position) {
     if (filling_->rows.empty()) extent_.first_change = position;
     extent_.last_change = position;
+    filling_->note_origin(position);
     ++extent_.changes;
   }
   void note_unmerged_update() { ++extent_.unmerged_updates; }
@@ -76,12 +78,30 @@ class Sender {
 
  private:
   struct Batch {
+    struct Origin {
+      size_t first_row;
+      Position change;
+    };
+
+    void note_origin(Position change) {
+      if (!origins.empty() && origins.back().first_row == rows.size()) origins.pop_back();
+      origins.push_back({rows.size(), change});
+    }
+    void forget_rows() {
+      rows.clear();
+      origins.clear();
+    }
+
     Arena arena;
     std::vector<RowWrite> rows;
+    std::vector<Origin> origins;
   };
 
   void hand_over(Commit commit, std::launch how);
   void write(const Batch& batch, const Extent& extent, const Commit& commit) noexcept;
+  void write_or_fail(const Batch& batch, const Extent& extent, const Commit& commit);
+  std::vector<Position> find_suspects(const Batch& batch);
+  void end_transaction();
 
   target::Target& target_;
   StartTask start_task_;

@@ -297,7 +297,7 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
 }
 
 void Session::recover(const BatchFailure& failure) {
-  if (!failure.at_commit || failure.extent.transactions > 1) return pace_.narrow(failure.extent);
+  if (!failure.at_commit || failure.extent.transactions > 1) return pace_.narrow(failure);
 
   // A deferred constraint refuses one whole transaction, and does not say through which map.
   if (fetch_transaction()) return;
