@@ -12,6 +12,9 @@ if [[ -z ${BIN:-} ]]; then
   scripts/build trailkeep bench/all >/dev/null
 fi
 
+# Debian's /usr/bin/psql is a Perl wrapper, whose start would be charged to the peer.
+PATH=${POSTGRES_BIN:-$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)}:$PATH
+
 work=$(mktemp -d)
 chmod 755 "$work"
 
