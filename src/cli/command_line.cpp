@@ -106,6 +106,7 @@ ExitCode run_command_line(int argc, char** argv, const std::function<void(Comman
   CLI::App app("Applies GoldenGate trail files to PostgreSQL, SQLite or MySQL, exactly once.", "trailkeep");
   try {
     app.set_version_flag("--version", "trailkeep " TRAILKEEP_VERSION);
+    if (std::getenv("TRAILKEEP_DEBUG") != nullptr) log::set_level(log::Level::Debug);
     declare(Command(app));
     app.parse(std::vector(arguments.words().rbegin(), arguments.words().rend()));
     return ExitCode::Ok;

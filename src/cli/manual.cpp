@@ -46,6 +46,9 @@ A mistake in the group's file, the target's tables or the privileges.
 .TP
 .B TRAILKEEP_CONFIG_DIR
 The configuration folder, in place of /etc/trailkeep.
+.TP
+.B TRAILKEEP_DEBUG
+If set, standard error also gets what is passed over quietly, such as the errors that a SQLEXEC ignores.
 .SH FILES
 .TP
 .I /etc/trailkeep/GROUP.yaml
