@@ -168,6 +168,7 @@ Status parse_status(std::string_view text, std::string_view origin) {
     const json::value in = json::parse(text);
     if (in.at("format") != kStatusFormat) throw std::invalid_argument("format");
     each_status_field(status, StatusReader{in});
+    if (status.seqno.has_value() != status.rba.has_value()) throw std::invalid_argument("half a position");
   } catch (const std::exception&) {
     fail(ExitCode::Data, "the status in {} is damaged, or from another release", origin);
   }

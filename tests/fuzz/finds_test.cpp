@@ -38,5 +38,7 @@ TEST(FuzzFinds, ValuesThatNoServerSendsAreRefused) {
                                "10:00:00.5000000001"}});
 }
 
+TEST(FuzzFinds, AStatusWithHalfAPositionIsRefused) { expect_refused("control", {{R"("rba":2,)", ""}}); }
+
 }  // namespace
 }  // namespace trailkeep::fuzz
