@@ -10,7 +10,8 @@ namespace trailkeep::target::postgres {
 namespace {
 
 // Every change to a catalog row gives it a new xmin. Of a partition only what it adds to its parent counts,
-// so that a new one does not. Given an earlier fingerprint, the statement fails if this one differs.
+// so that a new one does not; nor does the trigger that Citus gives it. Given an earlier fingerprint, the
+// statement fails if this one differs.
 constexpr const char* kFingerprint = R"(
   PREPARE trailkeep_fingerprint (pg_catalog.name, pg_catalog.name, pg_catalog.text) AS
   WITH RECURSIVE root AS (
@@ -25,7 +26,8 @@ constexpr const char* kFingerprint = R"(
       SELECT xmin FROM pg_catalog.pg_attribute WHERE attrelid = id AND attnum > 0 AND top
       UNION ALL SELECT xmin FROM pg_catalog.pg_rewrite WHERE ev_class = id AND top
       UNION ALL SELECT xmin FROM pg_catalog.pg_inherits WHERE inhrelid = id AND (SELECT relkind = 'r' FROM root)
-      UNION ALL SELECT xmin FROM pg_catalog.pg_trigger WHERE tgrelid = id AND (top OR tgparentid = 0)
+      UNION ALL SELECT xmin FROM pg_catalog.pg_trigger WHERE tgrelid = id
+        AND (top OR tgparentid = 0 AND NOT pg_catalog.starts_with(tgname, 'truncate_trigger_'))
       UNION ALL SELECT xmin FROM pg_catalog.pg_constraint WHERE conrelid = id AND (top OR coninhcount = 0 AND conparentid = 0)
       UNION ALL SELECT indexrelid::text::xid FROM pg_catalog.pg_index
         WHERE indrelid = id AND (indisunique OR indexprs IS NOT NULL OR indpred IS NOT NULL)
