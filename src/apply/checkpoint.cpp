@@ -121,6 +121,15 @@ std::optional<Checkpoint> CheckpointTable::read() {
   return checkpoint;
 }
 
+std::map<std::string, Checkpoint> CheckpointTable::read_others() {
+  std::map<std::string, Checkpoint> others;
+  for (const OwnedRow& row : table_.read()) {
+    if (row[kGroup].view() != group_)
+      others.emplace(row[kGroup].view(), parse(to_text(row[kState]), table_.schema().name.text()));
+  }
+  return others;
+}
+
 void CheckpointTable::write(const Checkpoint& checkpoint) {
   const auto& cursor = checkpoint.cursor;
   const std::string state = serialize(checkpoint);

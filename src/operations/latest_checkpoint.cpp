@@ -9,7 +9,8 @@ LatestCheckpoint latest_checkpoint_of(const params::GroupSpec& group) {
   if (group.feed) return {apply::read_checkpoint_file(real_files(), path)};
   try {
     const auto target = target::connect(apply::read_only_login_for(group));
-    return {apply::CheckpointTable(*target, group.name).read()};
+    apply::CheckpointTable table(*target, group.name);
+    return {table.read(), "", table.read_others()};
   } catch (const Error& error) {
     return {apply::read_checkpoint_file(real_files(), path), error.what()};
   }

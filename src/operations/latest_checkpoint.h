@@ -10,7 +10,8 @@ namespace trailkeep::operations {
 
 struct LatestCheckpoint {
   std::optional<apply::Checkpoint> checkpoint;
-  std::string target_problem;  // if there is one, the checkpoint is the file's
+  std::string target_problem;                           // if there is one, the checkpoint is the file's
+  std::map<std::string, apply::Checkpoint> neighbours;  // of the target's other groups
 };
 
 // Takes no lock and changes nothing. An extract, pump or collector has only the file.

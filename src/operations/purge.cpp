@@ -65,8 +65,14 @@ PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
   PurgePlan plan;
   uint32_t first_needed = UINT32_MAX;
   std::string why_needed;
-  for (const params::GroupSpec& reader : readers_of_trail(group)) {
-    plan.groups.push_back(reader.name);
+  const auto count_in = [&](const std::string& name, uint32_t needed, std::string_view why) {
+    if (std::ranges::count(plan.groups, name) == 0) plan.groups.push_back(name);
+    if (needed >= first_needed) return;
+    first_needed = needed;
+    why_needed = fmt::format("group {} {}", name, why);
+  };
+  const std::vector<params::GroupSpec> readers = readers_of_trail(group);
+  for (const params::GroupSpec& reader : readers) {
     const LatestCheckpoint latest = latest_checkpoint_of(reader);
     const std::string doubt = doubt_about(latest, files, if_down);
     if (doubt.empty() && !latest.target_problem.empty()) {
@@ -75,10 +81,15 @@ PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
                       "be stale: it misses a rewind from another host or state folder ({})",
                       reader.name, latest.target_problem));
     }
-    const uint32_t needed = doubt.empty() ? latest.checkpoint->cursor->position.seqno : 0;
-    if (needed < first_needed) {
-      first_needed = needed;
-      why_needed = fmt::format("group {} {}", reader.name, doubt.empty() ? "needs it" : doubt);
+    count_in(reader.name, doubt.empty() ? latest.checkpoint->cursor->position.seqno : 0,
+             doubt.empty() ? "needs it" : doubt);
+    // A group on another host has no file here, but its checkpoint shows that it reads these files.
+    for (const auto& [name, checkpoint] : latest.neighbours) {
+      const auto is_listed = [&, &its_name = name](const params::GroupSpec& each) {
+        return each.name == its_name && each.target_url == reader.target_url;
+      };
+      if (std::ranges::none_of(readers, is_listed) && doubt_about({checkpoint}, files, if_down).empty())
+        count_in(name, checkpoint.cursor->position.seqno, "needs it");
     }
   }
 

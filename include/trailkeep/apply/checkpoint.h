@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -49,6 +50,8 @@ class CheckpointTable {
 
   void create_if_missing() { table_.create_if_missing(); }
   std::optional<Checkpoint> read();
+  // Those of the target's other groups, by name.
+  std::map<std::string, Checkpoint> read_others();
   // Inside a transaction. Writes only if the row is still at the revision before this one, and otherwise
   // throws Error(Temporary).
   void write(const Checkpoint& checkpoint);
