@@ -35,6 +35,8 @@ class Inspector {
   Inspection inspect(std::span<const trail::TableDef> sources) && {
     inspect_own_tables();
     noting_faults(result_.faults, [&] { bench_.history.inspect_settings(group_); });
+    for (const Error& conflict : known_maps_.range_conflicts()) result_.faults.emplace_back(conflict.what());
+    result_.warnings = known_maps_.range_gaps();
     for (const trail::TableDef& source : sources) {
       noting_faults(result_.faults, [&] {
         for (Route& route : bench_.router.routes_of(source)) inspect_route(route);

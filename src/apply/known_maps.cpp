@@ -1,53 +1,126 @@
 #include "known_maps.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "trailkeep/apply/audit.h"
+#include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::apply {
+namespace {
+
+auto row_key_of(const KnownMap& map) { return std::tuple(map.source, map.target, map.share.number); }
+
+std::string audit_text_of(const KnownMap& map) {
+  return fmt::format("{} to {}{}", map.source, map.target,
+                     map.share.count > 1 ? ", " + map.share.text() : "");
+}
+
+}  // namespace
 
 KnownMaps::KnownMaps(target::Target& target, const params::GroupSpec& group)
     : target_(target),
       group_(group),
       table_(target, {.name = "maps",
                       .columns = {target::name_column("group_name"), target::name_column("source_table"),
-                                  target::name_column("target_table")},
-                      .key_columns = 3}),
-      rows_(table_.read({Value::text(group.name)})) {}
+                                  target::name_column("target_table"), target::integer_column("range_number"),
+                                  target::integer_column("range_count"), target::text_column("range_columns"),
+                                  target::text_column("split_at")},
+                      .key_columns = 4}) {
+  read();
+}
+
+void KnownMaps::read() {
+  own_.clear();
+  others_.clear();
+  for (const OwnedRow& row : table_.read()) {
+    (row[0].view() == group_.name ? own_ : others_)
+        .push_back({to_text(row[0]),
+                    to_text(row[1]),
+                    to_text(row[2]),
+                    {target::count_in(row[3]), target::count_in(row[4]), to_text(row[5])},
+                    to_text(row[6])});
+  }
+}
 
 bool KnownMaps::cover(std::span<const std::string> source_parts, const TableName& target) const {
-  return std::ranges::any_of(rows_, [&](const OwnedRow& row) {
-    return params::NamePattern::parse(row[1].view()).matches(source_parts) &&
-           equal_ignoring_case(params::NamePattern::parse(row[2].view()).target_for(source_parts).text(),
+  return std::ranges::any_of(own_, [&](const KnownMap& map) {
+    return params::NamePattern::parse(map.source).matches(source_parts) &&
+           equal_ignoring_case(params::NamePattern::parse(map.target).target_for(source_parts).text(),
                                target.text());
   });
 }
 
+KnownMap KnownMaps::entry_for(const params::MapSpec& map) const {
+  return {group_.name, map.source.text(), map.target.text(), mapping::range_share_of(map)};
+}
+
+const KnownMap* KnownMaps::stored(const KnownMap& map, bool in_same_share) const {
+  const auto found = std::ranges::find_if(own_, [&](const KnownMap& each) {
+    return each.source == map.source && each.target == map.target &&
+           (!in_same_share || each.share == map.share);
+  });
+  return found == own_.end() ? nullptr : &*found;
+}
+
+std::string KnownMaps::place_of(const std::string& group) {
+  const auto cursor = CheckpointTable(target_, group).read().value_or(Checkpoint()).cursor;
+  return cursor ? fmt::format("--extseqno {} --extrba {}", cursor->position.seqno, cursor->position.rba) : "";
+}
+
 void KnownMaps::update(const Clock& clock) {
-  using Pairs = std::set<std::pair<std::string, std::string>>;
-  Pairs stored;
-  Pairs current;
-  for (const OwnedRow& row : rows_) stored.emplace(row[1].view(), row[2].view());
-  for (const params::MapSpec& map : group_.maps) current.emplace(map.source.text(), map.target.text());
-  if (stored == current) return;
+  const auto throw_conflict = [&](bool even_if_temporary) {
+    for (const Error& error : range_conflicts()) {
+      if (even_if_temporary || error.code() != ExitCode::Temporary) throw error;
+    }
+  };
+  // A newcomer that is refused leaves no trace to stop the others. One that changes its share must be stored
+  // before it waits, since they wait for that.
+  throw_conflict(own_.empty());
+  store(clock);
+  // Another group may have stored its maps at the same time.
+  read();
+  throw_conflict(true);
+}
+
+void KnownMaps::store(const Clock& clock) {
+  std::map<decltype(row_key_of({})), KnownMap> current;
+  for (const params::MapSpec& spec : group_.maps) {
+    const KnownMap map = entry_for(spec);
+    current.emplace(row_key_of(map), map);
+  }
+  const auto is_current = [&](const KnownMap& map) {
+    const auto found = current.find(row_key_of(map));
+    return found != current.end() && found->second.share == map.share;
+  };
+  if (own_.size() == current.size() && std::ranges::all_of(own_, is_current)) return;
 
   table_.create_if_missing();
   AuditTable audit(target_, group_.name, clock);
+  const std::string place = place_of(group_.name);
   target_.begin();
-  target_.run(fmt::format("DELETE FROM {} WHERE group_name = ?", table_.quoted_name()),
-              std::array{Value::text(group_.name)});
-  for (const auto& [source, target] : current) {
-    table_.insert({Value::text(group_.name), Value::text(source), Value::text(target)});
-    if (stored.erase({source, target}) > 0) continue;
-    audit.record("map added", fmt::format("{} to {}", source, target));
-    if (!rows_.empty())
-      log::warn("the map of {} to {} is new, and gets no change from before the checkpoint", source, target);
+  if (!own_.empty()) {
+    target_.run(fmt::format("DELETE FROM {} WHERE group_name = ?", table_.quoted_name()),
+                std::array{Value::text(group_.name)});
   }
-  for (const auto& [source, target] : stored)
-    audit.record("map removed", fmt::format("{} to {}", source, target));
+  for (const auto& [key, map] : current) {
+    const KnownMap* same = stored(map, true);
+    const bool is_new = stored(map, false) == nullptr;
+    const std::string split_at = same != nullptr ? same->split_at : is_new ? "" : place;
+    table_.insert({Value::text(group_.name), Value::text(map.source), Value::text(map.target),
+                   target::count_value(map.share.number), target::count_value(map.share.count),
+                   Value::text(map.share.columns), Value::text(split_at)});
+    if (same == nullptr) audit.record("map added", audit_text_of(map));
+    if (is_new && !own_.empty()) {
+      log::warn("the map of {} to {} is new, and gets no change from before the checkpoint", map.source,
+                map.target);
+    }
+  }
+  for (const KnownMap& map : own_) {
+    if (!is_current(map)) audit.record("map removed", audit_text_of(map));
+  }
   target_.commit();
 }
 

@@ -4,6 +4,7 @@
 
 #include "trailkeep/base/error.h"
 #include "trailkeep/mapping/expression.h"
+#include "trailkeep/mapping/range_split.h"
 
 namespace trailkeep::mapping {
 
@@ -21,10 +22,19 @@ class Selection {
   explicit Selection(Scope& scope);
 
   bool empty() const { return conditions_.empty(); }
-  // Throws UndecidedFilter, or the RowError that a filter raises.
+  // Throws UndecidedFilter, the RowError that a filter raises, or Error(Data) if @RANGE lacks a column.
   bool passes(trail::Change::Kind kind, const RowContext& context) const;
 
+  const RangeShare& share() const { return share_; }
+  // For a table that follows rows from change to change. Throws Error(Data) unless the row is known to be in
+  // one range before and after.
+  void require_one_range(trail::Change::Kind kind, const RowContext& old, const RowContext& current) const;
+
  private:
+  void require_range_columns(const RowContext& context) const;
+
+  const Scope& scope_;
+  RangeShare share_;
   std::vector<std::pair<params::Filter, Expression>> conditions_;
 };
 
