@@ -5,55 +5,11 @@
 
 #include <utility>
 
+#include "packing.h"
 #include "trailkeep/base/error.h"
 
 namespace trailkeep::history {
 namespace {
-
-template <typename Plain>
-void append_plain(std::string& out, const Plain& plain) {
-  out.append(reinterpret_cast<const char*>(&plain), sizeof plain);
-}
-
-template <typename Plain>
-Plain take_plain(std::string_view& bytes) {
-  Plain plain;
-  std::memcpy(&plain, bytes.data(), sizeof plain);
-  bytes.remove_prefix(sizeof plain);
-  return plain;
-}
-
-// Only this process reads it back. The commonest values take less room than a Value does.
-enum class Packing : char { Absent, SmallInteger, Text, Whole };
-
-void pack(std::string& out, const Value& value) {
-  const Decimal number = value.kind() == Value::Kind::Decimal ? value.as_decimal() : Decimal{0, 1};
-  if (value.is_absent()) {
-    append_plain(out, Packing::Absent);
-  } else if (number.scale == 0 && number.coefficient == static_cast<int32_t>(number.coefficient)) {
-    append_plain(out, Packing::SmallInteger);
-    append_plain(out, static_cast<int32_t>(number.coefficient));
-  } else if (value.kind() == Value::Kind::Text) {
-    append_plain(out, Packing::Text);
-    append_plain(out, static_cast<uint32_t>(value.view().size()));
-  } else {
-    append_plain(out, Packing::Whole);
-    append_plain(out, value);
-  }
-  if (value.has_view()) out += value.view();
-}
-
-Value unpack(std::string_view& bytes) {
-  const auto packing = take_plain<Packing>(bytes);
-  if (packing == Packing::Absent) return {};
-  if (packing == Packing::SmallInteger) return Value::integer(take_plain<int32_t>(bytes));
-  const Value shell = packing == Packing::Text ? Value::text("") : take_plain<Value>(bytes);
-  if (!shell.has_view()) return shell;
-  const size_t size = packing == Packing::Text ? take_plain<uint32_t>(bytes) : shell.view().size();
-  const Value value = shell.with_view(bytes.substr(0, size));
-  bytes.remove_prefix(size);
-  return value;
-}
 
 std::string_view blob_at(sqlite3_stmt* statement, int column) {
   const auto* data = static_cast<const char*>(sqlite3_column_blob(statement, column));
@@ -68,9 +24,7 @@ Shelf::~Shelf() {
 }
 
 void Shelf::check(int status) const {
-  if (status == SQLITE_OK || status == SQLITE_DONE) return;
-  fail(ExitCode::Temporary, "cannot keep rows in a temporary file: {}; TMPDIR says where it goes",
-       sqlite3_errstr(status));
+  if (status != SQLITE_OK && status != SQLITE_DONE) fail_on_temporary_file(sqlite3_errstr(status));
 }
 
 sqlite3_stmt* Shelf::bound(Statement which, std::string_view key) {
@@ -94,34 +48,66 @@ sqlite3_stmt* Shelf::bound(Statement which, std::string_view key) {
   return statement;
 }
 
-void Shelf::put(std::string_view key, std::span<const Value> row) {
-  packed_.clear();
-  for (const Value& value : row) pack(packed_, value);
-  sqlite3_stmt* statement = bound(kPut, key);
-  check(sqlite3_bind_blob64(statement, 2, packed_.data(), packed_.size(), SQLITE_STATIC));
-  check(sqlite3_step(statement));
-  is_clear_ = false;
+void Shelf::note(Backlog::Action action, std::string_view key, std::span<const Value> row) {
+  pack_row(packed_, row);
+  if (!backlog_.add({action, key, packed_})) settle();
 }
 
 void Shelf::erase(std::string_view key) {
-  if (!is_clear_) check(sqlite3_step(bound(kErase, key)));
+  if (!is_clear_ || !backlog_.empty()) note(Backlog::Action::Erase, key, {});
 }
 
 void Shelf::clear() {
+  backlog_.clear();
   if (!std::exchange(is_clear_, true)) check(sqlite3_step(bound(kClear, {})));
 }
 
-void Shelf::visit(std::string_view prefix, const Visitor& visit) {
-  if (is_clear_) return;
+void Shelf::settle() {
+  if (backlog_.empty()) return;
+  const bool was_clear = std::exchange(is_clear_, false);
+  backlog_.visit([&](const Backlog::Note& note) {
+    if (note.action == Backlog::Action::Erase) {
+      if (!was_clear) check(sqlite3_step(bound(kErase, note.key)));
+      return;
+    }
+    std::string_view row = note.row;
+    if (note.action == Backlog::Action::Amend && !was_clear) {
+      visit_settled(note.key, [&](std::string_view key, std::string_view earlier) {
+        if (key == note.key) row = packed_ = backlog_.amended(earlier, row);
+        return false;
+      });
+    }
+    sqlite3_stmt* statement = bound(kPut, note.key);
+    check(sqlite3_bind_blob64(statement, 2, row.data(), row.size(), SQLITE_STATIC));
+    check(sqlite3_step(statement));
+  });
+  backlog_.clear();
+}
+
+template <typename Visit>
+void Shelf::visit_settled(std::string_view prefix, Visit visit) {
   sqlite3_stmt* statement = bound(kVisit, prefix);
   int status = SQLITE_ROW;
   while ((status = sqlite3_step(statement)) == SQLITE_ROW && blob_at(statement, 0).starts_with(prefix)) {
-    unpacked_.clear();
-    for (std::string_view bytes = blob_at(statement, 1); !bytes.empty();) unpacked_.push_back(unpack(bytes));
-    if (!visit(blob_at(statement, 0), unpacked_)) break;
+    if (!visit(blob_at(statement, 0), blob_at(statement, 1))) break;
   }
   sqlite3_reset(statement);
   if (status != SQLITE_ROW) check(status);
+}
+
+void Shelf::visit(std::string_view prefix, const Visitor& visit) {
+  const auto unpack_and_visit = [&](std::string_view key, std::string_view row) {
+    unpack_row(row, unpacked_);
+    return visit(key, unpacked_);
+  };
+  if (is_clear_ && prefix.empty()) {
+    bool wants_more = true;
+    return backlog_.visit([&](const Backlog::Note& note) {
+      if (wants_more && note.action != Backlog::Action::Erase) wants_more = unpack_and_visit(note.key, note.row);
+    });
+  }
+  settle();
+  if (!is_clear_) visit_settled(prefix, unpack_and_visit);
 }
 
 void append_sortable(std::string& key, uint64_t number) { append_plain(key, htobe64(number)); }

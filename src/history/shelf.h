@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "backlog.h"
 #include "trailkeep/value/value.h"
 
 struct sqlite3;
@@ -13,17 +14,22 @@ struct sqlite3_stmt;
 namespace trailkeep::history {
 
 // Rows in order of their keys, in bounded memory. What does not fit goes to a temporary file with no name.
+// Writes wait in a backlog until a row is looked up, and only then go into a tree. One who writes and then
+// visits all rows never pays for the tree.
 class Shelf {
  public:
   // Key and row are valid during the call, which must not use this shelf. Return false to see no more.
   using Visitor = std::function<bool(std::string_view key, std::span<const Value> row)>;
 
-  explicit Shelf(int megabytes) : megabytes_(megabytes) {}
+  // `lasting_place` is that of a value which amend() leaves alone.
+  explicit Shelf(int megabytes, size_t lasting_place = SIZE_MAX) : megabytes_(megabytes), backlog_(lasting_place) {}
   Shelf(const Shelf&) = delete;
   Shelf& operator=(const Shelf&) = delete;
   ~Shelf();
 
-  void put(std::string_view key, std::span<const Value> row);
+  void put(std::string_view key, std::span<const Value> row) { note(Backlog::Action::Put, key, row); }
+  // The same, but where `row` has an absent value, any earlier row keeps its own.
+  void amend(std::string_view key, std::span<const Value> row) { note(Backlog::Action::Amend, key, row); }
   void erase(std::string_view key);
   void clear();
   // Those whose key starts with `prefix`.
@@ -32,13 +38,18 @@ class Shelf {
  private:
   enum Statement { kPut, kErase, kClear, kVisit, kStatements };
 
+  void note(Backlog::Action action, std::string_view key, std::span<const Value> row);
+  void settle();
+  template <typename Visit>
+  void visit_settled(std::string_view prefix, Visit visit);
   sqlite3_stmt* bound(Statement which, std::string_view key);
   void check(int status) const;
 
   int megabytes_;
+  Backlog backlog_;
   sqlite3* database_ = nullptr;
   std::array<sqlite3_stmt*, kStatements> statements_{};
-  bool is_clear_ = true;
+  bool is_clear_ = true;  // of the tree
   std::string packed_;
   std::vector<Value> unpacked_;
 };
