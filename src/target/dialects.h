@@ -10,7 +10,7 @@ std::unique_ptr<Target> connect_sqlite(std::string_view address, const Login& lo
 std::unique_ptr<Target> connect_mysql(std::string_view address, const Login& login);
 
 inline constexpr int kConnectTimeoutSeconds = 10;
-// A silent peer is given up after a minute.
+// A host that has vanished is given up after a minute.
 inline constexpr int kKeepaliveIdleSeconds = 30;
 inline constexpr int kKeepaliveIntervalSeconds = 10;
 inline constexpr int kKeepaliveProbes = 3;

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "sql_target.h"
 #include "trailkeep/base/clock.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/known_wait.h"
@@ -30,16 +31,12 @@ std::string ask_about_lock(Target& target, const char* sql, std::string_view nam
 class Lease {
  public:
   Lease(Login login, const LockSql& sql, std::string_view name)
-      : login_(std::move(login)), sql_(sql), name_(fmt::format("{}/lease", name)) {
-    login_.application += " lease";
-    login_.read_only = true;
-    login_.suppress_triggers = false;
-  }
+      : login_(std::move(login)), sql_(sql), name_(fmt::format("{}/lease", name)) {}
 
   bool is_taken(Target& witness) const { return !ask_about_lock(witness, sql_.holder, name_).empty(); }
 
   bool take() {
-    connection_ = connect(login_);
+    connection_ = SqlTarget::connect_helper(login_, "lease");
     connection_->run(fmt::format(fmt::runtime(sql_.expire), kLeaseTerm.count()));
     if (ask_about_lock(*connection_, sql_.try_lock, name_).empty()) connection_.reset();
     return connection_ != nullptr;

@@ -10,6 +10,7 @@
 #include "lease.h"
 #include "routine.h"
 #include "row_sql.h"
+#include "silence_watch.h"
 #include "trailkeep/base/error.h"
 
 namespace trailkeep::target {
@@ -26,6 +27,9 @@ struct EarlierWriteFailed : std::exception {
 class SqlTarget : public Target {
  public:
   using Target::quote;
+
+  // One more connection to a server, for statements that are answered at once.
+  static std::unique_ptr<Target> connect_helper(Login login, std::string_view purpose);
 
   const ServerFacts& facts() const override { return facts_; }
 
@@ -162,6 +166,11 @@ class SqlTarget : public Target {
   // try_lock() on a server.
   bool try_leased_lock(const LockSql& sql, std::string_view name);
 
+  // On a server, these go before and after the statements that set a connection up. The first query gives the
+  // session's id. The second is given that, and has a row if the session is not waiting for its client.
+  void watch_set_up(int socket);
+  void watch_statements(const char* session_sql, const char* at_work_sql);
+
   soci::session session_;
   ServerFacts facts_;
 
@@ -176,6 +185,8 @@ class SqlTarget : public Target {
                   std::span<std::string> row, const std::function<void()>& take);
 
   Login login_;
+  int watched_socket_ = -1;
+  SilenceWatch silence_;
   std::map<std::string, std::unique_ptr<LeasedLock>> leased_locks_;
   bool in_transaction_ = false;
   bool failed_ = false;

@@ -2,7 +2,6 @@
 
 #include "cells.h"
 #include "sql_target.h"
-#include "trailkeep/base/known_wait.h"
 
 namespace trailkeep::target {
 namespace {
@@ -52,7 +51,7 @@ void SqlTarget::open(Statement& statement, soci::details::statement_type type) {
 }
 
 bool SqlTarget::execute(Statement& statement, std::span<const Value> values) {
-  const KnownWait waiting;
+  const SilenceWatch::Wait waiting(silence_);
   try {
     bind(statement, values);
     statement.handle.define_and_bind();

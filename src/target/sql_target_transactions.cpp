@@ -1,5 +1,4 @@
 #include "sql_target.h"
-#include "trailkeep/base/known_wait.h"
 
 namespace trailkeep::target {
 namespace {
@@ -89,7 +88,7 @@ bool SqlTarget::try_leased_lock(const LockSql& sql, std::string_view name) {
 void SqlTarget::guarded(const std::function<void()>& work) {
   if (failed_) fail(ExitCode::Bug, "the transaction has failed and can only be rolled back");
   if (is_guarded_) return work();
-  const KnownWait waiting;
+  const SilenceWatch::Wait waiting(silence_);
   suspects_.clear();
   last_touched_ = nullptr;
   try {

@@ -61,7 +61,11 @@ MySqlTarget::MySqlTarget(std::string_view address, const Login& login)
   keep_alive(socket_.get());
   is_mariadb_ = mariadb_connection(connection_) != 0;
   facts_ = {.database = parsed.database, .version = mysql_get_server_info(connection_), .host = parsed.host};
+  watch_set_up(socket_.get());
   force_settings();
+  watch_statements("SELECT CAST(CONNECTION_ID() AS CHAR)", R"(
+    SELECT 1 FROM information_schema.processlist WHERE id = ? AND command <> 'Sleep' AND COALESCE(state, '')
+      NOT IN ('Reading from net', 'Writing to net', 'Receiving from client', 'Sending to client'))");
 }
 
 void MySqlTarget::force_settings() {

@@ -81,8 +81,12 @@ PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
   if (PQserverVersion(connection_) < kOldestServer) {
     fail(ExitCode::Config, "PostgreSQL {} is too old: trailkeep needs release 13 or later", facts_.version);
   }
+  watch_set_up(PQsocket(connection_));
   force_settings();
   prepare_fingerprint();
+  watch_statements("SELECT pg_catalog.pg_backend_pid()", R"(
+    SELECT 1 FROM pg_catalog.pg_stat_activity
+    WHERE pid::text = ?::text AND coalesce(wait_event, '') NOT IN ('ClientRead', 'ClientWrite'))");
 }
 
 // Closing first spares a round trip for each prepared statement that SOCI would deallocate.

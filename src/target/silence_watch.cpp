@@ -1,0 +1,61 @@
+#include "silence_watch.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+
+#include "trailkeep/base/descriptor.h"
+#include "trailkeep/base/log.h"
+
+namespace trailkeep::target {
+namespace {
+
+constexpr std::chrono::seconds kTimeBetweenLooks(2);
+// Looks are counted, and not the time, so that a process that was frozen does not blame its server.
+constexpr int kLooksUntilSilent = 10;
+
+bool is_quiet(const Descriptor& socket) {
+  tcp_info info{};
+  socklen_t length = sizeof info;
+  return getsockopt(socket.get(), IPPROTO_TCP, TCP_INFO, &info, &length) == 0 &&
+         std::chrono::milliseconds(std::min(info.tcpi_last_data_sent, info.tcpi_last_data_recv)) >=
+             kTimeBetweenLooks;
+}
+
+void watch_for_silence(const std::stop_token& stop, const Descriptor& socket, const std::atomic<int>& waits,
+                       const std::function<bool()>& is_at_work) {
+  KnownWait::ignore_this_thread();
+  const auto is_waiting_in_silence = [&] { return waits > 0 && is_quiet(socket); };
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  for (int looks = 0;
+       !never.wait_for(lock, stop, kTimeBetweenLooks, [&] { return stop.stop_requested(); });) {
+    looks = is_waiting_in_silence() ? looks + 1 : 0;
+    if (looks < kLooksUntilSilent) continue;
+    looks = 0;
+    // The reply may have come while the question was asked.
+    if ((is_at_work && is_at_work()) || !is_waiting_in_silence()) continue;
+    log::warn("a connection to the target has been silent for {} seconds, and is given up",
+              (kTimeBetweenLooks * kLooksUntilSilent).count());
+    shutdown(socket.get(), SHUT_RDWR);
+    return;
+  }
+}
+
+}  // namespace
+
+// The thread has a descriptor of its own, since the client closes its one whenever it likes.
+void SilenceWatch::start(int socket, std::function<bool()> is_at_work) {
+  thread_ = std::jthread([this, own = Descriptor(fcntl(socket, F_DUPFD_CLOEXEC, 0)),
+                          is_at_work = std::move(is_at_work)](const std::stop_token& stop) {
+    watch_for_silence(stop, own, waits_, is_at_work);
+  });
+}
+
+}  // namespace trailkeep::target

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <thread>
+
+#include "trailkeep/base/known_wait.h"
+
+namespace trailkeep::target {
+
+// Ends a connection on which a reply will never come.
+//
+// TCP notices a host that has vanished, but a hung proxy or a frozen server still answers its keepalives. Nor
+// will a time limit do, since a statement may rightly take any time. So when a call has waited for a while
+// with no byte going either way, a thread asks whether the server is at work on it. If not, it shuts the
+// socket down, and the call fails as for any lost connection.
+class SilenceWatch {
+ public:
+  // For as long as a call needs the server.
+  class Wait {
+   public:
+    explicit Wait(SilenceWatch& watch) : watch_(watch) { ++watch_.waits_; }
+    Wait(const Wait&) = delete;
+    Wait& operator=(const Wait&) = delete;
+    ~Wait() { --watch_.waits_; }
+
+   private:
+    SilenceWatch& watch_;
+    KnownWait known_;
+  };
+
+  // In place of any earlier start. With no `is_at_work`, no statement may be slow. Only TCP is watched.
+  void start(int socket, std::function<bool()> is_at_work = {});
+  void stop() { thread_ = {}; }
+
+ private:
+  std::atomic<int> waits_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace trailkeep::target
