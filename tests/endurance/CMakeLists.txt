@@ -1,0 +1,2 @@
+trailkeep_test(endurance test_model)
+add_dependencies(endurance_test trailkeep)

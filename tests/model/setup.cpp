@@ -1,0 +1,23 @@
+#include "model/setup.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace trailkeep::test {
+
+std::string Setup::yaml() const {
+  constexpr std::array kPolicies = {"reperror: {default: abend}", "reperror: {default: ignore}",
+                                    "reperror: {default: discard}", "reperror: {default: transdiscard}",
+                                    "reperror: {default: discard}, handlecollisions: true"};
+  std::string text = batch_changes ? fmt::format("grouptransops: {}\nmaps:\n", *batch_changes) : "maps:\n";
+  if (has_own_history)
+    text += "  - {source: S.ITEM, target: log, insertallrecords: true, ignore: [updatebefores]}\n";
+  if (has_replica)
+    text +=
+        fmt::format("  - {{source: S.ITEM, target: items, {}}}\n", kPolicies.at(static_cast<size_t>(policy)));
+  if (has_managed_history) text += "  - {source: S.ITEM, history: history}\n";
+  return text;
+}
+
+}  // namespace trailkeep::test
