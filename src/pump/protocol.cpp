@@ -1,6 +1,7 @@
 #include "protocol.h"
 
 #include <zlib.h>
+#include <zstd.h>
 
 #include <array>
 #include <boost/endian/buffers.hpp>
@@ -21,15 +22,13 @@ struct Envelope {
 };
 static_assert(sizeof(Envelope) == 22);
 
-Bytef* zlib_bytes(std::string& bytes) { return reinterpret_cast<Bytef*>(bytes.data()); }
-
-// Empty if it would not be shorter.
-std::string deflated(const std::string& bytes) {
+// Empty if it would not be shorter. zlib's quickest level takes four times as long, and would set the pump's
+// rate.
+std::string compressed(const std::string& bytes) {
+  constexpr int kLevel = 1;
   std::string packed(bytes.size() - 1, '\0');
-  uLongf length = packed.size();
-  const int result = compress2(zlib_bytes(packed), &length, reinterpret_cast<const Bytef*>(bytes.data()),
-                               bytes.size(), Z_BEST_SPEED);
-  packed.resize(result == Z_OK ? length : 0);
+  const size_t length = ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), kLevel);
+  packed.resize(ZSTD_isError(length) != 0 ? 0 : length);
   return packed;
 }
 
@@ -37,7 +36,7 @@ std::string deflated(const std::string& bytes) {
 
 void send_message(Link& link, const Message& message, bool compress) {
   const std::string packed =
-      compress && message.payload.size() >= kLeastWorthCompressing ? deflated(message.payload) : "";
+      compress && message.payload.size() >= kLeastWorthCompressing ? compressed(message.payload) : "";
   const std::string& body = packed.empty() ? message.payload : packed;
   Envelope envelope{.kind = message.kind};
   envelope.seqno = message.seqno;
@@ -59,9 +58,7 @@ Message receive_message(Link& link) {
   if (!body.empty()) link.read(body);
   if (body.size() < payload_bytes) {
     std::string whole(payload_bytes, '\0');
-    uLongf length = whole.size();
-    if (uncompress(zlib_bytes(whole), &length, zlib_bytes(body), body.size()) != Z_OK ||
-        length != whole.size())
+    if (ZSTD_decompress(whole.data(), whole.size(), body.data(), body.size()) != whole.size())
       fail(ExitCode::Data, "a message does not expand to its stated size");
     body = std::move(whole);
   }
@@ -71,9 +68,9 @@ Message receive_message(Link& link) {
 std::string fingerprint_of(const trail::RawFile& file, uint64_t size) {
   constexpr uint64_t kTailBytes = 65536;
   const uint64_t from = std::max<uint64_t>(size - std::min(size, kTailBytes), file.header.bytes.size());
-  std::string tail = file.read(from, size - std::min(size, from));
+  const std::string tail = file.read(from, size - std::min(size, from));
   return fmt::format("{} {} {:08x}", file.header.identity, tail.size(),
-                     crc32_z(0, zlib_bytes(tail), tail.size()));
+                     crc32_z(0, reinterpret_cast<const Bytef*>(tail.data()), tail.size()));
 }
 
 }  // namespace trailkeep::pump
