@@ -3,9 +3,12 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <unordered_map>
+#include <vector>
 
 #include "dump_decoder.h"
 #include "dump_filter.h"
+#include "trailkeep/base/text.h"
 #include "trailkeep/trail/browser.h"
 
 namespace trailkeep::cli {
@@ -18,6 +21,48 @@ struct DumpDetails {
 
 // By table, then as kDumpOperations.
 using DumpCounts = std::map<std::string, std::array<uint64_t, kDumpOperations.size()>>;
+
+inline size_t widest_name(const trail::TableDef& table) {
+  size_t width = 0;
+  for (const trail::ColumnDef& column : table.columns) width = std::max(width, count_characters(column.name));
+  return width;
+}
+
+// What a format prints before each column's value, made once for each table.
+class ColumnLabels {
+ public:
+  using Maker = void (*)(std::string& out, std::string_view name, size_t widest);
+  explicit ColumnLabels(Maker make) : make_(make) {}
+
+  void append(std::string& out, const ShownChange& shown, size_t column) {
+    if (shown.table != table_) turn_to(*shown.table);
+    if (column < current_->labels.size()) {
+      out += current_->labels[column];
+    } else {
+      make_(out, shown.column_name(column), current_->widest);
+    }
+  }
+
+ private:
+  struct Made {
+    std::vector<std::string> labels;
+    size_t widest = 0;
+  };
+
+  void turn_to(const trail::TableDef& table) {
+    table_ = &table;
+    current_ = &made_[table_];
+    if (!current_->labels.empty()) return;
+    current_->widest = widest_name(table);
+    for (const trail::ColumnDef& column : table.columns)
+      make_(current_->labels.emplace_back(), column.name, current_->widest);
+  }
+
+  Maker make_;
+  std::unordered_map<const trail::TableDef*, Made> made_;
+  const trail::TableDef* table_ = nullptr;
+  Made* current_ = nullptr;
+};
 
 // Each appends whole lines that are safe for a terminal.
 class DumpFormat {

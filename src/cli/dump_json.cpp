@@ -65,17 +65,19 @@ size_t begin_json_line(std::string& out, const DumpFormat::Item& item) {
   return start;
 }
 
-void json_image(std::string& out, std::string_view name, const ShownImage& image, const ShownChange& shown) {
+void json_label(std::string& out, std::string_view name, size_t /*widest*/) {
+  append_json_string(out, name);
+  out += ':';
+}
+
+void json_image(std::string& out, std::string_view name, const ShownImage& image, const ShownChange& shown,
+                ColumnLabels& keys) {
   json_key(out, name) += image.present ? "{" : "null";
   if (!image.present) return;
-  const std::vector<trail::ColumnDef>& columns = shown.table->columns;
   for (size_t i = 0; i < image.values.size(); ++i) {
     if (image.values[i].is_absent()) continue;
-    if (i < columns.size()) {
-      json_key(out, columns[i].name);
-    } else {
-      json_key(out, shown.column_name(i));
-    }
+    if (out.back() != '{') out += ',';
+    keys.append(out, shown, i);
     const auto problem = image.problems.find(i);
     if (problem == image.problems.end()) {
       append_json(out, image.values[i]);
@@ -132,8 +134,8 @@ class JsonDump final : public DumpFormat {
     json_member(out, "csn", item.csn);
     json_member(out, "txid", item.transaction_id);
     json_member(out, "commit_time", to_iso(change.record.commit_time));
-    json_image(out, "before", shown.before, shown);
-    json_image(out, "after", shown.after, shown);
+    json_image(out, "before", shown.before, shown, keys_);
+    json_image(out, "after", shown.after, shown, keys_);
     json_key(out, "tokens") += '{';
     for (const auto& [name, value] : shown.tokens) append_json(json_key(out, name), value);
     out += '}';
@@ -175,6 +177,7 @@ class JsonDump final : public DumpFormat {
   }
 
   DumpDetails details_;
+  ColumnLabels keys_{json_label};
 };
 
 }  // namespace

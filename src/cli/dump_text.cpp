@@ -21,8 +21,11 @@ void append_safely(std::string& out, std::string_view text) {
 // Quotes and backslashes are doubled, so that no text looks like another, or like NULL.
 void append_quoted(std::string& out, std::string_view text) {
   out += '\'';
-  for (size_t special = 0; (special = text.find_first_of("'\\")) != text.npos;
-       text.remove_prefix(special + 1)) {
+  const auto next_special = [&] {
+    return static_cast<size_t>(std::ranges::find_if(text, [](char c) { return c == '\'' || c == '\\'; }) -
+                               text.begin());
+  };
+  for (size_t special = 0; (special = next_special()) < text.size(); text.remove_prefix(special + 1)) {
     append_safely(out, text.substr(0, special + 1));
     out += text[special];
   }
@@ -85,7 +88,7 @@ class TextDump final : public DumpFormat {
 
   void definition(std::string& out, const Item& item) override {
     begin_line(out, item, fmt::format("definition {}\n", printable(item.table->name)));
-    const size_t width = name_width(*item.table);
+    const size_t width = widest_name(*item.table);
     for (const trail::ColumnDef& column : item.table->columns) {
       append_label(out, column.name, width);
       out += fmt::format("{}{} (data type {}, subtype {}, length {})\n", to_string(trail::type_of(column)),
@@ -148,15 +151,7 @@ class TextDump final : public DumpFormat {
     out.append(", RBA ").append(std::to_string(item.rba)).append(": ").append(what);
   }
 
-  static size_t name_width(const trail::TableDef& table) {
-    size_t width = 0;
-    for (const trail::ColumnDef& column : table.columns)
-      width = std::max(width, count_characters(column.name));
-    return width;
-  }
-
-  static void append_columns(std::string& out, const ShownChange& shown) {
-    const size_t width = name_width(*shown.table);
+  void append_columns(std::string& out, const ShownChange& shown) {
     std::string absent;
     for (size_t i = 0; i < std::max(shown.before.values.size(), shown.after.values.size()); ++i) {
       if (value_at(shown.before, i).is_absent() && value_at(shown.after, i).is_absent()) {
@@ -164,7 +159,7 @@ class TextDump final : public DumpFormat {
           append_safely(absent += absent.empty() ? "" : ", ", shown.column_name(i));
         continue;
       }
-      append_label(out, shown.column_name(i), width);
+      labels_.append(out, shown, i);
       if (shown.before.present) append_cell(out, shown.before, i);
       if (shown.before.present && shown.after.present) out += " -> ";
       if (shown.after.present) append_cell(out, shown.after, i);
@@ -188,6 +183,7 @@ class TextDump final : public DumpFormat {
   }
 
   DumpDetails details_;
+  ColumnLabels labels_{append_label};
 };
 
 }  // namespace

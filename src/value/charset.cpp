@@ -2,11 +2,12 @@
 
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
+#include <unicode/ustring.h>
 #include <unicode/utf16.h>
-#include <unicode/utf8.h>
 
 #include <array>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "trailkeep/base/error.h"
@@ -20,10 +21,17 @@ namespace {
 constexpr std::string_view kRotatedControls = "\x1A\x1C\x7F";
 constexpr std::string_view kRotatedControlsInIcu = "\x1C\x7F\x1A";
 
-void exchange_controls(std::string& text, std::string_view from, std::string_view to) {
+void exchange_controls(std::span<char> text, std::string_view from, std::string_view to) {
   for (char& byte : text) {
+    if (static_cast<uint8_t>(byte) >= ' ' && byte != '\x7F') continue;
     if (const size_t index = from.find(byte); index != from.npos) byte = to[index];
   }
+}
+
+int32_t icu_length(size_t length) {
+  if (!std::in_range<int32_t>(length))
+    throw RowError(RowError::Cause::TooLong, "the text is too long to convert");
+  return static_cast<int32_t>(length);
 }
 
 bool continues_an_escape(std::u16string_view text) {
@@ -92,7 +100,7 @@ class Charset::Converter {
   bool to_utf8(std::string_view bytes) {
     text_.clear();
     found_bad_ = false;
-    units_.resize(2 * bytes.size() + 2);
+    units_.resize(std::max(units_.size(), 2 * bytes.size() + 2));
     ucnv_resetToUnicode(converter_.getAlias());
     for (const char* next = bytes.data(); next != bytes.data() + bytes.size();) {
       UErrorCode status = U_ZERO_ERROR;
@@ -106,24 +114,37 @@ class Charset::Converter {
   }
 
   void append_units(std::u16string_view units) {
+    if (!escapes() && append_sound(units)) return;
+    size_t sound_from = 0;
     for (size_t at = 0; at < units.size();) {
+      const size_t start = at;
       UChar32 character = 0;
       U16_NEXT(units.data(), at, units.size(), character);
-      if (U_IS_SURROGATE(character)) {  // CESU-8 can hold half a pair
-        append_bad(fmt::format("\\u{:04X}", character));
+      // CESU-8 can hold half a pair. Text that reads as an escape would become one with the bad character
+      // that it spells.
+      const bool is_half_pair = U_IS_SURROGATE(character);
+      if (!is_half_pair && !(character == '\\' && escapes() && continues_an_escape(units.substr(at))))
         continue;
-      }
-      // Or text that reads as an escape would become one with the bad character that it spells.
-      if (character == '\\' && escapes() && continues_an_escape(units.substr(at))) {
-        append_bad("\\x5C");
-        continue;
-      }
-      std::string piece(U8_MAX_LENGTH, '\0');
-      size_t length = 0;
-      U8_APPEND_UNSAFE(piece.data(), length, character);
-      if (rotates_controls_) exchange_controls(piece, kRotatedControlsInIcu, kRotatedControls);
-      text_.append(piece, 0, length);
+      append_sound(units.substr(sound_from, start - sound_from));
+      append_bad(is_half_pair ? fmt::format("\\u{:04X}", character) : "\\x5C");
+      sound_from = at;
     }
+    append_sound(units.substr(sound_from));
+  }
+
+  // False, and nothing is appended, if there is half a surrogate pair.
+  bool append_sound(std::u16string_view units) {
+    constexpr size_t kMostBytesPerUnit = 3;
+    const size_t start = text_.size();
+    text_.resize(start + kMostBytesPerUnit * units.size());
+    int32_t length = 0;
+    UErrorCode status = U_ZERO_ERROR;
+    u_strToUTF8(text_.data() + start, icu_length(text_.size() - start), &length, units.data(),
+                icu_length(units.size()), &status);
+    text_.resize(start + (U_FAILURE(status) ? 0 : static_cast<size_t>(length)));
+    if (rotates_controls_)
+      exchange_controls(std::span(text_).subspan(start), kRotatedControlsInIcu, kRotatedControls);
+    return U_SUCCESS(status);
   }
 
   void append_invalid_bytes() {

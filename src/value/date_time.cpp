@@ -1,6 +1,7 @@
 #include "trailkeep/value/date_time.h"
 
 #include <array>
+#include <cstring>
 
 namespace trailkeep {
 namespace {
@@ -80,10 +81,22 @@ class TimeScanner {
   bool ok_ = true;
 };
 
-char* put_digits(char* at, uint64_t number, int width, char before = '\0') {
+constexpr auto kDigitPairs = [] {
+  std::array<char, 200> pairs{};
+  for (size_t i = 0; i < pairs.size(); ++i)
+    pairs[i] = static_cast<char>('0' + (i % 2 == 0 ? i / 20 : i / 2 % 10));
+  return pairs;
+}();
+
+// The last `Width` digits of the number.
+template <int Width>
+char* put_digits(char* at, uint32_t number, char before = '\0') {
   if (before != '\0') *at++ = before;
-  for (int i = width; i-- > 0; number /= 10) at[i] = static_cast<char>('0' + number % 10);
-  return at + width;
+#pragma GCC unroll 4
+  for (int left = Width; left >= 2; left -= 2, number /= 100)
+    std::memcpy(at + left - 2, &kDigitPairs[size_t{number % 100} * 2], 2);
+  if (Width % 2 != 0) *at = static_cast<char>('0' + number % 10);
+  return at + Width;
 }
 
 }  // namespace
@@ -112,26 +125,26 @@ void append_date_time(std::string& out, const DateTime& time, char separator) {
   const auto midnight = chrono::floor<chrono::days>(moment);
   if (time.parts != DateTime::Parts::TimeOnly) {
     const chrono::year_month_day day(midnight);
-    at = put_digits(at, static_cast<uint64_t>(static_cast<int>(day.year())), 4);
-    at = put_digits(at, static_cast<unsigned>(day.month()), 2, '-');
-    at = put_digits(at, static_cast<unsigned>(day.day()), 2, '-');
+    at = put_digits<4>(at, static_cast<uint32_t>(static_cast<int>(day.year())));
+    at = put_digits<2>(at, static_cast<unsigned>(day.month()), '-');
+    at = put_digits<2>(at, static_cast<unsigned>(day.day()), '-');
   }
   if (time.parts != DateTime::Parts::DateOnly) {
-    const auto seconds = static_cast<uint64_t>((moment - midnight).count());
-    at = put_digits(at, seconds / 3600, 2, time.parts == DateTime::Parts::Both ? separator : '\0');
-    at = put_digits(at, seconds / 60 % 60, 2, ':');
-    at = put_digits(at, seconds % 60, 2, ':');
+    const auto seconds = static_cast<uint32_t>((moment - midnight).count());
+    at = put_digits<2>(at, seconds / 3600, time.parts == DateTime::Parts::Both ? separator : '\0');
+    at = put_digits<2>(at, seconds / 60 % 60, ':');
+    at = put_digits<2>(at, seconds % 60, ':');
     if (time.fraction_digits > 0) {
-      at = put_digits(at, time.nanos / nanos_per_digit(time.fraction_digits), time.fraction_digits, '.');
+      at = put_digits<9>(at, time.nanos, '.') - (9 - time.fraction_digits);
     }
   }
   if (time.zone == DateTime::Zone::Stated) {
-    const auto minutes = static_cast<uint64_t>(std::abs(time.offset_minutes));
+    const auto minutes = static_cast<uint32_t>(std::abs(time.offset_minutes));
     if (separator == ':') *at++ = ' ';
-    at = put_digits(at, minutes / 60, 2, time.offset_minutes < 0 ? '-' : '+');
-    at = put_digits(at, minutes % 60, 2, ':');
+    at = put_digits<2>(at, minutes / 60, time.offset_minutes < 0 ? '-' : '+');
+    at = put_digits<2>(at, minutes % 60, ':');
   }
-  out.append(text.data(), at);
+  out.append(text.data(), static_cast<size_t>(at - text.data()));
 }
 
 DateTime to_date_time(Instant instant) {

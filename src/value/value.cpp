@@ -13,6 +13,13 @@ namespace {
 
 using Kind = Value::Kind;
 
+constexpr auto kEscapedInJson = [] {
+  std::array<bool, 256> escaped{};
+  for (size_t byte = 0; byte < escaped.size(); ++byte)
+    escaped[byte] = byte < ' ' || byte == '"' || byte == '\\';
+  return escaped;
+}();
+
 template <typename Number>
 void append_chars(std::string& out, Number number) {
   std::array<char, 32> text{};
@@ -20,13 +27,21 @@ void append_chars(std::string& out, Number number) {
 }
 
 void append_decimal(std::string& out, Decimal number) {
-  const size_t first_digit = out.size() + (number.coefficient < 0 ? 1 : 0);
-  append_chars(out, number.coefficient);
-  const auto scale = static_cast<size_t>(number.scale);
-  if (scale == 0) return;
-  const size_t digits = out.size() - first_digit;
-  if (digits <= scale) out.insert(first_digit, scale + 1 - digits, '0');
-  out.insert(out.size() - scale, 1, '.');
+  std::array<char, 24> text{};
+  char* end = std::to_chars(text.data(), text.data() + text.size() - 1, number.coefficient).ptr;
+  char* first_digit = text.data() + (number.coefficient < 0 ? 1 : 0);
+  if (end - first_digit <= number.scale) {
+    out.append(text.data(), first_digit).append("0.");
+    out.append(static_cast<size_t>(number.scale - (end - first_digit)), '0').append(first_digit, end);
+    return;
+  }
+  if (number.scale > 0) {
+    char* point = end - number.scale;
+    std::copy_backward(point, end, end + 1);
+    *point = '.';
+    ++end;
+  }
+  out.append(text.data(), static_cast<size_t>(end - text.data()));
 }
 
 void append_real(std::string& out, const Value& value) {
@@ -95,11 +110,12 @@ std::string to_text(const Value& value) {
 }
 
 void append_json_string(std::string& out, std::string_view utf8) {
-  const auto needs_escape = [](unsigned char byte) { return byte < 0x20 || byte == '"' || byte == '\\'; };
-  if (std::any_of(utf8.begin(), utf8.end(), needs_escape)) {
+  bool needs_escapes = false;
+  for (const unsigned char byte : utf8) needs_escapes |= kEscapedInJson[byte];
+  if (needs_escapes) {
     out += boost::json::serialize(boost::json::string_view(utf8));
   } else {
-    out.append(1, '"').append(utf8).append(1, '"');
+    (out += '"').append(utf8) += '"';
   }
 }
 
