@@ -167,6 +167,7 @@ TEST_F(Expressions, ArithmeticAgreesWithFractionsOnBothSidesOf64Bits) {
   const Expression difference = compile("id - price");
   const Expression product = compile("id * price");
   const Expression quotient = compile("id / price");
+  const Expression long_quotient = compile("(id * 1e30) / (price * 1e30)");
   const Expression remainder = compile("id \\ price");
   for (int i = 0; i < 500; ++i) {
     const Fraction a = fraction_of(row_[0] = random_number());
@@ -178,6 +179,7 @@ TEST_F(Expressions, ArithmeticAgreesWithFractionsOnBothSidesOf64Bits) {
     ASSERT_TRUE(abs(fraction_of(quotient.evaluate(context())) / (a / b) - 1) *
                     Fraction("2" + std::string(37, '0')) <=
                 1);
+    ASSERT_EQ(to_text(quotient.evaluate(context())), to_text(long_quotient.evaluate(context())));
     const Fraction whole(cpp_int(numerator(a / b)) / cpp_int(denominator(a / b)));
     ASSERT_TRUE(fraction_of(remainder.evaluate(context())) == a - whole * b);
   }

@@ -1,6 +1,9 @@
 #include "expression/arithmetic.h"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
+#include <array>
 #include <boost/multiprecision/cpp_int.hpp>
 
 #include "trailkeep/value/number.h"
@@ -18,29 +21,61 @@ bool shift_left(int64_t& number, int digits) {
   return true;
 }
 
+// Long division, 18 digits at a time. 128 bits hold the quotient's 38.
+Value divide_small(int64_t x, int64_t y, Arena& arena) {
+  using Wide = unsigned __int128;
+  constexpr int kStepDigits = 18;
+  const auto divisor = static_cast<uint64_t>(std::abs(y));
+  Wide quotient = static_cast<uint64_t>(std::abs(x)) / divisor;
+  uint64_t remainder = static_cast<uint64_t>(std::abs(x)) % divisor;
+  int scale = 0;
+  for (int digits = 0; remainder != 0;) {
+    // Until it has a first digit, the quotient fits 64 bits.
+    if (digits == 0) digits = whole_digits_of(Value::integer(static_cast<int64_t>(quotient)));
+    const int step = std::min(kQuotientDigits - digits, kStepDigits);
+    if (step == 0) break;
+    int64_t factor = 1;
+    shift_left(factor, step);
+    const Wide dividend = Wide{remainder} * static_cast<uint64_t>(factor);
+    const Wide more = dividend / divisor;
+    quotient = quotient * static_cast<uint64_t>(factor) + more;
+    remainder = static_cast<uint64_t>(dividend - more * divisor);
+    scale += step;
+    if (digits > 0) digits += step;
+  }
+  if (remainder >= divisor - remainder) ++quotient;
+  for (; scale > 0 && quotient % 10 == 0; --scale) quotient /= 10;
+  const bool negative = (x < 0) != (y < 0);
+  if (quotient <= INT64_MAX)
+    return Value::decimal({static_cast<int64_t>(quotient) * (negative ? -1 : 1), scale});
+
+  // In two halves, since dividing 128 bits is slow.
+  constexpr uint64_t kHalf = 10'000'000'000'000'000'000U;
+  const auto high = static_cast<uint64_t>(quotient / kHalf);
+  std::array<char, 64> text{};
+  const char* end = fmt::format_to(text.data(), FMT_COMPILE("{}{}{:019}e-{}"), negative ? "-" : "", high,
+                                   static_cast<uint64_t>(quotient - Wide{high} * kHalf), scale);
+  return parse_number({text.data(), end}, arena).value();
+}
+
 // Nothing if 64 bits are too few.
-std::optional<Decimal> calculate_small(char operation, Decimal a, Decimal b) {
-  Decimal result{0, std::max(a.scale, b.scale)};
+std::optional<Value> calculate_small(char operation, Decimal a, Decimal b, Arena& arena) {
+  Decimal result{0, operation == '*' ? a.scale + b.scale : std::max(a.scale, b.scale)};
+  if (result.scale > kMaxExponent) return std::nullopt;
   if (operation == '*') {
-    result.scale = a.scale + b.scale;
     if (__builtin_mul_overflow(a.coefficient, b.coefficient, &result.coefficient)) return std::nullopt;
-    return result;
+    return Value::decimal(result);
   }
   int64_t x = a.coefficient;
   int64_t y = b.coefficient;
-  if (!shift_left(x, result.scale - a.scale) || !shift_left(y, result.scale - b.scale) || x == INT64_MIN) {
+  if (!shift_left(x, result.scale - a.scale) || !shift_left(y, result.scale - b.scale) || x == INT64_MIN ||
+      y == INT64_MIN) {
     return std::nullopt;
   }
   if (operation == '+' && __builtin_add_overflow(x, y, &result.coefficient)) return std::nullopt;
   if (operation == '-' && __builtin_sub_overflow(x, y, &result.coefficient)) return std::nullopt;
   if (operation == '\\') result.coefficient = x % y;
-  if (operation == '/') {
-    for (result.scale = 0; x % y != 0; ++result.scale) {
-      if (!shift_left(x, 1)) return std::nullopt;
-    }
-    result.coefficient = x / y;
-  }
-  return result;
+  return operation == '/' ? divide_small(x, y, arena) : Value::decimal(result);
 }
 
 BigInteger power_of_ten(int exponent) { return pow(BigInteger(10), static_cast<unsigned>(exponent)); }
@@ -84,13 +119,11 @@ bool is_too_long(const Value& number) {
 
 Value calculate(char operation, const Value& a, const Value& b, Arena& arena) {
   const bool divides = operation == '/' || operation == '\\';
-  if (is_too_long(a) || is_too_long(b) || (divides && std::is_eq(compare_numbers(b, Value::integer(0))))) {
-    return Value::invalid();
-  }
+  if (divides && std::is_eq(compare_numbers(b, Value::integer(0)))) return Value::invalid();
   if (a.kind() == Value::Kind::Decimal && b.kind() == Value::Kind::Decimal) {
-    const auto result = calculate_small(operation, a.as_decimal(), b.as_decimal());
-    if (result && result->scale <= kMaxExponent) return Value::decimal(*result);
+    if (const auto result = calculate_small(operation, a.as_decimal(), b.as_decimal(), arena)) return *result;
   }
+  if (is_too_long(a) || is_too_long(b)) return Value::invalid();
   if (operation == '*') {
     return scaled_down(scaled_up(a, scale_of(a)) * scaled_up(b, scale_of(b)), scale_of(a) + scale_of(b),
                        arena);

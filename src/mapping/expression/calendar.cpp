@@ -22,6 +22,19 @@ chrono::sys_days day_of(const DateTime& time) {
   return chrono::floor<chrono::days>(chrono::sys_seconds(chrono::seconds(time.seconds)));
 }
 
+int64_t part_of_date(chrono::sys_days day, DatePart part) {
+  const chrono::year_month_day date(day);
+  const int year = static_cast<int>(date.year());
+  switch (part) {
+    case DatePart::Century: return year / 100;
+    case DatePart::ShortYear: return year % 100;
+    case DatePart::Year: return year;
+    case DatePart::Day: return static_cast<unsigned>(date.day());
+    case DatePart::DayOfYear: return (day - chrono::sys_days(date.year() / 1 / 1)).count() + 1;
+    default: return static_cast<unsigned>(date.month());
+  }
+}
+
 }  // namespace
 
 void DateFields::set(DatePart part, int64_t value) {
@@ -61,24 +74,15 @@ std::optional<DateTime> DateFields::resolve() const {
 
 int64_t part_of(const DateTime& time, DatePart part) {
   const chrono::sys_days day = day_of(time);
-  const chrono::year_month_day date(day);
-  const int year = static_cast<int>(date.year());
   const int64_t second = time.seconds - day.time_since_epoch().count() * kSecondsPerDay;
   switch (part) {
-    case DatePart::Century: return year / 100;
-    case DatePart::ShortYear: return year % 100;
-    case DatePart::Year: return year;
-    case DatePart::Month:
-    case DatePart::MonthName: return static_cast<unsigned>(date.month());
-    case DatePart::Day: return static_cast<unsigned>(date.day());
-    case DatePart::DayOfYear: return (day - chrono::sys_days(date.year() / 1 / 1)).count() + 1;
     case DatePart::WeekdayFrom0:
     case DatePart::WeekdayName: return chrono::weekday(day).c_encoding();
     case DatePart::WeekdayFrom1: return chrono::weekday(day).c_encoding() + 1;
     case DatePart::Hour: return second / 3600;
     case DatePart::Minute: return second / 60 % 60;
     case DatePart::Second: return second % 60;
-    default: return time.nanos;
+    default: return part <= DatePart::DayOfYear ? part_of_date(day, part) : time.nanos;
   }
 }
 

@@ -7,6 +7,7 @@ namespace trailkeep::mapping::expression {
 namespace {
 
 std::partial_ordering compare_as_numbers(const Value& a, const Value& b, Arena& arena) {
+  if (a.kind() == Value::Kind::Decimal && b.kind() == Value::Kind::Decimal) return compare_numbers(a, b);
   const auto x = to_exact_number(a, arena);
   const auto y = to_exact_number(b, arena);
   if (!x || !y) return std::partial_ordering::unordered;
@@ -52,11 +53,14 @@ std::string_view bytes_of(const Value& value, Arena& arena) {
 }
 
 std::optional<Value> finite_number_of(const Value& value, Arena& arena) {
+  if (value.kind() == Value::Kind::Decimal) return value;
   const auto number = to_exact_number(value, arena);
   return number && is_finite(*number) ? number : std::nullopt;
 }
 
 std::optional<int64_t> integer_of(const Value& value, Arena& arena) {
+  if (value.kind() == Value::Kind::Decimal && value.as_decimal().scale == 0)
+    return value.as_decimal().coefficient;
   const auto number = finite_number_of(value, arena);
   if (!number) return std::nullopt;
   const Value whole = rescale(*number, 0, arena);
@@ -68,6 +72,7 @@ std::optional<int64_t> integer_of(const Value& value, Arena& arena) {
 std::optional<DateTime> date_time_of(const Value& value) {
   if (value.kind() == Value::Kind::DateTime) return value.as_date_time();
   if (value.kind() != Value::Kind::Text) return std::nullopt;
+  if (const auto time = parse_date_time(value.view())) return time;
   const std::string_view text = trim(value.view());
   const auto time = parse_date_time(text);
   return time ? time : parse_date_time_in_region(text);

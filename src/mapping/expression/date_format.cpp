@@ -96,7 +96,7 @@ std::optional<int64_t> take_name(std::string_view& text, DatePart part) {
 std::optional<int64_t> take_numerals(std::string_view& text, const DateFormat::Piece& piece, bool set_apart) {
   const size_t width = width_of(piece);
   const bool fraction = piece.part == DatePart::Fraction;
-  const size_t run = std::min(text.find_first_not_of("0123456789"), text.size());
+  const size_t run = static_cast<size_t>(std::ranges::find_if_not(text, is_numeral) - text.begin());
   const size_t length = std::min(run, fraction && set_apart ? kNanoDigits : width);
   const bool may_be_short = set_apart && piece.part > DatePart::Year;
   int64_t number = 0;
@@ -227,7 +227,7 @@ Value DateFormat::write(const DateTime& time, const TimeZone& zone, Arena& arena
       kWeekdayNames.copy(next, width, static_cast<size_t>(number) * 3);
     } else {
       for (size_t i = width; piece.part == DatePart::Fraction && i < kNanoDigits; ++i) number /= 10;
-      fmt::format_to_n(next, width, "{:0{}}", number, width);
+      for (size_t i = width; i-- > 0; number /= 10) next[i] = static_cast<char>('0' + number % 10);
     }
     next += width;
   }

@@ -16,7 +16,7 @@ namespace {
 
 Value text_if_any(std::string_view text, Run& run) {
   if (text.empty()) return {};
-  return is_valid_utf8(text) ? Value::text(run.arena().copy(text)) : Value::invalid();
+  return is_ascii(text) || is_valid_utf8(text) ? Value::text(run.arena().copy(text)) : Value::invalid();
 }
 
 Operand fixed_text(std::string_view text) {
