@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <mutex>
 #include <thread>
 
 #include "dialects.h"
@@ -18,6 +19,16 @@ namespace {
 constexpr std::chrono::milliseconds kLockPoll(2);
 constexpr int kLockAttempts = std::chrono::seconds(30) / kLockPoll;
 
+// One thread at a time uses a connection, and sqlite3_interrupt takes no lock. If SQLite is in use already
+// it refuses, and is only slower.
+void do_without_locks() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    sqlite3_config(SQLITE_CONFIG_MULTITHREAD);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  });
+}
+
 }  // namespace
 
 SqliteTarget::SqliteTarget(std::string_view path, const Login& login)
@@ -27,6 +38,7 @@ SqliteTarget::SqliteTarget(std::string_view path, const Login& login)
   path_ = std::filesystem::absolute(path);
   // SOCI's connection string has no way to escape one.
   if (contains(path_, "\"")) fail(ExitCode::Config, "the path of a SQLite file cannot hold a double quote");
+  do_without_locks();
   open_file();
   facts_ = {.database = path_, .version = sqlite3_libversion()};
 
