@@ -1,5 +1,5 @@
 #!/bin/bash
-# MariaDB, against LOAD DATA of a row for each change into a table with no index. InnoDB syncs each commit.
+# MariaDB, against LOAD DATA of a row for each change. InnoDB syncs each commit.
 # shellcheck disable=SC2154 # bench/run sets what this uses
 
 # shellcheck source=bench/engines.sh
@@ -31,6 +31,9 @@ round_mariadb() {
     run_trailkeep "mariadb_$kind" $kind orders "$mariadb_url"
     expect_result $kind mariadb_rows $kind
   done
+  rm -f "$work/mariadb/managed.tsv"
+  "${maria[@]}" "SELECT * FROM audit.orders INTO OUTFILE '$work/mariadb/managed.tsv'; TRUNCATE audit.orders"
+  timed load_managed "${maria[@]}" "LOAD DATA INFILE '$work/mariadb/managed.tsv' INTO TABLE audit.orders"
   new_mariadb
   timed load_data "${maria[@]}" "LOAD DATA INFILE '$work/orders/changes.tsv' INTO TABLE test.orders_log"
   expect_result history mariadb_rows history
@@ -39,5 +42,5 @@ round_mariadb() {
 report_mariadb() {
   report 'MariaDB: history, against LOAD DATA' mariadb_history load_data 0.8
   report 'MariaDB: replica, against the same' mariadb_replica load_data
-  report 'MariaDB: managed history, against the same' mariadb_managed load_data
+  report 'MariaDB: managed history, against LOAD DATA with the same indexes' mariadb_managed load_managed
 }
