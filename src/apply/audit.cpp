@@ -1,5 +1,6 @@
 #include "trailkeep/apply/audit.h"
 
+#include <fmt/core.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -36,6 +37,14 @@ AuditTable::AuditTable(target::Target& target, std::string group, const Clock& c
 void AuditTable::record(std::string_view action, std::string_view detail) {
   Arena arena;
   target_.write(insertion(action, detail, arena));
+}
+
+bool AuditTable::has_recorded(std::string_view action, std::string_view detail) {
+  bool found = false;
+  target_.run(fmt::format("SELECT 1 FROM {} WHERE group_name = ? AND action = ? AND detail = ? LIMIT 1", table_.quoted_name()),
+              std::array{Value::text(group_), Value::text(action), Value::text(detail)},
+              [&](auto /*names*/, auto /*row*/) { return found = true; });
+  return found;
 }
 
 RowWrite AuditTable::insertion(std::string_view action, std::string_view detail, Arena& arena) const {

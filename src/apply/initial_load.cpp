@@ -1,33 +1,83 @@
 #include "initial_load.h"
 
+#include "trailkeep/base/log.h"
 #include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
+namespace {
 
-void make_room_for_snapshot(const params::GroupSpec& group, const Leg& leg, Sender& sender) {
-  using ExistingRows = params::MapSpec::ExistingRows;
+using ExistingRows = params::MapSpec::ExistingRows;
+
+constexpr std::string_view kLoadAction = "load";
+
+bool holds_rows(target::Target& target, const TableSchema& table) {
+  bool found = false;
+  target.run(fmt::format("SELECT 1 FROM {} LIMIT 1", target.quote(table.name)), {},
+             [&](auto /*names*/, auto /*row*/) { return found = true; });
+  return found;
+}
+
+// Returns whether the table is to be emptied.
+bool must_replace(const params::GroupSpec& group, const Leg& leg, bool is_reload) {
   const params::MapSpec& map = *leg.map;
-  if (map.managed_history || mapping::gathers_versions(map) || !map.get.inserts) return;
-  if (map.existing_rows == ExistingRows::Keep ||
-      (map.existing_rows == ExistingRows::Stop && map.handle_collisions))
-    return;
-
-  target::Target& target = sender.drained();
-  bool holds_rows = false;
-  target.run(fmt::format("SELECT 1 FROM {} LIMIT 1", target.quote(leg.table->name)), {},
-             [&](auto /*names*/, auto /*row*/) { return holds_rows = true; });
-  if (!holds_rows) return;
-  if (map.existing_rows == ExistingRows::Stop) {
+  const std::string table = leg.table->name.text();
+  const bool is_unsaid = map.existing_rows == ExistingRows::Stop;
+  if (map.existing_rows == ExistingRows::Keep) {
+    if (is_reload && leg.table->unique_keys.empty())
+      params::refuse(map.location,
+                     "a new snapshot of {} would double the rows that {} keeps, as it has no unique key; "
+                     "empty the table, or give the map `existing_rows: replace`",
+                     leg.source->name, table);
+    return false;
+  }
+  if (is_unsaid && !is_reload && map.handle_collisions) return false;
+  // A cascade would take rows of other tables along, which no snapshot brings back.
+  if (is_unsaid && (!is_reload || (leg.table->interacts && !group.suppress_triggers))) {
     params::refuse(
         map.location,
         "{} already holds rows, and the trail has a snapshot of {}; empty the table, or give the map "
-        "`existing_rows: replace`, `existing_rows: keep` or handlecollisions",
-        leg.table->name.text(), leg.source->name);
+        "`existing_rows: replace`, `existing_rows: keep`{}",
+        table, leg.source->name, is_reload ? "" : " or handlecollisions");
   }
   if (mapping::may_share_target(group, map, trail::name_parts(*leg.source)))
-    params::refuse(map.location, "{} may hold rows of other source tables, so they cannot be replaced",
-                   leg.table->name.text());
-  target.write({.table = leg.table, .kind = RowWrite::Kind::Truncate});
+    params::refuse(map.location,
+                   "{} may hold rows of other source tables, so they cannot be replaced; delete those of {} "
+                   "yourself, and give the map `existing_rows: keep`",
+                   table, leg.source->name);
+  return true;
+}
+
+}  // namespace
+
+void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
+  Leg& leg = route.main;
+  const bool is_gap = input.change.kind == trail::Change::Kind::Gap;
+  if (leg.map->managed_history) {
+    mapping::Counts uncounted;
+    if (is_gap) return history.record_gap(sender.drained().qualify(leg.target), input.transaction);
+    output.run(leg, input, {}, uncounted);
+    return;
+  }
+  if (is_gap) {
+    return log::warn("{} may differ from {} until a new snapshot, {}", leg.target.text(), leg.source->name,
+                     input.transaction.id);
+  }
+  if (mapping::gathers_versions(*leg.map) || !leg.map->get.inserts) return;
+
+  target::Target& target = sender.drained();
+  const std::string load = fmt::format("{} into {}{}", leg.source->name, leg.table->name.text(),
+                                       route.map_number > 0 ? fmt::format(", by map {}", route.map_number + 1) : "");
+  leg.lays_snapshot_over = false;
+  if (holds_rows(target, *leg.table)) {
+    // An instantiation CSN is the user's word that the table is a copy of this source.
+    const bool is_reload = route.instantiation || audit.has_recorded(kLoadAction, load);
+    if (must_replace(group, leg, is_reload)) {
+      target.write({.table = leg.table, .kind = RowWrite::Kind::Truncate});
+    } else {
+      leg.lays_snapshot_over = is_reload;
+    }
+  }
+  audit.record(kLoadAction, load);
 }
 
 }  // namespace trailkeep::apply

@@ -1,12 +1,22 @@
 #pragma once
 
-#include "router.h"
-#include "sender.h"
+#include "row_output.h"
+#include "trailkeep/apply/audit.h"
 
 namespace trailkeep::apply {
 
-// Before a snapshot's first row: does with a replica's rows what its map says. Throws Error(Config) if there
-// are some and it says nothing.
-void make_room_for_snapshot(const params::GroupSpec& group, const Leg& leg, Sender& sender);
+// Acts on the two marks of our own extract: the record that begins a table's snapshot, and the one that opens
+// a gap in what is known of it.
+struct Marks {
+  // Throws Error(Config) if a replica holds rows that are not known to be ours, and its map does not say what
+  // to do with them.
+  void apply(Route& route, const mapping::Plan::Input& input) const;
+
+  const params::GroupSpec& group;
+  Sender& sender;
+  RowOutput& output;
+  AuditTable& audit;
+  history::Store& history;
+};
 
 }  // namespace trailkeep::apply

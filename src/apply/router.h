@@ -24,6 +24,7 @@ struct Leg {
   const TableSchema* table = nullptr;
   std::unique_ptr<trail::TableDef> assumed_source;
   mapping::BoundPlan bound;
+  bool lays_snapshot_over = false;  // the rows of an earlier one, which the map keeps
 };
 
 // Throws Error(Config) if nothing describes the source's columns.

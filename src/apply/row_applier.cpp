@@ -84,7 +84,7 @@ bool overwrite(target::Target& target, const RowWrite& row, const Value* values)
 }
 
 void pass_over_missing_row(const RowApplier::Request& request, mapping::Counts& counts) {
-  if (!request.map.handle_collisions || request.row.key_in_doubt) reject_missing_row(request.row);
+  if (!request.handles_collisions || request.row.key_in_doubt) reject_missing_row(request.row);
   ++counts[Count::Collisions];
 }
 
@@ -117,7 +117,7 @@ std::set<Position> RowApplier::take_waiting() {
 void RowApplier::insert(target::Target& target, const Request& request, const RowWrite& row,
                         mapping::Counts& counts) {
   // In a history table, a key with no unique index would lead to some earlier row, not to the one in the way.
-  const bool can_overwrite = request.map.handle_collisions && row.key != nullptr &&
+  const bool can_overwrite = request.handles_collisions && row.key != nullptr &&
                              (row.key->unique || !mapping::only_inserts(request.map));
   if (can_overwrite && write_unless_duplicate(target, row)) return;
   if (can_overwrite && overwrite(target, row, row.values)) {
@@ -131,7 +131,7 @@ void RowApplier::update(target::Target& target, const Request& request, mapping:
   const RowWrite& row = request.row.write;
   if (request.row.may_have_to_wait && request.may_wait && wait_for_key(target, request)) return;
 
-  const bool repairs_key = request.map.handle_collisions && request.row.changes_key;
+  const bool repairs_key = request.handles_collisions && request.row.changes_key;
   const std::optional<bool> found = repairs_key ? write_unless_duplicate(target, row) : target.write(row);
   if (!found) {
     target.write({row.table, Kind::Delete, nullptr, row.key, row.key_values});

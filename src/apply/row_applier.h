@@ -22,6 +22,7 @@ class RowApplier {
     const params::MapSpec& map;
     Position position;
     bool may_wait = true;
+    bool handles_collisions = map.handle_collisions;
   };
 
   // Throws RowError; a rollback, to a savepoint or whole, must follow, and the waiting rows are then as they

@@ -12,6 +12,10 @@ mapping::Count RowOutput::run(Leg& leg, const mapping::Plan::Input& input, Manne
   position_ = input.change.record.position;
   counts_ = &counts;
   manner_ = manner;
+  // In a gap a replica may lack rows or have too many, until the snapshot that follows mends it.
+  const trail::RecordInfo& record = input.change.record;
+  handles_collisions_ = map_->handle_collisions || (record.is_snapshot && leg.lays_snapshot_over) ||
+                        (record.is_in_gap && !map_->managed_history && !mapping::gathers_versions(*map_));
   // A lookup sends the batch, and so would take along rows of this run that undo() could not get back.
   manner_.singly |= !leg.map->lookups.empty() || rows_.has_waiting_rows();
   rows_before_ = sender_.gathered_rows();
@@ -66,7 +70,7 @@ void RowOutput::write(const mapping::MappedRow& row) {
   const bool may_wait = manner_.may_wait && (group_.suppress_triggers || !row.write.table->interacts);
   target::Target& target = lend_target();
   in_database_ = true;
-  rows_.write(target, {row, *map_, position_, may_wait}, *counts_);
+  rows_.write(target, {row, *map_, position_, may_wait, handles_collisions_}, *counts_);
   in_database_ = false;
 }
 

@@ -48,6 +48,7 @@ class RowOutput final : public mapping::Output {
   Position position_;
   mapping::Counts* counts_ = nullptr;
   Manner manner_;
+  bool handles_collisions_ = false;
   size_t rows_before_ = 0;
   bool has_savepoint_ = false;
   bool in_database_ = false;

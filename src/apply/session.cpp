@@ -233,15 +233,9 @@ void Session::record_abandoned() {
 }
 
 void Session::apply_changes(Retrial& retrial) {
-  bool opens_snapshot = transaction_->is_snapshot && verdict_ == Verdict::New;
   uint64_t changes = 0;
   while (const trail::Change* change = parts_.reader.next_change()) {
     sender_.start_change(change->record.position);
-    if (opens_snapshot && change->kind == trail::Change::Kind::Insert) {
-      opens_snapshot = false;
-      for (const Route& route : router_.routes_of(*change->table))
-        make_room_for_snapshot(parts_.group, route.main, sender_);
-    }
     apply_change(*change, retrial);
     if (sender_.gathered_bytes() >= parts_.options.batch_bytes) {
       gather_seals();
@@ -269,6 +263,14 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
     ++counts[Count::Ddl];
     if (position > std::exchange(ddl_logged_until_, std::max(position, ddl_logged_until_))) {
       log::info("DDL at the source, not applied: {}", change.ddl_summary);
+    }
+    return;
+  }
+  if (change.is_mark()) {
+    // A snapshot that is set aside must not empty its replica.
+    for (Route& route : router_.routes_of(*change.table)) {
+      if (verdict_ == Verdict::New && (!retrial.doom || route.main.map->managed_history))
+        Marks{parts_.group, sender_, output_, audit_, history_}.apply(route, {change, *transaction_});
     }
     return;
   }

@@ -145,12 +145,27 @@ class TrailAudit final : mapping::Output {
   void account_for(const trail::Change& change, Verdict verdict) {
     if (change.kind == trail::Change::Kind::Ddl || change.table == nullptr) {
       ++ends_["skipped: DDL, or no table's"];
+    } else if (change.is_mark()) {
+      for (Route& route : router_.routes_of(*change.table)) account_for_mark(change, route);
     } else if (verdict == Verdict::Repeat) {
       ++ends_["skipped: repeated by the trail"];
     } else if (const std::span<Route> routes = router_.routes_of(*change.table); routes.empty()) {
       ++ends_["skipped: no map takes it"];
     } else {
       for (Route& route : routes) ++ends_[end_of(change, route)];
+    }
+  }
+
+  // A mark is no change, so it is not counted.
+  void account_for_mark(const trail::Change& mark, Route& route) {
+    const auto found = tables_.find(target_.qualify(route.main.target));
+    if (!route.main.map->managed_history || found == tables_.end()) return;
+    StoredRows& rows = found->second;
+    while (rows.peek() != nullptr && rows.peek()->is_before(*transaction_)) pass_unmatched(rows);
+    if (mark.kind == trail::Change::Kind::Load) {
+      end_of(mark, route);
+    } else if (rows.peek() != nullptr && rows.peek()->is_of(*transaction_)) {
+      rows.pop();
     }
   }
 

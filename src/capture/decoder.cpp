@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "trailkeep/value/number.h"
+
 namespace trailkeep::capture {
 
 using Layout = trail::NewChange::Layout;
@@ -12,9 +14,8 @@ void Decoder::take(std::string_view message) {
   switch (const char kind = wire.byte()) {
     case 'B': return begin(wire);
     case 'C':
-      if (!journal_.is_in_transaction()) return;
-      journal_.commit();
-      return journal_.note_read_up_to(csn_);
+      if (journal_.is_in_transaction()) journal_.commit();
+      return;
     case 'R': return describe(wire);
     case 'Y': {
       const auto type = wire.number<TypeId>();
@@ -33,8 +34,8 @@ void Decoder::take(std::string_view message) {
 void Decoder::begin(Wire& wire) {
   csn_ = csn_of_commit(wire.number<Lsn>());
   const Instant time = wire.time();
-  if (csn_ > journal_.state.lsn && csn_ <= up_to_)
-    journal_.begin(csn_, std::to_string(wire.number<uint32_t>()), time);
+  transaction_ = wire.number<uint32_t>();
+  if (csn_ > journal_.state.lsn && csn_ <= up_to_) journal_.begin(csn_, std::to_string(transaction_), time);
 }
 
 // A table keeps the name under which it was taken up; under a new name it gets a new snapshot.
@@ -49,7 +50,7 @@ void Decoder::describe(Wire& wire) {
   wire.text();
   const bool logs_whole_rows = wire.byte() == 'f';
 
-  Relation relation{{name, *selection, group_, catalog_}};
+  Relation relation{{id, name, *selection, group_, catalog_}};
   std::vector<trail::ColumnDef>& columns = relation.table.definition.columns;
   for (auto count = wire.number<uint16_t>(); count > 0; --count) {
     const bool is_identity = (wire.byte() & 1) != 0;
@@ -70,9 +71,11 @@ void Decoder::describe(Wire& wire) {
   relations_.emplace(id, std::move(relation));
 }
 
-const Decoder::Relation* Decoder::relation_of(TableId id) const {
+const Decoder::Relation* Decoder::relation_of(TableId id) {
   const auto found = relations_.find(id);
-  return journal_.is_in_transaction() && found != relations_.end() ? &found->second : nullptr;
+  if (!journal_.is_in_transaction() || found == relations_.end()) return nullptr;
+  if (!std::exchange(found->second.is_checked, true)) surveyor_.check(id, csn_, transaction_);
+  return &found->second;
 }
 
 void Decoder::read_tuple(Wire& wire, const Relation& relation, std::vector<Value>& row) {
@@ -96,7 +99,7 @@ bool Decoder::settle_before(char form, const Relation& relation) {
   bool changes_key = false;
   for (size_t i = 0; i < columns.size(); ++i) {
     has_more_than_key |= !columns[i].key && !before_[i].is_null();
-    changes_key |= columns[i].key && !after_.empty() && !same_value(before_[i], after_[i]);
+    changes_key |= columns[i].key && !after_.empty() && !same_spelling(before_[i], after_[i]);
   }
   // A partition that logs only keys is announced as its parent is.
   const bool is_whole = form == 'O' && (has_more_than_key || !relation.is_partitioned);

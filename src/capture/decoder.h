@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "columns.h"
-#include "journal.h"
+#include "surveyor.h"
 #include "wire.h"
 
 namespace trailkeep::capture {
@@ -13,8 +13,8 @@ namespace trailkeep::capture {
 class Decoder {
  public:
   // `catalog` must be free for queries whenever a message is given.
-  Decoder(const params::GroupSpec& group, Connection& catalog, Journal& journal, Lsn up_to = UINT64_MAX)
-      : group_(group), catalog_(catalog), journal_(journal), up_to_(up_to) {}
+  Decoder(const params::GroupSpec& group, Connection& catalog, Journal& journal, Surveyor& surveyor, Lsn up_to = UINT64_MAX)
+      : group_(group), catalog_(catalog), journal_(journal), surveyor_(surveyor), up_to_(up_to) {}
 
   void take(std::string_view message);
 
@@ -22,6 +22,7 @@ class Decoder {
   struct Relation {
     CapturedTable table;
     bool is_partitioned = false;
+    bool is_checked = false;
   };
 
   void begin(Wire& wire);
@@ -30,15 +31,17 @@ class Decoder {
   void truncate(Wire& wire);
   void read_tuple(Wire& wire, const Relation& relation, std::vector<Value>& row);
   bool settle_before(char form, const Relation& relation);
-  const Relation* relation_of(TableId id) const;
+  const Relation* relation_of(TableId id);
 
   const params::GroupSpec& group_;
   Connection& catalog_;
   Journal& journal_;
+  Surveyor& surveyor_;
   Lsn up_to_;
   Types types_;
   std::unordered_map<TableId, Relation> relations_;
   Lsn csn_ = 0;
+  uint32_t transaction_ = 0;
   std::vector<Value> before_;
   std::vector<Value> after_;
   Arena arena_;

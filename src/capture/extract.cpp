@@ -4,18 +4,14 @@
 #include "trailkeep/capture/extract.h"
 
 #include <algorithm>
-#include <array>
 
 #include "log_reader.h"
 #include "snapshot.h"
 #include "trailkeep/base/lock_file.h"
 #include "trailkeep/base/log.h"
-#include "trailkeep/trail/listing.h"
 
 namespace trailkeep::capture {
 namespace {
-
-constexpr std::chrono::seconds kWaitingSurveyInterval{1};
 
 Descriptor lock_group(const params::GroupSpec& group) { return lock_file(state_path(group) + ".lock"); }
 
@@ -24,24 +20,6 @@ std::string selection_text(const params::FeedSpec& feed) {
   for (const params::TableSelection& table : feed.tables) text += "+" + table.name.text();
   for (const params::NamePattern& name : feed.excluded_tables) text += "-" + name.text();
   return text;
-}
-
-// What stands in the way of the tables that the group asks for, a line for each.
-std::vector<std::string> obstacles_in(const Source::Tables& tables, const params::FeedSpec& feed) {
-  std::vector<std::string> obstacles;
-  for (const auto& [id, table] : tables.selected) {
-    if (!table.obstacle.empty())
-      obstacles.push_back(fmt::format("table {} {}", table.name.text(), table.obstacle));
-  }
-  for (const params::TableSelection& wanted : feed.tables) {
-    const auto is_wanted = [&](const auto& entry) {
-      return wanted.name.matches(std::array{entry.second.name.schema, entry.second.name.name});
-    };
-    if (wanted.name.has_wildcard() || std::ranges::any_of(tables.selected, is_wanted)) continue;
-    obstacles.push_back(
-        fmt::format("the source has no table {}, or only a partition of that name", wanted.name.text()));
-  }
-  return obstacles;
 }
 
 void refuse_obstacles(const std::vector<std::string>& obstacles) {
@@ -69,11 +47,7 @@ State opening_state(const params::GroupSpec& group, Source& source) {
          source.name, state_path(group), group.arguments);
   }
   if (!state || state->selection.empty()) refuse_obstacles(obstacles_in(source.tables(), *group.feed));
-  if (state) return *state;
-  // Written before the trail's first file, which must not pass for an older one after a kill.
-  State fresh{.has_unknown_past = !trail::list_trail(real_files(), group.trail).empty()};
-  write_state(group, fresh);
-  return fresh;
+  return state.value_or(State());
 }
 
 class Extract {
@@ -84,21 +58,22 @@ class Extract {
         lock_(lock_group(group)),
         source_(group, feed),
         journal_(group, opening_state(group, source_), feed),
-        log_(group, source_, journal_, feed) {}
+        surveyor_(group, source_, journal_, feed),
+        log_(group, source_, journal_, surveyor_, feed) {}
 
   void run(bool once) {
     open_slot();
     feed_.update([](trail::Feed::Facts& facts) { facts.is_connected = true; });
     if (once) {
-      const Lsn end = source_.present();
+      source_.present();
       settle_tables();
-      log_.catch_up(end);
-      return refuse_obstacles(obstacles_);
+      log_.catch_up(surveyor_.surveyed_at());
+      return refuse_obstacles(surveyor_.obstacles());
     }
     try {
       for (;;) {
         settle_tables();
-        log_.follow([this] { return !survey().is_empty(); });
+        log_.follow();
       }
     } catch (const trail::Feed::Stopped&) {
       if (!journal_.is_in_transaction()) journal_.make_durable();
@@ -107,107 +82,70 @@ class Extract {
   }
 
  private:
-  struct Chores {
-    std::vector<SourceTable> to_withdraw;
-    std::vector<TableId> to_forget;
-    std::map<TableId, SourceTable> to_take_up;
-    std::map<TableId, Terms> to_rekey;
-
-    bool is_empty() const {
-      return to_withdraw.empty() && to_forget.empty() && to_take_up.empty() && to_rekey.empty();
-    }
-  };
-
   void open_slot() {
     std::optional<Source::Slot> slot = log_.await_free_slot();
+    const std::string timeline = source_.timeline();
     if (journal_.state.lsn == 0) {
+      journal_.state.timeline = timeline;
       if (!slot) source_.create();
-      journal_.note_read_up_to(source_.slot().value().confirmed);
-      journal_.make_durable();
+      const Moment start{source_.slot().value().confirmed, source_.clock().moment.time};
+      if (journal_.state.tables.empty()) journal_.vouch_for(start);
+      journal_.note_read_up_to(start.lsn);
+      journal_.open_gap_in_all("the slot was removed");
       return log::info("created slot and publication {}", source_.name);
     }
     const char* fault = !slot                                  ? "is gone"
                         : slot->is_lost                        ? "has lost its log to max_slot_wal_keep_size"
                         : slot->confirmed > journal_.state.lsn ? "has been read past the trail's end"
-                                                               : nullptr;
-    if (fault == nullptr)
+                        : source_.flushed() < journal_.state.lsn ? "is in a source that has gone back in time"
+                                                                 : nullptr;
+    if (fault == nullptr) {
+      // The new server may lack commits that the trail has, and have others in their place.
+      if (timeline != journal_.state.timeline)
+        journal_.open_gap_in_all("the source failed over or was restored");
+      journal_.state.timeline = timeline;
       return log::info("reading slot {} from {}", source_.name, lsn_text(journal_.state.lsn));
+    }
+    journal_.open_gap_in_all("the slot was lost");
     fail(ExitCode::Data,
          "slot {} {}, so changes after {} may be missing\n"
          "  start anew, with new snapshots:  trailkeep extract {} --remove",
          source_.name, fault, lsn_text(journal_.state.lsn), group_.arguments);
   }
 
-  // Whether the slot has all the table's changes since it was taken up, under this name.
-  bool is_unbroken(TableId id, const SourceTable& table) const {
-    const State& state = journal_.state;
-    return table.is_published && state.tables.contains(id) && state.tables.at(id) == table.name &&
-           state.terms.contains(id) && state.terms.at(id).membership == table.terms.membership;
-  }
-
-  // A table that turns up unfit must not hold the others up, so it is only reported.
-  Chores survey() {
-    source_.require_whole_publication();
-    const Source::Tables tables = source_.tables();
-    const std::vector<std::string> obstacles = obstacles_in(tables, *group_.feed);
-    for (const std::string& obstacle : obstacles) {
-      if (std::ranges::count(obstacles_, obstacle) == 0) log::warn("not captured: {}", obstacle);
-    }
-    obstacles_ = obstacles;
-    feed_.update([&](trail::Feed::Facts& facts) { facts.warnings = obstacles; });
-
-    Chores chores;
-    std::map<TableId, TableName> gone = journal_.state.tables;
-    for (const auto& [id, table] : tables.strays) chores.to_withdraw.push_back(table);
-    for (const auto& [id, table] : tables.selected) {
-      if (table.obstacle.empty() && is_unbroken(id, table)) {
-        gone.erase(id);
-        if (table.terms != journal_.state.terms.at(id)) chores.to_rekey[id] = table.terms;
-        continue;
-      }
-      // Also one that is to be taken up, since whoever published it may have set a filter.
-      if (table.is_published) chores.to_withdraw.push_back(table);
-      if (table.obstacle.empty()) chores.to_take_up[id] = table;
-    }
-    for (const auto& [id, name] : gone) chores.to_forget.push_back(id);
-    return chores;
-  }
-
   void settle_tables() {
-    const Chores chores = survey();
+    const Surveyor::Chores chores = surveyor_.survey();
+    journal_.make_durable();
     for (const SourceTable& table : chores.to_withdraw) source_.withdraw(table);
     if (!chores.to_forget.empty() || !chores.to_rekey.empty()) log_.catch_up(source_.present());
     for (const auto& [id, terms] : chores.to_rekey) journal_.state.terms[id] = terms;
-    for (const TableId id : chores.to_forget) {
-      log::info("no longer capturing {}", journal_.state.tables.at(id).text());
-      journal_.state.tables.erase(id);
-      journal_.state.terms.erase(id);
-    }
+    for (const TableId id : chores.to_forget) journal_.forget(id);
     journal_.make_durable();
     if (!chores.to_take_up.empty()) take_up(publish_newcomers());
     journal_.state.selection = selection_text(*group_.feed);
+    // So that no later gap reaches back before these snapshots.
+    if (!chores.is_empty()) surveyor_.survey();
     journal_.make_durable();
   }
 
   // Their terms are durable first, since a start may find a snapshot in the trail alone.
   std::map<TableId, SourceTable> publish_newcomers() {
-    std::map<TableId, SourceTable> tables = survey().to_take_up;
+    std::map<TableId, SourceTable> tables = surveyor_.survey().to_take_up;
     std::erase_if(tables, [&](const auto& entry) {
       return entry.second.is_published || journal_.state.tables.contains(entry.first);
     });
-    for (const auto& [id, table] : tables) source_.publish(table);
-    for (const auto& [id, table] : source_.tables().selected) {
-      if (tables.contains(id)) journal_.state.terms[id] = table.terms;
+    std::vector<TableId> ids;
+    for (const auto& [id, table] : tables) {
+      source_.publish(table);
+      ids.push_back(id);
+    }
+    const Source::Tables published = source_.tables();
+    for (auto& [id, shape] : read_shapes(source_.sql, ids)) {
+      journal_.state.terms[id] = published.selected.contains(id) ? published.selected.at(id).terms : Terms();
+      journal_.state.shapes[id] = std::move(shape);
     }
     journal_.make_durable();
     return tables;
-  }
-
-  // A published table that has lost its key makes the source's updates fail, so that cannot wait.
-  void withdraw_unfit() {
-    for (const SourceTable& table : survey().to_withdraw) {
-      if (!table.obstacle.empty()) source_.withdraw(table);
-    }
   }
 
   void take_up(const std::map<TableId, SourceTable>& tables) {
@@ -216,17 +154,11 @@ class Extract {
     const bool copies = group_.feed->snapshot || journal_.state.selection == selection_text(*group_.feed);
     feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
     show_activity("waiting for the source's open transactions to end");
-    auto surveyed_at = std::chrono::steady_clock::now();
-    ConsistentView view(group_, ConsistentView::Use::Here, feed_, [&] {
-      if (std::chrono::steady_clock::now() < surveyed_at + kWaitingSurveyInterval) return;
-      withdraw_unfit();
-      surveyed_at = std::chrono::steady_clock::now();
-    });
-    const Instant taken_at(std::chrono::microseconds(
-        std::stoll(source_.sql.value("SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::int8"))));
+    ConsistentView view(group_, ConsistentView::Use::Here, feed_, [this] { surveyor_.protect_source(); });
+    Snapshots snapshots{group_, view, source_.clock().moment.time, journal_, surveyor_, feed_};
     log_.catch_up(view.lsn);
     for (const auto& [id, table] : tables) {
-      if (copies) copy_table(group_, view, taken_at, id, table, journal_, feed_);
+      if (copies || journal_.state.to_reload.contains(table.name)) snapshots.copy(id, table);
       journal_.take_up(id, table.name);
       journal_.make_durable();
     }
@@ -242,8 +174,8 @@ class Extract {
   Descriptor lock_;
   Source source_;
   Journal journal_;
+  Surveyor surveyor_;
   LogReader log_;
-  std::vector<std::string> obstacles_;
 };
 
 }  // namespace
@@ -273,9 +205,13 @@ void remove_from_source(const params::GroupSpec& group) {
   const Descriptor lock = lock_group(group);
   const trail::Feed feed;
   Source(group, feed).remove();
-  // The names are kept, so that a later snapshot begins by emptying its table.
-  if (const std::optional<State> state = read_state(group))
-    write_state(group, {.seen = state->seen, .has_unknown_past = state->has_unknown_past});
+  // The tables are kept, so that a later start can mark their gaps.
+  if (std::optional<State> state = read_state(group)) {
+    state->lsn = 0;
+    state->position.reset();
+    state->selection.clear();
+    write_state(group, *state);
+  }
 }
 
 void export_snapshot(const params::GroupSpec& group,

@@ -1,5 +1,6 @@
 #include "journal.h"
 
+#include "trailkeep/base/log.h"
 #include "trailkeep/trail/listing.h"
 #include "trailkeep/trail/reader.h"
 
@@ -8,12 +9,14 @@ namespace {
 
 // With the table's oid, it is a snapshot's transaction id.
 constexpr std::string_view kSnapshotId = "snapshot-";
+// An idle source does not have the state written for its clock alone, up to this age.
+constexpr std::chrono::minutes kStalestSoundTime{1};
 
 }  // namespace
 
-CapturedTable::CapturedTable(const TableName& name, const params::TableSelection& its_selection,
+CapturedTable::CapturedTable(TableId its_id, const TableName& name, const params::TableSelection& its_selection,
                              const params::GroupSpec& group, const Connection& source)
-    : selection(its_selection), tokens(selection, group, source), definition{trail_name_of(name)} {}
+    : id(its_id), selection(its_selection), tokens(selection, group, source), definition{trail_name_of(name)} {}
 
 std::string trail_name_of(const TableName& name) {
   const auto spelled = [](const std::string& part) {
@@ -26,10 +29,15 @@ Journal::Journal(const params::GroupSpec& group, State known, trail::Feed& feed)
     : state(std::move(known)), group_(group), feed_(feed), saved_(state) {
   has_files_ = !trail::list_trail(real_files(), group.trail).empty();
   has_loose_end_ = has_files_;
-  if (state.position) {
-    recover();
-  } else {
-    writer();
+  if (!state.position) writer();
+  try {
+    if (state.position) recover();
+  } catch (const Error& error) {
+    if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) throw;
+    // The reader's own remedies are for groups that apply.
+    const std::string_view message = error.what();
+    fail(error.code(), "{}\n  restore the trail, or start anew, with new snapshots:  trailkeep extract {} --remove",
+         message.substr(0, message.find("; restore")), group.arguments);
   }
   make_durable();
 }
@@ -45,10 +53,7 @@ void Journal::recover() {
       fail(ExitCode::Data, "another program has written to the trail {}", group_.trail);
     state.position = transaction->end.position;
     note_read_up_to(parse_lsn(transaction->csn->text()));
-    if (!transaction->is_snapshot) continue;
-    const std::vector<std::string> name = trail::name_parts(*transaction->tables.at(0));
-    take_up(static_cast<TableId>(std::stoul(transaction->id.substr(kSnapshotId.size()))),
-            {name.at(0), name.at(1)});
+    if (transaction->is_snapshot) recover_mark(*transaction, *reader.next_change());
   }
   has_loose_end_ = reader.bytes_behind() > 0;
   // A process that was killed may have left its last writes in the cache alone.
@@ -57,25 +62,37 @@ void Journal::recover() {
   }
 }
 
+void Journal::recover_mark(const trail::Transaction& transaction, const trail::Change& mark) {
+  const std::vector<std::string> parts = trail::name_parts(*mark.table);
+  const TableName name{parts.at(0), parts.at(1)};
+  if (mark.kind == trail::Change::Kind::Load)
+    return take_up(static_cast<TableId>(std::stoul(transaction.id.substr(kSnapshotId.size()))), name);
+  for (const auto& [id, known] : state.tables) {
+    if (known == name) state.gaps[id] = transaction.id.substr(transaction.id.find(": ") + 2);
+  }
+}
+
 trail::Writer& Journal::writer() {
   if (writer_) return *writer_;
   writer_.emplace(
       real_files(),
       trail::WriterOptions{.trail = group_.trail, .file_bytes = group_.feed->file_bytes, .extended = true});
-  if (has_files_) writer_->add_restart_record(has_loose_end_);
+  if (has_files_) writer_->add_restart_record(has_loose_end_, state.position);
   return *writer_;
 }
 
 void Journal::begin(Lsn csn, std::string transaction_id, Instant time) {
+  csn_ = csn;
   occasion_ = {lsn_text(csn), std::move(transaction_id), time};
   is_open_ = true;
   is_snapshot_ = false;
   changes_ = 0;
 }
 
-void Journal::begin_snapshot(Lsn csn, TableId table, Instant time) {
-  begin(csn, fmt::format("{}{}", kSnapshotId, table), time);
+void Journal::begin_snapshot(const Moment& moment, const CapturedTable& table) {
+  begin(moment.lsn, fmt::format("{}{}", kSnapshotId, table.id), moment.time);
   is_snapshot_ = true;
+  add(table, trail::NewChange::Layout::Load, {}, {});
 }
 
 void Journal::add(const CapturedTable& table, trail::NewChange::Layout layout, std::span<const Value> before,
@@ -85,7 +102,9 @@ void Journal::add(const CapturedTable& table, trail::NewChange::Layout layout, s
     (writer().*begin)(occasion_.csn, occasion_.transaction_id, occasion_.commit_time);
   }
   trail::NewChange change{layout, &table.definition, before, after};
-  table.tokens.add_to(change, occasion_);
+  change.is_in_gap = state.gaps.contains(table.id);
+  if (change.is_in_gap) changed_in_gap_.insert(table.id);
+  if (layout != trail::NewChange::Layout::Load) table.tokens.add_to(change, occasion_);
   try {
     writer_->add(change);
   } catch (const RowError& error) {
@@ -95,8 +114,10 @@ void Journal::add(const CapturedTable& table, trail::NewChange::Layout layout, s
 
 void Journal::commit() {
   is_open_ = false;
+  if (changes_ > 0) writer_->commit();
+  note_read_up_to(csn_);
+  for (const TableId id : std::exchange(unmarked_, {})) mark_gap(id);
   if (changes_ == 0) return;
-  writer_->commit();
   feed_.update([&](trail::Feed::Facts& facts) {
     ++facts.transactions;
     facts.changes += changes_;
@@ -104,9 +125,53 @@ void Journal::commit() {
   });
 }
 
+void Journal::note_read_up_to(Lsn lsn) {
+  state.lsn = std::max(state.lsn, lsn);
+  for (; !vouched_.empty() && vouched_.front().lsn <= state.lsn; vouched_.pop_front())
+    state.sound = vouched_.front();
+}
+
+void Journal::vouch_for(const Moment& moment) {
+  if (!vouched_.empty() && vouched_.back().lsn == moment.lsn) vouched_.pop_back();
+  vouched_.push_back(moment);
+  if (!is_open_) note_read_up_to(state.lsn);
+}
+
+void Journal::open_gap(TableId id, const std::string& cause) {
+  if (!state.gaps.try_emplace(id, cause).second) return;
+  log::warn("{} has a gap after CSN {}: {}", state.tables.at(id).text(), lsn_text(state.sound.lsn), cause);
+  if (is_open_) return unmarked_.push_back(id);
+  mark_gap(id);
+}
+
+void Journal::open_gap_in_all(const std::string& cause) {
+  for (const auto& [id, name] : state.tables) open_gap(id, cause);
+  make_durable();
+}
+
+// It bears the gap's own time. A later one would end an as-of by time before the changes that follow it.
+void Journal::mark_gap(TableId id) {
+  const trail::TableDef table{trail_name_of(state.tables.at(id))};
+  writer().begin_snapshot(lsn_text(state.lsn),
+                          fmt::format("after {}: {}", lsn_text(state.sound.lsn), state.gaps.at(id)),
+                          state.sound.time);
+  writer_->add({trail::NewChange::Layout::Gap, &table});
+  writer_->commit();
+}
+
 void Journal::take_up(TableId id, const TableName& name) {
   state.tables[id] = name;
-  state.seen.insert(trail_name_of(name));
+  state.to_reload.erase(name);
+}
+
+void Journal::forget(TableId id) {
+  // A history that began with those changes had nowhere to keep the first mark.
+  if (changed_in_gap_.erase(id) > 0) mark_gap(id);
+  state.to_reload.insert(state.tables.at(id));
+  state.tables.erase(id);
+  state.terms.erase(id);
+  state.shapes.erase(id);
+  state.gaps.erase(id);
 }
 
 void Journal::flush() {
@@ -118,8 +183,13 @@ void Journal::make_durable() {
     writer_->sync();
     state.position = writer_->position();
   }
-  if (state != saved_) write_state(group_, state);
-  saved_ = state;
+  const Instant saved_time = std::exchange(saved_.sound.time, state.sound.time);
+  const bool is_due = state != saved_ || state.sound.time > saved_time + kStalestSoundTime;
+  saved_.sound.time = saved_time;
+  if (is_due) {
+    write_state(group_, state);
+    saved_ = state;
+  }
   feed_.update([&](trail::Feed::Facts& facts) {
     facts.position = state.position;
     facts.csn = lsn_text(state.lsn);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <deque>
+#include <set>
+
 #include "state.h"
 #include "user_tokens.h"
 
@@ -7,9 +10,10 @@ namespace trailkeep::capture {
 
 // A source table on its way into the trail.
 struct CapturedTable {
-  CapturedTable(const TableName& name, const params::TableSelection& its_selection,
+  CapturedTable(TableId its_id, const TableName& name, const params::TableSelection& its_selection,
                 const params::GroupSpec& group, const Connection& source);
 
+  TableId id;
   const params::TableSelection& selection;
   UserTokens tokens;
   trail::TableDef definition;
@@ -27,14 +31,21 @@ class Journal {
   Journal(const params::GroupSpec& group, State known, trail::Feed& feed);
 
   void begin(Lsn csn, std::string transaction_id, Instant time);
-  void begin_snapshot(Lsn csn, TableId table, Instant time);
+  void begin_snapshot(const Moment& moment, const CapturedTable& table);
   void add(const CapturedTable& table, trail::NewChange::Layout layout, std::span<const Value> before,
            std::span<const Value> after);
   void commit();
   bool is_in_transaction() const { return is_open_; }
 
-  void note_read_up_to(Lsn lsn) { state.lsn = std::max(state.lsn, lsn); }
+  void note_read_up_to(Lsn lsn);
+  // The catalog has shown that the log describes all tables up to this moment.
+  void vouch_for(const Moment& moment);
+  // Marks the table's rows as unknown after the last such moment. Inside a transaction, the mark follows it.
+  void open_gap(TableId id, const std::string& cause);
+  // Between transactions, and durably.
+  void open_gap_in_all(const std::string& cause);
   void take_up(TableId id, const TableName& name);
+  void forget(TableId id);
   // Lets readers see what has been written.
   void flush();
   // Between transactions. Afterwards the source may be told of state.lsn.
@@ -45,6 +56,8 @@ class Journal {
 
  private:
   void recover();
+  void recover_mark(const trail::Transaction& transaction, const trail::Change& mark);
+  void mark_gap(TableId id);
   trail::Writer& writer();
 
   const params::GroupSpec& group_;
@@ -54,6 +67,11 @@ class Journal {
   bool has_files_ = false;
   bool has_loose_end_ = false;
 
+  std::deque<Moment> vouched_;        // and not read up to yet
+  std::vector<TableId> unmarked_;     // gaps that opened in this transaction
+  std::set<TableId> changed_in_gap_;
+
+  Lsn csn_ = 0;
   Occasion occasion_;
   bool is_open_ = false;
   bool is_snapshot_ = false;

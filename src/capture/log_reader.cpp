@@ -62,25 +62,27 @@ std::optional<Source::Slot> LogReader::await_free_slot() {
 void LogReader::catch_up(Lsn lsn) {
   Connection reading(group_, Connection::Kind::Plain, feed_);
   feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
+  const auto protect_source = [this] { surveyor_.protect_source(); };
   while (journal_.state.lsn < lsn) {
     // Each query reads an open transaction again from its start, so the steps must grow with it.
     const Lsn from = journal_.state.lsn;
     const Lsn read_again =
         from - std::min(from, await_free_slot().value_or(Source::Slot{.restart = from}).restart);
     const Lsn end = std::min(lsn, from + std::max(kBytesPerQuery, read_again));
-    Decoder decoder(group_, source_.sql, journal_, end);
+    Decoder decoder(group_, source_.sql, journal_, surveyor_, end);
     reading.query(
         fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "
                     "'proto_version', '1', "
                     "'publication_names', '{0}')) TO STDOUT (FORMAT binary)",
-                    source_.name, lsn_text(end)));
+                    source_.name, lsn_text(end)), protect_source);
     while (const auto message = reading.receive(200ms)) {
       const std::string_view change = message->empty() ? "" : only_field(*message);
       if (!change.empty()) decoder.take(change);
+      protect_source();
     }
     journal_.note_read_up_to(end);
     journal_.make_durable();
-    reading.query(fmt::format("SELECT pg_replication_slot_advance('{}', '{}')", source_.name, lsn_text(end)));
+    reading.query(fmt::format("SELECT pg_replication_slot_advance('{}', '{}')", source_.name, lsn_text(end)), protect_source);
   }
 }
 
@@ -90,14 +92,14 @@ bool LogReader::has_fallen_behind() {
   return source_.flushed() > journal_.state.lsn + kFarBehindBytes;
 }
 
-void LogReader::follow(const std::function<bool()>& has_other_work) {
+void LogReader::follow() {
   if (has_fallen_behind()) return catch_up(source_.flushed());
   await_free_slot();
   Connection stream(group_, Connection::Kind::Replication, feed_);
   stream.query(
       fmt::format("START_REPLICATION SLOT {0} LOGICAL {1} (proto_version '1', publication_names '{0}')",
                   source_.name, lsn_text(journal_.state.lsn)));
-  Decoder decoder(group_, source_.sql, journal_);
+  Decoder decoder(group_, source_.sql, journal_, surveyor_);
   auto sync_at = Steady::now();
   auto answer_at = sync_at;
   auto look_around_at = Steady::now() + kLookAroundInterval;
@@ -122,8 +124,12 @@ void LogReader::follow(const std::function<bool()>& has_other_work) {
       feed_.update([&](trail::Feed::Facts& facts) { facts.at_end = is_dry; });
       answer_at = now + 2 * kConfirmInterval;
     }
-    if (!is_between || now < look_around_at) continue;
-    if (has_fallen_behind() || has_other_work()) return journal_.make_durable();
+    if (now < look_around_at) continue;
+    if (!is_between) {
+      surveyor_.protect_source();
+      continue;
+    }
+    if (!surveyor_.survey().is_empty() || has_fallen_behind()) return journal_.make_durable();
     look_around_at = Steady::now() + kLookAroundInterval;
   }
 }

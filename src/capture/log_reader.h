@@ -1,8 +1,6 @@
 #pragma once
 
-#include <functional>
-
-#include "journal.h"
+#include "surveyor.h"
 
 namespace trailkeep::capture {
 
@@ -10,13 +8,13 @@ namespace trailkeep::capture {
 // by itself; a query decodes several times faster, but starts afresh each time.
 class LogReader {
  public:
-  LogReader(const params::GroupSpec& group, Source& source, Journal& journal, trail::Feed& feed)
-      : group_(group), source_(source), journal_(journal), feed_(feed) {}
+  LogReader(const params::GroupSpec& group, Source& source, Journal& journal, Surveyor& surveyor, trail::Feed& feed)
+      : group_(group), source_(source), journal_(journal), surveyor_(surveyor), feed_(feed) {}
 
   // By queries. Afterwards the journal has all up to `lsn`, durably.
   void catch_up(Lsn lsn);
-  // By a stream, until it falls far behind or `has_other_work`, which is asked every few seconds.
-  void follow(const std::function<bool()>& has_other_work);
+  // By a stream, until it falls far behind or a survey, of which there is one every few seconds, finds work.
+  void follow();
 
   // The server takes a moment to notice that the slot's last reader has gone.
   std::optional<Source::Slot> await_free_slot();
@@ -27,6 +25,7 @@ class LogReader {
   const params::GroupSpec& group_;
   Source& source_;
   Journal& journal_;
+  Surveyor& surveyor_;
   trail::Feed& feed_;
 };
 

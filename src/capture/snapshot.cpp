@@ -13,6 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr uint64_t kRowsPerReport = 8192;
+constexpr uint64_t kRowsPerLook = 16;
 constexpr auto kLogInterval = 10s;
 
 // The columns that pgoutput sends, and whether each is in the replica identity.
@@ -21,7 +22,7 @@ constexpr const char* kColumnsSql = R"(
     SELECT FROM pg_index WHERE indrelid = attrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1])
       AND CASE relreplident WHEN 'd' THEN indisprimary ELSE indisreplident END), relreplident = 'f'
   FROM pg_attribute JOIN pg_class ON oid = attrelid
-  WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum)";
+  WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped AND attgenerated IN ({}) ORDER BY attnum)";
 
 // The rows that the statistics expect, and whether the name or the storage is no longer what the view has. A
 // table that was rewritten or truncated after the view began would look empty in it.
@@ -33,7 +34,7 @@ constexpr const char* kStorageSql = R"(
 
 void describe_columns(Connection& sql, TableId id, std::vector<trail::ColumnDef>& columns) {
   Types types;
-  const std::vector<Row> rows = sql.query(fmt::format(kColumnsSql, id));
+  const std::vector<Row> rows = sql.query(fmt::format(kColumnsSql, id, sent_columns(sql)));
   for (const Row& row : rows) {
     columns.push_back(types.column(sql, row[0], static_cast<TypeId>(std::stoul(row[1])), std::stoi(row[2])));
     columns.back().key = row[3] == "t";
@@ -89,15 +90,17 @@ class SnapshotProgress {
 
 }  // namespace
 
-void copy_table(const params::GroupSpec& group, ConsistentView& view, Instant taken_at, TableId id,
-                const SourceTable& source, Journal& journal, trail::Feed& feed) {
+void Snapshots::copy(TableId id, const SourceTable& source) {
   using Layout = trail::NewChange::Layout;
   Connection& sql = view.session;
-  CapturedTable table(
-      source.name, *group.feed->selection_of(std::array{source.name.schema, source.name.name}), group, sql);
+  CapturedTable table(id, source.name,
+                      *group.feed->selection_of(std::array{source.name.schema, source.name.name}), group,
+                      sql);
   const std::string& name = table.definition.name;
+  const auto protect_source = [this] { surveyor.protect_source(); };
   // The savepoint gives the lock back when the table is done.
-  sql.query(fmt::format("SAVEPOINT copying; LOCK {} IN ACCESS SHARE MODE", source.sql_name()));
+  sql.query(fmt::format("SAVEPOINT copying; LOCK {} IN ACCESS SHARE MODE", source.sql_name()),
+            protect_source);
   const Row storage = sql.query(fmt::format(kStorageSql, id,
                                             sql.literal(quoted_identifier(source.name.schema) + "." +
                                                         quoted_identifier(source.name.name))))
@@ -105,19 +108,20 @@ void copy_table(const params::GroupSpec& group, ConsistentView& view, Instant ta
   if (storage[1] == "t") fail(ExitCode::Temporary, "{} was rewritten as its snapshot began", name);
 
   describe_columns(sql, id, table.definition.columns);
+  if (table.definition.columns.empty()) return log::info("{} has no column to copy", name);
   std::vector<std::string> columns;
   columns.reserve(table.definition.columns.size());
   for (const trail::ColumnDef& column : table.definition.columns)
     columns.push_back(quoted_identifier(column.name));
-  sql.query(fmt::format("COPY (SELECT {} FROM {}) TO STDOUT", fmt::join(columns, ", "), source.sql_name()));
+  sql.query(fmt::format("COPY (SELECT {} FROM {}) TO STDOUT", fmt::join(columns, ", "), source.sql_name()),
+            protect_source);
 
-  journal.begin_snapshot(view.lsn, id, taken_at);
-  if (journal.state.has_unknown_past || journal.state.seen.contains(name))
-    journal.add(table, Layout::Truncate, {}, {});
+  journal.begin_snapshot({view.lsn, taken_at}, table);
   SnapshotProgress progress(name, std::stoull(storage[0]), feed);
   std::vector<Value> row(columns.size());
   Arena arena;
   while (const auto line = sql.receive(200ms)) {
+    if (line->empty() || progress.rows % kRowsPerLook == 0) protect_source();
     if (line->empty()) continue;
     char* at = line->data();
     for (size_t i = 0; i < row.size(); ++i) row[i] = take_field(at, table.definition.columns[i], arena);

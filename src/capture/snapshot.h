@@ -1,12 +1,20 @@
 #pragma once
 
-#include "journal.h"
+#include "surveyor.h"
 
 namespace trailkeep::capture {
 
-// Writes the table's rows, as the view shows them, as one transaction. If the trail may have had a table of
-// this name, a truncate comes first.
-void copy_table(const params::GroupSpec& group, ConsistentView& view, Instant taken_at, TableId id,
-                const SourceTable& source, Journal& journal, trail::Feed& feed);
+// Writes tables' rows as a view shows them.
+struct Snapshots {
+  // As one transaction, behind the record that begins a load.
+  void copy(TableId id, const SourceTable& source);
+
+  const params::GroupSpec& group;
+  ConsistentView& view;
+  Instant taken_at;
+  Journal& journal;
+  Surveyor& surveyor;
+  trail::Feed& feed;
+};
 
 }  // namespace trailkeep::capture

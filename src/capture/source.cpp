@@ -8,40 +8,65 @@ namespace {
 
 // An empty obstacle is none. A partitioned table needs a key because partitions that are added later inherit
 // that, but no replica identity. Its partitions may log only that key, so a new one needs a new snapshot. Row
-// security hides rows from a snapshot, but not from the log.
+// security hides rows from a snapshot, but not from the log. From release 18 on, updates fail even under FULL
+// if a column is not sent.
 constexpr const char* kTablesSql = R"(
-  WITH identified AS (
-    SELECT indrelid FROM pg_index JOIN pg_class c ON c.oid = indrelid
-    WHERE indisvalid AND indimmediate AND (relreplident = 'd' AND indisprimary OR relreplident = 'i' AND indisreplident)
-    UNION SELECT oid FROM pg_class WHERE relreplident = 'f')
   SELECT c.oid, nspname, relname, relkind = 'p', published.prrelid IS NOT NULL, relispartition, CASE
     WHEN relpersistence <> 'p' THEN format('is unlogged; run: ALTER TABLE %s SET LOGGED', c.oid::regclass)
     WHEN relkind = 'p' AND (relreplident NOT IN ('d', 'f')
         OR NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND indimmediate))
       THEN 'is partitioned, so its replica identity must be a primary key, or FULL beside one; add the key'
-    WHEN c.oid NOT IN (SELECT * FROM identified) THEN format('has no replica identity, so publishing it would '
+    WHEN relreplident <> 'f' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indimmediate
+        AND (relreplident = 'd' AND indisprimary OR relreplident = 'i' AND indisreplident))
+      THEN format('has no replica identity, so publishing it would '
       'make its updates and deletes fail; add a primary key, or run: ALTER TABLE %s REPLICA IDENTITY FULL', c.oid::regclass)
     WHEN (relreplident <> 'f' OR relkind = 'p') AND EXISTS (
         SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1])
-        WHERE indrelid = c.oid AND attgenerated <> '' AND CASE relreplident WHEN 'i' THEN indisreplident ELSE indisprimary END)
+        WHERE indrelid = c.oid AND attgenerated NOT IN ({sent}) AND CASE relreplident WHEN 'i' THEN indisreplident ELSE indisprimary END)
       THEN 'has a generated column in its replica identity, and the source does not send those; give it another key'
         || CASE relkind WHEN 'p' THEN '' ELSE format(', or run: ALTER TABLE %s REPLICA IDENTITY FULL', c.oid::regclass) END
+    WHEN {is_strict} AND EXISTS (SELECT FROM pg_attribute JOIN pg_class part ON part.oid = attrelid
+        WHERE attgenerated NOT IN ({sent}) AND part.relreplident = 'f' AND attrelid IN ({tree}))
+      THEN 'has a virtual column and REPLICA IDENTITY FULL, so publishing it would make its updates and deletes '
+        'fail; let a primary key be its identity'
+    WHEN NOT {cents} AND EXISTS (SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+        WHERE attrelid = c.oid AND 'money'::regtype IN (t.oid, typelem, typbasetype))
+      THEN 'has a money column, whose point would move, since lc_monetary does not give it two decimals; make it numeric'
     WHEN NOT pg_has_role(relowner, 'USAGE')
       THEN format('can be published only by its owner; run: GRANT %s TO %I', relowner::regrole, current_user)
     WHEN published.oid IS NULL AND row_security_active(c.oid)
       THEN format('has row security, which would hide rows from its snapshot; run: ALTER ROLE %I BYPASSRLS', current_user)
     WHEN relkind = 'p' THEN (
-      SELECT format('has partition %s, which is not a logged table with replica identity DEFAULT or FULL', relid)
-      FROM pg_partition_tree(c.oid) JOIN pg_class part ON part.oid = relid
-      WHERE isleaf AND (part.relkind <> 'r' OR part.relpersistence <> 'p' OR part.relreplident NOT IN ('d', 'f')) LIMIT 1)
+      SELECT format('has partition %s, which is not a logged table with replica identity DEFAULT or FULL', part.oid::regclass)
+      FROM pg_class part
+      WHERE part.oid IN ({tree}) AND part.relkind <> 'p' AND (part.relkind <> 'r' OR part.relpersistence <> 'p' OR part.relreplident NOT IN ('d', 'f')) LIMIT 1)
     END,
-    published.oid || '/' || publication.xmin::text || CASE relkind WHEN 'p' THEN concat('/', pk.oid) ELSE '' END, pk.oid
+    published.oid || '/' || publication.xmin::text, pk.oid
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
   LEFT JOIN pg_constraint pk ON conrelid = c.oid AND contype = 'p'
-  LEFT JOIN pg_publication publication ON pubname = {}
+  LEFT JOIN pg_publication publication ON pubname = {name}
   LEFT JOIN pg_publication_rel published ON prrelid = c.oid AND prpubid = publication.oid
   WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND nspname !~ '^pg_'
-    AND nspname NOT IN ('information_schema', 'trailkeep'))";
+    AND nspname NOT IN ('information_schema', 'trailkeep'){only})";
+
+// Not pg_partition_tree, which waits for locks.
+constexpr const char* kTreeSql = R"(
+  WITH RECURSIVE tree (relid) AS (
+    SELECT c.oid UNION ALL SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = relid WHERE c.relkind = 'p')
+  SELECT relid FROM tree)";
+
+// In this order, and before the catalog is read. DDL holds its lock until others can see its commit.
+constexpr const char* kClockSql = R"(
+  SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::int8, pg_current_wal_flush_lsn(), pg_current_wal_insert_lsn(),
+    NOT EXISTS (SELECT FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND granted AND locktype IN ('relation', 'object')
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())))";
+
+bool can_send_generated_columns(const Connection& sql) { return PQserverVersion(sql.handle()) >= 18'00'00; }
+
+std::string publication_settings(const Connection& sql) {
+  return fmt::format("publish = 'insert, update, delete, truncate', publish_via_partition_root{}",
+                     can_send_generated_columns(sql) ? ", publish_generated_columns = stored" : "");
+}
 
 constexpr const char* kShortcomingsSql = R"(
   SELECT 'wal_level is not logical; run ALTER SYSTEM SET wal_level = logical, and restart the server'
@@ -74,13 +99,19 @@ std::string slot_name_of(const std::string& group) {
 
 }  // namespace
 
+std::string sent_columns(const Connection& sql) { return can_send_generated_columns(sql) ? "'', 's'" : "''"; }
+
 std::string SourceTable::sql_name() const {
   return fmt::format("{}{}.{}", is_partitioned ? "" : "ONLY ", quoted_identifier(name.schema),
                      quoted_identifier(name.name));
 }
 
 Source::Source(const params::GroupSpec& group, const trail::Feed& feed)
-    : sql(group, Connection::Kind::Plain, feed), name(slot_name_of(group.name)), group_(group) {}
+    : sql(group, Connection::Kind::Plain, feed),
+      name(slot_name_of(group.name)),
+      group_(group),
+      money_has_cents_(sql.value("SET LOCAL lc_monetary TO DEFAULT; SELECT scale(0::money::numeric)") ==
+                       "2") {}
 
 void Source::require_fitness() {
   std::string lacks;
@@ -91,8 +122,8 @@ void Source::require_fitness() {
 void Source::require_whole_publication() {
   if (!slot()) return;
   const std::vector<Row> rows = sql.query(
-      "SELECT pubinsert AND pubupdate AND pubdelete AND pubtruncate AND pubviaroot FROM pg_publication "
-      "WHERE pubname = " +
+      "SELECT pubinsert AND pubupdate AND pubdelete AND pubtruncate AND pubviaroot AND "
+      "to_jsonb(p) ->> 'pubgencols' IS DISTINCT FROM 'n' FROM pg_publication p WHERE pubname = " +
       sql.literal(name));
   if (rows.empty()) {
     fail(ExitCode::Data,
@@ -103,14 +134,19 @@ void Source::require_whole_publication() {
   if (rows[0][0] == "t") return;
   fail(ExitCode::Config,
        "publication {0} was altered, and leaves changes out; new snapshots follow once you run:\n"
-       "  ALTER PUBLICATION {0} SET (publish = 'insert, update, delete, truncate', "
-       "publish_via_partition_root)",
-       name);
+       "  ALTER PUBLICATION {0} SET ({1})",
+       name, publication_settings(sql));
 }
 
-Source::Tables Source::tables() {
+Source::Tables Source::tables(std::optional<TableId> only) {
+  using fmt::arg;
+  const std::string query =
+      fmt::format(fmt::runtime(kTablesSql), arg("name", sql.literal(name)), arg("tree", kTreeSql),
+                  arg("cents", money_has_cents_), arg("sent", sent_columns(sql)),
+                  arg("is_strict", can_send_generated_columns(sql)),
+                  arg("only", only ? fmt::format(" AND c.oid = {}", *only) : ""));
   Tables tables;
-  for (const Row& row : sql.query(fmt::format(kTablesSql, sql.literal(name)))) {
+  for (const Row& row : sql.query(query)) {
     const auto id = static_cast<TableId>(std::stoul(row[0]));
     const SourceTable table{{row[1], row[2]}, row[3] == "t", row[4] == "t", row[6], {row[7], row[8]}};
     if (row[5] != "t" && group_.feed->selection_of(std::array{row[1], row[2]}) != nullptr) {
@@ -138,8 +174,8 @@ std::optional<Source::Slot> Source::slot() {
 }
 
 void Source::create() {
-  sql.query(fmt::format(
-      "DROP PUBLICATION IF EXISTS {0}; CREATE PUBLICATION {0} WITH (publish_via_partition_root)", name));
+  sql.query(fmt::format("DROP PUBLICATION IF EXISTS {0}; CREATE PUBLICATION {0} WITH ({1})", name,
+                        publication_settings(sql)));
   sql.query(fmt::format("SELECT pg_create_logical_replication_slot('{}', 'pgoutput')", name));
 }
 
@@ -154,6 +190,28 @@ void Source::publish(const SourceTable& table) {
 
 void Source::withdraw(const SourceTable& table) {
   sql.query(fmt::format("ALTER PUBLICATION {} DROP TABLE {}", name, table.sql_name()));
+}
+
+// Whoever holds the lock may be waiting for a table that we are copying.
+void Source::try_to_withdraw(const SourceTable& table) {
+  sql.query("DO " +
+            sql.literal(fmt::format("BEGIN SET LOCAL lock_timeout = 200; ALTER PUBLICATION {} DROP TABLE {}; "
+                                    "EXCEPTION WHEN lock_not_available OR undefined_table THEN END",
+                                    name, table.sql_name())));
+}
+
+std::string Source::timeline() { return sql.value("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)"); }
+
+Source::Clock Source::clock() {
+  const Row row = sql.query(kClockSql).at(0);
+  return {{parse_lsn(row[1]), Instant(std::chrono::microseconds(std::stoll(row[0])))},
+          parse_lsn(row[2]),
+          row[3] == "t"};
+}
+
+bool Source::is_running(uint32_t transaction) {
+  return !sql.query(fmt::format("SELECT FROM pg_locks WHERE transactionid = '{}' AND granted", transaction))
+              .empty();
 }
 
 Lsn Source::flushed() { return parse_lsn(sql.value("SELECT pg_current_wal_flush_lsn()")); }

@@ -2,12 +2,18 @@
 
 #include <map>
 
-#include "connection.h"
 #include "lsn.h"
+#include "shape.h"
 
 namespace trailkeep::capture {
 
-using TableId = uint32_t;
+// A place in the log, and the source's time just before it was reached.
+struct Moment {
+  Lsn lsn = 0;
+  Instant time;
+
+  bool operator==(const Moment&) const = default;
+};
 
 // What a table's changes are read under. The catalog gives each a new id whenever it is made anew, so one
 // that is still the same has held all the time.
@@ -38,6 +44,11 @@ class Source {
     uint64_t retained_bytes = 0;
     Lsn restart = 0;  // where each reading begins
   };
+  struct Clock {
+    Moment moment;
+    Lsn written = 0;       // also what is not flushed yet
+    bool is_calm = false;  // no DDL is under way, so the catalog shows all that committed before the moment
+  };
   struct Tables {
     std::map<TableId, SourceTable> selected;
     std::map<TableId, SourceTable> strays;  // published, and no longer selected
@@ -49,7 +60,8 @@ class Source {
   void require_fitness();
   // Throws if the publication of an existing slot is gone, or leaves changes out.
   void require_whole_publication();
-  Tables tables();
+  // Takes no lock on them.
+  Tables tables(std::optional<TableId> only = {});
 
   std::optional<Slot> slot();
   // Begins with an empty publication, which must be older than the slot.
@@ -57,7 +69,13 @@ class Source {
   void remove();
   void publish(const SourceTable& table);
   void withdraw(const SourceTable& table);
+  // Gives up if the table stays locked.
+  void try_to_withdraw(const SourceTable& table);
 
+  // Changes with a failover or a recovery to an earlier point.
+  std::string timeline();
+  Clock clock();
+  bool is_running(uint32_t transaction);
   Lsn flushed();
   // Likewise, but past every transaction that has committed, also asynchronously.
   Lsn present();
@@ -67,7 +85,11 @@ class Source {
 
  private:
   const params::GroupSpec& group_;
+  bool money_has_cents_;  // by the database's own lc_monetary, for which our sessions have C
 };
+
+// The values of attgenerated for which the publication sends a column, as an SQL list.
+std::string sent_columns(const Connection& sql);
 
 // A view of the database that holds just the transactions up to `lsn`, for as long as its session lasts.
 struct ConsistentView {

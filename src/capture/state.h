@@ -11,13 +11,16 @@ namespace trailkeep::capture {
 // What an extract knows of its own past, in STATE_DIR/GROUP.extract. The trail may have more behind
 // `position`, but the slot is never told of more than `lsn`.
 struct State {
-  Lsn lsn = 0;  // the trail has all up to here; 0 until there is a slot
+  Lsn lsn = 0;           // the trail has all up to here; 0 until there is a slot
+  std::string timeline;  // of the source's log
   std::optional<Position> position;
   std::map<TableId, TableName> tables;  // whose changes go into the trail
   std::map<TableId, Terms> terms;       // of those, and of the tables whose snapshots have begun
-  std::set<std::string> seen;           // the trail's names of all tables that it has ever had
+  std::map<TableId, Shape> shapes;      // likewise
+  std::map<TableId, std::string> gaps;  // the tables whose rows the log no longer describes, and why
+  Moment sound;                         // up to here it is known to describe all others
+  std::set<TableName> to_reload;        // had a gap, and no snapshot since
   std::string selection;                // the patterns, once all their tables were taken up
-  bool has_unknown_past = false;        // the trail is older than this state, so it may have had any table
 
   bool operator==(const State&) const = default;
 };

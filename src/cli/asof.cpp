@@ -97,6 +97,7 @@ void print_as_of(const AsOfArguments& arguments) {
   const history::HistoryTable& table = snapshot.chosen();
   require_unpruned(snapshot, table, point);
   const uint64_t last_seq = last_seq_at(snapshot, table, point);
+  require_known(*target, table, point, last_seq);
   const history::Definition& definition = table.definition_at(last_seq);
   const auto filter = history::RowFilter::parse(arguments.keys, definition);
   warn_if_not_reached(snapshot, point);

@@ -12,8 +12,8 @@
 namespace trailkeep::cli {
 
 // In the order of trail::Change::Kind.
-inline constexpr std::array<std::string_view, 7> kDumpOperations = {
-    "insert", "update", "delete", "truncate", "ddl", "lob", "unsupported"};
+inline constexpr std::array<std::string_view, 9> kDumpOperations = {
+    "insert", "update", "delete", "truncate", "ddl", "lob", "unsupported", "load", "gap"};
 
 inline std::string_view dump_operation(const trail::Change& change) {
   return kDumpOperations[static_cast<size_t>(change.kind)];

@@ -38,7 +38,7 @@ void append_canonical(std::string& out, const Value& value) {
       out += ';';
       break;
     case Value::Kind::Float: {
-      const double number = value.as_real() + 0.0;
+      const double number = value.as_real();
       return append_tagged(out, 'F',
                            htobe64(std::isnan(number) ? kCanonicalNaN : std::bit_cast<uint64_t>(number)));
     }

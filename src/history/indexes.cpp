@@ -52,7 +52,7 @@ std::vector<std::string> index_bodies(const target::Target& target, const TableS
   if (is_postgres && length > kLongestBtreeKey) {
     bodies.push_back(fmt::format("USING hash ({})", longest.second));
     // A btree finds these by their NULL key.
-    bodies.emplace_back("(_seq) WHERE _op = 'truncate'");
+    bodies.emplace_back(fmt::format("(_seq) WHERE {}", kIsMark));
   } else if (!parts.empty()) {
     bodies.push_back(fmt::format("({})", fmt::join(parts, ", ")));
   }

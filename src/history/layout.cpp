@@ -73,7 +73,7 @@ trail::TableDef recorded_part(const trail::TableDef& source, const params::MapSp
 bool may_fall_short(const ColumnType& source, const ColumnType& stored) {
   return source.fraction_digits > stored.fraction_digits || (source.keeps_offset && !stored.keeps_offset) ||
          (source.holds_far_times && !stored.holds_far_times) ||
-         (source.family == Family::Float && !stored.holds_non_finite);
+         (source.family == Family::Float && !(stored.holds_non_finite && stored.holds_negative_zero));
 }
 
 TableSchema wanted_table(const target::Target& target, const TableName& name,

@@ -20,7 +20,7 @@ uint64_t last_seq_at_csn(target::Target& target, const HistoryTable& table, cons
     const uint64_t middle = low + (high - low + 1) / 2;
     const std::vector<OwnedRow> next =
         select_rows(target, fmt::format("SELECT _seq, _csn FROM {} WHERE _seq BETWEEN {} AND {} AND "
-                                        "_op <> 'snapshot' AND _csn IS NOT NULL "
+                                        "_op NOT IN ('snapshot', 'gap') AND _csn IS NOT NULL "
                                         "ORDER BY _seq LIMIT 1",
                                         name, middle, high));
     if (!next.empty() && Csn(to_text(next[0][1])) <= csn) {
@@ -68,19 +68,6 @@ uint64_t last_seq_at_time(Snapshot& snapshot, Instant time) {
   return later - 1;
 }
 
-void require_loaded(target::Target& target, const HistoryTable& table, const Point& point) {
-  const std::vector<OwnedRow> load = select_rows(target, initial_load_sql(target.quote(table.name)));
-  if (load.empty()) return;
-  const Csn csn(to_text(load[0][0]));
-  const Value& stored = load[0][1];
-  const Instant time =
-      to_instant(stored.has_view() ? parse_date_time(stored.view()).value() : stored.as_date_time());
-  if (std::holds_alternative<Csn>(point) ? std::get<Csn>(point) >= csn : std::get<Instant>(point) >= time)
-    return;
-  fail(ExitCode::Data, "{} begins with a snapshot: it can answer from CSN {}, or from {}", table.name.text(),
-       csn.text(), to_iso(time));
-}
-
 }  // namespace
 
 uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point) {
@@ -89,7 +76,6 @@ uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point&
 }
 
 void require_unpruned(const Snapshot& snapshot, const HistoryTable& table, const Point& point) {
-  require_loaded(snapshot.target, table, point);
   if (const Csn* csn = std::get_if<Csn>(&point)) {
     if (table.pruning && !table.pruning->csn.empty() && *csn < Csn(table.pruning->csn))
       fail(ExitCode::Data, "{} has been pruned: it can answer for CSN {} and later", table.name.text(),

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "citus.h"
+#include "gaps.h"
 #include "partitions.h"
 #include "pruning_heads.h"
 #include "replay.h"
@@ -50,7 +51,7 @@ class Pruner {
     Replay replay(table, {.keeps_stamps = true});
     RecordReader reader(target_, table);
     uint64_t last_seq = 0;
-    reader.visit(0, last_seq_at(snapshot, table, point_),
+    reader.visit(0, before_open_gap(target_, table, last_seq_at(snapshot, table, point_)),
                  [&](const Record& record, const Definition& definition) {
                    replay.feed(record, definition);
                    ++plan.counts.removed_rows;

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "gaps.h"
 #include "replay.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/mapping/fit.h"
@@ -115,9 +116,8 @@ class Search {
     parameters.insert(parameters.end(), once.begin(), once.end());
     const std::string seqs = fmt::format(
         "SELECT _seq AS seq FROM {0} WHERE {1} UNION SELECT _seq + CASE WHEN _image = 'before' THEN 1 ELSE "
-        "-1 END FROM {0} WHERE _op = 'update' AND ({1}) UNION SELECT _seq FROM {0} WHERE {2} IS NULL AND _op "
-        "= 'truncate'",
-        target_.quote(table_.name), fmt::join(keys, " OR "), target_.quote(table_.slots[key_.front()]));
+        "-1 END FROM {0} WHERE _op = 'update' AND ({1}) UNION SELECT _seq FROM {0} WHERE {2}",
+        target_.quote(table_.name), fmt::join(keys, " OR "), marks_condition(target_, table_));
     const std::string counting = fmt::format("SELECT seq FROM ({}) found WHERE seq <= {}", seqs, last_seq_);
     // In each dialect, the form that uses the index even where there are no statistics.
     switch (target_.dialect()) {

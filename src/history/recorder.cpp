@@ -13,6 +13,7 @@ Op op_of(ChangeKind kind) {
     case ChangeKind::Insert: return Op::Insert;
     case ChangeKind::Update: return Op::Update;
     case ChangeKind::Delete: return Op::Delete;
+    case ChangeKind::Load: return Op::Load;
     default: return Op::Truncate;
   }
 }
@@ -74,7 +75,7 @@ Count Recorder::run(const Input& input, mapping::Output& output, mapping::Counts
     ++count;
   };
   if (change.before || change.old_key) add(true);
-  if (change.after || change.kind == ChangeKind::Truncate) add(false);
+  if (change.after || count == 0) add(false);
 
   const bool is_redefined = table_.confirmed_by != this && table_.definition != definition_;
   if (is_redefined) output.write({store_.definition_row(table_, definition_, output.arena())});

@@ -5,6 +5,7 @@
 
 #include "table_traits.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/value/number.h"
 #include "whole_values.h"
 
 namespace trailkeep::history {
@@ -35,14 +36,6 @@ void append_key_part(std::string& key, const Value& value) {
   }
 }
 
-// In every column that both know.
-bool agree(std::span<const Value> image, std::span<const Value> row) {
-  for (size_t i = 0; i < image.size(); ++i) {
-    if (!image[i].is_absent() && !row[i].is_absent() && !same_value(image[i], row[i])) return false;
-  }
-  return true;
-}
-
 bool has_slot(const Definition& definition, size_t slot) {
   return std::ranges::count(definition.columns, slot, &Definition::Column::slot) > 0;
 }
@@ -54,6 +47,7 @@ Replay::Replay(const HistoryTable& table, Options options)
       options_(std::move(options)),
       definition_(&table.definitions.front()),
       is_keyed_(!keys_may_repeat(table, *definition_)),
+      goes_by_spelling_(goes_by_spelling(table, *definition_)),
       filings_{table.matched_by(*definition_)},
       rows_(std::make_unique<Shelf>(kRowsMegabytes)),
       waiting_(kMovesMegabytes),
@@ -90,7 +84,9 @@ void Replay::feed(const Record& record, const Definition& definition) {
   switch (record.op) {
     case Op::Update: update(record, completes_update ? Image(before_) : Image(), after_); break;
     case Op::Delete: erase(record); break;
-    case Op::Truncate: truncate(record); break;
+    case Op::Truncate:
+    case Op::Load: truncate(record); break;
+    case Op::Gap: break;
     default: insert(record);
   }
   held_.reset();
@@ -121,6 +117,7 @@ void Replay::adopt(const Definition& definition) {
       definition.key != definition_->key || table_.matched_by(definition) != filings_.back();
   definition_ = &definition;
   is_keyed_ = !keys_may_repeat(table_, definition);
+  goes_by_spelling_ = goes_by_spelling(table_, definition);
   if (is_rekeyed) filings_.push_back(table_.matched_by(definition));
   if (is_rekeyed || !forgotten.empty()) refile(forgotten);
 }
@@ -225,6 +222,15 @@ bool Replay::key_of(Image image, size_t filing, std::string& key) const {
     is_whole &= !image[slot].is_absent();
   }
   return is_whole;
+}
+
+// In every column that both know.
+bool Replay::agree(Image image, Image row) const {
+  const auto same = goes_by_spelling_ ? same_spelling : same_value;
+  for (size_t i = 0; i < image.size(); ++i) {
+    if (!image[i].is_absent() && !row[i].is_absent() && !same(image[i], row[i])) return false;
+  }
+  return true;
 }
 
 // Takes in hand the first row under `prefix` that agrees with `likeness`.

@@ -44,6 +44,7 @@ class Replay {
 
   bool is_keyed() const { return is_keyed_; }
   bool key_of(Image image, size_t filing, std::string& key) const;
+  bool agree(Image image, Image row) const;
   bool load(Shelf& shelf, std::string_view prefix, Image likeness = {});
   bool find(Image before);
   bool find_among_equals(Image before, bool knows_key);
@@ -58,6 +59,7 @@ class Replay {
   Options options_;
   const Definition* definition_;
   bool is_keyed_;
+  bool goes_by_spelling_;
   // The slots by which rows are filed. A row that lacks part of the latest key stays under an earlier one.
   std::vector<std::vector<size_t>> filings_;
 

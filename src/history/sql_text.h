@@ -17,10 +17,7 @@ std::vector<OwnedRow> select_rows(target::Target& target, std::string_view sql,
 TableName name_beside(const target::Target& target, const TableName& table, std::string_view suffix,
                       bool must_differ = false);
 
-// Selects the _csn and _commit_time of the snapshot with which a table begins, if it does.
-inline std::string initial_load_sql(const std::string& table) {
-  return "SELECT _csn, _commit_time FROM " + table + " WHERE _seq = (SELECT min(_seq) FROM " + table +
-         ") AND _txid LIKE 'snapshot-%'";
-}
+// The rows that stand for no row of the source. All their columns are absent.
+inline constexpr std::string_view kIsMark = "_op IN ('truncate', 'load', 'gap')";
 
 }  // namespace trailkeep::history

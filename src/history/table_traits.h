@@ -11,4 +11,9 @@ bool has_its_own_source(const HistoryTable& table);
 // keyless table but its LOBs as key, so a key with only LOBs beside it may be no key.
 bool keys_may_repeat(const HistoryTable& table, const Definition& definition);
 
+// Whether 1.0 and 1.00, or 0 and -0, tell rows apart: where they have no key, and their source keeps spellings.
+inline bool goes_by_spelling(const HistoryTable& table, const Definition& definition) {
+  return keys_may_repeat(table, definition) && trail::is_from_our_extract(definition.source);
+}
+
 }  // namespace trailkeep::history

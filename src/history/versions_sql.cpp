@@ -12,8 +12,10 @@
 
 #include <algorithm>
 
+#include "gaps.h"
 #include "sql_text.h"
 #include "table_traits.h"
+#include "trailkeep/history/layout.h"
 
 namespace trailkeep::history {
 namespace {
@@ -25,11 +27,12 @@ using target::Dialect;
 constexpr const char* kVersionsSql = R"(WITH RECURSIVE
 _events AS (
   SELECT h._seq AS seq, h._csn AS csn, h._txid AS txid, h._commit_time AS committed, {key_values},
-    CASE WHEN h._op = 'truncate' THEN 'T' WHEN h._op = 'delete' THEN 'D' WHEN h._op <> 'update' THEN 'I'
+    CASE WHEN h._op IN ('truncate', 'load') THEN 'T' WHEN h._op = 'delete' THEN 'D' WHEN h._op <> 'update' THEN 'I'
       WHEN p._seq IS NULL OR NOT ({key_changes}) THEN 'U' WHEN h._image = 'before' THEN 'O' ELSE 'A' END AS kind,
-    sum(CASE WHEN h._op = 'truncate' THEN 1 ELSE 0 END) OVER (ORDER BY h._seq) AS era, {clock} AS clock
+    sum(CASE WHEN h._op IN ('truncate', 'load') THEN 1 ELSE 0 END) OVER (ORDER BY h._seq) AS era, {clock} AS clock
   FROM {table} h LEFT JOIN {table} p ON p._seq = h._seq + CASE WHEN h._image = 'before' THEN 1 ELSE -1 END
-    AND h._op = 'update' AND p._op = 'update' AND p._image <> h._image AND p._commit_time = h._commit_time),
+    AND h._op = 'update' AND p._op = 'update' AND p._image <> h._image AND p._commit_time = h._commit_time
+  WHERE h._op <> 'gap'),
 _openings AS (
   SELECT seq, kind, era, clock, {key}, lead(seq) OVER (PARTITION BY era, {key} ORDER BY seq) AS next_seq,
     CASE WHEN {keyed} AND (kind = 'I' OR kind = 'A' AND sum(CASE WHEN kind IN ('O', 'D') THEN 1 ELSE 0 END)
@@ -77,16 +80,31 @@ _lives AS (
   FROM _traced s JOIN {table} h ON h._seq = s.seq LEFT JOIN _truncates t ON t.era = s.era + 1
   WHERE s.seq > 0 WINDOW w AS (PARTITION BY s.life ORDER BY s.seq)){checked_step}
 SELECT v.life AS _row, v.valid_from AS _valid_from,
-  CASE WHEN v.valid_to < v.valid_from THEN v.valid_from ELSE v.valid_to END AS _valid_to, h._csn AS _from_csn,
-  z._csn AS _to_csn, v.seq AS _from_seq, v.to_seq AS _to_seq, {unknown} AS _unknown, {values}
-FROM {last_step} v JOIN {table} h ON h._seq = v.seq LEFT JOIN {table} z ON z._seq = v.to_seq
-WHERE {is_checked}v.kind NOT IN ('O', 'D') AND (z._seq IS NULL OR z._commit_time <> h._commit_time
+  CASE WHEN {valid_to} < v.valid_from THEN v.valid_from ELSE {valid_to} END AS _valid_to, h._csn AS _from_csn,
+  {to_csn} AS _to_csn, v.seq AS _from_seq, v.to_seq AS _to_seq, {unknown} AS _unknown, {values}
+FROM {last_step} v JOIN {table} h ON h._seq = v.seq LEFT JOIN {table} z ON z._seq = v.to_seq{gaps}
+WHERE {is_known}{is_checked}v.kind NOT IN ('O', 'D') AND (z._seq IS NULL OR z._commit_time <> h._commit_time
   OR coalesce(z._csn, '') <> coalesce(h._csn, '') OR coalesce(z._txid, '') <> coalesce(h._txid, '')))";
 
 // Where these rules could part from Replay's, the query fails. The sum makes it look at every row first.
 constexpr const char* kCheckedSql = R"(,
 _checked AS (
   SELECT v.*, sum(CASE {doubts} ELSE 0 END) OVER () AS doubts FROM _lives v JOIN {table} h ON h._seq = v.seq))";
+
+// A version ends where a gap begins, and none begins inside one. Its _to_seq stays, for the as-of functions.
+constexpr const char* kGapsJoin = R"(
+  LEFT JOIN ({}) g ON g.since_csn IS NOT NULL AND v.seq > g.first_seq AND (g.load_seq IS NULL OR v.seq < g.load_seq))";
+constexpr const char* kEndAtGap = "CASE WHEN g.since_csn IS NOT NULL AND (z._seq IS NULL OR z._csn > g.since_csn) THEN {} ELSE {} END";
+
+// No view can raise an error of its own, so this provokes one that quotes the reason. It depends on the
+// row `h`, or a planner would work it out ahead.
+std::string failure_sql(const target::Target& target, std::string_view reason) {
+  const char* error =
+      target.dialect() == Dialect::PostgreSql ? "CAST({} || substr(h._op, 1, 0) AS integer)"
+      : target.dialect() == Dialect::MySql    ? "~0 + length(concat({}, h._op))"
+                                              : "json_extract('0', {} || substr(h._op, 1, 0))";
+  return fmt::format(fmt::runtime(error), sql_literal(target, fmt::format("use trailkeep asof, because {}", reason)));
+}
 
 // Of a timestamp in _exact: how far its digits below a microsecond lie behind the opening quote.
 constexpr size_t kNanosecondOffset = std::string_view("YYYY-MM-DD:HH:MI:SS.FFFFFF").size();
@@ -122,8 +140,14 @@ class VersionsQuery {
     const std::string checked = doubts_.empty() ? ""
                                                 : fmt::format(fmt::runtime(kCheckedSql), arg("table", name_),
                                                               arg("doubts", joined(doubts_, "\n    ")));
+    const bool has_gaps = may_have_gaps(table_);
+    const auto end = [&](const char* at_gap, const char* otherwise) {
+      return has_gaps ? fmt::format(kEndAtGap, at_gap, otherwise) : otherwise;
+    };
     return fmt::format(
-        fmt::runtime(kVersionsSql), arg("table", name_), arg("key", joined(key_, ", ")),
+        fmt::runtime(kVersionsSql), arg("table", name_), arg("valid_to", end("g.since_time", "v.valid_to")),
+        arg("to_csn", end("g.since_csn", "z._csn")), arg("gaps", has_gaps ? fmt::format(kGapsJoin, gaps_sql(target_, table_)) : ""),
+        arg("is_known", has_gaps ? "(g.since_csn IS NULL OR h._csn <= g.since_csn) AND " : ""), arg("key", joined(key_, ", ")),
         arg("opening_key", "o." + joined(key_, ", o.")), arg("key_values", joined(key_values_, ", ")),
         arg("key_changes", joined(key_changes_, " OR ")),
         arg("keyed", keys_may_repeat(table_, definition_) ? "1 = 0" : "1 = 1"), arg("checked_step", checked),
@@ -169,21 +193,36 @@ class VersionsQuery {
                        position(fmt::format("{}._absent", row), json_name(column)));
   }
 
+  // What tells equal numbers apart, and NaN from NULL where only _exact has it. Empty if nothing is needed.
+  std::string spelling(std::string_view row, const Definition::Column& column, const ColumnType& stored) const {
+    const bool is_float = column.type.family == ColumnType::Family::Float;
+    if (!goes_by_spelling(table_, definition_) || (!is_float && column.type.family != ColumnType::Family::Decimal))
+      return "";
+    if (target_.dialect() == Dialect::PostgreSql) return fmt::format("{}.{}::text", row, target_.quote(column.name));
+    return may_fall_short(column.type, stored) ? exact_part(row, column, 0, 2) : "";
+  }
+
+  // Of the column's text in _exact; NULL if it has none.
+  std::string exact_part(std::string_view row, const Definition::Column& column, size_t offset, int length) const {
+    const std::string exact = fmt::format("{}._exact", row);
+    const std::string opening = json_name(column) + ":\"";
+    return fmt::format("substr({}, nullif({}, 0) + length({}) + {}, {})", exact, position(exact, opening),
+                       sql_literal(target_, opening), offset, length);
+  }
+
   // The column as SQL can compare it: where the stored value is too coarse or too fine, in other terms.
   std::vector<std::string> comparable(std::string_view row, const Definition::Column& column) const {
     const std::string value = fmt::format("{}.{}", row, target_.quote(column.name));
     const auto& columns = table_.schema->columns;
     const auto stored = std::ranges::find(columns, column.name, &TargetColumn::name);
     if (stored == columns.end()) return {value};
+    if (const std::string spelt = spelling(row, column, stored->type); !spelt.empty()) return {value, spelt};
     if (column.type.family == ColumnType::Family::Time ||
         column.type.fraction_digits <= stored->type.fraction_digits)
       return {value};
-    const std::string exact = fmt::format("{}._exact", row);
-    const std::string opening = json_name(column) + ":\"";
-    return {value,
-            fmt::format("coalesce(substr({}, nullif({}, 0) + length({}) + {}, {}), '{}')", exact,
-                        position(exact, opening), sql_literal(target_, opening), kNanosecondOffset,
-                        column.type.fraction_digits - 6, std::string(column.type.fraction_digits - 6, '0'))};
+    const int digits = column.type.fraction_digits - 6;
+    return {value, fmt::format("coalesce({}, '{}')", exact_part(row, column, kNanosecondOffset, digits),
+                               std::string(digits, '0'))};
   }
 
   void add_key(const Definition::Column& column) {
@@ -213,15 +252,8 @@ class VersionsQuery {
                                    sql_literal(target_, "," + column.name)));
   }
 
-  // No view can raise an error of its own, so this provokes one that quotes the reason. It depends on the
-  // row, or a planner would work it out ahead.
   void doubt(std::string_view condition, std::string_view reason) {
-    const std::string text = sql_literal(target_, fmt::format("use trailkeep asof, because {}", reason));
-    const char* error =
-        target_.dialect() == Dialect::PostgreSql ? "CAST({} || substr(h._op, 1, 0) AS integer)"
-        : target_.dialect() == Dialect::MySql    ? "~0 + length(concat({}, h._op))"
-                                                 : "json_extract('0', {} || substr(h._op, 1, 0))";
-    doubts_.push_back(fmt::format("WHEN {} THEN {}", condition, fmt::format(fmt::runtime(error), text)));
+    doubts_.push_back(fmt::format("WHEN {} THEN {}", condition, failure_sql(target_, reason)));
   }
 
   // An update's after row has all that its before row has.
@@ -302,8 +334,12 @@ std::string current_sql(const target::Target& target, const HistoryTable& table,
   std::string columns;
   for (const Definition::Column& column : VersionsQuery::columns_in_view(table))
     columns += ", " + target.quote(column.name);
-  return fmt::format("SELECT _valid_from, _from_csn, _unknown{} FROM {} WHERE _to_seq IS NULL", columns,
-                     versions_view);
+  const std::string has_no_open_gap = fmt::format(
+      "coalesce((SELECT CASE WHEN h._op = 'gap' THEN {} ELSE 0 END FROM {} h WHERE h._seq = "
+      "(SELECT max(_seq) FROM {} WHERE {} AND _op <> 'truncate')), 0) = 0 AND ",
+      failure_sql(target, "the history ends in a gap"), target.quote(table.name), target.quote(table.name), marks_condition(target, table));
+  return fmt::format("SELECT _valid_from, _from_csn, _unknown{} FROM {} WHERE {}_to_seq IS NULL", columns,
+                     versions_view, may_have_gaps(table) ? has_no_open_gap : "");
 }
 
 }  // namespace trailkeep::history

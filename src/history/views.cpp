@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "citus.h"
+#include "gaps.h"
 #include "sql_text.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/log.h"
@@ -35,11 +36,15 @@ std::string csn_rank(std::string_view csn) {
 
 constexpr std::string_view kRaisePruned = "RAISE 'the history up to that point has been pruned'";
 
-std::string refuse_before_load(const target::Target& target, const HistoryTable& table,
-                               std::string_view is_later) {
+// Once _cut is set. `is_past` holds if the point lies past the gap's beginning.
+std::string refuse_in_gap(const target::Target& target, const HistoryTable& table, std::string_view is_past) {
+  if (!may_have_gaps(table)) return "";
   return fmt::format(R"(
-  IF EXISTS (SELECT FROM ({}) _load WHERE {}) THEN RAISE 'the history begins later, with a snapshot'; END IF;)",
-                     initial_load_sql(target.quote(table.name)), is_later);
+  FOR _gap IN SELECT * FROM ({}) _gaps WHERE load_seq IS NULL OR load_seq >= _cut LOOP
+    IF _gap.since_csn IS NULL THEN RAISE 'the history begins later, with a snapshot'; END IF;
+    IF {} THEN RAISE 'the history has a gap after CSN %, because %', _gap.since_csn, _gap.cause; END IF;
+  END LOOP;)",
+                     gaps_sql(target, table), is_past);
 }
 
 // Each of these sets _cut to the first _seq that does not count, if there is one.
@@ -51,10 +56,10 @@ std::string cut_at_csn(const target::Target& target, const HistoryTable& table) 
           : "false";
   const std::string is_later = fmt::format("{} > {}", csn_rank("_csn"), csn);
   return fmt::format(R"(
-  IF {} THEN {}; END IF;{}
-  SELECT min(_seq) INTO _cut FROM {} WHERE _op <> 'snapshot' AND {};)",
-                     is_pruned, kRaisePruned, refuse_before_load(target, table, is_later),
-                     target.quote(table.name), is_later);
+  IF {} THEN {}; END IF;
+  SELECT min(_seq) INTO _cut FROM {} WHERE _op NOT IN ('snapshot', 'gap') AND {};{})",
+                     is_pruned, kRaisePruned, target.quote(table.name), is_later,
+                     refuse_in_gap(target, table, csn + " > " + csn_rank("_gap.since_csn")));
 }
 
 // As in point.cpp. The tables that the group will have are not known yet, so they are looked up each time.
@@ -65,7 +70,7 @@ std::string cut_at_time(const target::Target& target, const HistoryTable& table)
   SELECT o.group_name INTO STRICT _group FROM {owners} o WHERE o.table_name = {table};
   IF to_regclass({prunings_text}) IS NOT NULL THEN
     IF EXISTS (SELECT FROM {prunings} p WHERE p.group_name = _group AND p.latest_commit > $1) THEN {raise}; END IF;
-  END IF;{load}
+  END IF;
   FOR _seal IN SELECT s.table_name, s.first_seq, s.last_seq FROM {seals} s
       WHERE s.group_name = _group AND s.kind = 'rows' AND s.latest_time > $1 ORDER BY s.first_seq LOOP
     EXIT WHEN _seal.first_seq > _cut;
@@ -74,11 +79,11 @@ std::string cut_at_time(const target::Target& target, const HistoryTable& table)
     IF _table IS NULL THEN RAISE 'history table % has been dropped', _seal.table_name; END IF;
     EXECUTE format('SELECT least(min(_seq), $2, $3) FROM %s WHERE _seq BETWEEN $1 AND $2 AND _commit_time > $4',
       _table) INTO _cut USING _seal.first_seq, _seal.last_seq, _cut, $1;
-  END LOOP;)",
+  END LOOP;{gaps})",
                      arg("owners", target.quote(target.own_table("history_tables"))),
                      arg("seals", target.quote(target.own_table("history_seals"))), arg("prunings", prunings),
                      arg("prunings_text", sql_literal(target, prunings)), arg("raise", kRaisePruned),
-                     arg("load", refuse_before_load(target, table, "_commit_time > $1")),
+                     arg("gaps", refuse_in_gap(target, table, "$1 > _gap.since_time")),
                      arg("table", sql_literal(target, table.name.text())));
 }
 
@@ -86,7 +91,7 @@ std::string as_of_function(const target::Target& target, const TableName& stem, 
                            std::string_view find_cut) {
   const std::string versions = target.quote(with_suffix(stem, kVersions));
   const std::string body = fmt::format(R"(
-DECLARE _cut bigint; _group text; _seal record; _table regclass;
+DECLARE _cut bigint; _group text; _seal record; _gap record; _table regclass;
 BEGIN{}
   _cut := coalesce(_cut, 9223372036854775807);
   RETURN QUERY SELECT * FROM {} WHERE _from_seq < _cut AND (_to_seq IS NULL OR _to_seq >= _cut);

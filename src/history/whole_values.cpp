@@ -71,7 +71,7 @@ DateTime usual_spelling(DateTime time, const ColumnType& source) {
 bool is_kept_whole(const Value& whole, const ColumnType& stored) {
   if (whole.kind() == Value::Kind::Float) {
     const double number = whole.as_real();
-    return std::isfinite(number) && (number != 0 || !std::signbit(number));
+    return (std::isfinite(number) || stored.holds_non_finite) && (number != 0 || !std::signbit(number));
   }
   if (whole.kind() != Value::Kind::DateTime) return false;
   const DateTime time = whole.as_date_time();
@@ -81,7 +81,7 @@ bool is_kept_whole(const Value& whole, const ColumnType& stored) {
 
 Value storable_part(const Value& whole, const ColumnType& stored) {
   if (whole.kind() == Value::Kind::Float) {
-    return std::isfinite(whole.as_real()) ? Value::real(whole.as_real() + 0.0, whole.is_single())
+    return std::isfinite(whole.as_real()) || stored.holds_non_finite ? Value::real(whole.as_real() + 0.0, whole.is_single())
                                           : Value::null();
   }
   if (whole.kind() == Value::Kind::DateTime)

@@ -119,6 +119,7 @@ class ColumnResolver {
     ColumnList& key = result_.key.columns;
     key = named_key();
     if (key.empty()) key = declared_key();
+    if (map_.key_columns.empty() && is_beside_source_key(key)) key = key_of_source();
     if (key.empty()) key = key_of_source();
     if (key.empty()) {
       fail(ExitCode::Config, "{}: {} has no key that the source fills; name one with keycols",
@@ -149,6 +150,20 @@ class ColumnResolver {
     if (usable(target_.primary_key)) return target_.primary_key;
     const auto found = std::ranges::find_if(target_.unique_keys, usable);
     return found == target_.unique_keys.end() ? ColumnList() : *found;
+  }
+
+  // PostgreSQL logs the old values of a table's replica identity alone, so another key may not find the row.
+  bool is_beside_source_key(const ColumnList& key) const {
+    const trail::TableDef& source = *scope_.source;
+    if (!trail::is_from_our_extract(source) || !has_real_key(source)) return false;
+    for (size_t i = 0; i < source.columns.size(); ++i) {
+      if (source.columns[i].key && std::ranges::count(result_.sources, std::optional(i), &ColumnSource::column) == 0)
+        return false;
+    }
+    // A computed part, such as the source's name, may be what tells rows apart here.
+    const auto is_copied = [&](uint16_t i) { return result_.sources[i].column.has_value(); };
+    return std::ranges::all_of(key, is_copied) &&
+           std::ranges::any_of(key, [&](uint16_t i) { return !source.columns[*result_.sources[i].column].key; });
   }
 
   // The source's key if all of it is copied. Otherwise, every column that is copied and that a trail logs.

@@ -40,6 +40,12 @@ std::string escape_nul(std::string_view text, bool backslashes_too) {
   return escaped;
 }
 
+// PostgreSQL's "char", which spells a byte above 127 as in \377.
+bool is_escaped_byte(std::string_view text, const ColumnType& type) {
+  return type.takes_octal_escape && text.size() == 4 && (text.starts_with("\\2") || text.starts_with("\\3")) &&
+         text.find_first_not_of("01234567", 1) == std::string_view::npos;
+}
+
 Value fit_bytes(const Value& value, const ColumnType& type, Arena& arena) {
   if (value.kind() != Kind::Bytes && value.kind() != Kind::Text)
     reject_value("the value is not bytes or text");
@@ -225,7 +231,7 @@ Value Fitter::fit_text(const Value& value, const ColumnType& type, Arena& arena,
                      "writes it as \\x00");
     }
   }
-  if (type.max_length != 0 && text.size() > type.max_length) {
+  if (type.max_length != 0 && text.size() > type.max_length && !is_escaped_byte(text, type)) {
     if (type.length_in_bytes) reject_length(text.size(), "bytes");
     if (const size_t length = count_characters(text); length > type.max_length)
       reject_length(length, "characters");

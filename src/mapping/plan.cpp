@@ -10,6 +10,7 @@
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/mapping/selection.h"
+#include "trailkeep/value/number.h"
 
 namespace trailkeep::mapping {
 namespace {
@@ -18,6 +19,8 @@ using ChangeKind = trail::Change::Kind;
 using WriteKind = RowWrite::Kind;
 using Side = Images::Side;
 using Befores = params::MapSpec::Befores;
+
+constexpr std::string_view kLogWholeRows = "give the source's table REPLICA IDENTITY FULL, or the map other keycols";
 
 // Maps changes to a table that the user owns, as GoldenGate's Replicat does.
 class TablePlan final : public Plan {
@@ -33,7 +36,7 @@ class TablePlan final : public Plan {
         images_(scope_),
         fitter_(*environment.group, source.time_zone),
         splits_replica_(!scope_.range_columns.empty() && !only_inserts(map)),
-        source_has_key_(has_real_key(source)) {}
+        null_key_is_in_doubt_(has_real_key(source) && !trail::is_from_our_extract(source)) {}
 
   PlanOutline outline() const { return outline_of(scope_, columns_, target_); }
 
@@ -166,9 +169,9 @@ class TablePlan final : public Plan {
       if (values[i].is_present()) continue;
       if (values[i].is_absent() || column.not_null || std::ranges::count(target_.primary_key, key[i]) > 0) {
         reject_value("key column {} is {}, so the row cannot be found; {}", column.name,
-                     values[i].is_absent() ? "not in the trail" : "NULL", kLogTheKey);
+                     values[i].is_absent() ? "not in the trail" : "NULL", trail::is_from_our_extract(*scope_.source) ? kLogWholeRows : kLogTheKey);
       }
-      row.key_in_doubt |= source_has_key_ && in_source_key;
+      row.key_in_doubt |= null_key_is_in_doubt_ && in_source_key;
     }
     row.write.key_values = values.data();
   }
@@ -184,7 +187,7 @@ class TablePlan final : public Plan {
       Value& value = values[key[i]];
       row.new_key_is_guarded &= !(value.is_absent() ? row.write.key_values[i] : value).is_null();
       if (value.is_absent() || same_value(value, row.write.key_values[i])) {
-        if (!columns_.key_is_whole_row) value = Value();
+        if (!columns_.key_is_whole_row && same_spelling(value, row.write.key_values[i])) value = Value();
       } else {
         row.changes_key = true;
         row.may_have_to_wait = !columns_.key_is_whole_row || columns_.key.unique;
@@ -238,7 +241,7 @@ class TablePlan final : public Plan {
   Images images_;
   Fitter fitter_;
   bool splits_replica_;
-  bool source_has_key_;
+  bool null_key_is_in_doubt_;
 
   // Of the current call.
   const Input* input_ = nullptr;

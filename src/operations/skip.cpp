@@ -82,7 +82,7 @@ class Skipper {
   void keep_changes(const trail::Transaction& transaction) {
     stopped_.reader.restart_transaction();
     while (const trail::Change* change = stopped_.reader.next_change()) {
-      if (change->kind != trail::Change::Kind::Ddl) keep(*change, transaction);
+      if (change->kind != trail::Change::Kind::Ddl && !change->is_mark()) keep(*change, transaction);
       if (waiting_bytes_ >= kExceptionBytesPerWrite) flush();
     }
     flush();

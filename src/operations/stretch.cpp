@@ -21,7 +21,7 @@ void Stretch::add(const trail::Transaction& transaction, trail::Reader& reader) 
   if (!first_csn_) first_csn_ = transaction.csn;
   if (transaction.csn) last_csn_ = transaction.csn;
   while (const trail::Change* change = reader.next_change()) {
-    if (change->kind == trail::Change::Kind::Ddl) continue;
+    if (change->kind == trail::Change::Kind::Ddl || change->is_mark()) continue;
     ++changes_;
     if (change->table != nullptr) ++changes_by_table_[change->table->name];
   }

@@ -130,7 +130,7 @@ class RowSqlBuilder {
     if (!id.empty())
       out_.sql << " WHERE (" << id << ") = (SELECT " << id << " FROM " << table_.only << table_.quoted;
     where_key();
-    in_storage_order();
+    in_storage_order(true);
     out_.sql << (id.empty() ? " LIMIT 1" : " LIMIT 1)");
   }
 
@@ -153,8 +153,30 @@ class RowSqlBuilder {
     }
   }
 
-  void in_storage_order() {
-    if (!table_.storage_order.empty()) out_.sql << " ORDER BY " << table_.storage_order;
+  // Of rows that `=` cannot tell apart, as with 1.0 and 1.00 or 0 and -0, those that are spelt as the key.
+  void prefer_spelling_of_key() {
+    using Family = ColumnType::Family;
+    for (size_t i = 0; i < row_.key->columns.size(); ++i) {
+      const uint16_t column = row_.key->columns[i];
+      const ColumnType& type = table_.columns[column].type;
+      const bool is_postgres = dialect_ == Dialect::PostgreSql;
+      const bool keeps_spelling = (type.family == Family::Decimal && !type.scale && !type.stored_as_float) ||
+                                  (type.family == Family::Float && is_postgres);
+      if (!keeps_spelling || row_.key_values[i].is_null()) continue;
+      out_.sql << table_.sql[column].name << (is_postgres ? "::text = " : " = ");
+      out_.sql.parameter(&type);
+      out_.slots.push_back({true, static_cast<uint16_t>(i)});
+      if (is_postgres)
+        out_.sql << (type.family == Family::Decimal ? "::numeric" : type.bits == 32 ? "::float4" : "::float8") << "::text";
+      out_.sql << " DESC, ";
+    }
+  }
+
+  void in_storage_order(bool spelling_first = false) {
+    if (table_.storage_order.empty()) return;
+    out_.sql << " ORDER BY ";
+    if (spelling_first) prefer_spelling_of_key();
+    out_.sql << table_.storage_order;
   }
 
   const Table& table_;

@@ -48,6 +48,8 @@ std::string_view operation_name(uint8_t io_type) {
     case io::kKeyUpdate:
     case io::kUnifiedKeyUpdate: return "PK UPDATE";
     case io::kTruncate: return "TRUNCATE";
+    case io::kLoad: return "LOAD";
+    case io::kGap: return "GAP";
     default: break;
   }
   static const auto kOthers = [] {

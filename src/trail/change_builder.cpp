@@ -22,6 +22,8 @@ std::optional<Change::Kind> kind_of_record(const Record& record) {
     case io::kTruncate: return Change::Kind::Truncate;
     case io::kLobPiece: return Change::Kind::LobPiece;
     case io::kDdl: return Change::Kind::Ddl;
+    case io::kLoad: return record.extension.is_snapshot ? std::optional(Change::Kind::Load) : std::nullopt;
+    case io::kGap: return record.extension.is_snapshot ? std::optional(Change::Kind::Gap) : std::nullopt;
     default: return std::nullopt;
   }
 }
@@ -32,6 +34,7 @@ void describe_record(const Record& record, RecordInfo& info) {
   info.transaction_indicator = record.byte(head::kIndicator);
   info.data_length = static_cast<uint32_t>(record.data.size());
   info.is_snapshot = record.extension.is_snapshot;
+  info.is_in_gap = record.extension.is_in_gap;
   info.commit_time = record.time().value_or(Instant());
   info.log_position = record.number<uint64_t>(head::kLogPosition);
   info.log_rba = record.number<uint32_t>(head::kLogRba);
@@ -174,7 +177,7 @@ const Change* ChangeBuilder::add(Record& record) {
     change_.problem = "a LOB value in records of its own is not supported";
   } else if (problem) {
     refuse(problem);
-  } else if (kind != Change::Kind::Truncate) {
+  } else if (kind != Change::Kind::Truncate && !change_.is_mark()) {
     split_images(record);
   }
   return &change_;

@@ -110,6 +110,7 @@ Follower::Resumed Follower::walk_to(const Cursor& cursor) {
     return Resumed::AtStartOfReplacedFile;
   }
   if (const uint64_t size = file_->size(); size < rba) {
+    if (!cursor.file_identity.empty() && pass_unsynced_tail(size)) return Resumed::AtCursor;
     facts.fail_at(rba,
                   cursor.file_identity.empty()
                       ? fmt::format("past the end of the file, which has {} bytes", size)
@@ -129,6 +130,27 @@ Follower::Resumed Follower::walk_to(const Cursor& cursor) {
   if (file_->position() == rba && file_->last_record_hash() == cursor.last_record_hash)
     return Resumed::AtCursor;
   return file_->go_back(facts.header.bytes.size()) ? Resumed::AtStartOfReplacedFile : Resumed::Waiting;
+}
+
+// Readers run ahead of our extract's sync, so a power cut may take what they have read. Its next file then
+// says from where it writes all again; if this file still reaches there, the next has all that is new.
+bool Follower::pass_unsynced_tail(uint64_t size) {
+  const std::string path = file_->facts()->path;
+  Record record;
+  if (file_->next(record) != TrailFile::Next::Record || !record.extension.is_present) return false;
+  std::unique_ptr<TrailFile> next = open(file_->facts()->seqno + 1);
+  if (!next) {
+    fail(ExitCode::Temporary,
+         "{} is truncated, as by a power cut; waiting for its extract to write the rest again", path);
+  }
+  if (next->next(record) != TrailFile::Next::Record || !record.is_restart()) return false;
+  const auto repeats_from = record.number<uint64_t>(head::kLogPosition);
+  if (repeats_from == 0 || size < repeats_from || !next->go_back(next->facts()->header.bytes.size()))
+    return false;
+  log::warn("{} lost its end before that was synced; going on in {}, which repeats it", path,
+            next->facts()->path);
+  file_ = std::move(next);
+  return true;
 }
 
 // A position that a person chose must lie between transactions.

@@ -55,6 +55,7 @@ class Follower {
   bool copy_may_be_under_way();
   [[noreturn]] void fail_unreadable(uint32_t seqno);
   Resumed walk_to(const Cursor& cursor);
+  bool pass_unsynced_tail(uint64_t size);
   void check_start(uint64_t rba);
   std::optional<uint64_t> next_transaction_start();
   Step go_on(TrailFile::Next next, Record& record, const Transaction& latest);

@@ -154,7 +154,8 @@ class Reader::State {
     ++transaction_.records;
     // A record with an impossible time is refused only if its table is mapped, so it must not date the rest.
     if (transaction_.commit_time == Instant()) transaction_.commit_time = record.time().value_or(Instant());
-    if (record.table.definition && record.io_type() != io::kDdl) note_table(record.table.definition);
+    if (record.table.definition && record.io_type() != io::kDdl && record.io_type() != io::kGap)
+      note_table(record.table.definition);
     if (record.ends_transaction()) finish();
     return !open_;
   }

@@ -23,6 +23,7 @@ constexpr char kToken = 'k';
 constexpr std::string_view kMark = "TK";
 constexpr char kThisVersion = 1;
 constexpr size_t kVersion = 2, kFlags = 3, kEarlierBytes = 4, kBytes = 12;
+constexpr int kSnapshotFlag = 1, kGapFlag = 2;
 }  // namespace own
 
 // `bytes` runs from the start of a record to the end of its checksum.
@@ -102,7 +103,8 @@ Framing split_record(std::string_view bytes, ByteOrder order, Record& record) {
     if (id == own::kToken && length >= own::kBytes && value.starts_with(own::kMark)) {
       if (value[own::kVersion] != own::kThisVersion)
         return bad_framing("the record is damaged, or has a later extension; use a later trailkeep");
-      record.extension = {true, (value[own::kFlags] & 1) != 0,
+      record.extension = {true, (value[own::kFlags] & own::kSnapshotFlag) != 0,
+                          (value[own::kFlags] & own::kGapFlag) != 0,
                           load<uint32_t>(value.data() + own::kEarlierBytes, order)};
     }
   }
@@ -151,8 +153,15 @@ SystemTokens read_system_tokens(const Record& record) {
   return found;
 }
 
-NewRecord::NewRecord(ByteOrder byte_order, uint8_t io_type, Instant time)
-    : order(byte_order), head(head::kTable + 1, '\0') {
+NewRecord::NewRecord(ByteOrder byte_order, uint8_t io_type, Instant time) : order(byte_order) {
+  reset(io_type, time);
+}
+
+void NewRecord::reset(uint8_t io_type, Instant time) {
+  head.assign(head::kTable + 1, '\0');
+  if (data.capacity() > kMaxRecordBytes) std::string().swap(data);
+  for (std::string* part : {&data, &system_tokens, &user_tokens}) part->clear();
+  extension = {};
   head[0] = 'E';
   set(head::kImage, 'A');
   set(head::kIoType, io_type);
@@ -238,7 +247,8 @@ void NewRecord::append_part(std::string& out, size_t from, size_t length) const 
   if (!user_tokens.empty() && is_last) put_token(out, 'U', user_tokens, order);
   if (extension.is_present) {
     std::array<char, own::kBytes> token{own::kMark[0], own::kMark[1], own::kThisVersion,
-                                        extension.is_snapshot ? '\1' : '\0'};
+                                        static_cast<char>((extension.is_snapshot ? own::kSnapshotFlag : 0) |
+                                                          (extension.is_in_gap ? own::kGapFlag : 0))};
     store<uint32_t>(token.data() + own::kEarlierBytes, from, order);
     put_token(out, own::kToken, {token.data(), token.size()}, order);
     const std::string_view so_far = std::string_view(out).substr(start);

@@ -23,7 +23,10 @@ inline constexpr uint8_t kRestartOk = 151;
 inline constexpr uint8_t kRecoveryEnd = 152;
 inline constexpr uint8_t kDdl = 160;
 inline constexpr uint8_t kMetadata = 170;
-inline constexpr uint8_t kRowPiece = 250;  // ours
+// Ours.
+inline constexpr uint8_t kRowPiece = 250;
+inline constexpr uint8_t kLoad = 251;
+inline constexpr uint8_t kGap = 252;
 }  // namespace io
 
 // Offsets in a record's header, the value of its H token.
@@ -65,6 +68,7 @@ inline uint8_t transaction_indicator(bool first, bool last) {
 struct Extension {
   bool is_present = false;
   bool is_snapshot = false;
+  bool is_in_gap = false;
   uint32_t earlier_bytes = 0;  // of the row's data, in the pieces before this record
 };
 
@@ -147,6 +151,8 @@ struct NewRecord {
   // Has the header, data and user tokens of `record`.
   explicit NewRecord(const Record& record);
 
+  // As if it were made anew, but it keeps its room.
+  void reset(uint8_t io_type, Instant time);
   void set(size_t offset, uint8_t value) { head[offset] = static_cast<char>(value); }
   void name_table(std::string_view name);
   void index_table(uint16_t index);

@@ -38,11 +38,6 @@ std::optional<uint64_t> bits_of_integer(std::string_view digits, int unused_bits
 }
 
 std::string encode_integer(const Value& value, int scale, const ColumnLayout& layout, Arena& arena) {
-  if (value.kind() == Value::Kind::Decimal && value.as_decimal().scale == scale && !layout.is_unsigned) {
-    const int64_t beyond = value.as_decimal().coefficient >> (8 * layout.width - 1);
-    if (beyond == 0 || beyond == -1)
-      return big_endian(static_cast<uint64_t>(value.as_decimal().coefficient), layout.width);
-  }
   const Value exact = exact_number_of(value, arena);
   if (!is_finite(exact)) reject_value("the number is not finite");
   const Value scaled = rescale(exact, scale, arena);
@@ -110,14 +105,12 @@ std::string RowEncoder::in_charset(const TableDef& table, const ColumnDef& colum
   return std::string(utf8);
 }
 
-std::string RowEncoder::bytes_of(const TableDef& table, const ColumnDef& column, const Value& value) {
+std::string RowEncoder::bytes_of(const TableDef& table, const ColumnDef& column, ColumnLayout layout,
+                                 const Value& value) {
   using Form = ColumnLayout::Form;
-  const ColumnLayout layout = layout_of(column);
   if (value.is_null()) return null_filler(column, layout);
   if (layout.form == Form::Integer) return encode_integer(value, column.scale, layout, arena_);
   if (layout.form == Form::Float) return encode_float(value, layout);
-
-  if (value.kind() == Value::Kind::Bytes && layout.counted) return counted(value.view(), order_);
 
   std::string bytes;
   if (value.kind() == Value::Kind::Bytes || layout.form == Form::Bytes) {
@@ -137,16 +130,46 @@ std::string RowEncoder::bytes_of(const TableDef& table, const ColumnDef& column,
   return layout.counted ? counted(bytes, order_) : bytes;
 }
 
-std::string RowEncoder::encode(const TableDef& table, std::span<const Value> row) {
+// The usual cells, with no copy on the way. False for any other.
+inline bool RowEncoder::append_as_it_is(std::string& list, size_t index, int scale, ColumnLayout layout,
+                                        const Value& value) const {
+  using Form = ColumnLayout::Form;
+  constexpr size_t kHeadBytes = 6;
+  std::array<char, kHeadBytes + sizeof(uint64_t)> front{};
+  size_t more = 0;
+  std::string_view rest;
+  if (layout.form == Form::Integer) {
+    if (value.kind() != Value::Kind::Decimal || value.as_decimal().scale != scale || layout.is_unsigned)
+      return false;
+    const int64_t number = value.as_decimal().coefficient;
+    if (const int64_t beyond = number >> (8 * layout.width - 1); beyond != 0 && beyond != -1) return false;
+    store<uint64_t>(front.data() + kHeadBytes, static_cast<uint64_t>(number) << (64 - 8 * layout.width),
+                    ByteOrder::Big);
+    more = layout.width;
+  } else {
+    if (value.kind() != Value::Kind::Bytes || layout.form == Form::Float ||
+        value.view().size() + 2 > kLongestShortCell)
+      return false;
+    rest = value.view();
+    store<uint16_t>(front.data() + kHeadBytes, rest.size(), order_);
+    more = layout.counted ? 2 : 0;
+  }
+  store<uint16_t>(front.data(), index, order_);
+  store<uint16_t>(front.data() + 2, 2 + more + rest.size(), order_);
+  list.append(front.data(), kHeadBytes + more);
+  if (!rest.empty()) list += rest;
+  return true;
+}
+
+void RowEncoder::append(std::string& list, const TableDef& table, std::span<const ColumnLayout> layouts,
+                        std::span<const Value> row) {
   if (row.size() != table.columns.size())
     fail(ExitCode::Bug, "{}: not one value for each column", table.name);
   arena_.clear();
-  std::string list;
-  list.reserve(32 * row.size());
   for (size_t i = 0; i < row.size(); ++i) {
-    if (row[i].is_absent()) continue;
+    if (row[i].is_absent() || append_as_it_is(list, i, table.columns[i].scale, layouts[i], row[i])) continue;
     try {
-      const std::string bytes = bytes_of(table, table.columns[i], row[i]);
+      const std::string bytes = bytes_of(table, table.columns[i], layouts[i], row[i]);
       put<uint16_t>(list, i, order_);
       if (bytes.size() <= kLongestShortCell) {
         put<uint16_t>(list, bytes.size() + 2, order_);
@@ -161,7 +184,6 @@ std::string RowEncoder::encode(const TableDef& table, std::span<const Value> row
       throw error.within("column " + table.columns[i].name);
     }
   }
-  return list;
 }
 
 }  // namespace trailkeep::trail

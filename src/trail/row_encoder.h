@@ -15,11 +15,15 @@ class RowEncoder {
  public:
   explicit RowEncoder(ByteOrder order) : order_(order) {}
 
-  // Throws a RowError that names the column.
-  std::string encode(const TableDef& table, std::span<const Value> row);
+  // With the layout of each column. Throws a RowError that names the column.
+  void append(std::string& list, const TableDef& table, std::span<const ColumnLayout> layouts,
+              std::span<const Value> row);
 
  private:
-  std::string bytes_of(const TableDef& table, const ColumnDef& column, const Value& value);
+  bool append_as_it_is(std::string& list, size_t index, int scale, ColumnLayout layout,
+                       const Value& value) const;
+  std::string bytes_of(const TableDef& table, const ColumnDef& column, ColumnLayout layout,
+                       const Value& value);
   std::string in_charset(const TableDef& table, const ColumnDef& column, std::string_view utf8);
 
   ByteOrder order_;

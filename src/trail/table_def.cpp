@@ -129,6 +129,10 @@ ColumnType type_of(const ColumnDef& column) {
   return {};
 }
 
+bool is_from_our_extract(const TableDef& table) {
+  return !table.columns.empty() && !table.columns.front().native_name.empty();
+}
+
 bool may_be_lob(const ColumnDef& column) {
   const ColumnLayout layout = layout_of(column);
   if (layout.form == ColumnLayout::Form::Assumed) return assumed_may_be_lob(column);

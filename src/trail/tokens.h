@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -36,8 +37,9 @@ void store(char* bytes, uint64_t number, ByteOrder order) {
 
 template <typename Unsigned>
 void put(std::string& out, uint64_t number, ByteOrder order) {
-  out.resize(out.size() + sizeof(Unsigned));
-  store<Unsigned>(out.data() + out.size() - sizeof(Unsigned), number, order);
+  std::array<char, sizeof(Unsigned)> bytes{};
+  store<Unsigned>(bytes.data(), number, order);
+  out.append(bytes.data(), bytes.size());
 }
 
 inline void put_counted(std::string& out, std::string_view bytes, ByteOrder order) {

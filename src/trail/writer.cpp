@@ -1,6 +1,7 @@
 #include "trailkeep/trail/writer.h"
 
 #include <algorithm>
+#include <array>
 #include <list>
 
 #include "file_writer.h"
@@ -40,22 +41,24 @@ class Writer::State {
 
   void add(const NewChange& change) {
     if (!open_) fail(ExitCode::Bug, "a change was added to a trail outside a transaction");
-    const TableDef* table = change.table ? keep(*change.table) : nullptr;
-    std::vector<NewRecord> records = records_of(change);
+    const KeptTable* kept = change.table ? &keep(*change.table) : nullptr;
+    make_records(change, kept);
+    const std::span<NewRecord> records = std::span(made_).first(made_count_);
     for (NewRecord& record : records) {
       record.add_row_id(change.row_id);
-      if (first_ && !held_ && &record == &records.front()) record.add_transaction(csn_, id_);
+      if (first_ && !is_holding_ && &record == &records.front()) record.add_transaction(csn_, id_);
       for (const auto& [name, value] : change.user_tokens) {
         record.user_tokens.append(name).append(1, '\0').append(value).append(1, '\0');
       }
-      record.extension = {output.options().extended, is_snapshot_};
-      if (table) record.name_table(table->name);
+      record.extension = {output.options().extended, is_snapshot_, change.is_in_gap};
+      if (kept) record.name_table(kept->table.name);
       record.check_size();
     }
     for (NewRecord& record : records) {
       write_held(false);
-      held_ = std::move(record);
-      held_table_ = table;
+      std::swap(held_, record);
+      is_holding_ = true;
+      held_table_ = kept && change.layout != NewChange::Layout::Gap ? &kept->table : nullptr;
     }
   }
 
@@ -64,11 +67,16 @@ class Writer::State {
     open_ = false;
   }
 
-  void add_restart_record(bool after_crash) {
+  void add_restart_record(bool after_crash, std::optional<Position> repeats_from) {
     write_held(false);
     if (output.options().extended) time_ = real_clock().now();
     NewRecord record(order_, after_crash ? io::kRestartAbend : io::kRestartOk, time_);
     record.set(head::kRecordCount, 0);
+    if (repeats_from && output.options().extended) {
+      const bool is_in_last_file = repeats_from->seqno + 1 == output.position().seqno;
+      store<uint64_t>(record.head.data() + head::kLogPosition, is_in_last_file ? repeats_from->rba : 1,
+                      order_);
+    }
     output.write(record, nullptr, time_);
   }
 
@@ -76,63 +84,82 @@ class Writer::State {
 
  private:
   // Our own copy, since the caller's may change or move.
-  const TableDef* keep(const TableDef& table) {
-    std::list<TableDef>& versions = tables_[table.name];
-    if (const auto known = std::ranges::find(versions, table); known != versions.end()) return &*known;
+  struct KeptTable {
+    TableDef table;
+    std::vector<ColumnLayout> layouts;
+  };
+
+  const KeptTable& keep(const TableDef& table) {
+    if (last_kept_ != nullptr && last_kept_->table == table) return *last_kept_;
+    std::list<KeptTable>& versions = tables_[table.name];
+    if (const auto known = std::ranges::find(versions, table, &KeptTable::table); known != versions.end())
+      return *(last_kept_ = &*known);
     if (output.options().self_describing && !output.options().extended)
       table_record(table, 1, 1, order_, time_).check_size();
-    return &versions.emplace_front(table);
+    KeptTable& kept = versions.emplace_front(KeptTable{table});
+    std::ranges::transform(table.columns, std::back_inserter(kept.layouts), layout_of);
+    return *(last_kept_ = &kept);
   }
 
-  NewRecord row_record(uint8_t io_type, char image, std::string data) const {
-    NewRecord record(order_, io_type, time_);
+  // Returns its data, still empty.
+  std::string& make_record(uint8_t io_type, char image) {
+    NewRecord& record = made_.at(made_count_++);
+    record.reset(io_type, time_);
     record.set(head::kImage, image);
     if (io_type != io::kDdl) {
       record.set(head::kFlags, head::kColumnListFlag);
       record.set(head::kOrigin, kRowOrigin);
     }
-    record.data = std::move(data);
-    return record;
+    return record.data;
   }
 
-  std::vector<NewRecord> records_of(const NewChange& change) {
+  void make_records(const NewChange& change, const KeptTable* kept) {
     using Layout = NewChange::Layout;
-    std::string before = change.before.empty() ? "" : encoder_.encode(*change.table, change.before);
-    std::string after = change.after.empty() ? "" : encoder_.encode(*change.table, change.after);
-    std::vector<NewRecord> records;
-    const auto add = [&](uint8_t io_type, char image, std::string data) {
-      records.push_back(row_record(io_type, image, std::move(data)));
+    const auto append = [&](std::string& data, std::span<const Value> row) {
+      if (!row.empty()) encoder_.append(data, kept->table, kept->layouts, row);
     };
+    const auto append_both = [&]<typename Length>(std::string& data, Length length) {
+      data.resize(sizeof length);
+      append(data, change.before);
+      store<Length>(data.data(), data.size() - sizeof length, order_);
+      append(data, change.after);
+    };
+    made_count_ = 0;
     switch (change.layout) {
-      case Layout::Insert: add(io::kInsert, 'A', std::move(after)); break;
-      case Layout::Delete: add(io::kDelete, 'B', std::move(before)); break;
-      case Layout::BeforeImage: add(io::kUpdate, 'B', std::move(before)); break;
+      case Layout::Insert: append(make_record(io::kInsert, 'A'), change.after); break;
+      case Layout::Delete: append(make_record(io::kDelete, 'B'), change.before); break;
+      case Layout::BeforeImage: append(make_record(io::kUpdate, 'B'), change.before); break;
       case Layout::Update:
-        if (!change.before.empty()) add(io::kUpdate, 'B', std::move(before));
-        add(io::kUpdate, 'A', std::move(after));
+        if (!change.before.empty()) append(make_record(io::kUpdate, 'B'), change.before);
+        append(make_record(io::kUpdate, 'A'), change.after);
         break;
-      case Layout::KeyUpdate: add(io::kKeyUpdate, 'A', counted(before, order_) + after); break;
+      case Layout::KeyUpdate: append_both(make_record(io::kKeyUpdate, 'A'), uint16_t{}); break;
       case Layout::UnifiedUpdate:
-        add(!change.after.empty() && changes_key(change) ? io::kUnifiedKeyUpdate : io::kUnifiedUpdate, 'A',
-            encoded<uint32_t>(before.size(), order_) + before + after);
+        append_both(make_record(!change.after.empty() && changes_key(change) ? io::kUnifiedKeyUpdate
+                                                                             : io::kUnifiedUpdate,
+                                'A'),
+                    uint32_t{});
         break;
-      case Layout::Truncate: add(io::kTruncate, 'A', ""); break;
-      case Layout::Raw: add(change.io_type, 'A', change.data); break;
+      case Layout::Truncate: make_record(io::kTruncate, 'A'); break;
+      case Layout::Load: make_record(io::kLoad, 'A'); break;
+      case Layout::Gap: make_record(io::kGap, 'A'); break;
+      case Layout::Raw: make_record(change.io_type, 'A') = change.data; break;
     }
-    records.back().set(head::kContinued, change.continued ? 1 : 0);
-    return records;
+    made_.at(made_count_ - 1).set(head::kContinued, change.continued ? 1 : 0);
   }
 
   void write_held(bool last) {
-    if (!held_) return;
-    NewRecord record = *std::exchange(held_, std::nullopt);
-    record.set(head::kIndicator, transaction_indicator(std::exchange(first_, false), last));
-    output.write(record, held_table_, time_);
+    if (!std::exchange(is_holding_, false)) return;
+    held_.set(head::kIndicator, transaction_indicator(std::exchange(first_, false), last));
+    output.write(held_, held_table_, time_);
+    // A large row gives its room back.
+    if (held_.data.size() > kMaxRecordBytes) held_.reset(0, time_);
   }
 
   ByteOrder order_;
   RowEncoder encoder_;
-  std::map<std::string, std::list<TableDef>> tables_;
+  std::map<std::string, std::list<KeptTable>> tables_;
+  const KeptTable* last_kept_ = nullptr;
 
   std::string csn_;
   std::string id_;
@@ -140,7 +167,11 @@ class Writer::State {
   bool is_snapshot_ = false;
   bool open_ = false;
   bool first_ = false;
-  std::optional<NewRecord> held_;
+  // These three take turns, so that a row needs no allocation.
+  NewRecord held_{order_, 0, {}};
+  std::array<NewRecord, 2> made_{held_, held_};
+  size_t made_count_ = 0;
+  bool is_holding_ = false;
   const TableDef* held_table_ = nullptr;
 };
 
@@ -166,7 +197,9 @@ void Writer::begin_snapshot(std::string_view csn, std::string_view id, Instant t
 void Writer::add(const NewChange& change) { state_->add(change); }
 void Writer::commit() { state_->end(true); }
 void Writer::abandon() { state_->end(false); }
-void Writer::add_restart_record(bool after_crash) { state_->add_restart_record(after_crash); }
+void Writer::add_restart_record(bool after_crash, std::optional<Position> repeats_from) {
+  state_->add_restart_record(after_crash, repeats_from);
+}
 void Writer::roll_over() { state_->output.roll_over(); }
 void Writer::flush() { state_->output.flush(); }
 void Writer::sync() { state_->output.sync(); }

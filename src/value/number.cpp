@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <utility>
 
 #include "trailkeep/base/text.h"
@@ -131,6 +132,12 @@ std::optional<Value> to_exact_number(const Value& value, Arena& arena) {
     case Value::Kind::Text: return parse_number(trim(value.view()), arena);
     default: return std::nullopt;
   }
+}
+
+bool same_spelling(const Value& a, const Value& b) {
+  if (!same_value(a, b)) return false;
+  if (a.kind() == Value::Kind::Float) return a.as_real() != 0 || std::signbit(a.as_real()) == std::signbit(b.as_real());
+  return !a.is_number() || !is_finite(a) || scale_of(a) == scale_of(b);
 }
 
 bool is_finite(const Value& exact) {

@@ -1,4 +1,6 @@
 // What happens at the source, or to the state, behind the extract's back.
+#include <csignal>
+
 #include "source_site.h"
 
 namespace trailkeep::test {
@@ -9,12 +11,25 @@ constexpr const char* kIds = "CREATE TABLE t (id int PRIMARY KEY)";
 TEST_F(Capture, AGeneratedColumnInTheKeyNeedsWholeRows) {
   on_both("CREATE TABLE t (a int, v text, g text GENERATED ALWAYS AS (lower(v)) STORED, PRIMARY KEY (a, g))");
   source.exec("INSERT INTO t VALUES (1, 'A'), (1, 'B'), (1, 'C')");
-  EXPECT_THAT(extract(), exits(78, {"generated column", "REPLICA IDENTITY FULL"}));
+  if (!sends_generated_columns()) {
+    EXPECT_THAT(extract(), exits(78, {"generated column", "REPLICA IDENTITY FULL"}));
+  }
   source.exec("ALTER TABLE t REPLICA IDENTITY FULL");
   carry_over();
   source.exec("DELETE FROM t WHERE v = 'C'");
   carry_over();
   expect_equal("t");
+}
+
+TEST_F(Capture, AVirtualColumnIsRefusedWhereItWouldMakeUpdatesFail) {
+  if (!sends_generated_columns()) GTEST_SKIP() << "virtual columns came with PostgreSQL 18";
+  source.exec(
+      "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id * 2) VIRTUAL); INSERT INTO t VALUES "
+      "(1)");
+  ASSERT_THAT(extract(), succeeds());
+  source.exec("ALTER TABLE t REPLICA IDENTITY FULL");
+  EXPECT_THAT(extract(), exits(78, {"virtual column"}));
+  EXPECT_EQ(source.rows("UPDATE t SET id = 2 RETURNING g"), Lines{"4"});
 }
 
 TEST_F(Capture, RowSecurityHoldsUpOnlyATableThatNeedsItsSnapshot) {
@@ -90,17 +105,54 @@ TEST_F(Capture, AKeyIsUsedOnlyForChangesThatItHeldFor) {
   EXPECT_EQ(as_of("t", lsn()).out, "{\"id\":\"1\",\"v\":\"a\"}\n");
 }
 
+TEST_F(Capture, ASourceOnAnotherTimelineIsLoadedAgainAndOneThatWentBackIsRefused) {
+  on_both(kIds);
+  carry_over();
+  const auto edit_state = [&](const std::string& before, const std::string& after) {
+    std::string state = contents_of(site.folder / "state/e.extract");
+    site.folder.write("state/e.extract", state.replace(state.find(before), before.size(), after));
+  };
+  edit_state(R"("timeline":"0)", R"("timeline":"1)");
+  EXPECT_THAT(extract(), succeeds({"failed over", "snapshot of public.t"}));
+  edit_state(R"("lsn":"0)", R"("lsn":"1)");
+  EXPECT_THAT(extract(), exits(65, {"gone back in time", "--remove"}));
+}
+
 TEST_F(Capture, AfterTheStateIsLostEachSnapshotEmptiesItsTable) {
   on_both(std::string(kIds) + "; CREATE TABLE emptied (id int PRIMARY KEY)");
   source.exec("INSERT INTO t VALUES (1), (2); INSERT INTO emptied VALUES (1)");
   carry_over();
   ASSERT_THAT(run({"rm", site.folder / "state/e.extract"}), succeeds());
   source.exec("DELETE FROM t WHERE id = 2; DELETE FROM emptied");
+  const std::string unseen = lsn();
   ASSERT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
   carry_over();
   expect_equal("t");
   expect_equal("emptied");
   EXPECT_EQ(as_of("t", lsn()).out, "{\"id\":\"1\"}\n");
+  EXPECT_THAT(as_of("t", unseen), exits(65, {"has a gap there"}));
+}
+
+TEST_F(Capture, ATableThatLosesItsKeyIsWithdrawnWhileAnotherIsCopied) {
+  source.exec(
+      "CREATE TABLE large AS SELECT generate_series(1, 500000) id; ALTER TABLE large REPLICA IDENTITY FULL");
+  source.exec(kIds);
+  Process running(command({"extract"}));
+  Lines copier;
+  ASSERT_TRUE(eventually([&] {
+    copier =
+        source.rows("SELECT pid FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'COPY%large%'");
+    return !copier.empty();
+  }));
+  // The test's own server is held still, so that the copy cannot end.
+  kill(std::stoi(copier[0]), SIGSTOP);
+  source.exec("ALTER TABLE t DROP CONSTRAINT t_pkey");
+  EXPECT_TRUE(eventually(
+      [&] { return source.rows("SELECT tablename::text FROM pg_publication_tables") == Lines{"large"}; }));
+  EXPECT_THAT(call({"info"}), succeeds({"snapshot of public.large"}));
+  kill(std::stoi(copier[0]), SIGCONT);
+  EXPECT_THAT(call({"stop"}), succeeds());
+  EXPECT_THAT(running.wait(), succeeds({"not captured: table public.t"}));
 }
 
 TEST_F(Capture, ATableThatLosesItsKeyIsWithdrawnWhileASnapshotWaits) {

@@ -21,18 +21,19 @@ TEST_F(Capture, ASnapshotIsFollowedByEachKindOfChange) {
   source.exec(
       "ALTER TABLE t REPLICA IDENTITY FULL; UPDATE t SET v = NULL; TRUNCATE t; INSERT INTO t VALUES (4, "
       "'d')");
+  carry_over();
   on_both("ALTER TABLE t ADD w int");
   source.exec("INSERT INTO t VALUES (5, 'e', 6)");
   carry_over();
   carry_over();
   expect_equal("t");
-  EXPECT_EQ(
-      site.rows("SELECT _op, _image, id, v, w, _absent FROM audit.t ORDER BY _seq"),
-      (Lines{"snapshot|after|1|a|NULL|NULL", "snapshot|after|2|b|NULL|NULL", "update|after|1|c|NULL|NULL",
-             R"(update|before|2|NULL|NULL|["v"])", "update|after|3|b|NULL|NULL",
-             R"(delete|before|1|NULL|NULL|["v"])", "update|before|3|b|NULL|NULL",
-             "update|after|3|NULL|NULL|NULL", R"(truncate|after|NULL|NULL|NULL|["id","v"])",
-             "insert|after|4|d|NULL|NULL", "insert|after|5|e|6|NULL"}));
+  EXPECT_EQ(site.rows("SELECT _op, _image, id, v, w, _absent FROM audit.t ORDER BY _seq"),
+            (Lines{R"(load|after|NULL|NULL|NULL|["id","v"])", "snapshot|after|1|a|NULL|NULL",
+                   "snapshot|after|2|b|NULL|NULL", "update|after|1|c|NULL|NULL",
+                   R"(update|before|2|NULL|NULL|["v"])", "update|after|3|b|NULL|NULL",
+                   R"(delete|before|1|NULL|NULL|["v"])", "update|before|3|b|NULL|NULL",
+                   "update|after|3|NULL|NULL|NULL", R"(truncate|after|NULL|NULL|NULL|["id","v"])",
+                   "insert|after|4|d|NULL|NULL", "insert|after|5|e|6|NULL"}));
   EXPECT_EQ(site.value("SELECT count(*) FROM trailkeep.history_definitions"), "2");
   EXPECT_EQ(as_of("t", midway).out, "{\"id\":\"3\",\"v\":\"b\"}\n");
   EXPECT_THAT(as_of("t", before_load), exits(65, {"begins with a snapshot"}));
@@ -42,7 +43,7 @@ TEST_F(Capture, ASnapshotIsFollowedByEachKindOfChange) {
   EXPECT_EQ(site.rows("SELECT id FROM audit.t_asof_csn('" + midway + "'::text)"), Lines{"3"});
   EXPECT_THAT(site.call({"verify"}), succeeds());
   if (const auto decoder = shared_path("refdecode.py")) {
-    EXPECT_THAT(run({"python3", *decoder, site.trail_file(0), site.trail_file(1)}),
+    EXPECT_THAT(run({"python3", *decoder, site.trail_file(0), site.trail_file(1), site.trail_file(2)}),
                 succeeds({R"("v": "e")"}));
   }
 }
@@ -52,14 +53,14 @@ constexpr const char* kEveryType = R"(
   CREATE TABLE t (id int PRIMARY KEY, b bool, i2 int2, i8 int8, f4 real, f8 float8, n numeric, dom small, tx text,
     vc varchar(5), ch char(3), by bytea, d date, tm time, tz timetz, ts timestamp, tstz timestamptz, iv interval,
     u uuid, j json, jb jsonb, x xml, ar int[], ta text[], e mood, p pair, r tstzrange, ip inet, mac macaddr,
-    bits varbit, pt point, m money, tv tsvector, o oid, l pg_lsn, g int GENERATED ALWAYS AS (id * 2) STORED))";
+    bits varbit, pt point, m money, tv tsvector, o oid, l pg_lsn, c "char", g int GENERATED ALWAYS AS (id * 2) STORED))";
 
 constexpr const char* kEveryValue = R"(
   INSERT INTO t VALUES ({0} + 1, true, -32768, -9223372036854775808, 1.1, 5e-324, 1.50, 3.14, E'a\t\n\r\\N\\ "é😀\b',
     'ééééé', 'a', '\x00ff5c', '2026-03-08', '02:30:00.028', '01:02:03+05:30', '2026-03-08 02:30:00.000001',
     '2026-11-01 05:30:00.1+09', '-1 year 2 days -00:00:00.5', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{{"a":  1, "a": 2}}',
     '[1.0, null]', '<a>b</a>c', '[0:1]={{1,NULL}}', '{{"a,b",""}}', 'ok', '(1,"x y")', '[2026-01-01,)', '::1/64',
-    '08:00:2b:01:02:03', '101', '(1.5,2)', 12.34, 'a:1 b', 4294967295, '1/2');
+    '08:00:2b:01:02:03', '101', '(1.5,2)', 12.34, 'a:1 b', 4294967295, '1/2', (-1)::"char");
   INSERT INTO t (id, b, f4, f8, n, tx, by, d, tm, ts, tstz) VALUES
     ({0} + 2, false, 'NaN', 'Infinity', 'NaN', '', '', 'infinity', '24:00', '-infinity', 'infinity'),
     ({0} + 3, NULL, '-Infinity', '-0', 1e-300, '\N', NULL, '0044-03-15 BC', '00:00', '4713-01-01 01:02:03.5 BC', '0001-02-29 00:00+00 BC'),
@@ -85,18 +86,14 @@ TEST_F(Capture, EveryTypeArrivesIntactBySnapshotAndByLog) {
   EXPECT_THAT(site.call({"verify"}), succeeds());
 
   const Outcome expected = as_of("t", lsn());
-  EXPECT_THAT(expected, succeeds({R"("d":"0044-03-15 BC")", R"("tm":"24:00:00")"}));
+  EXPECT_THAT(expected, succeeds({R"("d":"0044-03-15 BC")", R"("tm":"24:00:00")", R"("f8":"-0")"}));
   for (const Engine engine : {Engine::Sqlite, Engine::MySql}) {
     Site other(engine);
     other.yaml("maps: [{source: public.t, history: kept}]\n");
-    ASSERT_EQ(run({"cp", "-r", site.folder / "dirdat", other.folder.path()}).exit_code, 0);
+    copy_trail_to(other);
     EXPECT_THAT(other.run(), succeeds()) << engine;
     EXPECT_THAT(other.call({"verify"}), succeeds()) << engine;
-    std::string wanted = expected.out;
-    // SQLite's REAL has one zero.
-    for (size_t at = 0; engine == Engine::Sqlite && (at = wanted.find(R"("-0")")) != std::string::npos;)
-      wanted.erase(at + 1, 1);
-    EXPECT_TRUE(other.call({"asof"}, {"kept", "--csn", lsn(), "--json"}).out == wanted) << engine;
+    EXPECT_TRUE(other.call({"asof"}, {"kept", "--csn", lsn(), "--json"}).out == expected.out) << engine;
   }
 }
 
@@ -172,7 +169,7 @@ TEST_F(Capture, ALiveExtractTakesUpLaterTablesAndKeepsAnIdleSlotMoving) {
   EXPECT_THAT(running.wait(), succeeds({"not captured: table public.loose"}));
   EXPECT_THAT(site.run(), succeeds());
   EXPECT_EQ(site.rows("SELECT _op, id FROM audit.later ORDER BY _seq"),
-            (Lines{"snapshot|1", "insert|2", "insert|3"}));
+            (Lines{"load|NULL", "snapshot|1", "insert|2", "insert|3"}));
   expect_equal("t");
 }
 
@@ -191,8 +188,9 @@ TEST_F(Capture, PartitionsArriveAsTheirParentAndARecreatedTableStartsOver) {
   expect_equal("p");
   expect_equal("t");
   EXPECT_EQ(site.rows("SELECT _absent FROM audit.p WHERE _op = 'delete'"), Lines{R"(["v"])"});
-  EXPECT_EQ(site.rows("SELECT _op, id FROM audit.t ORDER BY _seq"),
-            (Lines{"snapshot|1", "insert|2", "truncate|NULL", "snapshot|3"}));
+  EXPECT_EQ(
+      site.rows("SELECT _op, id FROM audit.t ORDER BY _seq"),
+      (Lines{"load|NULL", "snapshot|1", "gap|NULL", "insert|2", "gap|NULL", "load|NULL", "snapshot|3"}));
 }
 
 TEST_F(Capture, AReplicaThatHoldsRowsStopsTheLoadUntilToldWhatToDo) {
@@ -202,7 +200,7 @@ TEST_F(Capture, AReplicaThatHoldsRowsStopsTheLoadUntilToldWhatToDo) {
   ASSERT_THAT(extract(), succeeds());
   EXPECT_THAT(site.run(), exits(78, {"already holds rows", "existing_rows"}));
   EXPECT_EQ(site.rows("SELECT v FROM t"), Lines{"old"});
-  site.db.exec("CREATE TABLE kept AS TABLE t");
+  site.db.exec("CREATE TABLE kept AS TABLE t; ALTER TABLE kept ADD PRIMARY KEY (id)");
   site.yaml(
       "maps:\n- {source: t, target: t, existing_rows: replace}\n- {source: t, target: kept, existing_rows: "
       "keep}\n");
@@ -256,13 +254,64 @@ TEST_F(Capture, ALostSlotStopsTheGroupAndANewStartLoadsAgain) {
   carry_over();
   EXPECT_THAT(call({"info"}), succeeds({"STOPPED", "Retained WAL"}));
   source.exec("SELECT pg_drop_replication_slot('trailkeep_e'); UPDATE t SET id = 2");
+  const std::string unseen = lsn();
   EXPECT_THAT(call({"info"}).out, Not(HasSubstr("Retained WAL")));
   EXPECT_THAT(extract(), exits(65, {"is gone", "--remove"}));
+  EXPECT_THAT(site.run(), succeeds({"may differ from public.t"}));
+  EXPECT_THAT(as_of("t", unseen), exits(65, {"has a gap there, because the slot was lost"}));
   EXPECT_THAT(call({"extract", "--remove"}), exits(64));
   EXPECT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
   carry_over();
   expect_equal("t");
   EXPECT_EQ(as_of("t", lsn()).out, "{\"id\":\"2\",\"v\":null}\n");
+  EXPECT_THAT(as_of("t", unseen), exits(65, {"the slot was lost", "again from"}));
+}
+
+TEST_F(Capture, ALostTrailHasARemedyThatSuitsAnExtract) {
+  source.exec(kItems);
+  ASSERT_THAT(extract(), succeeds());
+  ASSERT_THAT(run({"rm", site.trail_file(0)}), succeeds());
+  const Outcome outcome = extract();
+  EXPECT_THAT(outcome, exits(66, {"is missing", "--remove"}));
+  EXPECT_THAT(outcome.err, Not(HasSubstr("alter")));
+}
+
+TEST_F(Capture, WithoutAKeyEqualNumbersAreToldApartByTheirSpelling) {
+  on_both("CREATE TABLE t (n numeric, f float8); ALTER TABLE t REPLICA IDENTITY FULL");
+  source.exec("INSERT INTO t VALUES (1.0, 1), (1.00, 1), (2, 0), (2, '-0'), (3, NULL), (3, 'NaN')");
+  ASSERT_THAT(extract(), succeeds());
+  source.exec("DELETE FROM t WHERE n::text = '1.00' OR f::text IN ('-0', 'NaN')");
+  carry_over();
+  expect_equal("t");
+  for (const Engine engine : {Engine::PostgreSql, Engine::Sqlite, Engine::MySql}) {
+    Site other(engine);
+    other.yaml("maps: [{source: public.t, history: kept}]\n");
+    copy_trail_to(other);
+    ASSERT_THAT(other.run(), succeeds()) << engine;
+    EXPECT_EQ(other.call({"asof"}, {"kept", "--csn", lsn(), "--csv"}).out,
+              "\"n\",\"f\",\"_unknown\"\n1.0,1,\n2,0,\n3,,\n")
+        << engine;
+    EXPECT_EQ(other.rows("SELECT _row FROM kept_versions WHERE _to_seq IS NULL ORDER BY 1"),
+              (Lines{"2", "4", "6"}))
+        << engine;
+  }
+}
+
+TEST_F(Capture, AReplicaFindsItsRowsByTheSourcesIdentity) {
+  on_both("CREATE TABLE t (id int PRIMARY KEY, u numeric NOT NULL UNIQUE, v int)");
+  source.exec("INSERT INTO t VALUES (1, 10), (2, 20), (4, 4.0)");
+  carry_over();
+  source.exec("ALTER TABLE t REPLICA IDENTITY USING INDEX t_u_key");
+  source.exec(
+      "UPDATE t SET id = 3 WHERE id = 1; DELETE FROM t WHERE id = 2; UPDATE t SET u = 4.00 WHERE id = 4");
+  carry_over();
+  expect_equal("t");
+  source.exec("DELETE FROM t");
+  ASSERT_THAT(extract(), succeeds());
+  site.yaml("maps: [{source: t, target: t, keycols: [id]}]\n");
+  const Outcome outcome = site.run();
+  EXPECT_THAT(outcome, exits(65, {"REPLICA IDENTITY FULL"}));
+  EXPECT_THAT(outcome.err, Not(HasSubstr("TRANDATA")));
 }
 
 }  // namespace

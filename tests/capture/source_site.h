@@ -57,9 +57,13 @@ class Capture : public testing::Test {
   void expect_equal(const std::string& table) const {
     EXPECT_EQ(digest(site.db, table), digest(source, table)) << table;
   }
+  bool sends_generated_columns() const { return std::stoi(source.rows("SHOW server_version_num").at(0)) >= 18'00'00; }
   std::string lsn() const { return source.rows("SELECT pg_current_wal_lsn()").at(0); }
   Outcome as_of(const std::string& table, const std::string& csn) const {
     return site.call({"asof"}, {table, "--csn", csn, "--json"});
+  }
+  void copy_trail_to(const Site& other) const {
+    ASSERT_THAT(run({"cp", "-r", site.folder / "dirdat", other.folder.path()}), succeeds());
   }
   std::string dump() const { return run_trailkeep({"dump", site.trail_prefix(), "--json"}).out; }
 

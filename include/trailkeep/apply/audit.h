@@ -15,6 +15,7 @@ class AuditTable {
 
   // Inside the transaction that makes the change.
   void record(std::string_view action, std::string_view detail);
+  bool has_recorded(std::string_view action, std::string_view detail);
   // The same row, for a batch.
   RowWrite insertion(std::string_view action, std::string_view detail, Arena& arena) const;
 

@@ -15,6 +15,8 @@ using Point = std::variant<Csn, Instant>;
 uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point);
 // Throws Error(Data) if that state has been pruned.
 void require_unpruned(const Snapshot& snapshot, const HistoryTable& table, const Point& point);
+// Throws Error(Data) if it lies before the table's first snapshot, or in a gap.
+void require_known(target::Target& target, const HistoryTable& table, const Point& point, uint64_t last_seq);
 
 // Values that a row must have.
 struct RowFilter {

@@ -9,9 +9,9 @@
 
 namespace trailkeep::history {
 
-enum class Op : uint8_t { Insert, Update, Delete, Truncate, Snapshot };
+enum class Op : uint8_t { Insert, Update, Delete, Truncate, Snapshot, Load, Gap };
 inline constexpr auto kOpNames =
-    std::to_array<std::string_view>({"insert", "update", "delete", "truncate", "snapshot"});
+    std::to_array<std::string_view>({"insert", "update", "delete", "truncate", "snapshot", "load", "gap"});
 
 // What a row of history says, whichever database holds it and however.
 struct Record {

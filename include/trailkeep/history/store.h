@@ -53,6 +53,9 @@ class Store {
   bool has_partitions_for(Instant commit_time) const;
   bool has_stale_views() const { return !stale_views_.empty(); }
 
+  // Inside a transaction, and with the connection free. A table that has no history gets none.
+  void record_gap(const TableName& name, const trail::Transaction& transaction);
+
   // The writes of the entries that are finished. Before a commit, that must be all.
   std::vector<RowWrite> take_seals(Arena& arena);
   void finish_seals();

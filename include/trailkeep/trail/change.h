@@ -28,6 +28,7 @@ struct RecordInfo {
   uint8_t transaction_indicator = 0;  // 0 first, 1 middle, 2 last, 3 only
   uint32_t data_length = 0;
   bool is_snapshot = false;  // our extension: the row is part of an initial load
+  bool is_in_gap = false;    // our extension: earlier changes to the table may be missing
   Instant commit_time;
   uint64_t log_position = 0;  // "AuditPos"
   uint32_t log_rba = 0;       // "AuditRBA"
@@ -70,7 +71,12 @@ struct Change {
     Ddl,
     LobPiece,     // part of a large value of the row before it
     Unsupported,  // `problem` says what it is
+    // Our extensions, which mark a table and change no row.
+    Load,  // begins its snapshot
+    Gap,   // its rows are unknown until the next; the transaction says since when. `table` may have no columns
   };
+
+  bool is_mark() const { return kind == Kind::Load || kind == Kind::Gap; }
 
   Kind kind = Kind::Insert;
   const TableDef* table = nullptr;  // null for DDL, and for an unsupported record that names no table
@@ -107,9 +113,9 @@ struct Transaction {
   std::string id;  // may be empty
   Instant commit_time;
   uint64_t records = 0;
-  // One table's rows as they stood at the CSN. Such a transaction goes by its position alone.
+  // One table's rows as they stood at the CSN, or a gap. Such a transaction goes by its position alone.
   bool is_snapshot = false;
-  // Each definition that its changes use, in order of first use.
+  // Each definition that its changes use, in order of first use. A gap uses none.
   std::vector<const TableDef*> tables;
   // Since the transaction before it, or since seek(), the reader passed a restart record or entered a new
   // or replaced file: a writer may be repeating itself.

@@ -44,6 +44,9 @@ struct TableDef {
 // The parts of a table's name, without quotes.
 std::vector<std::string> name_parts(const TableDef& table);
 
+// Our own extract names each type, marks only real keys, and spells a value the same each time.
+bool is_from_our_extract(const TableDef& table);
+
 // A type that holds every value that the column's bytes can express. Text is `padded` if it is a CHAR.
 ColumnType type_of(const ColumnDef& column);
 

@@ -49,6 +49,8 @@ struct NewChange {
     UnifiedUpdate,  // type 134, or 135 if the key changes
     BeforeImage,    // before: a before record alone
     Truncate,
+    Load,  // our extension, as is the next
+    Gap,   // only the name of `table` is written
     Raw,  // `data` in a record of `io_type`, such as a LOB piece or DDL; `table` may be null
   };
 
@@ -61,6 +63,7 @@ struct NewChange {
   uint8_t io_type = 0;
   std::string data;
   bool continued = false;
+  bool is_in_gap = false;
 };
 
 // Writes a trail. If the trail has files already it starts the next one, as a restarted Extract does.
@@ -79,7 +82,8 @@ class Writer {
   void commit();
   // Writes what was added with no commit mark, as a crash leaves it.
   void abandon();
-  void add_restart_record(bool after_crash);
+  // `repeats_from`, in an extended trail, promises that all which once lay behind it will be written again.
+  void add_restart_record(bool after_crash, std::optional<Position> repeats_from = {});
 
   // The next record goes into a new file.
   void roll_over();

@@ -32,6 +32,7 @@ struct ColumnType {
   bool length_in_bytes = false;  // for Text; otherwise in characters
   bool padded = false;           // CHAR(n) or BINARY(n)
   bool holds_nul = true;         // also for Other
+  bool takes_octal_escape = false;  // which then counts as one byte
 
   // Integer and Float
   uint8_t bits = 0;
@@ -41,6 +42,7 @@ struct ColumnType {
   int precision = 0;             // 0: no limit
   std::optional<int> scale;      // nothing: each value has its own
   bool holds_non_finite = true;  // NaN and the infinities
+  bool holds_negative_zero = true;
   bool stored_as_float = false;  // SQLite's NUMERIC: exact only for 64-bit integers and what a double keeps
 
   // Time, Timestamp and TimestampTz

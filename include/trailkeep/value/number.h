@@ -19,6 +19,9 @@ std::optional<Value> parse_number(std::string_view text, Arena& arena);
 // A number, or text that holds one between blanks, as an exact number. A float gives its shortest digits.
 std::optional<Value> to_exact_number(const Value& value, Arena& arena);
 
+// As same_value, but 1.0 is not 1.00, and -0 is not 0.
+bool same_spelling(const Value& a, const Value& b);
+
 bool is_finite(const Value& exact);
 // The rest need finite numbers.
 int scale_of(const Value& exact);

@@ -62,7 +62,8 @@ ColumnType column_type(TypeId id, int modifier) {
       return {.family = Family::Text,
               .max_length = id == TypeId::Name ? kMaxNameBytes : 1,
               .length_in_bytes = true,
-              .holds_nul = false};
+              .holds_nul = false,
+              .takes_octal_escape = id == TypeId::Char};
     case TypeId::Text:
     case TypeId::Varchar:
     case TypeId::Bpchar:

@@ -18,7 +18,7 @@ constexpr ColumnType kTimestamp{.family = Family::Timestamp, .fraction_digits = 
 constexpr ColumnType kInstant{.family = Family::TimestampTz, .fraction_digits = 9, .keeps_offset = true};
 constexpr ColumnType kTime{.family = Family::Time, .fraction_digits = 9};
 constexpr ColumnType kInteger{.family = Family::Integer, .bits = 64};
-constexpr ColumnType kFloat{.family = Family::Float, .bits = 64};
+constexpr ColumnType kFloat{.family = Family::Float, .bits = 64, .holds_negative_zero = false};
 
 // No text of these types looks like a number, so their numeric affinity does no harm.
 const std::map<std::string_view, ColumnType>& named_types() {

@@ -1,0 +1,99 @@
+#include "shape.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace trailkeep::capture {
+namespace {
+
+// One statement, so that parts and columns are of one moment. ATTACH PARTITION updates each of the user's
+// columns, while CREATE TABLE … PARTITION OF writes them by the same command as the system's.
+constexpr const char* kShapesSql = R"(
+  WITH RECURSIVE tree (root, relid, link) AS (
+    SELECT oid, oid, ''::text FROM pg_class WHERE oid = ANY ('{{{}}}'::oid[])
+    UNION ALL SELECT root, inhrelid, i.xmin::text
+    FROM tree JOIN pg_inherits i ON inhparent = relid JOIN pg_class ON oid = inhrelid AND relispartition)
+  SELECT root, '', relid::int8, relfilenode::text, link, link <> '' AND NOT EXISTS (
+      SELECT FROM pg_attribute own JOIN pg_attribute a ON a.attrelid = relid AND a.attnum > 0
+      WHERE own.attrelid = relid AND own.attnum = -1 AND a.xmin = own.xmin AND a.cmin = own.cmin)
+    FROM tree JOIN pg_class ON oid = relid
+  UNION ALL SELECT root, attname::text, attnum, a.xmin::text,
+      concat(CASE atttypid WHEN 'varchar'::regtype THEN 'text'::regtype::oid ELSE atttypid END, ':', (
+        SELECT string_agg(left(md5(enumlabel), 8), '' ORDER BY e.oid)
+        FROM pg_type t JOIN pg_enum e ON enumtypid IN (t.oid, typelem, typbasetype)
+        WHERE t.oid = atttypid AND atttypid >= 16384)),
+      (root, attname) IN (SELECT root, attname FROM tree JOIN pg_attribute ON attrelid = relid WHERE atthasmissing)
+    FROM tree JOIN pg_attribute a ON attrelid = relid
+    WHERE relid = root AND attnum > 0 AND NOT attisdropped)";
+
+std::string change_of_columns(const Shape& earlier, const Shape& later, bool is_rewritten) {
+  int last_number = 0;
+  for (const auto& [name, column] : earlier.columns) last_number = std::max(last_number, column.number);
+  for (const auto& [name, column] : later.columns) {
+    const auto known = earlier.columns.find(name);
+    if (known == earlier.columns.end()) {
+      if (column.number <= last_number) return "a column was renamed";
+      if (column.has_fill || is_rewritten) return "a column was added, with values";
+    } else if (column.number != known->second.number) {
+      return "a column was replaced";
+    } else if (!column.type.starts_with(known->second.type) ||
+               (is_rewritten && column.version != known->second.version)) {
+      return "a column's type was altered";
+    }
+  }
+  return "";
+}
+
+bool has_adopted_rows(Connection& sql, const Shape& earlier, const Shape& later) {
+  std::vector<TableId> added;
+  bool is_any_adopted = false;
+  for (const auto& [id, part] : later.parts) {
+    if (earlier.parts.contains(id)) continue;
+    added.push_back(id);
+    is_any_adopted |= part.is_adopted;
+  }
+  return is_any_adopted &&
+         sql.value(fmt::format("SELECT bool_and(coalesce(pg_relation_size(id) = 0, false)) "
+                               "FROM unnest('{{{}}}'::oid[]) id",
+                               fmt::join(added, ","))) != "t";
+}
+
+}  // namespace
+
+void Shape::follow(Shape later) {
+  later.columns.merge(columns);
+  *this = std::move(later);
+}
+
+std::map<TableId, Shape> read_shapes(Connection& sql, const std::vector<TableId>& tables) {
+  std::map<TableId, Shape> shapes;
+  for (const TableId id : tables) shapes[id];
+  for (const Row& row : sql.query(fmt::format(kShapesSql, fmt::join(tables, ",")))) {
+    Shape& shape = shapes[static_cast<TableId>(std::stoul(row[0]))];
+    if (row[1].empty()) {
+      shape.parts[static_cast<TableId>(std::stoul(row[2]))] = {row[3], row[4], row[5] == "t"};
+    } else {
+      shape.columns[row[1]] = {std::stoi(row[2]), row[3], row[4], row[5] == "t"};
+    }
+  }
+  return shapes;
+}
+
+// A plain table's truncate is in the log, so its rewrite counts only together with a change to a column.
+std::string unlogged_change(Connection& sql, const Shape& earlier, const Shape& later) {
+  if (later.parts.empty()) return "the table was dropped";
+  bool is_rewritten = false;
+  for (const auto& [id, part] : earlier.parts) {
+    const auto now = later.parts.find(id);
+    if (now == later.parts.end() || now->second.link != part.link)
+      return "a partition was detached or dropped";
+    if (now->second.storage == part.storage) continue;
+    if (!part.link.empty()) return "a partition was truncated or rewritten";
+    is_rewritten = true;
+  }
+  if (has_adopted_rows(sql, earlier, later)) return "a partition was attached";
+  return change_of_columns(earlier, later, is_rewritten);
+}
+
+}  // namespace trailkeep::capture

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "connection.h"
+
+namespace trailkeep::capture {
+
+using TableId = uint32_t;
+
+// What the catalog shows of how a table's rows are stored. The log does not carry what DDL does to rows, but
+// two shapes of one table tell whether DDL can have done anything.
+struct Shape {
+  struct Column {
+    int number = 0;
+    std::string version;    // changes with any ALTER of the column
+    std::string type;       // grows at its end with a new label of an enum, and otherwise stays
+    bool has_fill = false;  // rows that are older than the column take a default
+
+    bool operator==(const Column&) const = default;
+  };
+  // The table itself, or a partition at any depth.
+  struct Part {
+    std::string storage;      // changes with a rewrite or a truncate
+    std::string link;         // to its parent; changes if it is attached again
+    bool is_adopted = false;  // it may have been a table of its own
+
+    bool operator==(const Part&) const = default;
+  };
+
+  // Becomes `later`, and remembers the columns that have been dropped.
+  void follow(Shape later);
+
+  std::map<std::string, Column> columns;
+  std::map<TableId, Part> parts;
+
+  bool operator==(const Shape&) const = default;
+};
+
+// Takes no lock on the tables. One that has been dropped has an empty shape.
+std::map<TableId, Shape> read_shapes(Connection& sql, const std::vector<TableId>& tables);
+
+// What may have changed the table's rows between the two shapes, unknown to the log. Empty if nothing did.
+std::string unlogged_change(Connection& sql, const Shape& earlier, const Shape& later);
+
+}  // namespace trailkeep::capture

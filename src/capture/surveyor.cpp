@@ -1,0 +1,129 @@
+#include "surveyor.h"
+
+#include <algorithm>
+#include <array>
+
+#include "trailkeep/base/log.h"
+
+namespace trailkeep::capture {
+namespace {
+
+constexpr std::chrono::seconds kProtectionInterval{1};
+
+}  // namespace
+
+std::vector<std::string> obstacles_in(const Source::Tables& tables, const params::FeedSpec& feed) {
+  std::vector<std::string> obstacles;
+  for (const auto& [id, table] : tables.selected) {
+    if (!table.obstacle.empty())
+      obstacles.push_back(fmt::format("table {} {}", table.name.text(), table.obstacle));
+  }
+  for (const params::TableSelection& wanted : feed.tables) {
+    const auto is_wanted = [&](const auto& entry) {
+      return wanted.name.matches(std::array{entry.second.name.schema, entry.second.name.name});
+    };
+    if (wanted.name.has_wildcard() || std::ranges::any_of(tables.selected, is_wanted)) continue;
+    obstacles.push_back(
+        fmt::format("the source has no table {}, or only a partition of that name", wanted.name.text()));
+  }
+  return obstacles;
+}
+
+// A table that turns up unfit must not hold the others up, so it is only reported.
+Source::Tables Surveyor::read_tables() {
+  Source::Tables tables = source_.tables();
+  const std::vector<std::string> obstacles = obstacles_in(tables, *group_.feed);
+  for (const std::string& obstacle : obstacles) {
+    if (std::ranges::count(obstacles_, obstacle) == 0) log::warn("not captured: {}", obstacle);
+  }
+  obstacles_ = obstacles;
+  feed_.update([&](trail::Feed::Facts& facts) { facts.warnings = obstacles; });
+  tables_read_at_ = std::chrono::steady_clock::now();
+  return tables;
+}
+
+// Empty if the slot has all that happened to the table's rows since it was taken up, under this name.
+std::string Surveyor::break_in(TableId id, const Source::Tables& tables, const Shape& shape) {
+  const State& state = journal_.state;
+  if (shape.parts.empty()) return "the table was dropped";
+  const auto found = tables.selected.find(id);
+  if (found == tables.selected.end()) return "the table was no longer selected";
+  const SourceTable& table = found->second;
+  if (table.name != state.tables.at(id)) return "the table was renamed";
+  if (!table.obstacle.empty()) return "the table was unfit for capture";
+  if (!table.is_published || table.terms.membership != state.terms.at(id).membership) return "the publication was altered";
+  if (table.is_partitioned && table.terms.key != state.terms.at(id).key) return "the key was replaced";
+  return unlogged_change(source_.sql, state.shapes.at(id), shape);
+}
+
+void Surveyor::open_gaps(const Source::Tables& tables) {
+  std::vector<TableId> sound;
+  for (const auto& [id, name] : journal_.state.tables) {
+    if (!journal_.state.gaps.contains(id)) sound.push_back(id);
+  }
+  for (auto& [id, shape] : read_shapes(source_.sql, sound)) {
+    if (const std::string cause = break_in(id, tables, shape); !cause.empty()) {
+      journal_.open_gap(id, cause);
+    } else {
+      journal_.state.shapes.at(id).follow(std::move(shape));
+    }
+  }
+}
+
+Surveyor::Chores Surveyor::chores_for(const Source::Tables& tables) const {
+  const State& state = journal_.state;
+  Chores chores;
+  for (const auto& [id, cause] : state.gaps) chores.to_forget.push_back(id);
+  for (const auto& [id, table] : tables.strays) chores.to_withdraw.push_back(table);
+  for (const auto& [id, table] : tables.selected) {
+    if (state.tables.contains(id) && !state.gaps.contains(id)) {
+      if (table.terms != state.terms.at(id)) chores.to_rekey[id] = table.terms;
+      continue;
+    }
+    // Also one that is to be taken up, since whoever published it may have set a filter.
+    if (table.is_published) chores.to_withdraw.push_back(table);
+    if (table.obstacle.empty()) chores.to_take_up[id] = table;
+  }
+  return chores;
+}
+
+Surveyor::Chores Surveyor::survey() {
+  const Source::Clock earlier = std::exchange(latest_, source_.clock());
+  Chores chores;
+  if (!was_all_well_ || latest_.written != earlier.written || !journal_.state.gaps.empty()) {
+    try {
+      source_.require_whole_publication();
+    } catch (const Error& error) {
+      if (error.code() != ExitCode::Temporary) journal_.open_gap_in_all("the publication was altered");
+      throw;
+    }
+    const Source::Tables tables = read_tables();
+    open_gaps(tables);
+    chores = chores_for(tables);
+  }
+  was_all_well_ = chores.is_empty() && latest_.is_calm;
+  if (!latest_.is_calm) return chores;
+  for (const auto& [id, name] : journal_.state.tables) checked_up_to_[id] = latest_.moment.lsn;
+  if (journal_.state.gaps.empty()) journal_.vouch_for(latest_.moment);
+  return chores;
+}
+
+void Surveyor::check(TableId id, Lsn csn, uint32_t transaction) {
+  if (csn <= checked_up_to_[id] || journal_.state.gaps.contains(id)) return;
+  const Source::Clock clock = source_.clock();
+  // The log may have a commit a moment before the catalog shows it.
+  while (!clock.is_calm && source_.is_running(transaction)) feed_.pause(std::chrono::milliseconds(5));
+  const Source::Tables tables = source_.tables(id);
+  const std::string cause = break_in(id, tables, read_shapes(source_.sql, {id}).at(id));
+  if (!cause.empty()) journal_.open_gap(id, cause);
+  checked_up_to_[id] = clock.is_calm ? clock.moment.lsn : csn;
+}
+
+void Surveyor::protect_source() {
+  if (std::chrono::steady_clock::now() < tables_read_at_ + kProtectionInterval) return;
+  for (const auto& [id, table] : read_tables().selected) {
+    if (table.is_published && !table.obstacle.empty()) source_.try_to_withdraw(table);
+  }
+}
+
+}  // namespace trailkeep::capture

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "journal.h"
+
+namespace trailkeep::capture {
+
+// Reads the catalog for what the log does not tell. Where the log may no longer describe a table's rows, it
+// has the journal open a gap, which only a new snapshot closes.
+class Surveyor {
+ public:
+  struct Chores {
+    std::vector<SourceTable> to_withdraw;
+    std::vector<TableId> to_forget;
+    std::map<TableId, SourceTable> to_take_up;
+    std::map<TableId, Terms> to_rekey;
+
+    bool is_empty() const {
+      return to_withdraw.empty() && to_forget.empty() && to_take_up.empty() && to_rekey.empty();
+    }
+  };
+
+  Surveyor(const params::GroupSpec& group, Source& source, Journal& journal, trail::Feed& feed)
+      : group_(group), source_(source), journal_(journal), feed_(feed) {}
+
+  // Between transactions.
+  Chores survey();
+  // Before a table's changes under a new description are written. The server sends one after any DDL.
+  void check(TableId id, Lsn csn, uint32_t transaction);
+  // A published table that has lost its key makes the source's updates fail, so that cannot wait for the next
+  // survey. For any time and as often as one likes: it looks once a second, and never waits long for a lock.
+  void protect_source();
+
+  // Of the latest survey.
+  Lsn surveyed_at() const { return latest_.moment.lsn; }
+  const std::vector<std::string>& obstacles() const { return obstacles_; }
+
+ private:
+  Source::Tables read_tables();
+  std::string break_in(TableId id, const Source::Tables& tables, const Shape& shape);
+  void open_gaps(const Source::Tables& tables);
+  Chores chores_for(const Source::Tables& tables) const;
+
+  const params::GroupSpec& group_;
+  Source& source_;
+  Journal& journal_;
+  trail::Feed& feed_;
+  std::vector<std::string> obstacles_;
+  Source::Clock latest_;
+  bool was_all_well_ = false;
+  std::map<TableId, Lsn> checked_up_to_;
+  std::chrono::steady_clock::time_point tables_read_at_ = std::chrono::steady_clock::now();
+};
+
+// What stands in the way of the tables that the group asks for, a line for each.
+std::vector<std::string> obstacles_in(const Source::Tables& tables, const params::FeedSpec& feed);
+
+}  // namespace trailkeep::capture

@@ -1,0 +1,227 @@
+// What changes a table's rows without a trace in the log, and the snapshots that mend it.
+#include <filesystem>
+
+#include "source_site.h"
+
+namespace trailkeep::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kPlain = "CREATE TABLE t (id int PRIMARY KEY, v text)";
+constexpr const char* kPartitioned = R"(
+  CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id);
+  CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10);
+  CREATE TABLE high PARTITION OF t FOR VALUES FROM (10) TO (20))";
+
+struct Deed {
+  const char* name;
+  const char* table;
+  std::vector<const char*> at_source;
+  const char* cause;  // null if no gap is to open
+  const char* at_replica = "SELECT";
+};
+
+const Deed kDeeds[] = {
+    {"AColumnWithADefault",
+     kPlain,
+     {"ALTER TABLE t ADD w int DEFAULT 5"},
+     "a column was added",
+     "ALTER TABLE t ADD w int"},
+    {"AColumnWithAVolatileDefault",
+     kPlain,
+     {"ALTER TABLE t ADD w serial", "ALTER TABLE t ALTER w DROP DEFAULT"},
+     "a column was added",
+     "ALTER TABLE t ADD w int"},
+    {"ATypeAlteredWithUsing", kPlain, {"ALTER TABLE t ALTER v TYPE text USING upper(v)"}, "a column's type"},
+    {"AColumnDroppedAndAddedAgain",
+     kPlain,
+     {"ALTER TABLE t DROP v", "ALTER TABLE t ADD v text"},
+     "a column was replaced"},
+    {"ARenamedLabel",
+     "CREATE TYPE letter AS ENUM ('a', 'b'); CREATE TABLE t (id int PRIMARY KEY, v letter)",
+     {"ALTER TYPE letter RENAME VALUE 'a' TO 'z'"},
+     "a column's type"},
+    {"APublicationThatLeftAnInsertOut",
+     kPlain,
+     {"ALTER PUBLICATION trailkeep_e DROP TABLE t", "INSERT INTO t VALUES (2, 'missed')",
+      "ALTER PUBLICATION trailkeep_e ADD TABLE t", "UPDATE t SET v = 'seen' WHERE id = 2"},
+     "the publication was altered"},
+    {"AnAttachedPartition",
+     kPartitioned,
+     {"CREATE TABLE more (LIKE t); INSERT INTO more VALUES (21), (22); "
+      "ALTER TABLE t ATTACH PARTITION more DEFAULT",
+      "DELETE FROM t WHERE id = 21"},
+     "a partition was attached"},
+    {"ADetachedPartition",
+     kPartitioned,
+     {"ALTER TABLE t DETACH PARTITION high"},
+     "a partition was detached",
+     "CREATE TABLE high (LIKE t)"},
+    {"ATruncatedPartition",
+     kPartitioned,
+     {"TRUNCATE high", "INSERT INTO t VALUES (11, 'again')"},
+     "a partition was truncated"},
+    {"ButNotNewEmptyPartitions",
+     kPartitioned,
+     {"CREATE TABLE more PARTITION OF t FOR VALUES FROM (20) TO (30)", "INSERT INTO t VALUES (21)"}},
+    {"ButNotHarmlessAlterations",
+     "CREATE TYPE letter AS ENUM ('a', 'b'); CREATE TABLE t (id int PRIMARY KEY, v letter)",
+     {"ALTER TABLE t ALTER v SET NOT NULL", "ALTER TYPE letter ADD VALUE 'c' BEFORE 'a'"}},
+    {"ButNotARewriteOrATruncate", kPlain, {"VACUUM FULL t", "TRUNCATE t", "INSERT INTO t VALUES (3)"}},
+};
+
+class Unlogged : public Capture, public testing::WithParamInterface<Deed> {};
+
+TEST_P(Unlogged, OpensAGapThatANewSnapshotCloses) {
+  const Deed& deed = GetParam();
+  source.exec(std::string(deed.table) + "; INSERT INTO t VALUES (1, 'a'), (11, 'b')");
+  site.db.exec(kPlain);
+  carry_over();
+  const std::string loaded = site.value("SELECT max(_csn) FROM audit.t");
+  const std::string rows_then = as_of("t", loaded).out;
+  for (const char* sql : deed.at_source) source.exec(sql);
+  const std::string inside = lsn();
+  source.exec("SELECT pg_logical_emit_message(true, 'later'::text, ''::text)");
+  site.db.exec(deed.at_replica);
+  carry_over();
+
+  expect_equal("t");
+  EXPECT_EQ(site.rows("SELECT id, v FROM audit.t_current ORDER BY id"),
+            source.rows("SELECT id, v FROM t ORDER BY id"));
+  EXPECT_THAT(as_of("t", lsn()), succeeds());
+  EXPECT_THAT(as_of("t", loaded), succeeds({R"({"id":"11","v":"b"})"}));
+  EXPECT_EQ(as_of("t", loaded).out, rows_then);
+  EXPECT_EQ(site.rows("SELECT v FROM audit.t_asof_csn('" + loaded + "'::text) ORDER BY id"),
+            (Lines{"a", "b"}));
+  EXPECT_THAT(site.call({"verify"}, {"--against-trail"}), succeeds());
+  EXPECT_EQ(site.value("SELECT count(*) FROM audit.t WHERE _op = 'load'"), deed.cause != nullptr ? "2" : "1");
+  if (deed.cause == nullptr) return;
+  EXPECT_THAT(as_of("t", inside), exits(65, {"has a gap there", deed.cause, "again from CSN"}));
+  EXPECT_THAT([&] { site.rows("SELECT * FROM audit.t_asof_csn('" + inside + "'::text)"); },
+              testing::ThrowsMessage<std::exception>(HasSubstr(deed.cause)));
+  EXPECT_EQ(
+      site.value(fmt::format("SELECT count(*) FROM audit.t_versions WHERE _from_csn::pg_lsn <= '{0}' AND "
+                             "coalesce(_to_csn::pg_lsn > '{0}', true)",
+                             inside)),
+      "0");
+}
+
+INSTANTIATE_TEST_SUITE_P(, Unlogged, testing::ValuesIn(kDeeds),
+                         [](const auto& each) { return std::string(each.param.name); });
+
+TEST_F(Capture, ALiveExtractSeesAGapBeforeTheChangeThatWouldStopAReplica) {
+  source.exec(kPartitioned);
+  site.db.exec(kPlain);
+  carry_over();
+  Process running(command({"extract"}));
+  ASSERT_TRUE(eventually([&] { return call({"info"}).out.find("at EOF") != std::string::npos; }));
+  source.exec(
+      "CREATE TABLE more (LIKE t); INSERT INTO more VALUES (21), (22); "
+      "ALTER TABLE t ATTACH PARTITION more DEFAULT; DELETE FROM t WHERE id = 21");
+  EXPECT_TRUE(eventually([&] { return dump().find(R"("22")") != std::string::npos; }));
+  EXPECT_THAT(call({"stop"}), succeeds());
+  EXPECT_THAT(running.wait(), succeeds({"public.t has a gap"}));
+  carry_over();
+  expect_equal("t");
+}
+
+TEST_F(Capture, ADroppedTableHasNoAnswerAfterItsLastSighting) {
+  source.exec(std::string(kPlain) +
+              "; INSERT INTO t VALUES (1, 'a'); CREATE TABLE other (id int PRIMARY KEY)");
+  ASSERT_THAT(extract(), succeeds());
+  const std::string then = source.rows("SELECT clock_timestamp()").at(0);
+  ASSERT_THAT(extract(), succeeds());
+  source.exec("UPDATE t SET v = 'b'; INSERT INTO other VALUES (1)");
+  const std::string later = source.rows("SELECT clock_timestamp()").at(0);
+  source.exec("DROP TABLE t");
+  ASSERT_THAT(extract(), succeeds());
+
+  for (const Engine engine : {Engine::PostgreSql, Engine::Sqlite, Engine::MySql}) {
+    SCOPED_TRACE(engine);
+    Site other(engine);
+    other.yaml("maps: [{source: public.t, history: kept}, {source: public.other, history: other}]\n");
+    copy_trail_to(other);
+    ASSERT_THAT(other.run(), succeeds());
+    EXPECT_THAT(other.call({"asof"}, {"kept", "--time", then, "--json"}), succeeds({R"("v":"a")"}));
+    EXPECT_THAT(other.call({"asof"}, {"other", "--time", later, "--json"}), succeeds({R"("id":"1")"}));
+    EXPECT_THAT(other.call({"log"}, {"kept", "--key", "1"}), succeeds({"a -> b"}));
+    EXPECT_EQ(other.rows("SELECT v FROM kept_versions WHERE _valid_to IS NOT NULL"), Lines{"a"});
+    // Pruning must not take the mark away.
+    for (const bool is_pruned : {false, true}) {
+      EXPECT_THAT(other.call({"asof"}, {"kept", "--time", "now"}), exits(65, {"the table was dropped"}));
+      EXPECT_THAT([&] { other.rows("SELECT * FROM kept_current WHERE id = 2"); },
+                  testing::ThrowsMessage<std::exception>(HasSubstr("ends in a gap")));
+      EXPECT_THAT(other.call({"verify"}, {"--against-trail"}), succeeds());
+      if (is_pruned) continue;
+      ASSERT_THAT(other.call({"prune"}, {"--csn", lsn(), "--yes"}), succeeds());
+    }
+  }
+}
+
+TEST_F(Capture, TheSnapshotOfAnEmptyTableCountsLikeAnyOther) {
+  const std::string before_load = lsn();
+  on_both(kPlain);
+  site.db.exec("INSERT INTO t VALUES (2, 'old')");
+  ASSERT_THAT(extract(), succeeds());
+  EXPECT_THAT(site.run(), exits(78, {"already holds rows"}));
+  site.db.exec("DELETE FROM t");
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(as_of("t", before_load), exits(65, {"begins with a snapshot"}));
+  EXPECT_THAT(as_of("t", lsn()), succeeds());
+}
+
+TEST_F(Capture, AReloadKeepsWhatItIsToldToAndReplacesOnlyItsOwnRows) {
+  on_both(kPlain);
+  site.db.exec("INSERT INTO t VALUES (9, 'mine'); CREATE TABLE late AS TABLE t; CREATE TABLE loose (LIKE t)");
+  source.exec("INSERT INTO t VALUES (1, 'a')");
+  const std::string keeping = "maps:\n- {source: t, target: t, existing_rows: keep}\n";
+  site.yaml(keeping + "- {source: t, target: loose, existing_rows: keep}\n");
+  carry_over();
+  source.exec("ALTER TABLE t ALTER v TYPE text USING upper(v)");
+  ASSERT_THAT(extract(), succeeds());
+  EXPECT_THAT(site.run(), exits(78, {"would double the rows that public.loose keeps"}));
+  site.yaml(keeping + "- {source: t, target: late}\n");
+  EXPECT_THAT(site.run(), exits(78, {"public.late already holds rows"}));
+  site.yaml(keeping);
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("SELECT v FROM t ORDER BY id"), (Lines{"A", "mine"}));
+}
+
+// A power cut leaves the trail and the state as they were last synced, and the slot is no further.
+TEST_F(Capture, AReaderThatRanAheadOfAPowerCutNeitherLosesNorDoublesARow) {
+  namespace fs = std::filesystem;
+  on_both("CREATE TABLE t (n int); ALTER TABLE t REPLICA IDENTITY FULL");
+  carry_over();
+  const std::string synced_state = contents_of(site.folder / "state/e.extract");
+  source.rows("SELECT pg_copy_logical_replication_slot('trailkeep_e', 'synced')");
+  for (const char* n : {"1", "2", "3"}) source.exec(fmt::format("INSERT INTO t VALUES ({})", n));
+  carry_over();
+  const std::string tail = site.trail_file(1);
+  fs::resize_file(tail, fs::file_size(tail) - 150);
+  site.folder.write("state/e.extract", synced_state);
+  source.exec(
+      "SELECT pg_drop_replication_slot('trailkeep_e'); SELECT pg_copy_logical_replication_slot('synced', "
+      "'trailkeep_e'); SELECT pg_drop_replication_slot('synced')");
+
+  Process waiting(site.command({"run"}));
+  EXPECT_TRUE(eventually([&] { return waiting.err_so_far().find("power cut") != std::string::npos; }));
+  EXPECT_THAT(site.call({"stop"}), succeeds());
+  waiting.wait();
+  source.exec("INSERT INTO t VALUES (4)");
+  ASSERT_THAT(extract(), succeeds());
+
+  // What the extract found there, it does not write again. So a shorter file proves nothing.
+  const std::string left = contents_of(tail);
+  fs::resize_file(tail, left.size() - 150);
+  EXPECT_THAT(site.run(), exits(65, {"the file is truncated"}));
+  site.folder.write("dirdat/tr000000001", left);
+  EXPECT_THAT(site.run(), succeeds({"lost its end before that was synced"}));
+  expect_equal("t");
+  EXPECT_EQ(site.rows("SELECT n FROM audit.t WHERE _op = 'insert' ORDER BY _seq"),
+            (Lines{"1", "2", "3", "4"}));
+  EXPECT_THAT(site.call({"verify"}, {"--against-trail"}), succeeds());
+}
+
+}  // namespace
+}  // namespace trailkeep::test
