@@ -1,5 +1,7 @@
 // The pump keeps no position: the collector's files say how far it is.
 
+#include <fcntl.h>
+
 #include <set>
 
 #include "protocol.h"
@@ -97,7 +99,8 @@ class Sender {
   void begin_file(uint32_t seqno, trail::RawFile file) {
     const size_t digits = file.path.size() - file.path.find_last_of('/') -
                           (group_.trail.size() - group_.trail.find_last_of('/'));
-    const std::string start = file.read(0, kMostPayloadBytes);
+    synced_bytes_ = 0;
+    const std::string start = read_synced(file, 0);
     refuse_unlisted_tables(seqno);
     send_message(*link_, {Message::Kind::Begin, seqno, digits, start}, spec_.compress);
     at_ = {seqno, start.size()};
@@ -105,10 +108,21 @@ class Sender {
     log::info("sending {}", file_->path);
   }
 
+  // The collector must not get bytes that a power cut here could still take.
+  std::string read_synced(const trail::RawFile& file, uint64_t from) {
+    std::string bytes = file.read(from, kMostPayloadBytes);
+    if (bytes.empty() || from + bytes.size() <= synced_bytes_) return bytes;
+    synced_bytes_ = file.content->size();
+    const Descriptor descriptor(::open(file.path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (descriptor && fdatasync(descriptor.get()) != 0 && errno != EINVAL && errno != EROFS)
+      fail_on_file("sync", file.path);
+    return bytes;
+  }
+
   bool send_bytes() {
     const uint64_t start = at_.rba;
     while (at_.rba - start < kBytesPerSync) {
-      const Message data{Message::Kind::Data, at_.seqno, at_.rba, file_->read(at_.rba, kMostPayloadBytes)};
+      const Message data{Message::Kind::Data, at_.seqno, at_.rba, read_synced(*file_, at_.rba)};
       if (data.payload.empty()) break;
       // Bytes of a file that was written anew must not be added to the old one's.
       if (at_.rba == start) refresh_header();
@@ -158,6 +172,7 @@ class Sender {
   std::chrono::steady_clock::time_point asked_at_;
   std::optional<trail::RawFile> file_;
   Position at_;  // of what has been sent
+  uint64_t synced_bytes_ = 0;
   std::optional<trail::Browser> browser_;
   std::set<const trail::TableDef*> listed_;
 };
