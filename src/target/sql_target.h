@@ -103,6 +103,8 @@ class SqlTarget : public Target {
   // The catalog.
   // Only the table of this name, or with no name all of them. It may give more.
   virtual std::vector<TableName> list_tables(const TableName* name) = 0;
+  // Those whose names differ from this one in case alone. It may give more.
+  virtual std::vector<TableName> list_lookalikes(const TableName& /*name*/) { return list_tables(nullptr); }
   // Changes whenever something that describe() reports does.
   virtual std::string fingerprint(const TableName& name) = 0;
   // Fills in the columns, the keys and the dialect's SQL.
@@ -173,6 +175,7 @@ class SqlTarget : public Target {
 
   soci::session session_;
   ServerFacts facts_;
+  SilenceWatch silence_;
 
  private:
   void start(const std::vector<std::string>& statements);
@@ -186,7 +189,6 @@ class SqlTarget : public Target {
 
   Login login_;
   int watched_socket_ = -1;
-  SilenceWatch silence_;
   std::map<std::string, std::unique_ptr<LeasedLock>> leased_locks_;
   bool in_transaction_ = false;
   bool failed_ = false;

@@ -20,7 +20,7 @@ const TableSchema* SqlTarget::describe(const TableName& name) {
   std::vector<TableName> found = list_tables(&wanted);
   std::erase_if(found, [&](const TableName& other) { return other != wanted; });
   if (found.empty()) {
-    found = list_tables(nullptr);
+    found = list_lookalikes(wanted);
     std::erase_if(found, [&](const TableName& other) {
       return !equal_ignoring_case(other.name, wanted.name) ||
              !equal_ignoring_case(other.schema, wanted.schema);

@@ -5,6 +5,7 @@
 
 #include "cells.h"
 #include "postgres/postgres_target.h"
+#include "trailkeep/base/text.h"
 
 namespace trailkeep::target::postgres {
 namespace {
@@ -49,16 +50,18 @@ constexpr const char* kRelation = R"(
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ? AND relname = ?)";
 
 // The catalog records no dependency on a built-in function, so those of a default are read from its tree.
+// OFFSET keeps the planner from reading a whole catalog into a hash table.
 constexpr const char* kColumns = R"(
   SELECT attnum, attname, format_type(atttypid, atttypmod), base.id, base.modifier, format_type(base.id, -1),
     base.required, base.preset IS NOT NULL OR attidentity <> '', attgenerated <> '', attidentity, base.depth > 0,
-    EXISTS (SELECT FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic),
+    EXISTS (SELECT FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic OFFSET 0),
     EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisunique AND attnum = ANY (indkey[:indnkeyatts - 1])),
     EXISTS (SELECT FROM regexp_matches(base.preset, 'funcid (\d+)', 'g') called
             JOIN pg_proc p ON p.oid = called[1]::oid WHERE provolatile = 'v'),
     pg_get_expr(adbin, adrelid) LIKE 'nextval(%' AND EXISTS (
       SELECT FROM pg_depend JOIN pg_sequence ON seqrelid = objid
-      WHERE classid = 'pg_class'::regclass AND refclassid = classid AND refobjid = attrelid AND refobjsubid = attnum)
+      WHERE classid = 'pg_class'::regclass AND refclassid = classid AND refobjid = attrelid AND refobjsubid = attnum
+      OFFSET 0)
   FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum, LATERAL (
     WITH RECURSIVE domains (id, modifier, required, preset, depth) AS (
       SELECT atttypid, atttypmod, attnotnull, adbin::text, 0
@@ -91,6 +94,17 @@ constexpr const char* kTriggers = R"(
   UNION ALL SELECT quote_ident(rulename), ev_class::regclass, ev_enabled, false, '', 'rule'
   FROM tree JOIN pg_rewrite ON ev_class = id AND top AND ev_type <> '1')";
 
+const std::string kTables =
+    "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
+    "WHERE relkind IN ('r', 'p', 'v', 'f')";
+
+std::vector<TableName> names_in(std::vector<std::array<std::string, 2>> rows) {
+  std::vector<TableName> names;
+  names.reserve(rows.size());
+  for (auto& [schema, table] : rows) names.push_back({std::move(schema), std::move(table)});
+  return names;
+}
+
 // A type with no unique index on it may have no equality, or one that compares only areas.
 ColumnSql comparison_for(const ColumnType& type, const std::string& base_name, bool in_unique_index) {
   if (type.family != Family::Other) return {};
@@ -109,16 +123,26 @@ std::string PostgresTarget::fingerprint(const TableName& name) {
                     0, 0);
 }
 
+const TableSchema* PostgresTarget::describe(const TableName& name) {
+  const auto latest = latest_descriptions_.find(qualify(name));
+  if (latest != latest_descriptions_.end() && fingerprint(latest->first) == latest->second->fingerprint)
+    return latest->second;
+  const TableSchema* described = SqlTarget::describe(name);
+  if (described != nullptr) latest_descriptions_[described->name] = &table_of(*described);
+  return described;
+}
+
 std::vector<TableName> PostgresTarget::list_tables(const TableName* name) {
-  const std::string all =
-      "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
-      "WHERE relkind IN ('r', 'p', 'v', 'f')";
-  std::vector<TableName> names;
-  for (auto& [schema, table] :
-       name ? catalog<2>(all + " AND relname = ?::text", {name->name}) : catalog<2>(all)) {
-    names.push_back({std::move(schema), std::move(table)});
-  }
-  return names;
+  return names_in(name ? catalog<2>(kTables + " AND relname = ?::text", {name->name}) : catalog<2>(kTables));
+}
+
+// The server's idea of case beyond ASCII depends on its locale.
+std::vector<TableName> PostgresTarget::list_lookalikes(const TableName& name) {
+  if (!is_ascii(name.name)) return list_tables(nullptr);
+  const std::string lower = to_lower(name.name);
+  return names_in(
+      catalog<2>(kTables + " AND relname BETWEEN ?::name AND ?::name AND lower(relname) = ?::text",
+                 {to_upper(name.name), lower, lower}));
 }
 
 std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {

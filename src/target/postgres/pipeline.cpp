@@ -2,7 +2,6 @@
 
 #include "postgres/types.h"
 #include "sql_target.h"
-#include "trailkeep/base/known_wait.h"
 
 namespace trailkeep::target::postgres {
 namespace {
@@ -29,7 +28,8 @@ const char* const* TextParameters::of(std::span<const Value> values) {
 void Pipeline::send_text(const std::string& sql, std::span<const Value> values, Expectation expectation) {
   const char* const* texts = parameters_.of(values);
   make_room();
-  sent(PQsendQueryParams(connection_, sql.c_str(), static_cast<int>(values.size()), nullptr, texts, nullptr, nullptr, 0),
+  sent(PQsendQueryParams(connection_, sql.c_str(), static_cast<int>(values.size()), nullptr, texts, nullptr,
+                         nullptr, 0),
        expectation);
 }
 
@@ -89,7 +89,7 @@ Result Pipeline::finish() {
 Pipeline::Outcome Pipeline::collect() {
   Outcome outcome;
   if (awaited_.empty()) return outcome;
-  const KnownWait waiting;
+  const SilenceWatch::Wait waiting(silence_);
   const auto start = std::chrono::steady_clock::now();
   PQpipelineSync(connection_);
   for (const Expectation& expectation : awaited_) {
@@ -102,7 +102,8 @@ Pipeline::Outcome Pipeline::collect() {
   awaited_.clear();
   const Result sync(PQgetResult(connection_));
   if (PQexitPipelineMode(connection_) == 0 && !outcome.unmet) outcome = {nullptr, Expectation()};
-  round_trip_ = std::min(round_trip_, std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - start));
+  round_trip_ = std::min(
+      round_trip_, std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - start));
   return outcome;
 }
 

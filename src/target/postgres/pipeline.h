@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "postgres/errors.h"
+#include "silence_watch.h"
 #include "trailkeep/value/table_schema.h"
 #include "trailkeep/value/value.h"
 
@@ -41,7 +42,8 @@ class Pipeline {
   };
   using Role = Expectation::Role;
 
-  explicit Pipeline(PGconn* connection = nullptr) : connection_(connection) {}
+  // The connection need not be open yet.
+  Pipeline(PGconn* const& connection, SilenceWatch& silence) : connection_(connection), silence_(silence) {}
 
   void send_control(const std::string& sql) { send_text(sql, {}, {Role::Control}); }
   void send_text(const std::string& sql, std::span<const Value> values, Expectation expectation);
@@ -68,7 +70,8 @@ class Pipeline {
   void sent(int status, Expectation expectation);
   Outcome collect();
 
-  PGconn* connection_;
+  PGconn* const& connection_;
+  SilenceWatch& silence_;
   std::vector<Expectation> awaited_;
   TextParameters parameters_;
   std::chrono::microseconds round_trip_ = std::chrono::seconds(1);

@@ -17,6 +17,7 @@ class PostgresTarget final : public SqlTarget {
   TableName qualify(TableName name) const override;
   TableName own_table(std::string_view name) const override { return {"trailkeep", std::string(name)}; }
   bool name_fits(std::string_view identifier) const override;
+  const TableSchema* describe(const TableName& name) override;
   std::vector<std::string> missing_grants_to_create(const TableName& name) override;
   std::vector<std::string> missing_grants(const TableSchema& table,
                                           std::span<const RowWrite::Kind> kinds) override;
@@ -62,6 +63,7 @@ class PostgresTarget final : public SqlTarget {
   void prepare_fingerprint();
   std::string fingerprint(const TableName& name) override;
   std::vector<TableName> list_tables(const TableName* name) override;
+  std::vector<TableName> list_lookalikes(const TableName& name) override;
   std::unique_ptr<Table> read_table(const TableName& name) override;
   void read_columns(PostgresTable& table, const std::string& id, std::vector<std::string>& numbers);
   void read_keys(PostgresTable& table, const std::string& id, const std::vector<std::string>& numbers);
@@ -96,7 +98,8 @@ class PostgresTarget final : public SqlTarget {
 
   PGconn* connection_ = nullptr;
   std::unique_ptr<PGcancel, ReleaseWith<PQfreeCancel>> canceller_;
-  Pipeline pipeline_;
+  Pipeline pipeline_{connection_, silence_};
+  std::map<TableName, const Table*> latest_descriptions_;
   std::map<std::string, std::string> prepared_queries_;  // names, by text
   std::vector<Value> row_parameters_;
   bool suppress_triggers_;

@@ -71,7 +71,6 @@ PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
     raise_connect_failure(conninfo, error.get_error_message());
   }
   connection_ = static_cast<soci::postgresql_session_backend*>(session_.get_backend())->conn_;
-  pipeline_ = Pipeline(connection_);
   canceller_.reset(PQgetCancel(connection_));
   // A trigger's notices may hold row values.
   PQsetNoticeReceiver(
@@ -96,6 +95,7 @@ PostgresTarget::~PostgresTarget() {
 }
 
 void PostgresTarget::force_settings() {
+  latest_descriptions_.clear();  // they depend on the role
   command("SET statement_timeout = 0; SET client_encoding = UTF8");
   const auto [encoding, longest_character, money_scale, role] = catalog<4>(R"(
     SELECT getdatabaseencoding(), pg_encoding_max_length(pg_char_to_encoding(getdatabaseencoding())),

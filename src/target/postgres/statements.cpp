@@ -52,7 +52,9 @@ class RowReader {
 }  // namespace
 
 std::string PostgresTarget::new_statement_name() {
-  return fmt::format("trailkeep_{}", ++static_cast<soci::postgresql_session_backend*>(session_.get_backend())->statementCount_);
+  return fmt::format(
+      "trailkeep_{}",
+      ++static_cast<soci::postgresql_session_backend*>(session_.get_backend())->statementCount_);
 }
 
 void PostgresTarget::prepare(Statement& statement, soci::details::statement_type type) {
@@ -63,8 +65,8 @@ void PostgresTarget::prepare(Statement& statement, soci::details::statement_type
   if (type == soci::details::st_one_time_query) return;
   // SOCI would drop the fields of an error.
   const std::string name = new_statement_name();
-  const Result result(PQprepare(connection_, name.c_str(), backend.query_.c_str(), 0, nullptr));
-  if (failed(result)) raise_result(connection_, result.get());
+  pipeline_.send_prepare(name, backend.query_);
+  pipeline_.finish();
   backend.statementName_ = name;
   backend.stType_ = type;
 }
@@ -152,7 +154,8 @@ void PostgresTarget::write_rows(std::span<const RowWrite> rows) {
 }
 
 void PostgresTarget::send_rows(std::span<const RowWrite> rows) {
-  const auto fewest_for_copy = static_cast<size_t>(kRoundTripsOfCopy * pipeline_.round_trip() / kSavedForEachCopiedRow);
+  const auto fewest_for_copy =
+      static_cast<size_t>(kRoundTripsOfCopy * pipeline_.round_trip() / kSavedForEachCopiedRow);
   while (!rows.empty()) {
     const PostgresTable& table = touch(*rows[0].table);
     const auto run = rows.first(std::max<size_t>(copyable_rows(table, rows), 1));
@@ -162,7 +165,8 @@ void PostgresTarget::send_rows(std::span<const RowWrite> rows) {
       copy_rows(connection_, table, run);
       continue;
     }
-    for (const RowWrite& row : run) send_row(table, row, {Role::Write, finds_row(row.kind) ? &table : nullptr, 1});
+    for (const RowWrite& row : run)
+      send_row(table, row, {Role::Write, finds_row(row.kind) ? &table : nullptr, 1});
   }
 }
 
