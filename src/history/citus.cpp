@@ -11,7 +11,7 @@ namespace trailkeep::history {
 namespace {
 
 // A commit that is merely on its way takes milliseconds.
-constexpr int kLooksAtWorkers = 30;
+constexpr int kLooksAtWorkers = 20;
 constexpr const char* kPauseBetweenLooks = "SELECT pg_catalog.pg_sleep(0.1)";
 
 // pg_dist_transaction names each prepared transaction that the coordinator has committed, until a recovery
@@ -35,6 +35,22 @@ void call_on_readers_lock(target::Target& target, std::string_view function, con
       fmt::format("SELECT pg_catalog.{}(pg_catalog.hashtextextended('trailkeep readers:' || ?::text, 0))",
                   function),
       std::array{Value::text(group)});
+}
+
+void await_workers(target::Target& target) {
+  for (int look = 1;; ++look) {
+    const std::vector<OwnedRow> behind = select_rows(target, kWorkersBehind);
+    if (behind.empty()) return;
+    if (target::count_in(behind[0][1]) == 0)
+      fail(ExitCode::Temporary, "Citus node {} does not answer", behind[0][0].view());
+    if (look == kLooksAtWorkers) {
+      fail(ExitCode::Temporary,
+           "Citus node {} has yet to finish a committed transaction; try again after "
+           "citus.recover_2pc_interval, or after SELECT recover_prepared_transactions()",
+           behind[0][0].view());
+    }
+    target.run(kPauseBetweenLooks);
+  }
 }
 
 }  // namespace
@@ -109,23 +125,12 @@ void ClusterReading::set_horizons(std::vector<HistoryTable>& tables) {
     table.horizon = std::max(highest_seq_[table.name], last.empty() ? 0 : last[0].last_seq);
   }
   if (std::ranges::any_of(tables, [](const HistoryTable& table) { return table.horizon.has_value(); }))
-    await_workers();
+    await_workers(target_);
 }
 
-void ClusterReading::await_workers() {
-  for (int look = 1;; ++look) {
-    const std::vector<OwnedRow> behind = select_rows(target_, kWorkersBehind);
-    if (behind.empty()) return;
-    if (target::count_in(behind[0][1]) == 0)
-      fail(ExitCode::Temporary, "Citus node {} does not answer", behind[0][0].view());
-    if (look == kLooksAtWorkers) {
-      fail(ExitCode::Temporary,
-           "Citus node {} has yet to finish a committed transaction; try again after "
-           "citus.recover_2pc_interval, or after SELECT recover_prepared_transactions()",
-           behind[0][0].view());
-    }
-    target_.run(kPauseBetweenLooks);
-  }
+void await_commits(target::Target& target, std::span<const TableName> tables) {
+  if (std::ranges::any_of(tables, [&](const TableName& table) { return is_distributed(target, table); }))
+    await_workers(target);
 }
 
 void begin_distributed_pruning(target::Target& target, const std::string& group, const TableName& table) {

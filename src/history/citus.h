@@ -35,8 +35,6 @@ class ClusterReading {
   void set_horizons(std::vector<HistoryTable>& tables);
 
  private:
-  void await_workers();
-
   target::Target& target_;
   std::string group_;
   std::map<TableName, uint64_t> highest_seq_;  // from before the snapshot, so its seals must reach that far

@@ -198,18 +198,18 @@ std::vector<std::string> Views::create_sql(const HistoryTable& table, const Tabl
                                            bool replaces) const {
   const std::string create = replaces ? "CREATE OR REPLACE " : "CREATE ";
   const std::string versions = target_.quote(with_suffix(stem, kVersions));
+  const bool refuses = is_distributed(target_, table.name);
   std::vector<std::string> statements = {
       fmt::format("{}VIEW {} AS {}", create, versions,
-                  is_distributed(target_, table.name) ? refusing_versions_sql(target_, table)
-                                                      : versions_sql(target_, table)),
+                  refuses ? refusing_versions_sql(target_, table) : versions_sql(target_, table)),
       fmt::format("{}VIEW {} AS {}", create, target_.quote(with_suffix(stem, kCurrent)),
                   current_sql(target_, table, versions))};
   if (target_.dialect() != Dialect::PostgreSql) return statements;
 
-  statements.push_back(
-      create + as_of_function(target_, stem, csn_signature(target_, stem), cut_at_csn(target_, table)));
-  statements.push_back(
-      create + as_of_function(target_, stem, time_signature(target_, stem), cut_at_time(target_, table)));
+  statements.push_back(create + as_of_function(target_, stem, csn_signature(target_, stem),
+                                               refuses ? "" : cut_at_csn(target_, table)));
+  statements.push_back(create + as_of_function(target_, stem, time_signature(target_, stem),
+                                               refuses ? "" : cut_at_time(target_, table)));
   return statements;
 }
 

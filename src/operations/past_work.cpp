@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trailkeep/base/error.h"
+#include "trailkeep/history/catalog.h"
 
 namespace trailkeep::operations {
 
@@ -20,6 +21,7 @@ PastWork::PastWork(target::Target& target, std::string group) : target_(target),
                return true;
              });
   std::erase_if(history_tables_, [&](const TableName& name) { return target.describe(name) == nullptr; });
+  history::await_commits(target, history_tables_);
 }
 
 apply::Checkpoint PastWork::as_checkpoint() {

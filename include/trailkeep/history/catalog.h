@@ -79,6 +79,10 @@ class Catalog {
   std::string group_;
 };
 
+// For one who reads a stopped group's tables without a Snapshot. Throws Error(Temporary) if a Citus worker
+// may not show all their committed rows.
+void await_commits(target::Target& target, std::span<const TableName> tables);
+
 // One state of a group's history, which no commit, new column or pruning disturbs while this lives.
 class Snapshot {
  public:
