@@ -49,9 +49,13 @@ Replay::Replay(const HistoryTable& table, Options options)
       is_keyed_(!keys_may_repeat(table, *definition_)),
       goes_by_spelling_(goes_by_spelling(table, *definition_)),
       filings_{table.matched_by(*definition_)},
-      rows_(std::make_unique<Shelf>(kRowsMegabytes)),
+      rows_(new_shelf()),
       waiting_(kMovesMegabytes),
       arrivals_(kMovesMegabytes) {}
+
+std::unique_ptr<Shelf> Replay::new_shelf() const {
+  return std::make_unique<Shelf>(kRowsMegabytes, table_.slots.size() + kRowId);
+}
 
 void Replay::feed(const Record& record, const Definition& definition) {
   if (!record.is_intact) {
@@ -123,7 +127,7 @@ void Replay::adopt(const Definition& definition) {
 }
 
 void Replay::refile(const std::vector<size_t>& forgotten_slots) {
-  auto refiled = std::make_unique<Shelf>(kRowsMegabytes);
+  auto refiled = new_shelf();
   rows_->visit("", [&](std::string_view old_key, Image row) {
     row_.assign(row.begin(), row.end());
     for (const size_t slot : forgotten_slots) row_[slot] = Value();
@@ -176,7 +180,15 @@ void Replay::update(const Record& record, Image before, Image after) {
     if (!before[i].is_absent()) old_row_[i] = before[i];
   }
   key_of(after, latest, new_key_);
-  if (!find(before)) start_row(record.seq - (before.empty() || record.is_before ? 0 : 1));
+  const uint64_t first_seq = record.seq - (before.empty() || record.is_before ? 0 : 1);
+  if (writes_unseen() && key_of(old_row_, latest, key_) && key_ == new_key_) {
+    start_row(first_seq);
+    lay_over(before);
+    lay_over(after);
+    stamp(record);
+    return rows_->amend(key_, row_);
+  }
+  if (!find(before)) start_row(first_seq);
   lay_over(before);
   old_row_ = row_;
   lay_over(after);
@@ -200,6 +212,7 @@ void Replay::update(const Record& record, Image before, Image after) {
 }
 
 void Replay::erase(const Record& record) {
+  if (writes_unseen() && key_of(after_, 0, key_)) return rows_->erase(key_);
   old_row_ = after_;
   if (!find(after_)) start_row(record.seq);
   lay_over(after_);

@@ -43,6 +43,11 @@ class Replay {
   void truncate(const Record& record);
 
   bool is_keyed() const { return is_keyed_; }
+  // Whether a change that keeps its key can be filed without a look at the row, which is far quicker.
+  bool writes_unseen() const {
+    return is_keyed_ && !has_moves_ && filings_.size() == 1 && !options_.observer;
+  }
+  std::unique_ptr<Shelf> new_shelf() const;
   bool key_of(Image image, size_t filing, std::string& key) const;
   bool agree(Image image, Image row) const;
   bool load(Shelf& shelf, std::string_view prefix, Image likeness = {});
