@@ -2,6 +2,7 @@
 
 #include "trailkeep/base/log.h"
 #include "trailkeep/mapping/matching.h"
+#include "trailkeep/mapping/range_split.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -31,6 +32,12 @@ bool must_replace(const params::GroupSpec& group, const Leg& leg, bool is_reload
     return false;
   }
   if (is_unsaid && !is_reload && map.handle_collisions) return false;
+  if (mapping::range_share_of(map).count > 1)
+    params::refuse(
+        map.location,
+        "the trail has a snapshot of {}, and {} holds rows that may be of other ranges; remove any "
+        "older rows of this range yourself, and give the map `existing_rows: keep`",
+        leg.source->name, table);
   // A cascade would take rows of other tables along, which no snapshot brings back.
   if (is_unsaid && (!is_reload || (leg.table->interacts && !group.suppress_triggers))) {
     params::refuse(
@@ -65,8 +72,9 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
   if (mapping::gathers_versions(*leg.map) || !leg.map->get.inserts) return;
 
   target::Target& target = sender.drained();
-  const std::string load = fmt::format("{} into {}{}", leg.source->name, leg.table->name.text(),
-                                       route.map_number > 0 ? fmt::format(", by map {}", route.map_number + 1) : "");
+  const std::string load =
+      fmt::format("{} into {}{}", leg.source->name, leg.table->name.text(),
+                  route.map_number > 0 ? fmt::format(", by map {}", route.map_number + 1) : "");
   leg.lays_snapshot_over = false;
   if (holds_rows(target, *leg.table)) {
     // An instantiation CSN is the user's word that the table is a copy of this source.

@@ -53,8 +53,12 @@ Count Recorder::run(const Input& input, mapping::Output& output, mapping::Counts
   }
   const trail::Transaction& transaction = input.transaction;
   images_.decode(change, transaction, counts);
+  using Side = mapping::Images::Side;
+  // The table that a row left would show it for ever.
+  if (selection_.share().count > 1 && change.kind == ChangeKind::Update && change.after)
+    selection_.require_one_range(change.kind, images_.context(Side::Old), images_.context(Side::After));
   // One verdict for both images, so that an update is never half recorded.
-  const auto side = change.after ? mapping::Images::Side::After : mapping::Images::Side::Before;
+  const auto side = change.after ? Side::After : Side::Before;
   if (!selection_.empty() && !selection_.passes(change.kind, images_.context(side))) return Count::Filtered;
 
   std::array<Record, 2> records;

@@ -20,7 +20,8 @@ using WriteKind = RowWrite::Kind;
 using Side = Images::Side;
 using Befores = params::MapSpec::Befores;
 
-constexpr std::string_view kLogWholeRows = "give the source's table REPLICA IDENTITY FULL, or the map other keycols";
+constexpr std::string_view kLogWholeRows =
+    "give the source's table REPLICA IDENTITY FULL, or the map other keycols";
 
 // Maps changes to a table that the user owns, as GoldenGate's Replicat does.
 class TablePlan final : public Plan {
@@ -57,6 +58,8 @@ class TablePlan final : public Plan {
     images_.decode(input.change, input.transaction, counts);
     if (kind == ChangeKind::Truncate) refuse_emptying_shared_table();
     if (splits_replica_) refuse_race_between_ranges();
+    // One mark is enough for the groups that share a history table.
+    if (kind == ChangeKind::Truncate && selection_.share().number > 1) return Count::Filtered;
     Count outcome = with_before ? map_image(Side::Before) : Count::Filtered;
     if (with_main) {
       const Count main = map_image(kind == ChangeKind::Delete ? Side::Before : Side::After);
@@ -169,7 +172,8 @@ class TablePlan final : public Plan {
       if (values[i].is_present()) continue;
       if (values[i].is_absent() || column.not_null || std::ranges::count(target_.primary_key, key[i]) > 0) {
         reject_value("key column {} is {}, so the row cannot be found; {}", column.name,
-                     values[i].is_absent() ? "not in the trail" : "NULL", trail::is_from_our_extract(*scope_.source) ? kLogWholeRows : kLogTheKey);
+                     values[i].is_absent() ? "not in the trail" : "NULL",
+                     trail::is_from_our_extract(*scope_.source) ? kLogWholeRows : kLogTheKey);
       }
       row.key_in_doubt |= null_key_is_in_doubt_ && in_source_key;
     }
@@ -209,26 +213,17 @@ class TablePlan final : public Plan {
   }
 
   void refuse_race_between_ranges() {
-    const auto refuse = [](std::string_view what) {
-      fail(ExitCode::Data,
-           "{}, so the groups that share this replica by @RANGE would race; apply it with one group", what);
-    };
     const ChangeKind kind = input_->change.kind;
-    if (kind == ChangeKind::Truncate) refuse("a truncate belongs to every range");
+    if (kind == ChangeKind::Truncate) {
+      fail(ExitCode::Data,
+           "a truncate belongs to every range, so the groups that share this replica by @RANGE would race; "
+           "apply it with one group");
+    }
     RowContext old = context_for(Side::Old);
     lookups_.start_row(old);
-    bool moves = false;
-    for (const size_t column : scope_.range_columns) {
-      if (old.row[column].is_absent()) {
-        refuse(fmt::format("the trail did not carry column {}", scope_.source->columns[column].name));
-      }
-      moves |= input_->change.after && !same_value(old.row[column], images_.after()[column]);
-    }
-    if (!moves) return;
-    RowContext current = context_for(Side::After);
+    RowContext current = input_->change.after ? context_for(Side::After) : old;
     current.lookup_results = old.lookup_results;
-    if (selection_.passes(kind, old) != selection_.passes(kind, current))
-      refuse("the update moves a row to another range");
+    selection_.require_one_range(kind, old, current);
   }
 
   const params::MapSpec& map_;
