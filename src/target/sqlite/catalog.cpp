@@ -72,8 +72,9 @@ std::vector<TableName> SqliteTarget::list_tables(const TableName* /*name*/) {
 }
 
 std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
+  // CROSS keeps the pragma, which walks all tables, from being run again for each of them.
   const auto found = query<4>(
-      "SELECT l.type, wr, strict, lower(sql) FROM pragma_table_list(?) l JOIN sqlite_schema s "
+      "SELECT l.type, wr, strict, lower(sql) FROM pragma_table_list(?) l CROSS JOIN sqlite_schema s "
       "ON s.name = l.name AND s.type <> 'trigger' WHERE schema = 'main'",
       {name.name});
   if (found.empty()) fail(ExitCode::Temporary, "{} has just been dropped", name.text());
