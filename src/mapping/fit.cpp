@@ -42,7 +42,8 @@ std::string escape_nul(std::string_view text, bool backslashes_too) {
 
 // PostgreSQL's "char", which spells a byte above 127 as in \377.
 bool is_escaped_byte(std::string_view text, const ColumnType& type) {
-  return type.takes_octal_escape && text.size() == 4 && (text.starts_with("\\2") || text.starts_with("\\3")) &&
+  return type.takes_octal_escape && text.size() == 4 &&
+         (text.starts_with("\\2") || text.starts_with("\\3")) &&
          text.find_first_not_of("01234567", 1) == std::string_view::npos;
 }
 
@@ -82,9 +83,7 @@ Value fit_integer(const Value& value, const ColumnType& type, Arena& arena, Coun
     if (!fits || !type.is_unsigned || type.bits < 64) reject_overflow();
     return whole;
   }
-  const int64_t number = whole.as_decimal().coefficient;
-  const int64_t beyond = number >> std::min(type.is_unsigned ? type.bits : type.bits - 1, 63);
-  if (beyond != 0 && (beyond != -1 || type.is_unsigned)) reject_overflow();
+  if (!is_in_range(whole.as_decimal().coefficient, type)) reject_overflow();
   return whole;
 }
 
@@ -94,6 +93,13 @@ Real nearest_real(const Value& number) {
   Real real = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), real).ec != std::errc()) reject_overflow();
   return real;
+}
+
+// Any number that is so short reads back the same from a binary float.
+template <typename Real>
+bool is_short_for(const Value& number) {
+  return number.kind() == Kind::Decimal &&
+         whole_digits_of(number) + scale_of(number) <= std::numeric_limits<Real>::digits10;
 }
 
 void require_same_digits(const Value& number, std::string_view read_back, Arena& arena) {
@@ -108,7 +114,8 @@ Value fit_decimal(const Value& value, const ColumnType& type, Arena& arena, Coun
   if (type.scale) number = at_scale(number, *type.scale, arena, counts);
   const int whole_digits = type.precision - type.scale.value_or(0);
   if (type.precision != 0 && whole_digits_of(number) > std::max(whole_digits, 0)) reject_overflow();
-  if (type.stored_as_float && (number.kind() != Kind::Decimal || scale_of(number) != 0)) {
+  if (type.stored_as_float && !is_short_for<double>(number) &&
+      (number.kind() != Kind::Decimal || scale_of(number) != 0)) {
     // SQLite keeps and shows 15 digits.
     require_same_digits(number, fmt::format("{:.15g}", nearest_real<double>(number)), arena);
   }
@@ -122,7 +129,8 @@ Value fit_float(const Value& value, const ColumnType& type, Arena& arena) {
   }
   const Value number = exact_number(value, type, arena);
   const Value real = Value::real(single ? nearest_real<float>(number) : nearest_real<double>(number), single);
-  require_same_digits(number, to_text(real), arena);
+  if (!(single ? is_short_for<float>(number) : is_short_for<double>(number)))
+    require_same_digits(number, to_text(real), arena);
   return real;
 }
 
@@ -182,11 +190,8 @@ Fitter::Fitter(const params::GroupSpec& group, std::string_view trail_zone)
   source_zone_ = zone.empty() ? TimeZone() : TimeZone::find(zone);
 }
 
-Value Fitter::fit(const Value& value, const TargetColumn& column, Arena& arena, Counts& counts) const try {
-  if (!value.is_present()) {
-    if (value.kind() == Kind::Invalid) reject_value("its expression gave an invalid value");
-    return value;
-  }
+Value Fitter::convert(Value value, const TargetColumn& column, Arena& arena, Counts& counts) const try {
+  if (value.kind() == Kind::Invalid) reject_value("its expression gave an invalid value");
   const ColumnType& type = column.type;
   switch (type.family) {
     case Family::Text:

@@ -1,7 +1,7 @@
 #include "trailkeep/value/number.h"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <utility>
@@ -10,13 +10,6 @@
 
 namespace trailkeep {
 namespace {
-
-constexpr int kSmallDigits = 18;
-constexpr auto kPowersOfTen = [] {
-  std::array<int64_t, kSmallDigits + 1> powers{1};
-  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
-  return powers;
-}();
 
 // A number of any length: digits / 10^scale. The slow form that every rare case goes through.
 struct Digits {
@@ -45,7 +38,8 @@ Value to_value(Digits number, Arena& arena) {
 }
 
 std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  const std::string_view digits = {
+      text.begin(), std::ranges::find_if(text, [](char letter) { return letter < '0' || letter > '9'; })};
   text.remove_prefix(digits.size());
   return digits;
 }
@@ -80,7 +74,9 @@ std::optional<Digits> read_digits(std::string_view text) {
   return text.empty() ? std::optional(std::move(number)) : std::nullopt;
 }
 
-Digits digits_of(const Value& exact) { return read_digits(to_text(exact)).value(); }
+Digits digits_of(const Value& exact) {
+  return (exact.has_view() ? read_digits(exact.view()) : read_digits(to_text(exact))).value();
+}
 
 // The usual case: a short number with no exponent.
 std::optional<Decimal> read_short(std::string_view text) {
@@ -129,14 +125,17 @@ std::optional<Value> to_exact_number(const Value& value, Arena& arena) {
     case Value::Kind::Decimal:
     case Value::Kind::BigDecimal: return value;
     case Value::Kind::Float: return parse_number(to_text(value), arena);
-    case Value::Kind::Text: return parse_number(trim(value.view()), arena);
+    case Value::Kind::Text:
+      if (const auto number = read_short(value.view())) return Value::decimal(*number);
+      return parse_number(trim(value.view()), arena);
     default: return std::nullopt;
   }
 }
 
 bool same_spelling(const Value& a, const Value& b) {
   if (!same_value(a, b)) return false;
-  if (a.kind() == Value::Kind::Float) return a.as_real() != 0 || std::signbit(a.as_real()) == std::signbit(b.as_real());
+  if (a.kind() == Value::Kind::Float)
+    return a.as_real() != 0 || std::signbit(a.as_real()) == std::signbit(b.as_real());
   return !a.is_number() || !is_finite(a) || scale_of(a) == scale_of(b);
 }
 
@@ -157,9 +156,9 @@ int whole_digits_of(const Value& exact) {
   }
   const auto [coefficient, scale] = exact.as_decimal();
   const int64_t magnitude = coefficient == INT64_MIN ? INT64_MAX : std::abs(coefficient);
-  const auto digits =
-      std::upper_bound(kPowersOfTen.begin(), kPowersOfTen.end(), magnitude) - kPowersOfTen.begin();
-  return std::max(static_cast<int>(digits) - scale, 0);
+  // The bits give the digits to within one: 1233 / 4096 is the logarithm of 2.
+  const auto least = static_cast<int>(std::bit_width(static_cast<uint64_t>(magnitude)) * 1233 >> 12);
+  return std::max(least + (magnitude >= kPowersOfTen[static_cast<size_t>(least)] ? 1 : 0) - scale, 0);
 }
 
 Value rescale(const Value& exact, int scale, Arena& arena) {
@@ -170,6 +169,11 @@ Value rescale(const Value& exact, int scale, Arena& arena) {
       !__builtin_mul_overflow(exact.as_decimal().coefficient, kPowersOfTen[static_cast<size_t>(added)],
                               &widened)) {
     return Value::decimal({widened, scale});
+  }
+  if (exact.kind() == Value::Kind::Decimal && added < 0 && -added <= kSmallDigits && scale >= 0) {
+    const int64_t unit = kPowersOfTen[static_cast<size_t>(-added)];
+    const int64_t coefficient = exact.as_decimal().coefficient;
+    return Value::decimal({coefficient / unit + coefficient % unit / (unit / 2), scale});
   }
   Digits number = digits_of(exact);
   if (added < 0) {

@@ -103,5 +103,45 @@ TEST(Fit, TimesLoseOnlyFractions) {
               group);
 }
 
+// What the fitter makes of a value, or why it refuses.
+std::string outcome(const Value& value, const ColumnType& type) {
+  Arena arena;
+  Counts counts;
+  try {
+    const Value fitted = Fitter(params::GroupSpec()).fit(value, {"c", type}, arena, counts);
+    return to_text(fitted) + (counts[Count::RoundedValues] > 0 ? "*" : "");
+  } catch (const RowError& error) {
+    return error.what();
+  }
+}
+
+TEST(Fit, ANumberOrTimeFaresAsItsTextDoes) {
+  const std::vector<ColumnType> numbers = {
+      {.family = Family::Integer, .bits = 16},
+      {.family = Family::Integer, .bits = 64, .is_unsigned = true},
+      {.family = Family::Decimal},
+      {.family = Family::Decimal, .precision = 5},
+      {.family = Family::Decimal, .precision = 5, .scale = 2},
+      {.family = Family::Decimal, .precision = 30, .scale = 2},
+      {.family = Family::Decimal, .stored_as_float = true},
+      {.family = Family::Decimal, .precision = 18, .scale = 2, .stored_as_float = true}};
+  for (const ColumnType& type : numbers) {
+    for (const int64_t magnitude :
+         {0L, 32767L, 32768L, 99999L, 100000L, 999999999999999L, 9999999999999999L, INT64_MAX}) {
+      for (const int scale : {0, 1, 2, 3, 400}) {
+        for (const Value number : {Value::decimal({magnitude, scale}), Value::decimal({-magnitude, scale})})
+          EXPECT_EQ(outcome(number, type), outcome(text(to_text(number)), type)) << to_string(type);
+      }
+    }
+  }
+  for (const char* time : {"2026-01-01", "10:00:00", "2026-01-01 10:00:00.5", "2026-01-01 10:00:00.123000000",
+                           "2026-01-01 10:00:00.123000001", "2026-01-01 10:00:00 +02:00"}) {
+    for (const Family family : {Family::Date, Family::Time, Family::Timestamp, Family::TimestampTz}) {
+      const ColumnType type{.family = family, .fraction_digits = 3};
+      EXPECT_EQ(outcome(Value::date_time(parse_date_time(time).value()), type), outcome(text(time), type));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace trailkeep::mapping

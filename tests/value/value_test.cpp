@@ -1,6 +1,7 @@
 #include "trailkeep/value/value.h"
 
 #include <gmock/gmock.h>
+#include <random>
 
 #include "support/scratch.h"
 #include "trailkeep/base/error.h"
@@ -57,6 +58,22 @@ TEST_F(Numbers, RoundHalfAwayFromZero) {
       {"1.5", 3, "1.500"},   {"99999999999999999999.995", 2, "100000000000000000000.00"}};
   for (const auto& [text, scale, rounded] : cases)
     EXPECT_EQ(to_text(rescale(number(text), scale, arena_)), rounded);
+}
+
+TEST_F(Numbers, ShortOnesAreRoundedAndMeasuredAsLongOnes) {
+  std::mt19937_64 random(3);
+  for (int i = 0; i < 5000; ++i) {
+    const int64_t edge = kPowersOfTen[random() % kPowersOfTen.size()] * (i % 4 == 0 ? 5 : 1) -
+                         static_cast<int64_t>(random() % 2);
+    const int64_t magnitude = i % 2 == 0 ? edge : static_cast<int64_t>(random() >> (1 + random() % 63));
+    const Value small =
+        Value::decimal({random() % 2 == 0 ? magnitude : -magnitude, static_cast<int>(random() % 22)});
+    const Value large = rescale(small, 60, arena_);
+    const int scale = static_cast<int>(random() % 22);
+    ASSERT_EQ(to_text(rescale(small, scale, arena_)), to_text(rescale(large, scale, arena_)))
+        << to_text(small);
+    ASSERT_EQ(whole_digits_of(small), whole_digits_of(large)) << to_text(small);
+  }
 }
 
 TEST_F(Numbers, CompareAcrossScalesAndSizes) {

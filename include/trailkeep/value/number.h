@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <optional>
 #include <string_view>
@@ -11,6 +12,14 @@ namespace trailkeep {
 
 // An exponent beyond this is not read as a number. PostgreSQL keeps as many fraction digits.
 inline constexpr int kMaxExponent = 16383;
+
+// Any number of so many digits fits a Decimal.
+inline constexpr int kSmallDigits = 18;
+inline constexpr auto kPowersOfTen = [] {
+  std::array<int64_t, kSmallDigits + 1> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
 
 // Reads `[+-]digits[.digits][e[+-]digits]` (either run of digits may be empty), NaN, Inf or Infinity.
 // The result does not point into `text`.

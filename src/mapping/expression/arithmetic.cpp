@@ -24,7 +24,6 @@ bool shift_left(int64_t& number, int digits) {
 // Long division, 18 digits at a time. 128 bits hold the quotient's 38.
 Value divide_small(int64_t x, int64_t y, Arena& arena) {
   using Wide = unsigned __int128;
-  constexpr int kStepDigits = 18;
   const auto divisor = static_cast<uint64_t>(std::abs(y));
   Wide quotient = static_cast<uint64_t>(std::abs(x)) / divisor;
   uint64_t remainder = static_cast<uint64_t>(std::abs(x)) % divisor;
@@ -32,13 +31,12 @@ Value divide_small(int64_t x, int64_t y, Arena& arena) {
   for (int digits = 0; remainder != 0;) {
     // Until it has a first digit, the quotient fits 64 bits.
     if (digits == 0) digits = whole_digits_of(Value::integer(static_cast<int64_t>(quotient)));
-    const int step = std::min(kQuotientDigits - digits, kStepDigits);
+    const int step = std::min(kQuotientDigits - digits, kSmallDigits);
     if (step == 0) break;
-    int64_t factor = 1;
-    shift_left(factor, step);
-    const Wide dividend = Wide{remainder} * static_cast<uint64_t>(factor);
+    const auto factor = static_cast<uint64_t>(kPowersOfTen[static_cast<size_t>(step)]);
+    const Wide dividend = Wide{remainder} * factor;
     const Wide more = dividend / divisor;
-    quotient = quotient * static_cast<uint64_t>(factor) + more;
+    quotient = quotient * factor + more;
     remainder = static_cast<uint64_t>(dividend - more * divisor);
     scale += step;
     if (digits > 0) digits += step;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <map>
 
 #include "cells.h"
@@ -167,6 +168,16 @@ int Binder::bind(sqlite3_stmt* statement, int index, const ColumnType* type, con
 
 // SQLite's own reading of digits does not always find the nearest double.
 int Binder::bind_as_number(sqlite3_stmt* statement, int index, const Value& exact) {
+  if (exact.kind() == Value::Kind::Decimal &&
+      whole_digits_of(exact) + scale_of(exact) <= std::numeric_limits<double>::digits10) {
+    // Both are exact as doubles, so their quotient is the nearest.
+    const auto [coefficient, scale] = exact.as_decimal();
+    const int64_t unit = kPowersOfTen[static_cast<size_t>(scale)];
+    return coefficient % unit == 0
+               ? sqlite3_bind_int64(statement, index, coefficient / unit)
+               : sqlite3_bind_double(statement, index,
+                                     static_cast<double>(coefficient) / static_cast<double>(unit));
+  }
   append_text(text_, exact);
   const char* end = text_.data() + text_.size();
   int64_t whole = 0;
