@@ -15,9 +15,17 @@ using Role = Pipeline::Role;
 
 // Fewer rows are quicker one by one in the pipeline, since a set is planned anew.
 constexpr size_t kFewestForSet = 24;
-// A COPY cannot be pipelined, and has to make up for its round trips.
-constexpr int kRoundTripsOfCopy = 3;
-constexpr std::chrono::microseconds kSavedForEachCopiedRow(5);
+
+// A COPY cannot be pipelined, and at a distant server has to make up for its round trips.
+size_t fewest_for_copy(std::chrono::microseconds round_trip) {
+  using namespace std::chrono_literals;
+  constexpr size_t kFewestNearby = 4;
+  constexpr auto kNearby = 250us;
+  constexpr int kRoundTrips = 3;
+  constexpr auto kSavedForEachRow = 5us;
+  return kFewestNearby +
+         static_cast<size_t>(kRoundTrips * std::max(round_trip - kNearby, 0us) / kSavedForEachRow);
+}
 
 soci::postgresql_statement_backend& backend_of(soci::statement& statement) {
   return *static_cast<soci::postgresql_statement_backend*>(statement.get_backend());
@@ -154,13 +162,11 @@ void PostgresTarget::write_rows(std::span<const RowWrite> rows) {
 }
 
 void PostgresTarget::send_rows(std::span<const RowWrite> rows) {
-  const auto fewest_for_copy =
-      static_cast<size_t>(kRoundTripsOfCopy * pipeline_.round_trip() / kSavedForEachCopiedRow);
   while (!rows.empty()) {
     const PostgresTable& table = touch(*rows[0].table);
     const auto run = rows.first(std::max<size_t>(copyable_rows(table, rows), 1));
     rows = rows.subspan(run.size());
-    if (run.size() > std::max<size_t>(fewest_for_copy, 1)) {
+    if (run.size() >= fewest_for_copy(pipeline_.round_trip())) {
       pipeline_.finish();
       copy_rows(connection_, table, run);
       continue;
