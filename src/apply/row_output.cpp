@@ -1,9 +1,24 @@
 #include "row_output.h"
 
+#include <algorithm>
+
 #include "error_policy.h"
 #include "net_effect.h"
 
 namespace trailkeep::apply {
+namespace {
+
+// A lookup sends the batch. If it runs for each change there is nothing to gather; and it would take along
+// rows of its own change, which undo() could not get back.
+bool lookups_forbid_batches(const params::GroupSpec& group, const params::MapSpec& map) {
+  using Frequency = params::Lookup::Frequency;
+  return std::ranges::any_of(map.lookups, [&](const params::Lookup& lookup) {
+    return lookup.frequency == Frequency::Map || lookup.frequency == Frequency::SourceRow ||
+           may_go_on_after_error(group, map);
+  });
+}
+
+}  // namespace
 
 mapping::Count RowOutput::run(Leg& leg, const mapping::Plan::Input& input, Manner manner,
                               mapping::Counts& counts) {
@@ -16,8 +31,7 @@ mapping::Count RowOutput::run(Leg& leg, const mapping::Plan::Input& input, Manne
   const trail::RecordInfo& record = input.change.record;
   handles_collisions_ = map_->handle_collisions || (record.is_snapshot && leg.lays_snapshot_over) ||
                         (record.is_in_gap && !map_->managed_history && !mapping::gathers_versions(*map_));
-  // A lookup sends the batch, and so would take along rows of this run that undo() could not get back.
-  manner_.singly |= !leg.map->lookups.empty() || rows_.has_waiting_rows();
+  manner_.singly |= lookups_forbid_batches(group_, *map_) || rows_.has_waiting_rows();
   rows_before_ = sender_.gathered_rows();
   has_savepoint_ = false;
   in_database_ = false;
