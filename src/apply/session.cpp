@@ -2,6 +2,7 @@
 
 #include "initial_load.h"
 #include "known_maps.h"
+#include "opening.h"
 #include "pulse.h"
 #include "trailkeep/apply/footing.h"
 #include "trailkeep/base/log.h"
@@ -13,25 +14,6 @@ namespace {
 using mapping::Count;
 
 constexpr uint64_t kChangesPerPulse = 1024;
-
-std::string describe(const StartPoint& start) {
-  if (!start.csn) return "at " + to_iso(*start.time);
-  return fmt::format("{} CSN {}", start.after_csn ? "after" : "at", start.csn->text());
-}
-
-// Empty if the checkpoint file gives no position.
-std::string way_on_by_file(const params::GroupSpec& group, FileSystem& files, const std::string& path) {
-  try {
-    const auto cursor = read_checkpoint_file(files, path).value_or(Checkpoint()).cursor;
-    if (!cursor) return "";
-    return fmt::format(
-        "\n  if only the checkpoint was lost, after a clean stop:  trailkeep alter {} --extseqno {} --extrba "
-        "{}",
-        group.arguments, cursor->position.seqno, cursor->position.rba);
-  } catch (const Error&) {
-    return "";
-  }
-}
 
 std::tuple<Position, std::string, Instant> key_of(const trail::Transaction& transaction) {
   return {transaction.begin, transaction.id, transaction.commit_time};
@@ -55,47 +37,11 @@ Session::Session(const Parts& parts)
       changes_({parts.group, parts.services.clock, parts.options.stop, parts.reader, output_, exceptions_,
                 checkpoint_.next_exception_id}) {
   history_.start_writing(parts.group, parts.services.files);
-  open_checkpoint();
+  open_checkpoint(parts, checkpoints_, audit_, history_);
   exceptions_.create_if_missing();
   KnownMaps(parts.target, parts.group).update(parts.services.clock);
   parts.target.set_up_session(parts.group.startup_sql);
   resume();
-}
-
-void Session::open_checkpoint() {
-  const params::GroupSpec& group = parts_.group;
-  const std::optional<Checkpoint> stored = checkpoints_.read();
-  if (!stored) {
-    const std::string path = checkpoint_path(group.state_dir, group.name);
-    const bool has_file = parts_.services.files.open_read(path) != nullptr;
-    if (has_file || history_.has_rows() || parts_.progress.revision() > 0) {
-      fail_with_remedy(
-          "the target has no checkpoint for group {}, yet {} shows that it has run: was the target "
-          "restored, or is it another?{}\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
-          group.name, has_file ? path : "its past work", way_on_by_file(group, parts_.services.files, path),
-          group.arguments);
-    }
-  }
-  checkpoints_.create_if_missing();
-
-  StartPoint start = parts_.options.start;
-  if (!stored && !start.is_set()) start.time = group.begin_time;
-  checkpoint_ = stored.value_or(Checkpoint());
-  if (start.csn && checkpoint_.csn && *checkpoint_.csn > *start.csn) {
-    log::warn("the group is past CSN {} already; only `trailkeep alter` moves it back", start.csn->text());
-  }
-  if (start.is_set()) {
-    checkpoint_.start = start;
-    ++checkpoint_.revision;
-    checkpoint_.written_at = parts_.services.clock.now();
-    parts_.target.begin();
-    audit_.record("start", describe(start));
-    checkpoints_.write(checkpoint_);
-    parts_.target.commit();
-  }
-  if (checkpoint_.start.is_set())
-    log::info("passing over transactions, to start {}", describe(checkpoint_.start));
-  parts_.progress.publish(checkpoint_);
 }
 
 void Session::resume() {

@@ -38,7 +38,6 @@ class Session {
  private:
   using TransactionKey = std::tuple<Position, std::string, Instant>;
 
-  void open_checkpoint();
   void resume();
   Step gather();
   std::optional<Step> fetch_transaction();
