@@ -71,8 +71,7 @@ PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
     first_needed = needed;
     why_needed = fmt::format("group {} {}", name, why);
   };
-  const std::vector<params::GroupSpec> readers = readers_of_trail(group);
-  for (const params::GroupSpec& reader : readers) {
+  for (const params::GroupSpec& reader : readers_of_trail(group)) {
     const LatestCheckpoint latest = latest_checkpoint_of(reader);
     const std::string doubt = doubt_about(latest, files, if_down);
     if (doubt.empty() && !latest.target_problem.empty()) {
@@ -85,10 +84,7 @@ PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
              doubt.empty() ? "needs it" : doubt);
     // A group on another host has no file here, but its checkpoint shows that it reads these files.
     for (const auto& [name, checkpoint] : latest.neighbours) {
-      const auto is_listed = [&, &its_name = name](const params::GroupSpec& each) {
-        return each.name == its_name && each.target_url == reader.target_url;
-      };
-      if (std::ranges::none_of(readers, is_listed) && doubt_about({checkpoint}, files, if_down).empty())
+      if (doubt_about({checkpoint}, files, if_down).empty())
         count_in(name, checkpoint.cursor->position.seqno, "needs it");
     }
   }
