@@ -1,0 +1,2 @@
+trailkeep_test(scaling test_site)
+add_dependencies(scaling_test trailkeep)
