@@ -116,17 +116,22 @@ class TablePlan final : public Plan {
     return applied(kind);
   }
 
-  Value map_value(size_t index, const RowContext& context, Arena& arena) {
+  [[gnu::always_inline]] Value map_value(size_t index, const RowContext& context, Arena& arena) {
     const ColumnSource& source = columns_.sources[index];
     Value value = source.column       ? context.row[*source.column]
                   : source.expression ? source.expression->evaluate(context)
                                       : Value();
     if (source.trim && value.kind() == Value::Kind::Text)
       value = Value::text(trim_trailing_spaces(value.view()));
+    if (map_.handle_collisions) [[unlikely]]
+      return fit_for_collisions(value, index, arena);
+    return fitter_.fit(value, target_.columns[index], arena, *counts_);
+  }
+
+  [[gnu::noinline]] Value fit_for_collisions(Value value, size_t index, Arena& arena) {
     const uint64_t rounded = (*counts_)[Count::RoundedValues];
     value = fitter_.fit(value, target_.columns[index], arena, *counts_);
-    if (map_.handle_collisions && (*counts_)[Count::RoundedValues] != rounded &&
-        std::ranges::count(columns_.key.columns, index) > 0) {
+    if ((*counts_)[Count::RoundedValues] != rounded && std::ranges::count(columns_.key.columns, index) > 0) {
       reject_value("key column {} would be rounded, and under handlecollisions two rows could become one",
                    target_.columns[index].name);
     }
