@@ -4,6 +4,7 @@
 
 #include "cells.h"
 #include "sqlite/sqlite_target.h"
+#include "trailkeep/base/text.h"
 #include "trailkeep/value/names.h"
 
 namespace trailkeep::target::sqlite {
@@ -63,11 +64,22 @@ std::string SqliteTarget::fingerprint(const TableName& name) {
   return print;
 }
 
-std::vector<TableName> SqliteTarget::list_tables(const TableName* /*name*/) {
+std::vector<TableName> SqliteTarget::list_tables(const TableName* name) {
+  const std::string all = "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')";
   std::vector<TableName> names;
-  for (auto& [name] : query<1>("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')")) {
-    names.push_back({"", std::move(name)});
-  }
+  for (auto& [found] : name ? query<1>(all + " AND name = ?", {name->name}) : query<1>(all))
+    names.push_back({"", std::move(found)});
+  return names;
+}
+
+// NOCASE knows only ASCII, so every name with another character is given too.
+std::vector<TableName> SqliteTarget::list_lookalikes(const TableName& name) {
+  if (!is_ascii(name.name)) return list_tables(nullptr);
+  std::vector<TableName> names;
+  for (auto& [found] : query<1>("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND "
+                                "(name = ? COLLATE NOCASE OR length(name) < length(CAST(name AS BLOB)))",
+                                {name.name}))
+    names.push_back({"", std::move(found)});
   return names;
 }
 

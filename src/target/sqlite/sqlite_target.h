@@ -57,6 +57,7 @@ class SqliteTarget final : public SqlTarget {
   // catalog.cpp
   std::string fingerprint(const TableName& name) override;
   std::vector<TableName> list_tables(const TableName* name) override;
+  std::vector<TableName> list_lookalikes(const TableName& name) override;
   std::unique_ptr<Table> read_table(const TableName& name) override;
   void read_columns(Table& table, const std::string& name, bool strict);
   void read_keys(Table& table, const std::string& name);
