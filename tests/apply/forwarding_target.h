@@ -7,7 +7,7 @@ namespace trailkeep::test {
 // Hands each call to another target. A test overrides those that it means to break.
 class ForwardingTarget : public target::Target {
  public:
-  explicit ForwardingTarget(std::unique_ptr<Target> real) : real_(std::move(real)) {}
+  explicit ForwardingTarget(std::shared_ptr<Target> real) : real_(std::move(real)) {}
 
   target::Dialect dialect() const override { return real_->dialect(); }
   const target::ServerFacts& facts() const override { return real_->facts(); }
@@ -70,7 +70,7 @@ class ForwardingTarget : public target::Target {
   virtual Target& reach() { return real(); }
 
  private:
-  std::unique_ptr<Target> real_;
+  std::shared_ptr<Target> real_;
 };
 
 }  // namespace trailkeep::test
