@@ -36,13 +36,12 @@ TEST_P(Kills, InTheMiddleOfWorkLoseAndDoubleNothing) {
     const auto has_begun_work = [&] { return time_of(checkpoint_file) != last_written; };
     const auto started = std::chrono::steady_clock::now();
     Process& daemon = rig.start_daemon();
-    if (kills < 5 || dice.one_in(8)) {
-      std::this_thread::sleep_for(time_to_start * dice.below(100) / 100);
-    } else {
+    if (kills >= 4 && !dice.one_in(10)) {
       ASSERT_TRUE(rig.write_until([&] { return has_begun_work() || !daemon.running(); }, 5));
       time_to_start = std::chrono::steady_clock::now() - started;
-      std::this_thread::sleep_for(std::chrono::microseconds(dice.below(25'000)));
     }
+    // In step with the machine's speed.
+    std::this_thread::sleep_for(time_to_start * dice.below(1'000) / 1'000);
     daemon.signal(SIGKILL);
     ASSERT_THAT(daemon.wait(), exits(128 + SIGKILL));
 
