@@ -93,6 +93,7 @@ void Extract::rewrite_file(bool in_place) {
   if (!keeps_identity) *options_.created += std::chrono::seconds(1);
   start_writer();
   if (keeps_identity) {
+    ++disguised_rewrites_;
     while (next_transaction_ < reached) write_change();
     while (writer_->position().rba < old_bytes) writer_->add_restart_record(false);
     writer_->sync();

@@ -21,6 +21,8 @@ class Extract {
 
   // Whether a copy of one of the first `count` transactions has ever ended there.
   bool has_written_end(Position position, size_t count) const;
+  // How often a file has been written anew under the same header.
+  size_t disguised_rewrites() const { return disguised_rewrites_; }
   // If the text names a file that has lost bytes which could be read, gives them back.
   bool restore_file_named_in(std::string_view text);
 
@@ -49,6 +51,7 @@ class Extract {
   std::multimap<Position, size_t> ends_ever_;
   std::map<uint32_t, size_t> last_worked_on_;  // the transaction, by file
   std::map<std::string, std::string> before_loss_;
+  size_t disguised_rewrites_ = 0;
 };
 
 }  // namespace trailkeep::test

@@ -35,6 +35,7 @@ struct SimulatedDaemon {
   std::optional<apply::Applier> applier;
   bool is_overtaken = false;  // another has committed since this one connected
   size_t crashes_at_connection = 0;
+  size_t disguised_rewrites_at_start = 0;
 };
 
 class Simulation {
@@ -84,7 +85,7 @@ class Simulation {
       if (steps == kMostStepsToFinish / 5 && !options_.kill_at) fate_.calm_down();
       disturb();
       while (!extract_.is_done()) extract_.move();
-      const bool is_idle = step(daemons_[steps % daemons_.size()]);
+      const bool is_idle = step(daemons_[fate_.dice.below(daemons_.size())]);
       if (is_idle && standing_.transactions == model_.transactions() && extract_.is_done())
         return verify_seals();
     }
@@ -111,6 +112,7 @@ class Simulation {
       if (!extract_.is_done() && fate_.dice.one_in(25)) extract_.move();
     });
     SimulatedDaemon& daemon = *slot;
+    daemon.disguised_rewrites_at_start = extract_.disguised_rewrites();
     const apply::Services services{
         daemon.files, clock_, [this, &daemon](const target::Login& login) { return connect(daemon, login); },
         [this](std::function<void()> task) { return start_task(std::move(task)); }};
@@ -151,7 +153,10 @@ class Simulation {
       if (error.code() != ExitCode::Temporary && !daemon->life.is_killed()) abend = error;
     }
     if (!violation_.empty()) throw Violation(violation_);
-    const bool is_overtaken = daemon->is_overtaken;
+    // One that is no longer the writer, or whose file changed under the same header, may stop at what it
+    // takes for bad data. A restart must mend that.
+    const bool is_misled =
+        daemon->is_overtaken || daemon->disguised_rewrites_at_start != extract_.disguised_rewrites();
     // An idle applier probes its connection by the host's time, which a run does not wait for.
     const bool needs_probe =
         outcome == apply::Step::Kind::Idle && daemon->crashes_at_connection != host_.crashes;
@@ -159,8 +164,7 @@ class Simulation {
       daemon.reset();
       compare();
     }
-    // What one finds who is no longer the writer is not to be trusted, and a restart mends it.
-    if (abend && !is_overtaken) repair(*abend);
+    if (abend && (!is_misled || abend->code() != ExitCode::Data)) repair(*abend);
     return outcome == apply::Step::Kind::Idle;
   }
 
