@@ -141,9 +141,14 @@ TrailFile::Refill TrailFile::refill() {
   const uint64_t limit = position_ + kReadBytes;
   uint64_t end = read_again ? last_record : window_end_;
   window_end_ = read_again ? position_ : window_end_;
+  size_t reads = 0;
   for (size_t count = 1; count > 0 && end <= old_end && end < limit; end += count) {
     count = source_->read_at(end, {at(end), limit - end});
+    reads += count > 0 ? 1 : 0;
   }
+  // The file may have been overwritten between two reads.
+  if (read_again && reads > 1 && read_range(*source_, last_record, expected.size()) != expected)
+    return Refill::Changed;
   if (read_again && (end < position_ || !std::equal(expected.begin(), expected.end(), at(last_record)) ||
                      !header_is_unchanged())) {
     return Refill::Changed;
