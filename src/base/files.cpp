@@ -141,11 +141,12 @@ std::optional<std::string> read_file(FileSystem& files, const std::string& path,
   if (!file) return std::nullopt;
   std::string content;
   std::string block(size_t{64} << 10, '\0');
-  while (const size_t count = file->read_at(content.size(), block)) {
-    content.append(block, 0, count);
-    if (content.size() > limit_bytes) {
+  // A device, or a file that grows, has more than its size says.
+  for (const uint64_t size = file->size(); const size_t count = file->read_at(content.size(), block);) {
+    if (std::max<uint64_t>(size, content.size() + count) > limit_bytes) {
       fail(ExitCode::Config, "{} is larger than the limit of {} bytes", path, limit_bytes);
     }
+    content.append(block, 0, count);
   }
   return content;
 }

@@ -85,7 +85,6 @@ RecordTable Catalog::read_table(const Record& record, std::string_view data) con
     static const std::string kTooWide =
         fmt::format("a table of more than {} columns is not supported", kMaxColumns);
     problem = kTooWide.c_str();
-    columns = std::vector<ColumnDef>();
   }
   const DatabaseDef owner = database.value_or(database_in_header(record));
   return {definitions_->resolve(table_in(owner, name, std::move(columns))), problem};

@@ -13,6 +13,9 @@ namespace {
 
 constexpr size_t kMaxWaypoints = 64;
 constexpr size_t kInflateChunkBytes = size_t{64} << 10;
+// A run of one byte reaches 1,030. Records of 64 KiB of blanks stay below this, since their heads differ.
+constexpr uint64_t kMaxRatio = 900;
+constexpr uint64_t kBytesAtAnyRatio = uint64_t{1} << 20;
 constexpr int kGzipWindowBits = MAX_WBITS + 16;
 
 }  // namespace
@@ -108,6 +111,10 @@ uint64_t GzipFile::size() {
     if (checker_->produced() > kMaxContentBytes) {
       fail(ExitCode::Data, "{} expands to more than {} GiB, the limit for a compressed trail file", path_,
            kMaxContentBytes >> 30);
+    }
+    if (checker_->produced() > kBytesAtAnyRatio + kMaxRatio * checker_->consumed()) {
+      fail(ExitCode::Data, "{} expands more than {} times, the limit for a compressed trail file", path_,
+           kMaxRatio);
     }
     if (checker_->produced() < waypoints_.back()->produced() + waypoint_spacing_bytes_) continue;
     waypoints_.push_back(std::make_unique<Inflater>(*checker_));
