@@ -46,15 +46,17 @@ std::string without_password(std::string_view url) {
   return text;
 }
 
+void refuse_unencoded_password(std::string_view url) {
+  if (password_part(url).find_first_of("@/") != kNowhere)
+    fail(ExitCode::Config, "in the password of a URL, write @ as %40 and / as %2F");
+}
+
 std::unique_ptr<Target> connect(const Login& login) {
   const KnownWait waiting;
   const std::string scheme = scheme_of(login.url);
   const std::string_view address = std::string_view(login.url).substr(login.url.find(':') + 1);
   if (scheme == "sqlite" && contains(login.url, ":")) return connect_sqlite(address, login);
-  // A client would take the rest of such a password for a host or a port, and name it in its message.
-  if (password_part(login.url).find_first_of("@/") != kNowhere) {
-    fail(ExitCode::Config, "in the password of a URL, write @ as %40 and / as %2F");
-  }
+  refuse_unencoded_password(login.url);
   if (address.starts_with("//")) {
     if (scheme == "postgresql" || scheme == "postgres") return connect_postgres(address, login);
     if (scheme == "mysql" || scheme == "mariadb") return connect_mysql(address, login);

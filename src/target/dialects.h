@@ -4,6 +4,9 @@
 
 namespace trailkeep::target {
 
+// A client would take the rest of such a password for a host or a port, and name it in its message.
+void refuse_unencoded_password(std::string_view url);
+
 // Each takes the URL's text after its scheme and colon.
 std::unique_ptr<Target> connect_postgres(std::string_view address, const Login& login);
 std::unique_ptr<Target> connect_sqlite(std::string_view address, const Login& login);

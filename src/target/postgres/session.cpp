@@ -41,6 +41,7 @@ constexpr const char* kForceSettings = R"(
 }  // namespace
 
 std::string conninfo_for(std::string_view address, const Login& login) {
+  refuse_unencoded_password(login.url);
   // libpq's own message would quote the URL.
   const std::unique_ptr<PQconninfoOption, ReleaseWith<PQconninfoFree>> given(
       PQconninfoParse(fmt::format("postgresql:{}", address).c_str(), nullptr));
