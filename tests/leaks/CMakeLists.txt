@@ -1,0 +1,2 @@
+trailkeep_test(leaks test_site)
+add_dependencies(leaks_test trailkeep)
