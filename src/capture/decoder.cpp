@@ -32,6 +32,7 @@ void Decoder::take(std::string_view message) {
 }
 
 void Decoder::begin(Wire& wire) {
+  if (journal_.is_in_transaction()) fail(ExitCode::Data, "the source began a transaction inside another");
   csn_ = csn_of_commit(wire.number<Lsn>());
   const Instant time = wire.time();
   transaction_ = wire.number<uint32_t>();
@@ -116,6 +117,8 @@ void Decoder::change_row(char kind, Wire& wire) {
   before_.clear();
   after_.clear();
   const char form = wire.byte();
+  if (kind == (form == 'N' ? 'D' : 'I'))
+    fail(ExitCode::Data, "the source sent a change with the wrong image");
   if (form != 'N') read_tuple(wire, *relation, before_);
   if (form != 'N' && kind == 'U') wire.byte();
   if (kind != 'D') read_tuple(wire, *relation, after_);

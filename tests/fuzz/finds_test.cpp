@@ -38,6 +38,11 @@ TEST(FuzzFinds, ValuesThatNoServerSendsAreRefused) {
                                "10:00:00.5000000001"}});
 }
 
+TEST(FuzzFinds, MessagesOutOfOrderOrWithTheWrongImageAreRefused) {
+  const std::string next(kNextPart);
+  expect_refused("pgoutput", {{next + "C", next + "B"}, {next + "I", next + "D"}});
+}
+
 TEST(FuzzFinds, AStatusWithHalfAPositionIsRefused) { expect_refused("control", {{R"("rba":2,)", ""}}); }
 
 }  // namespace

@@ -30,9 +30,12 @@ struct Publisher {
         real_files(),
         folder.write("e.yaml",
                      fmt::format("group: e\nsource: {}\ntrail: tr\ntables: [public.*]\n", database.url())));
-    catalog.emplace(group, capture::Connection::Kind::Plain, feed);
-    for (const capture::Row& row : catalog->query("SELECT relid, relname FROM pg_stat_user_tables"))
-      state.tables[static_cast<capture::TableId>(std::stoul(row[0]))] = {"public", row[1]};
+    source.emplace(group, feed);
+    for (const capture::Row& row : source->sql.query("SELECT relid, relname FROM pg_stat_user_tables")) {
+      const auto id = static_cast<capture::TableId>(std::stoul(row[0]));
+      state.tables[id] = {"public", row[1]};
+      state.gaps[id] = "so that the catalog is not surveyed for each input";
+    }
   }
 
   test::Server server{test::Engine::PostgreSql, {"wal_level=logical"}};
@@ -40,7 +43,7 @@ struct Publisher {
   test::Scratch folder;
   params::GroupSpec group;
   trail::Feed feed;
-  std::optional<capture::Connection> catalog;
+  std::optional<capture::Source> source;
   capture::State state;
 };
 
@@ -61,7 +64,8 @@ struct DecodingSession {
   test::Scratch folder;
   params::GroupSpec group = group_in(folder);
   capture::Journal journal{group, publisher().state, publisher().feed};
-  capture::Decoder decoder{group, *publisher().catalog, journal};
+  capture::Surveyor surveyor{group, *publisher().source, journal, publisher().feed};
+  capture::Decoder decoder{group, publisher().source->sql, journal, surveyor};
   int inputs_left = 5000;
 };
 
@@ -79,7 +83,7 @@ void read_messages(std::string_view input) {
 }
 
 std::vector<std::string> sent_messages() {
-  capture::Connection& sql = *publisher().catalog;
+  capture::Connection& sql = publisher().source->sql;
   sql.query("SELECT FROM pg_create_logical_replication_slot('seeds', 'pgoutput')");
   std::vector<std::string> seeds;
   for (const char* transaction : kSourceTransactions) {
