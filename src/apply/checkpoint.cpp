@@ -2,7 +2,7 @@
 
 #include <boost/json.hpp>
 
-#include "trailkeep/base/error.h"
+#include "trailkeep/base/later_format.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -93,8 +93,7 @@ Checkpoint parse(std::string_view text, std::string_view where) {
          "alter`",
          where);
   }
-  fail(ExitCode::Config,
-       "the checkpoint in {} has a format that this release does not read; use a later trailkeep", where);
+  refuse_later_format(fmt::format("the checkpoint in {}", where));
 }
 
 enum CheckpointColumn : uint16_t { kGroup, kRevision, kSeqno, kRba, kCsn, kCommitTime, kWrittenAt, kState };

@@ -5,6 +5,7 @@
 
 #include "pruning_heads.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/later_format.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 
@@ -17,6 +18,13 @@ constexpr size_t kLargestPruningsFile = size_t{16} << 20;
 constexpr auto kHeadLogInterval = std::chrono::minutes(5);
 
 std::string head_name(const params::GroupSpec& group) { return group.name + ".head"; }
+
+std::optional<std::string> read_heads_file(FileSystem& files, const std::string& path, size_t limit_bytes) {
+  std::optional<std::string> text = read_file(files, path, limit_bytes);
+  if (text && text->starts_with("format ") && trim(text->substr(0, text->find('\n'))) != kHeadFileFormat)
+    refuse_later_format(path);
+  return text;
+}
 
 std::optional<Head> head_in(std::string_view text) {
   return text.starts_with(kHeadFileFormat) ? Head::parse(text.substr(kHeadFileFormat.size())) : std::nullopt;
@@ -36,7 +44,8 @@ std::string pruning_heads_path(const params::GroupSpec& group) {
 }
 
 std::vector<Head> read_pruning_heads(const params::GroupSpec& group, FileSystem& files) {
-  std::istringstream text(read_file(files, pruning_heads_path(group), kLargestPruningsFile).value_or(""));
+  std::istringstream text(
+      read_heads_file(files, pruning_heads_path(group), kLargestPruningsFile).value_or(""));
   std::vector<Head> heads;
   for (std::string line; std::getline(text, line);) {
     if (const std::optional<Head> head = Head::parse(line)) heads.push_back(*head);
@@ -57,7 +66,7 @@ std::vector<Witness> read_witnesses(const params::GroupSpec& group, FileSystem& 
     if (name != head_name(group) && !(name.starts_with(head_name(group) + "-") && name.ends_with(".lost")))
       continue;
     const std::string path = join_path(group.state_dir, name);
-    const std::optional<Head> head = head_in(read_file(files, path, kLargestHeadFile).value_or(""));
+    const std::optional<Head> head = head_in(read_heads_file(files, path, kLargestHeadFile).value_or(""));
     if (!head) fail(ExitCode::Data, "the chain's head in {} is damaged", path);
     witnesses.push_back({*head, path});
   }
@@ -68,7 +77,7 @@ HeadFile::~HeadFile() { write_to_log(); }
 
 void HeadFile::check_against(Chain& chain) {
   const std::string path = join_path(group_.state_dir, head_name(group_));
-  const std::optional<std::string> text = read_file(files_, path, kLargestHeadFile);
+  const std::optional<std::string> text = read_heads_file(files_, path, kLargestHeadFile);
   if (!text) {
     if (read_pruning_heads(group_, files_).empty()) accept_prunings(group_, files_, chain);
     return;

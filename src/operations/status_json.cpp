@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <boost/json.hpp>
 
-#include "trailkeep/base/error.h"
+#include "trailkeep/base/later_format.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/operations/status.h"
 
@@ -163,16 +163,17 @@ std::string to_json(const Status& status) {
 }
 
 Status parse_status(std::string_view text, std::string_view origin) {
-  Status status;
   try {
-    const json::value in = json::parse(text);
-    if (in.at("format") != kStatusFormat) throw std::invalid_argument("format");
-    each_status_field(status, StatusReader{in});
-    if (status.seqno.has_value() != status.rba.has_value()) throw std::invalid_argument("half a position");
+    if (const json::value in = json::parse(text); in.at("format") == kStatusFormat) {
+      Status status;
+      each_status_field(status, StatusReader{in});
+      if (status.seqno.has_value() != status.rba.has_value()) throw std::invalid_argument("half a position");
+      return status;
+    }
   } catch (const std::exception&) {
-    fail(ExitCode::Data, "the status in {} is damaged, or from another release", origin);
+    fail(ExitCode::Data, "the status in {} is damaged", origin);
   }
-  return status;
+  refuse_later_format(fmt::format("the status in {}", origin));
 }
 
 }  // namespace trailkeep::operations

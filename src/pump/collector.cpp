@@ -30,6 +30,20 @@ class Turnstile {
   std::mutex work_mutex_;
 };
 
+void send_refusal(Link& link, const Error& error) {
+  send_message(link, {Message::Kind::Refusal, 0, static_cast<uint64_t>(error.code()), error.what()});
+}
+
+// A pump of a later release learns from the refusal which version is spoken here.
+Message receive_hello(Link& link) {
+  try {
+    return receive_message(link);
+  } catch (const Error& error) {
+    if (error.code() != ExitCode::Temporary) send_refusal(link, error);
+    throw;
+  }
+}
+
 // Tells the pump of a failure here. It hears that at its next question, so all before is read and dropped.
 void refusing_on_failure(Link& link, bool is_awaited, const std::function<void()>& work) {
   try {
@@ -37,7 +51,7 @@ void refusing_on_failure(Link& link, bool is_awaited, const std::function<void()
   } catch (const Error& error) {
     log::warn("{}", error.what());
     while (!is_awaited) is_awaited = receive_message(link).kind == Message::Kind::Sync;
-    send_message(link, {Message::Kind::Refusal, 0, static_cast<uint64_t>(error.code()), error.what()});
+    send_refusal(link, error);
     throw;
   }
 }
@@ -66,7 +80,7 @@ void collect_trails(const params::GroupSpec& group, trail::Feed& feed) {
   const std::vector<params::FeedSpec::Inbox>& inboxes = group.feed->inboxes;
   std::vector<Turnstile> turnstiles(inboxes.size());
   serve_pumps(*group.feed, feed, [&](Link& link) {
-    const Message hello = receive_message(link);
+    const Message hello = receive_hello(link);
     const auto found = std::ranges::find(inboxes, hello.payload, &params::FeedSpec::Inbox::name);
     refusing_on_failure(link, true, [&] {
       if (hello.kind != Message::Kind::Hello || found == inboxes.end() || !link.peer_is(found->client))

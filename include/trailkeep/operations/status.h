@@ -87,7 +87,7 @@ struct Status {
 
 // One line.
 std::string to_json(const Status& status);
-// Throws Error(Data), naming `origin`.
+// Throws Error(Data), or for a later format Error(Config), naming `origin`.
 Status parse_status(std::string_view json, std::string_view origin);
 
 // The status is built in this order. Only the last two touch a file, and they turn a failure into a warning.
