@@ -31,6 +31,8 @@ class RowSqlBuilder {
       case WriteKind::Update: update(); break;
       case WriteKind::Delete: remove(); break;
       case WriteKind::Truncate:
+        if (!table_.truncate_refusal.empty())
+          throw RowError(RowError::Cause::Rejected, table_.truncate_refusal);
         out_.sql << (table_.truncate.empty() ? "DELETE FROM " + table_.only + table_.quoted
                                              : table_.truncate);
     }
@@ -167,7 +169,10 @@ class RowSqlBuilder {
       out_.sql.parameter(&type);
       out_.slots.push_back({true, static_cast<uint16_t>(i)});
       if (is_postgres)
-        out_.sql << (type.family == Family::Decimal ? "::numeric" : type.bits == 32 ? "::float4" : "::float8") << "::text";
+        out_.sql << (type.family == Family::Decimal ? "::numeric"
+                     : type.bits == 32              ? "::float4"
+                                                    : "::float8")
+                 << "::text";
       out_.sql << " DESC, ";
     }
   }

@@ -43,7 +43,8 @@ struct Table : TableSchema {
   std::string storage_order;  // for ORDER BY; may be empty
   std::string after_verb;     // follows INSERT and UPDATE
   std::string before_values;
-  std::string truncate;  // empty where DELETE stands in
+  std::string truncate;          // empty where DELETE stands in
+  std::string truncate_refusal;  // why neither would do
 };
 
 }  // namespace trailkeep::target

@@ -284,6 +284,16 @@ TEST_F(Postgres, ViewsRulesAndRowSecurityActAsOnInsert) {
       "GRANT ALL ON base TO plain; ALTER TABLE base ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON base USING "
       "(id < 40)");
   EXPECT_EQ(fill("base").cause, Cause::Rejected);
+  EXPECT_THAT(attempt(Writes().truncate(described("base"))).message, HasSubstr("BYPASSRLS"));
+}
+
+TEST_F(Postgres, ATableThatACrashWouldEmptyIsRefused) {
+  EXPECT_THAT(given("CREATE UNLOGGED TABLE t (id int)").refusal, HasSubstr("public.t SET LOGGED"));
+  EXPECT_EQ(given("ALTER TABLE t SET LOGGED; CREATE UNLOGGED TABLE heir () INHERITS (t)").refusal, "");
+  EXPECT_THAT(given("DROP TABLE t CASCADE; CREATE TABLE t (id int) PARTITION BY LIST (id); CREATE UNLOGGED "
+                    "TABLE part PARTITION OF t DEFAULT")
+                  .refusal,
+              HasSubstr("public.part SET LOGGED"));
 }
 
 TEST_F(Postgres, APlainUserWorksUnlessSomethingMustBeHeldBack) {

@@ -16,7 +16,7 @@ namespace {
 constexpr const char* kFingerprint = R"(
   PREPARE trailkeep_fingerprint (pg_catalog.name, pg_catalog.name, pg_catalog.text) AS
   WITH RECURSIVE root AS (
-    SELECT c.oid, c.relkind, c.relrowsecurity, c.relforcerowsecurity, c.relispartition
+    SELECT c.oid, c.relkind, c.relrowsecurity, c.relforcerowsecurity, c.relispartition, c.relpersistence
     FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
     WHERE n.nspname = $1 AND c.relname = $2
   ), tree (id, top) AS (
@@ -46,8 +46,13 @@ constexpr const char* kTree = R"(
 constexpr const char* kRelation = R"(
   SELECT c.oid, relkind, relispartition OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
     relrowsecurity, has_table_privilege(c.oid, 'TRUNCATE'),
-    EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('c', 'x'))
+    EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('c', 'x')), row_security_active(c.oid)
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ? AND relname = ?)";
+
+// The table, or a partition of it, if its rows would not last as the checkpoint does.
+constexpr const char* kUndurable = R"(
+  SELECT id::regclass, relkind = 'f' FROM tree JOIN pg_class c ON c.oid = id
+  WHERE (top OR ?::text = 'p') AND (relkind = 'f' OR relkind = 'r' AND relpersistence <> 'p') LIMIT 1)";
 
 // The catalog records no dependency on a built-in function, so those of a default are read from its tree.
 // OFFSET keeps the planner from reading a whole catalog into a hash table.
@@ -146,9 +151,9 @@ std::vector<TableName> PostgresTarget::list_lookalikes(const TableName& name) {
 }
 
 std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {
-  const auto found = catalog<6>(kRelation, {name.schema, name.name});
+  const auto found = catalog<7>(kRelation, {name.schema, name.name});
   if (found.empty()) fail(ExitCode::Temporary, "{} has just been dropped", name.text());
-  const auto& [id, kind, in_hierarchy, row_security, may_truncate, has_checks] = found[0];
+  const auto& [id, kind, in_hierarchy, row_security, may_truncate, has_checks, may_hide_rows] = found[0];
   auto table = std::make_unique<PostgresTable>();
   table->is_view = kind == "v" || kind == "f";
   table->interacts = table->is_view || row_security == "t";
@@ -167,9 +172,23 @@ std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {
   // TRUNCATE refuses a table with checks still to come.
   if (!referred_to && !table->defers_checks && !table->is_view && row_security == "f" && may_truncate == "t")
     table->truncate = "TRUNCATE " + table->only + quote(name);
-  if (kind == "f")
+  // DELETE would leave the hidden rows, and TRUNCATE may take those of others.
+  if (may_hide_rows == "t") {
+    table->truncate_refusal = fmt::format(
+        "row security may hide rows from a truncate: ALTER ROLE {} BYPASSRLS, or ignore truncates",
+        quote(facts_.user));
+  }
+  for (const auto& [part, is_foreign] : catalog<2>(std::string(kTree) + kUndurable, {id, kind})) {
     table->refusal =
-        "it is a foreign table, whose rows would not commit with the checkpoint: connect to its own database";
+        is_foreign == "t"
+            ? fmt::format(
+                  "{} is a foreign table, whose rows would not commit with the checkpoint: connect to its "
+                  "own database",
+                  part)
+            : fmt::format(
+                  "a crash of the server would empty it, and leave the checkpoint: ALTER TABLE {} SET LOGGED",
+                  part);
+  }
   // Its workers fire their triggers, take no TRUNCATE under the replica role, and share row ids.
   if (table->is_distributed)
     table->refusal = "Citus manages it, and of such tables trailkeep writes only managed history";
