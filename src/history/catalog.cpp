@@ -110,12 +110,8 @@ bool has_its_own_source(const HistoryTable& table) {
 }
 
 bool keys_may_repeat(const HistoryTable& table, const Definition& definition) {
-  const auto is_key_or_lob = [](const trail::ColumnDef& column) {
-    // Our own extract, which names each type, marks only real keys.
-    return column.key || (trail::may_be_lob(column) && column.native_name.empty());
-  };
   return definition.key.empty() || std::ranges::any_of(table.definitions, [&](const Definition& each) {
-           return each.key == definition.key && std::ranges::all_of(each.source.columns, is_key_or_lob);
+           return each.key == definition.key && !trail::has_true_key(each.source);
          });
 }
 

@@ -42,15 +42,6 @@ std::string lob_problem(const Scope& scope) {
       fmt::join(candidates, " and "));
 }
 
-// None where the marks may only mean that the table has no key.
-std::vector<size_t> true_key(const Scope& scope) {
-  const auto is_key_or_lob = [](const trail::ColumnDef& column) {
-    return column.key || trail::may_be_lob(column);
-  };
-  return std::ranges::all_of(scope.source->columns, is_key_or_lob) ? std::vector<size_t>()
-                                                                   : scope.key_columns;
-}
-
 }  // namespace
 
 Scope make_scope(const Environment& environment, const params::MapSpec& map, const trail::TableDef& source) {
@@ -101,7 +92,7 @@ std::span<const Value> Images::Rows::side(Side side) {
 Images::Images(const Scope& scope)
     : values_(scope, scope.reads_column, Use::Value),
       lob_problem_(lob_problem(scope)),
-      true_key_(true_key(scope)) {
+      true_key_(trail::has_true_key(*scope.source) ? scope.key_columns : std::vector<size_t>()) {
   if (std::ranges::count(scope.reads_raw_column, true) > 0)
     raw_.emplace(scope, scope.reads_raw_column, Use::RawText);
 }

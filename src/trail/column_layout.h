@@ -24,6 +24,18 @@ inline constexpr uint16_t kLastInterval = 212;
 inline constexpr uint16_t kAssumed = 0xFFFF;
 }  // namespace data_type
 
+// Native type codes.
+namespace oracle {
+constexpr uint16_t kVarchar2 = 1;
+constexpr uint16_t kNumber = 2;
+constexpr uint16_t kDate = 12;
+constexpr uint16_t kRaw = 23;
+constexpr uint16_t kChar = 96;
+constexpr uint16_t kBinaryDouble = 101;
+constexpr uint16_t kTimestamp = 187;
+constexpr uint16_t kTimestampTz = 188;
+}  // namespace oracle
+
 namespace subtype {
 inline constexpr uint16_t kUtf16 = 1;
 inline constexpr uint16_t kNumber = 2;

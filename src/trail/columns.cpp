@@ -4,17 +4,6 @@
 namespace trailkeep::trail {
 namespace {
 
-namespace oracle {
-constexpr uint16_t kVarchar2 = 1;
-constexpr uint16_t kNumber = 2;
-constexpr uint16_t kDate = 12;
-constexpr uint16_t kRaw = 23;
-constexpr uint16_t kChar = 96;
-constexpr uint16_t kBinaryDouble = 101;
-constexpr uint16_t kTimestamp = 187;
-constexpr uint16_t kTimestampTz = 188;
-}  // namespace oracle
-
 ColumnDef oracle_column(std::string name, uint16_t type, uint16_t sub, uint16_t native, uint32_t length) {
   return {std::move(name), type, sub, native, length, length};
 }

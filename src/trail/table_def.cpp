@@ -17,6 +17,8 @@ constexpr uint32_t kTimeTextLength = 8;
 constexpr uint32_t kNanosecondTextLength = 10;  // with its point
 // Db2's; the other sources' LOB columns state 4,000 or more.
 constexpr uint32_t kShortestLobLength = 2000;
+// Longer than this, Oracle keeps a VARCHAR2 or RAW as a LOB.
+constexpr uint32_t kLongestInlineOracleValue = 4000;
 
 ColumnLayout::Form form_of_text(const ColumnDef& column) {
   switch (column.subtype) {
@@ -138,6 +140,17 @@ bool may_be_lob(const ColumnDef& column) {
   if (layout.form == ColumnLayout::Form::Assumed) return assumed_may_be_lob(column);
   return layout.counted && column.length >= kShortestLobLength &&
          (layout.form == ColumnLayout::Form::Text || layout.form == ColumnLayout::Form::Bytes);
+}
+
+bool has_true_key(const TableDef& table) {
+  const auto would_be_marked = [](const ColumnDef& column) {
+    const bool is_inline = (column.native_type == oracle::kVarchar2 || column.native_type == oracle::kRaw) &&
+                           column.length <= kLongestInlineOracleValue;
+    // Our own extract, which names each type, marks only real keys.
+    return !column.key && (!may_be_lob(column) || is_inline || !column.native_name.empty());
+  };
+  return std::ranges::any_of(table.columns, &ColumnDef::key) &&
+         std::ranges::any_of(table.columns, would_be_marked);
 }
 
 }  // namespace trailkeep::trail

@@ -53,6 +53,10 @@ ColumnType type_of(const ColumnDef& column);
 // Whether values of this column could arrive in LOB records.
 bool may_be_lob(const ColumnDef& column);
 
+// Whether the columns marked as key are known to be unique. GoldenGate marks all columns of a keyless table
+// but its LOBs, so a key with only those beside it may be none.
+bool has_true_key(const TableDef& table);
+
 // ASSUMETARGETDEFS: a definition for `undefined` whose columns are the target's, by position. Values are
 // decoded by it only where their bytes allow one reading; any other is an error that asks for sourcedefs.
 TableDef assume_definition(const TableDef& undefined, const TableSchema& target);
