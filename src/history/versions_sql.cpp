@@ -94,16 +94,17 @@ _checked AS (
 // A version ends where a gap begins, and none begins inside one. Its _to_seq stays, for the as-of functions.
 constexpr const char* kGapsJoin = R"(
   LEFT JOIN ({}) g ON g.since_csn IS NOT NULL AND v.seq > g.first_seq AND (g.load_seq IS NULL OR v.seq < g.load_seq))";
-constexpr const char* kEndAtGap = "CASE WHEN g.since_csn IS NOT NULL AND (z._seq IS NULL OR z._csn > g.since_csn) THEN {} ELSE {} END";
+constexpr const char* kEndAtGap =
+    "CASE WHEN g.since_csn IS NOT NULL AND (z._seq IS NULL OR z._csn > g.since_csn) THEN {} ELSE {} END";
 
 // No view can raise an error of its own, so this provokes one that quotes the reason. It depends on the
 // row `h`, or a planner would work it out ahead.
 std::string failure_sql(const target::Target& target, std::string_view reason) {
-  const char* error =
-      target.dialect() == Dialect::PostgreSql ? "CAST({} || substr(h._op, 1, 0) AS integer)"
-      : target.dialect() == Dialect::MySql    ? "~0 + length(concat({}, h._op))"
-                                              : "json_extract('0', {} || substr(h._op, 1, 0))";
-  return fmt::format(fmt::runtime(error), sql_literal(target, fmt::format("use trailkeep asof, because {}", reason)));
+  const char* error = target.dialect() == Dialect::PostgreSql ? "CAST({} || substr(h._op, 1, 0) AS integer)"
+                      : target.dialect() == Dialect::MySql    ? "~0 + length(concat({}, h._op))"
+                                                           : "json_extract('0', {} || substr(h._op, 1, 0))";
+  return fmt::format(fmt::runtime(error),
+                     sql_literal(target, fmt::format("use trailkeep asof, because {}", reason)));
 }
 
 // Of a timestamp in _exact: how far its digits below a microsecond lie behind the opening quote.
@@ -120,6 +121,9 @@ class VersionsQuery {
       add_key(*std::ranges::find(definition_.columns, slot, &Definition::Column::slot));
     for (const Definition::Column& column : columns_in_view(table)) add_column(column);
     doubt_other_keys();
+    // At its limit on recursion MariaDB only warns, and a row that has arrived at a key then seems new.
+    if (target.dialect() == Dialect::MySql)
+      doubt("v.kind = 'A' AND v.life = v.seq", "a row has had more keys than max_recursive_iterations");
     if (keys_may_repeat(table, definition_)) doubt_equal_rows();
   }
 
@@ -146,10 +150,11 @@ class VersionsQuery {
     };
     return fmt::format(
         fmt::runtime(kVersionsSql), arg("table", name_), arg("valid_to", end("g.since_time", "v.valid_to")),
-        arg("to_csn", end("g.since_csn", "z._csn")), arg("gaps", has_gaps ? fmt::format(kGapsJoin, gaps_sql(target_, table_)) : ""),
-        arg("is_known", has_gaps ? "(g.since_csn IS NULL OR h._csn <= g.since_csn) AND " : ""), arg("key", joined(key_, ", ")),
-        arg("opening_key", "o." + joined(key_, ", o.")), arg("key_values", joined(key_values_, ", ")),
-        arg("key_changes", joined(key_changes_, " OR ")),
+        arg("to_csn", end("g.since_csn", "z._csn")),
+        arg("gaps", has_gaps ? fmt::format(kGapsJoin, gaps_sql(target_, table_)) : ""),
+        arg("is_known", has_gaps ? "(g.since_csn IS NULL OR h._csn <= g.since_csn) AND " : ""),
+        arg("key", joined(key_, ", ")), arg("opening_key", "o." + joined(key_, ", o.")),
+        arg("key_values", joined(key_values_, ", ")), arg("key_changes", joined(key_changes_, " OR ")),
         arg("keyed", keys_may_repeat(table_, definition_) ? "1 = 0" : "1 = 1"), arg("checked_step", checked),
         arg("last_step", checked.empty() ? "_lives" : "_checked"),
         arg("is_checked", checked.empty() ? "" : "v.doubts = 0 AND "),
@@ -194,20 +199,32 @@ class VersionsQuery {
   }
 
   // What tells equal numbers apart, and NaN from NULL where only _exact has it. Empty if nothing is needed.
-  std::string spelling(std::string_view row, const Definition::Column& column, const ColumnType& stored) const {
+  std::string spelling(std::string_view row, const Definition::Column& column,
+                       const ColumnType& stored) const {
     const bool is_float = column.type.family == ColumnType::Family::Float;
-    if (!goes_by_spelling(table_, definition_) || (!is_float && column.type.family != ColumnType::Family::Decimal))
+    if (!goes_by_spelling(table_, definition_) ||
+        (!is_float && column.type.family != ColumnType::Family::Decimal))
       return "";
-    if (target_.dialect() == Dialect::PostgreSql) return fmt::format("{}.{}::text", row, target_.quote(column.name));
+    if (target_.dialect() == Dialect::PostgreSql)
+      return fmt::format("{}.{}::text", row, target_.quote(column.name));
     return may_fall_short(column.type, stored) ? exact_part(row, column, 0, 2) : "";
   }
 
   // Of the column's text in _exact; NULL if it has none.
-  std::string exact_part(std::string_view row, const Definition::Column& column, size_t offset, int length) const {
+  std::string exact_part(std::string_view row, const Definition::Column& column, size_t offset,
+                         int length) const {
     const std::string exact = fmt::format("{}._exact", row);
     const std::string opening = json_name(column) + ":\"";
     return fmt::format("substr({}, nullif({}, 0) + length({}) + {}, {})", exact, position(exact, opening),
                        sql_literal(target_, opening), offset, length);
+  }
+
+  // MySQL sorts by the first 1,024 bytes alone, at up to four for a character.
+  bool may_sort_by_prefix(const ColumnType& stored) const {
+    constexpr uint64_t kLongestSortedWhole = 255;
+    return target_.dialect() == Dialect::MySql &&
+           (stored.family == ColumnType::Family::Text || stored.family == ColumnType::Family::Bytes) &&
+           (stored.max_length == 0 || stored.max_length > kLongestSortedWhole);
   }
 
   // The column as SQL can compare it: where the stored value is too coarse or too fine, in other terms.
@@ -216,6 +233,7 @@ class VersionsQuery {
     const auto& columns = table_.schema->columns;
     const auto stored = std::ranges::find(columns, column.name, &TargetColumn::name);
     if (stored == columns.end()) return {value};
+    if (may_sort_by_prefix(stored->type)) return {fmt::format("sha2({}, 256)", value)};
     if (const std::string spelt = spelling(row, column, stored->type); !spelt.empty()) return {value, spelt};
     if (column.type.family == ColumnType::Family::Time ||
         column.type.fraction_digits <= stored->type.fraction_digits)
@@ -337,7 +355,8 @@ std::string current_sql(const target::Target& target, const HistoryTable& table,
   const std::string has_no_open_gap = fmt::format(
       "coalesce((SELECT CASE WHEN h._op = 'gap' THEN {} ELSE 0 END FROM {} h WHERE h._seq = "
       "(SELECT max(_seq) FROM {} WHERE {} AND _op <> 'truncate')), 0) = 0 AND ",
-      failure_sql(target, "the history ends in a gap"), target.quote(table.name), target.quote(table.name), marks_condition(target, table));
+      failure_sql(target, "the history ends in a gap"), target.quote(table.name), target.quote(table.name),
+      marks_condition(target, table));
   return fmt::format("SELECT _valid_from, _from_csn, _unknown{} FROM {} WHERE {}_to_seq IS NULL", columns,
                      versions_view, may_have_gaps(table) ? has_no_open_gap : "");
 }

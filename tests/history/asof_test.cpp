@@ -164,7 +164,9 @@ TEST_P(AsOf, FollowsAddedWidenedAndDroppedColumnsAndANewKey) {
 }
 
 TEST_P(AsOf, KeepsEqualRowsWhereAllButTheLobIsMarkedAsKey) {
-  const TableDef papers{"SHOP.T", {as_key(varchar_column("A", 10)), varchar_column("DOC", 4000)}};
+  constexpr uint16_t kOracleClob = 112;
+  TableDef papers{"SHOP.T", {as_key(varchar_column("A", 10)), varchar_column("DOC", 4000)}};
+  papers.columns[1].native_type = kOracleClob;
   site.commit(1, {insert(papers, {"a", "one"}), insert(papers, {"a", "two"}), insert(papers, {"b", "old"})});
   site.commit(2, {update(papers, {"b", "new"})});
   site.commit(3, {update(papers, {"b", "new"}, {"b", "newer"})});
@@ -176,6 +178,36 @@ TEST_P(AsOf, KeepsEqualRowsWhereAllButTheLobIsMarkedAsKey) {
   ASSERT_THAT(site.run(), succeeds());
   EXPECT_EQ(as_of(4, "t", {"--key", "a"}), Lines{R"({"a":"a","doc":"one"})"});
   EXPECT_THAT(refusal_of("h_t_current"), HasSubstr("use trailkeep asof"));
+}
+
+TEST_P(AsOf, AKeyBesideLongTextThatIsNoLobIsAKey) {
+  const TableDef papers{"SHOP.T", {as_key(varchar_column("A", 10)), varchar_column("DOC", 4000)}};
+  site.commit(1, {insert(papers, {"a", "its delete was filtered"}), insert(papers, {"a", "new"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(as_of(1), Lines{R"({"a":"a","doc":"new"})"});
+  EXPECT_EQ(current("a, doc"), Lines{"a|new"});
+}
+
+TEST_P(AsOf, TheViewsTellApartKeysThatDifferOnlyFarFromTheirStart) {
+  const TableDef notes{"SHOP.T", {as_key(varchar_column("K", 1500)), varchar_column("A", 10)}};
+  const std::string stem(1400, 'k');
+  site.commit(1, {insert(notes, {stem + "1", "old"}), insert(notes, {stem + "2", "gone"})});
+  site.commit(2, {update(notes, {stem + "1", "new"}), erase(notes, {stem + "2", kAbsent})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(current("substr(k, 1401), a"), Lines{"1|new"});
+}
+
+TEST_P(AsOf, TheViewsFollowARowThroughAThousandKeysOrRefuse) {
+  constexpr int kMoves = 1010;
+  std::vector<Edit> edits = {insert(t, {0, "a", "b"})};
+  for (int id = 0; id < kMoves; ++id) edits.push_back(move(id, id + 1));
+  site.commit(1, edits);
+  ASSERT_THAT(site.run(), succeeds());
+  if (GetParam() == Engine::MySql) {
+    EXPECT_THAT(refusal_of("h_t_current"), HasSubstr("use trailkeep asof"));
+  } else {
+    EXPECT_EQ(current("id, a"), Lines{"1010|a"});
+  }
 }
 
 TEST_P(AsOf, TheViewsOfAKeylessTableAnswerOnlyWhileTheyCanMatchItsRows) {
