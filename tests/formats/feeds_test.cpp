@@ -1,0 +1,90 @@
+// What an extract has stored, and what a pump sends.
+#include <boost/json.hpp>
+
+#include "capture/state.h"
+#include "pump/protocol.h"
+#include "sample.h"
+#include "site/certificates.h"
+
+namespace trailkeep::test {
+namespace {
+
+using testing::HasSubstr;
+
+class SavedFeeds : public testing::Test {
+ protected:
+  Outcome dump() const { return run_trailkeep({"dump", sample / "dirdat/tr", "--json"}); }
+
+  // A collector that has the first 1,000 bytes of the trail, and a connection to it.
+  std::unique_ptr<pump::Link> call_collector() {
+    const int port = unused_port();
+    sample.write("in/tr000000000", contents_of(sample / "dirdat/tr000000000").substr(0, 1000));
+    const std::string file = sample.write("c.yaml", fmt::format("group: c\nlisten: {}\ntrails: [{{trail: in/tr, client: shop}}]\n{}", port, tls_for(sample, "127.0.0.1")));
+    collector.emplace(Lines{program_path("trailkeep"), "collect", file});
+    EXPECT_TRUE(eventually([&] { return collector->err_so_far().find("listening") != std::string::npos; }));
+    tls_for(sample, "shop");
+    return pump::connect_to_collector({.collector = {"127.0.0.1", static_cast<uint16_t>(port)}, .tls = {sample / "shop.crt", sample / "shop.key", sample / "ca.crt"}}, feed);
+  }
+
+  Sample sample{"0.1"};
+  const params::GroupSpec extract = [this] {
+    params::GroupSpec group;
+    group.name = "capture";
+    group.state_dir = sample / "extract";
+    return group;
+  }();
+  std::optional<Process> collector;
+  trail::Feed feed;
+};
+
+TEST_F(SavedFeeds, ATrailWithOurExtensionsIsReadWhole) {
+  std::string body;
+  while (body.size() < 70'000) body += "0123456789";
+  EXPECT_THAT(dump(), succeeds({R"("op":"gap")", R"("due":"infinity")", R"("body":")" + body + '"'}));
+  EXPECT_THAT(run_trailkeep({"defgen", sample / "dirdat/tr"}), succeeds({"*trailkeep-1 type bytea"}));
+}
+
+TEST_F(SavedFeeds, ALaterExtensionOfTheTrailIsRefused) {
+  using namespace std::string_literals;
+  sample.edit("dirdat/tr000000001", "\0\x0CTK\x01"s, "\0\x0CTK\x63"s);
+  EXPECT_THAT(dump(), exits(65, {"tr000000001", kUseALaterRelease}));
+}
+
+// The slot that it belongs to cannot be saved, so no extract can run on from it.
+TEST_F(SavedFeeds, AnExtractsStateIsReadWhole) {
+  const boost::json::value saved = boost::json::parse(contents_of(capture::state_path(extract)));
+  const capture::State state = capture::read_state(extract).value();
+  EXPECT_EQ(state.tables.size(), 2);
+  const Position end = state.position.value();
+  EXPECT_EQ(end.rba, std::filesystem::file_size(sample / fmt::format("dirdat/tr{:09}", end.seqno)));
+  capture::write_state(extract, state);
+  EXPECT_EQ(boost::json::parse(contents_of(capture::state_path(extract))), saved);
+}
+
+TEST_F(SavedFeeds, AnExtractsStateOfALaterFormatIsRefused) {
+  sample.edit("extract/capture.extract", R"("format":1)", R"("format":99)");
+  EXPECT_THAT([&] { capture::read_state(extract); }, testing::ThrowsMessage<Error>(HasSubstr(kUseALaterRelease)));
+}
+
+TEST_F(SavedFeeds, ACollectorAnswersAPumpAsItDid) {
+  const auto link = call_collector();
+  link->write(contents_of(sample / "pump/questions"));
+  const std::string saved = contents_of(sample / "pump/answers");
+  std::string answers(saved.size(), '\0');
+  link->read(answers);
+  EXPECT_EQ(answers, saved);
+  EXPECT_THAT(run({"diff", "-r", "-x", "*.lock", sample / "dirdat", sample / "in"}), succeeds());
+}
+
+TEST_F(SavedFeeds, ACollectorTellsALaterPumpItsVersion) {
+  const auto link = call_collector();
+  std::string hello = contents_of(sample / "pump/questions").substr(0, 22);
+  hello[0] = 99;
+  link->write(hello);
+  const pump::Message answer = receive_message(*link);
+  EXPECT_EQ(answer.kind, pump::Message::Kind::Refusal);
+  EXPECT_THAT(answer.payload, HasSubstr("version 1"));
+}
+
+}  // namespace
+}  // namespace trailkeep::test

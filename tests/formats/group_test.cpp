@@ -1,0 +1,131 @@
+// What a group has stored in its target and in its state folder.
+#include <boost/json.hpp>
+
+#include "sample.h"
+#include "servers/clients.h"
+
+namespace trailkeep::test {
+namespace {
+
+using testing::HasSubstr;
+
+class SavedGroup : public testing::TestWithParam<Engine> {
+ protected:
+  SavedGroup() {
+    // On MySQL the seals cover the database's name.
+    if (GetParam() == Engine::MySql) {
+      db.exec("DROP DATABASE IF EXISTS sample; CREATE DATABASE sample");
+      url.replace(url.rfind('/') + 1, url.size(), "sample");
+    }
+    rows(contents_of(sample / state + "/dump.sql"));
+  }
+
+  Lines rows(const std::string& sql) const { return query(GetParam(), url, sql); }
+  std::string last_csn() const { return rows("SELECT max(_csn) FROM h_item").at(0); }
+  static std::string own(const std::string& name) {
+    return (GetParam() == Engine::PostgreSql ? "trailkeep." : "trailkeep_") + name;
+  }
+  Outcome call(Lines words, const Lines& options = {}) const {
+    words.insert(words.end(), {"shop.yaml", "--target", url, "--state-dir", state});
+    words.insert(words.end(), options.begin(), options.end());
+    return run_trailkeep(words, {{"CREDENTIALS_DIRECTORY=" + sample / state}, sample.path()});
+  }
+  Outcome info_without_target() const {
+    return run_trailkeep(
+        {"info", "shop.yaml", "--json", "--target", "sqlite:no/such.db", "--state-dir", state},
+        {.folder = sample.path()});
+  }
+
+  Sample sample{"0.1"};
+  const std::string state = testing::PrintToString(GetParam());
+  Database db{GetParam()};
+  std::string url = db.url();
+};
+RUN_ON_EACH_ENGINE(SavedGroup);
+
+TEST_P(SavedGroup, IsReadWhole) {
+  EXPECT_THAT(call({"verify"}, {"--against-trail"}),
+              succeeds({"4 applied", "3 pruned", "verified 8 rows under 8 seals"}));
+  EXPECT_EQ(
+      call({"asof"}, {"item", "--csn", last_csn(), "--json"}).out,
+      R"({"id":"1","name":"été","price":"2.25","made":"2026-03-01:12:00:00.250000 +00:00","photo":{"hex":"00ff"},"ratio":"0.1","due":"2026-04-01"}
+{"id":"3","name":"too long","price":null,"made":null,"photo":null,"ratio":null,"due":null}
+{"id":"4","name":"four","price":null,"made":null,"photo":null,"ratio":null,"due":"infinity"}
+)");
+  EXPECT_THAT(call({"asof"}, {"item", "--csn", "0/1"}), exits(65, {"pruned"}));
+  EXPECT_EQ(rows("SELECT id, name FROM h_item_current ORDER BY id"),
+            (Lines{"1|été", "3|too long", "4|four"}));
+  EXPECT_THAT(call({"exceptions", "list"}, {"--json"}), succeeds({"too long", "five"}));
+  EXPECT_THAT(call({"instantiation", "list"}), succeeds({"public.paper"}));
+
+  const std::string saved_status = contents_of(sample / state + "/shop.status");
+  for (const auto& [outcome, origin] :
+       {std::pair{call({"info"}, {"--json"}), "target"}, {info_without_target(), "file"}}) {
+    const boost::json::value status = boost::json::parse(outcome.out);
+    const boost::json::value saved = boost::json::parse(saved_status);
+    EXPECT_EQ(status.at("checkpoint_from"), origin);
+    EXPECT_EQ(status.at_pointer("/totals/discarded"), 1);
+    EXPECT_EQ(status.at_pointer("/totals/skipped"), 1);
+    EXPECT_EQ(status.at("tables"), saved.at("tables"));
+    for (const auto& field : saved.as_object())
+      EXPECT_TRUE(status.as_object().contains(field.key())) << field.key();
+  }
+}
+
+TEST_P(SavedGroup, GoesOnWhereItStood) {
+  const Lines audit = rows("SELECT * FROM " + own("audit"));
+  const Outcome run = call({"run"}, {"--once"});
+  ASSERT_THAT(run, succeeds({"read 3 changes", "before instantiation 1"}));
+  EXPECT_THAT(run.err, Not(HasSubstr("seals no longer")));
+  // No map is taken for new.
+  EXPECT_EQ(rows("SELECT * FROM " + own("audit")), audit);
+  EXPECT_EQ(rows("SELECT id, length(body), substr(body, 69991) FROM paper"), Lines{"2|70000|0123456789"});
+
+  EXPECT_THAT(call({"exceptions", "retry"}, {"--all"}), exits(65, {"too long", "done"}));
+  EXPECT_EQ(rows("SELECT id, name FROM item ORDER BY id"), (Lines{"1|été", "5|five", "6|six"}));
+  ASSERT_THAT(call({"prune"}, {"--csn", last_csn(), "--yes"}), succeeds());
+  EXPECT_EQ(rows("SELECT id FROM h_item_current ORDER BY id"), (Lines{"1", "3", "6"}));
+  EXPECT_THAT(call({"verify"}), succeeds());
+}
+
+TEST_P(SavedGroup, ARowOfALaterFormatIsRefused) {
+  const auto on_run = std::pair<Lines, Lines>{{"run"}, {"--once"}};
+  for (const auto& [table, command] : std::vector<std::pair<std::string, std::pair<Lines, Lines>>>{
+           {"checkpoint", on_run},
+           {"maps", on_run},
+           {"instantiation", on_run},
+           {"history_tables", on_run},
+           {"history_definitions", on_run},
+           {"history_seals", on_run},
+           {"history_prunings", {{"verify"}, {}}},
+           {"exceptions", {{"exceptions", "list"}, {}}},
+           {"history_views", on_run}}) {
+    rows("UPDATE " + own(table) + " SET format = 99");
+    EXPECT_THAT(call(command.first, command.second), exits(78, {own(table), kUseALaterRelease}));
+    rows("UPDATE " + own(table) + " SET format = 1");
+  }
+  EXPECT_EQ(rows("SELECT id FROM paper"), Lines{});
+}
+
+class SavedState : public SavedGroup {};
+INSTANTIATE_TEST_SUITE_P(On, SavedState, testing::Values(Engine::Sqlite), testing::PrintToStringParamName());
+
+TEST_P(SavedState, AHeadOfALaterFormatIsRefusedAndKept) {
+  sample.edit(state + "/shop.pruned", "format 1", "format 10");
+  EXPECT_THAT(call({"verify"}), exits(78, {"shop.pruned", kUseALaterRelease}));
+  sample.edit(state + "/shop.head", "format 1", "format 10");
+  EXPECT_THAT(call({"run"}, {"--once"}), exits(78, {"shop.head", kUseALaterRelease}));
+  EXPECT_THAT(contents_of(sample / state + "/shop.head"), HasSubstr("format 10"));
+}
+
+TEST_P(SavedState, ACheckpointOrStatusOfALaterFormatIsNotShown) {
+  for (const char* name : {"shop.checkpoint", "shop.status"}) {
+    sample.edit(state + "/" + name, R"("format":1)", R"("format":99)");
+    const Outcome info = info_without_target();
+    EXPECT_THAT(info.out + info.err,
+                HasSubstr(std::string(name) + " has a format that this release does not read"));
+  }
+}
+
+}  // namespace
+}  // namespace trailkeep::test
