@@ -36,7 +36,8 @@ std::string serialize(const Checkpoint& checkpoint) {
     out["cursor"] = {{"seqno", cursor->position.seqno},
                      {"rba", cursor->position.rba},
                      {"file_identity", cursor->file_identity},
-                     {"last_record_hash", cursor->last_record_hash}};
+                     {"last_record_hash", cursor->last_record_hash},
+                     {"given_up_below", cursor->given_up_below}};
   }
   out["trail"] = checkpoint.trail;
   out["csn"] = text_of(checkpoint.csn);
@@ -63,7 +64,8 @@ Checkpoint checkpoint_in(const json::value& in) {
   if (const json::value& cursor = in.at("cursor"); !cursor.is_null()) {
     checkpoint.cursor = {{cursor.at("seqno").to_number<uint32_t>(), cursor.at("rba").to_number<uint64_t>()},
                          std::string(cursor.at("file_identity").as_string()),
-                         cursor.at("last_record_hash").to_number<uint64_t>()};
+                         cursor.at("last_record_hash").to_number<uint64_t>(),
+                         cursor.at("given_up_below").to_number<uint64_t>()};
   }
   checkpoint.trail = in.at("trail").as_string();
   checkpoint.csn = csn_in(in.at("csn"));

@@ -60,7 +60,7 @@ class Alteration {
   }
 
   void plan(Position position) {
-    read_first_at(position);
+    const bool passes_damage = read_first_at(position);
     const bool goes_back = origin_ && position < origin_->position;
     // A file that was cut and written on holds new work at old positions.
     const bool replays =
@@ -75,6 +75,12 @@ class Alteration {
     if (!new_.cursor || new_.cursor->position != position || new_.cursor->file_identity.empty())
       new_.cursor = {position,
                      apply::identity_of_file(stopped_.services.files, reader_.path_of(position.seqno))};
+    if (passes_damage) {
+      new_.cursor->given_up_below = position.rba;
+      note(
+          "This file is damaged before that place. If a table's definition changed within the damage, its "
+          "later rows in this file are read by the old one.");
+    }
     settle_filter();
     if (goes_back || !origin_) foresee_second_reading(replays);
     if (!files_.empty() && position.seqno > files_.back().seqno) {
@@ -136,15 +142,26 @@ class Alteration {
     return checkpoint;
   }
 
-  // This is what refuses a position inside a record or a transaction.
-  void read_first_at(Position position) {
+  // This is what refuses a position inside a record or a transaction. Returns whether damage lies before it.
+  bool read_first_at(Position position) {
     const uint32_t last = std::max(files_.empty() ? position.seqno : files_.back().seqno,
                                    old_.cursor.value_or(trail::Cursor()).position.seqno);
     if (position.seqno > uint64_t{last} + 1) {
       fail(ExitCode::TrailMissing, "there is no file {}; the trail ends with {}",
            reader_.path_of(position.seqno), reader_.path_of(last));
     }
-    reader_.seek(trail::Cursor{position});
+    try {
+      read_first(trail::Cursor{position});
+      return false;
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::UnreadableTrail || error.place().rba >= position.rba) throw;
+      read_first(past_any_damage(position));
+      return true;
+    }
+  }
+
+  void read_first(const trail::Cursor& cursor) {
+    reader_.seek(cursor);
     if (const Transaction* first = reader_.next_transaction()) first_ = *first;
   }
 
@@ -165,7 +182,7 @@ class Alteration {
         const std::optional<Position> next = next_readable_place(reader_, options_, at);
         if (!next) break;
         at = *next;
-        reader_.seek(trail::Cursor{at});
+        reader_.seek(past_any_damage(at));
       }
     }
     return problem.substr(0, problem.find("; restore"));  // the reader's advice is for a run
@@ -230,8 +247,10 @@ class Alteration {
     for (const trail::ListedFile& file : files_) {
       if (file.seqno > position.seqno || file.seqno + 1 < position.seqno) continue;
       try {
-        trail::Browser browser(stopped_.services.files,
-                               {.trails = {file.path}, .definitions = options_.definitions, .follow = true});
+        trail::Browser browser(stopped_.services.files, {.trails = {file.path},
+                                                         .definitions = options_.definitions,
+                                                         .follow = true,
+                                                         .passes_damage = true});
         for (const auto* item = browser.next(); item != nullptr && Position{file.seqno, item->rba} < position;
              item = browser.next()) {
           if (!item->ends_transaction || item->csn.empty()) continue;

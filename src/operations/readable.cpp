@@ -9,7 +9,7 @@ namespace {
 
 bool can_start_at(trail::Reader& reader, Position position) {
   try {
-    reader.seek(trail::Cursor{position});
+    reader.seek(past_any_damage(position));
     reader.next_transaction();
     return true;
   } catch (const Error&) {
@@ -17,14 +17,20 @@ bool can_start_at(trail::Reader& reader, Position position) {
   }
 }
 
-std::optional<Position> first_transaction_in(const trail::ListedFile& file,
-                                             const trail::ReaderOptions& options, Position from) {
+std::optional<Position> first_start_in(const trail::ListedFile& file, trail::Reader& reader,
+                                       const trail::ReaderOptions& options, Position from) {
+  // Each try reads the file from its start.
+  constexpr int kMostTries = 8;
   try {
-    trail::Browser browser(real_files(),
-                           {.trails = {file.path}, .definitions = options.definitions, .follow = true});
-    while (const trail::Browser::Item* item = browser.next()) {
+    trail::Browser browser(
+        real_files(),
+        {.trails = {file.path}, .definitions = options.definitions, .follow = true, .passes_damage = true});
+    int tries = 0;
+    for (const auto* item = browser.next(); item != nullptr && tries < kMostTries; item = browser.next()) {
       const Position position{file.seqno, item->rba};
-      if (item->begins_transaction && position >= from) return position;
+      if (!item->begins_transaction || position < from) continue;
+      if (can_start_at(reader, position)) return position;
+      ++tries;
     }
     return std::nullopt;
   } catch (const Error&) {
@@ -34,14 +40,11 @@ std::optional<Position> first_transaction_in(const trail::ListedFile& file,
 
 }  // namespace
 
-// A reader cannot get past damage within a file, so the first transaction of each file is all there is to
-// try.
 std::optional<Position> next_readable_place(trail::Reader& reader, const trail::ReaderOptions& options,
                                             Position stuck) {
   for (const trail::ListedFile& file : trail::list_trail(real_files(), options.trail, stuck.seqno)) {
     if (const Position start{file.seqno, 0}; start > stuck && can_start_at(reader, start)) return start;
-    if (const auto start = first_transaction_in(file, options, stuck); start && can_start_at(reader, *start))
-      return start;
+    if (const auto start = first_start_in(file, reader, options, stuck)) return start;
   }
   return std::nullopt;
 }

@@ -12,7 +12,8 @@ class Browser::State {
       : definitions_(std::move(options.definitions), options.override_definitions),
         sequence_(files, options, definitions_),
         first_rba_(options.first_rba),
-        follow_(options.follow) {}
+        follow_(options.follow),
+        passes_damage_(options.passes_damage) {}
 
   const Item* next() {
     while (true) {
@@ -48,7 +49,7 @@ class Browser::State {
   TrailFile::Next read_record() {
     TrailFile::Next next = TrailFile::Next::End;
     try {
-      next = file_->next(record_);
+      next = passes_damage_ ? next_after_any_damage() : file_->next(record_);
     } catch (const Error& error) {
       if (error.code() != ExitCode::Data || file_->position() >= first_rba_) throw;
       log::warn("{}; going on at RBA {} with the definitions read so far", error.what(), first_rba_);
@@ -70,6 +71,14 @@ class Browser::State {
       at_first_record_ = true;
     }
     return next;
+  }
+
+  TrailFile::Next next_after_any_damage() {
+    while (true) {
+      if (const auto next = file_->next_passing_damage(record_, UINT64_MAX)) return *next;
+      builder_.reset();
+      open_ = false;
+    }
   }
 
   void leave_file(bool at_half_record) {
@@ -156,6 +165,7 @@ class Browser::State {
   uint64_t first_rba_;  // 0 once it has been reached
   bool at_first_record_ = false;
   bool follow_;
+  bool passes_damage_;
   std::unique_ptr<TrailFile> file_;
   std::unique_ptr<TrailFile> successor_;
 

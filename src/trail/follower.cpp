@@ -119,13 +119,15 @@ Follower::Resumed Follower::walk_to(const Cursor& cursor) {
                                     size));
   }
   if (cursor.last_record_hash == 0) {
-    check_start(rba);
-    return file_->go_back(rba) ? Resumed::AtCursor : Resumed::Waiting;
+    check_start(cursor);
+    // No whole record need end where damage does.
+    return file_->go_back(rba) || cursor.given_up_below == rba ? Resumed::AtCursor : Resumed::Waiting;
   }
 
   Record record;
   auto next = TrailFile::Next::Record;
-  while (file_->position() < rba && next == TrailFile::Next::Record) next = file_->next(record);
+  while (file_->position() < rba && next == TrailFile::Next::Record)
+    next = file_->next_passing_damage(record, cursor.given_up_below).value_or(next);
   if (next == TrailFile::Next::Changed) return Resumed::Waiting;
   if (file_->position() == rba && file_->last_record_hash() == cursor.last_record_hash)
     return Resumed::AtCursor;
@@ -154,13 +156,17 @@ bool Follower::pass_unsynced_tail(uint64_t size) {
 }
 
 // A position that a person chose must lie between transactions.
-void Follower::check_start(uint64_t rba) {
+void Follower::check_start(const Cursor& cursor) {
+  const uint64_t rba = cursor.position.rba;
   std::optional<uint64_t> before;
   std::optional<uint64_t> after;
   bool open = false;
   Record record;
-  while (file_->position() < rba && file_->next(record) == TrailFile::Next::Record) {
-    if (!record.is_transactional()) continue;
+  while (file_->position() < rba) {
+    const std::optional<TrailFile::Next> next = file_->next_passing_damage(record, cursor.given_up_below);
+    if (next && next != TrailFile::Next::Record) break;
+    if (!next) open = false;
+    if (!next || !record.is_transactional()) continue;
     if (record.begins_transaction()) before = record.rba;
     open = !record.ends_transaction();
   }

@@ -56,7 +56,7 @@ class Follower {
   [[noreturn]] void fail_unreadable(uint32_t seqno);
   Resumed walk_to(const Cursor& cursor);
   bool pass_unsynced_tail(uint64_t size);
-  void check_start(uint64_t rba);
+  void check_start(const Cursor& cursor);
   std::optional<uint64_t> next_transaction_start();
   Step go_on(TrailFile::Next next, Record& record, const Transaction& latest);
   std::optional<bool> successor_shows_restart(const Transaction& latest);

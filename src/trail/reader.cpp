@@ -222,6 +222,8 @@ class Reader::State {
   void finish() {
     end_stretch();
     const Stretch& last = stretches_.back();
+    if (last.file->seqno != anchor().position.seqno || last.file->seqno == replaced_seqno_)
+      anchor().given_up_below = 0;
     anchor().position = {last.file->seqno, last.to};
     anchor().file_identity = last.file->header.identity;
     anchor().last_record_hash = last.last_record_hash;

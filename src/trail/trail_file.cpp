@@ -10,6 +10,9 @@ namespace {
 // Small enough to stay in the processor's cache until it is decoded.
 constexpr size_t kReadBytes = size_t{256} << 10;
 
+// A lost definition makes each of its rows one. Nothing is gained by passing them all.
+constexpr int kMostDamagedPlaces = 100;
+
 }  // namespace
 
 TrailFile::TrailFile(TrailFolder& folder, TrailFolder::Opened opened, size_t hold_bytes)
@@ -119,6 +122,32 @@ TrailFile::Next TrailFile::next(Record& record) {
   position_ += last_record_bytes_;
   facts_->learned_to = std::max(facts_->learned_to, position_);
   return Next::Record;
+}
+
+std::optional<TrailFile::Next> TrailFile::next_passing_damage(Record& record, uint64_t rba) {
+  try {
+    return next(record);
+  } catch (const Error& error) {
+    if (error.code() != ExitCode::Data || position_ >= rba || ++damaged_places_ > kMostDamagedPlaces) throw;
+    jump(next_whole_record(rba));
+    return std::nullopt;
+  }
+}
+
+uint64_t TrailFile::next_whole_record(uint64_t limit) {
+  limit = std::min(limit, size());
+  Record record;
+  for (uint64_t from = position_ + 1; from < limit; from += kMaxRecordBytes) {
+    const std::string bytes = read_range(*source_, from, 2 * kMaxRecordBytes);
+    for (size_t i = 0; i < std::min<uint64_t>({bytes.size(), kMaxRecordBytes, limit - from}); ++i) {
+      for (const ByteOrder order : {ByteOrder::Big, ByteOrder::Little}) {
+        if (facts_->order.value_or(order) == order &&
+            split_record(std::string_view(bytes).substr(i), order, record).kind == Framing::Kind::Whole)
+          return from + i;
+      }
+    }
+  }
+  return limit;
 }
 
 void TrailFile::slide_window() {

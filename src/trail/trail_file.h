@@ -31,6 +31,10 @@ class TrailFile {
   // The record is valid until the next call. Throws Error(Data) at damage, and stays there.
   Next next(Record& record);
 
+  // The same, but damage before `rba` is passed over, up to the next whole record or at most to `rba`.
+  // Nothing if that has happened. Metadata within the damage is lost.
+  std::optional<Next> next_passing_damage(Record& record, uint64_t rba);
+
   // Moves to the end of a record that has been passed, or to the first record, and forgets the window. False
   // if no record ends there now, or the file's identity has changed.
   bool go_back(uint64_t rba);
@@ -62,6 +66,7 @@ class TrailFile {
   bool follow_name();
   bool header_is_unchanged();
   Framing frame(Record& record);
+  uint64_t next_whole_record(uint64_t limit);
   void slide_window();
   Refill refill();
   char* at(uint64_t rba) const { return window_.get() + (rba - window_start_); }
@@ -79,6 +84,7 @@ class TrailFile {
   uint64_t position_ = 0;
   size_t last_record_bytes_ = 0;
   uint64_t hold_from_ = UINT64_MAX;
+  int damaged_places_ = 0;
 };
 
 }  // namespace trailkeep::trail

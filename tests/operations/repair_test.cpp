@@ -232,7 +232,7 @@ TEST_F(Moving, MissingFilesAreNamedAndGivenUpAtTheNextWholeTransaction) {
   EXPECT_EQ(logged_ids(site), (Lines{"1", "3"}));
 }
 
-TEST_F(Moving, ATruncatedOrDamagedFileIsGivenUpForTheNext) {
+TEST_F(Moving, OfATruncatedOrDamagedFileOnlyWhatCannotBeReadIsGivenUp) {
   commit_ids(site, 1, 1);
   const uint64_t cut = trail_size(site);
   commit_ids(site, 2, 2);
@@ -254,7 +254,43 @@ TEST_F(Moving, ATruncatedOrDamagedFileIsGivenUpForTheNext) {
   ASSERT_THAT(type_command(damaged, "or give up"), succeeds());
   commit_ids(site, 6, 6);
   ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3", "6"}));
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3", "5", "6"}));
+}
+
+TEST_F(Moving, DamageInsideATransactionIsPassedOnlyOnceAPersonHasAcceptedIt) {
+  const auto damage = [&](uint64_t rba) {
+    std::fstream(site.trail_file(0), std::ios::in | std::ios::out).seekp(static_cast<std::streamoff>(rba))
+        << "????";
+  };
+  commit_ids(site, 1, 1);
+  site.commit(2, {insert(kItems, {20, "a"}), insert(kItems, {21, "a"})});
+  damage(trail_size(site) - 4);
+  commit_ids(site, 3, 3);
+  ASSERT_THAT(type_command(site.run(), "or give up"), succeeds({"is given up", "read by the old one"}));
+  ASSERT_THAT(site.run(), succeeds());
+  const uint64_t fourth = trail_size(site);
+  commit_ids(site, 4, 5);
+  ASSERT_THAT(site.run(), succeeds());
+
+  // In what has been applied, where it may hide a definition.
+  damage(fourth);
+  commit_ids(site, 6, 6);
+  const Outcome abend = site.run();
+  ASSERT_THAT(abend, exits(65, {fmt::format("RBA {}: damaged", fourth)}));
+  ASSERT_THAT(type_command(abend, "or give up"), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "3", "4", "5", "6"}));
+}
+
+TEST_F(Moving, ATransactionThatHasLostItsEndIsGivenUpAlone) {
+  commit_ids(site, 1, 1);
+  site.begin(2);
+  site.add(insert(kItems, {2, "a"}));
+  site.writer().abandon();
+  commit_ids(site, 3, 3);
+  ASSERT_THAT(type_command(site.run(), "or give up"), succeeds({"has no end"}));
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(logged_ids(site), (Lines{"1", "3"}));
 }
 
 TEST_F(Moving, AnotherTrailIsTakenUpOnlyByAlter) {

@@ -22,6 +22,8 @@ struct BrowseOptions {
   uint64_t first_rba = 0;
   // The last trail is still being written.
   bool follow = false;
+  // Goes on at the next whole record after damage, without a word.
+  bool passes_damage = false;
 };
 
 // Shows what is in trail files, record by record. Unlike Reader, it does not ask for whole transactions, so

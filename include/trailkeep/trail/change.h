@@ -73,7 +73,7 @@ struct Change {
     Unsupported,  // `problem` says what it is
     // Our extensions, which mark a table and change no row.
     Load,  // begins its snapshot
-    Gap,   // its rows are unknown until the next; the transaction says since when. `table` may have no columns
+    Gap,  // its rows are unknown until the next; the transaction says since when. `table` may have no columns
   };
 
   bool is_mark() const { return kind == Kind::Load || kind == Kind::Gap; }
@@ -101,6 +101,7 @@ struct Cursor {
   Position position;
   std::string file_identity;      // printable; empty accepts any file
   uint64_t last_record_hash = 0;  // of the record that ends at `position`; 0 accepts any
+  uint64_t given_up_below = 0;    // a person has accepted damage in this file before this RBA
 
   bool operator==(const Cursor&) const = default;
 };
