@@ -66,14 +66,19 @@ TEST_F(Pipelining, ReadingTheCatalogLeavesTheUsersSettings) {
   EXPECT_THAT(settings(), ElementsAre("path=mine|plans=auto"));
 }
 
-TEST_F(Pipelining, AUsersQueryWhoseColumnsChangeAsksForANewConnection) {
-  db_.exec("CREATE TABLE t (id int); INSERT INTO t VALUES (1)");
+TEST_F(Pipelining, AUsersQueryFollowsAColumnThatIsWidened) {
+  db_.exec("CREATE TABLE t (since date); INSERT INTO t VALUES ('2024-01-02')");
   reconnect({.runs_user_sql = true});
-  target_->begin();
-  EXPECT_THAT(select("SELECT * FROM t WHERE id = ?", {num(1)}), ElementsAre("id=1"));
-  target_->commit();
-  db_.exec("ALTER TABLE t ADD word text");
-  EXPECT_EQ(failure_of([&] { select("SELECT * FROM t WHERE id = ?", {num(1)}); }).code, ExitCode::Temporary);
+  const auto expect_rows = [&](size_t count) {
+    target_->begin();
+    for (int use = 0; use < 10; ++use)
+      EXPECT_EQ(select("SELECT * FROM t WHERE since < ?", {when("2024-01-02 10:11:12")}).size(), count) << use;
+    EXPECT_THAT(select("SELECT count(*) AS n FROM pg_prepared_statements WHERE statement LIKE 'SELECT * FROM t%'"), ElementsAre("n=1"));
+    target_->commit();
+  };
+  expect_rows(0);
+  db_.exec("ALTER TABLE t ALTER since TYPE timestamp, ADD word text");
+  expect_rows(1);
 }
 
 }  // namespace

@@ -95,7 +95,7 @@ void raise_result(PGconn* connection, const PGresult* result) {
       state == "XX000" && is_among(field_of(result, PG_DIAG_SOURCE_FILE),
                                    {"remote_commands.c", "remote_transaction.c", "multi_copy.c",
                                     "adaptive_executor.c", "placement_connection.c"});
-  // A table has been altered under a prepared query.
+  // A routine has been replaced under a prepared query.
   const bool is_stale = origin == "RevalidateCachedQuery";
   if (PQstatus(connection) == CONNECTION_BAD || is_stale || is_from_worker ||
       is_among(state, {"08", "40", "53", "57", "58", "55P03", "55006", "25006", "25P03", "25P04", "72"})) {

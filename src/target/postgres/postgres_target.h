@@ -27,11 +27,17 @@ class PostgresTarget final : public SqlTarget {
   std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
 
  private:
+  struct UserQuery {
+    std::string name;
+    int uses_under_lock = 0;
+    bool is_current = false;
+  };
+
   // session.cpp
   void force_settings() final;
 
   // transactions.cpp
-  void control(const std::string& sql) override { pipeline_.send_control(sql); }
+  void control(const std::string& sql) override;
   void settle() override { pipeline_.finish(); }
   std::vector<std::string> begin_sql() const override;
   std::vector<std::string> snapshot_sql() const override {
@@ -79,6 +85,10 @@ class PostgresTarget final : public SqlTarget {
   // Runs what `send_question` sends under settings of its own, which leave no trace.
   Result ask_aside(const std::function<void()>& send_question);
   Result ask_catalog(std::string_view sql, std::initializer_list<std::string_view> parameters);
+  // Its name; null if it is better sent as text.
+  const std::string* prepared_user_query(const std::string& sql);
+  // Whenever locks are given up.
+  void release_user_queries();
   // Outside the pipeline; the caller reads the results.
   void send_query(const std::string& sql, std::span<const Value> values);
 
@@ -100,7 +110,8 @@ class PostgresTarget final : public SqlTarget {
   std::unique_ptr<PGcancel, ReleaseWith<PQfreeCancel>> canceller_;
   Pipeline pipeline_{connection_, silence_};
   std::map<TableName, const Table*> latest_descriptions_;
-  std::map<std::string, std::string> prepared_queries_;  // names, by text
+  std::map<std::string, std::string> catalog_queries_;  // names, by text
+  std::map<std::string, UserQuery> user_queries_;
   std::vector<Value> row_parameters_;
   bool suppress_triggers_;
   bool replica_role_ = false;

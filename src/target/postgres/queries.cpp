@@ -6,7 +6,9 @@ namespace trailkeep::target::postgres {
 namespace {
 
 // Each costs the server a plan.
-constexpr size_t kMostPreparedQueries = 512;
+constexpr size_t kMostUserQueries = 512;
+// Preparing takes a round trip.
+constexpr int kUsesBeforePreparing = 4;
 
 // One plan is to serve however the catalog grows.
 constexpr const char* kPlanOnce = R"(
@@ -33,33 +35,52 @@ Result PostgresTarget::ask_catalog(std::string_view sql, std::initializer_list<s
   std::vector<Value> values;
   for (const std::string_view parameter : parameters) values.push_back(Value::text(parameter));
   const std::string text = Sql::parse(sql, dialect()).text(true);
-  const auto known = prepared_queries_.find(text);
-  std::string name = known == prepared_queries_.end() ? new_statement_name() : known->second;
+  const auto known = catalog_queries_.find(text);
+  std::string name = known == catalog_queries_.end() ? new_statement_name() : known->second;
   Result result = ask_aside([&] {
     pipeline_.send_control("SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)");
-    if (known == prepared_queries_.end()) pipeline_.send_prepare(name, text);
+    if (known == catalog_queries_.end()) pipeline_.send_prepare(name, text);
     pipeline_.send_prepared(name, values, {});
   });
-  prepared_queries_.emplace(text, std::move(name));
+  catalog_queries_.emplace(text, std::move(name));
   return result;
+}
+
+// A prepared query keeps the types that its parameters were first given, and would cut a value to fit a column
+// that has since been widened. So it serves only while its locks keep DDL out: see release_user_queries().
+const std::string* PostgresTarget::prepared_user_query(const std::string& sql) {
+  if (!runs_user_sql() || PQtransactionStatus(connection_) != PQTRANS_INTRANS) return nullptr;
+  if (user_queries_.size() == kMostUserQueries && !user_queries_.contains(sql)) return nullptr;
+  UserQuery& query = user_queries_[sql];
+  if (query.uses_under_lock < kUsesBeforePreparing) {
+    ++query.uses_under_lock;
+    query.is_current = false;
+    return nullptr;
+  }
+  if (!query.is_current) {
+    if (!query.name.empty()) pipeline_.send_control("DEALLOCATE " + std::exchange(query.name, {}));
+    std::string name = new_statement_name();
+    pipeline_.send_prepare(name, sql);
+    pipeline_.finish();
+    query.name = std::move(name);
+    query.is_current = true;
+  }
+  return &query.name;
+}
+
+void PostgresTarget::release_user_queries() {
+  for (auto& [sql, query] : user_queries_) query.uses_under_lock = 0;
 }
 
 void PostgresTarget::send_query(const std::string& sql, std::span<const Value> values) {
   pipeline_.finish();
-  auto known = prepared_queries_.find(sql);
-  if (known == prepared_queries_.end() && runs_user_sql() && prepared_queries_.size() < kMostPreparedQueries &&
-      PQtransactionStatus(connection_) == PQTRANS_INTRANS) {
-    std::string name = new_statement_name();
-    pipeline_.send_prepare(name, sql);
-    pipeline_.finish();
-    known = prepared_queries_.emplace(sql, std::move(name)).first;
-  }
+  const std::string* name = prepared_user_query(sql);
   TextParameters parameters;
+  const char* const* texts = parameters.of(values);
   const auto count = static_cast<int>(values.size());
-  const int status =
-      known == prepared_queries_.end()
-          ? PQsendQueryParams(connection_, sql.c_str(), count, nullptr, parameters.of(values), nullptr, nullptr, 0)
-          : PQsendQueryPrepared(connection_, known->second.c_str(), count, parameters.of(values), nullptr, nullptr, 0);
+  const int status = name == nullptr
+          ? PQsendQueryParams(connection_, sql.c_str(), count, nullptr, texts, nullptr, nullptr, 0)
+          : PQsendQueryPrepared(connection_, name->c_str(), count, texts, nullptr, nullptr, 0);
   if (status == 0) raise_result(connection_, nullptr);
 }
 

@@ -6,6 +6,11 @@
 
 namespace trailkeep::target::postgres {
 
+void PostgresTarget::control(const std::string& sql) {
+  if (sql.starts_with("BEGIN") || sql.starts_with("ROLLBACK")) release_user_queries();
+  pipeline_.send_control(sql);
+}
+
 // A plan made while a table was small would go on scanning it however it grows.
 std::vector<std::string> PostgresTarget::begin_sql() const {
   return {"BEGIN", "SET LOCAL enable_seqscan = off"};
