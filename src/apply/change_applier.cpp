@@ -22,6 +22,7 @@ void ChangeApplier::apply(const Work& work, mapping::Counts& counts) {
     const std::optional<RowError>& doom = work.retrial.doom;
     const bool spared = work.route.main.map->managed_history && !work.retrial.doomed_by_history;
     if (!doom || spared || work.change.kind == trail::Change::Kind::LobPiece) return run_main(work, counts);
+    doubted_.insert(work.route.main.table);
     const bool has_map = work.retrial.doomed_to_exception_map && work.route.for_exceptions;
     return has_map ? send_to_exception_map(work, *doom, true, counts) : discard(work, *doom);
   }();
@@ -51,6 +52,7 @@ std::optional<Count> ChangeApplier::respond(const Work& work, const RowError& er
                                             mapping::Counts& counts) {
   const params::ErrorRule rule = rule_for(parts_.group, *work.route.main.map, error);
   const bool from_database = parts_.output.failed_in_database();
+  if (!from_database) doubted_.insert(work.route.main.table);
   replay_if_ruled(*work.route.main.map, error, work.retrial);
   switch (rule.response) {
     case Response::Ignore:
@@ -101,6 +103,7 @@ Count ChangeApplier::send_to_exception_map(const Work& work, const RowError& err
     // The change must leave a record somewhere.
     if (outcome != mapping::applied(work.change.kind)) return discard(work, error);
   } catch (const RowError& second) {
+    doubted_.insert(leg.table);
     fail(ExitCode::Data, "{}; and its exception map to {} failed too: {}", error.what(),
          leg.table->name.text(), second.what());
   }

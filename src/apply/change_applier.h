@@ -2,6 +2,7 @@
 
 #include <set>
 #include <stop_token>
+#include <utility>
 
 #include "row_output.h"
 #include "trailkeep/apply/exceptions.h"
@@ -57,6 +58,8 @@ class ChangeApplier {
   void apply(const Work& work, mapping::Counts& counts);
   // Acts on a rule that concerns the whole transaction, by throwing Replay. Returns if the group is to stop.
   void replay_if_ruled(const params::MapSpec& map, const RowError& error, Retrial& retrial) const;
+  // The tables for which a change has been refused since the last call, perhaps by a stale description alone.
+  std::set<const TableSchema*> take_doubted_tables() { return std::exchange(doubted_, {}); }
 
  private:
   mapping::Count run_main(const Work& work, mapping::Counts& counts);
@@ -69,6 +72,7 @@ class ChangeApplier {
   void pause(std::chrono::milliseconds time) const;
 
   Parts parts_;
+  std::set<const TableSchema*> doubted_;
   std::set<std::pair<const Tallies::Entry*, std::string_view>> warned_;
 };
 

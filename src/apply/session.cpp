@@ -19,6 +19,11 @@ std::tuple<Position, std::string, Instant> key_of(const trail::Transaction& tran
   return {transaction.begin, transaction.id, transaction.commit_time};
 }
 
+// A commit checks only the tables that it writes to.
+void confirm(target::Target& target, const std::set<const TableSchema*>& tables) {
+  for (const TableSchema* table : tables) target.confirm(*table);
+}
+
 }  // namespace
 
 Session::Session(const Parts& parts)
@@ -160,7 +165,11 @@ void Session::apply_transaction() {
     if (error.code() == ExitCode::Temporary) throw;
     // An earlier change may be at fault too, and is to be named first.
     sender_.drained();
-    if (is_first) throw;
+    if (is_first) {
+      sender_.rollback();
+      confirm(parts_.target, changes_.take_doubted_tables());
+      throw;
+    }
     pace_.isolate(transaction.begin);
     throw Replay();
   }
@@ -281,7 +290,9 @@ void Session::commit(bool wait) {
 
   const auto checkpoint = std::make_shared<const Checkpoint>(checkpoint_);
   const uint64_t first_exception = std::exchange(first_unsent_exception_, checkpoint_.next_exception_id);
-  Sender::Commit commit{[this, checkpoint] { checkpoints_.write(*checkpoint); },
+  Sender::Commit commit{[this, checkpoint, doubted = changes_.take_doubted_tables()] {
+ confirm(parts_.target, doubted);
+ checkpoints_.write(*checkpoint); },
                         [this, checkpoint, delta, first_exception, note_head = history_.on_commit()] {
                           note_head();
                           parts_.progress.publish(*checkpoint, delta);

@@ -46,6 +46,8 @@ class SqlTarget : public Target {
   std::string quote(std::string_view identifier) const override { return enclose(identifier, '"'); }
   const TableSchema* describe(const TableName& name) override;
 
+  void confirm(const TableSchema& table) override;
+
   std::vector<std::string> create_table_sql(const TableSchema& table) override;
   std::vector<std::string> add_column_sql(const TableSchema& table, const TargetColumn& column) override;
   void run_ddl(std::span<const std::string> statements) override;

@@ -148,6 +148,13 @@ const Table& SqlTarget::touch_anew(const TableSchema& schema) {
   return table;
 }
 
+void SqlTarget::confirm(const TableSchema& schema) {
+  const Table& table = table_of(schema);
+  guarded([&] {
+    if (fingerprint(table.name) != table.fingerprint) fail_as_altered(table);
+  });
+}
+
 void SqlTarget::check_unaltered() {
   for (const Table* table : suspects_) {
     if (fingerprint(table->name) != table->fingerprint) fail_as_altered(*table);

@@ -47,6 +47,7 @@ class ForwardingTarget : public target::Target {
     return reach().missing_grants_to_create(name);
   }
   void run_ddl(std::span<const std::string> statements) override { reach().run_ddl(statements); }
+  void confirm(const TableSchema& table) override { reach().confirm(table); }
   bool write(const RowWrite& row) override { return reach().write(row); }
   void write_in_order(std::span<const RowWrite> rows) override { reach().write_in_order(rows); }
   void write_together(const std::function<void()>& work) override { real_->write_together(work); }

@@ -84,6 +84,8 @@ class Target {
   // Reads the catalog anew: the table of exactly this name, or else the only one that differs in case
   // alone; null if there is none. The result lives as long as the connection.
   virtual const TableSchema* describe(const TableName& name) = 0;
+  // Throws Error(Temporary) if the table has been altered since it was described.
+  virtual void confirm(const TableSchema& table) = 0;
   // The GRANT statements that this user lacks for these kinds of write.
   virtual std::vector<std::string> missing_grants(const TableSchema& table,
                                                   std::span<const RowWrite::Kind> kinds) = 0;
