@@ -27,7 +27,7 @@ KnownMaps::KnownMaps(target::Target& target, const params::GroupSpec& group)
                       .columns = {target::name_column("group_name"), target::name_column("source_table"),
                                   target::name_column("target_table"), target::integer_column("range_number"),
                                   target::integer_column("range_count"), target::text_column("range_columns"),
-                                  target::text_column("split_at")},
+                                  target::integer_column("managed"), target::text_column("split_at")},
                       .key_columns = 4}) {
   read();
 }
@@ -41,7 +41,8 @@ void KnownMaps::read() {
                     to_text(row[1]),
                     to_text(row[2]),
                     {target::count_in(row[3]), target::count_in(row[4]), to_text(row[5])},
-                    to_text(row[6])});
+                    target::count_in(row[6]) != 0,
+                    to_text(row[7])});
   }
 }
 
@@ -54,7 +55,8 @@ bool KnownMaps::cover(std::span<const std::string> source_parts, const TableName
 }
 
 KnownMap KnownMaps::entry_for(const params::MapSpec& map) const {
-  return {group_.name, map.source.text(), map.target.text(), mapping::range_share_of(map)};
+  return {group_.name, map.source.text(), map.target.text(), mapping::range_share_of(map),
+          map.managed_history};
 }
 
 const KnownMap* KnownMaps::stored(const KnownMap& map, bool in_same_share) const {
@@ -71,21 +73,21 @@ std::string KnownMaps::place_of(const std::string& group) {
 }
 
 void KnownMaps::update(const Clock& clock) {
-  const auto throw_conflict = [&](bool even_if_temporary) {
-    for (const Error& error : range_conflicts()) {
-      if (even_if_temporary || error.code() != ExitCode::Temporary) throw error;
-    }
-  };
-  // A newcomer that is refused leaves no trace to stop the others. One that changes its share must be stored
-  // before it waits, since they wait for that.
-  throw_conflict(own_.empty());
-  store(clock);
+  const std::vector<Error> conflicts = range_conflicts();
+  // A group that has never run leaves no trace to stop the others. One that takes part in a new split must be
+  // stored before it waits, since they wait for that.
+  const bool is_stranger = own_.empty() && !conflicts.empty() && place_of(group_.name).empty();
+  for (const Error& error : conflicts) {
+    if (error.code() != ExitCode::Temporary) throw error;
+  }
+  if (is_stranger) throw Error(conflicts.front());
+  store(clock, !conflicts.empty());
   // Another group may have stored its maps at the same time.
   read();
-  throw_conflict(true);
+  if (const std::vector<Error> left = range_conflicts(); !left.empty()) throw Error(left.front());
 }
 
-void KnownMaps::store(const Clock& clock) {
+void KnownMaps::store(const Clock& clock, bool takes_over) {
   std::map<decltype(row_key_of({})), KnownMap> current;
   for (const params::MapSpec& spec : group_.maps) {
     const KnownMap map = entry_for(spec);
@@ -108,10 +110,11 @@ void KnownMaps::store(const Clock& clock) {
   for (const auto& [key, map] : current) {
     const KnownMap* same = stored(map, true);
     const bool is_new = stored(map, false) == nullptr;
-    const std::string split_at = same != nullptr ? same->split_at : is_new ? "" : place;
+    const std::string split_at = same != nullptr ? same->split_at : is_new && !takes_over ? "" : place;
     table_.insert({Value::text(group_.name), Value::text(map.source), Value::text(map.target),
                    target::count_value(map.share.number), target::count_value(map.share.count),
-                   Value::text(map.share.columns), Value::text(split_at)});
+                   Value::text(map.share.columns), target::count_value(map.is_managed ? 1 : 0),
+                   Value::text(split_at)});
     if (same == nullptr) audit.record("map added", audit_text_of(map));
     if (is_new && !own_.empty()) {
       log::warn("the map of {} to {} is new, and gets no change from before the checkpoint", map.source,

@@ -14,7 +14,8 @@ struct KnownMap {
   std::string source;
   std::string target;
   mapping::RangeShare share;
-  std::string split_at;  // where in the trail the group changed to this share; empty if it began with it
+  bool is_managed = false;
+  std::string split_at;  // where in the trail this share took over from another split; empty if it did not
 };
 
 // The maps that each group last ran with. They show when a new one begins in the middle of the trail, and
@@ -36,7 +37,7 @@ class KnownMaps {
 
  private:
   void read();
-  void store(const Clock& clock);
+  void store(const Clock& clock, bool takes_over);
   KnownMap entry_for(const params::MapSpec& map) const;
   // What the group has stored for this source and target; with `in_same_share`, for this share of it.
   const KnownMap* stored(const KnownMap& map, bool in_same_share) const;

@@ -4,51 +4,89 @@
 
 #include "known_maps.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/history/store.h"
 
 namespace trailkeep::apply {
+namespace {
+
+bool share_rows_by_range(const KnownMap& a, const KnownMap& b) {
+  if (!equal_ignoring_case(a.source, b.source)) return false;
+  // Each range of managed history has a table of its own, and one without @RANGE is a whole copy.
+  if (a.is_managed || b.is_managed)
+    return a.is_managed && b.is_managed && a.share.count > 1 && b.share.count > 1;
+  // Without @RANGE, groups may be pouring different trails or filters into one table.
+  return (a.share.count > 1 || b.share.count > 1) && equal_ignoring_case(a.target, b.target);
+}
+
+}  // namespace
 
 std::vector<Error> KnownMaps::range_conflicts() {
   std::vector<Error> conflicts;
-  if (group_.allow_duplicate_maps) return conflicts;
   for (const params::MapSpec& map : group_.maps) {
     const KnownMap ours = entry_for(map);
+    const KnownMap* earlier = stored(ours, false);
+    if (ours.is_managed && earlier != nullptr && stored(ours, true) == nullptr &&
+        history::Store(target_, group_.name).has_rows()) {
+      conflicts.emplace_back(
+          ExitCode::Config,
+          fmt::format(
+              "{}: history {} was kept with {}, and cannot go on with {}, since a row's past would lie "
+              "in another table; change it back, or start new history tables from a snapshot",
+              map.location.text(), ours.target, earlier->share.text(), ours.share.text()));
+    }
     for (const KnownMap& theirs : others_) {
-      // Without @RANGE, groups may be pouring different trails or filters into one table.
-      if ((ours.share.count == 1 && theirs.share.count == 1) ||
-          !equal_ignoring_case(ours.source, theirs.source) ||
-          !equal_ignoring_case(ours.target, theirs.target))
-        continue;
+      if (group_.allow_duplicate_maps || !share_rows_by_range(ours, theirs)) continue;
       const std::optional<Error> conflict = conflict_between(ours, theirs);
       if (!conflict) continue;
-      conflicts.emplace_back(
-          conflict->code(),
-          fmt::format(
-              "{}: group {} takes {} to {} with {}, and this one with {}: {}\n  if it is gone for good:  "
-              "DELETE FROM {} WHERE group_name = '{}'\n  if it reads another trail, set allowduptargetmap",
-              map.location.text(), theirs.group, ours.source, ours.target, theirs.share.text(),
-              ours.share.text(), conflict->what(), target_.own_table("maps").text(), theirs.group));
+      conflicts.emplace_back(conflict->code(),
+                             fmt::format("{}: group {} takes {} to {} with {}, and this one has {}: {}",
+                                         map.location.text(), theirs.group, theirs.source, theirs.target,
+                                         theirs.share.text(), ours.share.text(), conflict->what()));
     }
   }
   return conflicts;
 }
 
 std::optional<Error> KnownMaps::conflict_between(const KnownMap& ours, const KnownMap& theirs) {
-  if (ours.share == theirs.share) return Error(ExitCode::Config, "both would apply the same rows");
-  const bool joins = stored(ours, true) == nullptr;
-  if (ours.share.is_of_same_split(theirs.share)) {
-    if (!joins || theirs.split_at.empty() || theirs.split_at == place_of(ours.group)) return std::nullopt;
-    return Error(ExitCode::Config,
-                 fmt::format("it changed to that split at `{}`, so this group must join there, "
-                             "as `trailkeep alter` can make a new one do",
-                             theirs.split_at));
-  }
-  if (joins && stored(ours, false) != nullptr && place_of(theirs.group) != place_of(ours.group)) {
+  const std::string our_place = place_of(ours.group);
+  const std::string their_place = place_of(theirs.group);
+  // Only then can this group take over with no change lost or doubled.
+  const std::string retirement =
+      our_place != their_place
+          ? ""
+          : fmt::format("; if that group has stopped for good, DELETE FROM {} WHERE group_name = '{}'",
+                        target_.own_table("maps").text(), theirs.group);
+  const auto alter_to = [&](const std::string& place) {
+    return fmt::format("trailkeep alter {} {}", group_.arguments, place);
+  };
+  if (ours.share == theirs.share) {
     return Error(
         ExitCode::Config,
-        "they stand at different places, so a new split would lose or double rows; run each to the end "
-        "of the trail as it was, and then change them all");
+        "both would apply the same rows; if they read different trails, set allowduptargetmap" + retirement);
   }
-  return Error(ExitCode::Temporary, "their rows overlap, so this one waits until the two splits agree");
+  const bool joins = stored(ours, true) == nullptr;
+  const bool is_new = own_.empty();
+  if (ours.share.is_of_same_split(theirs.share)) {
+    if (!joins || theirs.split_at.empty() || theirs.split_at == our_place) return std::nullopt;
+    return Error(
+        ExitCode::Config,
+        is_new ? "this group must join where that split began: " + alter_to(theirs.split_at)
+               : fmt::format("that split began at `{}`, where this group is not; change that group back, "
+                             "and run both to one place first",
+                             theirs.split_at));
+  }
+  if (!joins || our_place == their_place)
+    return Error(ExitCode::Temporary,
+                 "their rows overlap, so this one waits until the two splits agree" + retirement);
+  if (is_new && !their_place.empty()) {
+    return Error(ExitCode::Config,
+                 "their rows overlap; to take over from that group, stop it and begin where it is: " +
+                     alter_to(their_place));
+  }
+  return Error(
+      ExitCode::Config,
+      "they stand at different places, so a new split would lose or double rows; run each with its old "
+      "filter to the same place, and then change them all");
 }
 
 std::vector<std::string> KnownMaps::range_gaps() const {
@@ -59,9 +97,9 @@ std::vector<std::string> KnownMaps::range_gaps() const {
     KnownMap wanted = entry_for(map);
     std::set<uint64_t> taken;
     for (const KnownMap& other : all) {
-      // Each range of managed history has a table of its own.
       if (other.share.is_of_same_split(wanted.share) && equal_ignoring_case(other.source, wanted.source) &&
-          (map.managed_history || equal_ignoring_case(other.target, wanted.target)))
+          other.is_managed == wanted.is_managed &&
+          (wanted.is_managed || equal_ignoring_case(other.target, wanted.target)))
         taken.insert(other.share.number);
     }
     if (taken.size() >= wanted.share.count) continue;

@@ -70,6 +70,11 @@ void require_cluster(target::Target& target) {
           .empty()) {
     fail(ExitCode::Config, "distribute needs a worker, and Citus has none: add each with citus_add_node()");
   }
+  for (const OwnedRow& silent :
+       select_rows(target,
+                   "SELECT nodename || ':' || nodeport FROM pg_catalog.run_command_on_workers('SELECT 1') "
+                   "WHERE NOT success"))
+    fail(ExitCode::Temporary, "Citus node {} does not answer", silent[0].view());
 }
 
 bool is_distributed(target::Target& target, const TableName& table) {

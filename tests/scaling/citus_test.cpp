@@ -244,6 +244,7 @@ TEST_F(Citus, ReadersWaitForAWorkerThatDiedAfterPrepare) {
   await_standby("");
   ASSERT_TRUE(eventually([&] { return site->value("select csn from trailkeep.checkpoint") == "3"; }));
   EXPECT_THAT(site->call({"verify"}), exits(75));
+  EXPECT_THAT(site->call({"check"}), exits(75, {"does not answer"}));
   worker.restart();
 
   EXPECT_EQ(site->value("select count(*) from audit.t"), "2");

@@ -204,8 +204,12 @@ TEST_P(Groups, StopWhereRangesWouldRace) {
     if (is_replica) site.db.exec("create table " + table + " (id int primary key, a text, b text)");
     for (const int number : {1, 2}) {
       const std::string name = fmt::format("{}_{}", table, number);
-      configure(name, fmt::format("maps: [{{source: SHOP.T, {}: {}, filter: \"@RANGE({}, 2, {})\"}}]\n", map,
-                                  is_replica ? table : name, number, column));
+      // The cases share a target, and are not one split.
+      configure(
+          name,
+          fmt::format(
+              "allowduptargetmap: true\nmaps: [{{source: SHOP.T, {}: {}, filter: \"@RANGE({}, 2, {})\"}}]\n",
+              map, is_replica ? table : name, number, column));
       EXPECT_THAT(call("run", name, {"--once", "--atcsn", csn}), exits(65, {reason})) << name;
     }
   }
@@ -263,7 +267,7 @@ TEST_P(Groups, ChangeTheirSplitOnlyAtOnePlace) {
   insert_rows(2, 21, 40);
   ASSERT_THAT(run_once("g1"), succeeds());
   take_range("g1", 1, 3);
-  EXPECT_THAT(run_once("g1"), exits(78, {"different places"}));
+  EXPECT_THAT(run_once("g1"), testing::AllOf(exits(78, {"different places"}), Not(exits(78, {"DELETE"}))));
   ASSERT_THAT(run_once("g2"), succeeds());
   const std::string rba = site.value("select max(rba) from " + site.own_table("checkpoint"));
 
@@ -278,6 +282,47 @@ TEST_P(Groups, ChangeTheirSplitOnlyAtOnePlace) {
   ASSERT_THAT(call("alter", "g3", {"--extseqno", "0", "--extrba", rba, "--yes"}), succeeds());
   ASSERT_THAT(run_once("g3"), succeeds());
   EXPECT_EQ(site.rows("select count(*), count(distinct id) from log"), Lines{"60|60"});
+}
+
+TEST_P(Groups, TakeOverFromOneGroupOnlyWhereItStopped) {
+  create_tables("");
+  take_range("whole", 1, 1);
+  insert_rows(1, 1, 20);
+  ASSERT_THAT(run_once("whole"), succeeds());
+  const std::string rba = site.value("select rba from " + site.own_table("checkpoint"));
+  const Lines alter = {"--extseqno", "0", "--extrba", rba, "--yes"};
+  const auto names_the_place =
+      testing::AllOf(exits(78, {"trailkeep alter", "--extrba " + rba}), Not(exits(78, {"DELETE"})));
+  insert_rows(2, 21, 40);
+  take_range("g1", 1, 2);
+  take_range("g2", 2, 2);
+  EXPECT_THAT(run_once("g1"), names_the_place);
+  ASSERT_THAT(call("alter", "g1", alter), succeeds());
+  Process first(command("run", "g1", {"--once"}));
+  ASSERT_TRUE(eventually([&] { return first.err_so_far().find("DELETE FROM") != std::string::npos; }));
+  site.db.exec("delete from " + site.own_table("maps") + " where group_name = 'whole'");
+  ASSERT_THAT(first.wait(), succeeds());
+
+  EXPECT_THAT(run_once("g2"), names_the_place);
+  ASSERT_THAT(call("alter", "g2", alter), succeeds());
+  ASSERT_THAT(run_once("g2"), succeeds());
+  EXPECT_EQ(site.rows("select count(*), count(distinct id) from log"), Lines{"40|40"});
+}
+
+TEST_P(Groups, ManagedHistoryKeepsOneSplit) {
+  insert_rows(1, 1, 20);
+  const auto keep = [&](const std::string& group, const std::string& range) {
+    configure(group, fmt::format("maps: [{{source: SHOP.T, history: h_{}, filter: \"@RANGE({})\"}}]\n", group,
+                                 range));
+    return run_once(group);
+  };
+  ASSERT_THAT(keep("g1", "1, 2"), succeeds());
+  EXPECT_THAT(keep("g2", "2, 3"), exits(78, {"their rows overlap"}));
+  EXPECT_THAT(keep("g2", "1, 2"), exits(78, {"the same rows"}));
+  ASSERT_THAT(keep("g2", "2, 2"), succeeds());
+  EXPECT_THAT(keep("g1", "1, 3"), exits(78, {"cannot go on with @RANGE(1, 3)"}));
+  EXPECT_THAT(keep("g1", "1, 2"), succeeds());
+  EXPECT_EQ(as_of({"g1", "g2"}, 1).size(), 20);
 }
 
 TEST_P(Groups, APurgeLeavesWhatAGroupOnAnotherHostNeeds) {
