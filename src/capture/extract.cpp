@@ -13,6 +13,8 @@
 namespace trailkeep::capture {
 namespace {
 
+constexpr std::chrono::seconds kSnapshotSyncInterval{1};
+
 Descriptor lock_group(const params::GroupSpec& group) { return lock_file(state_path(group) + ".lock"); }
 
 std::string selection_text(const params::FeedSpec& feed) {
@@ -157,10 +159,15 @@ class Extract {
     ConsistentView view(group_, ConsistentView::Use::Here, feed_, [this] { surveyor_.protect_source(); });
     Snapshots snapshots{group_, view, source_.clock().moment.time, journal_, surveyor_, feed_};
     log_.catch_up(view.lsn);
+    auto saved_at = std::chrono::steady_clock::now();
     for (const auto& [id, table] : tables) {
       if (copies || journal_.state.to_reload.contains(table.name)) snapshots.copy(id, table);
       journal_.take_up(id, table.name);
+      journal_.flush();
+      // The state grows with the tables, so it is not written for each. A start finds the rest in the trail.
+      if (std::chrono::steady_clock::now() < saved_at + kSnapshotSyncInterval) continue;
       journal_.make_durable();
+      saved_at = std::chrono::steady_clock::now();
     }
     show_activity("");
   }

@@ -14,9 +14,13 @@ constexpr std::chrono::minutes kStalestSoundTime{1};
 
 }  // namespace
 
-CapturedTable::CapturedTable(TableId its_id, const TableName& name, const params::TableSelection& its_selection,
-                             const params::GroupSpec& group, const Connection& source)
-    : id(its_id), selection(its_selection), tokens(selection, group, source), definition{trail_name_of(name)} {}
+CapturedTable::CapturedTable(TableId its_id, const TableName& name,
+                             const params::TableSelection& its_selection, const params::GroupSpec& group,
+                             const Connection& source)
+    : id(its_id),
+      selection(its_selection),
+      tokens(selection, group, source),
+      definition{trail_name_of(name)} {}
 
 std::string trail_name_of(const TableName& name) {
   const auto spelled = [](const std::string& part) {
@@ -36,7 +40,8 @@ Journal::Journal(const params::GroupSpec& group, State known, trail::Feed& feed)
     if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) throw;
     // The reader's own remedies are for groups that apply.
     const std::string_view message = error.what();
-    fail(error.code(), "{}\n  restore the trail, or start anew, with new snapshots:  trailkeep extract {} --remove",
+    fail(error.code(),
+         "{}\n  restore the trail, or start anew, with new snapshots:  trailkeep extract {} --remove",
          message.substr(0, message.find("; restore")), group.arguments);
   }
   make_durable();
@@ -120,7 +125,7 @@ void Journal::commit() {
   if (changes_ == 0) return;
   feed_.update([&](trail::Feed::Facts& facts) {
     ++facts.transactions;
-    facts.changes += changes_;
+    facts.changes += is_snapshot_ ? changes_ - 1 : changes_;  // the record that begins a load is none
     facts.commit_time = occasion_.commit_time;
   });
 }

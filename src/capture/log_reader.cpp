@@ -13,6 +13,7 @@ constexpr Lsn kBytesPerQuery = Lsn{256} << 20;
 constexpr Lsn kFarBehindBytes = Lsn{64} << 20;
 constexpr auto kConfirmInterval = 1s;
 constexpr auto kLookAroundInterval = 3s;
+constexpr uint64_t kMessagesPerLook = 64;
 constexpr auto kSlotPatience = 5s;
 
 // A row of a binary COPY with one column, behind the COPY's header if it is the first. Empty at the end.
@@ -60,6 +61,7 @@ std::optional<Source::Slot> LogReader::await_free_slot() {
 }
 
 void LogReader::catch_up(Lsn lsn) {
+  if (journal_.state.lsn >= lsn) return;
   Connection reading(group_, Connection::Kind::Plain, feed_);
   feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
   const auto protect_source = [this] { surveyor_.protect_source(); };
@@ -74,15 +76,18 @@ void LogReader::catch_up(Lsn lsn) {
         fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "
                     "'proto_version', '1', "
                     "'publication_names', '{0}')) TO STDOUT (FORMAT binary)",
-                    source_.name, lsn_text(end)), protect_source);
+                    source_.name, lsn_text(end)),
+        protect_source);
+    uint64_t messages = 0;
     while (const auto message = reading.receive(200ms)) {
       const std::string_view change = message->empty() ? "" : only_field(*message);
       if (!change.empty()) decoder.take(change);
-      protect_source();
+      if (change.empty() || ++messages % kMessagesPerLook == 0) protect_source();
     }
     journal_.note_read_up_to(end);
     journal_.make_durable();
-    reading.query(fmt::format("SELECT pg_replication_slot_advance('{}', '{}')", source_.name, lsn_text(end)), protect_source);
+    reading.query(fmt::format("SELECT pg_replication_slot_advance('{}', '{}')", source_.name, lsn_text(end)),
+                  protect_source);
   }
 }
 

@@ -19,11 +19,12 @@ constexpr const char* kShapesSql = R"(
       WHERE own.attrelid = relid AND own.attnum = -1 AND a.xmin = own.xmin AND a.cmin = own.cmin)
     FROM tree JOIN pg_class ON oid = relid
   UNION ALL SELECT root, attname::text, attnum, a.xmin::text,
-      concat(CASE atttypid WHEN 'varchar'::regtype THEN 'text'::regtype::oid ELSE atttypid END, ':', (
+      concat(CASE atttypid WHEN 'varchar'::regtype::oid THEN 'text'::regtype::oid ELSE atttypid END, ':', CASE WHEN atttypid >= 16384 THEN (
         SELECT string_agg(left(md5(enumlabel), 8), '' ORDER BY e.oid)
         FROM pg_type t JOIN pg_enum e ON enumtypid IN (t.oid, typelem, typbasetype)
-        WHERE t.oid = atttypid AND atttypid >= 16384)),
-      (root, attname) IN (SELECT root, attname FROM tree JOIN pg_attribute ON attrelid = relid WHERE atthasmissing)
+        WHERE t.oid = atttypid) END),
+      atthasmissing OR (root, attname) IN (
+        SELECT root, attname FROM tree JOIN pg_attribute ON attrelid = relid WHERE atthasmissing AND link <> '')
     FROM tree JOIN pg_attribute a ON attrelid = relid
     WHERE relid = root AND attnum > 0 AND NOT attisdropped)";
 
@@ -53,10 +54,9 @@ bool has_adopted_rows(Connection& sql, const Shape& earlier, const Shape& later)
     added.push_back(id);
     is_any_adopted |= part.is_adopted;
   }
-  return is_any_adopted &&
-         sql.value(fmt::format("SELECT bool_and(coalesce(pg_relation_size(id) = 0, false)) "
-                               "FROM unnest('{{{}}}'::oid[]) id",
-                               fmt::join(added, ","))) != "t";
+  return is_any_adopted && sql.value(fmt::format("SELECT bool_and(coalesce(pg_relation_size(id) = 0, false)) "
+                                                 "FROM unnest('{{{}}}'::oid[]) id",
+                                                 fmt::join(added, ","))) != "t";
 }
 
 }  // namespace

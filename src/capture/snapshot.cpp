@@ -4,7 +4,6 @@
 
 #include <array>
 
-#include "columns.h"
 #include "trailkeep/base/log.h"
 
 namespace trailkeep::capture {
@@ -30,10 +29,9 @@ constexpr const char* kStorageSql = R"(
   SELECT coalesce(sum(greatest(reltuples, 0)) FILTER (WHERE relkind = 'r'), 0)::int8,
     count(*) = 0 OR bool_or(relkind = 'r' AND relfilenode IS DISTINCT FROM pg_relation_filenode(oid))
       OR to_regclass({1})::oid IS DISTINCT FROM {0}::oid
-  FROM pg_class WHERE oid = {0} OR oid IN (SELECT relid FROM pg_partition_tree({0}::oid)))";
+  FROM pg_class WHERE oid = ANY ({0}::oid || ARRAY(SELECT relid::oid FROM pg_partition_tree({0}::oid))))";
 
-void describe_columns(Connection& sql, TableId id, std::vector<trail::ColumnDef>& columns) {
-  Types types;
+void describe_columns(Connection& sql, Types& types, TableId id, std::vector<trail::ColumnDef>& columns) {
   const std::vector<Row> rows = sql.query(fmt::format(kColumnsSql, id, sent_columns(sql)));
   for (const Row& row : rows) {
     columns.push_back(types.column(sql, row[0], static_cast<TypeId>(std::stoul(row[1])), std::stoi(row[2])));
@@ -107,7 +105,7 @@ void Snapshots::copy(TableId id, const SourceTable& source) {
                           .at(0);
   if (storage[1] == "t") fail(ExitCode::Temporary, "{} was rewritten as its snapshot began", name);
 
-  describe_columns(sql, id, table.definition.columns);
+  describe_columns(sql, types, id, table.definition.columns);
   if (table.definition.columns.empty()) return log::info("{} has no column to copy", name);
   std::vector<std::string> columns;
   columns.reserve(table.definition.columns.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "columns.h"
 #include "surveyor.h"
 
 namespace trailkeep::capture {
@@ -15,6 +16,7 @@ struct Snapshots {
   Journal& journal;
   Surveyor& surveyor;
   trail::Feed& feed;
+  Types types;
 };
 
 }  // namespace trailkeep::capture

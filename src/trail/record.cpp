@@ -1,6 +1,6 @@
 #include "record.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <array>
 
@@ -26,10 +26,11 @@ constexpr size_t kVersion = 2, kFlags = 3, kEarlierBytes = 4, kBytes = 12;
 constexpr int kSnapshotFlag = 1, kGapFlag = 2;
 }  // namespace own
 
-// `bytes` runs from the start of a record to the end of its checksum.
+// `bytes` runs from the start of a record to the end of its checksum. zlib's CRC-32 is the same, and
+// took a third of a load's time.
 uint32_t checksum_of(std::string_view bytes) {
   bytes = bytes.substr(kTokenHeadBytes, bytes.size() - kTokenHeadBytes - 4);
-  return static_cast<uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  return libdeflate_crc32(0, bytes.data(), bytes.size());
 }
 
 Framing bad_framing(const char* cause) { return {Framing::Kind::Bad, cause}; }
