@@ -39,12 +39,15 @@ void AuditTable::record(std::string_view action, std::string_view detail) {
   target_.write(insertion(action, detail, arena));
 }
 
-bool AuditTable::has_recorded(std::string_view action, std::string_view detail) {
-  bool found = false;
-  target_.run(fmt::format("SELECT 1 FROM {} WHERE group_name = ? AND action = ? AND detail = ? LIMIT 1", table_.quoted_name()),
-              std::array{Value::text(group_), Value::text(action), Value::text(detail)},
-              [&](auto /*names*/, auto /*row*/) { return found = true; });
-  return found;
+std::vector<OwnedRow> AuditTable::find(std::string_view action) {
+  std::vector<OwnedRow> rows;
+  target_.run(
+      fmt::format("SELECT DISTINCT group_name, detail FROM {} WHERE action = ?", table_.quoted_name()),
+      std::array{Value::text(action)}, [&](auto /*names*/, std::span<const Value> row) {
+        rows.emplace_back(row);
+        return true;
+      });
+  return rows;
 }
 
 RowWrite AuditTable::insertion(std::string_view action, std::string_view detail, Arena& arena) const {

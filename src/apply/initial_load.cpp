@@ -1,5 +1,7 @@
 #include "initial_load.h"
 
+#include <algorithm>
+
 #include "trailkeep/base/log.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/mapping/range_split.h"
@@ -10,6 +12,40 @@ namespace {
 using ExistingRows = params::MapSpec::ExistingRows;
 
 constexpr std::string_view kLoadAction = "load";
+constexpr std::string_view kBesideItsRows = ", beside its rows";
+
+// What the audit table tells of a replica's earlier loads.
+struct PastLoads {
+  bool has_ours = false;
+  bool has_other_rows = false;
+};
+
+PastLoads past_loads(AuditTable& audit, const std::string& group, std::string_view table,
+                     const std::string& load) {
+  const std::string into = fmt::format(" into {},", table);
+  PastLoads past;
+  for (const OwnedRow& row : audit.find(kLoadAction)) {
+    std::string_view detail = row[1].view();
+    if ((std::string(detail) + ",").find(into) == std::string::npos) continue;
+    const bool kept_rows = detail.ends_with(kBesideItsRows);
+    if (kept_rows) detail.remove_suffix(kBesideItsRows.size());
+    past.has_ours |= row[0].view() == group && detail == load;
+    past.has_other_rows |= row[0].view() != group || kept_rows;
+  }
+  return past;
+}
+
+// Whether the map leaves the table with no row that a snapshot would not bring back.
+bool only_mirrors(const params::GroupSpec& group, const Leg& leg) {
+  const params::MapSpec& map = *leg.map;
+  const bool may_cascade = leg.table->interacts && !group.suppress_triggers;
+  const auto filters_some = [](const params::Filter& filter) {
+    return filter.tested.deletes != filter.tested.inserts;
+  };
+  return map.get.deletes && map.get.updates && map.get_truncates && !map.update_deletes &&
+         !map.update_inserts && !map.handle_collisions && !may_cascade &&
+         std::ranges::none_of(map.filters, filters_some);
+}
 
 bool holds_rows(target::Target& target, const TableSchema& table) {
   bool found = false;
@@ -19,7 +55,8 @@ bool holds_rows(target::Target& target, const TableSchema& table) {
 }
 
 // Returns whether the table is to be emptied.
-bool must_replace(const params::GroupSpec& group, const Leg& leg, bool is_reload) {
+bool must_replace(const params::GroupSpec& group, const Leg& leg, PastLoads past) {
+  const bool is_reload = past.has_ours;
   const params::MapSpec& map = *leg.map;
   const std::string table = leg.table->name.text();
   const bool is_unsaid = map.existing_rows == ExistingRows::Stop;
@@ -38,8 +75,7 @@ bool must_replace(const params::GroupSpec& group, const Leg& leg, bool is_reload
         "the trail has a snapshot of {}, and {} holds rows that may be of other ranges; remove any "
         "older rows of this range yourself, and give the map `existing_rows: keep`",
         leg.source->name, table);
-  // A cascade would take rows of other tables along, which no snapshot brings back.
-  if (is_unsaid && (!is_reload || (leg.table->interacts && !group.suppress_triggers))) {
+  if (is_unsaid && (!is_reload || past.has_other_rows || !only_mirrors(group, leg))) {
     params::refuse(
         map.location,
         "{} already holds rows, and the trail has a snapshot of {}; empty the table, or give the map "
@@ -72,17 +108,20 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
   if (mapping::gathers_versions(*leg.map) || !leg.map->get.inserts) return;
 
   target::Target& target = sender.drained();
-  const std::string load =
-      fmt::format("{} into {}{}", leg.source->name, leg.table->name.text(),
-                  route.map_number > 0 ? fmt::format(", by map {}", route.map_number + 1) : "");
+  const std::string table = leg.table->name.text();
+  std::string load = fmt::format("{} into {}", leg.source->name, table);
+  if (route.map_number > 0) load += fmt::format(", by map {}", route.map_number + 1);
   leg.lays_snapshot_over = false;
   if (holds_rows(target, *leg.table)) {
+    PastLoads past = past_loads(audit, group.name, table, load);
     // An instantiation CSN is the user's word that the table is a copy of this source.
-    const bool is_reload = route.instantiation || audit.has_recorded(kLoadAction, load);
-    if (must_replace(group, leg, is_reload)) {
+    past.has_ours |= route.instantiation.has_value();
+    if (must_replace(group, leg, past)) {
+      log::warn("replacing the rows of {} with a new snapshot of {}", table, leg.source->name);
       target.write({.table = leg.table, .kind = RowWrite::Kind::Truncate});
     } else {
-      leg.lays_snapshot_over = is_reload;
+      leg.lays_snapshot_over = past.has_ours;
+      load += kBesideItsRows;
     }
   }
   audit.record(kLoadAction, load);

@@ -43,7 +43,8 @@ void Decoder::begin(Wire& wire) {
 void Decoder::describe(Wire& wire) {
   const auto id = wire.number<TableId>();
   const auto known = journal_.state.tables.find(id);
-  if (known == journal_.state.tables.end()) return;
+  partition_ = known == journal_.state.tables.end() ? id : 0;
+  if (partition_ != 0) return;
   const TableName& name = known->second;
   const params::TableSelection* selection = group_.feed->selection_of(std::array{name.schema, name.name});
   if (selection == nullptr) return;
@@ -72,11 +73,47 @@ void Decoder::describe(Wire& wire) {
   relations_.emplace(id, std::move(relation));
 }
 
-const Decoder::Relation* Decoder::relation_of(TableId id) {
+Decoder::Relation* Decoder::relation_of(TableId id) {
   const auto found = relations_.find(id);
   if (!journal_.is_in_transaction() || found == relations_.end()) return nullptr;
-  if (!std::exchange(found->second.is_checked, true)) surveyor_.check(id, csn_, transaction_);
+  if (!std::exchange(found->second.is_checked, true)) check_description(found->second);
   return &found->second;
+}
+
+void Decoder::check_description(Relation& relation) {
+  const TableId id = relation.table.id;
+  surveyor_.check(id, csn_, transaction_);
+  std::vector<std::string> names;
+  for (const trail::ColumnDef& column : relation.table.definition.columns) names.push_back(column.name);
+  surveyor_.require(
+      id, transaction_, [&](const Shape& shape) { return shape.can_have_had(names); },
+      "a new column was renamed or dropped");
+  if (journal_.state.gaps.contains(id)) return;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (journal_.state.shapes.at(id).columns.at(names[i]).has_labels()) relation.labels[i];
+  }
+}
+
+void Decoder::check_partition(const Relation& relation) {
+  surveyor_.require(
+      relation.table.id, transaction_, [&](const Shape& shape) { return shape.parts.contains(partition_); },
+      "a partition was detached or dropped");
+}
+
+void Decoder::check_labels(Relation& relation) {
+  for (auto& [index, labels] : relation.labels) {
+    if (!after_[index].has_view()) continue;
+    const std::string_view label = after_[index].view();
+    const trail::ColumnDef& column = relation.table.definition.columns[index];
+    if (labels.contains(label) || label.starts_with('{') || column.native_name.ends_with("[]") ||
+        journal_.state.gaps.contains(relation.table.id))
+      continue;
+    surveyor_.require(
+        relation.table.id, transaction_,
+        [&](const Shape& shape) { return shape.columns.at(column.name).has_label(label); },
+        "a new label was renamed");
+    labels.emplace(label);
+  }
 }
 
 void Decoder::read_tuple(Wire& wire, const Relation& relation, std::vector<Value>& row) {
@@ -112,7 +149,9 @@ bool Decoder::settle_before(char form, const Relation& relation) {
 }
 
 void Decoder::change_row(char kind, Wire& wire) {
-  const Relation* relation = relation_of(wire.number<TableId>());
+  Relation* relation = relation_of(wire.number<TableId>());
+  if (relation != nullptr && partition_ != 0) check_partition(*relation);
+  partition_ = 0;
   if (relation == nullptr) return;
   before_.clear();
   after_.clear();
@@ -122,6 +161,7 @@ void Decoder::change_row(char kind, Wire& wire) {
   if (form != 'N') read_tuple(wire, *relation, before_);
   if (form != 'N' && kind == 'U') wire.byte();
   if (kind != 'D') read_tuple(wire, *relation, after_);
+  if (kind != 'D') check_labels(*relation);
   if (form != 'N' && !settle_before(form, *relation) && kind == 'U') before_.clear();
 
   const Layout update = before_.empty() ? Layout::Update : Layout::UnifiedUpdate;
@@ -134,6 +174,7 @@ void Decoder::change_row(char kind, Wire& wire) {
 }
 
 void Decoder::truncate(Wire& wire) {
+  partition_ = 0;
   auto count = wire.number<uint32_t>();
   for (wire.byte(); count > 0; --count) {
     const Relation* relation = relation_of(wire.number<TableId>());

@@ -13,7 +13,8 @@ namespace trailkeep::capture {
 class Decoder {
  public:
   // `catalog` must be free for queries whenever a message is given.
-  Decoder(const params::GroupSpec& group, Connection& catalog, Journal& journal, Surveyor& surveyor, Lsn up_to = UINT64_MAX)
+  Decoder(const params::GroupSpec& group, Connection& catalog, Journal& journal, Surveyor& surveyor,
+          Lsn up_to = UINT64_MAX)
       : group_(group), catalog_(catalog), journal_(journal), surveyor_(surveyor), up_to_(up_to) {}
 
   void take(std::string_view message);
@@ -23,6 +24,7 @@ class Decoder {
     CapturedTable table;
     bool is_partitioned = false;
     bool is_checked = false;
+    std::map<size_t, std::set<std::string, std::less<>>> labels;  // that each enum column is known to have
   };
 
   void begin(Wire& wire);
@@ -31,7 +33,10 @@ class Decoder {
   void truncate(Wire& wire);
   void read_tuple(Wire& wire, const Relation& relation, std::vector<Value>& row);
   bool settle_before(char form, const Relation& relation);
-  const Relation* relation_of(TableId id);
+  Relation* relation_of(TableId id);
+  void check_description(Relation& relation);
+  void check_partition(const Relation& relation);
+  void check_labels(Relation& relation);
 
   const params::GroupSpec& group_;
   Connection& catalog_;
@@ -40,6 +45,7 @@ class Decoder {
   Lsn up_to_;
   Types types_;
   std::unordered_map<TableId, Relation> relations_;
+  TableId partition_ = 0;  // described just now, behind its root
   Lsn csn_ = 0;
   uint32_t transaction_ = 0;
   std::vector<Value> before_;

@@ -48,7 +48,7 @@ State opening_state(const params::GroupSpec& group, Source& source) {
          "  if not, start anew:  trailkeep extract {} --remove",
          source.name, state_path(group), group.arguments);
   }
-  if (!state || state->selection.empty()) refuse_obstacles(obstacles_in(source.tables(), *group.feed));
+  if (!state || state->lsn == 0) refuse_obstacles(obstacles_in(source.tables(), *group.feed));
   return state.value_or(State());
 }
 
@@ -68,8 +68,10 @@ class Extract {
     feed_.update([](trail::Feed::Facts& facts) { facts.is_connected = true; });
     if (once) {
       source_.present();
-      settle_tables();
-      log_.catch_up(surveyor_.surveyed_at());
+      do {
+        settle_tables();
+        log_.catch_up(surveyor_.surveyed_at());
+      } while (!journal_.state.gaps.empty());
       return refuse_obstacles(surveyor_.obstacles());
     }
     try {
@@ -123,7 +125,11 @@ class Extract {
     for (const auto& [id, terms] : chores.to_rekey) journal_.state.terms[id] = terms;
     for (const TableId id : chores.to_forget) journal_.forget(id);
     journal_.make_durable();
-    if (!chores.to_take_up.empty()) take_up(publish_newcomers());
+    if (!chores.to_take_up.empty()) {
+      const std::map<TableId, SourceTable> tables = publish_newcomers();
+      if (tables.empty()) return;
+      take_up(tables);
+    }
     journal_.state.selection = selection_text(*group_.feed);
     // So that no later gap reaches back before these snapshots.
     if (!chores.is_empty()) surveyor_.survey();
@@ -132,13 +138,17 @@ class Extract {
 
   // Their terms are durable first, since a start may find a snapshot in the trail alone.
   std::map<TableId, SourceTable> publish_newcomers() {
-    std::map<TableId, SourceTable> tables = surveyor_.survey().to_take_up;
-    std::erase_if(tables, [&](const auto& entry) {
-      return entry.second.is_published || journal_.state.tables.contains(entry.first);
-    });
+    Surveyor::Chores chores = surveyor_.survey();
+    // These have gone only just now, and another may have taken the name; the next survey brings them again.
+    if (!chores.to_forget.empty()) return {};
+    std::map<TableId, SourceTable> tables = std::move(chores.to_take_up);
     std::vector<TableId> ids;
     for (const auto& [id, table] : tables) {
-      source_.publish(table);
+      // Whoever else published it may have set a filter.
+      const auto known = journal_.state.terms.find(id);
+      if (!table.is_published || known == journal_.state.terms.end() ||
+          known->second.membership != table.terms.membership)
+        source_.publish(table);
       ids.push_back(id);
     }
     const Source::Tables published = source_.tables();
@@ -151,17 +161,17 @@ class Extract {
   }
 
   void take_up(const std::map<TableId, SourceTable>& tables) {
-    if (tables.empty()) return;
     // A table that came by itself had rows before it could be published, and no one else will load them.
     const bool copies = group_.feed->snapshot || journal_.state.selection == selection_text(*group_.feed);
     feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
     show_activity("waiting for the source's open transactions to end");
     ConsistentView view(group_, ConsistentView::Use::Here, feed_, [this] { surveyor_.protect_source(); });
-    Snapshots snapshots{group_, view, source_.clock().moment.time, journal_, surveyor_, feed_};
+    Snapshots snapshots{group_, view, source_.clock().moment.time, source_, journal_, surveyor_, feed_};
     log_.catch_up(view.lsn);
     auto saved_at = std::chrono::steady_clock::now();
     for (const auto& [id, table] : tables) {
-      if (copies || journal_.state.to_reload.contains(table.name)) snapshots.copy(id, table);
+      if (copies || journal_.state.gaps.contains(id) || journal_.state.to_reload.contains(table.name))
+        snapshots.copy(id, table);
       journal_.take_up(id, table.name);
       journal_.flush();
       // The state grows with the tables, so it is not written for each. A start finds the rest in the trail.

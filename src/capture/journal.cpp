@@ -95,6 +95,7 @@ void Journal::begin(Lsn csn, std::string transaction_id, Instant time) {
 }
 
 void Journal::begin_snapshot(const Moment& moment, const CapturedTable& table) {
+  mark_gap_again(table.id);
   begin(moment.lsn, fmt::format("{}{}", kSnapshotId, table.id), moment.time);
   is_snapshot_ = true;
   add(table, trail::NewChange::Layout::Load, {}, {});
@@ -107,7 +108,7 @@ void Journal::add(const CapturedTable& table, trail::NewChange::Layout layout, s
     (writer().*begin)(occasion_.csn, occasion_.transaction_id, occasion_.commit_time);
   }
   trail::NewChange change{layout, &table.definition, before, after};
-  change.is_in_gap = state.gaps.contains(table.id);
+  change.is_in_gap = !is_snapshot_ && state.gaps.contains(table.id);
   if (change.is_in_gap) changed_in_gap_.insert(table.id);
   if (layout != trail::NewChange::Layout::Load) table.tokens.add_to(change, occasion_);
   try {
@@ -166,12 +167,17 @@ void Journal::mark_gap(TableId id) {
 
 void Journal::take_up(TableId id, const TableName& name) {
   state.tables[id] = name;
+  state.gaps.erase(id);
   state.to_reload.erase(name);
 }
 
-void Journal::forget(TableId id) {
-  // A history that began with those changes had nowhere to keep the first mark.
+// A history that began with the changes in a gap had nowhere to keep the first mark.
+void Journal::mark_gap_again(TableId id) {
   if (changed_in_gap_.erase(id) > 0) mark_gap(id);
+}
+
+void Journal::forget(TableId id) {
+  mark_gap_again(id);
   state.to_reload.insert(state.tables.at(id));
   state.tables.erase(id);
   state.terms.erase(id);

@@ -58,6 +58,7 @@ class Journal {
   void recover();
   void recover_mark(const trail::Transaction& transaction, const trail::Change& mark);
   void mark_gap(TableId id);
+  void mark_gap_again(TableId id);
   trail::Writer& writer();
 
   const params::GroupSpec& group_;
@@ -67,8 +68,8 @@ class Journal {
   bool has_files_ = false;
   bool has_loose_end_ = false;
 
-  std::deque<Moment> vouched_;        // and not read up to yet
-  std::vector<TableId> unmarked_;     // gaps that opened in this transaction
+  std::deque<Moment> vouched_;     // and not read up to yet
+  std::vector<TableId> unmarked_;  // gaps that opened in this transaction
   std::set<TableId> changed_in_gap_;
 
   Lsn csn_ = 0;

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+
+#include "source.h"
 
 namespace trailkeep::capture {
 namespace {
@@ -19,31 +22,36 @@ constexpr const char* kShapesSql = R"(
       WHERE own.attrelid = relid AND own.attnum = -1 AND a.xmin = own.xmin AND a.cmin = own.cmin)
     FROM tree JOIN pg_class ON oid = relid
   UNION ALL SELECT root, attname::text, attnum, a.xmin::text,
-      concat(CASE atttypid WHEN 'varchar'::regtype::oid THEN 'text'::regtype::oid ELSE atttypid END, ':', CASE WHEN atttypid >= 16384 THEN (
-        SELECT string_agg(left(md5(enumlabel), 8), '' ORDER BY e.oid)
+      CASE WHEN NOT attisdropped THEN concat(CASE atttypid WHEN 'varchar'::regtype::oid THEN 'text'::regtype::oid ELSE atttypid END, ':', CASE WHEN atttypid >= 16384 THEN (
+        SELECT E'\n' || string_agg(enumlabel || E'\n', '' ORDER BY e.oid)
         FROM pg_type t JOIN pg_enum e ON enumtypid IN (t.oid, typelem, typbasetype)
-        WHERE t.oid = atttypid) END),
+        WHERE t.oid = atttypid) END) END,
       atthasmissing OR (root, attname) IN (
         SELECT root, attname FROM tree JOIN pg_attribute ON attrelid = relid WHERE atthasmissing AND link <> '')
     FROM tree JOIN pg_attribute a ON attrelid = relid
-    WHERE relid = root AND attnum > 0 AND NOT attisdropped)";
+    WHERE relid = root AND attnum > 0 AND attgenerated IN ({}))";
 
 std::string change_of_columns(const Shape& earlier, const Shape& later, bool is_rewritten) {
   int last_number = 0;
   for (const auto& [name, column] : earlier.columns) last_number = std::max(last_number, column.number);
+  bool has_come_and_gone = false;
+  bool has_newcomer = false;
   for (const auto& [name, column] : later.columns) {
+    if (column.number > last_number) (column.type.empty() ? has_come_and_gone : has_newcomer) = true;
+    if (column.type.empty()) continue;
     const auto known = earlier.columns.find(name);
     if (known == earlier.columns.end()) {
       if (column.number <= last_number) return "a column was renamed";
       if (column.has_fill || is_rewritten) return "a column was added, with values";
     } else if (column.number != known->second.number) {
       return "a column was replaced";
-    } else if (!column.type.starts_with(known->second.type) ||
-               (is_rewritten && column.version != known->second.version)) {
+    } else if (!column.type.starts_with(known->second.type)) {
       return "a column's type was altered";
+    } else if (is_rewritten && column.version != known->second.version) {
+      return "a column was altered, and the table rewritten";
     }
   }
-  return "";
+  return has_come_and_gone && has_newcomer ? "a column was replaced" : "";
 }
 
 bool has_adopted_rows(Connection& sql, const Shape& earlier, const Shape& later) {
@@ -61,6 +69,27 @@ bool has_adopted_rows(Connection& sql, const Shape& earlier, const Shape& later)
 
 }  // namespace
 
+bool Shape::Column::has_label(std::string_view label) const {
+  return type.find(fmt::format("\n{}\n", label)) != std::string::npos;
+}
+
+bool Shape::can_have_had(const std::vector<std::string>& names) const {
+  std::set<int> explained;
+  for (const std::string& name : names) {
+    const auto column = columns.find(name);
+    if (column == columns.end() || (!explained.empty() && column->second.number <= *explained.rbegin()))
+      return false;
+    explained.insert(column->second.number);
+  }
+  const int last_number = explained.empty() ? 0 : *explained.rbegin();
+  for (const auto& [name, column] : columns) {
+    if (column.type.empty()) explained.insert(column.number);
+  }
+  return std::ranges::all_of(columns, [&](const auto& entry) {
+    return entry.second.number > last_number || explained.contains(entry.second.number);
+  });
+}
+
 void Shape::follow(Shape later) {
   later.columns.merge(columns);
   *this = std::move(later);
@@ -69,7 +98,7 @@ void Shape::follow(Shape later) {
 std::map<TableId, Shape> read_shapes(Connection& sql, const std::vector<TableId>& tables) {
   std::map<TableId, Shape> shapes;
   for (const TableId id : tables) shapes[id];
-  for (const Row& row : sql.query(fmt::format(kShapesSql, fmt::join(tables, ",")))) {
+  for (const Row& row : sql.query(fmt::format(kShapesSql, fmt::join(tables, ","), sent_columns(sql)))) {
     Shape& shape = shapes[static_cast<TableId>(std::stoul(row[0]))];
     if (row[1].empty()) {
       shape.parts[static_cast<TableId>(std::stoul(row[2]))] = {row[3], row[4], row[5] == "t"};
@@ -91,6 +120,11 @@ std::string unlogged_change(Connection& sql, const Shape& earlier, const Shape& 
     if (now->second.storage == part.storage) continue;
     if (!part.link.empty()) return "a partition was truncated or rewritten";
     is_rewritten = true;
+  }
+  // A table's first storage has the table's own id.
+  for (const auto& [id, part] : later.parts) {
+    if (!earlier.parts.contains(id) && part.storage != "0" && part.storage != std::to_string(id))
+      return "a partition was truncated or rewritten";
   }
   if (has_adopted_rows(sql, earlier, later)) return "a partition was attached";
   return change_of_columns(earlier, later, is_rewritten);

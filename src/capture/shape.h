@@ -14,9 +14,11 @@ struct Shape {
   struct Column {
     int number = 0;
     std::string version;    // changes with any ALTER of the column
-    std::string type;       // grows at its end with a new label of an enum, and otherwise stays
+    std::string type;       // with an enum's labels, a line for each, oldest first; empty if it was dropped
     bool has_fill = false;  // rows that are older than the column take a default
 
+    bool has_labels() const { return type.find('\n') != std::string::npos; }
+    bool has_label(std::string_view label) const;
     bool operator==(const Column&) const = default;
   };
   // The table itself, or a partition at any depth.
@@ -30,6 +32,8 @@ struct Shape {
 
   // Becomes `later`, and remembers the columns that have been dropped.
   void follow(Shape later);
+  // Whether the table can have had just these columns, in this order, without renaming one since.
+  bool can_have_had(const std::vector<std::string>& names) const;
 
   std::map<std::string, Column> columns;
   std::map<TableId, Part> parts;

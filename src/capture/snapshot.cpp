@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr uint64_t kRowsPerReport = 8192;
 constexpr uint64_t kRowsPerLook = 16;
+constexpr auto kLockInterval = 200ms;
 constexpr auto kLogInterval = 10s;
 
 // The columns that pgoutput sends, and whether each is in the replica identity.
@@ -95,7 +96,15 @@ void Snapshots::copy(TableId id, const SourceTable& source) {
                       *group.feed->selection_of(std::array{source.name.schema, source.name.name}), group,
                       sql);
   const std::string& name = table.definition.name;
-  const auto protect_source = [this] { surveyor.protect_source(); };
+  auto looked_at = std::chrono::steady_clock::now();
+  const auto protect_source = [&] {
+    if (std::chrono::steady_clock::now() < looked_at + kLockInterval) return;
+    if (server.is_holding_others_up(sql))
+      fail(ExitCode::Temporary,
+           "gave up the snapshot of {}, because a statement at the source waits for its lock", name);
+    surveyor.protect_source();
+    looked_at = std::chrono::steady_clock::now();
+  };
   // The savepoint gives the lock back when the table is done.
   sql.query(fmt::format("SAVEPOINT copying; LOCK {} IN ACCESS SHARE MODE", source.sql_name()),
             protect_source);

@@ -7,12 +7,14 @@ namespace trailkeep::capture {
 
 // Writes tables' rows as a view shows them.
 struct Snapshots {
-  // As one transaction, behind the record that begins a load.
+  // As one transaction, behind the record that begins a load. Throws Error(Temporary) if DDL comes to wait
+  // for the table, since all its readers and writers would queue behind that.
   void copy(TableId id, const SourceTable& source);
 
   const params::GroupSpec& group;
   ConsistentView& view;
   Instant taken_at;
+  Source& server;
   Journal& journal;
   Surveyor& surveyor;
   trail::Feed& feed;

@@ -185,7 +185,10 @@ void Source::remove() {
 }
 
 void Source::publish(const SourceTable& table) {
-  sql.query(fmt::format("ALTER PUBLICATION {} ADD TABLE {}", name, table.sql_name()));
+  const auto alter = [&](const char* verb) {
+    return fmt::format("ALTER PUBLICATION {} {} TABLE {};", name, verb, table.sql_name());
+  };
+  sql.query((table.is_published ? alter("DROP") : "") + alter("ADD"));
 }
 
 void Source::withdraw(const SourceTable& table) {
@@ -207,6 +210,13 @@ Source::Clock Source::clock() {
   return {{parse_lsn(row[1]), Instant(std::chrono::microseconds(std::stoll(row[0])))},
           parse_lsn(row[2]),
           row[3] == "t"};
+}
+
+bool Source::is_holding_others_up(const Connection& session) {
+  return !sql.query(fmt::format("SELECT FROM pg_locks WHERE CASE WHEN locktype = 'relation' AND NOT granted "
+                                "THEN {} = ANY (pg_blocking_pids(pid)) END",
+                                PQbackendPID(session.handle())))
+              .empty();
 }
 
 bool Source::is_running(uint32_t transaction) {

@@ -67,6 +67,7 @@ class Source {
   // Begins with an empty publication, which must be older than the slot.
   void create();
   void remove();
+  // One that is published already is published anew, with no filter and no break.
   void publish(const SourceTable& table);
   void withdraw(const SourceTable& table);
   // Gives up if the table stays locked.
@@ -75,6 +76,7 @@ class Source {
   // Changes with a failover or a recovery to an earlier point.
   std::string timeline();
   Clock clock();
+  bool is_holding_others_up(const Connection& session);
   bool is_running(uint32_t transaction);
   Lsn flushed();
   // Likewise, but past every transaction that has committed, also asynchronously.

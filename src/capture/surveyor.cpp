@@ -51,9 +51,16 @@ std::string Surveyor::break_in(TableId id, const Source::Tables& tables, const S
   const SourceTable& table = found->second;
   if (table.name != state.tables.at(id)) return "the table was renamed";
   if (!table.obstacle.empty()) return "the table was unfit for capture";
-  if (!table.is_published || table.terms.membership != state.terms.at(id).membership) return "the publication was altered";
+  if (!table.is_published || table.terms.membership != state.terms.at(id).membership)
+    return "the publication was altered";
   if (table.is_partitioned && table.terms.key != state.terms.at(id).key) return "the key was replaced";
   return unlogged_change(source_.sql, state.shapes.at(id), shape);
+}
+
+void Surveyor::judge(TableId id, const Source::Tables& tables, Shape shape) {
+  const std::string cause = break_in(id, tables, shape);
+  if (!cause.empty()) return journal_.open_gap(id, cause);
+  journal_.state.shapes.at(id).follow(std::move(shape));
 }
 
 void Surveyor::open_gaps(const Source::Tables& tables) {
@@ -61,28 +68,28 @@ void Surveyor::open_gaps(const Source::Tables& tables) {
   for (const auto& [id, name] : journal_.state.tables) {
     if (!journal_.state.gaps.contains(id)) sound.push_back(id);
   }
-  for (auto& [id, shape] : read_shapes(source_.sql, sound)) {
-    if (const std::string cause = break_in(id, tables, shape); !cause.empty()) {
-      journal_.open_gap(id, cause);
-    } else {
-      journal_.state.shapes.at(id).follow(std::move(shape));
-    }
-  }
+  for (auto& [id, shape] : read_shapes(source_.sql, sound)) judge(id, tables, std::move(shape));
 }
 
 Surveyor::Chores Surveyor::chores_for(const Source::Tables& tables) const {
   const State& state = journal_.state;
   Chores chores;
-  for (const auto& [id, cause] : state.gaps) chores.to_forget.push_back(id);
   for (const auto& [id, table] : tables.strays) chores.to_withdraw.push_back(table);
   for (const auto& [id, table] : tables.selected) {
     if (state.tables.contains(id) && !state.gaps.contains(id)) {
       if (table.terms != state.terms.at(id)) chores.to_rekey[id] = table.terms;
       continue;
     }
-    // Also one that is to be taken up, since whoever published it may have set a filter.
-    if (table.is_published) chores.to_withdraw.push_back(table);
-    if (table.obstacle.empty()) chores.to_take_up[id] = table;
+    if (table.obstacle.empty()) {
+      chores.to_take_up[id] = table;
+    } else if (table.is_published) {
+      chores.to_withdraw.push_back(table);
+    }
+  }
+  for (const auto& [id, cause] : state.gaps) {
+    const auto again = chores.to_take_up.find(id);
+    if (again == chores.to_take_up.end() || again->second.name != state.tables.at(id))
+      chores.to_forget.push_back(id);
   }
   return chores;
 }
@@ -108,15 +115,27 @@ Surveyor::Chores Surveyor::survey() {
   return chores;
 }
 
-void Surveyor::check(TableId id, Lsn csn, uint32_t transaction) {
-  if (csn <= checked_up_to_[id] || journal_.state.gaps.contains(id)) return;
+Source::Clock Surveyor::look_at(TableId id, uint32_t transaction) {
   const Source::Clock clock = source_.clock();
   // The log may have a commit a moment before the catalog shows it.
   while (!clock.is_calm && source_.is_running(transaction)) feed_.pause(std::chrono::milliseconds(5));
   const Source::Tables tables = source_.tables(id);
-  const std::string cause = break_in(id, tables, read_shapes(source_.sql, {id}).at(id));
-  if (!cause.empty()) journal_.open_gap(id, cause);
+  judge(id, tables, std::move(read_shapes(source_.sql, {id}).at(id)));
+  return clock;
+}
+
+void Surveyor::check(TableId id, Lsn csn, uint32_t transaction) {
+  if (csn <= checked_up_to_[id] || journal_.state.gaps.contains(id)) return;
+  const Source::Clock clock = look_at(id, transaction);
   checked_up_to_[id] = clock.is_calm ? clock.moment.lsn : csn;
+}
+
+void Surveyor::require(TableId id, uint32_t transaction, const std::function<bool(const Shape&)>& explains,
+                       const char* cause) {
+  const State& state = journal_.state;
+  if (state.gaps.contains(id) || explains(state.shapes.at(id))) return;
+  look_at(id, transaction);
+  if (!explains(state.shapes.at(id))) journal_.open_gap(id, cause);
 }
 
 void Surveyor::protect_source() {

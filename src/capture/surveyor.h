@@ -11,7 +11,7 @@ class Surveyor {
   struct Chores {
     std::vector<SourceTable> to_withdraw;
     std::vector<TableId> to_forget;
-    std::map<TableId, SourceTable> to_take_up;
+    std::map<TableId, SourceTable> to_take_up;  // one with a gap is captured until its new snapshot
     std::map<TableId, Terms> to_rekey;
 
     bool is_empty() const {
@@ -26,6 +26,10 @@ class Surveyor {
   Chores survey();
   // Before a table's changes under a new description are written. The server sends one after any DDL.
   void check(TableId id, Lsn csn, uint32_t transaction);
+  // Opens a gap unless the table's shape, as last seen or as it is now, explains what the log shows. What
+  // came and went between two surveys shows nowhere else.
+  void require(TableId id, uint32_t transaction, const std::function<bool(const Shape&)>& explains,
+               const char* cause);
   // A published table that has lost its key makes the source's updates fail, so that cannot wait for the next
   // survey. For any time and as often as one likes: it looks once a second, and never waits long for a lock.
   void protect_source();
@@ -37,6 +41,8 @@ class Surveyor {
  private:
   Source::Tables read_tables();
   std::string break_in(TableId id, const Source::Tables& tables, const Shape& shape);
+  Source::Clock look_at(TableId id, uint32_t transaction);
+  void judge(TableId id, const Source::Tables& tables, Shape shape);
   void open_gaps(const Source::Tables& tables);
   Chores chores_for(const Source::Tables& tables) const;
 

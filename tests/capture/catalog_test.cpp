@@ -133,7 +133,7 @@ TEST_F(Capture, AfterTheStateIsLostEachSnapshotEmptiesItsTable) {
   EXPECT_THAT(as_of("t", unseen), exits(65, {"has a gap there"}));
 }
 
-TEST_F(Capture, ATableThatLosesItsKeyIsWithdrawnWhileAnotherIsCopied) {
+TEST_F(Capture, WhileATableIsCopiedAnotherIsWithdrawnAndAnAlterIsLetThrough) {
   source.exec(
       "CREATE TABLE large AS SELECT generate_series(1, 500000) id; ALTER TABLE large REPLICA IDENTITY FULL");
   source.exec(kIds);
@@ -150,7 +150,11 @@ TEST_F(Capture, ATableThatLosesItsKeyIsWithdrawnWhileAnotherIsCopied) {
   EXPECT_TRUE(eventually(
       [&] { return source.rows("SELECT tablename::text FROM pg_publication_tables") == Lines{"large"}; }));
   EXPECT_THAT(call({"info"}), succeeds({"snapshot of public.large"}));
+  Process altering({"psql", "-c", "ALTER TABLE large ADD v int", source.url()});
+  EXPECT_TRUE(
+      eventually([&] { return running.err_so_far().find("gave up the snapshot") != std::string::npos; }));
   kill(std::stoi(copier[0]), SIGCONT);
+  EXPECT_THAT(altering.wait(), succeeds());
   EXPECT_THAT(call({"stop"}), succeeds());
   EXPECT_THAT(running.wait(), succeeds({"not captured: table public.t"}));
 }

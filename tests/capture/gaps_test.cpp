@@ -1,4 +1,5 @@
 // What changes a table's rows without a trace in the log, and the snapshots that mend it.
+#include <csignal>
 #include <filesystem>
 
 #include "source_site.h"
@@ -9,6 +10,8 @@ namespace {
 using testing::HasSubstr;
 
 constexpr const char* kPlain = "CREATE TABLE t (id int PRIMARY KEY, v text)";
+constexpr const char* kLettered =
+    "CREATE TYPE letter AS ENUM ('a', 'b'); CREATE TABLE t (id int PRIMARY KEY, v letter)";
 constexpr const char* kPartitioned = R"(
   CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id);
   CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10);
@@ -33,15 +36,37 @@ const Deed kDeeds[] = {
      {"ALTER TABLE t ADD w serial", "ALTER TABLE t ALTER w DROP DEFAULT"},
      "a column was added",
      "ALTER TABLE t ADD w int"},
-    {"ATypeAlteredWithUsing", kPlain, {"ALTER TABLE t ALTER v TYPE text USING upper(v)"}, "a column's type"},
+    {"ATypeAlteredWithUsing",
+     kPlain,
+     {"ALTER TABLE t ALTER v TYPE text USING upper(v)"},
+     "a column was altered"},
+    {"ANewColumnUsedAndRenamed",
+     kPlain,
+     {"ALTER TABLE t ADD x int", "UPDATE t SET x = 1", "ALTER TABLE t RENAME x TO w"},
+     "a new column was renamed",
+     "ALTER TABLE t ADD w int"},
+    {"ANewColumnUsedAndReplaced",
+     kPlain,
+     {"ALTER TABLE t ADD w int", "UPDATE t SET w = 1", "ALTER TABLE t DROP w, ADD w int"},
+     "a column was replaced",
+     "ALTER TABLE t ADD w int"},
+    {"ANewLabelUsedAndRenamed",
+     kLettered,
+     {"ALTER TYPE letter ADD VALUE 'x'", "UPDATE t SET v = 'x'", "ALTER TYPE letter RENAME VALUE 'x' TO 'y'"},
+     "a new label was renamed"},
+    {"ANewPartitionFilledAndTruncated",
+     kPartitioned,
+     {"CREATE TABLE more PARTITION OF t DEFAULT", "INSERT INTO t VALUES (21)", "TRUNCATE more"},
+     "a partition was truncated"},
+    {"ANewPartitionFilledAndDropped",
+     kPartitioned,
+     {"CREATE TABLE more PARTITION OF t DEFAULT", "INSERT INTO t VALUES (21)", "DROP TABLE more"},
+     "a partition was detached or dropped"},
     {"AColumnDroppedAndAddedAgain",
      kPlain,
      {"ALTER TABLE t DROP v", "ALTER TABLE t ADD v text"},
      "a column was replaced"},
-    {"ARenamedLabel",
-     "CREATE TYPE letter AS ENUM ('a', 'b'); CREATE TABLE t (id int PRIMARY KEY, v letter)",
-     {"ALTER TYPE letter RENAME VALUE 'a' TO 'z'"},
-     "a column's type"},
+    {"ARenamedLabel", kLettered, {"ALTER TYPE letter RENAME VALUE 'a' TO 'z'"}, "a column's type"},
     {"APublicationThatLeftAnInsertOut",
      kPlain,
      {"ALTER PUBLICATION trailkeep_e DROP TABLE t", "INSERT INTO t VALUES (2, 'missed')",
@@ -66,8 +91,11 @@ const Deed kDeeds[] = {
      kPartitioned,
      {"CREATE TABLE more PARTITION OF t FOR VALUES FROM (20) TO (30)", "INSERT INTO t VALUES (21)"}},
     {"ButNotHarmlessAlterations",
-     "CREATE TYPE letter AS ENUM ('a', 'b'); CREATE TABLE t (id int PRIMARY KEY, v letter)",
-     {"ALTER TABLE t ALTER v SET NOT NULL", "ALTER TYPE letter ADD VALUE 'c' BEFORE 'a'"}},
+     kLettered,
+     {"ALTER TABLE t ALTER v SET NOT NULL", "ALTER TYPE letter ADD VALUE 'c' BEFORE 'a'",
+      "ALTER TABLE t ADD w int", "UPDATE t SET v = 'c' WHERE id = 1", "ALTER TABLE t ADD x int"},
+     nullptr,
+     "ALTER TABLE t ADD w int, ADD x int"},
     {"ButNotARewriteOrATruncate", kPlain, {"VACUUM FULL t", "TRUNCATE t", "INSERT INTO t VALUES (3)"}},
 };
 
@@ -186,6 +214,49 @@ TEST_F(Capture, AReloadKeepsWhatItIsToldToAndReplacesOnlyItsOwnRows) {
   site.yaml(keeping);
   EXPECT_THAT(site.run(), succeeds());
   EXPECT_EQ(site.rows("SELECT v FROM t ORDER BY id"), (Lines{"A", "mine"}));
+}
+
+TEST_F(Capture, AReloadAsksBeforeItRemovesRowsThatNoSnapshotBringsBack) {
+  on_both(kPlain);
+  site.db.exec("CREATE TABLE shared (LIKE t INCLUDING ALL)");
+  const std::string sharing = "maps: [{source: t, target: shared}]\n";
+  site.yaml("maps: [{source: t, target: t, ignore: [deletes]}, {source: t, target: shared}]\n");
+  carry_over();
+  const std::string other = site.folder.write(
+      "other.yaml", fmt::format("group: other\ntrail: dirdat/tr\ntarget: {}\n{}", site.db.url(), sharing));
+  ASSERT_THAT(run_trailkeep({"run", other, "--once"}), succeeds());
+  source.exec("INSERT INTO t VALUES (1, 'archived'); DELETE FROM t; INSERT INTO t VALUES (2)");
+  carry_over();
+  source.exec("ALTER TABLE t ADD w int DEFAULT 1");
+  ASSERT_THAT(extract(), succeeds());
+  EXPECT_THAT(site.run(), exits(78, {"public.t already holds rows", "existing_rows"}));
+  site.yaml(sharing);
+  EXPECT_THAT(site.run(), exits(78, {"public.shared already holds rows"}));
+  site.yaml("maps: [{source: t, target: shared, existing_rows: replace}]\n");
+  EXPECT_THAT(site.run(), succeeds({"replacing the rows of public.shared"}));
+  EXPECT_EQ(site.rows("SELECT v FROM t WHERE id = 1"), Lines{"archived"});
+}
+
+TEST_F(Capture, HistoryGetsTheChangesThatComeWhileAReloadWaits) {
+  on_both(kPlain);
+  carry_over();
+  source.exec("ALTER TABLE t ADD w int DEFAULT 1");
+  Process open({"psql", "-c", "SELECT txid_current(), pg_sleep(100)", source.url()});
+  const std::string sleeper = " FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+  ASSERT_TRUE(eventually([&] { return !source.rows("SELECT 1" + sleeper).empty(); }));
+  for (const char* text : {"first", "after a kill"}) {
+    Process running(command({"extract"}));
+    EXPECT_TRUE(
+        eventually([&] { return call({"info"}).out.find("open transactions") != std::string::npos; }));
+    source.exec(fmt::format("INSERT INTO t VALUES (1, '{}'); DELETE FROM t", text));
+    running.signal(SIGKILL);
+    running.wait();
+  }
+  source.rows("SELECT pg_cancel_backend(pid)" + sleeper);
+  carry_over();
+  EXPECT_EQ(site.rows("SELECT v FROM audit.t WHERE _op = 'insert' ORDER BY _seq"),
+            (Lines{"first", "after a kill"}));
+  EXPECT_THAT(as_of("t", lsn()), succeeds());
 }
 
 // A power cut leaves the trail and the state as they were last synced, and the slot is no further.
