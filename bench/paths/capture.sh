@@ -11,7 +11,7 @@ prepare_capture() {
   # The peer's slot begins after the workload's list is loaded, so the extract must not have to read that either.
   sql "$source_url" -c 'ALTER TABLE changes SET UNLOGGED'
   configure_capture capture
-  "$bin/trailkeep" extract "$work/capture.yaml" --once 2>"$work/errors" || die "$(<"$work/errors")"
+  "$bin/trailkeep" extract "$work/capture.yaml" --once &>"$work/errors" || die "$(<"$work/errors")"
   mv "$work/capture" "$work/capture-start"
   sql "$source_url" -c "SELECT pg_copy_logical_replication_slot('trailkeep_capture', 'capture_start')" \
     -c "SELECT pg_drop_replication_slot('trailkeep_capture')" >/dev/null
