@@ -58,9 +58,9 @@ void Extract::move() {
 
 void Extract::write_change() {
   const SourceTransaction& transaction = transactions_[next_transaction_];
-  last_worked_on_[writer_->position().seqno] = next_transaction_;
   if (next_change_ == 0) begin_in(*writer_, transaction);
   add_to(*writer_, transaction, transaction.changes[next_change_]);
+  last_worked_on_[writer_->position().seqno] = next_transaction_;
   if (++next_change_ < transaction.changes.size()) return;
   writer_->commit();
   next_change_ = 0;
@@ -123,6 +123,11 @@ bool Extract::comes_again(size_t open) const {
 bool Extract::has_written_end(Position position, size_t count) const {
   const auto [first, last] = ends_ever_.equal_range(position);
   return std::any_of(first, last, [&](const auto& end) { return end.second <= count; });
+}
+
+bool Extract::has_begun_below(uint32_t seqno, size_t count) const {
+  return std::any_of(last_worked_on_.begin(), last_worked_on_.lower_bound(seqno),
+                     [&](const auto& file) { return file.second >= count; });
 }
 
 bool Extract::restore_file_named_in(std::string_view text) {

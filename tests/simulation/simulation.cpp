@@ -21,6 +21,10 @@ namespace {
 
 constexpr size_t kMostStepsToFinish = 500;
 
+// The checkpoint's file has been replaced, and a lower one ends in a transaction that is new to the group.
+// Whether its writer gave that up or finished it in the new file, the group leaves to a person.
+struct LeftToAPerson {};
+
 struct SimulatedClock final : Clock {
   Instant now() const override { return time; }
   Instant time{std::chrono::hours(500'000)};
@@ -61,6 +65,8 @@ class Simulation {
     try {
       while (!extract_.is_done()) move();
       finish();
+    } catch (const LeftToAPerson&) {
+      fate_.note("the run ends there");
     } catch (const std::exception& error) {
       violation_ = error.what();
     }
@@ -180,6 +186,9 @@ class Simulation {
       load_group();
     } else if (says("truncated") && extract_.restore_file_named_in(error.what())) {
       fate_.count(Fault::StoppedAtLostTail);
+    } else if (says("begun anew") &&
+               extract_.has_begun_below(standing_.position.seqno, standing_.transactions)) {
+      throw LeftToAPerson();
     } else {
       throw Violation(fmt::format("the group stopped for no cause: {}", error.what()));
     }
