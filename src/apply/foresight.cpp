@@ -30,11 +30,13 @@ class KeyForecast {
   void ask(target::Target& target) {
     for (std::span<const Value> rest = to_ask_; !rest.empty();) {
       const size_t keys = std::min(kKeysPerQuery, rest.size() / columns_.size());
-      target.run(query_for(target, keys), rest.first(keys * columns_.size()), [&](auto /*names*/, auto found) {
-        identify(found);
-        if (const auto known = holders_.find(identity_); known != holders_.end()) known->second = Holder::Row;
-        return true;
-      });
+      target.run(query_for(target, keys), rest.first(keys * columns_.size()),
+                 [&](auto /*names*/, auto found) {
+                   identify(found);
+                   if (const auto known = holders_.find(identity_); known != holders_.end())
+                     known->second = Holder::Row;
+                   return true;
+                 });
       rest = rest.subspan(keys * columns_.size());
     }
   }
@@ -47,8 +49,8 @@ class KeyForecast {
     }
     Holder* before = holder_of(row, Side::Before);
     Holder* after = holder_of(row, Side::After);
-    const bool goes_through =
-        (before == nullptr || *before == Holder::Row) && (after == nullptr || after == before || *after == Holder::None);
+    const bool goes_through = (before == nullptr || *before == Holder::Row) &&
+                              (after == nullptr || after == before || *after == Holder::None);
     if (goes_through) {
       if (before != nullptr) *before = Holder::None;
       if (after != nullptr) *after = Holder::Row;
@@ -93,7 +95,8 @@ class KeyForecast {
     std::vector<std::string> names;
     for (const uint16_t column : columns_) names.push_back(target.quote(table_.columns[column].name));
     const bool is_single = names.size() == 1;
-    const std::vector<std::string> terms(keys, is_single ? "?" : fmt::format("{} = ?", fmt::join(names, " = ? AND ")));
+    const std::vector<std::string> terms(
+        keys, is_single ? "?" : fmt::format("{} = ?", fmt::join(names, " = ? AND ")));
     return fmt::format("SELECT {} FROM {} WHERE {}({})", fmt::join(names, ", "), target.quote(table_.name),
                        is_single ? names[0] + " IN " : "", fmt::join(terms, is_single ? ", " : " OR "));
   }

@@ -8,8 +8,8 @@
 namespace trailkeep::apply {
 
 // Asks the database which of these rows' keys it has, and returns the indexes of the rows that, written in
-// order, would meet a key that is taken or miss their row. It is a guess, good only for choosing which rows to
-// write singly. Call it outside a transaction.
+// order, would meet a key that is taken or miss their row. It is a guess, good only for choosing which rows
+// to write singly. Call it outside a transaction.
 std::vector<size_t> foresee_collisions(target::Target& target, std::span<const RowWrite> rows);
 
 }  // namespace trailkeep::apply

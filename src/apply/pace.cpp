@@ -26,7 +26,8 @@ bool Pace::should_commit(const Extent& uncommitted) const {
 // A large transaction gets a commit of its own, so that no other is rolled back with it. Nor is what has been
 // foreseen to be rolled back with what has not.
 bool Pace::should_commit_before(const Extent& uncommitted, Position begin, uint64_t records) const {
-  const bool leaves_foreseen = foreseen_until_ && uncommitted.last_change <= *foreseen_until_ && begin > *foreseen_until_;
+  const bool leaves_foreseen =
+      foreseen_until_ && uncommitted.last_change <= *foreseen_until_ && begin > *foreseen_until_;
   return uncommitted.transactions > 0 && (begin == fence_ || records > limit_ || leaves_foreseen);
 }
 

@@ -8,8 +8,8 @@
 namespace trailkeep::apply {
 
 // Decides how much goes into one commit, and which changes are written singly, so that a fault shows where it
-// is. Batches grow under backlog. After one fails, the changes that are suspected are written singly. If there
-// is no new suspect, batches shrink until the fault lies in a short stretch, all of which is.
+// is. Batches grow under backlog. After one fails, the changes that are suspected are written singly. If
+// there is no new suspect, batches shrink until the fault lies in a short stretch, all of which is.
 class Pace {
  public:
   explicit Pace(std::optional<uint64_t> most_changes);
@@ -18,7 +18,8 @@ class Pace {
   bool should_commit(const Extent& uncommitted) const;
   bool should_commit_before(const Extent& uncommitted, Position begin, uint64_t records) const;
   bool wants_single_writes(Position transaction_begin, Position change) const {
-    return (single_ && change >= single_->first && transaction_begin <= single_->second) || suspects_.contains(change);
+    return (single_ && change >= single_->first && transaction_begin <= single_->second) ||
+           suspects_.contains(change);
   }
 
   // A commit up to here has been sent.

@@ -74,7 +74,8 @@ void Sender::write_or_fail(const Batch& batch, const Extent& extent, const Commi
     commit.after();
   } catch (const RowError& error) {
     BatchFailure failure(error, extent, at_commit);
-    const bool is_collision = error.cause() == RowError::Cause::Duplicate || error.cause() == RowError::Cause::MissingRow;
+    const bool is_collision =
+        error.cause() == RowError::Cause::Duplicate || error.cause() == RowError::Cause::MissingRow;
     // A rollback leaves the tables as this batch found them only if it was the first.
     if (is_collision && is_first && !at_commit) failure.suspects = find_suspects(batch);
     throw BatchFailure(std::move(failure));

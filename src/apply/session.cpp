@@ -291,8 +291,9 @@ void Session::commit(bool wait) {
   const auto checkpoint = std::make_shared<const Checkpoint>(checkpoint_);
   const uint64_t first_exception = std::exchange(first_unsent_exception_, checkpoint_.next_exception_id);
   Sender::Commit commit{[this, checkpoint, doubted = changes_.take_doubted_tables()] {
- confirm(parts_.target, doubted);
- checkpoints_.write(*checkpoint); },
+                          confirm(parts_.target, doubted);
+                          checkpoints_.write(*checkpoint);
+                        },
                         [this, checkpoint, delta, first_exception, note_head = history_.on_commit()] {
                           note_head();
                           parts_.progress.publish(*checkpoint, delta);

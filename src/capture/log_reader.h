@@ -8,7 +8,8 @@ namespace trailkeep::capture {
 // by itself; a query decodes several times faster, but starts afresh each time.
 class LogReader {
  public:
-  LogReader(const params::GroupSpec& group, Source& source, Journal& journal, Surveyor& surveyor, trail::Feed& feed)
+  LogReader(const params::GroupSpec& group, Source& source, Journal& journal, Surveyor& surveyor,
+            trail::Feed& feed)
       : group_(group), source_(source), journal_(journal), surveyor_(surveyor), feed_(feed) {}
 
   // By queries. Afterwards the journal has all up to `lsn`, durably.

@@ -64,7 +64,8 @@ class RunReader {
       const size_t kept = block_.size();
       const size_t wanted = std::min<uint64_t>(std::max(size, kBytesPerBlock) - kept, end_ - offset_);
       block_.resize(kept + wanted);
-      if (pread(file_, block_.data() + kept, wanted, static_cast<off_t>(offset_)) != static_cast<ssize_t>(wanted))
+      if (pread(file_, block_.data() + kept, wanted, static_cast<off_t>(offset_)) !=
+          static_cast<ssize_t>(wanted))
         fail_on_temporary_file(std::strerror(errno));
       offset_ += wanted;
     }
@@ -148,7 +149,9 @@ const std::string& Backlog::amended(std::string_view earlier, std::string_view l
 }
 
 void Backlog::visit_memory(const Visitor& visit) {
-  const auto note_of = [&](const Place& place) { return note_at(std::string_view(notes_).substr(place.offset)); };
+  const auto note_of = [&](const Place& place) {
+    return note_at(std::string_view(notes_).substr(place.offset));
+  };
   std::ranges::sort(places_, [&](const Place& a, const Place& b) {
     if (a.high != b.high || a.low != b.low) return std::pair(a.high, a.low) < std::pair(b.high, b.low);
     return std::pair(note_of(a).key, a.offset) < std::pair(note_of(b).key, b.offset);

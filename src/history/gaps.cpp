@@ -34,7 +34,8 @@ std::vector<OwnedRow> read_gaps(target::Target& target, const HistoryTable& tabl
 }
 
 bool is_open_at(const OwnedRow& gap, const HistoryTable& table, uint64_t last_seq) {
-  return gap[kLoadSeq].is_null() || std::min(last_seq, table.horizon.value_or(last_seq)) < target::count_in(gap[kLoadSeq]);
+  return gap[kLoadSeq].is_null() ||
+         std::min(last_seq, table.horizon.value_or(last_seq)) < target::count_in(gap[kLoadSeq]);
 }
 
 // SQLite gives the result of an expression as text.

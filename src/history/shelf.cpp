@@ -103,7 +103,8 @@ void Shelf::visit(std::string_view prefix, const Visitor& visit) {
   if (is_clear_ && prefix.empty()) {
     bool wants_more = true;
     return backlog_.visit([&](const Backlog::Note& note) {
-      if (wants_more && note.action != Backlog::Action::Erase) wants_more = unpack_and_visit(note.key, note.row);
+      if (wants_more && note.action != Backlog::Action::Erase)
+        wants_more = unpack_and_visit(note.key, note.row);
     });
   }
   settle();

@@ -22,7 +22,8 @@ class Shelf {
   using Visitor = std::function<bool(std::string_view key, std::span<const Value> row)>;
 
   // `lasting_place` is that of a value which amend() leaves alone.
-  explicit Shelf(int megabytes, size_t lasting_place = SIZE_MAX) : megabytes_(megabytes), backlog_(lasting_place) {}
+  explicit Shelf(int megabytes, size_t lasting_place = SIZE_MAX)
+      : megabytes_(megabytes), backlog_(lasting_place) {}
   Shelf(const Shelf&) = delete;
   Shelf& operator=(const Shelf&) = delete;
   ~Shelf();

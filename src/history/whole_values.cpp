@@ -81,8 +81,9 @@ bool is_kept_whole(const Value& whole, const ColumnType& stored) {
 
 Value storable_part(const Value& whole, const ColumnType& stored) {
   if (whole.kind() == Value::Kind::Float) {
-    return std::isfinite(whole.as_real()) || stored.holds_non_finite ? Value::real(whole.as_real() + 0.0, whole.is_single())
-                                          : Value::null();
+    return std::isfinite(whole.as_real()) || stored.holds_non_finite
+               ? Value::real(whole.as_real() + 0.0, whole.is_single())
+               : Value::null();
   }
   if (whole.kind() == Value::Kind::DateTime)
     return Value::date_time(storable_time(whole.as_date_time(), stored));

@@ -157,13 +157,15 @@ class ColumnResolver {
     const trail::TableDef& source = *scope_.source;
     if (!trail::is_from_our_extract(source) || !has_real_key(source)) return false;
     for (size_t i = 0; i < source.columns.size(); ++i) {
-      if (source.columns[i].key && std::ranges::count(result_.sources, std::optional(i), &ColumnSource::column) == 0)
+      if (source.columns[i].key &&
+          std::ranges::count(result_.sources, std::optional(i), &ColumnSource::column) == 0)
         return false;
     }
     // A computed part, such as the source's name, may be what tells rows apart here.
     const auto is_copied = [&](uint16_t i) { return result_.sources[i].column.has_value(); };
-    return std::ranges::all_of(key, is_copied) &&
-           std::ranges::any_of(key, [&](uint16_t i) { return !source.columns[*result_.sources[i].column].key; });
+    return std::ranges::all_of(key, is_copied) && std::ranges::any_of(key, [&](uint16_t i) {
+             return !source.columns[*result_.sources[i].column].key;
+           });
   }
 
   // The source's key if all of it is copied. Otherwise, every column that is copied and that a trail logs.

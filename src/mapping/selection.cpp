@@ -55,7 +55,8 @@ void Selection::require_range_columns(const RowContext& context) const {
   }
 }
 
-void Selection::require_one_range(trail::Change::Kind kind, const RowContext& old, const RowContext& current) const {
+void Selection::require_one_range(trail::Change::Kind kind, const RowContext& old,
+                                  const RowContext& current) const {
   require_range_columns(old);
   const auto changes = [&](size_t column) { return !same_value(old.row[column], current.row[column]); };
   if (kind != trail::Change::Kind::Update || std::ranges::none_of(scope_.range_columns, changes) ||

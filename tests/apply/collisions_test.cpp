@@ -11,7 +11,8 @@ struct Calls {
 
 class CountingTarget final : public ForwardingTarget {
  public:
-  CountingTarget(std::unique_ptr<Target> wrapped, Calls& calls) : ForwardingTarget(std::move(wrapped)), calls_(calls) {}
+  CountingTarget(std::unique_ptr<Target> wrapped, Calls& calls)
+      : ForwardingTarget(std::move(wrapped)), calls_(calls) {}
 
   void rollback() override {
     ++calls_.rollbacks;
@@ -45,9 +46,12 @@ class Collisions : public OnEachEngine {
     }
     Calls calls;
     const params::GroupSpec group = load_group(site);
-    apply::Applier applier(group, {.connect = [&](const target::Login& login) {
-                             return std::make_unique<CountingTarget>(target::connect(login), calls);
-                           }}, {});
+    apply::Applier applier(group,
+                           {.connect =
+                                [&](const target::Login& login) {
+                                  return std::make_unique<CountingTarget>(target::connect(login), calls);
+                                }},
+                           {});
     EXPECT_EQ(apply_all(applier), "");
     return calls;
   }
@@ -61,7 +65,8 @@ TEST_P(Collisions, CostOneRollbackAndAreTheOnlyRowsWrittenSingly) {
   EXPECT_EQ(calls.rollbacks, 1);
   EXPECT_EQ(calls.single_writes, kFaults);
   EXPECT_EQ(words(), Lines{"first|1500"});
-  EXPECT_EQ(site.rows("select error_number, count(*) from " + site.own_table("exceptions") + " group by 1 order by 1"),
+  EXPECT_EQ(site.rows("select error_number, count(*) from " + site.own_table("exceptions") +
+                      " group by 1 order by 1"),
             (Lines{"1|5", "1403|10"}));
 }
 

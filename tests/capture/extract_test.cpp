@@ -220,7 +220,8 @@ TEST_F(Capture, ATargetLoadedByPgDumpGoesOnFromTheExportsCsn) {
   source.exec("INSERT INTO t VALUES (2)");
   const Outcome exported = call(
       {"extract", "--export",
-       fmt::format("PATH=${{POSTGRES_BIN:+$POSTGRES_BIN:}}$PATH; psql -qc 'INSERT INTO t VALUES (3)' {0} && pg_dump --no-publications "
+       fmt::format("PATH=${{POSTGRES_BIN:+$POSTGRES_BIN:}}$PATH; psql -qc 'INSERT INTO t VALUES (3)' {0} && "
+                   "pg_dump --no-publications "
                    "--snapshot=$TRAILKEEP_SNAPSHOT {0} | psql -q {1} >/dev/null && printf $TRAILKEEP_CSN",
                    source.url(), site.db.url())});
   ASSERT_THAT(exported, succeeds({"instantiation set"}));

@@ -57,7 +57,9 @@ class Capture : public testing::Test {
   void expect_equal(const std::string& table) const {
     EXPECT_EQ(digest(site.db, table), digest(source, table)) << table;
   }
-  bool sends_generated_columns() const { return std::stoi(source.rows("SHOW server_version_num").at(0)) >= 18'00'00; }
+  bool sends_generated_columns() const {
+    return std::stoi(source.rows("SHOW server_version_num").at(0)) >= 18'00'00;
+  }
   std::string lsn() const { return source.rows("SELECT pg_current_wal_lsn()").at(0); }
   Outcome as_of(const std::string& table, const std::string& csn) const {
     return site.call({"asof"}, {table, "--csn", csn, "--json"});

@@ -19,11 +19,15 @@ class SavedFeeds : public testing::Test {
   std::unique_ptr<pump::Link> call_collector() {
     const int port = unused_port();
     sample.write("in/tr000000000", contents_of(sample / "dirdat/tr000000000").substr(0, 1000));
-    const std::string file = sample.write("c.yaml", fmt::format("group: c\nlisten: {}\ntrails: [{{trail: in/tr, client: shop}}]\n{}", port, tls_for(sample, "127.0.0.1")));
+    const std::string file = sample.write(
+        "c.yaml", fmt::format("group: c\nlisten: {}\ntrails: [{{trail: in/tr, client: shop}}]\n{}", port,
+                              tls_for(sample, "127.0.0.1")));
     collector.emplace(Lines{program_path("trailkeep"), "collect", file});
     EXPECT_TRUE(eventually([&] { return collector->err_so_far().find("listening") != std::string::npos; }));
     tls_for(sample, "shop");
-    return pump::connect_to_collector({.collector = {"127.0.0.1", static_cast<uint16_t>(port)}, .tls = {sample / "shop.crt", sample / "shop.key", sample / "ca.crt"}}, feed);
+    return pump::connect_to_collector({.collector = {"127.0.0.1", static_cast<uint16_t>(port)},
+                                       .tls = {sample / "shop.crt", sample / "shop.key", sample / "ca.crt"}},
+                                      feed);
   }
 
   Sample sample{"0.1"};
@@ -63,7 +67,8 @@ TEST_F(SavedFeeds, AnExtractsStateIsReadWhole) {
 
 TEST_F(SavedFeeds, AnExtractsStateOfALaterFormatIsRefused) {
   sample.edit("extract/capture.extract", R"("format":1)", R"("format":99)");
-  EXPECT_THAT([&] { capture::read_state(extract); }, testing::ThrowsMessage<Error>(HasSubstr(kUseALaterRelease)));
+  EXPECT_THAT([&] { capture::read_state(extract); },
+              testing::ThrowsMessage<Error>(HasSubstr(kUseALaterRelease)));
 }
 
 TEST_F(SavedFeeds, ACollectorAnswersAPumpAsItDid) {

@@ -10,7 +10,8 @@ namespace trailkeep::test {
 class Sample : public Scratch {
  public:
   explicit Sample(const std::string& release) {
-    std::filesystem::copy(source_path("tests/formats/" + release), path(), std::filesystem::copy_options::recursive);
+    std::filesystem::copy(source_path("tests/formats/" + release), path(),
+                          std::filesystem::copy_options::recursive);
   }
 
   // Replaces the first `from` in a file.

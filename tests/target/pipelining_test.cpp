@@ -51,7 +51,8 @@ TEST_F(Pipelining, MoreShapesThanAreKeptAreWrittenAndDoNotPileUp) {
   commit(writes);
   commit(writes, Path::OneByOne);
   EXPECT_THAT(db_.rows("SELECT count(*) FROM t WHERE id = " + sum), ElementsAre("4096"));
-  EXPECT_THAT(select("SELECT count(*) AS n FROM pg_prepared_statements WHERE statement LIKE 'INSERT%'"), ElementsAre("n=1024"));
+  EXPECT_THAT(select("SELECT count(*) AS n FROM pg_prepared_statements WHERE statement LIKE 'INSERT%'"),
+              ElementsAre("n=1024"));
 }
 
 TEST_F(Pipelining, ReadingTheCatalogLeavesTheUsersSettings) {
@@ -59,7 +60,8 @@ TEST_F(Pipelining, ReadingTheCatalogLeavesTheUsersSettings) {
   target_->set_up_session(Texts{"SET search_path = mine"});
   const auto settings = [&] {
     described("t");
-    return select("SELECT current_setting('search_path') AS path, current_setting('plan_cache_mode') AS plans");
+    return select(
+        "SELECT current_setting('search_path') AS path, current_setting('plan_cache_mode') AS plans");
   };
   EXPECT_THAT(settings(), ElementsAre("path=mine|plans=auto"));
   target_->begin();
@@ -72,8 +74,11 @@ TEST_F(Pipelining, AUsersQueryFollowsAColumnThatIsWidened) {
   const auto expect_rows = [&](size_t count) {
     target_->begin();
     for (int use = 0; use < 10; ++use)
-      EXPECT_EQ(select("SELECT * FROM t WHERE since < ?", {when("2024-01-02 10:11:12")}).size(), count) << use;
-    EXPECT_THAT(select("SELECT count(*) AS n FROM pg_prepared_statements WHERE statement LIKE 'SELECT * FROM t%'"), ElementsAre("n=1"));
+      EXPECT_EQ(select("SELECT * FROM t WHERE since < ?", {when("2024-01-02 10:11:12")}).size(), count)
+          << use;
+    EXPECT_THAT(
+        select("SELECT count(*) AS n FROM pg_prepared_statements WHERE statement LIKE 'SELECT * FROM t%'"),
+        ElementsAre("n=1"));
     target_->commit();
   };
   expect_rows(0);

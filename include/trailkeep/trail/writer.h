@@ -51,7 +51,7 @@ struct NewChange {
     Truncate,
     Load,  // our extension, as is the next
     Gap,   // only the name of `table` is written
-    Raw,  // `data` in a record of `io_type`, such as a LOB piece or DDL; `table` may be null
+    Raw,   // `data` in a record of `io_type`, such as a LOB piece or DDL; `table` may be null
   };
 
   Layout layout = Layout::Insert;

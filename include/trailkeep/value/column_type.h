@@ -28,10 +28,10 @@ struct ColumnType {
   Family family = Family::Other;
 
   // Text and Bytes
-  uint64_t max_length = 0;       // 0: no limit
-  bool length_in_bytes = false;  // for Text; otherwise in characters
-  bool padded = false;           // CHAR(n) or BINARY(n)
-  bool holds_nul = true;         // also for Other
+  uint64_t max_length = 0;          // 0: no limit
+  bool length_in_bytes = false;     // for Text; otherwise in characters
+  bool padded = false;              // CHAR(n) or BINARY(n)
+  bool holds_nul = true;            // also for Other
   bool takes_octal_escape = false;  // which then counts as one byte
 
   // Integer and Float

@@ -103,10 +103,10 @@ const std::string kTables =
     "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
     "WHERE relkind IN ('r', 'p', 'v', 'f')";
 
-std::vector<TableName> names_in(std::vector<std::array<std::string, 2>> rows) {
+std::vector<TableName> names_in(const std::vector<std::array<std::string, 2>>& rows) {
   std::vector<TableName> names;
   names.reserve(rows.size());
-  for (auto& [schema, table] : rows) names.push_back({std::move(schema), std::move(table)});
+  for (const auto& [schema, table] : rows) names.push_back({schema, table});
   return names;
 }
 

@@ -1,4 +1,5 @@
-// Queries that come again and again: of the catalog, and the user's own. Planning would be most of their cost.
+// Queries that come again and again: of the catalog, and the user's own. Planning would be most of their
+// cost.
 
 #include "postgres/postgres_target.h"
 
@@ -46,8 +47,9 @@ Result PostgresTarget::ask_catalog(std::string_view sql, std::initializer_list<s
   return result;
 }
 
-// A prepared query keeps the types that its parameters were first given, and would cut a value to fit a column
-// that has since been widened. So it serves only while its locks keep DDL out: see release_user_queries().
+// A prepared query keeps the types that its parameters were first given, and would cut a value to fit a
+// column that has since been widened. So it serves only while its locks keep DDL out: see
+// release_user_queries().
 const std::string* PostgresTarget::prepared_user_query(const std::string& sql) {
   if (!runs_user_sql() || PQtransactionStatus(connection_) != PQTRANS_INTRANS) return nullptr;
   if (user_queries_.size() == kMostUserQueries && !user_queries_.contains(sql)) return nullptr;
@@ -78,7 +80,8 @@ void PostgresTarget::send_query(const std::string& sql, std::span<const Value> v
   TextParameters parameters;
   const char* const* texts = parameters.of(values);
   const auto count = static_cast<int>(values.size());
-  const int status = name == nullptr
+  const int status =
+      name == nullptr
           ? PQsendQueryParams(connection_, sql.c_str(), count, nullptr, texts, nullptr, nullptr, 0)
           : PQsendQueryPrepared(connection_, name->c_str(), count, texts, nullptr, nullptr, 0);
   if (status == 0) raise_result(connection_, nullptr);

@@ -1,4 +1,5 @@
-// Transactions. What begins them and their savepoints waits in the pipeline, and goes with the next statement.
+// Transactions. What begins them and their savepoints waits in the pipeline, and goes with the next
+// statement.
 
 #include <algorithm>
 
@@ -18,13 +19,15 @@ std::vector<std::string> PostgresTarget::begin_sql() const {
 
 // IF NOT EXISTS does not see what another session is creating.
 std::vector<std::string> PostgresTarget::begin_ddl_sql() const {
-  return {"BEGIN", "SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('trailkeep'::text, 0::int8))"};
+  return {"BEGIN",
+          "SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('trailkeep'::text, 0::int8))"};
 }
 
 // In one round trip: a check that fails keeps the COMMIT from running, and guarded() then finds out why.
 void PostgresTarget::commit_unless_altered() {
   // The user's own statement may have ended it.
-  if (PQtransactionStatus(connection_) == PQTRANS_IDLE) fail(ExitCode::Temporary, "the transaction was aborted");
+  if (PQtransactionStatus(connection_) == PQTRANS_IDLE)
+    fail(ExitCode::Temporary, "the transaction was aborted");
   const auto as_ours = [](const Table* table) { return static_cast<const PostgresTable*>(table); };
   const auto distributed = std::ranges::find_if(touched(), &PostgresTable::is_distributed, as_ours);
   if (distributed != touched().end()) {

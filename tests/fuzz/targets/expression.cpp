@@ -58,7 +58,7 @@ std::vector<std::string> expression_seeds() {
           "@IF(@COLTEST(code, NULL, MISSING), @COLSTAT(INVALID), @CASE(id, 1, 'a', @EVAL(0, 1, @AFTER(id))))",
           "@VALONEOF(@BEFOREAFTER(id), 1, '42') + @RANGE(1, 3, id, name, day) + @RANGE(2, 2)",
           "@STRCAT(@STREXT(name, 2, 4), @STRNCAT(name, 2, day, 3), @STRSUB(name, 'o', 'oo'), @STRUP(name))",
-          "@STRFIND(@STRTRIM(name), 'ë', 2) + @STRLEN(@STRLTRIM(name)) + @STRNCMP(name, 'Z', 1) + "
+          "@STRFIND(@STRTRIM(name), 'ë', 2) + @STRLEN(@STRLTRIM(name)) + @STRNCMP(name, 'Z', 1)",
           "@NUMSTR('1e-9')",
           "@STRCAT(@STRNUM(amount, RIGHTZERO, 9), @STRNUM(id, LEFTSPACE), @STREQNULL(code, name))",
           "@STRCAT(@HEXTOBIN('00FF'), @BASE64TOBIN(@BINTOBASE64(name)), @OGG_SHA1(name), @HIGHVAL(3))",

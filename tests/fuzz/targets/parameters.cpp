@@ -59,10 +59,8 @@ std::vector<std::string> parameter_seeds() {
           text_of("config/rship.prm"),
           text_of("config/replicat.yaml").append(kNextPart) + text_of("config/rship.prm"),
           text_of("docker/shop.yaml"),
-          "group: g\nmaps:\n  - &first {source: a.b, target: c.d, keycols: [id]}\n  - {<<: *first, source: "
-          "a.c}\n",
-          "group: c\nlisten: 7809\ntls: {certificate: a, key: b, ca: c}\ntrails: [{trail: in/rt, client: "
-          "shop}]\n",
+          "group: g\nmaps:\n  - &first {source: a.b, target: c.d, keycols: [id]}\n  - {<<: *first}\n",
+          "group: c\nlisten: 7809\ntls: {certificate: a, key: b, ca: c}\ntrails: [{trail: t, client: s}]\n",
           "EXTRACT e\nSOURCEDB shop\nEXTTRAIL dirdat/tr\nTABLE s.*, TOKENS (who = 'me');\n",
           "EXTRACT p\nPASSTHRU\nRMTHOST dw, MGRPORT 7809, COMPRESS\nRMTTRAIL ./in/rt\nTABLE shop.*;\n"};
 }
