@@ -159,7 +159,7 @@ TEST(Limits, ATransactionOfFiveMillionRowsIsOneCommitInFlatMemory) {
   if (kBuildType != "Release") GTEST_SKIP() << "takes minutes unless the build is optimised";
   constexpr int64_t kRows = 5'000'000;
   Site site(Engine::PostgreSql);
-  site.db.exec("create unlogged table t (id int, a text)");
+  site.db.exec("create table t (id int, a text)");
   site.yaml("maps: [{source: SHOP.T, target: t, insertallrecords: true}]");
   const trail::TableDef table = keyed_table("SHOP.T", {"A"});
   Value row[] = {{}, Value::text("a")};
