@@ -72,6 +72,13 @@ run_trailkeep() {
     --state-dir "$work/state"
 }
 
+# run_history NAME
+run_history() {
+  reset_target
+  run_trailkeep "$1" history
+  expect_rows 'TABLE orders_log' 'TABLE expected_orders_log'
+}
+
 # run_copy NAME TABLE: loads again, with psql, the rows that trailkeep has just written.
 run_copy() {
   sql "$target_url" -c "\\copy $2 TO '$work/rows' (FORMAT binary)" -c "TRUNCATE $2" -c CHECKPOINT
