@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/mapping/range_split.h"
 
@@ -90,6 +91,21 @@ bool must_replace(const params::GroupSpec& group, const Leg& leg, PastLoads past
   return true;
 }
 
+// Its rows would stay as the snapshot has them, since the changes up to the instantiation CSN are passed
+// over.
+void refuse_older_snapshot(const params::GroupSpec& group, const Route& route,
+                           const std::optional<Csn>& csn) {
+  if (!route.instantiation || !csn || *csn >= *route.instantiation) return;
+  const Leg& leg = route.main;
+  fail(ExitCode::Config,
+       "the snapshot of {0} at CSN {1} is older than the instantiation CSN of {2}, {3}, so the changes "
+       "between "
+       "them would be lost\n"
+       "  load the snapshot, and all after it:  trailkeep instantiation set {4} {5} {1} --only-target {6}",
+       leg.source->name, csn->text(), leg.table->name.text(), route.instantiation->text(), group.arguments,
+       shell_word(leg.source->name), shell_word(leg.target.text()));
+}
+
 }  // namespace
 
 void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
@@ -98,6 +114,7 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
   if (leg.map->managed_history) {
     mapping::Counts uncounted;
     if (is_gap) return history.record_gap(sender.drained().qualify(leg.target), input.transaction);
+    refuse_older_snapshot(group, route, input.transaction.csn);
     output.run(leg, input, {}, uncounted);
     return;
   }
@@ -106,6 +123,7 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
                      input.transaction.id);
   }
   if (mapping::gathers_versions(*leg.map) || !leg.map->get.inserts) return;
+  refuse_older_snapshot(group, route, input.transaction.csn);
 
   target::Target& target = sender.drained();
   const std::string table = leg.table->name.text();

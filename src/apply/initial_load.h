@@ -9,7 +9,7 @@ namespace trailkeep::apply {
 // a gap in what is known of it.
 struct Marks {
   // Throws Error(Config) if a replica holds rows that are not known to be ours, and its map does not say what
-  // to do with them.
+  // to do with them; or if a snapshot is older than the route's instantiation CSN.
   void apply(Route& route, const mapping::Plan::Input& input) const;
 
   const params::GroupSpec& group;

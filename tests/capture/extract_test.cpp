@@ -204,8 +204,7 @@ TEST_F(Capture, AReplicaThatHoldsRowsStopsTheLoadUntilToldWhatToDo) {
   site.yaml(
       "maps:\n- {source: t, target: t, existing_rows: replace}\n- {source: t, target: kept, existing_rows: "
       "keep}\n");
-  // Neither kind of CSN holds a snapshot back.
-  ASSERT_THAT(site.call({"instantiation", "set"}, {"t", "FF/0"}), succeeds());
+  // A start point holds no snapshot back.
   EXPECT_THAT(site.call({"run"}, {"--once", "--aftercsn", "FF/0"}), succeeds());
   expect_equal("t");
   EXPECT_EQ(site.rows("SELECT v FROM kept ORDER BY id"), (Lines{"new", "old"}));
@@ -230,6 +229,31 @@ TEST_F(Capture, ATargetLoadedByPgDumpGoesOnFromTheExportsCsn) {
   ASSERT_THAT(site.call({"instantiation", "set"}, {"*.*", exported.out}), succeeds());
   carry_over();
   expect_equal("t");
+}
+
+// The snapshot would put the table back to before changes that the instantiation CSN passes over.
+TEST_F(Capture, ASnapshotThatIsOlderThanTheInstantiationCsnStopsTheGroup) {
+  constexpr size_t kCsnLength = 17;
+  on_both(kItems);
+  on_both("INSERT INTO t VALUES (1, 'old')");
+  ASSERT_THAT(extract(), succeeds());
+  on_both("UPDATE t SET v = 'new'; INSERT INTO t VALUES (2)");
+  ASSERT_THAT(site.call({"instantiation", "set"}, {"*.*", lsn()}), succeeds());
+  source.exec("INSERT INTO t VALUES (3)");
+  ASSERT_THAT(extract(), succeeds());
+
+  for (const std::string target : {"public.t", "audit.t"}) {
+    const Outcome stopped = site.run();
+    EXPECT_EQ(site.rows("SELECT id FROM t ORDER BY id"), (Lines{"1", "2"}));
+    ASSERT_THAT(stopped, exits(78, {"instantiation set", "--only-target " + target}));
+    const std::string before_csn = "snapshot of public.t at CSN ";
+    const std::string csn = stopped.err.substr(stopped.err.find(before_csn) + before_csn.size(), kCsnLength);
+    ASSERT_THAT(site.call({"instantiation", "set"}, {"public.t", csn, "--only-target", target}), succeeds());
+  }
+  ASSERT_THAT(site.run(), succeeds());
+  expect_equal("t");
+  EXPECT_EQ(site.rows("SELECT _op FROM audit.t WHERE _image = 'after' AND id > 0 ORDER BY _seq"),
+            (Lines{"snapshot", "update", "insert", "insert"}));
 }
 
 TEST_F(Capture, AnExtractParameterFileSetsTokensAndToggles) {
