@@ -1,22 +1,20 @@
 #include "trailkeep/apply/audit.h"
 
 #include <fmt/core.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include <array>
 
+#include "trailkeep/base/host.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::apply {
 namespace {
 
 std::string who_runs_this() {
-  const passwd* user = getpwuid(getuid());
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
+  const std::string user = this_user();
   const char* behind = std::getenv("SUDO_USER");
-  return (user != nullptr ? user->pw_name : std::to_string(getuid())) + "@" + host.data() +
+  return (user.empty() ? std::to_string(geteuid()) : user) + "@" + this_host() +
          (behind != nullptr ? ", for " + printable(behind) : "");
 }
 

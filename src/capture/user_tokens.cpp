@@ -1,11 +1,10 @@
 #include "user_tokens.h"
 
-#include <pwd.h>
 #include <unistd.h>
 
-#include <array>
 #include <map>
 
+#include "trailkeep/base/host.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::capture {
@@ -14,13 +13,10 @@ namespace {
 using params::Expr;
 
 std::map<std::string, std::string> fixed_environment(const params::GroupSpec& group, PGconn* source) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  const passwd* user = getpwuid(geteuid());
   return {{"GGENVIRONMENT GROUPNAME", to_upper(group.name)},
           {"GGENVIRONMENT GROUPTYPE", "EXTRACT"},
-          {"GGENVIRONMENT HOSTNAME", host.data()},
-          {"GGENVIRONMENT OSUSERNAME", user != nullptr ? user->pw_name : ""},
+          {"GGENVIRONMENT HOSTNAME", this_host()},
+          {"GGENVIRONMENT OSUSERNAME", this_user()},
           {"GGENVIRONMENT PROCESSID", std::to_string(getpid())},
           {"DBENVIRONMENT DBNAME", PQdb(source)},
           {"DBENVIRONMENT DBUSER", PQuser(source)},

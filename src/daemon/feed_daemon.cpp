@@ -10,6 +10,7 @@
 #include "service_manager.h"
 #include "trail_watch.h"
 #include "trailkeep/apply/footing.h"
+#include "trailkeep/base/host.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/operations/control.h"
 #include "trailkeep/operations/report.h"
@@ -25,11 +26,9 @@ class FeedDaemon {
       : group_(group),
         once_(once),
         control_(loop_, group, [this](const HttpServer::Request& request) { return obey(request); }) {
-    std::array<char, 256> host{};
-    gethostname(host.data(), host.size() - 1);
     own_ = {.state = operations::State::Starting,
             .pid = getpid(),
-            .host = host.data(),
+            .host = this_host(),
             .started_at = real_clock().now()};
     loop_.on_signals({SIGTERM, SIGINT}, [this] { stop(); });
     loop_.on_signals({SIGHUP}, [this] { operations::begin_report(group_); });

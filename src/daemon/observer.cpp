@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "trailkeep/base/host.h"
 #include "trailkeep/base/known_wait.h"
 #include "trailkeep/operations/wording.h"
 
@@ -10,12 +11,6 @@ namespace {
 
 using operations::State;
 using std::chrono::floor;
-
-std::string this_host() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 }  // namespace
 

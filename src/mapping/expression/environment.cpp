@@ -1,12 +1,11 @@
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <climits>
 #include <cstdlib>
 
 #include "expression/date_format.h"
 #include "expression/functions.h"
+#include "trailkeep/base/host.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/trail/file_header.h"
 
@@ -95,18 +94,9 @@ Value connection_text(Run& run, const Environment& environment) {
 
 Operand table_name(const Compiler& compiler) { return fixed_text(compiler.scope().source->name); }
 
-Operand host_name(const Compiler&) {
-  char name[HOST_NAME_MAX + 1] = {};
-  return fixed_text(gethostname(name, HOST_NAME_MAX) == 0 ? name : "");
-}
+Operand host_name(const Compiler&) { return fixed_text(this_host()); }
 
-Operand user_name(const Compiler&) {
-  std::vector<char> buffer(16384);
-  passwd entry{};
-  passwd* found = nullptr;
-  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
-  return fixed_text(found != nullptr ? found->pw_name : "");
-}
+Operand user_name(const Compiler&) { return fixed_text(this_user()); }
 
 struct Key {
   std::string_view category;
