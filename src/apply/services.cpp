@@ -24,13 +24,9 @@ std::future<void> start_on_own_thread(std::function<void()> task) {
 target::Login login_for(const params::GroupSpec& group) {
   if (group.target_url.empty())
     fail(ExitCode::Config, "{} names no target; set `target:` or pass --target URL", group.file);
-  const std::optional<std::string> password = group.password_file.empty()
-                                                  ? group.target_password
-                                                  : params::read_secret(real_files(), group.password_file);
-  if (!password) fail(ExitCode::Config, "there is no password file {}", group.password_file);
   return {.url = group.target_url,
           .user = group.target_user,
-          .password = *password,
+          .password = params::password_of(group, real_files()),
           .application = "trailkeep " + group.name,
           .suppress_triggers = group.suppress_triggers,
           .runs_user_sql = std::ranges::any_of(group.maps, has_lookups)};

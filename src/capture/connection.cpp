@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "trailkeep/base/quotes.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/params/load.h"
 #include "trailkeep/target/postgres_login.h"
@@ -36,12 +37,9 @@ std::string source_conninfo(const params::GroupSpec& group) {
   if (colon == std::string::npos || (scheme != "postgresql" && scheme != "postgres"))
     fail(ExitCode::Config, "{} names no PostgreSQL source; set `source: postgresql://HOST/DATABASE`",
          group.file);
-  const std::optional<std::string> password = group.password_file.empty()
-                                                  ? group.target_password
-                                                  : params::read_secret(real_files(), group.password_file);
-  if (!password) fail(ExitCode::Config, "there is no password file {}", group.password_file);
-  return target::postgres::conninfo_for(url.substr(colon + 1),
-                                        {url, group.target_user, *password, "trailkeep " + group.name});
+  return target::postgres::conninfo_for(
+      url.substr(colon + 1),
+      {url, group.target_user, params::password_of(group, real_files()), "trailkeep " + group.name});
 }
 
 std::string opening_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
@@ -152,10 +150,6 @@ void Connection::send(std::string_view message) {
     raise(nullptr);
 }
 
-std::string quoted_identifier(std::string_view name) {
-  std::string quoted = "\"";
-  for (const char byte : name) quoted.append(byte == '"' ? 2 : 1, byte);
-  return quoted + '"';
-}
+std::string quoted_identifier(std::string_view name) { return in_quotes(name, '"'); }
 
 }  // namespace trailkeep::capture

@@ -9,6 +9,19 @@
 #include "trailkeep/params/load.h"
 
 namespace trailkeep::params {
+namespace {
+
+// Without its line end. Nothing if there is no such file.
+std::optional<std::string> read_secret(FileSystem& files, const std::string& path) {
+  constexpr size_t kMaxSecretBytes = 65536;
+  const auto bytes = read_file(files, path, kMaxSecretBytes);
+  if (!bytes) return std::nullopt;
+  std::string text = decode_text_file(*bytes, path);
+  text.erase(text.find_last_not_of("\r\n") + 1);
+  return text;
+}
+
+}  // namespace
 
 std::string default_state_dir(const std::string& group_file, std::string usual) {
   const bool installed =
@@ -37,13 +50,11 @@ std::string GroupSpec::Address::text() const {
                                              : fmt::format("[{}]:{}", host, port);
 }
 
-std::optional<std::string> read_secret(FileSystem& files, const std::string& path) {
-  constexpr size_t kMaxSecretBytes = 65536;
-  const auto bytes = read_file(files, path, kMaxSecretBytes);
-  if (!bytes) return std::nullopt;
-  std::string text = decode_text_file(*bytes, path);
-  text.erase(text.find_last_not_of("\r\n") + 1);
-  return text;
+std::string password_of(const GroupSpec& group, FileSystem& files) {
+  if (group.password_file.empty()) return group.target_password;
+  std::optional<std::string> password = read_secret(files, group.password_file);
+  if (!password) fail(ExitCode::Config, "there is no password file {}", group.password_file);
+  return std::move(*password);
 }
 
 std::optional<Credential> read_credential(FileSystem& files, const std::string& name) {

@@ -35,10 +35,4 @@ bool is_plain_name(std::string_view text) {
   });
 }
 
-std::string in_quotes(std::string_view text, char mark) {
-  std::string out(1, mark);
-  for (const char byte : text) out.append(byte == mark ? 2 : 1, byte);
-  return out + mark;
-}
-
 }  // namespace trailkeep::params

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "trailkeep/base/quotes.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/params/expr.h"
 
@@ -36,7 +37,5 @@ void append_token(std::vector<Token>& tokens, Token token);
 bool is_digits(std::string_view text);
 // It needs no quotes as a column's name.
 bool is_plain_name(std::string_view text);
-// Between two `mark`s, with those inside it doubled.
-std::string in_quotes(std::string_view text, char mark);
 
 }  // namespace trailkeep::params

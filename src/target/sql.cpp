@@ -34,12 +34,6 @@ std::string Sql::text(bool numbered) const {
   return text;
 }
 
-std::string enclose(std::string_view text, char mark) {
-  std::string enclosed(1, mark);
-  for (const char byte : text) enclosed.append(byte == mark ? 2 : 1, byte);
-  return enclosed + mark;
-}
-
 void append_item(std::string& list, std::string_view item, std::string_view separator) {
   if (!list.empty()) list += separator;
   list += item;

@@ -39,9 +39,6 @@ class Sql {
   std::vector<const ColumnType*> types_;
 };
 
-// Between two of `mark`, which is doubled within.
-std::string enclose(std::string_view text, char mark);
-
 // Adds an item to a list.
 void append_item(std::string& list, std::string_view item, std::string_view separator = ", ");
 

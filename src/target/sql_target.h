@@ -12,6 +12,7 @@
 #include "row_sql.h"
 #include "silence_watch.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/quotes.h"
 
 namespace trailkeep::target {
 
@@ -43,7 +44,7 @@ class SqlTarget : public Target {
   void rollback_savepoint() override;
 
   TableName own_table(std::string_view name) const override;
-  std::string quote(std::string_view identifier) const override { return enclose(identifier, '"'); }
+  std::string quote(std::string_view identifier) const override { return in_quotes(identifier, '"'); }
   const TableSchema* describe(const TableName& name) override;
 
   void confirm(const TableSchema& table) override;

@@ -20,8 +20,8 @@ struct Overrides {
 // with file, line and column.
 GroupSpec load_group(FileSystem& files, const std::string& path, const Overrides& overrides = {});
 
-// A file that holds one secret, without its line end. Nothing if there is no such file.
-std::optional<std::string> read_secret(FileSystem& files, const std::string& path);
+// Its password file is read anew, without the line end. Throws Error(Config) if that file is missing.
+std::string password_of(const GroupSpec& group, FileSystem& files);
 
 // As in `3 days`. Throws Error(Config), naming `origin`.
 std::chrono::seconds parse_duration(std::string_view text, const std::string& origin);

@@ -6,6 +6,7 @@
 #include "mysql/types.h"
 #include "sql_target.h"
 #include "trailkeep/base/descriptor.h"
+#include "trailkeep/base/quotes.h"
 
 namespace trailkeep::target::mysql {
 
@@ -25,7 +26,7 @@ class MySqlTarget final : public SqlTarget {
 
   TableName qualify(TableName name) const override;
   bool name_fits(std::string_view identifier) const override;
-  std::string quote(std::string_view identifier) const override { return enclose(identifier, '`'); }
+  std::string quote(std::string_view identifier) const override { return in_quotes(identifier, '`'); }
   void begin() override;
   std::vector<std::string> missing_grants_to_create(const TableName& name) override;
   std::vector<std::string> missing_grants(const TableSchema& table,
