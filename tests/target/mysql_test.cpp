@@ -50,11 +50,18 @@ TEST_F(MySql, NoErrorBecomesAWarning) {
       {"varchar(2)", txt("a"), txt("secret"), Cause::TooLong},
       {"tinyint", num(1), num(200), Cause::Overflow},
       {"enum('a')", txt("a"), txt("secret"), Cause::BadValue},
+      {"enum('N', 'Y')", txt("Y"), txt("1"), Cause::BadValue},
+      {"enum('2', 'it''s')", txt("it's"), txt("1"), Cause::BadValue},
+      {"enum('a', '😀') CHARSET utf8mb4", txt("😀"), txt("A"), Cause::BadValue},
+      {"set('a', '7')", txt("a,7"), txt("3"), Cause::BadValue},
+      {"set('a')", txt(""), txt("a,A"), Cause::BadValue},
+      {"year", txt("0000"), txt("0"), Cause::BadValue},
       {"int NOT NULL", num(1), kNull, Cause::NotNull},
       {"timestamp NULL", when("2020-01-01 00:00:00Z"), when("1960-01-01 00:00:00Z"), Cause::BadValue}};
   for (const auto& [type, good, bad, cause] : cases) {
     const TableSchema& table = given(fmt::format("DROP TABLE IF EXISTS t; CREATE TABLE t (v {})", type));
     for (const Path path : kPaths) {
+      commit(bulk_ending_in(table, good, good), path);
       EXPECT_THAT(attempt(bulk_ending_in(table, good, bad), path),
                   testing::FieldsAre(ExitCode::Data, cause,
                                      testing::AllOf(HasSubstr("column v"), Not(HasSubstr("secret")))))

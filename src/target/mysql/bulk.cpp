@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "mysql/arrays.h"
+#include "mysql/labels.h"
 #include "mysql/mysql_target.h"
 
 namespace trailkeep::target::mysql {
@@ -94,6 +95,11 @@ class MySqlTarget::Script {
 
 size_t MySqlTarget::bulk_bytes() const { return std::min(kBulkPacketBytes, max_packet_bytes_ / 2); }
 
+uint64_t MySqlTarget::write_row(const Table& table, const RowWrite& row) {
+  reject_reinterpreted_values({&row, 1});
+  return SqlTarget::write_row(table, row);
+}
+
 void MySqlTarget::write_rows(std::span<const RowWrite> rows) {
   Script script(*this);
   std::string shape;
@@ -108,6 +114,7 @@ void MySqlTarget::write_rows(std::span<const RowWrite> rows) {
       return next_shape != shape;
     });
     const std::span run(rows.begin(), end);
+    reject_reinterpreted_values(run);
     if (is_mariadb_ && run.size() >= kFewestForArrays && !table.interacts && !statement.slots.empty()) {
       script.flush();
       write_as_arrays(statement, run);

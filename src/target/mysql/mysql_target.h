@@ -61,6 +61,7 @@ class MySqlTarget final : public SqlTarget {
   bool skip_results();
 
   // bulk.cpp
+  uint64_t write_row(const Table& table, const RowWrite& row) override;
   void write_rows(std::span<const RowWrite> rows) override;
   void write_unordered(std::span<const RowWrite> rows) override;
   void write_as_arrays(const RowSql& statement, std::span<const RowWrite> rows);
