@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,10 +43,9 @@ void Process::signal(int number) const {
 
 bool Process::running() {
   int status = 0;
-  rusage usage{};
-  if (!outcome_ && wait4(id_, &status, WNOHANG, &usage) == id_) {
+  if (!outcome_ && waitpid(id_, &status, WNOHANG) == id_) {
     const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-    outcome_ = Outcome{code, out_so_far(), err_so_far(), usage.ru_maxrss};
+    outcome_ = Outcome{code, out_so_far(), err_so_far()};
   }
   return !outcome_;
 }

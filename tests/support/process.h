@@ -16,7 +16,6 @@ struct Outcome {
   int exit_code = 0;  // 128 + n after signal n
   std::string out;
   std::string err;
-  long peak_memory_kb = 0;
 };
 
 struct Launch {
