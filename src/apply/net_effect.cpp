@@ -27,40 +27,51 @@ struct Effect {
   Value* own_values = nullptr;  // what update or insert points to, once it is a copy
 };
 
+// Near enough to an index's order that neighbours share its pages. No result depends on it.
+std::strong_ordering index_order(const Value& a, const Value& b) {
+  if (a.kind() != b.kind()) return a.kind() <=> b.kind();
+  if (a.kind() == Value::Kind::Decimal) return a.as_decimal().coefficient <=> b.as_decimal().coefficient;
+  if (a.kind() == Value::Kind::DateTime) return a.as_date_time().seconds <=> b.as_date_time().seconds;
+  return a.has_view() ? a.view() <=> b.view() : std::strong_ordering::equal;
+}
+
+void sort_by_key(std::span<RowWrite> rows, size_t width) {
+  std::ranges::sort(rows, [width](const RowWrite& a, const RowWrite& b) {
+    return std::is_lt(std::lexicographical_compare_three_way(a.key_values, a.key_values + width, b.key_values,
+                                                             b.key_values + width, index_order));
+  });
+}
+
 class Merger {
  public:
-  Merger(target::Target& target, const TableSchema& table, const RowKey& key)
-      : target_(target), table_(table), key_(key) {}
+  Merger(Schedule& schedule, const TableSchema& table, const RowKey& key)
+      : schedule_(schedule), table_(table), key_(key) {}
 
-  void write(std::span<const RowWrite> rows) {
+  void add(std::span<const RowWrite> rows) {
     by_key_.reserve(rows.size());
-    size_t unwritten = 0;
+    size_t unscheduled = 0;
     size_t run_start = 0;
     for (size_t i = 0; i <= rows.size(); ++i) {
       if (i < rows.size() && merge(rows[i])) continue;
       if (i - run_start >= kShortestRunWorthMerging) {
-        write_in_order(rows.subspan(unwritten, run_start - unwritten));
-        write_effects();
-        unwritten = i;
+        schedule_.add_in_order(rows.subspan(unscheduled, run_start - unscheduled));
+        add_effects();
+        unscheduled = i;
       }
       forget_run();
       run_start = i + 1;
     }
-    write_in_order(rows.subspan(unwritten));
+    schedule_.add_in_order(rows.subspan(unscheduled));
   }
 
  private:
-  void write_in_order(std::span<const RowWrite> rows) {
-    if (!rows.empty()) target_.write_in_order(rows);
-  }
-
   // False if the row must be written as it is, after all before it.
   bool merge(const RowWrite& row) {
     const Value* key = key_of(row);
     if (key == nullptr) return false;
     identity_.clear();
     for (size_t i = 0; i < key_.columns.size(); ++i) append_identity(identity_, key[i]);
-    const auto [slot, is_first] = by_key_.try_emplace(arena_.copy(identity_), effects_.size());
+    const auto [slot, is_first] = by_key_.try_emplace(identities_.copy(identity_), effects_.size());
     if (is_first) effects_.push_back({.key = key});
     Effect& effect = effects_[slot->second];
 
@@ -88,7 +99,7 @@ class Merger {
   const Value* key_of(const RowWrite& row) {
     if (row.kind == Kind::Truncate) return nullptr;
     const size_t width = key_.columns.size();
-    Value* gathered = row.kind == Kind::Insert ? arena_.make_array<Value>(width).data() : nullptr;
+    Value* gathered = row.kind == Kind::Insert ? schedule_.arena().make_array<Value>(width).data() : nullptr;
     const Value* key = gathered != nullptr ? gathered : row.key_values;
     for (size_t i = 0; i < width; ++i) {
       const Value set = row.kind == Kind::Delete ? Value() : row.values[key_.columns[i]];
@@ -113,7 +124,7 @@ class Merger {
   void lay_over(Effect& effect, const Value* current, const Value* changed) {
     const size_t width = table_.columns.size();
     if (effect.own_values == nullptr) {
-      effect.own_values = arena_.make_array<Value>(width).data();
+      effect.own_values = schedule_.arena().make_array<Value>(width).data();
       std::copy_n(current, width, effect.own_values);
       (effect.insert != nullptr ? effect.insert : effect.update) = effect.own_values;
     }
@@ -122,37 +133,38 @@ class Merger {
     }
   }
 
-  void write_effects() {
-    const auto write_step = [&](Kind kind, auto member) {
-      step_.clear();
+  void add_effects() {
+    const auto add_step = [&](Kind kind, auto member) {
+      std::vector<RowWrite> step;
+      step.reserve(std::ranges::count_if(effects_, [&](const Effect& effect) { return effect.*member; }));
       for (const Effect& effect : effects_) {
         if (!(effect.*member)) continue;
-        step_.push_back(
+        step.push_back(
             {&table_, kind, kind == Kind::Insert ? effect.insert : effect.update, &key_, effect.key});
       }
-      if (!step_.empty()) target_.write_set(step_);
+      if (kind != Kind::Insert) sort_by_key(step, key_.columns.size());
+      schedule_.add_set(schedule_.keep(std::move(step)));
     };
-    write_step(Kind::Delete, &Effect::deletes_old_row);
-    write_step(Kind::Update, &Effect::update);
-    write_step(Kind::Insert, &Effect::insert);
-    write_step(Kind::Delete, &Effect::deletes_new_row);
+    add_step(Kind::Delete, &Effect::deletes_old_row);
+    add_step(Kind::Update, &Effect::update);
+    add_step(Kind::Insert, &Effect::insert);
+    add_step(Kind::Delete, &Effect::deletes_new_row);
   }
 
   // The map is made anew: clearing a large one after each of many short runs would take quadratic time.
   void forget_run() {
     decltype(by_key_)().swap(by_key_);
     effects_.clear();
-    arena_.clear();
+    identities_.clear();
   }
 
-  target::Target& target_;
+  Schedule& schedule_;
   const TableSchema& table_;
   const RowKey& key_;
-  Arena arena_;
+  Arena identities_;
   std::string identity_;
   boost::unordered_flat_map<std::string_view, size_t> by_key_;
   std::vector<Effect> effects_;
-  std::vector<RowWrite> step_;
 };
 
 }  // namespace
@@ -170,8 +182,8 @@ bool can_merge(const TableSchema& table, const RowKey& key) {
          std::ranges::all_of(key.columns, compares_as_we_do);
 }
 
-void write_net_effect(target::Target& target, std::span<const RowWrite> rows, const RowKey& key) {
-  Merger(target, *rows.front().table, key).write(rows);
+void add_net_effect(Schedule& schedule, std::span<const RowWrite> rows, const RowKey& key) {
+  Merger(schedule, *rows.front().table, key).add(rows);
 }
 
 }  // namespace trailkeep::apply

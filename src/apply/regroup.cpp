@@ -13,32 +13,21 @@ namespace {
 constexpr size_t kFewestRowsWorthASet = 16;
 
 // False if the rows, which are all of one table, have to be written one by one.
-bool write_as_sets(target::Target& target, std::span<const RowWrite> rows) {
+bool add_as_sets(Schedule& schedule, std::span<const RowWrite> rows) {
   if (rows.size() < kFewestRowsWorthASet) return false;
   if (std::ranges::all_of(rows, [](const RowWrite& row) { return row.kind == RowWrite::Kind::Insert; })) {
-    target.write_set(rows);
+    schedule.add_set(rows);
     return true;
   }
   // Each plan has a key of its own, so this also finds a second map onto the table.
   const RowKey* key = rows.front().key;
   const bool one_plan = std::ranges::all_of(rows, [&](const RowWrite& row) { return row.key == key; });
   if (!one_plan || !can_merge(*rows.front().table, *key)) return false;
-  write_net_effect(target, rows, *key);
+  add_net_effect(schedule, rows, *key);
   return true;
 }
 
-}  // namespace
-
-void write_regrouped(target::Target& target, std::span<const RowWrite> rows) {
-  if (rows.empty()) return;
-  if (std::ranges::any_of(rows, [](const RowWrite& row) { return row.table->interacts; }))
-    return target.write_in_order(rows);
-
-  if (std::ranges::all_of(rows, [&](const RowWrite& row) { return row.table == rows.front().table; })) {
-    if (!write_as_sets(target, rows)) target.write_in_order(rows);
-    return;
-  }
-
+void add_by_table(Schedule& schedule, std::span<const RowWrite> rows) {
   boost::unordered_flat_map<const TableSchema*, size_t> index_of_table;
   std::vector<std::vector<RowWrite>> by_table;
   for (const RowWrite& row : rows) {
@@ -47,11 +36,26 @@ void write_regrouped(target::Target& target, std::span<const RowWrite> rows) {
     by_table[slot->second].push_back(row);
   }
   std::vector<RowWrite> one_by_one;
-  for (const std::vector<RowWrite>& of_table : by_table) {
-    if (!write_as_sets(target, of_table))
-      one_by_one.insert(one_by_one.end(), of_table.begin(), of_table.end());
+  for (std::vector<RowWrite>& of_table : by_table) {
+    const std::span kept = schedule.keep(std::move(of_table));
+    if (!add_as_sets(schedule, kept)) one_by_one.insert(one_by_one.end(), kept.begin(), kept.end());
   }
-  if (!one_by_one.empty()) target.write_in_order(one_by_one);
+  schedule.add_in_order(schedule.keep(std::move(one_by_one)));
+}
+
+}  // namespace
+
+Schedule regroup(std::span<const RowWrite> rows) {
+  Schedule schedule;
+  const bool interact = std::ranges::any_of(rows, [](const RowWrite& row) { return row.table->interacts; });
+  const bool share_a_table =
+      std::ranges::all_of(rows, [&](const RowWrite& row) { return row.table == rows.front().table; });
+  if (!interact && !share_a_table) {
+    add_by_table(schedule, rows);
+  } else if (interact || !add_as_sets(schedule, rows)) {
+    schedule.add_in_order(rows);
+  }
+  return schedule;
 }
 
 }  // namespace trailkeep::apply

@@ -19,6 +19,7 @@ void Sender::wait() {
 }
 
 target::Target& Sender::drained() {
+  filling_->schedule = regroup(filling_->rows);
   wait();
   write(*filling_, extent_, {});
   wait();
@@ -38,14 +39,15 @@ void Sender::rollback() {
 }
 
 void Sender::hand_over(Commit commit, std::launch how) {
+  filling_->schedule = regroup(filling_->rows);
   wait();
   const Batch* full = filling_;
   const Extent extent = commit.before ? std::exchange(extent_, {}) : extent_;
   filling_ = &batches_[full == batches_.data() ? 1 : 0];
-  filling_->forget_rows();
-  filling_->arena.clear();
   auto task = [this, full, extent, commit = std::move(commit)] { write(*full, extent, commit); };
   in_flight_ = how == std::launch::async ? start_task_(std::move(task)) : std::async(how, std::move(task));
+  filling_->forget_rows();
+  filling_->arena.clear();
 }
 
 void Sender::write(const Batch& batch, const Extent& extent, const Commit& commit) noexcept {
@@ -64,7 +66,7 @@ void Sender::write_or_fail(const Batch& batch, const Extent& extent, const Commi
     in_transaction_ = true;
     if (batch.rows.empty() && !commit.before) return;
     target_.write_together([&] {
-      write_regrouped(target_, batch.rows);
+      batch.schedule.write_to(target_);
       if (commit.before) commit.before();
     });
     if (!commit.before) return;

@@ -5,6 +5,7 @@
 #include <future>
 #include <vector>
 
+#include "schedule.h"
 #include "trailkeep/apply/services.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/target/target.h"
@@ -90,11 +91,13 @@ class Sender {
     void forget_rows() {
       rows.clear();
       origins.clear();
+      schedule = {};
     }
 
     Arena arena;
     std::vector<RowWrite> rows;
     std::vector<Origin> origins;
+    Schedule schedule;  // of the rows, once they are all there
   };
 
   void hand_over(Commit commit, std::launch how);

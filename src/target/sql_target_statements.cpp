@@ -24,21 +24,6 @@ Value as_column_gives(const ColumnType& type, Value value) {
   return Value::date_time(time);
 }
 
-// So that neighbours in the key's index, and mostly in the table, are visited together.
-std::vector<RowWrite> in_key_order(std::span<const RowWrite> rows) {
-  std::vector<std::pair<int64_t, const RowWrite*>> order;
-  order.reserve(rows.size());
-  for (const RowWrite& row : rows) {
-    const Value& key = row.key_values[0];
-    order.emplace_back(key.kind() == Value::Kind::Decimal ? key.as_decimal().coefficient : 0, &row);
-  }
-  std::sort(order.begin(), order.end());
-  std::vector<RowWrite> sorted;
-  sorted.reserve(rows.size());
-  for (const auto& [key, row] : order) sorted.push_back(*row);
-  return sorted;
-}
-
 }  // namespace
 
 void SqlTarget::open(Statement& statement, soci::details::statement_type type) {
@@ -159,8 +144,7 @@ void SqlTarget::write_in_order(std::span<const RowWrite> rows) {
 
 void SqlTarget::write_set(std::span<const RowWrite> rows) {
   if (rows.empty()) return;
-  const bool sortable = finds_row(rows[0].kind) && rows[0].key_values[0].kind() == Value::Kind::Decimal;
-  write_together([&] { sortable ? write_unordered(in_key_order(rows)) : write_unordered(rows); });
+  write_together([&] { write_unordered(rows); });
 }
 
 void SqlTarget::find_rows(const TableSchema& table, const ColumnList& key, std::span<const Value> key_values,

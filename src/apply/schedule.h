@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "trailkeep/target/target.h"
+
+namespace trailkeep::apply {
+
+// The calls that write one batch. It is worked out while the target is still busy with the batch before. Rows
+// that it does not keep, and their values, must outlive it.
+class Schedule {
+ public:
+  // As Target::write_in_order() and write_set().
+  void add_in_order(std::span<const RowWrite> rows) { add(&target::Target::write_in_order, rows); }
+  void add_set(std::span<const RowWrite> rows) { add(&target::Target::write_set, rows); }
+
+  std::span<const RowWrite> keep(std::vector<RowWrite> rows) { return kept_.emplace_back(std::move(rows)); }
+  Arena& arena() { return arena_; }
+
+  void write_to(target::Target& target) const {
+    for (const auto& [write, rows] : calls_) (target.*write)(rows);
+  }
+
+ private:
+  using Write = void (target::Target::*)(std::span<const RowWrite>);
+
+  void add(Write write, std::span<const RowWrite> rows) {
+    if (!rows.empty()) calls_.emplace_back(write, rows);
+  }
+
+  std::vector<std::pair<Write, std::span<const RowWrite>>> calls_;
+  std::vector<std::vector<RowWrite>> kept_;
+  Arena arena_;
+};
+
+}  // namespace trailkeep::apply
