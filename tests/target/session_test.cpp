@@ -55,6 +55,14 @@ TEST_P(EveryTarget, DescribesColumnsAndKeys) {
   EXPECT_THAT(db_.rows("SELECT twice FROM t"), ElementsAre("8"));
 }
 
+TEST_P(EveryTarget, FindsATableWhereverItsCapitalsAre) {
+  for (const std::string name : {"ab_1c", "AB_2C", "Ab_3c", "aB_4c", "ab_5C", "aB_6C"}) {
+    db_.exec(fmt::format("CREATE TABLE \"{}\" (a int)", name));
+    EXPECT_EQ(described(fmt::format("Ab_{}C", name[3])).name.name, name);
+  }
+  EXPECT_EQ(target_->describe({"", "ab_1" + std::string(80, 'c')}), nullptr);
+}
+
 TEST_P(EveryTarget, FindsATableInAnotherCaseButNotByAPattern) {
   db_.exec("CREATE TABLE \"Été_1\" (a int CHECK (a > 0))");
   EXPECT_EQ(described("éTÉ_1").name, target_->qualify({"", "Été_1"}));

@@ -103,6 +103,15 @@ const std::string kTables =
     "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
     "WHERE relkind IN ('r', 'p', 'v', 'f')";
 
+// A spelling is the small one, or has its first capital at some letter. Each letter gives a narrow range of the
+// index, where one range from the large spelling to the small would hold most tables.
+const std::string kLookalikes = R"(
+  SELECT alike.* FROM (SELECT ?::text, ?::text) spelt (small, large), generate_series(1, length(small) + 1) i,
+  LATERAL ()" + kTables + R"( AND lower(relname) = small
+    AND relname BETWEEN (left(small, i - 1) || substr(large, i))::name
+      AND (left(small, i - 1) || substr(large, i, 1) || substr(small, i + 1))::name OFFSET 0) alike
+  WHERE i > length(small) OR substr(small, i, 1) <> substr(large, i, 1))";
+
 std::vector<TableName> names_in(const std::vector<std::array<std::string, 2>>& rows) {
   std::vector<TableName> names;
   names.reserve(rows.size());
@@ -144,10 +153,7 @@ std::vector<TableName> PostgresTarget::list_tables(const TableName* name) {
 // The server's idea of case beyond ASCII depends on its locale.
 std::vector<TableName> PostgresTarget::list_lookalikes(const TableName& name) {
   if (!is_ascii(name.name)) return list_tables(nullptr);
-  const std::string lower = to_lower(name.name);
-  return names_in(
-      catalog<2>(kTables + " AND relname BETWEEN ?::name AND ?::name AND lower(relname) = ?::text",
-                 {to_upper(name.name), lower, lower}));
+  return names_in(catalog<2>(kLookalikes, {to_lower(name.name), to_upper(name.name)}));
 }
 
 std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {
