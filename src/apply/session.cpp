@@ -55,7 +55,8 @@ void Session::resume() {
   if (checkpoint_.revision != parts_.progress.revision()) {
     fail(ExitCode::Temporary, "the checkpoint was changed from outside, and is to be read again");
   }
-  const Position committed = checkpoint_.cursor.value_or(trail::Cursor()).position;
+  Position committed = checkpoint_.cursor.value_or(trail::Cursor()).position;
+  if (fall_ && checkpoint_.revision <= fall_->revision) committed = std::min(committed, fall_->to);
   parts_.reader.seek(checkpoint_.cursor);
   transaction_ = nullptr;
   first_unsent_exception_ = checkpoint_.next_exception_id;
@@ -151,6 +152,8 @@ void Session::apply_transaction() {
   const trail::Transaction& transaction = *transaction_;
   const bool is_first = sender_.uncommitted().transactions == 0;
   sender_.start_transaction();
+  if (checkpoint_.cursor && transaction.begin < checkpoint_.cursor->position)
+    fall_ = {checkpoint_.revision, transaction.begin};
   const auto tried = retrials_.empty() ? retrials_.end() : retrials_.find(key_of(transaction));
   Retrial retrial = tried == retrials_.end() ? Retrial() : tried->second;
   try {

@@ -68,6 +68,12 @@ class Session {
   const trail::Transaction* transaction_ = nullptr;  // read, and not applied yet
   Verdict verdict_ = Verdict::New;
   std::map<TransactionKey, Retrial> retrials_;
+  // A replaced file is read from its start, and so from below the checkpoint of this revision.
+  struct Fall {
+    uint64_t revision;
+    Position to;
+  };
+  std::optional<Fall> fall_;
   Position ddl_logged_until_;
 
   Sender sender_;  // its thread uses the members above

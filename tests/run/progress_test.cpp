@@ -86,6 +86,21 @@ TEST_P(Resuming, OfAReplacedFileOnlyTheNewTransactionsAreApplied) {
   EXPECT_EQ(ids(), (Lines{"1", "2", "3", "4", "5"}));
 }
 
+TEST_P(Resuming, ATransactionIsDiscardedBelowTheCheckpointOfAReplacedFile) {
+  site.db.exec("create table replica (id int primary key)");
+  site.yaml("maps:\n  - {source: SHOP.T, target: replica, reperror: {default: transdiscard}}\n");
+  site.writer({.created = at("2026-01-01")});
+  for (const int id : {1, 2, 3}) commit_row(id);
+  ASSERT_THAT(site.run(), succeeds());
+  site.close_trail();
+  fs::remove(site.trail_file(0));
+  site.writer({.created = at("2026-01-02")});
+  site.commit(4, {insert(t, {4}), insert(t, {1})});
+  commit_row(5);
+  ASSERT_THAT(site.run(), succeeds({"replaced"}));
+  EXPECT_EQ(site.rows("select id from replica order by id"), (Lines{"1", "2", "3", "5"}));
+}
+
 TEST_P(Resuming, AReplacedFilesRowWithNoCsnStopsEveryRun) {
   for (const char* created : {"2026-01-01", "2026-01-02"}) {
     site.close_trail();
