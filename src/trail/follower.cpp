@@ -110,6 +110,9 @@ Follower::Resumed Follower::walk_to(const Cursor& cursor) {
     return Resumed::AtStartOfReplacedFile;
   }
   if (const uint64_t size = file_->size(); size < rba) {
+    // Another may have been copied over it since its header was read.
+    const std::unique_ptr<TrailFile> again = open(facts.seqno);
+    if (!again || again->facts()->header.identity != facts.header.identity) return Resumed::Waiting;
     if (!cursor.file_identity.empty() && pass_unsynced_tail(size)) return Resumed::AtCursor;
     facts.fail_at(rba,
                   cursor.file_identity.empty()
