@@ -7,6 +7,7 @@
 
 #include "log_reader.h"
 #include "snapshot.h"
+#include "trail_end.h"
 #include "trailkeep/base/lock_file.h"
 #include "trailkeep/base/log.h"
 
@@ -87,34 +88,63 @@ class Extract {
 
  private:
   void open_slot() {
-    std::optional<Source::Slot> slot = log_.await_free_slot();
-    const std::string timeline = source_.timeline();
-    if (journal_.state.lsn == 0) {
-      journal_.state.timeline = timeline;
-      if (!slot) source_.create();
-      const Moment start{source_.slot().value().confirmed, source_.clock().moment.time};
-      if (journal_.state.tables.empty()) journal_.vouch_for(start);
-      journal_.note_read_up_to(start.lsn);
-      journal_.open_gap_in_all("the slot was removed");
-      return log::info("created slot and publication {}", source_.name);
+    const std::optional<Source::Slot> slot = log_.await_free_slot();
+    if (journal_.state.lsn == 0) return begin_anew(slot.has_value());
+    if (const Lsn flushed = source_.flushed(); flushed < journal_.state.lsn) {
+      note_restore(slot ? slot->confirmed : flushed);
+      refuse_shorter_log(flushed, journal_.state.lsn);
     }
+    require_whole(slot);
+    surveyor_.require_whole_publication();
+    // The server may now lack commits that the trail has, and have others in their place.
+    const std::string timeline = source_.timeline();
+    if (timeline != journal_.state.timeline || !log_.agrees_with_trail(slot->confirmed))
+      note_restore(slot->confirmed);
+    journal_.state.timeline = timeline;
+    log::info("reading slot {} from {}", source_.name, lsn_text(journal_.state.lsn));
+  }
+
+  void begin_anew(bool has_slot) {
+    const Lsn highest_csn = read_trail_end(group_.trail, UINT64_MAX, feed_).highest_csn;
+    if (const Lsn flushed = source_.flushed(); flushed < highest_csn)
+      refuse_shorter_log(flushed, highest_csn);
+    journal_.state.timeline = source_.timeline();
+    if (!has_slot) source_.create();
+    const Moment start{source_.slot().value().confirmed, source_.clock().moment.time};
+    if (journal_.state.tables.empty()) journal_.vouch_for(start);
+    journal_.note_read_up_to(start.lsn);
+    journal_.open_gap_in_all("the slot was removed");
+    log::info("created slot and publication {}", source_.name);
+  }
+
+  void require_whole(const std::optional<Source::Slot>& slot) {
     const char* fault = !slot                                  ? "is gone"
                         : slot->is_lost                        ? "has lost its log to max_slot_wal_keep_size"
                         : slot->confirmed > journal_.state.lsn ? "has been read past the trail's end"
-                        : source_.flushed() < journal_.state.lsn ? "is in a source that has gone back in time"
-                                                                 : nullptr;
-    if (fault == nullptr) {
-      // The new server may lack commits that the trail has, and have others in their place.
-      if (timeline != journal_.state.timeline)
-        journal_.open_gap_in_all("the source failed over or was restored");
-      journal_.state.timeline = timeline;
-      return log::info("reading slot {} from {}", source_.name, lsn_text(journal_.state.lsn));
-    }
+                                                               : nullptr;
+    if (fault == nullptr) return;
     journal_.open_gap_in_all("the slot was lost");
     fail(ExitCode::Data,
          "slot {} {}, so changes after {} may be missing\n"
          "  start anew, with new snapshots:  trailkeep extract {} --remove",
          source_.name, fault, lsn_text(journal_.state.lsn), group_.arguments);
+  }
+
+  // A CSN after `shared` may mean two things, so the gaps begin there.
+  void note_restore(Lsn shared) {
+    journal_.state.sound.lsn = std::min(journal_.state.sound.lsn, shared);
+    journal_.open_gap_in_all("the source failed over or was restored");
+  }
+
+  // History is asked by CSN, so those of one trail must never fall.
+  [[noreturn]] void refuse_shorter_log(Lsn flushed, Lsn read) const {
+    fail(ExitCode::Data,
+         "the source has gone back in time: its log ends at {0}, and the trail has read up to {1}\n"
+         "  move the log past there as a superuser, and start again; new snapshots follow:\n"
+         "    DO $$ BEGIN WHILE pg_current_wal_lsn() < '{1}' LOOP "
+         "PERFORM pg_logical_emit_message(false, 'trailkeep', ''), pg_switch_wal(); END LOOP; END $$\n"
+         "  or start anew, with another trail and other history tables:  trailkeep extract {2} --remove",
+         lsn_text(flushed), lsn_text(read), group_.arguments);
   }
 
   void settle_tables() {

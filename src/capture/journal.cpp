@@ -29,6 +29,11 @@ std::string trail_name_of(const TableName& name) {
   return spelled(name.schema) + "." + spelled(name.name);
 }
 
+std::optional<TableId> table_of_snapshot(std::string_view transaction_id) {
+  if (!transaction_id.starts_with(kSnapshotId)) return std::nullopt;
+  return static_cast<TableId>(std::stoul(std::string(transaction_id.substr(kSnapshotId.size()))));
+}
+
 Journal::Journal(const params::GroupSpec& group, State known, trail::Feed& feed)
     : state(std::move(known)), group_(group), feed_(feed), saved_(state) {
   has_files_ = !trail::list_trail(real_files(), group.trail).empty();
@@ -70,8 +75,7 @@ void Journal::recover() {
 void Journal::recover_mark(const trail::Transaction& transaction, const trail::Change& mark) {
   const std::vector<std::string> parts = trail::name_parts(*mark.table);
   const TableName name{parts.at(0), parts.at(1)};
-  if (mark.kind == trail::Change::Kind::Load)
-    return take_up(static_cast<TableId>(std::stoul(transaction.id.substr(kSnapshotId.size()))), name);
+  if (const std::optional<TableId> id = table_of_snapshot(transaction.id)) return take_up(*id, name);
   for (const auto& [id, known] : state.tables) {
     if (known == name) state.gaps[id] = transaction.id.substr(transaction.id.find(": ") + 2);
   }

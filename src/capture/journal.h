@@ -22,6 +22,9 @@ struct CapturedTable {
 // SCHEMA.TABLE, in quotes where a part would be misread.
 std::string trail_name_of(const TableName& name);
 
+// Nothing if the id is not a snapshot's.
+std::optional<TableId> table_of_snapshot(std::string_view transaction_id);
+
 // The trail and the state file, kept in step.
 //
 // A start reads the trail behind the state's position and takes up each whole transaction there. So nothing

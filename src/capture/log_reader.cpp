@@ -1,6 +1,7 @@
 #include "log_reader.h"
 
 #include "decoder.h"
+#include "trail_end.h"
 
 namespace trailkeep::capture {
 namespace {
@@ -60,11 +61,49 @@ std::optional<Source::Slot> LogReader::await_free_slot() {
   }
 }
 
+void LogReader::peek(Connection& reading, Lsn end, const std::function<void(std::string_view)>& take) {
+  const auto protect_source = [this] { surveyor_.protect_source(); };
+  reading.query(fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "
+                            "'proto_version', '1', "
+                            "'publication_names', '{0}')) TO STDOUT (FORMAT binary)",
+                            source_.name, lsn_text(end)),
+                protect_source);
+  uint64_t messages = 0;
+  while (const auto message = reading.receive(200ms)) {
+    const std::string_view change = message->empty() ? "" : only_field(*message);
+    if (!change.empty()) take(change);
+    if (change.empty() || ++messages % kMessagesPerLook == 0) protect_source();
+  }
+}
+
+bool LogReader::agrees_with_trail(Lsn confirmed) {
+  const State& state = journal_.state;
+  if (confirmed >= state.lsn) return true;
+  const TrailEnd end = read_trail_end(group_.trail, confirmed, feed_);
+  bool has_last_commit = !end.last_commit || end.last_commit->csn <= confirmed;
+  bool has_other_changes = false;
+  Commit commit;
+  Connection reading(group_, Connection::Kind::Plain, feed_);
+  peek(reading, state.lsn, [&](std::string_view message) {
+    Wire wire(message);
+    const char kind = wire.byte();
+    if (kind == 'B') {
+      commit.csn = csn_of_commit(wire.number<Lsn>());
+      commit.time = wire.time();
+      commit.transaction_id = std::to_string(wire.number<uint32_t>());
+      has_last_commit |= commit == end.last_commit;
+    } else if ((kind == 'I' || kind == 'U' || kind == 'D') && commit.csn <= state.lsn) {
+      const auto id = wire.number<TableId>();
+      has_other_changes |= state.tables.contains(id) && !state.gaps.contains(id) && end.lacks(id, commit.csn);
+    }
+  });
+  return has_last_commit && !has_other_changes;
+}
+
 void LogReader::catch_up(Lsn lsn) {
   if (journal_.state.lsn >= lsn) return;
   Connection reading(group_, Connection::Kind::Plain, feed_);
   feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
-  const auto protect_source = [this] { surveyor_.protect_source(); };
   while (journal_.state.lsn < lsn) {
     // Each query reads an open transaction again from its start, so the steps must grow with it.
     const Lsn from = journal_.state.lsn;
@@ -72,22 +111,11 @@ void LogReader::catch_up(Lsn lsn) {
         from - std::min(from, await_free_slot().value_or(Source::Slot{.restart = from}).restart);
     const Lsn end = std::min(lsn, from + std::max(kBytesPerQuery, read_again));
     Decoder decoder(group_, source_.sql, journal_, surveyor_, end);
-    reading.query(
-        fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "
-                    "'proto_version', '1', "
-                    "'publication_names', '{0}')) TO STDOUT (FORMAT binary)",
-                    source_.name, lsn_text(end)),
-        protect_source);
-    uint64_t messages = 0;
-    while (const auto message = reading.receive(200ms)) {
-      const std::string_view change = message->empty() ? "" : only_field(*message);
-      if (!change.empty()) decoder.take(change);
-      if (change.empty() || ++messages % kMessagesPerLook == 0) protect_source();
-    }
+    peek(reading, end, [&](std::string_view message) { decoder.take(message); });
     journal_.note_read_up_to(end);
     journal_.make_durable();
     reading.query(fmt::format("SELECT pg_replication_slot_advance('{}', '{}')", source_.name, lsn_text(end)),
-                  protect_source);
+                  [this] { surveyor_.protect_source(); });
   }
 }
 

@@ -17,10 +17,16 @@ class LogReader {
   // By a stream, until it falls far behind or a survey, of which there is one every few seconds, finds work.
   void follow();
 
+  // Whether the log between the slot's place and the journal's is the one that the trail was written from. A
+  // source that is put back from a disk image keeps its timeline and its slot, and fills that stretch anew.
+  bool agrees_with_trail(Lsn confirmed);
+
   // The server takes a moment to notice that the slot's last reader has gone.
   std::optional<Source::Slot> await_free_slot();
 
  private:
+  // Gives each message from the slot's place up to about `end`, and leaves the slot where it is.
+  void peek(Connection& reading, Lsn end, const std::function<void(std::string_view)>& take);
   bool has_fallen_behind();
 
   const params::GroupSpec& group_;

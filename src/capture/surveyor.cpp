@@ -94,16 +94,20 @@ Surveyor::Chores Surveyor::chores_for(const Source::Tables& tables) const {
   return chores;
 }
 
+void Surveyor::require_whole_publication() {
+  try {
+    source_.require_whole_publication();
+  } catch (const Error& error) {
+    if (error.code() != ExitCode::Temporary) journal_.open_gap_in_all("the publication was altered");
+    throw;
+  }
+}
+
 Surveyor::Chores Surveyor::survey() {
   const Source::Clock earlier = std::exchange(latest_, source_.clock());
   Chores chores;
   if (!was_all_well_ || latest_.written != earlier.written || !journal_.state.gaps.empty()) {
-    try {
-      source_.require_whole_publication();
-    } catch (const Error& error) {
-      if (error.code() != ExitCode::Temporary) journal_.open_gap_in_all("the publication was altered");
-      throw;
-    }
+    require_whole_publication();
     const Source::Tables tables = read_tables();
     open_gaps(tables);
     chores = chores_for(tables);

@@ -24,6 +24,8 @@ class Surveyor {
 
   // Between transactions.
   Chores survey();
+  // Opens a gap in all tables, and throws, if the publication is gone or leaves changes out.
+  void require_whole_publication();
   // Before a table's changes under a new description are written. The server sends one after any DDL.
   void check(TableId id, Lsn csn, uint32_t transaction);
   // Opens a gap unless the table's shape, as last seen or as it is now, explains what the log shows. What

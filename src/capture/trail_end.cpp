@@ -1,0 +1,53 @@
+#include "trail_end.h"
+
+#include "journal.h"
+#include "trailkeep/trail/browser.h"
+#include "trailkeep/trail/listing.h"
+
+namespace trailkeep::capture {
+namespace {
+
+void note_transaction(TrailEnd& end, const trail::Browser::Item& last) {
+  const Lsn csn = parse_lsn(std::string(last.csn));
+  end.highest_csn = csn;
+  end.no_change_after = std::min(end.no_change_after, csn);
+  if (const std::optional<TableId> table = table_of_snapshot(last.transaction_id)) {
+    end.snapshots[*table] = csn;
+  } else if (!last.change->is_mark()) {
+    end.last_commit = {csn, std::string(last.transaction_id), last.change->record.commit_time};
+    end.no_change_after = csn;
+  }
+}
+
+TrailEnd read_end_from(const std::string& trail, uint32_t seqno, const trail::Feed& feed) try {
+  TrailEnd end{.no_change_after = seqno == 0 ? 0 : UINT64_MAX};
+  trail::Browser browser(real_files(), {.trails = {trail}, .first_seqno = seqno, .follow = true});
+  while (const trail::Browser::Item* item = browser.next()) {
+    feed.check_stop();
+    if (item->change != nullptr && item->ends_transaction && !item->csn.empty()) note_transaction(end, *item);
+  }
+  return end;
+} catch (const Error& error) {
+  if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) throw;
+  return {};
+}
+
+}  // namespace
+
+bool TrailEnd::lacks(TableId id, Lsn csn) const {
+  const auto snapshot = snapshots.find(id);
+  return csn > no_change_after && (snapshot == snapshots.end() || csn > snapshot->second);
+}
+
+TrailEnd read_trail_end(const std::string& trail, Lsn enough, const trail::Feed& feed) {
+  const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), trail);
+  if (files.empty()) return {};
+  // A transaction may span many files, and only its first record has its CSN.
+  for (size_t count = 1;; count = std::min(2 * count, files.size())) {
+    TrailEnd end = read_end_from(trail, files[files.size() - count].seqno, feed);
+    const bool reaches_back = end.highest_csn > 0 && end.no_change_after <= enough;
+    if (end.last_commit || reaches_back || count == files.size()) return end;
+  }
+}
+
+}  // namespace trailkeep::capture

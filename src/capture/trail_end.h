@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+
+#include "lsn.h"
+#include "shape.h"
+#include "trailkeep/trail/feed.h"
+
+namespace trailkeep::capture {
+
+// One of the source's transactions. After a restore, another may have the same place and number.
+struct Commit {
+  Lsn csn = 0;
+  std::string transaction_id;
+  Instant time;
+
+  bool operator==(const Commit&) const = default;
+};
+
+// The last whole transactions of an extract's trail, to compare with what the source's log has now.
+struct TrailEnd {
+  // Whether the trail would have a change to the table at this CSN, and does not.
+  bool lacks(TableId id, Lsn csn) const;
+
+  Lsn highest_csn = 0;
+  std::optional<Commit> last_commit;
+  Lsn no_change_after = UINT64_MAX;  // only snapshots and gaps follow
+  std::map<TableId, Lsn> snapshots;
+};
+
+// Reads back as far as the last commit, or else as far as a CSN of at most `enough`. What is damaged or
+// purged is left out.
+TrailEnd read_trail_end(const std::string& trail, Lsn enough, const trail::Feed& feed);
+
+}  // namespace trailkeep::capture
