@@ -32,8 +32,13 @@ constexpr const char* kTablesSql = R"(
     WHEN NOT {cents} AND EXISTS (SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
         WHERE attrelid = c.oid AND 'money'::regtype IN (t.oid, typelem, typbasetype))
       THEN 'has a money column, whose point would move, since lc_monetary does not give it two decimals; make it numeric'
+    WHEN NOT pg_has_role(relowner, 'USAGE') AND (SELECT rolsuper FROM pg_roles WHERE oid = relowner)
+      THEN format('can be published only by its owner, a superuser; give it another, as by: ALTER TABLE %s OWNER TO %I',
+        c.oid::regclass, current_user)
     WHEN NOT pg_has_role(relowner, 'USAGE')
       THEN format('can be published only by its owner; run: GRANT %s TO %I', relowner::regrole, current_user)
+    WHEN published.oid IS NULL AND NOT has_schema_privilege(n.oid, 'USAGE')
+      THEN format('is in a schema that the user may not use; run: GRANT USAGE ON SCHEMA %I TO %I', nspname, current_user)
     WHEN published.oid IS NULL AND row_security_active(c.oid)
       THEN format('has row security, which would hide rows from its snapshot; run: ALTER ROLE %I BYPASSRLS', current_user)
     WHEN relkind = 'p' THEN (

@@ -33,14 +33,15 @@ void refuse_url_with_password(const std::string& command) {
   }
 }
 
-// The shell gets the command through its environment, which no process list shows.
+// The shell gets the command through its environment, which no process list shows. A part that fails must
+// fail the whole, or a dump that broke off would pass for a load.
 void export_with(const params::GroupSpec& group, const std::string& command) {
   refuse_url_with_password(command);
   capture::export_snapshot(group, [&](const std::string& snapshot, const std::string& csn) {
     setenv("TRAILKEEP_SNAPSHOT", snapshot.c_str(), 1);
     setenv("TRAILKEEP_CSN", csn.c_str(), 1);
     setenv("TRAILKEEP_EXPORT", command.c_str(), 1);
-    if (std::system(R"(eval "unset TRAILKEEP_EXPORT; $TRAILKEEP_EXPORT")") != 0)
+    if (std::system(R"(exec bash -e -o pipefail -c 'eval "unset TRAILKEEP_EXPORT; $TRAILKEEP_EXPORT"')") != 0)
       fail(ExitCode::Config, "the export's command failed");
     fmt::print(stderr,
                "The export holds all up to CSN {0}. Load it, and then for the group that applies the trail:\n"

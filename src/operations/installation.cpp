@@ -19,12 +19,12 @@ namespace {
 bool is_prm_file(const std::string& path) { return to_lower(path).ends_with(".prm"); }
 
 // YAML files first.
-std::vector<std::string> config_files() {
+std::vector<std::string> config_files(const std::string& folder) {
   std::vector<std::string> paths;
-  for (const std::string& name : real_files().list(config_dir()).value_or(std::vector<std::string>())) {
+  for (const std::string& name : real_files().list(folder).value_or(std::vector<std::string>())) {
     const std::string lower = to_lower(name);
     if (!name.starts_with('.') && (lower.ends_with(".yaml") || lower.ends_with(".yml") || is_prm_file(name)))
-      paths.push_back(join_path(config_dir(), name));
+      paths.push_back(join_path(folder, name));
   }
   std::ranges::sort(paths, {}, [](const std::string& path) { return std::pair(is_prm_file(path), path); });
   return paths;
@@ -65,10 +65,10 @@ std::string config_dir() {
   return folder != nullptr && *folder != '\0' ? folder : std::string(params::kSystemConfigDir);
 }
 
-std::vector<ConfiguredGroup> configured_groups() {
+std::vector<ConfiguredGroup> configured_groups(const std::string& folder) {
   std::vector<ConfiguredGroup> groups;
   NotedFiles by_yaml;
-  for (const std::string& path : config_files()) {
+  for (const std::string& path : config_files(folder)) {
     if (is_prm_file(path) && by_yaml.has_read(path)) continue;
     try {
       groups.push_back({path, params::load_group(is_prm_file(path) ? real_files() : by_yaml, path)});

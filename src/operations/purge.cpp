@@ -10,6 +10,7 @@
 #include "trailkeep/apply/services.h"
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
 #include "trailkeep/operations/installation.h"
 #include "trailkeep/params/load.h"
 
@@ -19,6 +20,23 @@ namespace {
 std::filesystem::path real_path_of(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
+}
+
+bool reads_a_trail(const params::GroupSpec& group) {
+  using Role = params::GroupSpec::Role;
+  return group.role != Role::Extract && group.role != Role::Collector;
+}
+
+// That folder may hold other programs' files too, so one that does not load counts only if it has run.
+std::vector<ConfiguredGroup> groups_beside(const params::GroupSpec& group) {
+  std::vector<ConfiguredGroup> groups =
+      configured_groups(std::filesystem::absolute(group.file).parent_path());
+  std::erase_if(groups, [&](const ConfiguredGroup& other) {
+    if (other.group) return other.group->trail.empty();
+    const std::string name = to_lower(std::filesystem::path(other.file).stem().string());
+    return !disk_facts_of(apply::checkpoint_path(group.state_dir, name));
+  });
+  return groups;
 }
 
 std::vector<params::GroupSpec> readers_of_trail(const params::GroupSpec& group) {
@@ -33,12 +51,13 @@ std::vector<params::GroupSpec> readers_of_trail(const params::GroupSpec& group) 
       fail(ExitCode::Config, "{} reads the trail {}, not {}", file, other.trail, group.trail);
     if (seen.insert(real_path_of(file)).second) readers.push_back(std::move(other));
   }
-  for (ConfiguredGroup& other : configured_groups()) {
+  std::vector<ConfiguredGroup> others = configured_groups();
+  std::ranges::move(groups_beside(group), std::back_inserter(others));
+  for (ConfiguredGroup& other : others) {
     if (!other.group)
       fail(ExitCode::Config, "nothing is purged, since another group may need the trail: {}", other.problem);
-    using Role = params::GroupSpec::Role;
-    if (other.group->role == Role::Extract || other.group->role == Role::Collector) continue;
-    if (shares_trail(*other.group) && seen.insert(real_path_of(other.file)).second)
+    if (reads_a_trail(*other.group) && shares_trail(*other.group) &&
+        seen.insert(real_path_of(other.file)).second)
       readers.push_back(std::move(*other.group));
   }
   return readers;
@@ -71,7 +90,10 @@ PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
     first_needed = needed;
     why_needed = fmt::format("group {} {}", name, why);
   };
-  for (const params::GroupSpec& reader : readers_of_trail(group)) {
+  const std::vector<params::GroupSpec> readers = readers_of_trail(group);
+  if (std::ranges::none_of(readers, reads_a_trail))
+    count_in(group.name, 0, "only writes the trail, and no reader is known; name one with --with");
+  for (const params::GroupSpec& reader : readers) {
     const LatestCheckpoint latest = latest_checkpoint_of(reader);
     const std::string doubt = doubt_about(latest, files, if_down);
     if (doubt.empty() && !latest.target_problem.empty()) {

@@ -50,6 +50,46 @@ TEST_F(Capture, RowSecurityHoldsUpOnlyATableThatNeedsItsSnapshot) {
   expect_equal("t");
 }
 
+TEST_F(Capture, CheckNamesAClosedSchemaAndAsksForNoSuperuser) {
+  source.exec(
+      fmt::format("CREATE ROLE modest LOGIN REPLICATION; GRANT CREATE ON DATABASE {} TO modest; "
+                  "CREATE SCHEMA s; CREATE TABLE s.t (id int PRIMARY KEY)",
+                  source.name()));
+  site.folder.write("e.yaml", fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\ntables: s.*\n",
+                                          source.url_for("modest")));
+  for (const char* remedy : {"ALTER TABLE s.t OWNER TO modest", "GRANT USAGE ON SCHEMA s TO modest"}) {
+    EXPECT_THAT(call({"check"}), exits(78, {remedy}));
+    source.exec(remedy);
+  }
+  EXPECT_THAT(extract(), succeeds({"snapshot of s.t"}));
+}
+
+TEST_F(Capture, AnExportFailsIfAnyPartOfItsCommandDoes) {
+  configure("tables: [public.*]\nsnapshot: false\n");
+  ASSERT_THAT(extract(), succeeds());
+  for (const char* command : {"false | cat", "false; true"})
+    EXPECT_THAT(call({"extract", "--export", command}), exits(78, {"command failed"})) << command;
+  EXPECT_THAT(call({"extract", "--export", "echo 'a  b' | cat"}), succeeds({"a  b"}));
+}
+
+TEST_F(Capture, APurgeMindsTheGroupsBesideItsFile) {
+  source.exec(kIds);
+  for (const char* id : {"1", "2"}) {
+    source.exec(fmt::format("INSERT INTO t VALUES ({})", id));
+    ASSERT_THAT(extract(), succeeds());
+  }
+  const auto purge = [&] { return call({"purge", "--keep", "0 seconds"}); };
+  EXPECT_THAT(purge(), succeeds({"no reader is known"}));
+  site.folder.write("compose.yaml", "services: {}\n");
+  const std::string reader = site.folder.write(
+      "r.yaml", "group: r\ntrail: dirdat/tr\ntarget: sqlite:r.db\nmaps: {source: public.t, history: h}\n");
+  EXPECT_THAT(purge(), succeeds({"group r has no checkpoint"}));
+  ASSERT_THAT(run_trailkeep({"run", reader, "--once"}), succeeds());
+  EXPECT_THAT(purge(), exits(64, {"To be removed: 1 file"}));
+  site.folder.write("r.yaml", "gruop: r\n");
+  EXPECT_THAT(purge(), exits(78, {"nothing is purged"}));
+}
+
 TEST_F(Capture, GroupsWithLikeNamesHaveSlotsOfTheirOwn) {
   source.exec(kIds);
   std::vector<std::string> files;

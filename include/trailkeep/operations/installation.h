@@ -17,8 +17,8 @@ struct ConfiguredGroup {
   std::string problem;  // why there is no group
 };
 
-// Those of the configuration folder, by file name. A .prm file gives way to a YAML file that names it.
-std::vector<ConfiguredGroup> configured_groups();
+// Those of a folder, by file name. A .prm file gives way to a YAML file that names it.
+std::vector<ConfiguredGroup> configured_groups(const std::string& folder = config_dir());
 
 // `name` if it is a path, or else the file in the configuration folder that has this name or holds this
 // group.
