@@ -25,7 +25,11 @@ constexpr const char* kShapesSql = R"(
       CASE WHEN NOT attisdropped THEN concat(CASE atttypid WHEN 'varchar'::regtype::oid THEN 'text'::regtype::oid ELSE atttypid END, ':', CASE WHEN atttypid >= 16384 THEN (
         SELECT E'\n' || string_agg(enumlabel || E'\n', '' ORDER BY e.oid)
         FROM pg_type t JOIN pg_enum e ON enumtypid IN (t.oid, typelem, typbasetype)
-        WHERE t.oid = atttypid) END) END,
+        WHERE t.oid = a.atttypid) END, CASE WHEN atttypid >= 16384 THEN (
+        SELECT '(' || string_agg(field.attnum::text, ',' ORDER BY field.attnum) || ')'
+        FROM pg_type t JOIN pg_type composite ON composite.oid IN (t.oid, t.typelem, t.typbasetype)
+        JOIN pg_attribute field ON field.attrelid = composite.typrelid AND field.attnum > 0 AND NOT field.attisdropped
+        WHERE t.oid = a.atttypid) END) END,
       atthasmissing OR (root, attname) IN (
         SELECT root, attname FROM tree JOIN pg_attribute ON attrelid = relid WHERE atthasmissing AND link <> '')
     FROM tree JOIN pg_attribute a ON attrelid = relid

@@ -13,8 +13,9 @@ using TableId = uint32_t;
 struct Shape {
   struct Column {
     int number = 0;
-    std::string version;    // changes with any ALTER of the column
-    std::string type;       // with an enum's labels, a line for each, oldest first; empty if it was dropped
+    std::string version;  // changes with any ALTER of the column
+    // With a composite's fields, or an enum's labels, a line for each, oldest first. Empty if it was dropped.
+    std::string type;
     bool has_fill = false;  // rows that are older than the column take a default
 
     bool has_labels() const { return type.find('\n') != std::string::npos; }

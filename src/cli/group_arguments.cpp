@@ -71,7 +71,7 @@ std::vector<trail::TableDef> source_definitions(const params::GroupSpec& group) 
   std::unordered_set<const trail::TableDef*> seen;
   std::unordered_set<std::string> names;
   while (const trail::Browser::Item* item = browser.next()) {
-    const trail::TableDef* table = item->change != nullptr ? item->change->table : item->table;
+    const trail::TableDef* table = item->described_table();
     if (table == nullptr || !seen.insert(table).second) continue;
     sources.push_back(*table);
     names.insert(table->name);

@@ -61,7 +61,7 @@ Schemas schemas_in(const trail::ReaderOptions& options) {
                            {.trails = {path}, .definitions = options.definitions, .follow = true});
     std::set<const trail::TableDef*> seen;
     while (const trail::Browser::Item* item = browser.next()) {
-      const trail::TableDef* table = item->change != nullptr ? item->change->table : item->table;
+      const trail::TableDef* table = item->described_table();
       if (table == nullptr || !seen.insert(table).second) continue;
       if (table->columns.empty())
         fail(ExitCode::Config, "the trail does not describe {}; give a DEFGEN file with --defs", table->name);

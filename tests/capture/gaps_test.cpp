@@ -187,6 +187,26 @@ TEST_F(Capture, ADroppedTableHasNoAnswerAfterItsLastSighting) {
   }
 }
 
+TEST_F(Capture, AFieldDroppedFromACompositeTypeOpensAGap) {
+  source.exec(
+      "CREATE TYPE pair AS (a int, b int); CREATE TABLE t (id int PRIMARY KEY, v pair); "
+      "INSERT INTO t VALUES (1, '(1,2)')");
+  site.db.exec(kPlain);
+  carry_over();
+  source.exec("ALTER TYPE pair DROP ATTRIBUTE a");
+  carry_over();
+  EXPECT_EQ(site.value("SELECT v FROM t"), "(2)");
+}
+
+TEST_F(Capture, CheckAndInitTakeATrailWithAGap) {
+  on_both(kPlain);
+  carry_over();
+  source.exec("ALTER PUBLICATION trailkeep_e DROP TABLE t");
+  carry_over();
+  EXPECT_THAT(site.call({"check"}), succeeds({"ready to run"}));
+  EXPECT_THAT(run_trailkeep({"init", site.trail_prefix(), "-o", "-"}), succeeds({"public.*"}));
+}
+
 TEST_F(Capture, TheSnapshotOfAnEmptyTableCountsLikeAnyOther) {
   const std::string before_load = lsn();
   on_both(kPlain);

@@ -45,6 +45,12 @@ class Browser {
     std::string_view transaction_id;
     bool begins_transaction = false;
     bool ends_transaction = false;
+
+    // The table whose definition this item gives or needs, if any. A gap only names one.
+    const TableDef* described_table() const {
+      if (change == nullptr) return table;
+      return change->kind == Change::Kind::Gap ? nullptr : change->table;
+    }
   };
 
   // Throws Error(TrailMissing) if a trail has no file and is not followed.
