@@ -18,6 +18,8 @@ using namespace std::chrono_literals;
 
 constexpr uint64_t kBytesPerSync = uint64_t{16} << 20;
 constexpr auto kHeartbeatInterval = 5s;
+constexpr std::string_view kIfBegunAnew =
+    "if the trail was begun anew, keep the collector's files, and send to another remote_trail";
 
 class Sender {
  public:
@@ -25,12 +27,14 @@ class Sender {
       : group_(group), spec_(*group.feed), feed_(feed), link_(connect_to_collector(spec_, feed)) {}
 
   void run() {
-    resume(ask({Message::Kind::Hello, 0, 0, spec_.remote_trail}));
+    const Message where = ask({Message::Kind::Hello, 0, 0, spec_.remote_trail});
+    resume(where);
+    note_delivered(where);
     for (;;) {
       const bool has_sent = send_some();
       feed_.update([&](trail::Feed::Facts& facts) { facts.at_end = !has_sent; });
       if (has_sent || std::chrono::steady_clock::now() > asked_at_ + kHeartbeatInterval)
-        ask({Message::Kind::Sync});
+        note_delivered(ask({Message::Kind::Sync}));
       if (!has_sent) feed_.wait_for_news(1s);
     }
   }
@@ -45,12 +49,16 @@ class Sender {
       fail(code == ExitCode::Temporary || code == ExitCode::Config ? code : ExitCode::Data,
            "the collector refuses: {}", printable(answer.payload.substr(0, 1000)));
     }
+    return answer;
+  }
+
+  // Purging goes by this, so the collector's file must be known to be ours.
+  void note_delivered(const Message& where) {
     feed_.update([&](trail::Feed::Facts& facts) {
       facts.is_connected = true;
-      if (answer.offset > 0) facts.position = {answer.seqno, answer.offset};
+      if (where.offset > 0) facts.position = {where.seqno, where.offset};
       facts.confirmed_at = real_clock().now();
     });
-    return answer;
   }
 
   std::optional<trail::RawFile> open(uint32_t seqno) const {
@@ -64,13 +72,14 @@ class Sender {
     at_ = {where.seqno, where.offset};
     file_ = open(at_.seqno);
     if (!file_)
-      fail(ExitCode::TrailMissing, "the collector is in file {} of {}, which is missing here", at_.seqno,
-           group_.trail);
+      fail(ExitCode::TrailMissing,
+           "the collector is in file {} of {}, which is missing here; restore it\n  {}", at_.seqno,
+           group_.trail, kIfBegunAnew);
     if (fingerprint_of(*file_, at_.rba) != where.payload) {
       fail(ExitCode::Data,
            "{} is not the file that the collector has, or is shorter; remove the collector's copy to have "
-           "it sent again",
-           file_->path);
+           "it sent again\n  {}",
+           file_->path, kIfBegunAnew);
     }
     send_header();
   }

@@ -147,6 +147,17 @@ TEST_F(Pump, StopsAtAnotherTrailAndAtAMissingFile) {
   EXPECT_THAT(run(pump_command()), exits(66, {"file 1 of"}));
 }
 
+TEST_F(Pump, NothingIsPurgedByThePositionOfAnotherTrail) {
+  commit(1);
+  site.writer().roll_over();
+  commit(2);
+  const std::string second = contents_of(site.trail_file(1));
+  folder.write("in/rt000000001", second.substr(0, second.size() - 5) + "other");
+  EXPECT_THAT(run(pump_command()), exits(65, {"another remote_trail"}));
+  EXPECT_THAT(run_trailkeep({"purge", folder / "p.yaml", "--keep", "0 seconds", "--yes"}),
+              succeeds({"Nothing to purge"}));
+}
+
 TEST_F(Pump, TheCollectorRefusesWhatIsOutOfPlaceOrTooLarge) {
   commit(1);
   const std::string file = contents_of(site.trail_file(0));
