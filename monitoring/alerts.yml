@@ -14,7 +14,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.group }} is waiting for its target"
+          summary: "{{ $labels.group }} is waiting for its database or collector"
 
       - alert: TrailkeepStalled
         expr: time() - trailkeep_progress_timestamp_seconds > 900
@@ -48,6 +48,20 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.group }} still needs a trail file that may soon be purged"
+
+      - alert: TrailkeepRetainsWal
+        expr: max by (group) (trailkeep_retained_wal_bytes) > 10e9
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "The source keeps {{ $value | humanize1024 }}B of its log for {{ $labels.group }}"
+
+      - alert: TrailkeepLeavesTablesOut
+        expr: max by (group) (trailkeep_uncaptured_tables) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.group }} cannot capture some tables; `trailkeep info` names them"
 
       # These counts are kept in the checkpoint and never fall, so they compare across restarts and hosts.
       - alert: TrailkeepLeftChangesOut

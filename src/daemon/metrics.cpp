@@ -67,9 +67,10 @@ void add_gauges(Exposition& out, const operations::Status& status) {
       .add(in_seconds(status.lag_at_checkpoint));
   out.family("backlog_bytes", "Bytes of the trail past the checkpoint.")
       .add(status.bytes_behind ? static_cast<double>(*status.bytes_behind) : NAN);
-  if (status.retained_wal_bytes)
-    out.family("retained_wal_bytes", "Bytes of its log that the source keeps for the slot.")
-        .add(*status.retained_wal_bytes);
+  out.family("retained_wal_bytes", "Bytes of its log that the source keeps for an extract's slot.")
+      .add(status.retained_wal_bytes ? static_cast<double>(*status.retained_wal_bytes) : NAN);
+  out.family("uncaptured_tables", "Tables that an extract is to capture, and cannot.")
+      .add(status.program == "extract" ? status.warnings.size() : 0);
   out.family("transaction_records", "Records so far in a large transaction that is being applied.")
       .add(status.transaction_records);
   out.family("start_timestamp_seconds", "When the process started.").add(in_seconds(status.started_at));

@@ -15,3 +15,15 @@ tests:
         exp_samples:
           - {labels: '{alertname="TrailkeepLeftChangesOut"}', value: 1}
           - {labels: '{alertname="TrailkeepHasNoWriter"}', value: 1}
+  - name: an extract's faults are raised, and the NaN of other groups is not
+    interval: 1m
+    input_series:
+      - {series: 'trailkeep_retained_wal_bytes{group="e"}', values: 2e10x20}
+      - {series: 'trailkeep_retained_wal_bytes{group="g"}', values: NaN NaN NaN}
+      - {series: 'trailkeep_uncaptured_tables{group="e"}', values: 1x20}
+    promql_expr_test:
+      - expr: count by (alertname, group) (ALERTS{alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="TrailkeepRetainsWal",group="e"}', value: 1}
+          - {labels: '{alertname="TrailkeepLeavesTablesOut",group="e"}', value: 1}
