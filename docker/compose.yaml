@@ -1,6 +1,8 @@
 # Keeps the history of a trail in PostgreSQL. From this folder:
 #
 #   TRAIL_DIR=/u01/ogg/dirdat TRAIL_GID=$(stat -c %g /u01/ogg/dirdat) POSTGRES_PASSWORD=... docker compose up
+name: trailkeep-history
+
 services:
   db:
     image: postgres:15

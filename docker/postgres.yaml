@@ -5,6 +5,8 @@
 #   docker compose exec db psql -U shop -c "CREATE TABLE orders (id int PRIMARY KEY, item text)" \
 #     -c "INSERT INTO orders VALUES (1, 'kettle')"
 #   docker compose exec audit trailkeep asof audit orders --time "$(date -u +%FT%TZ)"    # a few seconds later
+name: trailkeep-capture
+
 x-trailkeep: &trailkeep
   build:
     context: ..
