@@ -5,6 +5,7 @@
 #include "group_arguments.h"
 #include "trailkeep/apply/trail_audit.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/history/view_check.h"
 
 namespace trailkeep::cli {
 namespace {
@@ -25,6 +26,7 @@ void print_verification(const history::Verification& result, const std::vector<h
                                       : event.kind,
                            event.detail)));
   }
+  for (const std::string& note : result.notes) fmt::print("note: {}\n", printable(note));
   for (const std::string& fault : result.faults.first) fmt::print("FAULT {}\n", printable(fault));
   if (result.faults.count > 0) return;
   fmt::print("verified {} rows under {} seals{}\n", result.sealed_rows, result.head.number,
@@ -38,14 +40,13 @@ void print_verification(const history::Verification& result, const std::vector<h
     fmt::print("no head from outside the database was there to compare with; see --digest\n");
 }
 
-// Throws Error(Data) if there is a fault. Returns the head.
-history::Head verify_against(const history::Evidence& evidence, bool against_trail) {
+history::Verification verify_rows(target::Target& target, const history::Evidence& evidence,
+                                  bool against_trail) {
   const params::GroupSpec& group = evidence.group;
-  const auto target = target::connect(apply::read_only_login_for(group));
-  history::Snapshot snapshot(*target, group.name);
+  history::Snapshot snapshot(target, group.name);
   history::Verification result = verify(snapshot, evidence);
   const apply::Checkpoint checkpoint =
-      apply::CheckpointTable(*target, group.name).read().value_or(apply::Checkpoint());
+      apply::CheckpointTable(target, group.name).read().value_or(apply::Checkpoint());
   const bool is_illegible = result.head.number == 0 && result.faults.count > 0;
   if (!is_illegible && checkpoint.next_history_seq > result.last_seq + 1) {
     result.faults.add(fmt::format("_seq {} to {} were written, says the checkpoint, but their seals are gone",
@@ -58,6 +59,15 @@ history::Head verify_against(const history::Evidence& evidence, bool against_tra
     for (const auto& [end, count] : apply::audit_against_trail(group, {}, snapshot, checkpoint, result))
       fmt::print("{:>10} {}\n", count, end);
   }
+  return result;
+}
+
+// Throws Error(Data) if there is a fault. Returns the head.
+history::Head verify_against(const history::Evidence& evidence, bool against_trail) {
+  const params::GroupSpec& group = evidence.group;
+  const auto target = target::connect(apply::read_only_login_for(group));
+  history::Verification result = verify_rows(*target, evidence, against_trail);
+  history::check_views(*target, group.name, result);
   print_verification(result, evidence.witnesses);
   std::fflush(stdout);
   if (result.faults.count > 0)

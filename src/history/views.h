@@ -12,6 +12,8 @@ class Views {
 
   // Whether they were built for the table's latest definition.
   bool are_current(const HistoryTable& table);
+  // What the names of a table's views and functions start with.
+  std::optional<TableName> stem_of(const TableName& table);
   // If this is a view of ours, the table that it shows.
   std::optional<TableName> table_behind(const TableName& view);
 
@@ -20,8 +22,6 @@ class Views {
   void drop(const TableName& table);
 
  private:
-  // What the names of a table's views and functions start with.
-  std::optional<TableName> stem_of(const TableName& table);
   TableName choose_stem(const TableName& table);
   void record(const TableName& table, const std::optional<TableName>& stem, uint64_t version);
   std::vector<std::string> drop_sql(const TableName& stem) const;

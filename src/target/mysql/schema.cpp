@@ -97,9 +97,10 @@ std::vector<std::string> MySqlTarget::missing_grants_to_create(const TableName& 
   const bool denied = is_denied(fmt::format("CREATE TABLE {} AS SELECT 1 AS a", quote(table)));
   if (read_only()) command("SET SESSION TRANSACTION READ ONLY");
   if (!denied) return {};
-  return {fmt::format(
-      "GRANT CREATE, ALTER, INDEX, CREATE VIEW, DROP, SELECT, INSERT, UPDATE, DELETE ON {}.* TO {}",
-      quote(table.schema), account())};
+  return {
+      fmt::format("GRANT CREATE, ALTER, INDEX, CREATE VIEW, SHOW VIEW, DROP, SELECT, INSERT, UPDATE, DELETE "
+                  "ON {}.* TO {}",
+                  quote(table.schema), account())};
 }
 
 std::string MySqlTarget::account() {

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "trailkeep/history/catalog.h"
+
+// The names and the SQL of the views and functions over a history table.
+namespace trailkeep::history {
+
+inline constexpr std::string_view kCurrent = "_current";
+inline constexpr std::string_view kVersions = "_versions";
+inline constexpr std::string_view kAsOfCsn = "_asof_csn";
+inline constexpr std::string_view kAsOfTime = "_asof_time";  // the longest
+
+inline constexpr std::string_view kCsnArgument = "anycompatible";
+inline constexpr std::string_view kTimeArgument = "timestamptz";
+
+inline TableName with_suffix(const TableName& stem, std::string_view suffix) {
+  return {stem.schema, stem.name + std::string(suffix)};
+}
+
+struct ViewSql {
+  TableName name;
+  std::string_view argument;  // a function's type of argument; empty for a view
+  std::string text;           // a view's query, or a function's body
+
+  bool operator==(const ViewSql&) const = default;
+};
+
+// For the table's latest definition, in the order of their creation. With `refuses` they answer no query.
+// `verify` compares what the database holds with this, so a change here needs older views rebuilt.
+std::vector<ViewSql> view_sql(const target::Target& target, const HistoryTable& table, const TableName& stem,
+                              bool refuses);
+
+}  // namespace trailkeep::history

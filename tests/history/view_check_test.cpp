@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include "history_site.h"
+
+namespace trailkeep::test {
+namespace {
+
+class ViewCheck : public HistorySite {
+ protected:
+  void SetUp() override {
+    site.commit(1, {insert(t, {1, "a", "b"}), insert(t, {2, "a", "b"})});
+    ASSERT_THAT(site.run(), succeeds());
+    expect_clean();
+  }
+
+  void expect_clean() const {
+    const Outcome outcome = verify();
+    EXPECT_THAT(outcome, succeeds());
+    EXPECT_THAT(outcome.out, testing::Not(testing::HasSubstr("note:")));
+  }
+
+  // As the database has it.
+  std::string query_of(const std::string& view) const {
+    switch (GetParam()) {
+      case Engine::PostgreSql: return site.value("select pg_get_viewdef('" + view + "')");
+      case Engine::Sqlite:
+        return site.value("select substr(sql, instr(sql, ' AS ') + 4) from sqlite_schema where name = '" +
+                          view + "'");
+      default:
+        return site.value(
+            "select view_definition from information_schema.views where table_schema = database() and "
+            "table_name = '" +
+            view + "'");
+    }
+  }
+
+  void redefine(const std::string& view, const std::string& query) const {
+    site.db.exec(GetParam() == Engine::Sqlite
+                     ? fmt::format(R"(DROP VIEW {0}; CREATE VIEW "{0}" AS {1})", view, query)
+                     : fmt::format("create or replace view {} as {}", view, query));
+  }
+
+  // By the fault's own words.
+  void rebuild(const Outcome& fault) const {
+    const size_t start = fault.out.find("UPDATE ");
+    ASSERT_NE(start, std::string::npos) << fault;
+    site.db.exec(fault.out.substr(start, fault.out.find(" and restart") - start));
+    ASSERT_THAT(site.run(), succeeds());
+    expect_clean();
+  }
+
+  static std::string replaced(std::string text, const std::string& old, const std::string& with) {
+    return text.replace(text.find(old), old.size(), with);
+  }
+};
+RUN_ON_EACH_ENGINE(ViewCheck);
+
+TEST_P(ViewCheck, FindsAViewThatWasRedefined) {
+  redefine("h_t_current",
+           "select _valid_from, _from_csn, _unknown, id, a, b from h_t_versions where _to_seq is null and id "
+           "<> 2");
+  Outcome outcome = verify();
+  EXPECT_THAT(outcome, exits(65, {"h_t_current: the view is not as trailkeep writes it", "faults: 1"}));
+  rebuild(outcome);
+
+  // It changes no answer so far.
+  redefine("h_t_versions", replaced(query_of("h_t_versions"), "'delete'", "'deleted'"));
+  outcome = verify();
+  EXPECT_THAT(outcome, exits(65, {"h_t_versions: the view is not", "faults: 1"}));
+  rebuild(outcome);
+}
+
+TEST_P(ViewCheck, DoesNotRelyOnTheRecordOfTheViews) {
+  site.db.exec(
+      "create table forged as select * from h_t_current; drop view h_t_current; alter table forged rename to "
+      "h_t_current");
+  const std::string views = site.own_table("history_views");
+  site.db.exec("update " + views + " set version = 0");
+  EXPECT_THAT(verify(), exits(65, {"h_t_current: the view is not"}));
+  site.db.exec("update " + views + " set view_stem = 'other'");
+  EXPECT_THAT(verify(), succeeds({"h_t_current is not trailkeep's view of"}));
+  site.db.exec("delete from " + views);
+  EXPECT_THAT(verify(), exits(65, {"h_t_current: the view is not"}));
+}
+
+TEST_P(ViewCheck, AViewOfAnEarlierDefinitionIsOnlyOutOfDate) {
+  const std::string earlier = query_of("h_t_current");
+  const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B", "C"});
+  site.commit(2, {insert(wider, {3, "a", "b", "c"})});
+  ASSERT_THAT(site.run(), succeeds());
+  expect_clean();
+  site.db.exec(R"(DROP VIEW h_t_current; CREATE VIEW "h_t_current" AS )" + earlier);
+  EXPECT_THAT(verify(), succeeds({"h_t_current is out of date"}));
+}
+
+TEST_P(ViewCheck, ReadsTheViewsOfAWideTableWithOddNames) {
+  Lines names = {"IT'S", "A\\B", "WHAT?", "GRÖSSE", "X`Y"};
+  while (names.size() < 80) names.push_back(fmt::format("C{}", names.size()));
+  const trail::TableDef wide = keyed_table("SHOP.W", names);
+  site.commit(2, {insert(wide, Row(wide.columns.size(), 1))});
+  ASSERT_THAT(site.run(), succeeds());
+  expect_clean();
+}
+
+TEST_P(ViewCheck, FindsAFunctionThatWasRedefinedOrOverloaded) {
+  if (GetParam() != Engine::PostgreSql) return;
+  const std::string rest = " returns setof h_t_versions language sql as 'select * from h_t_versions limit 1'";
+  site.db.exec("create or replace function h_t_asof_time(timestamptz)" + rest);
+  const Outcome outcome = verify();
+  EXPECT_THAT(outcome, exits(65, {"h_t_asof_time: the function is not"}));
+  rebuild(outcome);
+  site.db.exec("create function h_t_asof_csn(integer)" + rest);
+  EXPECT_THAT(verify(), exits(65, {"h_t_asof_csn: the function is not"}));
+}
+
+}  // namespace
+}  // namespace trailkeep::test
