@@ -50,9 +50,9 @@ params::ErrorRule rule_for(const params::GroupSpec& group, const params::MapSpec
                            const RowError& error) {
   const bool skips_bad_character =
       error.cause() == Cause::BadCharacter && group.bad_characters.action == BadCharacterPolicy::Action::Skip;
-  if (skips_bad_character || dynamic_cast<const mapping::UndecidedFilter*>(&error) != nullptr) {
-    return {.response = Response::Discard};
-  }
+  const bool skips_undecided =
+      map.discard_undecided && dynamic_cast<const mapping::UndecidedFilter*>(&error) != nullptr;
+  if (skips_bad_character || skips_undecided) return {.response = Response::Discard};
   const std::vector<std::string_view> codes = codes_of(error);
   const params::ErrorRule* rule =
       last_rule(map, [&](std::string_view code) { return std::ranges::count(codes, code) > 0; });

@@ -4,10 +4,14 @@
 
 namespace trailkeep::mapping {
 
-UndecidedFilter::UndecidedFilter(const params::Location& location)
-    : RowError(Cause::BadValue,
-               fmt::format("the filter at {} needs a column that the trail did not carry", location.text())) {
-}
+UndecidedFilter::UndecidedFilter(const params::Location& location, Expression::Verdict verdict)
+    : RowError(
+          Cause::BadValue,
+          fmt::format("the filter at {} {}", location.text(),
+                      verdict == Expression::Verdict::Invalid
+                          ? "is INVALID for this row: a value is not the number or time that it needs"
+                          : "needs a column that the trail did not carry; have the source log the column, "
+                            "or say with @PRESENT or @ABSENT what becomes of such a change")) {}
 
 bool includes(const params::Operations& operations, trail::Change::Kind kind) {
   switch (kind) {
@@ -27,22 +31,26 @@ Selection::Selection(Scope& scope) : scope_(scope), share_(range_share_of(*scope
 }
 
 bool Selection::passes(trail::Change::Kind kind, const RowContext& context) const {
-  const params::Filter* undecided = nullptr;
+  std::optional<std::pair<const params::Filter*, Expression::Verdict>> undecided;
   for (const auto& [filter, condition] : conditions_) {
     if (!includes(filter.tested, kind)) continue;
     const Expression::Verdict verdict = condition.test(context);
-    if (verdict == Expression::Verdict::NeedsAbsentColumn) undecided = &filter;
-    if (verdict != Expression::Verdict::Fail) continue;
+    if (verdict == Expression::Verdict::Pass) continue;
+    if (verdict == Expression::Verdict::NeedsAbsentColumn ||
+        (verdict == Expression::Verdict::Invalid && !filter.raise_error)) {
+      undecided = {&filter, verdict};
+      continue;
+    }
     if (!filter.raise_error) return false;
     throw RowError(RowError::Cause::Raised,
                    fmt::format("the filter at {} raised error {}", filter.condition.location.text(),
                                *filter.raise_error),
                    std::to_string(*filter.raise_error));
   }
-  if (undecided == nullptr) return true;
-  // Every group would discard it.
+  if (!undecided) return true;
+  // Under an error policy every group would pass it over.
   require_range_columns(context);
-  throw UndecidedFilter(undecided->condition.location);
+  throw UndecidedFilter(undecided->first->condition.location, undecided->second);
 }
 
 void Selection::require_range_columns(const RowContext& context) const {

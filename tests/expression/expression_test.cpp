@@ -28,7 +28,9 @@ TEST_F(Expressions, AVerdictNeedsAnAbsentColumnOnlyIfItHangsOnIt) {
   const std::pair<std::string, Verdict> cases[] = {
       {"id > 1", Verdict::Pass},
       {"nil > 1", Verdict::Fail},
-      {"name", Verdict::Fail},
+      {"name", Verdict::Invalid},
+      {"id / 0 > 1", Verdict::Invalid},
+      {"name > 1 AND id = 0", Verdict::Fail},
       {"gone > 1", Verdict::NeedsAbsentColumn},
       {"NOT gone > 1", Verdict::NeedsAbsentColumn},
       {"gone = @PRESENT AND gone > 1", Verdict::Fail},

@@ -70,7 +70,7 @@ void expect_group_settings(const GroupSpec& group) {
 }
 
 void expect_first_map(const MapSpec& map) {
-  EXPECT_TRUE(map.update_deletes && map.insert_missing_updates && map.trim_varchar);
+  EXPECT_TRUE(map.update_deletes && map.insert_missing_updates && map.trim_varchar && map.discard_undecided);
   EXPECT_FALSE(map.trim_char || map.use_defaults || map.get_truncates);
   EXPECT_EQ(map.get_update_befores, MapSpec::Befores::None);
   EXPECT_THAT(map.key_columns, ElementsAre("id", "a, b"));

@@ -114,6 +114,25 @@ TEST_P(ErrorPolicies, AFilterCanRaiseAnErrorOfItsOwn) {
   EXPECT_EQ(exceptions(), Lines{"1|3|9999"});
 }
 
+TEST_P(ErrorPolicies, AChangeThatAFilterCannotJudgeStopsAYamlGroup) {
+  site.commit(4, {erase(t, {1, kAbsent})});
+  const std::string map = "maps: [{source: SHOP.T, target: t, where: \"a = 'first'\"";
+  site.yaml(map + "}]");
+  EXPECT_THAT(site.run(), exits(65, {"needs a column that the trail did not carry", "CSN 4"}));
+  site.yaml(map + ", discard_undecided: true}]");
+  ASSERT_THAT(site.run(), succeeds({"discarded 1"}));
+  EXPECT_EQ(ids(), Lines{"1"});
+}
+
+TEST_P(ErrorPolicies, AnInvalidFilterDropsNoChangeWithoutARecord) {
+  site.yaml("maps: [{source: SHOP.T, history: h, where: id = 1 AND a > 5}]");
+  EXPECT_THAT(site.run(), exits(65, {"is INVALID", "CSN 1"}));
+  site.prm("MAP SHOP.T, TARGET t, FILTER (RAISEERROR 9999, a > 5);");
+  EXPECT_THAT(site.run(), exits(65, {"raised error 9999"}));
+  site.prm("MAP SHOP.T, TARGET t, WHERE (id = 1 AND a > 5);");
+  ASSERT_THAT(site.run(), succeeds({"filtered 3, discarded 2"}));
+}
+
 TEST_P(ErrorPolicies, AStatementIsUndoneWithItsRowAndStopsTheGroupIfItFails) {
   const std::string note =
       "SQLEXEC (ID note, QUERY 'insert into failed (id) values (:n)', PARAMS (n = id), DBOP";

@@ -83,7 +83,7 @@ class Expression {
   Value evaluate(const RowContext& context) const;
 
   // As a FILTER or WHERE condition.
-  enum class Verdict { Pass, Fail, NeedsAbsentColumn };
+  enum class Verdict { Pass, Fail, NeedsAbsentColumn, Invalid };
   Verdict test(const RowContext& context) const;
 
   // The source column, if the expression is just its name.

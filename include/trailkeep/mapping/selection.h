@@ -8,10 +8,10 @@
 
 namespace trailkeep::mapping {
 
-// A filter needs a column that the trail did not carry. As in GoldenGate, the change is discarded.
+// A filter needs a column that the trail did not carry, or its result is INVALID.
 class UndecidedFilter : public RowError {
  public:
-  explicit UndecidedFilter(const params::Location& location);
+  UndecidedFilter(const params::Location& location, Expression::Verdict verdict);
 };
 
 bool includes(const params::Operations& operations, trail::Change::Kind kind);

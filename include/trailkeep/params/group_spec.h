@@ -123,6 +123,8 @@ struct MapSpec {
 
   std::vector<Filter> filters;
   std::optional<Expr> where;
+  // A change that those cannot judge is discarded, whatever the error rules say.
+  bool discard_undecided = false;
   std::vector<Lookup> lookups;
 
   // The file's rules in force at this map, then the map's own. Of two for one error the later counts.

@@ -28,7 +28,9 @@ Expression::Verdict Expression::test(const RowContext& context) const {
   expression::Run run{context};
   const Value result = root_->operand(run);
   if (run.missed_column) return Verdict::NeedsAbsentColumn;
-  return expression::is_true(result, run.arena()) ? Verdict::Pass : Verdict::Fail;
+  const Value truth = expression::truth_of(result, run.arena());
+  if (truth.kind() == Value::Kind::Invalid) return Verdict::Invalid;
+  return expression::is_true(truth, run.arena()) ? Verdict::Pass : Verdict::Fail;
 }
 
 std::optional<size_t> Expression::plain_column() const { return root_->plain_column; }

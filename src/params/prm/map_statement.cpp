@@ -32,7 +32,10 @@ void read_column_matching(Tokens& tokens, ColumnMatching& matching) {
 
 }  // namespace
 
-MapStatements::MapStatements(Draft& draft) : draft_(draft) { in_force_.get_truncates = false; }
+MapStatements::MapStatements(Draft& draft) : draft_(draft) {
+  in_force_.get_truncates = false;
+  in_force_.discard_undecided = true;
+}
 
 bool MapStatements::read_positional(Tokens& tokens) {
   const Location& place = tokens.place();

@@ -22,7 +22,8 @@ std::vector<std::string_view> map_keys(bool exceptions) {
                                         "colmap", "colmatch", "keycols",  "filter",
                                         "where",  "sqlexec",  "reperror", "exclude_columns"};
   append_words(keys, kSwitches);
-  if (!exceptions) keys.insert(keys.begin(), {"source", "history", "mapexception", "existing_rows"});
+  if (!exceptions)
+    keys.insert(keys.begin(), {"source", "history", "mapexception", "existing_rows", "discard_undecided"});
   return keys;
 }
 
@@ -109,6 +110,7 @@ MapSpec read_map_body(const Fields& fields, bool exceptions, const std::vector<E
     parse_phrase(*filter, [&](Tokens& tokens) { map.filters.push_back(read_filter(tokens)); });
   }
   if (const YamlNode* where = fields.find("where")) map.where = expression_of(*where);
+  fields.read("discard_undecided", map.discard_undecided);
   for (const YamlNode* lookup : fields.list("sqlexec")) read_yaml_lookup(*lookup, map);
   map.error_rules = group_rules;
   read_yaml_error_rules(fields, map.error_rules);

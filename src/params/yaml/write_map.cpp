@@ -113,6 +113,7 @@ void write_map_body(YamlWriter& out, const MapSpec& map, bool exceptions) {
   filters.reserve(map.filters.size());
   for (const Filter& filter : map.filters) filters.push_back(filter_phrase(filter));
   out.lines("filter", filters);
+  if (!exceptions && (map.where || !filters.empty())) out.flag("discard_undecided", map.discard_undecided);
   if (!map.lookups.empty()) {
     out.begin_list("sqlexec");
     for (const Lookup& lookup : map.lookups) write_lookup(out, lookup);
