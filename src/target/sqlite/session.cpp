@@ -83,6 +83,16 @@ void SqliteTarget::open_file() {
     fail(ExitCode::Config, "cannot open {}: {}", path_, error.get_error_message());
   }
   connection_ = static_cast<soci::sqlite3_session_backend*>(session_.get_backend())->conn_;
+  // SQLite would open it all the same, and fail only at the first change.
+  if (!read_only() && sqlite3_db_readonly(connection_, "main") == 1)
+    fail(ExitCode::Config, "cannot write to {}: it is read-only for this user", path_);
+}
+
+std::vector<std::string> SqliteTarget::missing_access() const {
+  for (const std::string& path : {path_, std::filesystem::path(path_).parent_path().string()}) {
+    if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) return {"write access to " + path};
+  }
+  return {};
 }
 
 void SqliteTarget::use_write_ahead_log() {

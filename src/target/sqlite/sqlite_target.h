@@ -21,10 +21,12 @@ class SqliteTarget final : public SqlTarget {
   bool name_fits(std::string_view identifier) const override {
     return !identifier.empty() && !contains(identifier, {"\0", 1});
   }
-  std::vector<std::string> missing_grants_to_create(const TableName& /*name*/) override { return {}; }
+  std::vector<std::string> missing_grants_to_create(const TableName& /*name*/) override {
+    return missing_access();
+  }
   std::vector<std::string> missing_grants(const TableSchema& /*table*/,
                                           std::span<const RowWrite::Kind> /*kinds*/) override {
-    return {};
+    return missing_access();
   }
 
   ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
@@ -33,6 +35,7 @@ class SqliteTarget final : public SqlTarget {
  private:
   // session.cpp
   void open_file();
+  std::vector<std::string> missing_access() const;
   void use_write_ahead_log();
   bool wait_for_lock(int attempts);
   void force_settings() final;

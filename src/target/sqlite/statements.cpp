@@ -65,6 +65,11 @@ void SqliteTarget::raise_last_error(bool ran_with_values) {
   const std::string native = std::to_string(code);
   const std::string words = sqlite3_errmsg(connection_);
   cancelled_ = false;
+  if (code == SQLITE_READONLY_DIRECTORY) {
+    fail(ExitCode::Config,
+         "{}: its folder is read-only for this user, and SQLite keeps files there even to read{}", path_,
+         read_only() ? "; copy it to another folder" : "");
+  }
   switch (code & 0xff) {
     case SQLITE_CONSTRAINT:
       // But for a trigger's own, these messages are made of the catalog's names.
