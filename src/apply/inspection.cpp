@@ -6,6 +6,7 @@
 #include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/history/layout.h"
 #include "trailkeep/mapping/images.h"
+#include "trailkeep/mapping/matching.h"
 #include "trailkeep/mapping/selection.h"
 #include "workbench.h"
 
@@ -38,6 +39,8 @@ class Inspector {
     for (const Error& conflict : known_maps_.range_conflicts()) result_.faults.emplace_back(conflict.what());
     result_.warnings = known_maps_.range_gaps();
     for (const trail::TableDef& source : sources) {
+      for (const mapping::Match& match : mapping::matching_maps(group_, trail::name_parts(source)))
+        used_maps_.insert(match.map);
       noting_faults(result_.faults, [&] {
         for (Route& route : bench_.router.routes_of(source)) inspect_route(route);
       });
@@ -60,7 +63,6 @@ class Inspector {
   }
 
   void inspect_route(Route& route) {
-    used_maps_.insert(route.main.map);
     MapReport& report = inspect_leg(route.main);
     report.instantiation = route.instantiation;
     const bool is_new = checkpoint_ && checkpoint_->cursor &&

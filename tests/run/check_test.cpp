@@ -26,6 +26,13 @@ TEST_P(Checking, ShowsEachMapAndWhatItMayRunInto) {
   EXPECT_EQ(site.value("select count(*) from " + site.own_table("checkpoint")), "");
 }
 
+TEST_P(Checking, DoesNotCallAMapUnusedBecauseItIsRefused) {
+  site.prm("MAP SHOP.T, TARGET t, WHERE (id = 1);\nMAP SHOP.T, TARGET t, WHERE (id = 2);");
+  const Outcome outcome = site.call({"check"});
+  EXPECT_THAT(outcome, exits(78, {"an earlier map takes"}));
+  EXPECT_THAT(outcome.out, testing::Not(testing::HasSubstr("no table in the trail")));
+}
+
 TEST_P(Checking, FindsEveryMapsMistake) {
   site.db.exec(
       "create table t (id int primary key, a varchar(100)); create table u (id int, a varchar(100))");
