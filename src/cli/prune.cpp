@@ -35,7 +35,8 @@ void prune_history(const PruneArguments& arguments) {
   const std::string where = csn != nullptr ? "CSN " + csn->text() : to_iso(std::get<Instant>(point));
   const auto target = target::connect(apply::login_for(group));
   const auto confirm = [&](const std::vector<history::PrunedTable>& tables) {
-    std::string preview = fmt::format("Group {} loses its history before {}, for good", group.name, where);
+    std::string preview =
+        fmt::format("Group {} loses its history up to and including {}, for good", group.name, where);
     for (const history::PrunedTable& table : tables) {
       preview += fmt::format("\n  {}: {} rows go, and a baseline of {} takes their place",
                              printable(table.name.text()), table.removed_rows, table.baseline_rows);
@@ -49,15 +50,15 @@ void prune_history(const PruneArguments& arguments) {
                    fmt::print("pruned {}; head: {}\n", printable(table.name.text()), head.text());
                    std::fflush(stdout);
                  });
-  if (!has_pruned) return fmt::print("there is nothing to prune before {}\n", where);
-  fmt::print("pruned all before {}; keep the last head, for `trailkeep verify --digest`\n", where);
+  if (!has_pruned) return fmt::print("there is nothing to prune up to {}\n", where);
+  fmt::print("pruned all up to {}; keep the last head, for `trailkeep verify --digest`\n", where);
 }
 
 }  // namespace
 
 void add_prune(Command program) {
   const auto arguments = std::make_shared<PruneArguments>();
-  Command command = program.subcommand("prune", "Remove managed history before a CSN or time");
+  Command command = program.subcommand("prune", "Remove managed history up to a CSN or time");
   arguments->group.declare(command);
   arguments->point.declare(command);
   arguments->confirmation.declare(command);

@@ -152,11 +152,13 @@ TEST_P(AgainstAModel, AsOfAndTheViewsAgreeWithItBeforeAndAfterPruning) {
   for (const uint64_t first_csn : {0, 50, 53}) {
     if (first_csn > 0) {
       ASSERT_THAT(site.call({"prune"}, {"--csn", std::to_string(first_csn), "--yes"}),
-                  succeeds({"pruned all"}));
+                  succeeds({"up to and including CSN", "pruned all up to"}));
     }
     compare_from(first_csn, "h_t", states[0]);
     compare_from(first_csn, "h_k", states[1]);
-    EXPECT_THAT(verify({"--against-trail"}), succeeds({" applied", first_csn > 0 ? "rows of" : "verified"}));
+    const Outcome verified = verify({"--against-trail"});
+    EXPECT_THAT(verified, succeeds({" applied", first_csn > 0 ? "rows of" : "verified"}));
+    EXPECT_THAT(verified.out, testing::Not(testing::HasSubstr("note:")));
   }
   EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "52"}), exits(65, {"pruned", "CSN 53"}));
 }
