@@ -91,19 +91,30 @@ bool must_replace(const params::GroupSpec& group, const Leg& leg, PastLoads past
   return true;
 }
 
-// Its rows would stay as the snapshot has them, since the changes up to the instantiation CSN are passed
-// over.
-void refuse_older_snapshot(const params::GroupSpec& group, const Route& route,
-                           const std::optional<Csn>& csn) {
-  if (!route.instantiation || !csn || *csn >= *route.instantiation) return;
-  const Leg& leg = route.main;
-  fail(ExitCode::Config,
-       "the snapshot of {0} at CSN {1} is older than the instantiation CSN of {2}, {3}, so the changes "
-       "between "
-       "them would be lost\n"
-       "  load the snapshot, and all after it:  trailkeep instantiation set {4} {5} {1} --only-target {6}",
-       leg.source->name, csn->text(), leg.table->name.text(), route.instantiation->text(), group.arguments,
-       shell_word(leg.source->name), shell_word(leg.target.text()));
+// What has the group pass over changes that follow a snapshot, and the command that undoes it.
+struct Hole {
+  std::string cause;
+  std::string remedy;
+};
+
+std::optional<Hole> hole_after(const trail::Transaction& snapshot, const params::GroupSpec& group,
+                               const Route& route, const StartPoint& start) {
+  if (!snapshot.csn) return std::nullopt;
+  const std::string& csn = snapshot.csn->text();
+  if (route.instantiation && *route.instantiation > *snapshot.csn) {
+    return Hole{"the instantiation CSN " + route.instantiation->text(),
+                fmt::format("trailkeep instantiation set {} {} {} --only-target {}", group.arguments,
+                            shell_word(route.main.source->name), csn, shell_word(route.main.target.text()))};
+  }
+  if ((start.csn && *start.csn > *snapshot.csn) || (start.time && *start.time > snapshot.commit_time))
+    return Hole{"the start point", fmt::format("trailkeep run {} --aftercsn {}", group.arguments, csn)};
+  return std::nullopt;
+}
+
+void warn_of(const std::optional<Hole>& hole, const Leg& leg) {
+  if (!hole) return;
+  log::warn("{} gets the snapshot of {}, and will lack the changes from there to {}", leg.target.text(),
+            leg.source->name, hole->cause);
 }
 
 }  // namespace
@@ -111,10 +122,11 @@ void refuse_older_snapshot(const params::GroupSpec& group, const Route& route,
 void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
   Leg& leg = route.main;
   const bool is_gap = input.change.kind == trail::Change::Kind::Gap;
+  const std::optional<Hole> hole = hole_after(input.transaction, group, route, start);
   if (leg.map->managed_history) {
     mapping::Counts uncounted;
     if (is_gap) return history.record_gap(sender.drained().qualify(leg.target), input.transaction);
-    refuse_older_snapshot(group, route, input.transaction.csn);
+    warn_of(hole, leg);
     output.run(leg, input, {}, uncounted);
     return;
   }
@@ -123,7 +135,6 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
                      input.transaction.id);
   }
   if (mapping::gathers_versions(*leg.map) || !leg.map->get.inserts) return;
-  refuse_older_snapshot(group, route, input.transaction.csn);
 
   target::Target& target = sender.drained();
   const std::string table = leg.table->name.text();
@@ -131,6 +142,13 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
   if (route.map_number > 0) load += fmt::format(", by map {}", route.map_number + 1);
   leg.lays_snapshot_over = false;
   if (holds_rows(target, *leg.table)) {
+    if (hole) {
+      fail(
+          ExitCode::Config,
+          "the snapshot of {} would put the rows of {} back, and the changes from there to {} would be lost\n"
+          "  load the snapshot, and all after it:  {}",
+          leg.source->name, table, hole->cause, hole->remedy);
+    }
     PastLoads past = past_loads(audit, group.name, table, load);
     // An instantiation CSN is the user's word that the table is a copy of this source.
     past.has_ours |= route.instantiation.has_value();
@@ -142,6 +160,7 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
       load += kBesideItsRows;
     }
   }
+  warn_of(hole, leg);
   audit.record(kLoadAction, load);
 }
 

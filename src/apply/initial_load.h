@@ -2,6 +2,7 @@
 
 #include "row_output.h"
 #include "trailkeep/apply/audit.h"
+#include "trailkeep/apply/checkpoint.h"
 
 namespace trailkeep::apply {
 
@@ -9,10 +10,11 @@ namespace trailkeep::apply {
 // a gap in what is known of it.
 struct Marks {
   // Throws Error(Config) if a replica holds rows that are not known to be ours, and its map does not say what
-  // to do with them; or if a snapshot is older than the route's instantiation CSN.
+  // to do with them; or if it holds rows, and changes after the snapshot are to be passed over.
   void apply(Route& route, const mapping::Plan::Input& input) const;
 
   const params::GroupSpec& group;
+  const StartPoint& start;
   Sender& sender;
   RowOutput& output;
   AuditTable& audit;

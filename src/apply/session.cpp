@@ -228,7 +228,8 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
     // A snapshot that is set aside must not empty its replica.
     for (Route& route : router_.routes_of(*change.table)) {
       if (verdict_ == Verdict::New && (!retrial.doom || route.main.map->managed_history))
-        Marks{parts_.group, sender_, output_, audit_, history_}.apply(route, {change, *transaction_});
+        Marks{parts_.group, checkpoint_.start, sender_, output_, audit_, history_}.apply(
+            route, {change, *transaction_});
     }
     return;
   }

@@ -204,8 +204,7 @@ TEST_F(Capture, AReplicaThatHoldsRowsStopsTheLoadUntilToldWhatToDo) {
   site.yaml(
       "maps:\n- {source: t, target: t, existing_rows: replace}\n- {source: t, target: kept, existing_rows: "
       "keep}\n");
-  // A start point holds no snapshot back.
-  EXPECT_THAT(site.call({"run"}, {"--once", "--aftercsn", "FF/0"}), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
   expect_equal("t");
   EXPECT_EQ(site.rows("SELECT v FROM kept ORDER BY id"), (Lines{"new", "old"}));
   EXPECT_THAT(site.call({"info"}, {"--json"}).out, Not(HasSubstr("00000000/")));
@@ -231,29 +230,39 @@ TEST_F(Capture, ATargetLoadedByPgDumpGoesOnFromTheExportsCsn) {
   expect_equal("t");
 }
 
-// The snapshot would put the table back to before changes that the instantiation CSN passes over.
-TEST_F(Capture, ASnapshotThatIsOlderThanTheInstantiationCsnStopsTheGroup) {
+TEST_F(Capture, NeitherKindOfCsnHoldsASnapshotBack) {
+  on_both(kItems);
+  source.exec("INSERT INTO t VALUES (1, 'old')");
+  ASSERT_THAT(extract(), succeeds());
+  ASSERT_THAT(site.call({"instantiation", "set"}, {"t", "FF/0"}), succeeds());
+  EXPECT_THAT(site.call({"run"}, {"--once", "--aftercsn", "FF/0"}), succeeds({"will lack the changes"}));
+  expect_equal("t");
+  EXPECT_EQ(site.rows("SELECT id FROM audit.t WHERE _op = 'snapshot'"), Lines{"1"});
+}
+
+TEST_F(Capture, ASnapshotDoesNotPutBackAReplicaThatIsSaidToBeLater) {
   constexpr size_t kCsnLength = 17;
   on_both(kItems);
   on_both("INSERT INTO t VALUES (1, 'old')");
   ASSERT_THAT(extract(), succeeds());
   on_both("UPDATE t SET v = 'new'; INSERT INTO t VALUES (2)");
-  ASSERT_THAT(site.call({"instantiation", "set"}, {"*.*", lsn()}), succeeds());
+  const std::string copied_at = lsn();
   source.exec("INSERT INTO t VALUES (3)");
   ASSERT_THAT(extract(), succeeds());
+  site.yaml("maps:\n- {source: t, target: t, existing_rows: replace}\n");
 
-  for (const std::string target : {"public.t", "audit.t"}) {
-    const Outcome stopped = site.run();
-    EXPECT_EQ(site.rows("SELECT id FROM t ORDER BY id"), (Lines{"1", "2"}));
-    ASSERT_THAT(stopped, exits(78, {"instantiation set", "--only-target " + target}));
-    const std::string before_csn = "snapshot of public.t at CSN ";
-    const std::string csn = stopped.err.substr(stopped.err.find(before_csn) + before_csn.size(), kCsnLength);
-    ASSERT_THAT(site.call({"instantiation", "set"}, {"public.t", csn, "--only-target", target}), succeeds());
-  }
+  const Outcome at_start = site.call({"run"}, {"--once", "--aftercsn", copied_at});
+  ASSERT_THAT(at_start, exits(78, {"to the start point would be lost"}));
+  const std::string option = "--aftercsn ";
+  const std::string csn = at_start.err.substr(at_start.err.find(option) + option.size(), kCsnLength);
+  ASSERT_THAT(site.call({"instantiation", "set"}, {"*.*", copied_at}), succeeds());
+  EXPECT_THAT(site.call({"run"}, {"--once", "--aftercsn", csn}),
+              exits(78, {"instantiation set", csn + " --only-target"}));
+  EXPECT_EQ(site.rows("SELECT id FROM t ORDER BY id"), (Lines{"1", "2"}));
+
+  ASSERT_THAT(site.call({"instantiation", "set"}, {"public.t", csn, "--only-target", "t"}), succeeds());
   ASSERT_THAT(site.run(), succeeds());
   expect_equal("t");
-  EXPECT_EQ(site.rows("SELECT _op FROM audit.t WHERE _image = 'after' AND id > 0 ORDER BY _seq"),
-            (Lines{"snapshot", "update", "insert", "insert"}));
 }
 
 TEST_F(Capture, AnExtractParameterFileSetsTokensAndToggles) {
