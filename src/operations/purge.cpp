@@ -76,6 +76,26 @@ std::string doubt_about(const LatestCheckpoint& latest, const std::vector<trail:
   return fmt::format("has its checkpoint in a file {} that is not in this trail", cursor.position.seqno);
 }
 
+void choose_files(PurgePlan& plan, const std::vector<trail::ListedFile>& files, uint32_t first_needed,
+                  const std::string& why_needed, std::chrono::microseconds keep) {
+  plan.why_no_more = "the trail has no file";
+  for (const trail::ListedFile& file : files) {
+    const std::optional<DiskFacts> facts = disk_facts_of(file.path);
+    const bool is_recent = !facts || facts->written_at + keep > real_clock().now();
+    // The writer numbers its next file from the newest.
+    const std::string why = file.seqno >= first_needed ? why_needed
+                            : &file == &files.back()   ? "it is the newest"
+                            : is_recent                ? "it is within the keep time"
+                                                       : "";
+    if (!why.empty()) {
+      plan.why_no_more = fmt::format("{} stays: {}", file.path, why);
+      break;
+    }
+    plan.files.push_back(file);
+    plan.bytes += facts->size;
+  }
+}
+
 }  // namespace
 
 PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
@@ -111,22 +131,7 @@ PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
     }
   }
 
-  plan.why_no_more = "the trail has no file";
-  for (const trail::ListedFile& file : files) {
-    const std::optional<DiskFacts> facts = disk_facts_of(file.path);
-    const bool is_recent = !facts || facts->written_at + group.purge.keep > real_clock().now();
-    // The writer numbers its next file from the newest.
-    const std::string why = file.seqno >= first_needed ? why_needed
-                            : &file == &files.back()   ? "it is the newest"
-                            : is_recent                ? "it is within the keep time"
-                                                       : "";
-    if (!why.empty()) {
-      plan.why_no_more = fmt::format("{} stays: {}", file.path, why);
-      break;
-    }
-    plan.files.push_back(file);
-    plan.bytes += facts->size;
-  }
+  choose_files(plan, files, first_needed, why_needed, group.purge.keep);
   return plan;
 }
 
