@@ -275,7 +275,7 @@ TEST_F(Capture, AnExtractParameterFileSetsTokensAndToggles) {
   source.exec("UPDATE t SET v = 'new'; TRUNCATE t");
   ASSERT_THAT(extract(), succeeds());
   EXPECT_THAT(dump(), testing::AllOf(HasSubstr(R"("SITE":"north","OP":"SQL COMPUPDATE")"),
-                                     Not(HasSubstr("truncate")), Not(HasSubstr(R"("before":{)"))));
+                                     HasSubstr("truncate"), Not(HasSubstr(R"("before":{)"))));
   site.folder.write("bad.yaml", fmt::format("group: b\nsource: {}\ntrail: b/tr\ntables: t\ntokens: {{who: "
                                             "\"@GETENV('TRANSACTION', 'USERNAME')\"}}\n",
                                             source.url()));

@@ -17,7 +17,7 @@ constexpr uint16_t kUsualCollectorPort = 7809;
 struct FeedDraft {
   Draft& draft;
   FeedSpec feed{.compress = false};
-  TableSelection next_table{.get_truncates = false};
+  TableSelection next_table;
 };
 
 void read_table_tokens(Tokens& tokens, TableSelection& table) {
