@@ -101,6 +101,10 @@ void print_as_of(const AsOfArguments& arguments) {
   const history::Definition& definition = table.definition_at(last_seq);
   const auto filter = history::RowFilter::parse(arguments.keys, definition);
   warn_if_not_reached(snapshot, point);
+  for (const history::Entry& event : passings_over(snapshot, table, last_seq)) {
+    log::warn("this may lack changes that the `{}` of {} passed over, {}", event.kind,
+              to_iso(event.latest_time), event.detail);
+  }
 
   std::string out;
   AlignedColumns aligned;

@@ -4,13 +4,52 @@
 
 #include "sql_text.h"
 #include "trailkeep/base/error.h"
-#include "trailkeep/history/chain.h"
 #include "trailkeep/history/query.h"
 
 namespace trailkeep::history {
 namespace {
 
-// CSNs rise with _seq, so this is a binary search for the first row that is later.
+constexpr std::string_view kHasOrderedCsn = "_op NOT IN ('snapshot', 'gap') AND _csn IS NOT NULL";
+
+// A `skip` or `alter`, and how far the group's history had come.
+struct MoveAt {
+  Entry event;
+  uint64_t last_seq = 0;
+};
+
+std::vector<MoveAt> read_moves(Snapshot& snapshot) {
+  Chain chain(snapshot.target, snapshot.group);
+  std::vector<MoveAt> moves;
+  for (Entry& event : chain.find("kind IN ('alter', 'skip') ORDER BY number")) {
+    const std::vector<Entry> last =
+        chain.find(fmt::format("kind = ? AND number < {} ORDER BY last_seq DESC LIMIT 1", event.number),
+                   {Value::text(kRowsEntry)});
+    moves.push_back({std::move(event), last.empty() ? 0 : last[0].last_seq});
+  }
+  return moves;
+}
+
+// Only a move lets the CSN fall.
+void refuse_csn_passed_twice(Snapshot& snapshot, const HistoryTable& table, const Csn& csn) {
+  for (const auto& [event, last_seq] : read_moves(snapshot)) {
+    const auto nearest_csn = [&, seq = last_seq](std::string_view side, std::string_view order) {
+      const std::vector<OwnedRow> rows = select_rows(
+          snapshot.target, fmt::format("SELECT _csn FROM {} WHERE _seq {} {} AND {} ORDER BY _seq {} LIMIT 1",
+                                       snapshot.target.quote(table.name), side, seq, kHasOrderedCsn, order));
+      return rows.empty() ? std::nullopt : std::optional(Csn(to_text(rows[0][0])));
+    };
+    const std::optional<Csn> before = nearest_csn("<=", "DESC");
+    const std::optional<Csn> after = nearest_csn(">", "ASC");
+    if (before && after && *after <= csn && csn < *before) {
+      fail(ExitCode::Data,
+           "the CSN of {} fell from {} to {} at the `{}` of {}, so {} comes twice; use --time",
+           table.name.text(), before->text(), after->text(), event.kind, to_iso(event.latest_time),
+           csn.text());
+    }
+  }
+}
+
+// The rows up to this CSN come before all others, so this is a binary search for the first that is later.
 uint64_t last_seq_at_csn(target::Target& target, const HistoryTable& table, const Csn& csn) {
   const std::string name = target.quote(table.name);
   uint64_t low = 0;
@@ -18,11 +57,10 @@ uint64_t last_seq_at_csn(target::Target& target, const HistoryTable& table, cons
   uint64_t last_seq = high;
   while (low < high) {
     const uint64_t middle = low + (high - low + 1) / 2;
-    const std::vector<OwnedRow> next =
-        select_rows(target, fmt::format("SELECT _seq, _csn FROM {} WHERE _seq BETWEEN {} AND {} AND "
-                                        "_op NOT IN ('snapshot', 'gap') AND _csn IS NOT NULL "
-                                        "ORDER BY _seq LIMIT 1",
-                                        name, middle, high));
+    const std::vector<OwnedRow> next = select_rows(
+        target,
+        fmt::format("SELECT _seq, _csn FROM {} WHERE _seq BETWEEN {} AND {} AND {} ORDER BY _seq LIMIT 1",
+                    name, middle, high, kHasOrderedCsn));
     if (!next.empty() && Csn(to_text(next[0][1])) <= csn) {
       low = target::count_in(next[0][0]);
       continue;
@@ -71,8 +109,23 @@ uint64_t last_seq_at_time(Snapshot& snapshot, Instant time) {
 }  // namespace
 
 uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point) {
-  if (const Csn* csn = std::get_if<Csn>(&point)) return last_seq_at_csn(snapshot.target, table, *csn);
-  return last_seq_at_time(snapshot, std::get<Instant>(point));
+  const Csn* csn = std::get_if<Csn>(&point);
+  if (csn == nullptr) return last_seq_at_time(snapshot, std::get<Instant>(point));
+  refuse_csn_passed_twice(snapshot, table, *csn);
+  return last_seq_at_csn(snapshot.target, table, *csn);
+}
+
+std::vector<Entry> passings_over(Snapshot& snapshot, const HistoryTable& table, uint64_t last_seq) {
+  std::vector<Entry> events;
+  for (MoveAt& at : read_moves(snapshot)) {
+    const std::optional<Move> move = Move::parse(at.event.detail);
+    if (!move || move->to <= move->from) continue;
+    const std::string rows_between =
+        fmt::format("SELECT 1 FROM {} WHERE _seq > {} AND _seq <= {} LIMIT 1",
+                    snapshot.target.quote(table.name), std::min(last_seq, at.last_seq), at.last_seq);
+    if (select_rows(snapshot.target, rows_between).empty()) events.push_back(std::move(at.event));
+  }
+  return events;
 }
 
 void require_unpruned(const Snapshot& snapshot, const HistoryTable& table, const Point& point) {

@@ -132,6 +132,34 @@ TEST_P(Repair, HistoryIsNotDoubledFromBeforeAFallOfTheCsn) {
   EXPECT_THAT(alter_to(site, 0, 0), exits(65, {"would get them twice"}));
 }
 
+TEST_P(Repair, AsOfRefusesACsnThatCameTwice) {
+  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
+  commit_ids(site, 40, 40);
+  commit_ids(site, 100, 100);
+  commit_ids(site, 50, 50);
+  commit_ids(site, 120, 120);
+  ASSERT_THAT(type_command(site.run(), "if what follows is new"), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+  const auto as_of = [&](const char* csn) { return site.call({"asof"}, {"h", "--json", "--csn", csn}); };
+  for (const char* csn : {"50", "99"}) EXPECT_THAT(as_of(csn), exits(65, {"from 100 to 50", "use --time"}));
+  EXPECT_EQ(std::ranges::count(as_of("49").out, '\n'), 1);
+  EXPECT_EQ(std::ranges::count(as_of("100").out, '\n'), 3);
+  EXPECT_THAT(as_of("120").err, testing::IsEmpty());
+}
+
+TEST_P(Repair, AsOfTellsOfWhatWasPassedOverBeforeItsPoint) {
+  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
+  commit_ids(site, 1, 2);
+  ASSERT_THAT(site.run(), succeeds());
+  commit_ids(site, 3, 3);
+  ASSERT_THAT(alter_to(site, 0, trail_size(site)), succeeds());
+  commit_ids(site, 4, 4);
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(site.call({"asof"}, {"h", "--csn", "1"}).err, testing::IsEmpty());
+  for (const char* csn : {"3", "4"})
+    EXPECT_THAT(site.call({"asof"}, {"h", "--csn", csn}), succeeds({"may lack changes that the `alter`"}));
+}
+
 class Moving : public testing::Test {
  protected:
   Moving() { map_to_log(site); }

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "trailkeep/history/chain.h"
 #include "trailkeep/history/record.h"
 #include "trailkeep/value/csn.h"
 
@@ -11,8 +12,11 @@ namespace trailkeep::history {
 
 using Point = std::variant<Csn, Instant>;
 
-// The highest _seq of the table that belongs to the state at this point.
+// The highest _seq of the table that belongs to the state at this point. Throws Error(Data) for a CSN that
+// history has passed twice.
 uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point);
+// Each `skip` and forward `alter` whose changes the state after `last_seq` may lack.
+std::vector<Entry> passings_over(Snapshot& snapshot, const HistoryTable& table, uint64_t last_seq);
 // Throws Error(Data) if that state has been pruned.
 void require_unpruned(const Snapshot& snapshot, const HistoryTable& table, const Point& point);
 // Throws Error(Data) if it lies before the table's first snapshot, or in a gap.
