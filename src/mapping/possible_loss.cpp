@@ -17,7 +17,8 @@ std::string number_loss(const ColumnType& source, const ColumnType& target) {
     return fits ? "" : "a number with more digits than a float keeps stops the group";
   }
   const auto scale = [](const ColumnType& type) { return type.family == Family::Integer ? 0 : type.scale; };
-  if (scale(target) && (!scale(source) || *scale(source) > *scale(target))) return "fractions are rounded";
+  if (scale(target) && !scale(source)) return "fractions are rounded if they are longer than the column's";
+  if (scale(target) && *scale(source) > *scale(target)) return "fractions are rounded";
   if (target.stored_as_float && source.family != Family::Integer) {
     return "a number of more than 15 digits stops the group";
   }
