@@ -3,6 +3,7 @@
 #include "pulse.h"
 #include "session.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/base/url.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -86,7 +87,7 @@ void Applier::connect() {
   // It is in the checkpoint now.
   options_.start = {};
   const auto cursor = progress_.checkpoint().cursor;
-  log::info("group {} is connected to {}, and {}", group_.name, target::without_password(group_.target_url),
+  log::info("group {} is connected to {}, and {}", group_.name, without_password(group_.target_url),
             cursor ? fmt::format("goes on in {} at RBA {}", reader_.path_of(cursor->position.seqno),
                                  cursor->position.rba)
                    : fmt::format("starts at the first file of {}", group_.trail));

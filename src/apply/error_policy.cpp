@@ -37,10 +37,7 @@ const params::ErrorRule* last_rule(const params::MapSpec& map, Matches matches) 
   return found == map.error_rules.rend() ? nullptr : &*found;
 }
 
-bool needs_exception_map(const params::ErrorRule* rule) {
-  return rule != nullptr &&
-         (rule->response == Response::Exception || rule->response == Response::ExceptionTransaction);
-}
+bool needs_exception_map(const params::ErrorRule* rule) { return rule != nullptr && is_exception(*rule); }
 
 }  // namespace
 

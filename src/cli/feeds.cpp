@@ -6,6 +6,7 @@
 #include "confirmation.h"
 #include "group_arguments.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/base/url.h"
 #include "trailkeep/capture/extract.h"
 #include "trailkeep/daemon/feed_daemon.h"
 #include "trailkeep/pump/pump.h"
@@ -27,7 +28,7 @@ struct ExtractArguments {
 void refuse_url_with_password(const std::string& command) {
   std::istringstream words(command);
   for (std::string word; words >> word;) {
-    if (word.find("://") == std::string::npos || target::without_password(word) == word) continue;
+    if (word.find("://") == std::string::npos || without_password(word) == word) continue;
     fail(ExitCode::Usage,
          "a password in a URL of the command would show in the process list; use ~/.pgpass or PGPASSWORD");
   }

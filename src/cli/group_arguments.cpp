@@ -4,6 +4,7 @@
 
 #include "trailkeep/apply/services.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/base/url.h"
 #include "trailkeep/operations/installation.h"
 #include "trailkeep/params/feed_spec.h"
 #include "trailkeep/trail/browser.h"
@@ -28,7 +29,7 @@ params::GroupSpec GroupArguments::load(params::GroupSpec::Role role) const {
 
 params::GroupSpec GroupArguments::load_any() const {
   params::GroupSpec group = params::load_group(real_files(), operations::group_file_for(file), overrides);
-  const std::string url = target::without_password(overrides.target_url);
+  const std::string url = without_password(overrides.target_url);
   if (!overrides.trail.empty()) group.arguments += " --trail " + shell_word(overrides.trail);
   if (!url.empty()) group.arguments += " --target " + shell_word(url);
   if (!overrides.state_dir.empty()) group.arguments += " --state-dir " + shell_word(overrides.state_dir);

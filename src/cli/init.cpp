@@ -7,6 +7,7 @@
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/base/url.h"
 #include "trailkeep/operations/first_file.h"
 #include "trailkeep/params/load.h"
 #include "trailkeep/target/target.h"
@@ -35,7 +36,7 @@ void init_group(operations::FirstFileRequest request) {
         request.file.empty() || to_stdout ? "history" : std::filesystem::path(request.file).stem().string();
   if (request.file.empty()) request.file = to_lower(request.group) + ".yaml";
   const std::string text = operations::first_group_file(request);
-  if (target::without_password(request.target_url) != request.target_url)
+  if (without_password(request.target_url) != request.target_url)
     log::warn("the password is left out; put it in a file, and name that under password_file");
   if (to_stdout) return write_to_standard_output(text);
   save_new_file(request.file, text);

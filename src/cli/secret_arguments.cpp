@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "trailkeep/base/url.h"
 #include "trailkeep/target/target.h"
 
 namespace trailkeep::cli {
@@ -9,7 +10,7 @@ namespace {
 
 // A name may end in the wildcard ?, which a URL would lose.
 std::string shown_argument(const std::string& word) {
-  return word.find_first_of(":=") == std::string::npos ? word : target::without_password(word);
+  return word.find_first_of(":=") == std::string::npos ? word : without_password(word);
 }
 
 }  // namespace

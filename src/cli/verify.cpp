@@ -5,6 +5,7 @@
 #include "group_arguments.h"
 #include "trailkeep/apply/trail_audit.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/base/url.h"
 #include "trailkeep/history/view_check.h"
 
 namespace trailkeep::cli {
@@ -54,7 +55,7 @@ history::Verification verify_rows(target::Target& target, const history::Evidenc
   }
   if (checkpoint.revision == 0 && result.head.number == 0 && result.faults.count == 0)
     fail(ExitCode::Config, "group {} has written nothing to {}", group.name,
-         target::without_password(group.target_url));
+         without_password(group.target_url));
   if (against_trail) {
     for (const auto& [end, count] : apply::audit_against_trail(group, {}, snapshot, checkpoint, result))
       fmt::print("{:>10} {}\n", count, end);

@@ -9,6 +9,7 @@
 
 #include "trailkeep/apply/services.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/base/url.h"
 #include "trailkeep/operations/wording.h"
 #include "trailkeep/params/load.h"
 #include "trailkeep/trail/browser.h"
@@ -121,7 +122,7 @@ std::string target_for(const FirstFileRequest& request) {
   constexpr std::string_view kSqlite = "sqlite:";
   const std::string& url = request.target_url;
   if (url.starts_with(kSqlite)) return std::string(kSqlite) + absolute_path(url.substr(kSqlite.size()));
-  if (!url.empty()) return target::without_password(url);
+  if (!url.empty()) return without_password(url);
   const bool installed = folder_of(absolute_path(request.file)) == params::kSystemConfigDir;
   return fmt::format("{}{}{}.db", kSqlite, installed ? "/var/lib/trailkeep/" : "", request.group);
 }

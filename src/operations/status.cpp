@@ -6,6 +6,7 @@
 #include "latest_checkpoint.h"
 #include "trailkeep/apply/footing.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/base/url.h"
 #include "trailkeep/operations/control.h"
 #include "trailkeep/params/feed_spec.h"
 #include "trailkeep/trail/listing.h"
@@ -130,7 +131,7 @@ void note_group(Status& status, const params::GroupSpec& group) {
   status.program = name_of(group.role);
   status.file = group.file;
   status.trail = group.trail;
-  status.target = target::without_password(group.target_url);
+  status.target = without_password(group.target_url);
   status.state_dir = group.state_dir;
   status.taken_at = real_clock().now();
 }

@@ -46,11 +46,6 @@ inline constexpr Keyword<ErrorRule::Response> kResponses[] = {
     {"transdiscard", ErrorRule::Response::DiscardTransaction},
     {"transexception", ErrorRule::Response::ExceptionTransaction},
 };
-inline bool is_exception(const ErrorRule& rule) {
-  return rule.response == ErrorRule::Response::Exception ||
-         rule.response == ErrorRule::Response::ExceptionTransaction;
-}
-
 inline constexpr Keyword<Lookup::OnError> kLookupErrors[] = {
     {"fatal", Lookup::OnError::Fatal},   {"ignore", Lookup::OnError::Ignore},
     {"report", Lookup::OnError::Report}, {"raise", Lookup::OnError::Raise},

@@ -3,51 +3,12 @@
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/known_wait.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/base/url.h"
 
 namespace trailkeep::target {
-namespace {
-
-constexpr size_t kNowhere = std::string_view::npos;
-
-// `:PASSWORD` as its writer meant it, even where it holds characters that should have been encoded.
-std::string_view password_part(std::string_view url) {
-  const size_t slashes = url.find("//");
-  if (slashes == kNowhere) return {};
-  url.remove_prefix(slashes + 2);
-  // An @ in the value of an option, after the path, does not end a password.
-  const size_t at = url.substr(0, url.find('=', url.find('?', url.find('/')))).rfind('@');
-  const size_t colon = url.find(':');
-  return at == kNowhere || colon > at ? std::string_view() : url.substr(colon, at - colon);
-}
-
-std::string scheme_of(std::string_view url) { return to_lower(url.substr(0, url.find(':'))); }
-
-}  // namespace
-
-std::string without_password(std::string_view url) {
-  if (scheme_of(url) == "sqlite") return std::string(url);
-  std::string text(url);
-  if (const std::string_view part = password_part(url); !part.empty())
-    text.erase(part.data() - url.data(), part.size());
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = std::min(text.find_first_of("?& =", start), text.size());
-    if (text[end] != '=') {
-      start = end + 1;
-      continue;
-    }
-    const size_t next = std::min(text.find('&', end), text.size() - 1) + 1;
-    if (contains(to_lower(text.substr(start, end - start)), "password")) {
-      text.erase(start, next - start);
-    } else {
-      start = end + 1;
-    }
-  }
-  if (text.ends_with('?') || text.ends_with('&')) text.pop_back();
-  return text;
-}
 
 void refuse_unencoded_password(std::string_view url) {
-  if (password_part(url).find_first_of("@/") != kNowhere)
+  if (password_part(url).find_first_of("@/") != std::string_view::npos)
     fail(ExitCode::Config, "in the password of a URL, write @ as %40 and / as %2F");
 }
 

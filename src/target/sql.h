@@ -42,8 +42,4 @@ class Sql {
 // Adds an item to a list.
 void append_item(std::string& list, std::string_view item, std::string_view separator = ", ");
 
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 }  // namespace trailkeep::target

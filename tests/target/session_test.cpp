@@ -6,6 +6,7 @@
 
 #include "fixture.h"
 #include "support/process.h"
+#include "trailkeep/base/url.h"
 
 namespace trailkeep::test {
 namespace {
@@ -18,9 +19,10 @@ TEST(Url, LosesItsPasswordHoweverThatIsWritten) {
        "postgresql://db/dw?sslmode=require"},
       {"postgresql://db:5432/dw?user=ann@corp", "postgresql://db:5432/dw?user=ann@corp"},
       {"postgresql://db?password=pw", "postgresql://db"},
+      {"postgresql://db?pass%77ord=pw&passfile=f", "postgresql://db?passfile=f"},
       {"host=db password=pw", "host=db "},
       {"sqlite://a:b@c", "sqlite://a:b@c"}};
-  for (const auto& [url, expected] : cases) EXPECT_EQ(target::without_password(url), expected);
+  for (const auto& [url, expected] : cases) EXPECT_EQ(without_password(url), expected);
 }
 
 TEST(Url, ThatIsMalformedIsRefusedWithoutItsPassword) {

@@ -14,6 +14,10 @@ std::string to_lower(std::string_view utf8);
 std::string to_upper(std::string_view utf8);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 // Without blanks, tabs and line ends at either end.
 std::string_view trim(std::string_view text);
 std::string_view trim_trailing_spaces(std::string_view text);

@@ -76,6 +76,11 @@ struct ErrorRule {
   std::chrono::milliseconds delay{0};
 };
 
+inline bool is_exception(const ErrorRule& rule) {
+  return rule.response == ErrorRule::Response::Exception ||
+         rule.response == ErrorRule::Response::ExceptionTransaction;
+}
+
 // COLMATCH.
 struct ColumnMatching {
   std::vector<std::pair<std::string, std::string>> names;  // target, source

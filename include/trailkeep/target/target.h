@@ -136,7 +136,4 @@ class Target {
 
 std::unique_ptr<Target> connect(const Login& login);
 
-// The URL with any password left out.
-std::string without_password(std::string_view url);
-
 }  // namespace trailkeep::target

@@ -3,6 +3,7 @@
 #include "draft.h"
 #include "expression_syntax.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/base/url.h"
 #include "trailkeep/params/load.h"
 #include "vocabulary.h"
 #include "yaml/writer.h"
@@ -15,35 +16,12 @@ std::string full_path(std::string_view path) {
   return path.empty() ? "" : std::filesystem::absolute(path).lexically_normal().string();
 }
 
-// With a % it could spell anything.
 bool names_a_secret(std::string_view name) {
   const std::string upper = to_upper(name);
-  for (const std::string_view sign : {"PASS", "PWD", "SECRET", "%"}) {
+  for (const std::string_view sign : {"PASS", "PWD", "SECRET"}) {
     if (upper.find(sign) != std::string::npos) return true;
   }
   return false;
-}
-
-std::string without_password(std::string url) {
-  const size_t scheme = url.find("://");
-  if (scheme == std::string::npos) return {};
-  // A careless password may hold @, / or ?, so all from the first colon to the last @ goes.
-  const size_t colon = url.find(':', scheme + 3);
-  const size_t at = url.rfind('@');
-  const size_t query = url.find('?');
-  const bool at_in_query = query < at && url.find('=', query) < at && url.find('/', scheme + 3) < query;
-  const size_t login_end = at_in_query ? url.rfind('@', query) : at;
-  if (login_end != std::string::npos && colon < login_end) url.erase(colon, login_end - colon);
-
-  for (size_t start = url.find('?'); start < url.size();) {
-    const size_t end = std::min(url.find('&', start + 1), url.size());
-    if (names_a_secret(url.substr(start, std::min(url.find('=', start), end) - start))) {
-      url.erase(end == url.size() ? start : start + 1, end - start);
-    } else {
-      start = end;
-    }
-  }
-  return url;
 }
 
 // Says whether it left a password out.
@@ -54,7 +32,7 @@ bool write_target(YamlWriter& out, const GroupSpec& group) {
   } else if (const auto file = sqlite_path(group.target_url)) {
     out.text("target", "sqlite:" + full_path(*file));
   } else {
-    const std::string url = without_password(group.target_url);
+    const std::string url = contains(group.target_url, "://") ? without_password(group.target_url) : "";
     left_out |= url != group.target_url;
     out.text("target", url);
   }

@@ -4,6 +4,7 @@
 
 #include "cells.h"
 #include "mysql/mysql_target.h"
+#include "trailkeep/base/text.h"
 #include "trailkeep/value/names.h"
 
 namespace trailkeep::target::mysql {

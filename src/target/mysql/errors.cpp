@@ -8,6 +8,7 @@
 
 #include "sql.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/text.h"
 
 namespace trailkeep::target::mysql {
 namespace {

@@ -5,6 +5,7 @@
 #include "sql.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/quotes.h"
+#include "trailkeep/base/text.h"
 
 namespace trailkeep::target::mysql {
 namespace {

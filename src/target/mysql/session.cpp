@@ -9,6 +9,7 @@
 #include "mysql/address.h"
 #include "mysql/mysql_target.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/base/url.h"
 
 namespace trailkeep::target {
 namespace mysql {

@@ -7,6 +7,7 @@
 #include "cells.h"
 #include "sql.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/text.h"
 
 namespace trailkeep::target::mysql {
 namespace {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "postgres/postgres_target.h"
+#include "trailkeep/base/text.h"
 
 namespace trailkeep::target::postgres {
 namespace {

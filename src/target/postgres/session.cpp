@@ -6,6 +6,7 @@
 
 #include "dialects.h"
 #include "postgres/postgres_target.h"
+#include "trailkeep/base/url.h"
 
 namespace trailkeep::target {
 namespace postgres {

@@ -6,6 +6,7 @@
 #include "sql_target.h"
 #include "sqlite/types.h"
 #include "trailkeep/base/descriptor.h"
+#include "trailkeep/base/text.h"
 
 namespace trailkeep::target::sqlite {
 
