@@ -1,5 +1,7 @@
 #include "log_reader.h"
 
+#include <array>
+
 #include "decoder.h"
 #include "trail_end.h"
 
@@ -48,6 +50,25 @@ bool take_streamed(std::span<char> message, Decoder& decoder, Journal& journal) 
   return wire.byte() != 0;
 }
 
+std::vector<TableId> tables_changed_by(char kind, Wire& wire) {
+  if (kind == 'I' || kind == 'U' || kind == 'D') return {wire.number<TableId>()};
+  if (kind != 'T') return {};
+  std::vector<TableId> tables;
+  auto count = wire.number<uint32_t>();
+  for (wire.byte(); count > 0; --count) tables.push_back(wire.number<TableId>());
+  return tables;
+}
+
+// Whether the trail is sure to get the table's changes of this kind.
+bool is_written(TableId id, char kind, const State& state, const params::FeedSpec& feed) {
+  const auto name = state.tables.find(id);
+  if (name == state.tables.end() || state.gaps.contains(id)) return false;
+  if (kind != 'T') return true;
+  const params::TableSelection* selection =
+      feed.selection_of(std::array{name->second.schema, name->second.name});
+  return selection != nullptr && selection->get_truncates;
+}
+
 }  // namespace
 
 std::optional<Source::Slot> LogReader::await_free_slot() {
@@ -92,9 +113,9 @@ bool LogReader::agrees_with_trail(Lsn confirmed) {
       commit.time = wire.time();
       commit.transaction_id = std::to_string(wire.number<uint32_t>());
       has_last_commit |= commit == end.last_commit;
-    } else if ((kind == 'I' || kind == 'U' || kind == 'D') && commit.csn <= state.lsn) {
-      const auto id = wire.number<TableId>();
-      has_other_changes |= state.tables.contains(id) && !state.gaps.contains(id) && end.lacks(id, commit.csn);
+    } else if (commit.csn <= state.lsn) {
+      for (const TableId id : tables_changed_by(kind, wire))
+        has_other_changes |= is_written(id, kind, state, *group_.feed) && end.lacks(id, commit.csn);
     }
   });
   return has_last_commit && !has_other_changes;

@@ -69,6 +69,16 @@ TEST_F(Restored, SoDoesOneInAStretchThatHadNoChange) {
   expect_in_step();
 }
 
+TEST_F(Restored, SoDoesATruncateThere) {
+  lengthen_log();
+  carry_over();
+  restore();
+  source.exec("TRUNCATE t");
+  lengthen_log();
+  lengthen_log();
+  expect_in_step();
+}
+
 TEST_F(Restored, ASlotThatAloneIsBehindDoesNot) {
   source.exec("SELECT pg_copy_logical_replication_slot('trailkeep_e', 'early')");
   for (const char* id : {"2", "3"}) {
