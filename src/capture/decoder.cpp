@@ -84,6 +84,7 @@ void Decoder::check_description(Relation& relation) {
   const TableId id = relation.table.id;
   surveyor_.check(id, csn_, transaction_);
   std::vector<std::string> names;
+  names.reserve(relation.table.definition.columns.size());
   for (const trail::ColumnDef& column : relation.table.definition.columns) names.push_back(column.name);
   surveyor_.require(
       id, transaction_, [&](const Shape& shape) { return shape.can_have_had(names); },

@@ -16,24 +16,48 @@ constexpr const char* kShapesSql = R"(
   WITH RECURSIVE tree (root, relid, link) AS (
     SELECT oid, oid, ''::text FROM pg_class WHERE oid = ANY ('{{{}}}'::oid[])
     UNION ALL SELECT root, inhrelid, i.xmin::text
-    FROM tree JOIN pg_inherits i ON inhparent = relid JOIN pg_class ON oid = inhrelid AND relispartition)
+    FROM tree JOIN pg_inherits i ON inhparent = relid JOIN pg_class ON oid = inhrelid AND relispartition),
+  nested (outermost, type) AS (
+    SELECT atttypid, atttypid FROM tree JOIN pg_attribute ON attrelid = relid WHERE relid = root AND atttypid >= 16384
+    UNION SELECT outermost, held FROM nested JOIN pg_type t ON t.oid = type, LATERAL (
+      VALUES (typelem), (typbasetype) UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid
+    ) part (held) WHERE held >= 16384),
+  contents AS (
+    SELECT * FROM (
+      SELECT outermost, '(' || string_agg(attnum::text, ',' ORDER BY type, attnum) || ')' AS fields
+      FROM nested JOIN pg_type t ON t.oid = type JOIN pg_attribute ON attrelid = typrelid
+      WHERE attnum > 0 AND NOT attisdropped GROUP BY outermost) composites
+    FULL JOIN (
+      SELECT outermost, E'\n' || string_agg(enumlabel || E'\n', '' ORDER BY e.oid) AS labels,
+        ' ' || string_agg(e.xmin::text || ' ', '' ORDER BY e.oid) AS label_versions
+      FROM nested JOIN pg_enum e ON enumtypid = type GROUP BY outermost) enums USING (outermost))
   SELECT root, '', relid::int8, relfilenode::text, link, link <> '' AND NOT EXISTS (
       SELECT FROM pg_attribute own JOIN pg_attribute a ON a.attrelid = relid AND a.attnum > 0
       WHERE own.attrelid = relid AND own.attnum = -1 AND a.xmin = own.xmin AND a.cmin = own.cmin)
     FROM tree JOIN pg_class ON oid = relid
-  UNION ALL SELECT root, attname::text, attnum, a.xmin::text,
-      CASE WHEN NOT attisdropped THEN concat(CASE atttypid WHEN 'varchar'::regtype::oid THEN 'text'::regtype::oid ELSE atttypid END, ':', CASE WHEN atttypid >= 16384 THEN (
-        SELECT E'\n' || string_agg(enumlabel || E'\n', '' ORDER BY e.oid)
-        FROM pg_type t JOIN pg_enum e ON enumtypid IN (t.oid, typelem, typbasetype)
-        WHERE t.oid = a.atttypid) END, CASE WHEN atttypid >= 16384 THEN (
-        SELECT '(' || string_agg(field.attnum::text, ',' ORDER BY field.attnum) || ')'
-        FROM pg_type t JOIN pg_type composite ON composite.oid IN (t.oid, t.typelem, t.typbasetype)
-        JOIN pg_attribute field ON field.attrelid = composite.typrelid AND field.attnum > 0 AND NOT field.attisdropped
-        WHERE t.oid = a.atttypid) END) END,
+  UNION ALL SELECT root, attname::text, attnum, concat(a.xmin::text, label_versions),
+      CASE WHEN NOT attisdropped AND attgenerated IN ({}) THEN concat(
+        CASE atttypid WHEN 'varchar'::regtype::oid THEN 'text'::regtype::oid ELSE atttypid END, ':', fields, labels) END,
       atthasmissing OR (root, attname) IN (
         SELECT root, attname FROM tree JOIN pg_attribute ON attrelid = relid WHERE atthasmissing AND link <> '')
-    FROM tree JOIN pg_attribute a ON attrelid = relid
-    WHERE relid = root AND attnum > 0 AND attgenerated IN ({}))";
+    FROM tree JOIN pg_attribute a ON attrelid = relid LEFT JOIN contents ON outermost = atttypid
+    WHERE relid = root AND attnum > 0 AND attgenerated IN ('', 's'))";
+
+// A version's two parts: that of the column, and those of its labels.
+std::pair<std::string_view, std::string_view> parts_of(std::string_view version) {
+  const size_t space = std::min(version.find(' '), version.size());
+  return {version.substr(0, space), version.substr(space)};
+}
+
+std::string change_of_column(const Shape::Column& earlier, const Shape::Column& later, bool is_rewritten) {
+  if (later.number != earlier.number) return "a column was replaced";
+  if (earlier.type.empty()) return "a generated column became a plain one";
+  if (!later.type.starts_with(earlier.type)) return "a column's type was altered";
+  const auto [old_version, old_labels] = parts_of(earlier.version);
+  const auto [version, labels] = parts_of(later.version);
+  if (!labels.starts_with(old_labels)) return "a label was renamed";
+  return is_rewritten && version != old_version ? "a column was altered, and the table rewritten" : "";
+}
 
 std::string change_of_columns(const Shape& earlier, const Shape& later, bool is_rewritten) {
   int last_number = 0;
@@ -47,12 +71,8 @@ std::string change_of_columns(const Shape& earlier, const Shape& later, bool is_
     if (known == earlier.columns.end()) {
       if (column.number <= last_number) return "a column was renamed";
       if (column.has_fill || is_rewritten) return "a column was added, with values";
-    } else if (column.number != known->second.number) {
-      return "a column was replaced";
-    } else if (!column.type.starts_with(known->second.type)) {
-      return "a column's type was altered";
-    } else if (is_rewritten && column.version != known->second.version) {
-      return "a column was altered, and the table rewritten";
+    } else if (std::string cause = change_of_column(known->second, column, is_rewritten); !cause.empty()) {
+      return cause;
     }
   }
   return has_come_and_gone && has_newcomer ? "a column was replaced" : "";

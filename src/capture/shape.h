@@ -13,12 +13,16 @@ using TableId = uint32_t;
 struct Shape {
   struct Column {
     int number = 0;
-    std::string version;  // changes with any ALTER of the column
-    // With a composite's fields, or an enum's labels, a line for each, oldest first. Empty if it was dropped.
+    // Changes with any ALTER of the column. After a space follows a word for each label, which changes with
+    // its name.
+    std::string version;
+    // With the fields of the composites in it, at any depth, and then the labels of its enums, a line for
+    // each, oldest first. Empty if the column was dropped, or is generated and not sent.
     std::string type;
     bool has_fill = false;  // rows that are older than the column take a default
 
-    bool has_labels() const { return type.find('\n') != std::string::npos; }
+    // Not those inside a composite.
+    bool has_labels() const { return type.find(":\n") == type.find(':') && !type.empty(); }
     bool has_label(std::string_view label) const;
     bool operator==(const Column&) const = default;
   };

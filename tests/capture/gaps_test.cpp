@@ -67,6 +67,16 @@ const Deed kDeeds[] = {
      {"ALTER TABLE t DROP v", "ALTER TABLE t ADD v text"},
      "a column was replaced"},
     {"ARenamedLabel", kLettered, {"ALTER TYPE letter RENAME VALUE 'a' TO 'z'"}, "a column's type"},
+    {"ALabelRenamedAndRenamedBack",
+     kLettered,
+     {"ALTER TYPE letter RENAME VALUE 'a' TO 'z'", "ALTER TYPE letter RENAME VALUE 'z' TO 'a'"},
+     "a label was renamed"},
+    {"ARenamedLabelUnderTwoDomains",
+     "CREATE TYPE letter AS ENUM ('a', 'b'); CREATE DOMAIN initial AS letter; CREATE DOMAIN grade AS "
+     "initial; "
+     "CREATE TABLE t (id int PRIMARY KEY, v grade)",
+     {"ALTER TYPE letter RENAME VALUE 'a' TO 'z'"},
+     "a column's type"},
     {"APublicationThatLeftAnInsertOut",
      kPlain,
      {"ALTER PUBLICATION trailkeep_e DROP TABLE t", "INSERT INTO t VALUES (2, 'missed')",
@@ -196,6 +206,36 @@ TEST_F(Capture, AFieldDroppedFromACompositeTypeOpensAGap) {
   source.exec("ALTER TYPE pair DROP ATTRIBUTE a");
   carry_over();
   EXPECT_EQ(site.value("SELECT v FROM t"), "(2)");
+}
+
+TEST_F(Capture, TypesAreWatchedAtAnyDepth) {
+  source.exec(
+      "CREATE TYPE letter AS ENUM ('a'); CREATE TYPE pair AS (l letter, n int); CREATE TYPE crate AS (p "
+      "pair[]); "
+      "CREATE TABLE t (id int PRIMARY KEY, v crate)");
+  site.db.exec(kPlain);
+  carry_over();
+  source.exec("ALTER TYPE letter ADD VALUE 'b'");
+  source.exec("INSERT INTO t VALUES (1, ROW(ARRAY[('b', 1)::pair]))");
+  carry_over();
+  EXPECT_EQ(site.value("SELECT count(*) FROM audit.t WHERE _op = 'load'"), "1");
+  for (const char* sql : {"ALTER TYPE letter RENAME VALUE 'b' TO 'z'", "ALTER TYPE pair DROP ATTRIBUTE n"}) {
+    source.exec(sql);
+    carry_over();
+    EXPECT_EQ(site.rows("SELECT v FROM t"), source.rows("SELECT v::text FROM t")) << sql;
+  }
+}
+
+TEST_F(Capture, AGeneratedColumnThatBecomesPlainKeepsItsValues) {
+  source.exec(
+      "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id * 2) STORED); INSERT INTO t VALUES "
+      "(1)");
+  site.db.exec("CREATE TABLE t (id int PRIMARY KEY, g int)");
+  carry_over();
+  source.exec("ALTER TABLE t ALTER g DROP EXPRESSION");
+  carry_over();
+  expect_equal("t");
+  EXPECT_THAT(as_of("t", lsn()), succeeds({R"("g":"2")"}));
 }
 
 TEST_F(Capture, CheckAndInitTakeATrailWithAGap) {
