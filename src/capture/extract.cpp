@@ -10,6 +10,7 @@
 #include "trail_end.h"
 #include "trailkeep/base/lock_file.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/trail/listing.h"
 
 namespace trailkeep::capture {
 namespace {
@@ -49,8 +50,15 @@ State opening_state(const params::GroupSpec& group, Source& source) {
          "  if not, start anew:  trailkeep extract {} --remove",
          source.name, state_path(group), group.arguments);
   }
-  if (!state || state->lsn == 0) refuse_obstacles(obstacles_in(source.tables(), *group.feed));
-  return state.value_or(State());
+  if (state && state->lsn != 0) return *state;
+  const Source::Tables tables = source.tables();
+  refuse_obstacles(obstacles_in(tables, *group.feed));
+  State opening = state.value_or(State());
+  // A group that has run before has missed changes. Only snapshots mend that, even under `snapshot: false`.
+  if (state ? !state->tables.empty() : !trail::list_trail(real_files(), group.trail).empty()) {
+    for (const auto& [id, table] : tables.selected) opening.to_reload.insert(table.name);
+  }
+  return opening;
 }
 
 class Extract {
@@ -108,11 +116,16 @@ class Extract {
     const Lsn highest_csn = read_trail_end(group_.trail, UINT64_MAX, feed_).highest_csn;
     if (const Lsn flushed = source_.flushed(); flushed < highest_csn)
       refuse_shorter_log(flushed, highest_csn);
+    // Some of these may be gone from the source, and will get no snapshot.
+    std::map<std::string, Moment> forgotten;
+    if (journal_.state.tables.empty()) forgotten = tables_in_trail(group_.trail, feed_);
     journal_.state.timeline = source_.timeline();
     if (!has_slot) source_.create();
     const Moment start{source_.slot().value().confirmed, source_.clock().moment.time};
     if (journal_.state.tables.empty()) journal_.vouch_for(start);
     journal_.note_read_up_to(start.lsn);
+    for (const auto& [name, since] : forgotten)
+      journal_.mark_gap(name, since, "the extract's state was lost");
     journal_.open_gap_in_all("the slot was removed");
     log::info("created slot and publication {}", source_.name);
   }

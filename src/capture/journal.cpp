@@ -159,12 +159,15 @@ void Journal::open_gap_in_all(const std::string& cause) {
   make_durable();
 }
 
-// It bears the gap's own time. A later one would end an as-of by time before the changes that follow it.
 void Journal::mark_gap(TableId id) {
-  const trail::TableDef table{trail_name_of(state.tables.at(id))};
-  writer().begin_snapshot(lsn_text(state.lsn),
-                          fmt::format("after {}: {}", lsn_text(state.sound.lsn), state.gaps.at(id)),
-                          state.sound.time);
+  mark_gap(trail_name_of(state.tables.at(id)), state.sound, state.gaps.at(id));
+}
+
+// It bears the gap's own time. A later one would end an as-of by time before the changes that follow it.
+void Journal::mark_gap(const std::string& trail_name, const Moment& since, const std::string& cause) {
+  const trail::TableDef table{trail_name};
+  writer().begin_snapshot(lsn_text(state.lsn), fmt::format("after {}: {}", lsn_text(since.lsn), cause),
+                          since.time);
   writer_->add({trail::NewChange::Layout::Gap, &table});
   writer_->commit();
 }

@@ -47,6 +47,8 @@ class Journal {
   void open_gap(TableId id, const std::string& cause);
   // Between transactions, and durably.
   void open_gap_in_all(const std::string& cause);
+  // Between transactions. Only the trail gets this mark, so the state need not know the table.
+  void mark_gap(const std::string& trail_name, const Moment& since, const std::string& cause);
   void take_up(TableId id, const TableName& name);
   void forget(TableId id);
   // Lets readers see what has been written.

@@ -50,4 +50,25 @@ TrailEnd read_trail_end(const std::string& trail, Lsn enough, const trail::Feed&
   }
 }
 
+std::map<std::string, Moment> tables_in_trail(const std::string& trail, const trail::Feed& feed) {
+  std::map<std::string, Moment> tables;
+  std::set<std::string> changed;  // by the transaction in hand, which may never end
+  trail::Browser browser(real_files(), {.trails = {trail}, .follow = true, .passes_damage = true});
+  while (const trail::Browser::Item* item = browser.next()) {
+    feed.check_stop();
+    const trail::Change* change = item->change;
+    if (change == nullptr || change->table == nullptr || item->csn.empty()) continue;
+    if (item->begins_transaction) changed.clear();
+    if (change->kind == trail::Change::Kind::Gap) {
+      tables.erase(change->table->name);
+      continue;
+    }
+    changed.insert(change->table->name);
+    if (!item->ends_transaction) continue;
+    for (const std::string& name : changed)
+      tables[name] = {parse_lsn(std::string(item->csn)), change->record.commit_time};
+  }
+  return tables;
+}
+
 }  // namespace trailkeep::capture

@@ -173,6 +173,39 @@ TEST_F(Capture, AfterTheStateIsLostEachSnapshotEmptiesItsTable) {
   EXPECT_THAT(as_of("t", unseen), exits(65, {"has a gap there"}));
 }
 
+TEST_F(Capture, ATableThatIsDroppedWhileTheStateIsLostEndsInAGap) {
+  on_both(std::string(kIds) + "; CREATE TABLE other (id int PRIMARY KEY)");
+  carry_over();
+  source.exec("INSERT INTO t VALUES (1); INSERT INTO other VALUES (1)");
+  carry_over();
+  const std::string changed = site.value("SELECT max(_csn) FROM audit.t");
+  ASSERT_THAT(run({"rm", site.folder / "state/e.extract"}), succeeds());
+  source.exec("DROP TABLE t");
+  ASSERT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
+  carry_over();
+  EXPECT_THAT(as_of("t", lsn()), exits(65, {"state was lost"}));
+  EXPECT_THAT(as_of("t", changed), succeeds({R"("id":"1")"}));
+  EXPECT_THAT(as_of("other", lsn()), succeeds({R"("id":"1")"}));
+  EXPECT_THAT(site.call({"verify"}, {"--against-trail"}), succeeds());
+}
+
+TEST_F(Capture, ANewSlotLeadsToSnapshotsAlsoWhereTheyAreOff) {
+  configure("tables: [public.*]\nsnapshot: false\n");
+  on_both(kIds);
+  carry_over();
+  ASSERT_THAT(run({"rm", site.folder / "state/e.extract"}), succeeds());
+  source.exec("INSERT INTO t VALUES (1)");
+  ASSERT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
+  carry_over();
+  expect_equal("t");
+
+  ASSERT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
+  on_both("CREATE TABLE later (id int PRIMARY KEY)");
+  source.exec("INSERT INTO later VALUES (1)");
+  carry_over();
+  expect_equal("later");
+}
+
 TEST_F(Capture, WhileATableIsCopiedAnotherIsWithdrawnAndAnAlterIsLetThrough) {
   source.exec(
       "CREATE TABLE large AS SELECT generate_series(1, 500000) id; ALTER TABLE large REPLICA IDENTITY FULL");
