@@ -116,11 +116,14 @@ class TablePlan final : public Plan {
     return applied(kind);
   }
 
-  [[gnu::always_inline]] Value map_value(size_t index, const RowContext& context, Arena& arena) {
+  // A guess at an absent column must neither overwrite a row's value nor choose the row.
+  [[gnu::always_inline]] Value map_value(size_t index, const RowContext& context, bool inserting,
+                                         Arena& arena) {
     const ColumnSource& source = columns_.sources[index];
-    Value value = source.column       ? context.row[*source.column]
-                  : source.expression ? source.expression->evaluate(context)
-                                      : Value();
+    Value value = source.column        ? context.row[*source.column]
+                  : !source.expression ? Value()
+                  : inserting          ? source.expression->evaluate(context)
+                                       : source.expression->evaluate_if_known(context);
     if (source.trim && value.kind() == Value::Kind::Text)
       value = Value::text(trim_trailing_spaces(value.view()));
     if (map_.handle_collisions) [[unlikely]]
@@ -142,7 +145,7 @@ class TablePlan final : public Plan {
     Arena& arena = output_->arena();
     const std::span<Value> values = arena.make_array<Value>(target_.columns.size());
     for (size_t i = 0; i < values.size(); ++i) {
-      values[i] = map_value(i, context, arena);
+      values[i] = map_value(i, context, inserting, arena);
       if (!values[i].is_present()) refuse_null(values[i], target_.columns[i], inserting);
     }
     return values;
@@ -173,7 +176,7 @@ class TablePlan final : public Plan {
       // Only of a column that someone calls a key does the new value stand for the old.
       const bool unknown = side == Side::After && columns_.key_is_whole_row && !in_source_key &&
                            images_.before()[*source].is_absent();
-      values[i] = unknown ? Value() : map_value(key[i], old, output_->arena());
+      values[i] = unknown ? Value() : map_value(key[i], old, false, output_->arena());
       if (values[i].is_present()) continue;
       if (values[i].is_absent() || column.not_null || std::ranges::count(target_.primary_key, key[i]) > 0) {
         reject_value("key column {} is {}, so the row cannot be found; {}", column.name,

@@ -18,6 +18,23 @@ TEST_P(Replica, AnUpdateSetsOnlyWhatItCarries) {
   EXPECT_EQ(table(), (Lines{"2|x|NULL", "4|z|y"}));
 }
 
+TEST_P(Replica, AnUpdateLeavesAColumnThatHangsOnAnAbsentOne) {
+  create_and_map("", "primary key", ", COLMAP (USEDEFAULTS, b = @IF (@STREQ (b, 'y'), 'yes', 'no'))");
+  site.commit(1, {insert(t, {1, "", "y"}), insert(t, {2, "", "y"}), insert(t, {3, "", kAbsent})});
+  site.commit(2, {update(t, {1, "z", kAbsent}), update(t, {2, "z", kNull})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(table(), (Lines{"1|z|yes", "2|z|no", "3||no"}));
+}
+
+TEST_P(Replica, AKeyThatHangsOnAnAbsentColumnFindsNoRow) {
+  create_and_map("", "primary key", ", COLMAP (USEDEFAULTS, id = @IF (@STREQ (b, 'y'), id + 10, id))");
+  site.commit(1, {insert(t, {1, "", "y"})});
+  site.db.exec("insert into t values (1, '', 'n')");
+  site.commit(2, {erase(t, {1, kAbsent, kAbsent})});
+  EXPECT_THAT(site.run(), exits(65, {"key column id is not in the trail"}));
+  EXPECT_EQ(table(), (Lines{"1||n", "11||y"}));
+}
+
 TEST_P(Replica, TogglesTurnOneOperationIntoAnother) {
   const std::vector<std::pair<std::string, Lines>> cases = {
       {"UPDATEDELETES", {"1|Ann|new"}},

@@ -81,6 +81,8 @@ class Expression {
 
   // The result points into the context's rows, its arena, or this expression.
   Value evaluate(const RowContext& context) const;
+  // Absent if the result hangs on a column that the row lacks, as that of @IF can.
+  Value evaluate_if_known(const RowContext& context) const;
 
   // As a FILTER or WHERE condition.
   enum class Verdict { Pass, Fail, NeedsAbsentColumn, Invalid };

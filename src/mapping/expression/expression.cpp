@@ -24,6 +24,12 @@ Value Expression::evaluate(const RowContext& context) const {
   return root_->operand(run);
 }
 
+Value Expression::evaluate_if_known(const RowContext& context) const {
+  expression::Run run{context};
+  const Value result = root_->operand(run);
+  return run.missed_column && result.kind() != Value::Kind::Invalid ? Value() : result;
+}
+
 Expression::Verdict Expression::test(const RowContext& context) const {
   expression::Run run{context};
   const Value result = root_->operand(run);
