@@ -110,12 +110,26 @@ std::vector<Instantiation> Instantiations::clear(const params::GroupSpec& group,
                                                  const Clock& clock) {
   const std::vector<Instantiation> pairs = pairs_for(group, source, only_target, Csn("0"), clock.now());
   std::vector<Instantiation> removed;
-  std::ranges::copy_if(all_, std::back_inserter(removed), [&](const Instantiation& old) {
-    return std::ranges::any_of(pairs, [&](const Instantiation& pair) {
-      return pair.source.matches(parts_of(old.source)) &&
-             equal_ignoring_case(pair.target.text(), old.target.text());
-    });
-  });
+  for (const Instantiation& old : all_) {
+    const auto shares_tables = [&](const Instantiation& pair) {
+      const auto common = overlap(pair.source, old.source);
+      if (!common) return false;
+      const std::vector<std::string> parts = parts_of(*common);
+      return equal_ignoring_case(target_.qualify(pair.target.target_for(parts)).text(),
+                                 target_.qualify(old.target.target_for(parts)).text());
+    };
+    const auto covers = [&](const Instantiation& pair) {
+      return shares_tables(pair) && pair.source.matches(parts_of(old.source));
+    };
+    if (std::ranges::any_of(pairs, covers)) {
+      removed.push_back(old);
+    } else if (std::ranges::any_of(pairs, shares_tables)) {
+      fail(ExitCode::Config,
+           "changes to {0} would still be passed over up to CSN {1}, which is set for {2}; clear that, or "
+           "set a lower CSN for {0}",
+           source.text(), old.csn.text(), old.source.text());
+    }
+  }
   if (!removed.empty()) replace(group, removed, {}, clock);
   return removed;
 }

@@ -43,6 +43,10 @@ class ExcerptFiles final : public FileSystem {
   std::string_view bytes_;
 };
 
+bool empties_table(const trail::Change& change, const params::MapSpec& map) {
+  return change.kind == trail::Change::Kind::Truncate && map.get_truncates && !mapping::gathers_versions(map);
+}
+
 class Retrier {
  public:
   Retrier(const params::GroupSpec& group, const Services& services)
@@ -63,11 +67,11 @@ class Retrier {
     return found;
   }
 
-  RetryResult retry(const Exception& exception) {
+  RetryResult retry(const Exception& exception, bool is_named) {
     if (exception.closed_at) return {false, "it was " + how_closed(exception)};
     RetryResult result;
     try {
-      return {true, std::string(mapping::kCountNames.at(static_cast<size_t>(apply(exception))))};
+      return {true, std::string(mapping::kCountNames.at(static_cast<size_t>(apply(exception, is_named))))};
     } catch (const BatchFailure& failure) {
       result.outcome = failure.error.what();
     } catch (const Error& error) {
@@ -79,7 +83,7 @@ class Retrier {
   }
 
  private:
-  mapping::Count apply(const Exception& exception) {
+  mapping::Count apply(const Exception& exception, bool is_named) {
     ExcerptFiles files(exception.excerpt);
     trail::Reader reader(files, {.trail = ExcerptFiles::kName});
     const trail::Transaction* transaction = reader.next_transaction();
@@ -90,11 +94,18 @@ class Retrier {
     change.record.position = exception.position;
     if (change.before_record) change.before_record->position = exception.position;
 
-    Leg& leg = leg_for(exception, *change.table);
-    mapping::Counts counts;
-    output_.rolled_back_to({});
-    const mapping::Count outcome =
-        output_.run(leg, {change, *transaction}, {.singly = true, .may_wait = false}, counts);
+    Route& route = route_for(exception, *change.table);
+    mapping::Count outcome = mapping::Count::BeforeInstantiation;
+    if (!route.predates(*transaction)) {
+      if (!is_named && empties_table(change, *route.main.map)) {
+        fail(ExitCode::Data,
+             "it would also remove the rows that have come since; if you mean that, give --id {}",
+             exception.id);
+      }
+      mapping::Counts counts;
+      output_.rolled_back_to({});
+      outcome = output_.run(route.main, {change, *transaction}, {.singly = true, .may_wait = false}, counts);
+    }
     sender_.commit_and_wait({[&] { exceptions_.close(exception.id, kClosedByRetry, clock_.now()); }, [] {}});
     return outcome;
   }
@@ -105,7 +116,7 @@ class Retrier {
     return found != sources_.end() ? *found : sources_.emplace_back(source);
   }
 
-  Leg& leg_for(const Exception& exception, const trail::TableDef& source) {
+  Route& route_for(const Exception& exception, const trail::TableDef& source) {
     for (Route& route : bench_.router.routes_of(source)) {
       if (route.map_number != exception.map_number ||
           !equal_ignoring_case(route.tally->first.target, exception.target))
@@ -115,7 +126,7 @@ class Retrier {
              "managed history keeps the source's order, so a change cannot be added to it late");
       }
       if (!route.main.bound.plan) bench_.router.bind_user_table(route.main);
-      return route.main;
+      return route;
     }
     fail(ExitCode::Config, "no map takes {} to {} any more", source.name, exception.target);
   }
@@ -137,11 +148,11 @@ void retry_exceptions(const params::GroupSpec& group, const Services& services, 
     const auto exception = retrier.first_from(id);
     if (!exception || exception->id != id)
       fail(ExitCode::Usage, "group {} has no exception {}", group.name, id);
-    report(*exception, retrier.retry(*exception));
+    report(*exception, retrier.retry(*exception, true));
   }
   if (!ids.empty()) return;
   for (auto exception = retrier.first_from(0); exception; exception = retrier.first_from(exception->id + 1)) {
-    if (!exception->closed_at) report(*exception, retrier.retry(*exception));
+    if (!exception->closed_at) report(*exception, retrier.retry(*exception, false));
   }
 }
 

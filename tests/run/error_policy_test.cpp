@@ -75,6 +75,27 @@ TEST_P(ErrorPolicies, ADiscardedRowCanBeAppliedAfterItsTrailIsGone) {
   EXPECT_THAT(site.call({"exceptions", "list"}).out, testing::StartsWith("2: SQL COMPUPDATE"));
 }
 
+TEST_P(ErrorPolicies, ARetryPassesOverWhatALaterExportHolds) {
+  site.yaml("maps:\n  - {source: SHOP.T, target: t, reperror: {default: discard}}\n");
+  site.commit(4, {insert(t, {4, "later"})});
+  ASSERT_THAT(site.run(), succeeds({"discarded 2"}));
+  site.db.exec("delete from t");
+  ASSERT_THAT(site.call({"instantiation", "set"}, {"SHOP.T", "2"}), succeeds());
+  EXPECT_THAT(site.call({"exceptions", "retry"}, {"--all"}), succeeds({"before_instantiation"}));
+  EXPECT_EQ(ids(), Lines{"4"});
+}
+
+TEST_P(ErrorPolicies, ATruncateIsRetriedOnlyByItsId) {
+  site.yaml("maps:\n  - {source: SHOP.T, target: t, reperror: {1: ignore, 1403: transdiscard}}\n");
+  site.commit(4, {truncate(t), erase(t, {9, ""})});
+  site.commit(5, {insert(t, {5, ""})});
+  ASSERT_THAT(site.run(), succeeds({"discarded 2"}));
+  EXPECT_THAT(site.call({"exceptions", "retry"}, {"--all"}), exits(65, {"--id 1"}));
+  EXPECT_EQ(ids().size(), 5);
+  EXPECT_THAT(site.call({"exceptions", "retry"}, {"--id", "1"}), succeeds());
+  EXPECT_EQ(ids().size(), 0);
+}
+
 TEST_P(ErrorPolicies, AWholeTransactionCanBeDiscarded) {
   site.prm("MAP SHOP.T, TARGET t, REPERROR (1, TRANSDISCARD);");
   ASSERT_THAT(site.run(), succeeds({"inserts 2, discarded 3"}));

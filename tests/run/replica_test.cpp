@@ -154,6 +154,8 @@ TEST_P(Replica, EachTableStartsAfterItsOwnInstantiationCsn) {
   ASSERT_THAT(site.run(), succeeds({"from after CSN 999999", "before instantiation 1"}));
   EXPECT_EQ(site.value("select (select count(*) from a), (select count(*) from b)"), "1|0");
 
+  for (const std::string one : {"SHOP.A", "SHOP.B"})
+    EXPECT_THAT(site.call({"instantiation", "clear"}, {one}), exits(78, {"1000000", "SHOP.*"}));
   ASSERT_THAT(site.call({"instantiation", "clear"}, {"SHOP.*"}), succeeds());
   EXPECT_THAT(site.call({"instantiation", "list"}), succeeds({"no such"}));
 }

@@ -32,6 +32,7 @@ class Instantiations {
   std::vector<Instantiation> set(const params::GroupSpec& group, const params::NamePattern& source,
                                  const std::optional<params::NamePattern>& only_target, const Csn& csn,
                                  const Clock& clock);
+  // Throws Error(Config) if a wider entry would go on filtering some of these tables.
   std::vector<Instantiation> clear(const params::GroupSpec& group, const params::NamePattern& source,
                                    const std::optional<params::NamePattern>& only_target, const Clock& clock);
 

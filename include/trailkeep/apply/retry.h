@@ -15,7 +15,8 @@ struct RetryResult {
 };
 
 // Applies discarded changes by the group's maps as they are now, in order and each in a commit of its own, in
-// which it is closed. With no ids, all that are open. The group may be running.
+// which it is closed. With no ids, all that are open, but none that would empty a table. The group may be
+// running.
 void retry_exceptions(const params::GroupSpec& group, const Services& services, const std::set<uint64_t>& ids,
                       const std::function<void(const Exception&, const RetryResult&)>& report);
 
