@@ -19,6 +19,13 @@ constexpr std::string_view kLoginWords[] = {"USERID", "PASSWORD", "TARGETDB", "S
 
 }  // namespace
 
+bool Lexer::has_typographic_mark(std::string_view word) {
+  const auto has_any = [&](std::span<const std::string_view> marks) {
+    return std::ranges::any_of(marks, [&](std::string_view mark) { return contains(word, mark); });
+  };
+  return has_any(kBlanks) || has_any(kSingleQuotes) || has_any(kDoubleQuotes) || has_any(kDashes);
+}
+
 size_t Lexer::match(std::span<const std::string_view> spellings) const {
   for (const std::string_view spelling : spellings) {
     if (rest().starts_with(spelling)) return spelling.size();

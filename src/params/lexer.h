@@ -19,6 +19,8 @@ class Lexer {
 
   // End, once there is no more.
   Token next();
+  // Whether it has a blank, quote or dash from beyond ASCII, at which a word ends.
+  static bool has_typographic_mark(std::string_view word);
 
  private:
   std::string_view rest() const { return std::string_view(text_).substr(offset_); }

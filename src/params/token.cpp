@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lexer.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::params {
@@ -30,9 +31,9 @@ bool is_digits(std::string_view text) {
 }
 
 bool is_plain_name(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [](char byte) {
-    return is_word_byte(byte) || byte == '$' || byte == '#';
-  });
+  return !text.empty() && !Lexer::has_typographic_mark(text) &&
+         std::all_of(text.begin(), text.end(),
+                     [](char byte) { return is_word_byte(byte) || byte == '$' || byte == '#'; });
 }
 
 }  // namespace trailkeep::params

@@ -81,6 +81,7 @@ TEST(ExpressionSyntax, PrintedExpressionsParseBack) {
 TEST(ExpressionSyntax, ANameIsPrintedInQuotesWhereItWouldMeanSomethingElse) {
   for (const auto& [text, printed] : {std::pair{"before.7up", R"(@BEFORE("7up"))"},
                                       {"after.not", R"(@AFTER("not"))"},
+                                      {R"(city."l’an")", R"(city."l’an")"},
                                       {R"("before".name)", R"("before".name)"}})
     EXPECT_EQ(to_string(parse_expression(text)), printed);
   EXPECT_THROW(parse_expression(R"(city."name.")"), Error);
