@@ -129,10 +129,18 @@ void RowApplier::insert(target::Target& target, const Request& request, const Ro
 
 void RowApplier::update(target::Target& target, const Request& request, mapping::Counts& counts) {
   const RowWrite& row = request.row.write;
-  if (request.row.may_have_to_wait && request.may_wait && wait_for_key(target, request)) return;
+  if (request.row.may_have_to_wait && request.may_wait && request.can_step_aside &&
+      wait_for_key(target, request))
+    return;
 
   const bool repairs_key = request.handles_collisions && request.row.changes_key;
   const std::optional<bool> found = repairs_key ? write_unless_duplicate(target, row) : target.write(row);
+  if (!found && !request.can_step_aside) {
+    throw RowError(
+        Cause::Duplicate,
+        "the new key is taken, perhaps by a row that is yet to move, and no row can wait for its key "
+        "while triggers fire");
+  }
   if (!found) {
     target.write({row.table, Kind::Delete, nullptr, row.key, row.key_values});
     if (!overwrite(target, row, row_after(row).data())) {

@@ -23,6 +23,8 @@ class RowApplier {
     Position position;
     bool may_wait = true;
     bool handles_collisions = map.handle_collisions;
+    // Triggers and cascades would take a row that steps aside for one that is deleted.
+    bool can_step_aside = true;
   };
 
   // Throws RowError; a rollback, to a savepoint or whole, must follow, and the waiting rows are then as they

@@ -80,11 +80,11 @@ void RowOutput::write(const mapping::MappedRow& row) {
   const bool must_look = row.may_have_to_wait && !row.new_key_is_guarded;
   if (!manner_.singly && !must_look) return sender_.add(row.write);
 
-  // Triggers and cascades would take a row that steps aside for one that is deleted.
-  const bool may_wait = manner_.may_wait && (group_.suppress_triggers || !row.write.table->interacts);
+  const bool can_step_aside = group_.suppress_triggers || !row.write.table->interacts;
   target::Target& target = lend_target();
   in_database_ = true;
-  rows_.write(target, {row, *map_, position_, may_wait, handles_collisions_}, *counts_);
+  rows_.write(target, {row, *map_, position_, manner_.may_wait, handles_collisions_, can_step_aside},
+              *counts_);
   in_database_ = false;
 }
 

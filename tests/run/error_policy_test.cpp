@@ -196,6 +196,20 @@ TEST_P(ErrorPolicies, AStatementCannotCommitHalfATransaction) {
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
+TEST(ErrorPoliciesOnPostgreSql, ARowThatCannotWaitForItsKeyDoesNotOverwriteTheHolder) {
+  Site site(Engine::PostgreSql);
+  const trail::TableDef t = keyed_table("SHOP.T", {"PARENT"});
+  site.db.exec("create table t (id int primary key, parent int references t)");
+  site.commit(1, {insert(t, {1, kNull}), insert(t, {2, kNull})});
+  site.commit(2, {update(t, {1, kAbsent}, {2, kAbsent}, trail::NewChange::Layout::KeyUpdate),
+                  update(t, {2, kAbsent}, {3, kAbsent}, trail::NewChange::Layout::KeyUpdate)});
+  site.prm("DBOPTIONS NOSUPPRESSTRIGGERS\nHANDLECOLLISIONS\nMAP SHOP.T, TARGET t;");
+  EXPECT_THAT(site.run(), exits(65, {"while triggers fire"}));
+  site.prm("HANDLECOLLISIONS\nMAP SHOP.T, TARGET t;");
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select id from t order by id"), (Lines{"2", "3"}));
+}
+
 TEST(ErrorPoliciesOnPostgreSql, AFailedCommitIsBlamedOnItsTransaction) {
   Site site(Engine::PostgreSql);
   const trail::TableDef t = keyed_table("SHOP.T", {"PARENT"});
