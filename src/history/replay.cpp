@@ -5,6 +5,7 @@
 
 #include "table_traits.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/log.h"
 #include "trailkeep/value/number.h"
 #include "whole_values.h"
 
@@ -188,7 +189,7 @@ void Replay::update(const Record& record, Image before, Image after) {
     stamp(record);
     return rows_->amend(key_, row_);
   }
-  if (!find(before)) start_row(first_seq);
+  if (!find(before)) meet_unseen_row(first_seq);
   lay_over(before);
   old_row_ = row_;
   lay_over(after);
@@ -214,7 +215,7 @@ void Replay::update(const Record& record, Image before, Image after) {
 void Replay::erase(const Record& record) {
   if (writes_unseen() && key_of(after_, 0, key_)) return rows_->erase(key_);
   old_row_ = after_;
-  if (!find(after_)) start_row(record.seq);
+  if (!find(after_)) meet_unseen_row(record.seq);
   lay_over(after_);
   tell(record, row_, {});
   vacate();
@@ -294,6 +295,18 @@ bool Replay::meets_stranger(Image before) {
 void Replay::start_row(uint64_t seq) {
   row_.assign(table_.slots.size() + (options_.keeps_stamps ? kExtras : kLastSeq), Value());
   row_[table_.slots.size() + kRowId] = target::count_value(seq);
+}
+
+// Takes in hand a new row for a change, whose key is in old_row_, that found none.
+void Replay::meet_unseen_row(uint64_t seq) {
+  start_row(seq);
+  if (!is_keyed() || key_of(old_row_, filings_.size() - 1, scratch_) ||
+      std::exchange(has_told_of_absent_key_, true))
+    return;
+  log::warn(
+      "{}: the change at _seq {} lacks a key column, so the row that it means is left as it was; later ones "
+      "may too",
+      table_.name.text(), seq);
 }
 
 void Replay::lay_over(Image image) {

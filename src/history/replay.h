@@ -57,6 +57,7 @@ class Replay {
   void start_row(uint64_t seq);
   void lay_over(Image image);
   void stamp(const Record& record);
+  void meet_unseen_row(uint64_t seq);
   void vacate();
   void tell(const Record& record, Image before, Image after) const;
 
@@ -73,6 +74,7 @@ class Replay {
   Shelf arrivals_;                 // images of the rows that this transaction moved to a key that looked free
   bool has_moves_ = false;         // in this transaction
   bool has_partial_keys_ = false;  // among rows whose keys may repeat
+  bool has_told_of_absent_key_ = false;
   std::string transaction_;
   std::string scratch_;
 

@@ -45,6 +45,14 @@ TEST_P(AsOf, CarriesAbsentColumnsAndShowsWhatItNeverSawAsUnknown) {
   EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "3", "--key", "one"}), exits(64, {"value for id"}));
 }
 
+TEST_P(AsOf, TellsOfAChangeThatLacksItsKey) {
+  site.commit(1, {insert(t, {1, "x", "y"})});
+  site.commit(2, {erase(t, {kAbsent, "x", "y"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "1"}).err, testing::IsEmpty());
+  EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "2"}), succeeds({"_seq 2 lacks a key column"}));
+}
+
 TEST_P(AsOf, KeepsALargeValueAcrossARestart) {
   const TableDef documents{"SHOP.T", {t.columns[0], varchar_column("N", 10), varchar_column("DOC", 60000)}};
   const std::string large(60000, 'd');
