@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <ctime>
 #include <mutex>
+#include <utility>
 
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/log.h"
@@ -27,16 +29,24 @@ bool is_quiet(const Descriptor& socket) {
              kTimeBetweenLooks;
 }
 
+// Encoding a huge value on a slow host leaves the connection quiet too.
+bool has_been_busy(std::clock_t& since) {
+  constexpr std::clock_t kBusy = CLOCKS_PER_SEC * kTimeBetweenLooks.count() / 10;
+  const std::clock_t before = std::exchange(since, std::clock());
+  return since - before >= kBusy;
+}
+
 void watch_for_silence(const std::stop_token& stop, const Descriptor& socket, const std::atomic<int>& waits,
                        const std::function<bool()>& is_at_work) {
   KnownWait::ignore_this_thread();
   const auto is_waiting_in_silence = [&] { return waits > 0 && is_quiet(socket); };
+  std::clock_t processor_time = std::clock();
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any never;
   for (int looks = 0;
        !never.wait_for(lock, stop, kTimeBetweenLooks, [&] { return stop.stop_requested(); });) {
-    looks = is_waiting_in_silence() ? looks + 1 : 0;
+    looks = !has_been_busy(processor_time) && is_waiting_in_silence() ? looks + 1 : 0;
     if (looks < kLooksUntilSilent) continue;
     looks = 0;
     // The reply may have come while the question was asked.
