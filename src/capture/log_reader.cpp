@@ -13,6 +13,8 @@ using Steady = std::chrono::steady_clock;
 
 // The server keeps a query's result, some of it in temporary files.
 constexpr Lsn kBytesPerQuery = Lsn{256} << 20;
+// It sends nothing until it has all of it, and meanwhile the trail's readers would be idle.
+constexpr Lsn kBytesAtFirst = Lsn{32} << 20;
 constexpr Lsn kFarBehindBytes = Lsn{64} << 20;
 constexpr auto kConfirmInterval = 1s;
 constexpr auto kLookAroundInterval = 3s;
@@ -125,12 +127,12 @@ void LogReader::catch_up(Lsn lsn) {
   if (journal_.state.lsn >= lsn) return;
   Connection reading(group_, Connection::Kind::Plain, feed_);
   feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
-  while (journal_.state.lsn < lsn) {
+  for (Lsn step = kBytesAtFirst; journal_.state.lsn < lsn; step = std::min(2 * step, kBytesPerQuery)) {
     // Each query reads an open transaction again from its start, so the steps must grow with it.
     const Lsn from = journal_.state.lsn;
     const Lsn read_again =
         from - std::min(from, await_free_slot().value_or(Source::Slot{.restart = from}).restart);
-    const Lsn end = std::min(lsn, from + std::max(kBytesPerQuery, read_again));
+    const Lsn end = std::min(lsn, from + std::max(step, read_again));
     Decoder decoder(group_, source_.sql, journal_, surveyor_, end);
     peek(reading, end, [&](std::string_view message) { decoder.take(message); });
     journal_.note_read_up_to(end);
