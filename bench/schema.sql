@@ -64,3 +64,13 @@ BEGIN
   END LOOP;
   RETURN extract(epoch FROM clock_timestamp() - started);
 END $$;
+
+-- The same wait for trailkeep.
+CREATE FUNCTION await_changes(goal bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  FOR poll IN 1..30000 LOOP
+    IF (SELECT (state::json #>> '{totals,changes}')::bigint FROM trailkeep.checkpoint) >= goal THEN RETURN; END IF;
+    PERFORM pg_sleep(0.02);
+  END LOOP;
+  RAISE 'the group has not applied % changes', goal;
+END $$;

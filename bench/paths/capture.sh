@@ -25,13 +25,12 @@ round_capture() {
   rm -rf "$work/capture"
   cp -r "$work/capture-start" "$work/capture"
   sql "$source_url" -c "SELECT pg_copy_logical_replication_slot('capture_start', 'trailkeep_capture')" >/dev/null
-  # When the extract has ended, a second run takes over from the first, since only --once ends by itself.
   # shellcheck disable=SC2016 # for the inner shell
   timed capture bash -ec '
     "$0" run "$1-replica.yaml" &
-    "$0" extract "$1.yaml" --once || { kill $! && exit 1; }
-    kill $! && wait $!
-    "$0" run "$1-replica.yaml" --once' "$bin/trailkeep" "$work/capture"
+    trap "kill $! && wait $!" EXIT
+    "$0" extract "$1.yaml" --once
+    psql -X "$2" -c "SELECT await_changes($3)"' "$bin/trailkeep" "$work/capture" "$target_url" "$changes"
   sql "$source_url" -c "SELECT pg_drop_replication_slot('trailkeep_capture')" >/dev/null
   expect_rows 'TABLE orders' 'TABLE orders' "$source_url"
   reset_target
