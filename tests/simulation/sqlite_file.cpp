@@ -27,7 +27,9 @@ SqliteFile::Connection SqliteFile::open(const std::string& path) {
   // Counting takes a lock at each allocation.
   [[maybe_unused]] static const int counts_no_memory = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* handle = nullptr;
-  const int status = sqlite3_open(path.c_str(), &handle);
+  // One thread uses them all, and copies both ways would take two locks in either order.
+  const int status = sqlite3_open_v2(
+      path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   Connection connection(handle);
   insist(status == SQLITE_OK, handle);
   return connection;
