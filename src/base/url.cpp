@@ -9,13 +9,6 @@ namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
-// With a % it could spell anything.
-bool may_be_secret(std::string_view option) {
-  const std::string lower = to_lower(option);
-  return contains(lower, "passw") || contains(lower, "pwd") || contains(lower, "secret") ||
-         contains(lower, "%");
-}
-
 }  // namespace
 
 std::string_view password_part(std::string_view url) {
@@ -30,6 +23,13 @@ std::string_view password_part(std::string_view url) {
 
 std::string scheme_of(std::string_view url) { return to_lower(url.substr(0, url.find(':'))); }
 
+// With a % it could spell anything.
+bool names_a_secret(std::string_view name) {
+  const std::string lower = to_lower(name);
+  return contains(lower, "pass") || contains(lower, "pwd") || contains(lower, "secret") ||
+         contains(lower, "%");
+}
+
 std::string without_password(std::string_view url) {
   if (scheme_of(url) == "sqlite") return std::string(url);
   std::string text(url);
@@ -42,7 +42,8 @@ std::string without_password(std::string_view url) {
       continue;
     }
     const size_t next = std::min(text.find('&', end), text.size() - 1) + 1;
-    if (may_be_secret(text.substr(start, end - start))) {
+    if (const std::string option = text.substr(start, end - start);
+        option != "passfile" && names_a_secret(option)) {
       text.erase(start, next - start);
     } else {
       start = end + 1;

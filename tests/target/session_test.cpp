@@ -20,6 +20,7 @@ TEST(Url, LosesItsPasswordHoweverThatIsWritten) {
       {"postgresql://db:5432/dw?user=ann@corp", "postgresql://db:5432/dw?user=ann@corp"},
       {"postgresql://db?password=pw", "postgresql://db"},
       {"postgresql://db?pass%77ord=pw&passfile=f", "postgresql://db?passfile=f"},
+      {"https://host/x?pass=pw&passphrase=pw&n=1", "https://host/x?n=1"},
       {"host=db password=pw", "host=db "},
       {"sqlite://a:b@c", "sqlite://a:b@c"}};
   for (const auto& [url, expected] : cases) EXPECT_EQ(without_password(url), expected);

@@ -16,14 +16,6 @@ std::string full_path(std::string_view path) {
   return path.empty() ? "" : std::filesystem::absolute(path).lexically_normal().string();
 }
 
-bool names_a_secret(std::string_view name) {
-  const std::string upper = to_upper(name);
-  for (const std::string_view sign : {"PASS", "PWD", "SECRET"}) {
-    if (upper.find(sign) != std::string::npos) return true;
-  }
-  return false;
-}
-
 // Says whether it left a password out.
 bool write_target(YamlWriter& out, const GroupSpec& group) {
   bool left_out = !group.target_password.empty();
