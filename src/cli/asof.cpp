@@ -96,12 +96,13 @@ void print_as_of(const AsOfArguments& arguments) {
   history::Snapshot snapshot(*target, group.name, arguments.table);
   const history::HistoryTable& table = snapshot.chosen();
   require_unpruned(snapshot, table, point);
-  const uint64_t last_seq = last_seq_at(snapshot, table, point);
+  const std::vector<history::MoveAt> moves = read_moves(snapshot);
+  const uint64_t last_seq = last_seq_at(snapshot, table, point, moves);
   require_known(*target, table, point, last_seq);
   const history::Definition& definition = table.definition_at(last_seq);
   const auto filter = history::RowFilter::parse(arguments.keys, definition);
   warn_if_not_reached(snapshot, point);
-  for (const history::Entry& event : passings_over(snapshot, table, last_seq)) {
+  for (const history::Entry& event : passings_over(snapshot, table, last_seq, moves)) {
     log::warn("this may lack changes that the `{}` of {} passed over, {}", event.kind,
               to_iso(event.latest_time), event.detail);
   }

@@ -9,29 +9,12 @@
 namespace trailkeep::history {
 namespace {
 
-constexpr std::string_view kHasOrderedCsn = "_op NOT IN ('snapshot', 'gap') AND _csn IS NOT NULL";
-
-// A `skip` or `alter`, and how far the group's history had come.
-struct MoveAt {
-  Entry event;
-  uint64_t last_seq = 0;
-};
-
-std::vector<MoveAt> read_moves(Snapshot& snapshot) {
-  Chain chain(snapshot.target, snapshot.group);
-  std::vector<MoveAt> moves;
-  for (Entry& event : chain.find("kind IN ('alter', 'skip') ORDER BY number")) {
-    const std::vector<Entry> last =
-        chain.find(fmt::format("kind = ? AND number < {} ORDER BY last_seq DESC LIMIT 1", event.number),
-                   {Value::text(kRowsEntry)});
-    moves.push_back({std::move(event), last.empty() ? 0 : last[0].last_seq});
-  }
-  return moves;
-}
+const std::string kHasOrderedCsn = std::string(kIsInCsnOrder) + " AND _csn IS NOT NULL";
 
 // Only a move lets the CSN fall.
-void refuse_csn_passed_twice(Snapshot& snapshot, const HistoryTable& table, const Csn& csn) {
-  for (const auto& [event, last_seq] : read_moves(snapshot)) {
+void refuse_csn_passed_twice(Snapshot& snapshot, const HistoryTable& table, const Csn& csn,
+                             std::span<const MoveAt> moves) {
+  for (const auto& [event, last_seq] : moves) {
     const auto nearest_csn = [&, seq = last_seq](std::string_view side, std::string_view order) {
       const std::vector<OwnedRow> rows = select_rows(
           snapshot.target, fmt::format("SELECT _csn FROM {} WHERE _seq {} {} AND {} ORDER BY _seq {} LIMIT 1",
@@ -108,22 +91,36 @@ uint64_t last_seq_at_time(Snapshot& snapshot, Instant time) {
 
 }  // namespace
 
-uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point) {
+std::vector<MoveAt> read_moves(Snapshot& snapshot) {
+  Chain chain(snapshot.target, snapshot.group);
+  std::vector<MoveAt> moves;
+  for (Entry& event : chain.find("kind IN ('alter', 'skip') ORDER BY number")) {
+    const std::vector<Entry> last =
+        chain.find(fmt::format("kind = ? AND number < {} ORDER BY last_seq DESC LIMIT 1", event.number),
+                   {Value::text(kRowsEntry)});
+    moves.push_back({std::move(event), last.empty() ? 0 : last[0].last_seq});
+  }
+  return moves;
+}
+
+uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point,
+                     std::span<const MoveAt> moves) {
   const Csn* csn = std::get_if<Csn>(&point);
   if (csn == nullptr) return last_seq_at_time(snapshot, std::get<Instant>(point));
-  refuse_csn_passed_twice(snapshot, table, *csn);
+  refuse_csn_passed_twice(snapshot, table, *csn, moves);
   return last_seq_at_csn(snapshot.target, table, *csn);
 }
 
-std::vector<Entry> passings_over(Snapshot& snapshot, const HistoryTable& table, uint64_t last_seq) {
+std::vector<Entry> passings_over(Snapshot& snapshot, const HistoryTable& table, uint64_t last_seq,
+                                 std::span<const MoveAt> moves) {
   std::vector<Entry> events;
-  for (MoveAt& at : read_moves(snapshot)) {
+  for (const MoveAt& at : moves) {
     const std::optional<Move> move = Move::parse(at.event.detail);
     if (!move || move->to <= move->from) continue;
     const std::string rows_between =
         fmt::format("SELECT 1 FROM {} WHERE _seq > {} AND _seq <= {} LIMIT 1",
                     snapshot.target.quote(table.name), std::min(last_seq, at.last_seq), at.last_seq);
-    if (select_rows(snapshot.target, rows_between).empty()) events.push_back(std::move(at.event));
+    if (select_rows(snapshot.target, rows_between).empty()) events.push_back(at.event);
   }
   return events;
 }

@@ -44,14 +44,15 @@ class Pruner {
   }
 
   // Nothing if the table has no row to lose.
-  std::optional<PrunePlan> plan(Snapshot& snapshot, const HistoryTable& table) {
+  std::optional<PrunePlan> plan(Snapshot& snapshot, const HistoryTable& table,
+                                std::span<const MoveAt> moves) {
     const Pruning earlier = table.pruning.value_or(Pruning());
     PrunePlan plan{table, {table.name}};
     Pruning& pruning = plan.table.pruning.emplace(earlier);
     Replay replay(table, {.keeps_stamps = true});
     RecordReader reader(target_, table);
     uint64_t last_seq = 0;
-    reader.visit(0, before_open_gap(target_, table, last_seq_at(snapshot, table, point_)),
+    reader.visit(0, before_open_gap(target_, table, last_seq_at(snapshot, table, point_, moves)),
                  [&](const Record& record, const Definition& definition) {
                    replay.feed(record, definition);
                    ++plan.counts.removed_rows;
@@ -189,8 +190,10 @@ void prune(target::Target& target, const Evidence& evidence, const Point& point,
   {
     Snapshot snapshot(target, group.name);
     pruner.verify_first(snapshot);
+    const std::vector<MoveAt> moves = read_moves(snapshot);
     for (const HistoryTable& table : snapshot.tables) {
-      std::optional<PrunePlan> plan = table.definitions.empty() ? std::nullopt : pruner.plan(snapshot, table);
+      std::optional<PrunePlan> plan =
+          table.definitions.empty() ? std::nullopt : pruner.plan(snapshot, table, moves);
       if (!plan) continue;
       pruned.push_back(plan->counts);
       plans.push_back(std::move(*plan));

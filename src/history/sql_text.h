@@ -17,6 +17,9 @@ std::vector<OwnedRow> select_rows(target::Target& target, std::string_view sql,
 TableName name_beside(const target::Target& target, const TableName& table, std::string_view suffix,
                       bool must_differ = false);
 
+// The rows whose CSNs rise with _seq.
+inline constexpr std::string_view kIsInCsnOrder = "_op NOT IN ('snapshot', 'gap')";
+
 // The rows that stand for no row of the source. All their columns are absent.
 inline constexpr std::string_view kIsMark = "_op IN ('truncate', 'load', 'gap')";
 

@@ -40,8 +40,8 @@ std::string cut_at_csn(const target::Target& target, const HistoryTable& table) 
   const std::string is_later = fmt::format("{} > {}", csn_rank("_csn"), csn);
   return fmt::format(R"(
   IF {} THEN {}; END IF;
-  SELECT min(_seq) INTO _cut FROM {} WHERE _op NOT IN ('snapshot', 'gap') AND {};{})",
-                     is_pruned, kRaisePruned, target.quote(table.name), is_later,
+  SELECT min(_seq) INTO _cut FROM {} WHERE {} AND {};{})",
+                     is_pruned, kRaisePruned, target.quote(table.name), kIsInCsnOrder, is_later,
                      refuse_in_gap(target, table, csn + " > " + csn_rank("_gap.since_csn")));
 }
 

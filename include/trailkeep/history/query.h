@@ -12,11 +12,21 @@ namespace trailkeep::history {
 
 using Point = std::variant<Csn, Instant>;
 
+// A `skip` or `alter`, and how far the group's history had come.
+struct MoveAt {
+  Entry event;
+  uint64_t last_seq = 0;
+};
+// This reads through all the group's seals.
+std::vector<MoveAt> read_moves(Snapshot& snapshot);
+
 // The highest _seq of the table that belongs to the state at this point. Throws Error(Data) for a CSN that
 // history has passed twice.
-uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point);
+uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point,
+                     std::span<const MoveAt> moves);
 // Each `skip` and forward `alter` whose changes the state after `last_seq` may lack.
-std::vector<Entry> passings_over(Snapshot& snapshot, const HistoryTable& table, uint64_t last_seq);
+std::vector<Entry> passings_over(Snapshot& snapshot, const HistoryTable& table, uint64_t last_seq,
+                                 std::span<const MoveAt> moves);
 // Throws Error(Data) if that state has been pruned.
 void require_unpruned(const Snapshot& snapshot, const HistoryTable& table, const Point& point);
 // Throws Error(Data) if it lies before the table's first snapshot, or in a gap.
