@@ -27,7 +27,7 @@ PastLoads past_loads(AuditTable& audit, const std::string& group, std::string_vi
   PastLoads past;
   for (const OwnedRow& row : audit.find(kLoadAction)) {
     std::string_view detail = row[1].view();
-    if ((std::string(detail) + ",").find(into) == std::string::npos) continue;
+    if (!contains(std::string(detail) + ",", into)) continue;
     const bool kept_rows = detail.ends_with(kBesideItsRows);
     if (kept_rows) detail.remove_suffix(kBesideItsRows.size());
     past.has_ours |= row[0].view() == group && detail == load;

@@ -46,6 +46,15 @@ std::string rowid_name(const Table& table) {
   return "";
 }
 
+const std::string kTables = "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')";
+
+std::vector<TableName> names_in(const std::vector<std::array<std::string, 1>>& rows) {
+  std::vector<TableName> names;
+  names.reserve(rows.size());
+  for (const auto& [name] : rows) names.push_back({"", name});
+  return names;
+}
+
 }  // namespace
 
 std::string SqliteTarget::fingerprint(const TableName& name) {
@@ -65,22 +74,14 @@ std::string SqliteTarget::fingerprint(const TableName& name) {
 }
 
 std::vector<TableName> SqliteTarget::list_tables(const TableName* name) {
-  const std::string all = "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')";
-  std::vector<TableName> names;
-  for (auto& [found] : name ? query<1>(all + " AND name = ?", {name->name}) : query<1>(all))
-    names.push_back({"", std::move(found)});
-  return names;
+  return names_in(name ? query<1>(kTables + " AND name = ?", {name->name}) : query<1>(kTables));
 }
 
 // NOCASE knows only ASCII, so every name with another character is given too.
 std::vector<TableName> SqliteTarget::list_lookalikes(const TableName& name) {
   if (!is_ascii(name.name)) return list_tables(nullptr);
-  std::vector<TableName> names;
-  for (auto& [found] : query<1>("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND "
-                                "(name = ? COLLATE NOCASE OR length(name) < length(CAST(name AS BLOB)))",
-                                {name.name}))
-    names.push_back({"", std::move(found)});
-  return names;
+  return names_in(query<1>(
+      kTables + " AND (name = ? COLLATE NOCASE OR length(name) < length(CAST(name AS BLOB)))", {name.name}));
 }
 
 std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
