@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <stdexcept>
 
 #include "support/process.h"
@@ -13,7 +14,15 @@ namespace {
 
 const char* script_name_of(Engine engine) {
   if (engine == Engine::Sqlite) throw std::logic_error("SQLite has no server");
-  return engine == Engine::PostgreSql ? "postgres" : "mariadb";
+  if (engine == Engine::PostgreSql) return "postgres";
+  return mysql_is_mariadb() ? "mariadb" : "mysql";
+}
+
+// They save time and disk.
+std::vector<std::string> quick_settings(Engine engine) {
+  if (engine == Engine::PostgreSql) return {"fsync=off"};
+  if (mysql_is_mariadb()) return {"innodb_log_file_size=16M", "innodb_flush_method=nosync", "debug_no_sync=1"};
+  return {"innodb_redo_log_capacity=64M", "innodb_flush_method=nosync", "sync_binlog=0"};
 }
 
 // A detached shell that waits for its input to end, which happens however this program ends.
@@ -26,15 +35,15 @@ FILE* start_undertaker(Engine engine, const std::string& folder) {
 
 }  // namespace
 
+bool mysql_is_mariadb() { return std::getenv("MYSQL_BIN") == nullptr; }
+
 std::ostream& operator<<(std::ostream& out, Engine engine) {
   return out << std::array{"PostgreSql", "Sqlite", "MySql"}.at(static_cast<size_t>(engine));
 }
 
 Server::Server(Engine engine, const std::vector<std::string>& settings)
     : engine_(engine), undertaker_(start_undertaker(engine, folder_.path()), pclose) {
-  std::vector<std::string> all = {"fsync=off"};
-  if (engine == Engine::MySql)
-    all = {"innodb_log_file_size=16M", "innodb_flush_method=nosync", "debug_no_sync=1"};
+  std::vector<std::string> all = quick_settings(engine);
   all.insert(all.end(), settings.begin(), settings.end());
   url_ = trim(control("start", all));
 }

@@ -15,11 +15,14 @@ enum class Engine { PostgreSql, Sqlite, MySql };
 
 inline constexpr std::array kEngines = {Engine::PostgreSql, Engine::Sqlite, Engine::MySql};
 
+// Engine::MySql is Debian's MariaDB, unless MYSQL_BIN names the folder of a release of MySQL.
+bool mysql_is_mariadb();
+
 // Lets testing::PrintToStringParamName name a test after its engine.
 std::ostream& operator<<(std::ostream& out, Engine engine);
 
-// A PostgreSQL or MariaDB server on loopback. It ends with this object, or with the program if that is
-// killed. It survives crash(), but does not sync its files.
+// A PostgreSQL, MariaDB or MySQL server on loopback. It ends with this object, or with the program if that
+// is killed. It survives crash(), but does not sync its files.
 class Server {
  public:
   // Each setting is NAME=VALUE.
@@ -34,8 +37,8 @@ class Server {
 
   void stop() const { control("stop"); }
   void crash() const { control("crash"); }
-  // Stops it first if it is running.
-  void restart() const { control("restart"); }
+  // Stops it first if it is running. These settings are added to the earlier ones.
+  void restart(const std::vector<std::string>& settings = {}) const { control("restart", settings); }
 
  private:
   friend class Database;
