@@ -45,7 +45,8 @@ std::string lob_problem(const Scope& scope) {
 }  // namespace
 
 Scope make_scope(const Environment& environment, const params::MapSpec& map, const trail::TableDef& source) {
-  for (const std::string& name : map.exclude_columns) {
+  for (const params::NamePattern& pattern : map.exclude_columns) {
+    const std::string& name = pattern.parts.back().text;
     if (!map.source.has_wildcard() && !find_by_name(source.columns, name)) {
       // An error would stop the group on the day that the source drops the column.
       log::warn("{}: {} has no column {} to exclude", map.location.text(), source.name, name);
@@ -61,8 +62,9 @@ Scope make_scope(const Environment& environment, const params::MapSpec& map, con
 }
 
 bool is_excluded(const params::MapSpec& map, const trail::ColumnDef& column) {
-  return std::ranges::any_of(map.exclude_columns,
-                             [&](const std::string& name) { return equal_ignoring_case(name, column.name); });
+  return std::ranges::any_of(map.exclude_columns, [&](const params::NamePattern& pattern) {
+    return params::NamePattern{{pattern.parts.back()}}.matches({&column.name, 1});
+  });
 }
 
 Images::Rows::Rows(const Scope& scope, const std::vector<bool>& wanted, Use use)

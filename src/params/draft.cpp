@@ -1,5 +1,7 @@
 #include "draft.h"
 
+#include <set>
+
 #include "size_limits.h"
 
 namespace trailkeep::params {
@@ -20,6 +22,16 @@ size_t copied_into(const MapSpec& map) {
   }
   for (const MapSpec& exceptions : map.exception_map) bytes += copied_into(exceptions);
   return bytes;
+}
+
+void hand_down_exclusions(MapSpec& map) {
+  for (MapSpec& exceptions : map.exception_map) {
+    std::set<std::string> own;
+    for (const NamePattern& column : exceptions.exclude_columns) own.insert(column.text());
+    for (const NamePattern& column : map.exclude_columns) {
+      if (!own.contains(column.text())) exceptions.exclude_columns.push_back(column);
+    }
+  }
 }
 
 size_t bytes_of(const Expr& expr) {

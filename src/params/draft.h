@@ -41,6 +41,9 @@ struct Draft {
   void count_copy(size_t bytes, const Location& place);
 };
 
+// Gives the map's exceptions map, if it has one, the map's exclusions.
+void hand_down_exclusions(MapSpec& map);
+
 // What a copy takes.
 size_t bytes_of(const Expr& expr);
 // What a map may have taken from the lines above it, and the parameters that its queries may repeat.

@@ -93,6 +93,7 @@ GroupSpec load_group(FileSystem& files, const std::string& path, const Overrides
   }
 
   if (group.feed) finish_feed(group);
+  for (MapSpec& map : group.maps) hand_down_exclusions(map);
 
   group.begin_time = instant_of(draft.begin, group);
   group.end_time = instant_of(draft.end, group);

@@ -8,25 +8,33 @@
 namespace trailkeep::params {
 namespace {
 
-[[noreturn]] void bad_table_name(std::string_view why) {
-  fail(ExitCode::Config, "expected a table's name, as in SCHEMA.TABLE: {}", why);
+enum class Named { Table, Column };
+
+[[noreturn]] void bad_name(Named named, std::string_view why) {
+  fail(ExitCode::Config, "expected {}: {}",
+       named == Named::Table ? "a table's name, as in SCHEMA.TABLE"
+                             : "a column's name, as in COLUMN or TABLE.COLUMN",
+       why);
 }
 
-NamePattern::Part take_name_part(std::string_view& text) {
+bool needs_quotes(Named named, char byte) {
+  if (named == Named::Column) return byte == '"';
+  return !is_word_byte(byte) && std::string_view("$#*?-").find(byte) == std::string_view::npos;
+}
+
+NamePattern::Part take_name_part(Named named, std::string_view& text) {
   NamePattern::Part part{.quoted = text.starts_with('"')};
   if (!part.quoted) {
     part.text = text.substr(0, text.find('.'));
     text.remove_prefix(part.text.size());
     for (const char byte : part.text) {
-      if (!is_word_byte(byte) && std::string_view("$#*?-").find(byte) == std::string_view::npos) {
-        bad_table_name("a part with blanks or punctuation needs double quotes");
-      }
+      if (needs_quotes(named, byte)) bad_name(named, "a part with blanks or punctuation needs double quotes");
     }
     return part;
   }
   for (;;) {
     const size_t closing = text.find('"', 1);
-    if (closing == std::string_view::npos) bad_table_name("a quote is never closed");
+    if (closing == std::string_view::npos) bad_name(named, "a quote is never closed");
     part.text += text.substr(1, closing - 1);
     text.remove_prefix(closing + 1);
     if (!text.starts_with('"')) return part;
@@ -67,20 +75,23 @@ std::string_view part_from_right(std::span<const std::string> parts, size_t inde
   return index < parts.size() ? parts[parts.size() - 1 - index] : std::string_view();
 }
 
-}  // namespace
-
-NamePattern NamePattern::parse(std::string_view text) {
+NamePattern parse_name(Named named, std::string_view text) {
   NamePattern pattern;
   text = trim(text);
   for (;;) {
-    pattern.parts.push_back(take_name_part(text));
-    if (pattern.parts.back().text.empty()) bad_table_name("a part is empty");
-    if (pattern.parts.size() > 3) bad_table_name("it has more than three parts");
+    pattern.parts.push_back(take_name_part(named, text));
+    if (pattern.parts.back().text.empty()) bad_name(named, "a part is empty");
+    if (pattern.parts.size() > 3) bad_name(named, "it has more than three parts");
     if (text.empty()) return pattern;
-    if (!text.starts_with('.')) bad_table_name("quotes go around a whole part");
+    if (!text.starts_with('.')) bad_name(named, "quotes go around a whole part");
     text.remove_prefix(1);
   }
 }
+
+}  // namespace
+
+NamePattern NamePattern::parse(std::string_view text) { return parse_name(Named::Table, text); }
+NamePattern NamePattern::parse_column(std::string_view text) { return parse_name(Named::Column, text); }
 
 std::string NamePattern::text() const {
   std::string out;

@@ -102,13 +102,23 @@ uint64_t Tokens::count(std::string_view what, uint64_t least, uint64_t most) {
   return number;
 }
 
+NamePattern pattern_at(const Location& place, NamePattern (*parse)(std::string_view), std::string_view text) {
+  try {
+    return parse(text);
+  } catch (const Error& error) {
+    refuse(place, "{}", error.what());
+  }
+}
+
 NamePattern Tokens::table() {
   const Location start = place();
-  try {
-    return NamePattern::parse(joined(",()"));
-  } catch (const Error& error) {
-    refuse(start, "{}", error.what());
-  }
+  return pattern_at(start, NamePattern::parse, joined(",()"));
+}
+
+NamePattern Tokens::column_pattern() {
+  if (peek().kind == Token::Kind::SingleQuoted) expected("a column");
+  const Location start = place();
+  return pattern_at(start, NamePattern::parse_column, joined(",()"));
 }
 
 void Tokens::expected(std::string_view what) const { refuse(place(), "expected {}", what); }

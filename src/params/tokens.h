@@ -27,6 +27,9 @@ std::string_view word_for(const Table& table, Meaning meaning) {
   return {};
 }
 
+// Gives an error of `parse` its place.
+NamePattern pattern_at(const Location& place, NamePattern (*parse)(std::string_view), std::string_view text);
+
 // Reads one statement or phrase. `what` describes the expected thing for an error. Errors give a place and
 // do not repeat what stands there, which could be a password.
 class Tokens {
@@ -58,6 +61,7 @@ class Tokens {
   std::string quoted(std::string_view what);
   uint64_t count(std::string_view what, uint64_t least, uint64_t most);
   NamePattern table();
+  NamePattern column_pattern();
 
   // Takes the next token if the table has it.
   template <typename Entry, size_t N>

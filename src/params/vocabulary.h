@@ -15,6 +15,7 @@ inline constexpr Keyword<bool MapSpec::*> kSwitches[] = {
     {"updateinserts", &MapSpec::update_inserts},
     {"insertmissingupdates", &MapSpec::insert_missing_updates},
     {"handlecollisions", &MapSpec::handle_collisions},
+    {"mapallcolumns", &MapSpec::map_all_columns},
     {"trimspaces", &MapSpec::trim_char},
     {"trimvarspaces", &MapSpec::trim_varchar},
 };
@@ -80,5 +81,16 @@ inline constexpr Keyword<MapSpec::ExistingRows> kExistingRows[] = {
     {"stop", MapSpec::ExistingRows::Stop},
     {"keep", MapSpec::ExistingRows::Keep},
     {"replace", MapSpec::ExistingRows::Replace}};
+
+inline constexpr Keyword<MapSpec::ExcessDigits> kExcessDigits[] = {
+    {"stop", MapSpec::ExcessDigits::Stop},
+    {"round", MapSpec::ExcessDigits::Round},
+    {"truncate", MapSpec::ExcessDigits::Truncate}};
+inline constexpr Keyword<MapSpec::ComputedDigits> kComputedDigits[] = {
+    {"round", MapSpec::ComputedDigits::Round}, {"truncate", MapSpec::ComputedDigits::Truncate}};
+inline constexpr Keyword<MapSpec::OnSourceChange> kOnSourceChange[] = {
+    {"stop", MapSpec::OnSourceChange::Stop}, {"ignore", MapSpec::OnSourceChange::Ignore}};
+inline constexpr Keyword<MapSpec::FilterEach> kFilterEach[] = {{"row", MapSpec::FilterEach::Row},
+                                                               {"record", MapSpec::FilterEach::Record}};
 
 }  // namespace trailkeep::params

@@ -28,7 +28,7 @@ class Evaluating : public testing::Test, Clock {
     add("SECRET", Value());
     raw_ = row_;
     raw_[2] = Value::bytes("Zo\xEB");
-    map_.exclude_columns = {"secret"};
+    map_.exclude_columns = {params::NamePattern::parse_column("secret")};
     map_.lookups = {{.id = "look"}, {.id = "dw.proc", .procedure = {"dw", "proc"}}};
     group_.name = "rep1";
     group_.environment["REGION"] = "north";

@@ -17,7 +17,7 @@ REPLACEBADCHAR SUBSTITUTE ? FORCECHECK NOWARNING
 SETENV (TZ = 'Europe/Paris')
 SETENV (EMPTY = '')
 DISCARDFILE /gg/r.dsc, PURGE, MAXBYTES 5000
-DBOPTIONS NOSUPPRESSTRIGGERS, ENABLE_INSTANTIATION_FILTERING
+DBOPTIONS NOSUPPRESSTRIGGERS, DEFERREFCONST, ENABLE_INSTANTIATION_FILTERING
 SQLEXEC "set search_path = 'dw'"
 ALLOWDUPTARGETMAP
 APPLYNOOPUPDATES
@@ -35,7 +35,8 @@ COLMATCH SUFFIX _x
 TRIMVARSPACES
 NOTRIMSPACES
 IGNOREUPDATEBEFORES
-MAP shop.*, TARGET "Dw".*, UPDATEDELETES, INSERTMISSINGUPDATES, KEYCOLS (id, "a, b"), COLSEXCEPT (doc),
+MAP shop.*, TARGET "Dw".*, UPDATEDELETES, INSERTMISSINGUPDATES, KEYCOLS (id, "a, b"), 
+  COLSEXCEPT (doc, t?.ss*, s.t."A.b"), MAPALLCOLUMNS,
   WHERE (state <> 'it''s' AND qty = @PRESENT),
   FILTER (ON UPDATE, ON DELETE, RAISEERROR 20001, q.n > 0), FILTER ((qty + 1) * 2 > 5, IGNORE INSERT),
   SQLEXEC (ID q, QUERY 'select count(*) n
@@ -60,7 +61,8 @@ void expect_group_settings(const GroupSpec& group) {
   EXPECT_THAT(group.startup_sql, ElementsAre("set search_path = 'dw'"));
   EXPECT_EQ(group.environment.at("EMPTY"), "");
   EXPECT_TRUE(group.override_definitions && group.override_source_charset && group.purge_discard_file &&
-              group.allow_duplicate_maps && group.instantiation_filtering);
+              group.allow_duplicate_maps && group.instantiation_filtering && group.expects_instantiation &&
+              group.defer_constraints);
   EXPECT_FALSE(group.suppress_triggers || group.bad_characters.warn);
   EXPECT_EQ(group.no_op_updates, GroupSpec::NoOpUpdates::Apply);
   EXPECT_THAT(
@@ -74,7 +76,14 @@ void expect_first_map(const MapSpec& map) {
   EXPECT_FALSE(map.trim_char || map.use_defaults || map.get_truncates);
   EXPECT_EQ(map.get_update_befores, MapSpec::Befores::None);
   EXPECT_THAT(map.key_columns, ElementsAre("id", "a, b"));
-  EXPECT_THAT(map.exclude_columns, ElementsAre("doc"));
+  for (const MapSpec* each : {&map, &map.exception_map.at(0)}) {
+    const auto is = [](const char* text) { return testing::Property(&NamePattern::text, text); };
+    EXPECT_THAT(each->exclude_columns, ElementsAre(is("doc"), is("t?.ss*"), is("s.t.\"A.b\"")));
+    EXPECT_EQ(each->computed_digits, MapSpec::ComputedDigits::Truncate);
+    EXPECT_EQ(each->excess_digits, MapSpec::ExcessDigits::Stop);
+  }
+  EXPECT_TRUE(map.map_all_columns);
+  EXPECT_EQ(map.filter_each, MapSpec::FilterEach::Record);
   EXPECT_THAT(map.matching.names, ElementsAre(testing::Pair("null", "nil")));
   EXPECT_THAT(map.matching.suffixes, ElementsAre("_x"));
   EXPECT_EQ(to_string(*map.where), "state <> 'it''s' AND qty = @PRESENT");
@@ -144,6 +153,34 @@ maps: [{source: a.*, history: h.*, exclude_columns: [x], where: a > 1, reperror:
   const MapSpec& map = group.maps.at(0);
   EXPECT_TRUE(map.managed_history && map.where && map.exclude_columns.size() == 1 &&
               map.error_rules.size() == 1);
+}
+
+TEST_F(Convert, PoliciesGoFromTheGroupToItsMapsAndTheirExceptionsMaps) {
+  using Excess = MapSpec::ExcessDigits;
+  const GroupSpec group = load("again.yaml", to_yaml(yaml(R"(excess_digits: round
+on_source_change: ignore
+maps:
+  - {source: a, target: a, exclude_columns: [Net Sum], mapexception: {target: e, excess_digits: stop}}
+  - {source: b, target: b, excess_digits: truncate, on_source_change: stop, mapexception: {target: e}}
+)")));
+  const MapSpec& first = group.maps.at(0);
+  const MapSpec& second = group.maps.at(1);
+  EXPECT_THAT((std::vector{first.excess_digits, first.exception_map.at(0).excess_digits, second.excess_digits,
+                           second.exception_map.at(0).excess_digits}),
+              ElementsAre(Excess::Round, Excess::Stop, Excess::Truncate, Excess::Truncate));
+  EXPECT_EQ(first.on_source_change, MapSpec::OnSourceChange::Ignore);
+  EXPECT_EQ(second.on_source_change, MapSpec::OnSourceChange::Stop);
+  EXPECT_EQ(first.computed_digits, MapSpec::ComputedDigits::Round);
+  EXPECT_EQ(first.exception_map.at(0).exclude_columns.at(0).text(), "Net Sum");
+
+  write("rep1.prm", kEverything);
+  const MapSpec of_prm = load("beside.yaml", "prm: rep1.prm\nexcess_digits: round\n").maps.at(0);
+  EXPECT_EQ(of_prm.excess_digits, Excess::Round);
+  EXPECT_EQ(of_prm.exception_map.at(0).excess_digits, Excess::Round);
+  EXPECT_EQ(of_prm.computed_digits, MapSpec::ComputedDigits::Truncate);
+
+  write("apply.yaml", "prm: rep1.prm\non_source_change: apply\n");
+  EXPECT_THAT(test::run_trailkeep({"convert", "apply.yaml"}).err, HasSubstr("apply is not supported yet"));
 }
 
 TEST_F(Convert, TheCommandPrintsYamlOrExitsWithThePlace) {

@@ -116,6 +116,16 @@ struct MapSpec {
   // What a snapshot does with the rows that a replica already holds.
   enum class ExistingRows { Stop, Keep, Replace };
   ExistingRows existing_rows = ExistingRows::Stop;
+  // What a replica does when the source has a column or a value that its table cannot take.
+  enum class OnSourceChange { Stop, Ignore };
+  OnSourceChange on_source_change = OnSourceChange::Stop;
+  bool map_all_columns = false;  // every source column must be copied as it is
+
+  // For more digits after the point than the column holds: in a source value, and in a computed one.
+  enum class ExcessDigits { Stop, Round, Truncate };
+  enum class ComputedDigits { Round, Truncate };
+  ExcessDigits excess_digits = ExcessDigits::Stop;
+  ComputedDigits computed_digits = ComputedDigits::Round;
 
   bool trim_char = true;  // TRIMSPACES
   bool trim_varchar = false;
@@ -124,10 +134,15 @@ struct MapSpec {
   std::vector<Assignment> colmap;
   ColumnMatching matching;
   std::vector<std::string> key_columns;
-  std::vector<std::string> exclude_columns;  // source columns that are never read; COLSEXCEPT
+  // Source columns that are never read, as [[schema.]table.]column; COLSEXCEPT. An exceptions map has its
+  // owner's too.
+  std::vector<NamePattern> exclude_columns;
 
   std::vector<Filter> filters;
   std::optional<Expr> where;
+  // Row: an update out of those is a delete, and one into them an insert. Record: each passes or not.
+  enum class FilterEach { Row, Record };
+  FilterEach filter_each = FilterEach::Row;
   // A change that those cannot judge is discarded, whatever the error rules say.
   bool discard_undecided = false;
   std::vector<Lookup> lookups;
@@ -188,8 +203,10 @@ struct GroupSpec {
   bool allow_duplicate_maps = false;
   NoOpUpdates no_op_updates = NoOpUpdates::Default;
   bool suppress_triggers = true;
+  bool defer_constraints = false;  // DEFERREFCONST
   bool instantiation_filtering = true;
-  std::vector<std::string> startup_sql;            // SQLEXEC outside a map, run on each connection
+  bool expects_instantiation = false;    // ENABLE_INSTANTIATION_FILTERING: loaded tables are to have a CSN
+  std::vector<std::string> startup_sql;  // SQLEXEC outside a map, run on each connection
   std::map<std::string, std::string> environment;  // SETENV
 
   // The most changes that one target commit gathers; a larger source transaction is still one commit.

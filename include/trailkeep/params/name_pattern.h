@@ -8,7 +8,7 @@
 
 namespace trailkeep::params {
 
-// A table name as a map gives it: one to three parts, with the wildcards * and ?.
+// A table's or column's name as a map gives it: one to three parts, with the wildcards * and ?.
 struct NamePattern {
   struct Part {
     std::string text;
@@ -18,6 +18,8 @@ struct NamePattern {
 
   // Throws Error(Config).
   static NamePattern parse(std::string_view text);
+  // For [[schema.]table.]column. A part needs quotes only for a dot or a quote, or for its case to count.
+  static NamePattern parse_column(std::string_view text);
   std::string text() const;
   bool has_wildcard() const;
 

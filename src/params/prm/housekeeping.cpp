@@ -122,7 +122,6 @@ constexpr Housekeeping kMapHousekeeping[] = {
     {"INSERTAPPEND"},
     {"NOINSERTAPPEND"},
     {"MAPINVISIBLECOLUMNS", {}, kAlways},
-    {"MAPALLCOLUMNS", {}, kAlways},
 };
 
 // kAnything here is one value.
@@ -130,7 +129,6 @@ constexpr Housekeeping kIdleDatabaseOptions[] = {
     {"ALLOWUNUSEDCOLUMN"},
     {"CATALOGCONNECT"},
     {"DECRYPTPASSWORD", kAnything},
-    {"DEFERREFCONST", {}, "foreign keys are held back with the triggers"},
     {"DISABLECOMMITNOWAIT", {}, kAlways},
     {"DISABLELOBCACHING"},
     {"ENCRYPTKEY", kAnything},
@@ -158,7 +156,10 @@ constexpr Housekeeping kIdleDatabaseOptions[] = {
 
 constexpr Keyword<void (*)(Tokens&, Draft&)> kDatabaseOptions[] = {
     {"ENABLE_INSTANTIATION_FILTERING",
-     [](Tokens&, Draft& draft) { draft.group.instantiation_filtering = true; }},
+     [](Tokens&, Draft& draft) {
+       draft.group.instantiation_filtering = draft.group.expects_instantiation = true;
+     }},
+    {"DEFERREFCONST", [](Tokens&, Draft& draft) { draft.group.defer_constraints = true; }},
     {"SUPPRESSTRIGGERS", [](Tokens&, Draft& draft) { draft.group.suppress_triggers = true; }},
     {"NOSUPPRESSTRIGGERS", [](Tokens&, Draft& draft) { draft.group.suppress_triggers = false; }},
     {"HOST", [](Tokens& tokens, Draft& draft) { draft.login.host = tokens.bare("a host"); }},

@@ -71,14 +71,18 @@ struct OptionReader {
     }
   }
 
-  void columns(std::vector<std::string>& into) {
+  void each_column(const std::function<void()>& read) {
     tokens.expect("(");
     do {
-      into.push_back(tokens.name("a column"));
+      read();
     } while (tokens.more_in_brackets());
   }
-  void key_columns() { columns(map.key_columns); }
-  void excluded_columns() { columns(map.exclude_columns); }
+  void key_columns() {
+    each_column([&] { map.key_columns.push_back(tokens.name("a column")); });
+  }
+  void excluded_columns() {
+    each_column([&] { map.exclude_columns.push_back(tokens.column_pattern()); });
+  }
 
   void filter() {
     tokens.expect("(");

@@ -35,6 +35,8 @@ void read_column_matching(Tokens& tokens, ColumnMatching& matching) {
 MapStatements::MapStatements(Draft& draft) : draft_(draft) {
   in_force_.get_truncates = false;
   in_force_.discard_undecided = true;
+  in_force_.filter_each = MapSpec::FilterEach::Record;
+  in_force_.computed_digits = MapSpec::ComputedDigits::Truncate;
 }
 
 bool MapStatements::read_positional(Tokens& tokens) {

@@ -96,12 +96,7 @@ const std::string& text_of(const YamlNode& node) {
 }
 
 NamePattern table_of(const YamlNode& node) {
-  const std::string& text = text_of(node);
-  try {
-    return NamePattern::parse(text);
-  } catch (const Error& error) {
-    refuse(node.location, "{}", error.what());
-  }
+  return pattern_at(node.location, NamePattern::parse, text_of(node));
 }
 
 Expr expression_of(const YamlNode& node) {

@@ -35,6 +35,11 @@ constexpr std::string_view kGroupKeys[] = {
     "allownoopupdates",
     "applynoopupdates",
     "nosuppresstriggers",
+    "deferrefconst",
+    "enable_instantiation_filtering",
+    "excess_digits",
+    "computed_digits",
+    "on_source_change",
     "sqlexec",
     "setenv",
     "grouptransops",
@@ -176,6 +181,9 @@ class YamlGroup {
     bool fire_triggers = !group_.suppress_triggers;
     fields_.read("nosuppresstriggers", fire_triggers);
     group_.suppress_triggers = !fire_triggers;
+    fields_.read("deferrefconst", group_.defer_constraints);
+    fields_.read("enable_instantiation_filtering", group_.expects_instantiation);
+    group_.instantiation_filtering |= group_.expects_instantiation;
   }
 
   void read_discards() {
@@ -213,13 +221,18 @@ class YamlGroup {
     for (const YamlNode* name : fields_.list("mapexclude")) {
       group_.excluded_sources.push_back(in_catalog(table_of(*name), catalog));
     }
+    for (MapSpec& of_prm : group_.maps) {
+      read_yaml_policies(fields_, of_prm);
+      for (MapSpec& exceptions : of_prm.exception_map) read_yaml_policies(fields_, exceptions);
+    }
     if (!required) return;
 
-    std::vector<ErrorRule> rules;
-    read_yaml_error_rules(fields_, rules);
+    MapSpec group_wide;
+    read_yaml_policies(fields_, group_wide);
+    read_yaml_error_rules(fields_, group_wide.error_rules);
     const YamlNode& maps = fields_.require("maps");
     for (const YamlNode* node : fields_.list("maps")) {
-      MapSpec map = read_yaml_map(*node, rules);
+      MapSpec map = read_yaml_map(*node, group_wide);
       map.source = in_catalog(std::move(map.source), catalog);
       for (MapSpec& exceptions : map.exception_map) exceptions.source = map.source;
       draft_.add_map(std::move(map));

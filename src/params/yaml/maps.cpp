@@ -18,12 +18,18 @@ constexpr std::string_view kLookupKeys[] = {"id", "query", "spname", "params",  
                                             "on", "error", "exec",   "beforefilter", "sqlexeconbeforeimage"};
 
 std::vector<std::string_view> map_keys(bool exceptions) {
-  std::vector<std::string_view> keys = {"target", "get",      "ignore",   "usedefaults",
-                                        "colmap", "colmatch", "keycols",  "filter",
-                                        "where",  "sqlexec",  "reperror", "exclude_columns"};
+  std::vector<std::string_view> keys = {"target",          "get",
+                                        "ignore",          "usedefaults",
+                                        "colmap",          "colmatch",
+                                        "keycols",         "filter",
+                                        "where",           "sqlexec",
+                                        "reperror",        "exclude_columns",
+                                        "excess_digits",   "computed_digits",
+                                        "on_source_change"};
   append_words(keys, kSwitches);
   if (!exceptions)
-    keys.insert(keys.begin(), {"source", "history", "mapexception", "existing_rows", "discard_undecided"});
+    keys.insert(keys.begin(),
+                {"source", "history", "mapexception", "existing_rows", "discard_undecided", "filter_each"});
   return keys;
 }
 
@@ -84,16 +90,20 @@ void read_yaml_lookup(const YamlNode& node, MapSpec& map) {
 }
 
 // `keycols: a, b` is one text to YAML, and surely means two columns.
-void read_column_names(const Fields& fields, std::string_view key, std::vector<std::string>& into) {
+std::vector<const YamlNode*> column_names(const Fields& fields, std::string_view key) {
   const YamlNode* value = fields.find(key);
   if (value != nullptr && value->text.find(',') != std::string::npos) {
     refuse(value->location, "several columns go in brackets, as in [a, b]");
   }
-  fields.read(key, into);
+  return fields.list(key);
 }
 
-MapSpec read_map_body(const Fields& fields, bool exceptions, const std::vector<ErrorRule>& group_rules) {
-  MapSpec map{.insert_all_records = exceptions};
+MapSpec read_map_body(const Fields& fields, bool exceptions, const MapSpec& outer) {
+  MapSpec map{.insert_all_records = exceptions,
+              .on_source_change = outer.on_source_change,
+              .excess_digits = outer.excess_digits,
+              .computed_digits = outer.computed_digits};
+  read_yaml_policies(fields, map);
   for (const auto& entry : kSwitches) fields.read(entry.word, map.*entry.meaning);
   read_chosen_records(fields, map);
   fields.read_phrase("existing_rows",
@@ -103,16 +113,18 @@ MapSpec read_map_body(const Fields& fields, bool exceptions, const std::vector<E
   for (const auto& entry : fields.entries("colmap"))
     map.colmap.push_back({entry.key, expression_of(*entry.value)});
   if (const YamlNode* matching = fields.find("colmatch")) read_yaml_matching(*matching, map.matching);
-  read_column_names(fields, "keycols", map.key_columns);
-  read_column_names(fields, "exclude_columns", map.exclude_columns);
+  for (const YamlNode* name : column_names(fields, "keycols")) map.key_columns.push_back(text_of(*name));
+  for (const YamlNode* name : column_names(fields, "exclude_columns"))
+    map.exclude_columns.push_back(pattern_at(name->location, NamePattern::parse_column, text_of(*name)));
 
   for (const YamlNode* filter : fields.list("filter")) {
     parse_phrase(*filter, [&](Tokens& tokens) { map.filters.push_back(read_filter(tokens)); });
   }
   if (const YamlNode* where = fields.find("where")) map.where = expression_of(*where);
+  fields.read_phrase("filter_each", [&](Tokens& tokens) { map.filter_each = tokens.one_of(kFilterEach); });
   fields.read("discard_undecided", map.discard_undecided);
   for (const YamlNode* lookup : fields.list("sqlexec")) read_yaml_lookup(*lookup, map);
-  map.error_rules = group_rules;
+  if (!exceptions) map.error_rules = outer.error_rules;
   read_yaml_error_rules(fields, map.error_rules);
 
   const YamlNode* history = fields.find("history");
@@ -152,14 +164,29 @@ void read_yaml_error_rules(const Fields& fields, std::vector<ErrorRule>& rules) 
   }
 }
 
-MapSpec read_yaml_map(const YamlNode& node, const std::vector<ErrorRule>& group_rules) {
+void read_yaml_policies(const Fields& fields, MapSpec& map) {
+  fields.read_phrase("excess_digits",
+                     [&](Tokens& tokens) { map.excess_digits = tokens.one_of(kExcessDigits); });
+  fields.read_phrase("computed_digits",
+                     [&](Tokens& tokens) { map.computed_digits = tokens.one_of(kComputedDigits); });
+  fields.read_phrase("on_source_change", [&](Tokens& tokens) {
+    if (tokens.peek().is("apply")) {
+      refuse(tokens.place(),
+             "on_source_change: apply is not supported yet; with stop, the group stops and prints the ALTER "
+             "to run");
+    }
+    map.on_source_change = tokens.one_of(kOnSourceChange);
+  });
+}
+
+MapSpec read_yaml_map(const YamlNode& node, const MapSpec& group_wide) {
   const Fields fields(node, "a map", map_keys(false));
   if (fields.find("history") != nullptr) {
     check_history_keys(node);
   } else if (fields.find("target") == nullptr) {
     refuse(node.location, "a map needs the key target or history");
   }
-  MapSpec map = read_map_body(fields, false, group_rules);
+  MapSpec map = read_map_body(fields, false, group_wide);
   map.source = table_of(fields.require("source"));
   map.location = node.location;
   if (map.managed_history && std::any_of(map.error_rules.begin(), map.error_rules.end(), is_exception)) {
@@ -168,7 +195,7 @@ MapSpec read_yaml_map(const YamlNode& node, const std::vector<ErrorRule>& group_
 
   if (const YamlNode* exceptions = fields.find("mapexception")) {
     MapSpec& added = map.exception_map.emplace_back(
-        read_map_body(Fields(*exceptions, "mapexception", map_keys(true)), true, {}));
+        read_map_body(Fields(*exceptions, "mapexception", map_keys(true)), true, map));
     added.source = map.source;
     added.location = exceptions->location;
     if (std::any_of(added.error_rules.begin(), added.error_rules.end(), is_exception)) {

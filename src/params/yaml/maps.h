@@ -5,8 +5,11 @@
 
 namespace trailkeep::params {
 
-// An item of `maps:`. `group_rules` are the error rules that every map starts with.
-MapSpec read_yaml_map(const YamlNode& node, const std::vector<ErrorRule>& group_rules);
+// An item of `maps:`. It starts with the error rules and the policies of `group_wide`.
+MapSpec read_yaml_map(const YamlNode& node, const MapSpec& group_wide);
+
+// The keys that both a group and a map may have: excess_digits, computed_digits and on_source_change.
+void read_yaml_policies(const Fields& fields, MapSpec& map);
 
 // Adds those under the key reperror.
 void read_yaml_error_rules(const Fields& fields, std::vector<ErrorRule>& rules);

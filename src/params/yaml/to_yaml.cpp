@@ -135,6 +135,8 @@ std::string to_yaml(const GroupSpec& group) {
   out.flag("allownoopupdates", group.no_op_updates == GroupSpec::NoOpUpdates::Allow);
   out.flag("applynoopupdates", group.no_op_updates == GroupSpec::NoOpUpdates::Apply);
   out.flag("nosuppresstriggers", !group.suppress_triggers);
+  out.flag("deferrefconst", group.defer_constraints);
+  out.flag("enable_instantiation_filtering", group.expects_instantiation);
   out.lines("sqlexec", group.startup_sql);
   password_left_out |= write_variables(out, group);
   write_timing(out, group);

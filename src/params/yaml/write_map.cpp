@@ -69,6 +69,16 @@ void write_lookup(YamlWriter& out, const Lookup& lookup) {
   out.end_keys();
 }
 
+// Those that differ from the ones that the map would take from `outer`.
+void write_policies(YamlWriter& out, const MapSpec& map, const MapSpec& outer) {
+  const auto write = [&](std::string_view key, const auto& words, auto member) {
+    if (map.*member != outer.*member) out.text(key, std::string(word_for(words, map.*member)));
+  };
+  write("excess_digits", kExcessDigits, &MapSpec::excess_digits);
+  write("computed_digits", kComputedDigits, &MapSpec::computed_digits);
+  write("on_source_change", kOnSourceChange, &MapSpec::on_source_change);
+}
+
 void write_toggles(YamlWriter& out, const MapSpec& map, bool exceptions) {
   const MapSpec defaults{.get_truncates = truncates_by_default(map), .insert_all_records = exceptions};
   for (const auto& entry : kSwitches) out.flag(entry.word, map.*entry.meaning, defaults.*entry.meaning);
@@ -87,7 +97,10 @@ void write_toggles(YamlWriter& out, const MapSpec& map, bool exceptions) {
 
 void write_columns(YamlWriter& out, const MapSpec& map) {
   out.words("keycols", map.key_columns);
-  out.words("exclude_columns", map.exclude_columns);
+  std::vector<std::string> excluded;
+  excluded.reserve(map.exclude_columns.size());
+  for (const NamePattern& column : map.exclude_columns) excluded.push_back(column.text());
+  out.words("exclude_columns", excluded);
   const ColumnMatching& matching = map.matching;
   if (!matching.names.empty() || !matching.prefixes.empty() || !matching.suffixes.empty()) {
     out.begin_keys("colmatch");
@@ -113,7 +126,11 @@ void write_map_body(YamlWriter& out, const MapSpec& map, bool exceptions) {
   filters.reserve(map.filters.size());
   for (const Filter& filter : map.filters) filters.push_back(filter_phrase(filter));
   out.lines("filter", filters);
-  if (!exceptions && (map.where || !filters.empty())) out.flag("discard_undecided", map.discard_undecided);
+  if (!exceptions && (map.where || !filters.empty())) {
+    if (map.filter_each != MapSpec().filter_each)
+      out.text("filter_each", std::string(word_for(kFilterEach, map.filter_each)));
+    out.flag("discard_undecided", map.discard_undecided);
+  }
   if (!map.lookups.empty()) {
     out.begin_list("sqlexec");
     for (const Lookup& lookup : map.lookups) write_lookup(out, lookup);
@@ -129,9 +146,11 @@ void write_yaml_map(YamlWriter& out, const MapSpec& map) {
   out.begin_keys();
   out.text("source", map.source.text());
   write_map_body(out, map, false);
+  if (!map.managed_history) write_policies(out, map, MapSpec());
   for (const MapSpec& exceptions : map.exception_map) {
     out.begin_keys("mapexception");
     write_map_body(out, exceptions, true);
+    write_policies(out, exceptions, map);
     out.end_keys();
   }
   out.end_keys();
