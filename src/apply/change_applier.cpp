@@ -6,6 +6,7 @@
 #include "trailkeep/base/known_wait.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/mapping/images.h"
 
 namespace trailkeep::apply {
 
@@ -113,21 +114,20 @@ Count ChangeApplier::send_to_exception_map(const Work& work, const RowError& err
 
 Count ChangeApplier::discard(const Work& work, const RowError& error) {
   const Leg& leg = work.route.main;
-  const Exception exception{
-      .id = parts_.next_exception_id++,
-      .recorded_at = parts_.clock.now(),
-      .position = work.change.record.position,
-      .csn = work.transaction.csn ? printable(work.transaction.csn->text()) : "",
-      .transaction_id = printable(work.transaction.id),
-      .source = printable(leg.source->name),
-      .target = leg.table->name.text(),
-      .map_number = work.route.map_number,
-      .operation = std::string(trail::operation_name(work.change.record.io_type)),
-      .error_number = error_number(error),
-      .message = printable(error.what()),
-      .images = images_json(parts_.group, leg.assumed_source ? *leg.assumed_source : *leg.source, *leg.map,
-                            work.change),
-      .excerpt = parts_.reader.excerpt()};
+  const trail::TableDef& source = leg.assumed_source ? *leg.assumed_source : *leg.source;
+  const Exception exception{.id = parts_.next_exception_id++,
+                            .recorded_at = parts_.clock.now(),
+                            .position = work.change.record.position,
+                            .csn = work.transaction.csn ? printable(work.transaction.csn->text()) : "",
+                            .transaction_id = printable(work.transaction.id),
+                            .source = printable(leg.source->name),
+                            .target = leg.table->name.text(),
+                            .map_number = work.route.map_number,
+                            .operation = std::string(trail::operation_name(work.change.record.io_type)),
+                            .error_number = error_number(error),
+                            .message = printable(error.what()),
+                            .images = images_json(parts_.group, source, *leg.map, work.change),
+                            .excerpt = parts_.reader.excerpt(mapping::excluded_columns(*leg.map, source))};
   parts_.output.write_own(parts_.exceptions.insertion(exception, parts_.output.arena()), work.singly);
   warn_once(work, "discarded", error.what());
   return Count::Discarded;

@@ -11,7 +11,7 @@ std::string images_json(const params::GroupSpec& group, const trail::TableDef& s
   std::vector<Use> uses;
   uses.reserve(source.columns.size());
   for (const trail::ColumnDef& column : source.columns)
-    uses.push_back(mapping::is_excluded(map, column) ? Use::Skip : Use::Value);
+    uses.push_back(mapping::is_excluded(map, source, column) ? Use::Skip : Use::Value);
   trail::RowDecoder decoder(
       source, std::move(uses),
       {group.source_charset, group.override_source_charset, {BadCharacterPolicy::Action::Escape}});

@@ -67,12 +67,12 @@ Verdict judge(const Checkpoint& checkpoint, const trail::Transaction& transactio
 
 void advance(Checkpoint& checkpoint, const trail::Transaction& transaction, Verdict verdict) {
   checkpoint.cursor = transaction.end;
-  checkpoint.rereading = (verdict == Verdict::Repeat || !is_ordered_by_csn(transaction)) &&
-                         is_rereading(checkpoint, transaction);
-  // A transaction with no CSN does not show that the writer has caught up with itself.
+  // Only a higher CSN shows that the writer has caught up with itself.
+  const bool has_caught_up = verdict != Verdict::Repeat && is_ordered_by_csn(transaction) &&
+                             (!checkpoint.csn || *transaction.csn > *checkpoint.csn);
+  checkpoint.rereading = !has_caught_up && is_rereading(checkpoint, transaction);
   checkpoint.expects_repeats =
-      verdict == Verdict::Repeat ||
-      (!is_ordered_by_csn(transaction) && (checkpoint.expects_repeats || transaction.may_repeat));
+      !has_caught_up && (verdict == Verdict::Repeat || checkpoint.expects_repeats || transaction.may_repeat);
   if (verdict == Verdict::Repeat) return;
   if (verdict == Verdict::New && !transaction.is_snapshot) {
     checkpoint.start.time.reset();

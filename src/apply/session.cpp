@@ -69,6 +69,15 @@ void Session::resume() {
 
 Step Session::step() {
   try {
+    return gather_or_recover();
+  } catch (const Interrupted&) {
+    sender_.rollback();
+    return {Step::Kind::Ended};
+  }
+}
+
+Step Session::gather_or_recover() {
+  try {
     const Step step = gather();
     if (history_.has_stale_views()) {
       sender_.wait();
@@ -80,9 +89,6 @@ Step Session::step() {
     recover(failure);
   } catch (const Replay&) {
     resume();
-  } catch (const Interrupted&) {
-    sender_.rollback();
-    return {Step::Kind::Ended};
   }
   return {Step::Kind::Busy};
 }

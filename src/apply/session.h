@@ -39,6 +39,7 @@ class Session {
   using TransactionKey = std::tuple<Position, std::string, Instant>;
 
   void resume();
+  Step gather_or_recover();
   Step gather();
   std::optional<Step> fetch_transaction();
   [[noreturn]] void refuse_other_trail() const;

@@ -59,7 +59,7 @@ TargetColumn own_column(Own own) {
 trail::TableDef recorded_part(const trail::TableDef& source, const params::MapSpec& map) {
   trail::TableDef recorded = source;
   std::erase_if(recorded.columns,
-                [&](const trail::ColumnDef& column) { return mapping::is_excluded(map, column); });
+                [&](const trail::ColumnDef& column) { return mapping::is_excluded(map, source, column); });
   const auto count_keys = [](const trail::TableDef& table) {
     return std::ranges::count_if(table.columns, &trail::ColumnDef::key);
   };

@@ -38,7 +38,7 @@ Recorder::Recorder(Store& store, const mapping::Environment& environment, const 
 std::vector<size_t> Recorder::recorded_columns() {
   std::vector<size_t> columns;
   for (size_t i = 0; i < scope_.source->columns.size(); ++i) {
-    if (mapping::is_excluded(*scope_.map, scope_.source->columns[i])) continue;
+    if (mapping::is_excluded(*scope_.map, *scope_.source, scope_.source->columns[i])) continue;
     scope_.reads_column[i] = true;
     columns.push_back(i);
   }

@@ -81,7 +81,8 @@ class ColumnResolver {
     for (size_t i = 0; i < target_.columns.size(); ++i) {
       const auto column =
           target_.columns[i].generated ? std::nullopt : namesake(scope_, target_.columns[i].name);
-      if (column && !is_excluded(map_, scope_.source->columns[*column])) result_.sources[i].column = column;
+      if (column && !is_excluded(map_, *scope_.source, scope_.source->columns[*column]))
+        result_.sources[i].column = column;
     }
   }
 

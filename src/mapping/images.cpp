@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
-#include "trailkeep/value/names.h"
 
 namespace trailkeep::mapping {
 namespace {
@@ -30,7 +28,7 @@ std::string lob_problem(const Scope& scope) {
   bool any_excluded = false;
   for (const trail::ColumnDef& column : scope.source->columns) {
     if (!trail::may_be_lob(column)) continue;
-    if (is_excluded(*scope.map, column)) {
+    if (is_excluded(*scope.map, *scope.source, column)) {
       any_excluded = true;
     } else {
       candidates.push_back(column.name);
@@ -45,13 +43,6 @@ std::string lob_problem(const Scope& scope) {
 }  // namespace
 
 Scope make_scope(const Environment& environment, const params::MapSpec& map, const trail::TableDef& source) {
-  for (const params::NamePattern& pattern : map.exclude_columns) {
-    const std::string& name = pattern.parts.back().text;
-    if (!map.source.has_wildcard() && !find_by_name(source.columns, name)) {
-      // An error would stop the group on the day that the source drops the column.
-      log::warn("{}: {} has no column {} to exclude", map.location.text(), source.name, name);
-    }
-  }
   Scope scope{.environment = &environment, .source = &source, .map = &map};
   scope.reads_column.resize(source.columns.size());
   scope.reads_raw_column.resize(source.columns.size());
@@ -61,10 +52,25 @@ Scope make_scope(const Environment& environment, const params::MapSpec& map, con
   return scope;
 }
 
-bool is_excluded(const params::MapSpec& map, const trail::ColumnDef& column) {
-  return std::ranges::any_of(map.exclude_columns, [&](const params::NamePattern& pattern) {
-    return params::NamePattern{{pattern.parts.back()}}.matches({&column.name, 1});
+bool names_column(const params::NamePattern& exclusion, const trail::TableDef& table,
+                  const std::string& column) {
+  std::vector<std::string> parts = trail::name_parts(table);
+  parts.push_back(column);
+  return exclusion.matches(parts);
+}
+
+bool is_excluded(const params::MapSpec& map, const trail::TableDef& table, const trail::ColumnDef& column) {
+  return std::ranges::any_of(map.exclude_columns, [&](const params::NamePattern& exclusion) {
+    return names_column(exclusion, table, column.name);
   });
+}
+
+std::vector<uint16_t> excluded_columns(const params::MapSpec& map, const trail::TableDef& table) {
+  std::vector<uint16_t> columns;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    if (is_excluded(map, table, table.columns[i])) columns.push_back(static_cast<uint16_t>(i));
+  }
+  return columns;
 }
 
 Images::Rows::Rows(const Scope& scope, const std::vector<bool>& wanted, Use use)

@@ -64,7 +64,8 @@ PlanOutline outline_of(const Scope& scope, const ColumnMap& columns, const Table
   }
   for (size_t i = 0; i < scope.source->columns.size(); ++i) {
     const trail::ColumnDef& column = scope.source->columns[i];
-    if (!scope.reads_column[i] && !scope.reads_raw_column[i] && !is_excluded(*scope.map, column)) {
+    if (!scope.reads_column[i] && !scope.reads_raw_column[i] &&
+        !is_excluded(*scope.map, *scope.source, column)) {
       outline.unread.push_back(column.name);
     }
   }

@@ -56,7 +56,7 @@ void propose_columns(const params::MapSpec& map, const trail::TableDef& source, 
   const bool takes_source_key = key.empty() && has_real_key(source);
   for (const trail::ColumnDef& column : source.columns) {
     if (takes_source_key && column.key) key.push_back(column.name);
-    if (!map.use_defaults || is_excluded(map, column)) continue;
+    if (!map.use_defaults || is_excluded(map, source, column)) continue;
     const ColumnType type = trail::type_of(column);
     if (type.family == Family::Other) {
       fail(ExitCode::Data, "column {} of {} has a type that is not supported; list it under exclude_columns",

@@ -7,6 +7,7 @@
 #include "trailkeep/apply/repeats.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/history/store.h"
+#include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/operations/repair.h"
 #include "upcoming.h"
@@ -96,8 +97,7 @@ class Skipper {
                                .transaction_id = printable(transaction.id),
                                .operation = std::string(trail::operation_name(change.record.io_type)),
                                .message = "skipped with `trailkeep skip`",
-                               .images = R"({"before":null,"after":null})",
-                               .excerpt = stopped_.reader.excerpt()};
+                               .images = R"({"before":null,"after":null})"};
     if (change.table == nullptr) return add(exception);
 
     exception.source = printable(change.table->name);
@@ -108,6 +108,10 @@ class Skipper {
       exception.map_number = maps_onto[to_lower(exception.target)]++;
       if (exception.map_number > 0 && !stopped_.group.allow_duplicate_maps) continue;
       exception.images = apply::images_json(stopped_.group, *change.table, *match.map, change);
+      // With no definition, it is not known which values are the excluded ones.
+      const bool may_leak = change.table->columns.empty() && !match.map->exclude_columns.empty();
+      exception.excerpt =
+          may_leak ? "" : stopped_.reader.excerpt(mapping::excluded_columns(*match.map, *change.table));
       add(exception);
     }
   }

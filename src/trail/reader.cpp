@@ -84,7 +84,21 @@ class Reader::State {
     return total;
   }
 
+  Origin origin_of(const Cursor& cursor) {
+    seek(std::nullopt);
+    if (cursor.file_identity.empty() || cursor.position.rba == 0) return Origin::Unknown;
+    try {
+      const Follower::Resumed resumed = follower_.resume(cursor, false);
+      if (resumed == Follower::Resumed::Waiting) return Origin::Unknown;
+      return resumed == Follower::Resumed::AtCursor ? Origin::ThisTrail : Origin::OtherTrail;
+    } catch (const Error& error) {
+      if (error.code() == ExitCode::Temporary) throw;
+      return Origin::Unknown;
+    }
+  }
+
   const Transaction& transaction() const { return transaction_; }
+  const Change& change() const { return *change_; }
 
   TrailFolder folder;
   Abandoned abandoned_before;
@@ -299,7 +313,12 @@ const Change* Reader::next_change() { return state_->next_change(); }
 
 void Reader::restart_transaction() { state_->restart_transaction(); }
 
-std::string Reader::excerpt() const { return make_excerpt(state_->records(), state_->transaction()); }
+Reader::Origin Reader::origin_of(const Cursor& cursor) { return state_->origin_of(cursor); }
+
+std::string Reader::excerpt(std::span<const uint16_t> left_out) const {
+  const std::vector<const Record*> records = state_->records();
+  return make_excerpt(records, state_->change(), state_->transaction(), left_out);
+}
 
 std::optional<std::string> Reader::header_field(std::string_view name) const {
   return state_->records().back()->file->header.field(name);

@@ -31,7 +31,7 @@ struct Checkpoint {
   std::optional<Csn> csn;
   std::set<std::string> ids_at_csn;
   std::optional<Instant> commit_time;
-  // The writer may be repeating itself: no new transaction has come since a restart record or a new file.
+  // The writer may be repeating itself: no higher CSN has come since a restart record or a new file.
   bool expects_repeats = false;
   // The cursor is in a replaced file, and not yet past what was applied from the old one.
   bool rereading = false;

@@ -14,7 +14,11 @@ namespace trailkeep::mapping {
 // A Scope in which nothing has been compiled yet.
 Scope make_scope(const Environment& environment, const params::MapSpec& map, const trail::TableDef& source);
 
-bool is_excluded(const params::MapSpec& map, const trail::ColumnDef& column);
+// Whether an entry of exclude_columns names this column of this table.
+bool names_column(const params::NamePattern& exclusion, const trail::TableDef& table,
+                  const std::string& column);
+bool is_excluded(const params::MapSpec& map, const trail::TableDef& table, const trail::ColumnDef& column);
+std::vector<uint16_t> excluded_columns(const params::MapSpec& map, const trail::TableDef& table);
 
 // The decoded images of one change, for the columns that a map reads.
 class Images {

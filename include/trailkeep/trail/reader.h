@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -47,8 +48,13 @@ class Reader {
   // Makes next_change() begin again.
   void restart_transaction();
 
-  // The current change as the bytes of a stand-alone extract file, with its definition, CSN and id.
-  std::string excerpt() const;
+  // Whether the cursor was made in this trail or a copy of it. Call seek() before reading on.
+  enum class Origin : uint8_t { ThisTrail, OtherTrail, Unknown };
+  Origin origin_of(const Cursor& cursor);
+
+  // The current change as the bytes of a stand-alone extract file, with its definition, CSN and id, and
+  // without the values of the columns of these indexes. Empty if its data cannot be split into columns.
+  std::string excerpt(std::span<const uint16_t> left_out = {}) const;
   // A field of the header of the current change's file, by its @GETENV('GGFILEHEADER', …) name.
   std::optional<std::string> header_field(std::string_view name) const;
 

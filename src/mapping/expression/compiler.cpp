@@ -155,7 +155,7 @@ std::optional<size_t> Compiler::find_column(const Expr& expr) const {
   } catch (const Error& error) {
     refuse(expr.location, "{}", error.what());
   }
-  if (column && is_excluded(*scope_.map, columns[*column])) {
+  if (column && is_excluded(*scope_.map, *scope_.source, columns[*column])) {
     refuse(expr.location, "{} is in exclude_columns, so it is never read", expr.text);
   }
   return column;
