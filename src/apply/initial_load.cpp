@@ -125,7 +125,9 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
   const std::optional<Hole> hole = hole_after(input.transaction, group, route, start);
   if (leg.map->managed_history) {
     mapping::Counts uncounted;
-    if (is_gap) return history.record_gap(sender.drained().qualify(leg.target), input.transaction);
+    if (is_gap)
+      return history.record_gap(sender.drained().qualify(leg.target),
+                                history::Gap::of_mark(input.transaction));
     warn_of(hole, leg);
     output.run(leg, input, {}, uncounted);
     return;

@@ -91,7 +91,7 @@ class Inspector {
   void inspect_history(const Leg& leg, mapping::PlanOutline& outline) {
     require_definition(leg);
     const TableName name = target_.qualify(leg.target);
-    const trail::TableDef recorded = history::recorded_part(*leg.source, *leg.map);
+    const trail::TableDef recorded = bench_.history.recorded(name, *leg.source, *leg.map);
     const TableSchema wanted = history::wanted_table(target_, name, recorded);
     for (size_t i = 0; i < recorded.columns.size(); ++i) {
       outline.by_name.push_back(wanted.columns[i].name);

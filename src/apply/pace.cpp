@@ -42,14 +42,18 @@ void Pace::resumed(Position committed) {
   suspects_.erase(suspects_.begin(), suspects_.lower_bound(committed));
 }
 
-void Pace::narrow(const BatchFailure& failure) {
+bool Pace::narrow(const BatchFailure& failure) {
   const Extent& failed = failure.extent;
   const size_t known = suspects_.size();
   suspects_.insert(failure.suspects.begin(), failure.suspects.end());
   if (suspects_.size() > known) {
     foreseen_until_ = failed.last_change;
-    return;
+    return true;
   }
+  const bool was_written_singly =
+      single_ && single_->first <= failed.first_change && failed.last_change <= single_->second;
+  if (failed.changes == 0 || (was_written_singly && (failed.transactions <= 1 || failed.changes == 1)))
+    return false;
   small_until_ = failed.last_change;
   if (failed.transactions > 1 && failed.changes > kMostChangesWrittenSingly) {
     limit_ = failed.changes / kShrinkBy;
@@ -61,6 +65,7 @@ void Pace::narrow(const BatchFailure& failure) {
     single_ = {single_ ? std::min(single_->first, failed.first_change) : failed.first_change,
                failed.last_change};
   }
+  return true;
 }
 
 }  // namespace trailkeep::apply

@@ -26,7 +26,8 @@ class Pace {
   void sent(Position end);
   // After a rollback to here.
   void resumed(Position committed);
-  void narrow(const BatchFailure& failure);
+  // False if the next attempt would be the same: each change was written singly, and none was at fault.
+  [[nodiscard]] bool narrow(const BatchFailure& failure);
   // The transaction that begins here is to be the first of its commit.
   void isolate(Position begin) { fence_ = begin; }
 

@@ -264,7 +264,14 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
 }
 
 void Session::recover(const BatchFailure& failure) {
-  if (!failure.at_commit || failure.extent.transactions > 1) return pace_.narrow(failure);
+  if (!failure.at_commit || failure.extent.transactions > 1) {
+    // `prune` may have taken the number of our seal.
+    if (pace_.narrow(failure) || history_.found_new_seals()) return;
+    fail(ExitCode::Config,
+         "the target refuses a row that trailkeep writes for itself, such as a seal or the checkpoint: {}\n"
+         "  remove any constraint, index or trigger that was added to trailkeep's own tables",
+         failure.error.what());
+  }
 
   // A deferred constraint refuses one whole transaction, and does not say through which map.
   if (fetch_transaction()) return;

@@ -17,6 +17,7 @@ using mapping::Count;
 struct AuditedRow {
   explicit AuditedRow(history::Record record)
       : seq(std::exchange(record.seq, 0)),
+        op(record.op),
         csn(to_text(record.csn)),
         transaction_id(to_text(record.transaction_id)),
         commit_time(record.commit_time) {
@@ -33,13 +34,15 @@ struct AuditedRow {
   }
 
   uint64_t seq;
+  history::Op op;
   std::string csn;
   std::string transaction_id;
   Instant commit_time;
   std::string content;  // all but _seq
 };
 
-// A table's rows, a page at a time.
+// A table's rows, a page at a time. Gaps are left out: they stand for no change, and only make history
+// refuse.
 class StoredRows {
  public:
   StoredRows(target::Target& target, const history::HistoryTable& its_table, size_t page_bytes)
@@ -51,11 +54,11 @@ class StoredRows {
   const AuditedRow* peek() {
     if (page_.empty() && !is_at_end_) {
       size_t bytes = 0;
-      reader_.visit(fmt::format("WHERE _seq >= {} ORDER BY _seq LIMIT {}", next_seq_, page_rows_), {},
-                    [&](const history::Record& record, const auto& /*definition*/) {
-                      if (bytes < page_bytes_)
-                        bytes += page_.emplace_back(record).content.size() + sizeof(AuditedRow);
-                    });
+      reader_.visit(
+          fmt::format("WHERE _seq >= {} AND _op <> 'gap' ORDER BY _seq LIMIT {}", next_seq_, page_rows_), {},
+          [&](const history::Record& record, const auto& /*definition*/) {
+            if (bytes < page_bytes_) bytes += page_.emplace_back(record).content.size() + sizeof(AuditedRow);
+          });
       is_at_end_ = page_.empty();
       page_rows_ = bytes < page_bytes_ ? page_rows_ * 2 : page_.size();
       if (!is_at_end_) next_seq_ = page_.back().seq + 1;
@@ -144,7 +147,7 @@ class TrailAudit final : mapping::Output {
 
   void account_for(const trail::Change& change, Verdict verdict) {
     if (change.kind == trail::Change::Kind::Ddl || change.table == nullptr) {
-      ++ends_["skipped: DDL, or no table's"];
+      ++ends_[pass_truncates_of(change.ddl_object) ? "applied" : "skipped: DDL, or no table's"];
     } else if (change.is_mark()) {
       for (Route& route : router_.routes_of(*change.table)) account_for_mark(change, route);
     } else if (verdict == Verdict::Repeat) {
@@ -156,17 +159,26 @@ class TrailAudit final : mapping::Output {
     }
   }
 
+  // DDL that empties a table is in its history as a truncate. False if there is none.
+  bool pass_truncates_of(std::string_view ddl_object) {
+    const std::string table = trail::name_parts({std::string(ddl_object)}).back();
+    bool found = false;
+    for (auto& [name, rows] : tables_) {
+      if (!equal_ignoring_case(trail::name_parts({rows.table.source}).back(), table)) continue;
+      while (rows.peek() != nullptr && rows.peek()->is_before(*transaction_)) pass_unmatched(rows);
+      const AuditedRow* row = rows.peek();
+      if (row == nullptr || row->op != history::Op::Truncate || !row->is_of(*transaction_)) continue;
+      rows.pop();
+      found = true;
+    }
+    return found;
+  }
+
   // A mark is no change, so it is not counted.
   void account_for_mark(const trail::Change& mark, Route& route) {
-    const auto found = tables_.find(target_.qualify(route.main.target));
-    if (!route.main.map->managed_history || found == tables_.end()) return;
-    StoredRows& rows = found->second;
-    while (rows.peek() != nullptr && rows.peek()->is_before(*transaction_)) pass_unmatched(rows);
-    if (mark.kind == trail::Change::Kind::Load) {
+    if (mark.kind == trail::Change::Kind::Load && route.main.map->managed_history &&
+        tables_.contains(target_.qualify(route.main.target)))
       end_of(mark, route);
-    } else if (rows.peek() != nullptr && rows.peek()->is_of(*transaction_)) {
-      rows.pop();
-    }
   }
 
   std::string_view end_of(const trail::Change& change, Route& route) {

@@ -100,7 +100,7 @@ void print_as_of(const AsOfArguments& arguments) {
   const uint64_t last_seq = last_seq_at(snapshot, table, point, moves);
   require_known(*target, table, point, last_seq);
   const history::Definition& definition = table.definition_at(last_seq);
-  const auto filter = history::RowFilter::parse(arguments.keys, definition);
+  const auto filter = history::RowFilter::parse(arguments.keys, *target, table, {&definition, 1});
   warn_if_not_reached(snapshot, point);
   for (const history::Entry& event : passings_over(snapshot, table, last_seq, moves)) {
     log::warn("this may lack changes that the `{}` of {} passed over, {}", event.kind,

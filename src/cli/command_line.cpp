@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "secret_arguments.h"
+#include "standard_streams.h"
 #include "trailkeep/base/log.h"
 
 namespace trailkeep::cli {
@@ -101,6 +102,27 @@ void Command::action(std::function<void()> run) { app_->callback(std::move(run))
 
 Command::Outline Command::outline() const { return outline_of(*app_, app_->get_name()); }
 
+namespace {
+
+ExitCode parse_and_run(CLI::App& app, const SecretArguments& arguments) {
+  try {
+    app.parse(std::vector(arguments.words().rbegin(), arguments.words().rend()));
+  } catch (const CLI::ParseError& error) {
+    std::ostringstream complaint;
+    const int code = app.exit(error, std::cout, complaint);
+    std::cerr << arguments.without_passwords(complaint.str());
+    if (code != 0) return ExitCode::Usage;
+  } catch (const std::system_error&) {
+    // This is how fmt::print says that a write failed.
+    require_output_written();
+    throw;
+  }
+  require_output_written();
+  return ExitCode::Ok;
+}
+
+}  // namespace
+
 ExitCode run_command_line(int argc, char** argv, const std::function<void(Command)>& declare) {
   const SecretArguments arguments(argc, argv);
   CLI::App app("Applies GoldenGate trail files to PostgreSQL, SQLite or MySQL, exactly once.", "trailkeep");
@@ -108,13 +130,7 @@ ExitCode run_command_line(int argc, char** argv, const std::function<void(Comman
     app.set_version_flag("--version", "trailkeep " TRAILKEEP_VERSION);
     if (std::getenv("TRAILKEEP_DEBUG") != nullptr) log::set_level(log::Level::Debug);
     declare(Command(app));
-    app.parse(std::vector(arguments.words().rbegin(), arguments.words().rend()));
-    return ExitCode::Ok;
-  } catch (const CLI::ParseError& error) {
-    std::ostringstream complaint;
-    const int code = app.exit(error, std::cout, complaint);
-    std::cerr << arguments.without_passwords(complaint.str());
-    return code == 0 ? ExitCode::Ok : ExitCode::Usage;
+    return parse_and_run(app, arguments);
   } catch (const Error& error) {
     log::write(log::Level::Error, arguments.without_passwords(error.what()));
     return error.code();

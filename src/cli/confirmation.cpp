@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "standard_streams.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::cli {
@@ -11,7 +12,8 @@ namespace trailkeep::cli {
 void Confirmation::declare(Command& command) { command.flag("-y,--yes", yes, "Go ahead without asking"); }
 
 void Confirmation::operator()(const std::string& preview) const {
-  std::cout << preview << '\n' << std::flush;
+  std::cout << preview << '\n';
+  require_output_written();
   if (yes) return;
   if (isatty(STDIN_FILENO) != 1) fail(ExitCode::Usage, "nothing was changed; add --yes to go ahead");
   std::cerr << "Go ahead? [y/N] ";

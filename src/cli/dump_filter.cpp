@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "printed_arguments.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/value/date_time.h"
@@ -24,11 +25,7 @@ Range parse_dump_range(std::string_view text, Parse parse) {
   return range;
 }
 
-Csn parse_dump_csn(std::string_view text, bool /*is_last*/) {
-  const std::optional<Csn> csn = Csn::parse(text);
-  if (!csn) fail(ExitCode::Usage, "'{}' is not a CSN", text);
-  return *csn;
-}
+Csn parse_dump_csn(std::string_view text, bool /*is_last*/) { return csn_to_compare(text); }
 
 // The last end of a range takes in the whole day, minute or second that it names.
 Instant parse_dump_time(std::string_view text, bool is_last) {
@@ -70,7 +67,7 @@ DumpFilter::DumpFilter(const DumpConditions& included, const DumpConditions& exc
 DumpFilter::Conditions DumpFilter::parse(const DumpConditions& typed) {
   Conditions parsed;
   try {
-    for (const std::string& text : typed.tables) parsed.tables.push_back(params::NamePattern::parse(text));
+    for (const std::string& text : typed.tables) parsed.tables.push_back(table_argument(text));
     for (const std::string& text : typed.operations) parsed.operations.push_back(parse_dump_operation(text));
     for (const std::string& text : typed.csns)
       parsed.csns.push_back(parse_dump_range<Range<Csn>>(text, parse_dump_csn));

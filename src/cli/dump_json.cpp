@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include "dump_format.h"
+#include "trailkeep/base/quoted_text.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/value/charset.h"
 
@@ -36,26 +35,9 @@ void json_flag(std::string& out, std::string_view name, bool flag) {
 
 void json_hex(std::string& out, std::string_view bytes) { json_member(out, "hex", to_lower(to_hex(bytes))); }
 
-// JSON allows the controls above ASCII as they are, but a terminal would obey them.
 void end_json_line(std::string& out, size_t start) {
   out += "}\n";
-  if (is_ascii(std::string_view(out).substr(start))) return;
-  const std::string line = out.substr(start);
-  out.resize(start);
-  for (size_t at = 0; at < line.size();) {
-    const auto lead = static_cast<uint8_t>(line[at]);
-    const std::string_view character = std::string_view(line).substr(at, lead == 0xC2   ? 2
-                                                                         : lead == 0xE2 ? 3
-                                                                                        : 1);
-    at += character.size();
-    if (character.size() == 1 || printable(character) == character) {
-      out += character;
-      continue;
-    }
-    unsigned code = lead & 0x0FU;
-    for (const char byte : character.substr(1)) code = code << 6 | (static_cast<unsigned>(byte) & 0x3FU);
-    out += fmt::format("\\u{:04x}", code);
-  }
+  escape_json_controls(out, start);
 }
 
 size_t begin_json_line(std::string& out, const DumpFormat::Item& item) {

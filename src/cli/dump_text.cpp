@@ -4,34 +4,11 @@
 #include <numeric>
 
 #include "dump_format.h"
+#include "trailkeep/base/quoted_text.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::cli {
 namespace {
-
-void append_safely(std::string& out, std::string_view text) {
-  const bool plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
-  if (plain) {
-    out += text;
-  } else {
-    out += printable(text);
-  }
-}
-
-// Quotes and backslashes are doubled, so that no text looks like another, or like NULL.
-void append_quoted(std::string& out, std::string_view text) {
-  out += '\'';
-  const auto next_special = [&] {
-    return static_cast<size_t>(std::ranges::find_if(text, [](char c) { return c == '\'' || c == '\\'; }) -
-                               text.begin());
-  };
-  for (size_t special = 0; (special = next_special()) < text.size(); text.remove_prefix(special + 1)) {
-    append_safely(out, text.substr(0, special + 1));
-    out += text[special];
-  }
-  append_safely(out, text);
-  out += '\'';
-}
 
 void append_readable(std::string& out, const Value& value) {
   switch (value.kind()) {
@@ -56,7 +33,7 @@ void append_cell(std::string& out, const ShownImage& image, size_t index) {
 
 void append_label(std::string& out, std::string_view label, size_t width) {
   out += "  ";
-  append_safely(out, label);
+  append_printable(out, label);
   out.append(width - std::min(width, count_characters(label)) + 2, ' ');
 }
 
@@ -103,20 +80,21 @@ class TextDump final : public DumpFormat {
   void change(std::string& out, const Item& item, const ShownChange& shown) override {
     const trail::Change& change = *item.change;
     if (details_.transactions && item.begins_transaction) {
-      out += fmt::format("BEGIN {}\n", item.transaction_id.empty() ? "(no id)" : item.transaction_id);
+      out +=
+          fmt::format("BEGIN {}\n", item.transaction_id.empty() ? "(no id)" : printable(item.transaction_id));
     }
     begin_line(out, item, dump_operation(change));
-    append_safely(out += ' ', dump_table_name(change));
-    if (!item.csn.empty()) out.append(", CSN ").append(item.csn);
+    append_printable(out += ' ', dump_table_name(change));
+    if (!item.csn.empty()) append_printable(out += ", CSN ", item.csn);
     out.append(", ").append(to_iso(change.record.commit_time)).push_back('\n');
 
     if (shown.before.present || shown.after.present) append_columns(out, shown);
     if (change.kind == trail::Change::Kind::Ddl) {
-      out += fmt::format("  {}: {}\n", change.ddl_summary, printable(shown.statement));
+      out += fmt::format("  {}: {}\n", printable(change.ddl_summary), printable(shown.statement));
     }
     if (!shown.problem.empty()) out += fmt::format("  not read: {}\n", printable(shown.problem));
     for (const auto& [name, value] : shown.tokens) {
-      append_readable(out.append("  token ").append(name).append(": "), value);
+      append_readable(out.append("  token ").append(printable(name)).append(": "), value);
       out += '\n';
     }
     append_records(out, item, details_.hex || !shown.problem.empty());
@@ -147,7 +125,7 @@ class TextDump final : public DumpFormat {
 
  private:
   static void begin_line(std::string& out, const Item& item, std::string_view what) {
-    append_safely(out, item.path);
+    append_printable(out, item.path);
     out.append(", RBA ").append(std::to_string(item.rba)).append(": ").append(what);
   }
 
@@ -156,7 +134,7 @@ class TextDump final : public DumpFormat {
     for (size_t i = 0; i < std::max(shown.before.values.size(), shown.after.values.size()); ++i) {
       if (value_at(shown.before, i).is_absent() && value_at(shown.after, i).is_absent()) {
         if (i < shown.table->columns.size())
-          append_safely(absent += absent.empty() ? "" : ", ", shown.column_name(i));
+          append_printable(absent += absent.empty() ? "" : ", ", shown.column_name(i));
         continue;
       }
       labels_.append(out, shown, i);
@@ -175,8 +153,8 @@ class TextDump final : public DumpFormat {
     for (const trail::RecordInfo* record : records_of(change)) {
       out += fmt::format("  record at RBA {}: type {}, {} bytes, log position {}/{}", record->position.rba,
                          record->io_type, record->bytes.size(), record->log_rba, record->log_position);
-      if (!item.transaction_id.empty()) out.append(", transaction ").append(item.transaction_id);
-      if (!record->row_id.empty()) append_safely(out += ", row id ", record->row_id);
+      if (!item.transaction_id.empty()) append_printable(out += ", transaction ", item.transaction_id);
+      if (!record->row_id.empty()) append_printable(out += ", row id ", record->row_id);
       out += '\n';
       if (hex) append_hex_lines(out, record->bytes, record->position.rba);
     }

@@ -1,5 +1,7 @@
 #include "history_arguments.h"
 
+#include "printed_arguments.h"
+#include "trailkeep/base/quoted_text.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::cli {
@@ -13,7 +15,7 @@ void PointArguments::declare(Command& command) {
 
 history::Point PointArguments::get(const params::GroupSpec& group) const {
   if (csn.empty() == time.empty()) fail(ExitCode::Usage, "give either --csn N or --time T");
-  if (!csn.empty()) return csn_argument(std::string(trim(csn)));
+  if (!csn.empty()) return csn_to_compare(csn);
   if (equal_ignoring_case(time, "now")) return real_clock().now();
   std::optional<DateTime> typed = parse_date_time(trim(time));
   if (!typed || typed->parts == DateTime::Parts::TimeOnly)
@@ -32,10 +34,18 @@ std::string plain_text(const Value& value) {
 }
 
 std::string shown_text(const Value& value) {
-  return value.is_absent() ? "(unknown)" : value.is_null() ? "NULL" : printable(plain_text(value));
+  if (!value.is_present()) return value.is_null() ? "NULL" : "(unknown)";
+  std::string text = plain_text(value);
+  if (!text.empty() && text != "NULL" && text != "(unknown)" && !text.starts_with('\'') &&
+      trim(text) == text && !contains(text, "  ") && !contains(text, " -> ") && printable(text) == text)
+    return text;
+  std::string quoted;
+  append_quoted(quoted, text);
+  return quoted;
 }
 
 void append_json_row(std::string& out, const history::Definition& definition, std::span<const Value> row) {
+  const size_t start = out.size();
   out += '{';
   for (const history::Definition::Column& column : definition.columns) {
     if (row[column.slot].is_absent()) continue;
@@ -44,6 +54,7 @@ void append_json_row(std::string& out, const history::Definition& definition, st
     append_json(out += ':', row[column.slot]);
   }
   out += '}';
+  escape_json_controls(out, start);
 }
 
 }  // namespace trailkeep::cli

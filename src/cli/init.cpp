@@ -15,13 +15,16 @@
 namespace trailkeep::cli {
 namespace {
 
-// A file that does not load, as for a bad group name, is not left behind.
+// A file that is cut short or does not load, as for a bad group name, is not left behind.
 void save_new_file(const std::string& path, const std::string& text) {
   std::error_code ignored;
   if (std::filesystem::exists(path, ignored))
     fail(ExitCode::Usage, "{} exists; choose another with --output", path);
-  if (!(std::ofstream(path) << text << std::flush)) fail_on_file("write", path);
   try {
+    std::ofstream file(path);
+    file << text;
+    file.close();
+    if (!file) fail_on_file("write", path);
     params::load_group(real_files(), path);
   } catch (const Error&) {
     std::filesystem::remove(path, ignored);

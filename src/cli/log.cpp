@@ -6,6 +6,7 @@
 #include "dump_output.h"
 #include "history_arguments.h"
 #include "trailkeep/apply/services.h"
+#include "trailkeep/base/quoted_text.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::cli {
@@ -23,6 +24,7 @@ std::string_view op_name(const history::Step& step) {
 }
 
 void append_json_step(std::string& out, const history::Step& step) {
+  const size_t start = out.size();
   out += fmt::format(R"({{"seq":{},"row":{},"op":"{}","csn":)", step.record.seq, step.row, op_name(step));
   append_json(out, step.record.csn);
   append_json(out += R"(,"txid":)", step.record.transaction_id);
@@ -33,6 +35,7 @@ void append_json_step(std::string& out, const history::Step& step) {
     if (!row.empty()) append_json_row(out, step.definition, row);
   }
   out += "}\n";
+  escape_json_controls(out, start);
 }
 
 // An update shows only what it changed.
@@ -43,9 +46,7 @@ void append_text_step(std::string& out, const history::Step& step) {
     const std::string before = step.before.empty() ? "" : shown_text(step.before[column.slot]);
     const std::string after = step.after.empty() ? "" : shown_text(step.after[column.slot]);
     const bool is_update = !step.before.empty() && !step.after.empty();
-    if (is_update && before == after &&
-        step.before[column.slot].is_present() == step.after[column.slot].is_present())
-      continue;
+    if (is_update && before == after) continue;
     out += fmt::format("  {}: {}{}{}\n", printable(column.name), before, is_update ? " -> " : "", after);
   }
 }
@@ -58,7 +59,7 @@ void print_log(const LogArguments& arguments) {
   const history::HistoryTable& table = snapshot.chosen();
   bool any = false;
   std::string out;
-  visit_lives(*target, table, history::RowFilter::parse(arguments.keys, table.definitions.back()),
+  visit_lives(*target, table, history::RowFilter::parse(arguments.keys, *target, table, table.definitions),
               [&](const history::Step& step) {
                 any = true;
                 (arguments.json ? append_json_step : append_text_step)(out, step);

@@ -1,7 +1,9 @@
 #include "commands.h"
+#include "standard_streams.h"
 
 int main(int argc, char** argv) {
   using namespace trailkeep::cli;
+  occupy_closed_streams();
   return static_cast<int>(run_command_line(argc, argv, [](Command program) {
     program.examples(
         "  trailkeep init dirdat/tr --group orders    write orders.yaml\n"

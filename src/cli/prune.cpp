@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "confirmation.h"
 #include "history_arguments.h"
+#include "standard_streams.h"
 #include "trailkeep/apply/services.h"
 #include "trailkeep/base/text.h"
 
@@ -48,7 +49,8 @@ void prune_history(const PruneArguments& arguments) {
                  [&](const history::PrunedTable& table, const history::Head& head) {
                    has_pruned = true;
                    fmt::print("pruned {}; head: {}\n", printable(table.name.text()), head.text());
-                   std::fflush(stdout);
+                   // No more is pruned if a head is lost.
+                   require_output_written();
                  });
   if (!has_pruned) return fmt::print("there is nothing to prune up to {}\n", where);
   fmt::print("pruned all up to {}; keep the last head, for `trailkeep verify --digest`\n", where);

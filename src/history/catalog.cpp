@@ -20,12 +20,6 @@ using target::integer_column;
 using target::name_column;
 using target::text_column;
 
-// For a name with one dot at most; describe() tries the others.
-TableName split_name(const target::Target& target, const std::string& text, size_t dot) {
-  if (target.dialect() == target::Dialect::Sqlite || dot == std::string::npos) return {"", text};
-  return {text.substr(0, dot), text.substr(dot + 1)};
-}
-
 void add_definition(HistoryTable& table, const OwnedRow& row) {
   Definition& definition = table.definitions.emplace_back(
       Definition{.version = count_in(row[2]), .first_seq = count_in(row[3]), .text = to_text(row[4])});
@@ -44,18 +38,32 @@ void add_definition(HistoryTable& table, const OwnedRow& row) {
     definition.key.push_back(definition.columns[column].slot);
 }
 
-// The tables with just this name, or else those whose name has it as its last parts, in any case.
-std::vector<HistoryTable*> tables_named(std::vector<HistoryTable>& tables, std::string_view name) {
-  const std::string ending = "." + to_lower(name);
-  std::vector<HistoryTable*> exact;
-  std::vector<HistoryTable*> alike;
-  for (HistoryTable& table : tables) {
-    if (table.name.text() == name) return {&table};
-    if (table.source == name) exact.push_back(&table);
-    if (to_lower("." + table.source).ends_with(ending) || to_lower("." + table.name.text()).ends_with(ending))
-      alike.push_back(&table);
+// How well what a user typed fits a table. The better comes later.
+enum class Fit { None, InAnyCase, LastParts, Source, History };
+
+Fit fit_of(const HistoryTable& table, std::string_view typed) {
+  if (table.name.text() == typed || printable(table.name.text()) == typed) return Fit::History;
+  if (table.source == typed || printable(table.source) == typed) return Fit::Source;
+  Fit best = Fit::None;
+  // A dot may be part of a name, also without quotes.
+  for (const std::vector<std::string>& parts :
+       {trail::name_parts({std::string(typed)}), {std::string(typed)}}) {
+    for (const std::vector<std::string>& name :
+         {trail::name_parts({table.source}), std::vector{table.name.schema, table.name.name}}) {
+      if (parts.size() > name.size()) continue;
+      const auto last = std::span(name).last(parts.size());
+      if (std::ranges::equal(parts, last)) return Fit::LastParts;
+      if (std::ranges::equal(parts, last, equal_ignoring_case)) best = Fit::InAnyCase;
+    }
   }
-  return exact.empty() ? alike : exact;
+  return best;
+}
+
+std::vector<HistoryTable*> tables_named(std::vector<HistoryTable>& tables, std::string_view name) {
+  std::map<Fit, std::vector<HistoryTable*>> by_fit;
+  for (HistoryTable& table : tables) by_fit[fit_of(table, name)].push_back(&table);
+  by_fit[Fit::None].clear();
+  return by_fit.rbegin()->second;
 }
 
 HistoryTable& table_named(std::vector<HistoryTable>& tables, std::string_view name) {
@@ -131,22 +139,23 @@ Catalog::Catalog(target::Target& target, std::string group)
                             integer_column("resealed_seq"), integer_column("first_entry")},
                 .key_columns = 2}),
       target_(target),
-      group_(std::move(group)) {}
+      group_(std::move(group)),
+      names_(target) {}
 
 std::vector<HistoryTable> Catalog::read() {
   std::map<std::string, HistoryTable> by_name;
-  const auto table_of = [&](const Value& name) -> HistoryTable& {
-    const std::string text = to_text(name);
-    return by_name.try_emplace(text, HistoryTable{split_name(target_, text, text.find('.'))}).first->second;
+  const auto entry_of = [&](const Value& name) -> HistoryTable& {
+    const std::string stored = to_text(name);
+    return by_name.try_emplace(stored, HistoryTable{table_of(stored), stored}).first->second;
   };
   for (const OwnedRow& row : owners.read()) {
-    if (to_text(row[1]) == group_) table_of(row[0]).source = to_text(row[2]);
+    if (to_text(row[1]) == group_) entry_of(row[0]).source = to_text(row[2]);
   }
   std::vector<OwnedRow> versions = definitions.read({Value::text(group_)});
   std::ranges::sort(versions, {}, [](const OwnedRow& row) { return count_in(row[2]); });
-  for (const OwnedRow& row : versions) add_definition(table_of(row[1]), row);
+  for (const OwnedRow& row : versions) add_definition(entry_of(row[1]), row);
   for (const OwnedRow& row : prunings.read({Value::text(group_)})) {
-    table_of(row[1]).pruning = {count_in(row[2]), to_text(row[3]), to_instant(row[4].as_date_time()),
+    entry_of(row[1]).pruning = {count_in(row[2]), to_text(row[3]), to_instant(row[4].as_date_time()),
                                 count_in(row[5]), count_in(row[6])};
   }
   std::vector<HistoryTable> tables;
@@ -156,20 +165,28 @@ std::vector<HistoryTable> Catalog::read() {
 }
 
 bool Catalog::describe(HistoryTable& table) {
-  const std::string text = table.name.text();
-  size_t dot = text.find('.');
-  do {
-    const TableName name = split_name(target_, text, dot);
-    table.schema = target_.describe(name);
-    if (table.schema == nullptr) continue;
-    table.name = name;
-    return true;
-  } while (dot != std::string::npos && (dot = text.find('.', dot + 1)) != std::string::npos);
-  return false;
+  table.schema = target_.describe(table.name);
+  return table.schema != nullptr;
 }
 
-void Catalog::write_pruning(const TableName& table, const Pruning& pruning) {
-  const std::string name = table.text();
+std::string Catalog::stored_name(const TableName& table) {
+  if (!older_names_) {
+    std::map<TableName, std::string> older;
+    for (const OwnedRow& row : owners.read()) {
+      const std::string stored = to_text(row[0]);
+      if (const TableName name = table_of(stored); names_.stored(name) != stored) older.emplace(name, stored);
+    }
+    older_names_ = std::move(older);
+  }
+  const auto found = older_names_->find(table);
+  return found == older_names_->end() ? names_.stored(table) : found->second;
+}
+
+TableName Catalog::table_of(const std::string& stored_name) { return names_.table_of(stored_name); }
+
+void Catalog::write_pruning(const HistoryTable& table) {
+  const std::string& name = table.stored_name;
+  const Pruning& pruning = table.pruning.value();
   target_.run(fmt::format("DELETE FROM {} WHERE group_name = ? AND table_name = ?", prunings.quoted_name()),
               std::array{Value::text(group_), Value::text(name)});
   prunings.insert({Value::text(group_), Value::text(name), count_value(pruning.last_seq),

@@ -168,7 +168,8 @@ RowWrite Chain::extend(Head& head, Entry entry, Arena& arena) const {
 
 void Chain::append(const std::function<std::vector<Entry>(uint64_t first_number)>& make) {
   for (;;) {
-    Head head = head_to_extend();
+    const Head found = head_to_extend();
+    Head head = found;
     Arena arena;
     std::vector<RowWrite> rows;
     for (Entry& entry : make(head.number + 1)) rows.push_back(extend(head, std::move(entry), arena));
@@ -178,7 +179,8 @@ void Chain::append(const std::function<std::vector<Entry>(uint64_t first_number)
       return target_.release_savepoint();
     } catch (const RowError& error) {
       target_.rollback_savepoint();
-      if (error.cause() != RowError::Cause::Duplicate) throw;
+      // Only another writer's seal is a reason to try again.
+      if (error.cause() != RowError::Cause::Duplicate || this->head() == found) throw;
     }
   }
 }

@@ -124,9 +124,8 @@ void ClusterReading::set_horizons(std::vector<HistoryTable>& tables) {
   Chain chain(target_, group_);
   for (HistoryTable& table : tables) {
     if (table.schema == nullptr || !is_distributed(target_, table.name)) continue;
-    const std::string name = table.name.text();
     const std::vector<Entry> last = chain.find("kind = ? AND table_name = ? ORDER BY number DESC LIMIT 1",
-                                               {Value::text(kRowsEntry), Value::text(name)});
+                                               {Value::text(kRowsEntry), Value::text(table.stored_name)});
     table.horizon = std::max(highest_seq_[table.name], last.empty() ? 0 : last[0].last_seq);
   }
   if (std::ranges::any_of(tables, [](const HistoryTable& table) { return table.horizon.has_value(); }))

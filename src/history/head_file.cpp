@@ -34,7 +34,7 @@ std::optional<Head> head_in(std::string_view text) {
 void accept_prunings(const params::GroupSpec& group, FileSystem& files, Chain& chain) {
   const std::vector<Entry> last =
       chain.find("kind = ? AND keyed = 0 ORDER BY number DESC LIMIT 1", {Value::text(kPruningEntry)});
-  if (!last.empty()) save_pruning_heads(group, files, {{last[0].number, last[0].link}});
+  if (!last.empty()) add_pruning_heads(group, files, {{last[0].number, last[0].link}});
 }
 
 }  // namespace
@@ -53,9 +53,13 @@ std::vector<Head> read_pruning_heads(const params::GroupSpec& group, FileSystem&
   return heads;
 }
 
-void save_pruning_heads(const params::GroupSpec& group, FileSystem& files, const std::vector<Head>& heads) {
+void add_pruning_heads(const params::GroupSpec& group, FileSystem& files, const std::vector<Head>& heads) {
+  std::vector<Head> all = read_pruning_heads(group, files);
+  for (const Head& head : heads) {
+    if (std::ranges::find(all, head) == all.end()) all.push_back(head);
+  }
   std::string text = fmt::format("{}\n", kHeadFileFormat);
-  for (const Head& head : heads) text += head.text() + '\n';
+  for (const Head& head : all) text += head.text() + '\n';
   files.make_folders(group.state_dir);
   files.replace_durably(pruning_heads_path(group), text);
 }

@@ -76,10 +76,11 @@ std::vector<std::string> our_indexes(target::Target& target, const TableName& ta
 }
 
 // An index is named after what it is, so its name shows whether it is still the one that is wanted.
-bool keep_only(target::Target& target, const TableName& table, const std::vector<std::string>& bodies) {
+bool keep_only(target::Target& target, const TableName& table, const std::string& stored_name,
+               const std::vector<std::string>& bodies) {
   std::map<std::string, std::string> missing;
   for (const std::string& body : bodies)
-    missing.emplace(std::string(kIndexPrefix) + sha256(table.text() + body).substr(0, 16), body);
+    missing.emplace(std::string(kIndexPrefix) + sha256(stored_name + body).substr(0, 16), body);
   std::vector<std::string> statements;
   for (const std::string& name : our_indexes(target, table)) {
     if (missing.erase(name) > 0) continue;
@@ -100,10 +101,11 @@ bool keep_only(target::Target& target, const TableName& table, const std::vector
 
 }  // namespace
 
-bool ensure_indexes(target::Target& target, const TableSchema& table, const trail::TableDef& recorded) {
-  return keep_only(target, table.name, index_bodies(target, table, recorded));
+bool ensure_indexes(target::Target& target, const TableSchema& table, const std::string& stored_name,
+                    const trail::TableDef& recorded) {
+  return keep_only(target, table.name, stored_name, index_bodies(target, table, recorded));
 }
 
-void drop_indexes(target::Target& target, const TableName& table) { keep_only(target, table, {}); }
+void drop_indexes(target::Target& target, const TableName& table) { keep_only(target, table, "", {}); }
 
 }  // namespace trailkeep::history

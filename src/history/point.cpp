@@ -71,16 +71,15 @@ uint64_t last_seq_at_time(Snapshot& snapshot, Instant time) {
   uint64_t later = first[0].last_seq;
   for (const Entry& seal : seals_of_later_rows(fmt::format("AND first_seq < {} ORDER BY first_seq", later))) {
     if (seal.first_seq >= later) break;
-    const auto found =
-        std::ranges::find(snapshot.tables, seal.table, [](const auto& each) { return each.name.text(); });
-    HistoryTable table{.name = found == snapshot.tables.end() ? TableName() : found->name};
-    if (found == snapshot.tables.end() || !Catalog(target, snapshot.group).describe(table)) {
+    const auto table = std::ranges::find(snapshot.tables, seal.table, &HistoryTable::stored_name);
+    if (table == snapshot.tables.end() ||
+        (table->schema == nullptr && target.describe(table->name) == nullptr)) {
       fail(ExitCode::Data,
            "history table {} has been dropped, and it decides where that time falls; use --csn", seal.table);
     }
     const std::string sql =
         fmt::format("SELECT _seq FROM {} WHERE _seq BETWEEN {} AND {} AND _commit_time > ?",
-                    target.quote(table.name), seal.first_seq, later);
+                    target.quote(table->name), seal.first_seq, later);
     target.run(sql, {&bound, 1}, [&](auto /*names*/, std::span<const Value> row) {
       later = std::min(later, target::count_in(row[0]));
       return true;

@@ -4,8 +4,10 @@
 
 #include "citus.h"
 #include "gaps.h"
+#include "keeper.h"
 #include "partitions.h"
 #include "pruning_heads.h"
+#include "publication.h"
 #include "replay.h"
 #include "row_maker.h"
 #include "span.h"
@@ -70,7 +72,7 @@ class Pruner {
       ++plan.counts.baseline_rows;
     });
 
-    const std::string name = table.name.text();
+    const std::string& name = table.stored_name;
     const std::vector<Entry> cut = chain_.find(
         fmt::format("kind = ? AND table_name = ? AND first_seq <= {0} AND last_seq > {0}", last_seq),
         {Value::text(kRowsEntry), Value::text(name)});
@@ -87,6 +89,7 @@ class Pruner {
     HistoryTable& table = plan.table;
     Pruning& pruning = *table.pruning;
     catalog_.prunings.create_if_missing();
+    allow_published_deletes(target_, table.name);
     target_.begin();
     if (table.horizon) begin_distributed_pruning(target_, evidence_.group.name, table.name);
     const Instant* time = std::get_if<Instant>(&point_);
@@ -98,15 +101,20 @@ class Pruner {
     chain_.append([&](uint64_t first_number) {
       pruning.first_entry = first_number;
       std::vector<Entry> all = entries;
-      Entry& last = all.emplace_back(pruning_entry(table.name.text(), pruning));
+      Entry& last = all.emplace_back(pruning_entry(table.stored_name, pruning));
       last.row_count = plan.counts.removed_rows;
       last.latest_time = now;
       return all;
     });
-    catalog_.write_pruning(table.name, pruning);
+    catalog_.write_pruning(table);
     vouch_for_pruning();
     target_.commit();
     return heads_.back();
+  }
+
+  // They know how far back they can answer.
+  void refresh_functions(const HistoryTable& table) {
+    if (target_.dialect() == target::Dialect::PostgreSql) Views(target_, catalog_).build(table);
   }
 
  private:
@@ -116,7 +124,7 @@ class Pruner {
                     {Value::text(kPruningEntry)});
     if (added.size() != 1) fail(ExitCode::Data, "someone else has added a pruning to the seals meanwhile");
     heads_.push_back({added[0].number, added[0].link});
-    if (!chain_.has_key()) save_pruning_heads(evidence_.group, evidence_.files, heads_);
+    if (!chain_.has_key()) add_pruning_heads(evidence_.group, evidence_.files, heads_);
   }
 
   static std::string prefix_of(const HistoryTable& table) { return table.name.text() + '\0'; }
@@ -157,12 +165,12 @@ class Pruner {
       rows.push_back(maker.make(record, values, arena, counts));
       span.add(record);
       if (span.row_count() == Span::kMostRows)
-        entries.push_back(span.close(kBaselineEntry, table.name.text()));
+        entries.push_back(span.close(kBaselineEntry, table.stored_name));
       if (arena.used_bytes() >= kBaselineBytesPerWrite) flush();
       return true;
     });
     flush();
-    if (span.row_count() > 0) entries.push_back(span.close(kBaselineEntry, table.name.text()));
+    if (span.row_count() > 0) entries.push_back(span.close(kBaselineEntry, table.stored_name));
     return entries;
   }
 
@@ -189,6 +197,7 @@ void prune(target::Target& target, const Evidence& evidence, const Point& point,
   std::vector<PrunedTable> pruned;
   {
     Snapshot snapshot(target, group.name);
+    for (const HistoryTable& table : snapshot.tables) require_keeper(target, table.name);
     pruner.verify_first(snapshot);
     const std::vector<MoveAt> moves = read_moves(snapshot);
     for (const HistoryTable& table : snapshot.tables) {
@@ -205,8 +214,7 @@ void prune(target::Target& target, const Evidence& evidence, const Point& point,
     for (PrunePlan& plan : plans) {
       report(plan.counts, pruner.carry_out(plan, real_clock().now()));
       ++done;
-      // Its as-of functions know how far back they can answer.
-      if (target.dialect() == target::Dialect::PostgreSql) Views(target).build(plan.table);
+      pruner.refresh_functions(plan.table);
     }
   } catch (const Error& error) {
     fail(error.code(), "stopped after pruning {} of {} tables; run it again for the rest: {}", done,

@@ -9,6 +9,7 @@ namespace trailkeep::history {
 
 std::string pruning_heads_path(const params::GroupSpec& group);
 std::vector<Head> read_pruning_heads(const params::GroupSpec& group, FileSystem& files);
-void save_pruning_heads(const params::GroupSpec& group, FileSystem& files, const std::vector<Head>& heads);
+// Those that are there stay, since a copy of the database may share the state folder.
+void add_pruning_heads(const params::GroupSpec& group, FileSystem& files, const std::vector<Head>& heads);
 
 }  // namespace trailkeep::history

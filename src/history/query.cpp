@@ -9,8 +9,7 @@
 #include "gaps.h"
 #include "replay.h"
 #include "trailkeep/base/error.h"
-#include "trailkeep/mapping/fit.h"
-#include "whole_values.h"
+#include "value_condition.h"
 
 namespace trailkeep::history {
 namespace {
@@ -68,10 +67,9 @@ class Search {
     if (scans_) {
       reader.visit(0, last_seq_, feed);
     } else {
-      Arena arena;
-      std::vector<Value> parameters;
-      const std::string rest = selection(parameters, arena);
-      reader.visit(rest, parameters, feed);
+      ValueConditions conditions(target_, table_);
+      const std::string rest = selection(conditions);
+      reader.visit(rest, conditions.parameters, feed);
     }
     replay.finish(table_.definition_at(last_seq_));
   }
@@ -87,33 +85,17 @@ class Search {
 
   void add_key(Keys& keys, std::span<const Value> row) const { keys.try_emplace(identity_of(row), row); }
 
-  std::string has_value(size_t slot, const Value& whole, std::vector<Value>& parameters, Arena& arena) const {
-    const std::string name = target_.quote(table_.slots[slot]);
-    const auto column = std::ranges::find(table_.schema->columns, table_.slots[slot], &TargetColumn::name);
-    const bool may_be_cut = whole.kind() == Value::Kind::DateTime ||
-                            (whole.kind() == Value::Kind::Text && column->type.fraction_digits > 0);
-    const Value stored = may_be_cut ? storable_part(whole, column->type) : whole;
-    if (!stored.is_present()) return name + " IS NULL";
-    try {
-      mapping::Counts counts;
-      parameters.push_back(mapping::Fitter(params::GroupSpec()).fit(stored, *column, arena, counts));
-      return name + " = ?";
-    } catch (const RowError&) {
-      return "1 = 0";
-    }
-  }
-
   // The other half of an update may be under another key, so the neighbour of each is read too.
-  std::string selection(std::vector<Value>& parameters, Arena& arena) const {
+  std::string selection(ValueConditions& conditions) const {
     std::vector<std::string> keys;
     for (const auto& [identity, row] : keys_) {
       std::vector<std::string> terms;
       terms.reserve(key_.size());
-      for (const size_t slot : key_) terms.push_back(has_value(slot, row[slot], parameters, arena));
+      for (const size_t slot : key_) terms.push_back(conditions.may_have(slot, row[slot]));
       keys.push_back(fmt::format("{}", fmt::join(terms, " AND ")));
     }
-    const std::vector<Value> once = parameters;
-    parameters.insert(parameters.end(), once.begin(), once.end());
+    const std::vector<Value> once = conditions.parameters;
+    conditions.parameters.insert(conditions.parameters.end(), once.begin(), once.end());
     const std::string seqs = fmt::format(
         "SELECT _seq AS seq FROM {0} WHERE {1} UNION SELECT _seq + CASE WHEN _image = 'before' THEN 1 ELSE "
         "-1 END FROM {0} WHERE _op = 'update' AND ({1}) UNION SELECT _seq FROM {0} WHERE {2}",

@@ -24,8 +24,8 @@ Recorder::Recorder(Store& store, const mapping::Environment& environment, const 
                    const trail::TableDef& source, const TableSchema& table)
     : store_(store),
       table_(store.table_named(table.name.text())),
-      definition_(trail::format_definitions(std::array{recorded_part(source, map)})),
-      maker_(*environment.group, recorded_part(source, map), table),
+      definition_(trail::format_definitions(std::array{store.recorded(table.name, source, map)})),
+      maker_(*environment.group, store.recorded(table.name, source, map), table),
       scope_(mapping::make_scope(environment, map, source)),
       columns_(recorded_columns()),
       selection_(scope_),

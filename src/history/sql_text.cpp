@@ -16,6 +16,22 @@ std::string sql_literal(const target::Target& target, std::string_view text) {
   return literal + "'";
 }
 
+std::string failure_sql(const target::Target& target, std::string_view reason) {
+  using target::Dialect;
+  const char* error = target.dialect() == Dialect::PostgreSql ? "CAST({} || substr(h._op, 1, 0) AS integer)"
+                      : target.dialect() == Dialect::MySql    ? "~0 + length(concat({}, h._op))"
+                                                           : "json_extract('0', {} || substr(h._op, 1, 0))";
+  return fmt::format(fmt::runtime(error),
+                     sql_literal(target, fmt::format("use trailkeep asof, because {}", reason)));
+}
+
+std::string csn_rank(std::string_view csn) {
+  return fmt::format(
+      "(CASE WHEN {0} ~ '/' THEN {0}::pg_lsn - '0/0' WHEN {0} ~ ':' THEN split_part({0}, ':', 1)::numeric * "
+      "1e20 + split_part({0}, ':', 2)::numeric ELSE {0}::numeric END)",
+      csn);
+}
+
 std::vector<OwnedRow> select_rows(target::Target& target, std::string_view sql,
                                   std::span<const Value> parameters) {
   std::vector<OwnedRow> rows;

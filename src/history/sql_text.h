@@ -8,6 +8,13 @@ namespace trailkeep::history {
 // For DDL, which takes no parameters.
 std::string sql_literal(const target::Target& target, std::string_view text);
 
+// No view can raise an error of its own, so this provokes one that quotes the reason. It depends on the
+// row `h`, or a planner would work it out ahead.
+std::string failure_sql(const target::Target& target, std::string_view reason);
+
+// On PostgreSQL, a number that orders CSNs as Csn does.
+std::string csn_rank(std::string_view csn);
+
 // For a short result.
 std::vector<OwnedRow> select_rows(target::Target& target, std::string_view sql,
                                   std::span<const Value> parameters = {});

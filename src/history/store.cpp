@@ -4,11 +4,13 @@
 
 #include "citus.h"
 #include "indexes.h"
+#include "keeper.h"
 #include "partitions.h"
 #include "recorder.h"
 #include "span.h"
 #include "sql_text.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/trail/defgen.h"
 #include "views.h"
 
 namespace trailkeep::history {
@@ -23,7 +25,7 @@ Store::Store(target::Target& target, std::string group)
     : target_(target),
       group_(std::move(group)),
       catalog_(target, group_),
-      views_(std::make_unique<Views>(target)) {}
+      views_(std::make_unique<Views>(target, catalog_)) {}
 
 Store::~Store() = default;
 
@@ -31,7 +33,7 @@ bool Store::has_rows() { return !catalog_.definitions.read({Value::text(group_)}
 
 const TableSchema* Store::inspect(const TableName& name, const trail::TableDef& source) {
   const TableSchema* table = target_.describe(name);
-  const std::vector<OwnedRow> owner = catalog_.owners.read({Value::text(name.text())});
+  const std::vector<OwnedRow> owner = catalog_.owners.read({Value::text(catalog_.stored_name(name))});
   // A view of ours gives way.
   if (table != nullptr && owner.empty() && views_->table_behind(table->name)) return nullptr;
   if (table != nullptr && (owner.empty() || table->name != name)) {
@@ -45,7 +47,24 @@ const TableSchema* Store::inspect(const TableName& name, const trail::TableDef& 
   }
   if (!owner.empty() && owner[0][2].view() != source.name)
     refuse_sharing(name, owner[0][2].view(), source.name);
+  if (table != nullptr) require_keeper(target_, name);
   return table;
+}
+
+trail::TableDef Store::recorded(const TableName& table, const trail::TableDef& source,
+                                const params::MapSpec& map) {
+  if (!column_names_.contains(table)) {
+    ColumnNames names;
+    std::vector<OwnedRow> versions =
+        catalog_.definitions.read({Value::text(group_), Value::text(catalog_.stored_name(table))});
+    std::ranges::sort(versions, {}, [](const OwnedRow& row) { return target::count_in(row[2]); });
+    for (const OwnedRow& row : versions) {
+      for (const trail::TableDef& each : trail::parse_definitions(to_text(row[4]), table.text()))
+        names.learn(each);
+    }
+    column_names_.emplace(table, std::move(names));
+  }
+  return column_names_.at(table).apply(recorded_part(source, map));
 }
 
 void Store::inspect_settings(const params::GroupSpec& group) {
@@ -81,28 +100,32 @@ void Store::start_writing(const params::GroupSpec& group, FileSystem& files) {
   partitions_ = std::make_unique<Partitions>(target_, group.history_partitions);
   chain_ = std::make_unique<Chain>(target_, group_, seal_key_of(group, files));
   head_file_ = std::make_unique<HeadFile>(group, files);
-  head_file_->check_against(*chain_);
   for (const HistoryTable& table : catalog_.read()) {
-    if (!table.definitions.empty() && !views_->are_current(table)) stale_views_.insert(table.name.text());
+    become_keeper(target_, table.name);
+    if (!table.definitions.empty() && !views_->are_current(table)) stale_views_.insert(table.stored_name);
   }
+  head_file_->check_against(*chain_);
 }
 
 void Store::resume(uint64_t next_seq) {
   next_seq_ = next_seq;
   if (!chain_) return;
   head_ = chain_->head_to_extend();
+  found_new_seals_ = std::exchange(resumed_at_, head_) != head_;
   open_spans_.clear();
   finished_.clear();
-  for (auto& [name, table] : tables_) table = {name};
+  for (auto& [name, table] : tables_) table = {table.name};
   for (const OwnedRow& row : catalog_.definitions.read({Value::text(group_)})) {
-    Table& table = table_named(to_text(row[1]));
-    if (target::count_in(row[2]) > table.version)
-      table = {table.name, target::count_in(row[2]), to_text(row[4])};
+    const std::string stored = to_text(row[1]);
+    Table& table = table_named(catalog_.table_of(stored).text());
+    if (target::count_in(row[2]) > table.version) table = {stored, target::count_in(row[2]), to_text(row[4])};
   }
 }
 
 void Store::prepare(const TableName& name, const params::MapSpec& map, const trail::TableDef& source) {
-  const trail::TableDef recorded = recorded_part(source, map);
+  const trail::TableDef recorded = this->recorded(name, source, map);
+  const std::string stored = catalog_.stored_name(name);
+  table_named(name.text()).name = stored;
   const TableSchema wanted = wanted_table(target_, name, recorded);
   catalog_.owners.create_if_missing();
   catalog_.definitions.create_if_missing();
@@ -112,15 +135,16 @@ void Store::prepare(const TableName& name, const params::MapSpec& map, const tra
   if (existing != nullptr) {
     inspect_settings(*settings_, name);
     // It may have been distributed by hand since they were built.
-    if (is_distributed(target_, name)) stale_views_.insert(name.text());
+    if (is_distributed(target_, name)) stale_views_.insert(stored);
     evolve(*existing, wanted);
   } else {
     create(wanted, source);
   }
+  become_keeper(target_, name);
   const TableSchema& table = *target_.describe(name);
   // With the same columns the writer would keep its description, and take the new index for a stranger's
   // work.
-  if (ensure_indexes(target_, table, recorded) && existing != nullptr && *existing == table &&
+  if (ensure_indexes(target_, table, stored, recorded) && existing != nullptr && *existing == table &&
       table_named(name.text()).span && target_.dialect() != target::Dialect::PostgreSql) {
     fail(ExitCode::Temporary, "indexed {} by the source's new key, which takes a fresh connection",
          name.text());
@@ -129,7 +153,7 @@ void Store::prepare(const TableName& name, const params::MapSpec& map, const tra
 }
 
 void Store::claim(const TableName& name, const trail::TableDef& source) {
-  const std::string text = name.text();
+  const std::string text = catalog_.stored_name(name);
   if (catalog_.owners.read({Value::text(text)}).empty()) {
     target_.begin();
     try {
@@ -148,13 +172,13 @@ void Store::create(TableSchema wanted, const trail::TableDef& source) {
   const std::string name = wanted.name.text();
   if (const std::optional<TableName> behind = views_->table_behind(wanted.name)) {
     views_->drop(*behind);
-    stale_views_.insert(behind->text());
+    stale_views_.insert(catalog_.stored_name(*behind));
   }
   // Claimed first, because MySQL cannot roll a CREATE TABLE back.
   claim(wanted.name, source);
   if (table_named(name).version > 0) {
     log::warn("history table {} has been dropped, and its past with it", name);
-    stale_views_.insert(name);
+    stale_views_.insert(catalog_.stored_name(wanted.name));
   }
   if (settings_->distribute) wanted.columns.push_back(own_column(Own::ShardKey));
   if (settings_->distribute || partitions_->are_wanted()) {
@@ -176,7 +200,7 @@ void Store::evolve(const TableSchema& existing, const TableSchema& wanted) {
   }
   if (evolution.widened.empty()) return;
   views_->drop(name);
-  stale_views_.insert(name.text());
+  stale_views_.insert(catalog_.stored_name(name));
   drop_indexes(target_, name);
   for (const TargetColumn& column : evolution.widened) {
     target_.run_ddl(target_.change_type_sql(*target_.describe(name), column));
@@ -194,15 +218,13 @@ void Store::make_partitions_for(Instant commit_time) {
 
 void Store::refresh_views() {
   for (HistoryTable& table : catalog_.read()) {
-    if (stale_views_.contains(table.name.text()) && !table.definitions.empty() && catalog_.describe(table))
+    if (stale_views_.contains(table.stored_name) && !table.definitions.empty() && catalog_.describe(table))
       views_->build(table);
   }
   stale_views_.clear();
 }
 
-Store::Table& Store::table_named(const std::string& name) {
-  return tables_.try_emplace(name, Table{name}).first->second;
-}
+Store::Table& Store::table_named(const std::string& name) { return tables_[name]; }
 
 RowWrite Store::definition_row(const Table& table, std::string_view definition, Arena& arena) const {
   if (observer_) return {};

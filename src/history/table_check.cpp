@@ -62,7 +62,7 @@ void TableCheck::finish() {
       fault(fmt::format("no seal matches version {} of its definition", definition.version));
   }
   const std::optional<Entry> recorded =
-      table_.pruning ? std::optional(pruning_entry(name_, *table_.pruning)) : std::nullopt;
+      table_.pruning ? std::optional(pruning_entry(table_.stored_name, *table_.pruning)) : std::nullopt;
   const auto essence = [](const std::optional<Entry>& entry) {
     return entry ? entry->detail + entry->digest : "";
   };
@@ -100,7 +100,8 @@ void TableCheck::check_cut(const Entry& entry) {
 
 void TableCheck::check_definition(const Entry& entry) {
   for (const Definition& stored : table_.definitions) {
-    const Entry expected = definition_entry(name_, stored.version, stored.first_seq, stored.text);
+    const Entry expected =
+        definition_entry(table_.stored_name, stored.version, stored.first_seq, stored.text);
     if (expected.detail != entry.detail) continue;
     sealed_definitions_.insert(stored.version);
     if (expected.digest != entry.digest || expected.first_seq != entry.first_seq)

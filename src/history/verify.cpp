@@ -26,7 +26,7 @@ class ChainCheck {
         witnesses_(evidence.witnesses),
         pruning_heads_(read_pruning_heads(evidence.group, evidence.files)) {
     for (const HistoryTable& table : snapshot.tables)
-      tables_.try_emplace(table.name.text(), snapshot.target, table, result_);
+      tables_.try_emplace(table.stored_name, snapshot.target, table, result_);
   }
 
   Verification run() {

@@ -12,7 +12,7 @@
 
 #include <algorithm>
 
-#include "gaps.h"
+#include "gaps_sql.h"
 #include "sql_text.h"
 #include "table_traits.h"
 #include "trailkeep/history/layout.h"
@@ -74,7 +74,7 @@ _traced AS (
   FROM (SELECT seq, kind, era, clock, replaced_seq, replaced_at, stay, stay AS life FROM _stays
     UNION ALL SELECT 0, NULL, NULL, NULL, NULL, NULL, stay, life FROM _lineage) both_kinds),
 _lives AS (
-  SELECT s.seq, s.kind, s.life, coalesce(lead(s.seq) OVER w, s.replaced_seq, t.seq) AS to_seq,
+  SELECT s.seq, s.kind,{era} s.life, coalesce(lead(s.seq) OVER w, s.replaced_seq, t.seq) AS to_seq,
     max(s.clock) OVER w AS valid_from, coalesce(lead(s.clock) OVER w, s.replaced_at, t.clock) AS valid_to,
     {sources}
   FROM _traced s JOIN {table} h ON h._seq = s.seq LEFT JOIN _truncates t ON t.era = s.era + 1
@@ -90,22 +90,6 @@ WHERE {is_known}{is_checked}v.kind NOT IN ('O', 'D') AND (z._seq IS NULL OR z._c
 constexpr const char* kCheckedSql = R"(,
 _checked AS (
   SELECT v.*, sum(CASE {doubts} ELSE 0 END) OVER () AS doubts FROM _lives v JOIN {table} h ON h._seq = v.seq))";
-
-// A version ends where a gap begins, and none begins inside one. Its _to_seq stays, for the as-of functions.
-constexpr const char* kGapsJoin = R"(
-  LEFT JOIN ({}) g ON g.since_csn IS NOT NULL AND v.seq > g.first_seq AND (g.load_seq IS NULL OR v.seq < g.load_seq))";
-constexpr const char* kEndAtGap =
-    "CASE WHEN g.since_csn IS NOT NULL AND (z._seq IS NULL OR z._csn > g.since_csn) THEN {} ELSE {} END";
-
-// No view can raise an error of its own, so this provokes one that quotes the reason. It depends on the
-// row `h`, or a planner would work it out ahead.
-std::string failure_sql(const target::Target& target, std::string_view reason) {
-  const char* error = target.dialect() == Dialect::PostgreSql ? "CAST({} || substr(h._op, 1, 0) AS integer)"
-                      : target.dialect() == Dialect::MySql    ? "~0 + length(concat({}, h._op))"
-                                                           : "json_extract('0', {} || substr(h._op, 1, 0))";
-  return fmt::format(fmt::runtime(error),
-                     sql_literal(target, fmt::format("use trailkeep asof, because {}", reason)));
-}
 
 // Of a timestamp in _exact: how far its digits below a microsecond lie behind the opening quote.
 constexpr size_t kNanosecondOffset = std::string_view("YYYY-MM-DD:HH:MI:SS.FFFFFF").size();
@@ -134,7 +118,7 @@ class VersionsQuery {
     return columns;
   }
 
-  std::string sql() const {
+  std::string sql(ViewEdition edition) const {
     // MariaDB computes a running maximum anew for each row, so there it runs over one life, not the table.
     const bool is_mysql = target_.dialect() == Dialect::MySql;
     const char* clock = is_mysql ? "h._commit_time" : "max(h._commit_time) OVER (ORDER BY h._seq)";
@@ -144,17 +128,13 @@ class VersionsQuery {
     const std::string checked = doubts_.empty() ? ""
                                                 : fmt::format(fmt::runtime(kCheckedSql), arg("table", name_),
                                                               arg("doubts", joined(doubts_, "\n    ")));
-    const bool has_gaps = may_have_gaps(table_);
-    const auto end = [&](const char* at_gap, const char* otherwise) {
-      return has_gaps ? fmt::format(kEndAtGap, at_gap, otherwise) : otherwise;
-    };
+    const VersionsInGaps gaps = versions_in_gaps(target_, table_, edition);
     return fmt::format(
-        fmt::runtime(kVersionsSql), arg("table", name_), arg("valid_to", end("g.since_time", "v.valid_to")),
-        arg("to_csn", end("g.since_csn", "z._csn")),
-        arg("gaps", has_gaps ? fmt::format(kGapsJoin, gaps_sql(target_, table_)) : ""),
-        arg("is_known", has_gaps ? "(g.since_csn IS NULL OR h._csn <= g.since_csn) AND " : ""),
-        arg("key", joined(key_, ", ")), arg("opening_key", "o." + joined(key_, ", o.")),
-        arg("key_values", joined(key_values_, ", ")), arg("key_changes", joined(key_changes_, " OR ")),
+        fmt::runtime(kVersionsSql), arg("table", name_), arg("valid_to", gaps.valid_to),
+        arg("to_csn", gaps.to_csn), arg("gaps", gaps.joins), arg("is_known", gaps.is_known),
+        arg("era", edition == ViewEdition::First ? "" : " s.era,"), arg("key", joined(key_, ", ")),
+        arg("opening_key", "o." + joined(key_, ", o.")), arg("key_values", joined(key_values_, ", ")),
+        arg("key_changes", joined(key_changes_, " OR ")),
         arg("keyed", keys_may_repeat(table_, definition_) ? "1 = 0" : "1 = 1"), arg("checked_step", checked),
         arg("last_step", checked.empty() ? "_lives" : "_checked"),
         arg("is_checked", checked.empty() ? "" : "v.doubts = 0 AND "),
@@ -343,22 +323,17 @@ class VersionsQuery {
 
 }  // namespace
 
-std::string versions_sql(const target::Target& target, const HistoryTable& table) {
-  return VersionsQuery(target, table).sql();
+std::string versions_sql(const target::Target& target, const HistoryTable& table, ViewEdition edition) {
+  return VersionsQuery(target, table).sql(edition);
 }
 
 std::string current_sql(const target::Target& target, const HistoryTable& table,
-                        std::string_view versions_view) {
+                        std::string_view versions_view, ViewEdition edition) {
   std::string columns;
   for (const Definition::Column& column : VersionsQuery::columns_in_view(table))
     columns += ", " + target.quote(column.name);
-  const std::string has_no_open_gap = fmt::format(
-      "coalesce((SELECT CASE WHEN h._op = 'gap' THEN {} ELSE 0 END FROM {} h WHERE h._seq = "
-      "(SELECT max(_seq) FROM {} WHERE {} AND _op <> 'truncate')), 0) = 0 AND ",
-      failure_sql(target, "the history ends in a gap"), target.quote(table.name), target.quote(table.name),
-      marks_condition(target, table));
   return fmt::format("SELECT _valid_from, _from_csn, _unknown{} FROM {} WHERE {}_to_seq IS NULL", columns,
-                     versions_view, may_have_gaps(table) ? has_no_open_gap : "");
+                     versions_view, has_no_open_gap(target, table, edition));
 }
 
 }  // namespace trailkeep::history

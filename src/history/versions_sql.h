@@ -1,12 +1,12 @@
 #pragma once
 
-#include "trailkeep/history/catalog.h"
+#include "view_sql.h"
 
 // The queries of the views, for a table's latest definition.
 namespace trailkeep::history {
 
-std::string versions_sql(const target::Target& target, const HistoryTable& table);
+std::string versions_sql(const target::Target& target, const HistoryTable& table, ViewEdition edition);
 std::string current_sql(const target::Target& target, const HistoryTable& table,
-                        std::string_view versions_view);
+                        std::string_view versions_view, ViewEdition edition);
 
 }  // namespace trailkeep::history

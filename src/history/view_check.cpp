@@ -138,7 +138,11 @@ void forget_later_definitions(HistoryTable& table, size_t count) {
 class ViewCheck {
  public:
   ViewCheck(target::Target& target, const std::string& group, Verification& result)
-      : target_(target), catalog_(target, group), views_(target), comparison_(target), result_(result) {}
+      : target_(target),
+        catalog_(target, group),
+        views_(target, catalog_),
+        comparison_(target),
+        result_(result) {}
 
   void run() {
     for (HistoryTable& table : catalog_.read()) {
@@ -185,7 +189,7 @@ class ViewCheck {
     const std::string name = ours.name.text();
     // A view gives way to a history table of its name.
     if (ours.argument.empty() && !views_.stem_of(table.name) &&
-        !catalog_.owners.read({Value::text(name)}).empty())
+        !catalog_.owners.read({Value::text(catalog_.stored_name(ours.name))}).empty())
       return;
     if (has_moved_on(table, stem, ours, index)) return;
     if (is_outdated(table, stem, index)) {
@@ -197,7 +201,7 @@ class ViewCheck {
         "UPDATE {} SET version = 0 WHERE table_name = {} and restart the group",
         name, ours.argument.empty() ? "view" : "function",
         ours.argument.empty() ? "" : "drop each of that name, ", target_.own_table("history_views").text(),
-        sql_literal(target_, table.name.text())));
+        sql_literal(target_, table.stored_name)));
   }
 
   // The group, or a pruning, may have rebuilt it since the catalog was read.
@@ -213,15 +217,18 @@ class ViewCheck {
     return false;
   }
 
-  // Views are rebuilt after the commit that brings a definition, and at the start after a table is
-  // distributed.
+  // Views are rebuilt after the commit that brings a definition, and at the start after an upgrade or
+  // after a table is distributed.
   bool is_outdated(HistoryTable table, const TableName& stem, size_t index) {
     const bool is_spread = is_distributed(target_, table.name);
     for (size_t count = table.definitions.size(); count > 0; --count) {
       forget_later_definitions(table, count);
-      if (comparison_.stands_as_written(view_sql(target_, table, stem, false)[index]) ||
-          (is_spread && comparison_.stands_as_written(view_sql(target_, table, stem, true)[index])))
-        return true;
+      for (const ViewEdition edition : {ViewEdition::Latest, ViewEdition::First}) {
+        if (comparison_.stands_as_written(view_sql(target_, table, stem, false, edition)[index]) ||
+            (is_spread &&
+             comparison_.stands_as_written(view_sql(target_, table, stem, true, edition)[index])))
+          return true;
+      }
     }
     return false;
   }

@@ -2,51 +2,38 @@
 
 #include <algorithm>
 
-#include "gaps.h"
+#include "gaps_sql.h"
 #include "sql_text.h"
 #include "versions_sql.h"
 
 namespace trailkeep::history {
 namespace {
 
-// A number that orders CSNs as Csn does.
-std::string csn_rank(std::string_view csn) {
-  return fmt::format(
-      "(CASE WHEN {0} ~ '/' THEN {0}::pg_lsn - '0/0' WHEN {0} ~ ':' THEN split_part({0}, ':', 1)::numeric * "
-      "1e20 + split_part({0}, ':', 2)::numeric ELSE {0}::numeric END)",
-      csn);
-}
-
 constexpr std::string_view kRaisePruned = "RAISE 'the history up to that point has been pruned'";
 
-// Once _cut is set. `is_past` holds if the point lies past the gap's beginning.
-std::string refuse_in_gap(const target::Target& target, const HistoryTable& table, std::string_view is_past) {
-  if (!may_have_gaps(table)) return "";
-  return fmt::format(R"(
-  FOR _gap IN SELECT * FROM ({}) _gaps WHERE load_seq IS NULL OR load_seq >= _cut LOOP
-    IF _gap.since_csn IS NULL THEN RAISE 'the history begins later, with a snapshot'; END IF;
-    IF {} THEN RAISE 'the history has a gap after CSN %, because %', _gap.since_csn, _gap.cause; END IF;
-  END LOOP;)",
-                     gaps_sql(target, table), is_past);
-}
-
 // Each of these sets _cut to the first _seq that does not count, if there is one.
-std::string cut_at_csn(const target::Target& target, const HistoryTable& table) {
+std::string cut_at_csn(const target::Target& target, const HistoryTable& table, ViewEdition edition) {
   const std::string csn = csn_rank("($1::text)");
   const std::string is_pruned =
       table.pruning && !table.pruning->csn.empty()
           ? csn + " < " + csn_rank("(" + sql_literal(target, table.pruning->csn) + "::text)")
           : "false";
   const std::string is_later = fmt::format("{} > {}", csn_rank("_csn"), csn);
+  const std::string refuse_if_passed_twice = fmt::format(R"(
+  IF EXISTS (SELECT FROM {} WHERE _seq > _cut AND {} AND NOT {}) THEN
+    RAISE 'the CSN has fallen, and history passed that one twice; ask by time';
+  END IF;)",
+                                                         target.quote(table.name), kIsInCsnOrder, is_later);
   return fmt::format(R"(
   IF {} THEN {}; END IF;
-  SELECT min(_seq) INTO _cut FROM {} WHERE {} AND {};{})",
+  SELECT min(_seq) INTO _cut FROM {} WHERE {} AND {};{}{})",
                      is_pruned, kRaisePruned, target.quote(table.name), kIsInCsnOrder, is_later,
-                     refuse_in_gap(target, table, csn + " > " + csn_rank("_gap.since_csn")));
+                     edition == ViewEdition::First ? "" : refuse_if_passed_twice,
+                     refuse_in_gap(target, table, edition, csn));
 }
 
 // As in point.cpp. The tables that the group will have are not known yet, so they are looked up each time.
-std::string cut_at_time(const target::Target& target, const HistoryTable& table) {
+std::string cut_at_time(const target::Target& target, const HistoryTable& table, ViewEdition edition) {
   const std::string prunings = target.quote(target.own_table("history_prunings"));
   using fmt::arg;
   return fmt::format(R"(
@@ -66,8 +53,8 @@ std::string cut_at_time(const target::Target& target, const HistoryTable& table)
                      arg("owners", target.quote(target.own_table("history_tables"))),
                      arg("seals", target.quote(target.own_table("history_seals"))), arg("prunings", prunings),
                      arg("prunings_text", sql_literal(target, prunings)), arg("raise", kRaisePruned),
-                     arg("gaps", refuse_in_gap(target, table, "$1 > _gap.since_time")),
-                     arg("table", sql_literal(target, table.name.text())));
+                     arg("gaps", refuse_in_gap(target, table, edition, "")),
+                     arg("table", sql_literal(target, table.stored_name)));
 }
 
 std::string as_of_body(std::string_view versions, std::string_view find_cut) {
@@ -99,16 +86,17 @@ SELECT * FROM _refusal)",
 }  // namespace
 
 std::vector<ViewSql> view_sql(const target::Target& target, const HistoryTable& table, const TableName& stem,
-                              bool refuses) {
+                              bool refuses, ViewEdition edition) {
   const std::string versions = target.quote(with_suffix(stem, kVersions));
-  std::vector<ViewSql> all = {{with_suffix(stem, kVersions), "",
-                               refuses ? refusing_versions_sql(target, table) : versions_sql(target, table)},
-                              {with_suffix(stem, kCurrent), "", current_sql(target, table, versions)}};
+  std::vector<ViewSql> all = {
+      {with_suffix(stem, kVersions), "",
+       refuses ? refusing_versions_sql(target, table) : versions_sql(target, table, edition)},
+      {with_suffix(stem, kCurrent), "", current_sql(target, table, versions, edition)}};
   if (target.dialect() != target::Dialect::PostgreSql) return all;
   all.push_back({with_suffix(stem, kAsOfCsn), kCsnArgument,
-                 as_of_body(versions, refuses ? "" : cut_at_csn(target, table))});
+                 as_of_body(versions, refuses ? "" : cut_at_csn(target, table, edition))});
   all.push_back({with_suffix(stem, kAsOfTime), kTimeArgument,
-                 as_of_body(versions, refuses ? "" : cut_at_time(target, table))});
+                 as_of_body(versions, refuses ? "" : cut_at_time(target, table, edition))});
   return all;
 }
 

@@ -17,6 +17,9 @@ inline TableName with_suffix(const TableName& stem, std::string_view suffix) {
   return {stem.schema, stem.name + std::string(suffix)};
 }
 
+// `verify` must know the views of an earlier release, until the group has rebuilt them.
+enum class ViewEdition { First, Latest };
+
 struct ViewSql {
   TableName name;
   std::string_view argument;  // a function's type of argument; empty for a view
@@ -26,8 +29,8 @@ struct ViewSql {
 };
 
 // For the table's latest definition, in the order of their creation. With `refuses` they answer no query.
-// `verify` compares what the database holds with this, so a change here needs older views rebuilt.
+// `verify` compares what the database holds with this, so a change here needs a new edition.
 std::vector<ViewSql> view_sql(const target::Target& target, const HistoryTable& table, const TableName& stem,
-                              bool refuses);
+                              bool refuses, ViewEdition edition = ViewEdition::Latest);
 
 }  // namespace trailkeep::history

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "citus.h"
+#include "sha256.h"
 #include "sql_text.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/log.h"
@@ -16,35 +17,42 @@ using target::Dialect;
 
 enum ViewsColumn { kViewsTable, kViewsSchema, kViewsStem, kViewsVersion };
 
+// Tells views apart by all that they are built from. Never 0, which asks for a rebuild.
+uint64_t version_of(const HistoryTable& table) {
+  const std::string hash = sha256(fmt::format("{} {} {}", static_cast<int>(ViewEdition::Latest),
+                                              table.definitions.back().version, table.name.text()));
+  return std::stoull("1" + hash.substr(0, 14), nullptr, 16);
+}
+
 }  // namespace
 
-Views::Views(target::Target& target)
+Views::Views(target::Target& target, Catalog& catalog)
     : target_(target),
+      catalog_(catalog),
       table_(target, {.name = "history_views",
                       .columns = {target::name_column("table_name"), target::text_column("view_schema"),
                                   target::text_column("view_stem"), target::integer_column("version")}}) {}
 
 bool Views::are_current(const HistoryTable& table) {
-  const std::vector<OwnedRow> rows = table_.read({Value::text(table.name.text())});
-  return !rows.empty() && target::count_in(rows[0][kViewsVersion]) == table.definitions.back().version;
+  const std::vector<OwnedRow> rows = table_.read({Value::text(table.stored_name)});
+  return !rows.empty() && target::count_in(rows[0][kViewsVersion]) == version_of(table);
 }
 
 std::optional<TableName> Views::table_behind(const TableName& view) {
   if (!to_lower(view.name).ends_with(kCurrent) && !to_lower(view.name).ends_with(kVersions))
     return std::nullopt;
   for (const OwnedRow& row : table_.read()) {
-    const TableName stem{to_text(row[kViewsSchema]), to_text(row[kViewsStem])};
+    const TableName table = catalog_.table_of(to_text(row[kViewsTable]));
+    const TableName stem{table.schema, to_text(row[kViewsStem])};
     for (const std::string_view suffix : {kCurrent, kVersions}) {
-      if (!equal_ignoring_case(with_suffix(stem, suffix).text(), view.text())) continue;
-      return TableName{stem.schema,
-                       to_text(row[kViewsTable]).substr(TableName{stem.schema, ""}.text().size())};
+      if (equal_ignoring_case(with_suffix(stem, suffix).text(), view.text())) return table;
     }
   }
   return std::nullopt;
 }
 
 std::optional<TableName> Views::stem_of(const TableName& table) {
-  const std::vector<OwnedRow> rows = table_.read({Value::text(table.text())});
+  const std::vector<OwnedRow> rows = table_.read({Value::text(catalog_.stored_name(table))});
   if (rows.empty()) return std::nullopt;
   return TableName{table.schema, to_text(rows[0][kViewsStem])};
 }
@@ -63,13 +71,14 @@ TableName Views::choose_stem(const TableName& table) {
 
 void Views::record(const TableName& table, const std::optional<TableName>& stem, uint64_t version) {
   table_.create_if_missing();
-  const std::string name = table.text();
+  const std::string name = catalog_.stored_name(table);
   target_.begin();
   target_.run(fmt::format("DELETE FROM {} WHERE table_name = ?", table_.quoted_name()),
               std::array{Value::text(name)});
   if (stem) {
-    table_.insert({Value::text(name), Value::text(stem->schema), Value::text(stem->name),
-                   target::count_value(version)});
+    // The views lie beside their table, so view_schema is left empty.
+    table_.insert(
+        {Value::text(name), Value::text(""), Value::text(stem->name), target::count_value(version)});
   }
   target_.commit();
 }
@@ -133,7 +142,7 @@ void Views::build(const HistoryTable& table) {
     for (std::string& statement : create_sql(table, stem, false)) statements.push_back(std::move(statement));
     is_built = attempt(statements);
   }
-  if (is_built) return record(table.name, stem, table.definitions.back().version);
+  if (is_built) return record(table.name, stem, version_of(table));
   log::warn("cannot build the views of {}, and will try again at the next start: {}", table.name.text(),
             problem);
   // On MySQL the first view may stand. Elsewhere the names must not be taken for ours.

@@ -8,9 +8,10 @@ namespace trailkeep::history {
 // transaction.
 class Views {
  public:
-  explicit Views(target::Target& target);
+  // Both must outlive this.
+  Views(target::Target& target, Catalog& catalog);
 
-  // Whether they were built for the table's latest definition.
+  // Whether this release built them, in this database, for the table's latest definition.
   bool are_current(const HistoryTable& table);
   // What the names of a table's views and functions start with.
   std::optional<TableName> stem_of(const TableName& table);
@@ -28,6 +29,7 @@ class Views {
   std::vector<std::string> create_sql(const HistoryTable& table, const TableName& stem, bool replaces) const;
 
   target::Target& target_;
+  Catalog& catalog_;
   target::OwnTable table_;
 };
 

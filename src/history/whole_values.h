@@ -8,6 +8,12 @@
 // Between a value as the trail carries it and what a column of a history table holds of it.
 namespace trailkeep::history {
 
+inline bool is_date_or_time(const ColumnType& type) {
+  using Family = ColumnType::Family;
+  return type.family == Family::Date || type.family == Family::Time || type.family == Family::Timestamp ||
+         type.family == Family::TimestampTz;
+}
+
 // Whether a column of type `stored`, which may_fall_short, keeps all of this present value.
 bool is_kept_whole(const Value& whole, const ColumnType& stored);
 // What such a column holds of it; NULL if nothing.

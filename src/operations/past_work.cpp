@@ -8,26 +8,18 @@
 namespace trailkeep::operations {
 
 PastWork::PastWork(target::Target& target, std::string group) : target_(target), group_(std::move(group)) {
-  const TableName owners = target.own_table("history_tables");
-  if (target.describe(owners) == nullptr) return;
-  const bool has_schemas = target.dialect() != target::Dialect::Sqlite;
-  target.run(fmt::format("SELECT table_name FROM {} WHERE group_name = ?", target.quote(owners)),
-             std::array{Value::text(group_)}, [&](auto /*names*/, std::span<const Value> row) {
-               const std::string name = to_text(row[0]);
-               const size_t dot = has_schemas ? name.find('.') : std::string::npos;
-               history_tables_.push_back(dot == std::string::npos
-                                             ? TableName{"", name}
-                                             : TableName{name.substr(0, dot), name.substr(dot + 1)});
-               return true;
-             });
-  std::erase_if(history_tables_, [&](const TableName& name) { return target.describe(name) == nullptr; });
+  history::Catalog catalog(target, group_);
+  for (history::HistoryTable& table : catalog.read()) {
+    if (catalog.describe(table)) history_tables_.push_back(table.name);
+  }
   history::await_commits(target, history_tables_);
 }
 
 apply::Checkpoint PastWork::as_checkpoint() {
   apply::Checkpoint checkpoint;
   uint64_t last_seq = 0;
-  visit_history("_seq, _csn, _commit_time", "ORDER BY _seq DESC LIMIT 1", {},
+  // A gap has the CSN where it starts, which may lie before the rows that precede it.
+  visit_history("_seq, _csn, _commit_time", "WHERE _op <> 'gap' ORDER BY _seq DESC LIMIT 1", {},
                 [&](std::span<const Value> row) {
                   if (target::count_in(row[0]) < last_seq) return;
                   last_seq = target::count_in(row[0]);
@@ -35,9 +27,12 @@ apply::Checkpoint PastWork::as_checkpoint() {
                   checkpoint.commit_time = to_instant(parse_date_time(to_text(row[2])).value());
                 });
   if (checkpoint.csn) {
-    visit_history("DISTINCT _txid", "WHERE _csn = ?", std::array{Value::text(checkpoint.csn->text())},
+    visit_history("DISTINCT _txid", "WHERE _csn = ? AND _op <> 'gap'",
+                  std::array{Value::text(checkpoint.csn->text())},
                   [&](std::span<const Value> row) { checkpoint.ids_at_csn.insert(to_text(row[0])); });
   }
+  visit_history("_seq", "ORDER BY _seq DESC LIMIT 1", {},
+                [&](std::span<const Value> row) { last_seq = std::max(last_seq, target::count_in(row[0])); });
   checkpoint.next_history_seq = std::max(last_seq, highest("history_definitions", "first_seq")) + 1;
   checkpoint.next_exception_id = highest("exceptions", "id") + 1;
   return checkpoint;

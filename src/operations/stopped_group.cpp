@@ -4,7 +4,7 @@
 
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/base/log.h"
-#include "trailkeep/history/chain.h"
+#include "trailkeep/history/store.h"
 #include "trailkeep/operations/control.h"
 #include "trailkeep/operations/status.h"
 
@@ -44,7 +44,7 @@ StoppedGroup::StoppedGroup(const params::GroupSpec& its_group, const apply::Serv
       checkpoints(*target, group.name) {}
 
 void StoppedGroup::commit(apply::Checkpoint& checkpoint, std::string_view action, std::string_view detail,
-                          const std::function<void()>& also) {
+                          const std::function<void()>& also, const std::map<TableName, history::Gap>& gaps) {
   checkpoints.create_if_missing();
   apply::AuditTable audit(*target, group.name, services.clock);
   history::Chain chain(*target, group.name, history::seal_key_of(group, services.files));
@@ -54,7 +54,19 @@ void StoppedGroup::commit(apply::Checkpoint& checkpoint, std::string_view action
       checkpoint.cursor.value_or(trail::Cursor()).position};
   const history::Entry event{
       .kind = std::string(action), .latest_time = services.clock.now(), .detail = move.text()};
+  history::Store store(*target, group.name);
+  if (!gaps.empty()) {
+    store.start_writing(group, services.files);
+    // Views of an earlier release would not see the gaps.
+    store.refresh_views();
+    store.resume(checkpoint.next_history_seq);
+  }
   target->begin();
+  for (const auto& [table, gap] : gaps) store.record_gap(target->qualify(table), gap);
+  store.finish_seals();
+  Arena arena;
+  for (const RowWrite& seal : store.take_seals(arena)) target->write(seal);
+  if (!gaps.empty()) checkpoint.next_history_seq = store.next_seq();
   if (has_chain) chain.append([&](uint64_t /*number*/) { return std::vector{event}; });
   if (also) also();
   audit.record(action, detail);

@@ -146,13 +146,9 @@ TEST_P(ManagedHistory, FollowsTheSourcesColumns) {
 }
 
 TEST_P(ManagedHistory, RefusesNamesThatWouldCollide) {
-  const TableDef by_case = keyed_table("SHOP.C", {"name", "NAME"});
-  site.commit(1, {insert(by_case, {1, "", ""})});
-  EXPECT_THAT(site.run(), exits(78, {"column NAME", "same name as name"}));
-
   const TableDef with_ours = keyed_table("SHOP.O", {"_SEQ"});
   site.commit(2, {insert(with_ours, {1, ""})});
-  EXPECT_THAT(site.call({"run"}, {"--once", "--atcsn", "2"}), exits(78, {"column _SEQ", "trailkeep's own"}));
+  EXPECT_THAT(site.run(), exits(78, {"column _SEQ", "trailkeep's own"}));
 
   const TableDef twin = keyed_table("DEPOT.T", {"A", "B"});
   site.yaml("maps:\n  - {source: '*.T', history: h_*}\n");

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "trailkeep/target/own_table.h"
+#include "trailkeep/target/stored_names.h"
 #include "trailkeep/trail/table_def.h"
 
 namespace trailkeep::history {
@@ -40,6 +42,7 @@ struct Pruning {
 
 struct HistoryTable {
   TableName name;
+  std::string stored_name;  // what the catalog and the seals call it
   std::string source;
   const TableSchema* schema = nullptr;  // null if it has been dropped, or is not described yet
   std::vector<Definition> definitions;  // oldest first; none before its first row
@@ -67,8 +70,12 @@ class Catalog {
   std::vector<HistoryTable> read();
   // Finds the table in the database. False if it is not there.
   bool describe(HistoryTable& table);
+  // Between a qualified table and what the catalog and the seals call it, or will. Seals cover that name, so
+  // one that release 0.1 gave is kept. Both may use the connection.
+  std::string stored_name(const TableName& table);
+  TableName table_of(const std::string& stored_name);
   // Inside a transaction.
-  void write_pruning(const TableName& table, const Pruning& pruning);
+  void write_pruning(const HistoryTable& table);
 
   target::OwnTable owners;       // table, group, source
   target::OwnTable definitions;  // group, table, version, first _seq, text
@@ -77,6 +84,8 @@ class Catalog {
  private:
   target::Target& target_;
   std::string group_;
+  target::StoredNames names_;
+  std::optional<std::map<TableName, std::string>> older_names_;
 };
 
 // For one who reads a stopped group's tables without a Snapshot. Throws Error(Temporary) if a Citus worker

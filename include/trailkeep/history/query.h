@@ -39,8 +39,10 @@ struct RowFilter {
     OwnedRow value;
   };
 
-  // Each is COLUMN=VALUE, or the value of the key's next column. Throws a Usage error.
-  static RowFilter parse(std::span<const std::string> terms, const Definition& definition);
+  // Each is COLUMN=VALUE, or the value of the key's next column. The columns are those of `definitions`, and
+  // the key is the last one's. Throws a Usage error.
+  static RowFilter parse(std::span<const std::string> terms, target::Target& target,
+                         const HistoryTable& table, std::span<const Definition> definitions);
   bool passes(std::span<const Value> row) const;
 
   std::vector<Term> terms;

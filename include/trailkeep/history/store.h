@@ -6,6 +6,8 @@
 #include <set>
 #include <string>
 
+#include "trailkeep/history/column_names.h"
+#include "trailkeep/history/gap.h"
 #include "trailkeep/history/head_file.h"
 #include "trailkeep/history/record.h"
 #include "trailkeep/mapping/plan.h"
@@ -33,6 +35,9 @@ class Store {
   // Each throws Error(Config) if the group's settings do not suit the target, or this table of the group's.
   void inspect_settings(const params::GroupSpec& group);
   void inspect_settings(const params::GroupSpec& group, const TableName& table);
+  // The definition that this table keeps for the source's: without the columns that the map leaves out, and
+  // with names that differ in lower case too. May use the connection.
+  trail::TableDef recorded(const TableName& table, const trail::TableDef& source, const params::MapSpec& map);
   // For a prepared table. The arguments and the store must outlive the plan.
   std::unique_ptr<mapping::Plan> bind(const mapping::Environment& environment, const params::MapSpec& map,
                                       const trail::TableDef& source, const TableSchema& table);
@@ -43,6 +48,8 @@ class Store {
   void start_writing(const params::GroupSpec& group, FileSystem& files);
   // Forgets all that was not committed, and goes on numbering rows at `next_seq`.
   void resume(uint64_t next_seq);
+  // Whether the last resume() found seals that the one before it did not.
+  bool found_new_seals() const { return found_new_seals_; }
   uint64_t next_seq() const { return next_seq_; }
 
   // These three work outside a transaction, and are safe to repeat.
@@ -54,7 +61,8 @@ class Store {
   bool has_stale_views() const { return !stale_views_.empty(); }
 
   // Inside a transaction, and with the connection free. A table that has no history gets none.
-  void record_gap(const TableName& name, const trail::Transaction& transaction);
+  void record_gap(const TableName& name, const Gap& gap);
+  void record_truncate(const TableName& name, const trail::Transaction& transaction);
 
   // The writes of the entries that are finished. Before a commit, that must be all.
   std::vector<RowWrite> take_seals(Arena& arena);
@@ -68,17 +76,19 @@ class Store {
   friend class Recorder;
 
   struct Table {
-    std::string name;
+    std::string name;  // as it is stored
     uint64_t version = 0;
     std::string definition;
     const void* confirmed_by = nullptr;  // the recorder that last found this to be its own definition
     std::unique_ptr<Span> span;
   };
 
+  // By the text of its qualified name.
   Table& table_named(const std::string& name);
   RowWrite definition_row(const Table& table, std::string_view definition, Arena& arena) const;
   void redefine(Table& table, const std::string& definition);
   void add(Table& table, const Record& record);
+  void record_mark(const TableName& name, Record mark);
   void claim(const TableName& name, const trail::TableDef& source);
   void create(TableSchema wanted, const trail::TableDef& source);
   void evolve(const TableSchema& existing, const TableSchema& wanted);
@@ -88,6 +98,7 @@ class Store {
   Catalog catalog_;
   std::unique_ptr<Views> views_;
   std::map<std::string, Table> tables_;
+  std::map<TableName, ColumnNames> column_names_;
   uint64_t next_seq_ = 1;
   std::function<void(const Record&)> observer_;
 
@@ -97,9 +108,11 @@ class Store {
   std::unique_ptr<Partitions> partitions_;
   const params::GroupSpec* settings_ = nullptr;
   Head head_;
+  Head resumed_at_;
+  bool found_new_seals_ = false;
   std::vector<Table*> open_spans_;
   std::vector<Entry> finished_;
-  std::set<std::string> stale_views_;
+  std::set<std::string> stale_views_;  // by stored name
 };
 
 }  // namespace trailkeep::history

@@ -1,0 +1,26 @@
+#include "standard_streams.h"
+
+#include <fcntl.h>
+
+#include <cstdio>
+
+#include "trailkeep/base/descriptor.h"
+#include "trailkeep/base/error.h"
+
+namespace trailkeep::cli {
+
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+// std::cout writes through stdout.
+void require_output_written() {
+  if (std::fflush(stdout) != 0) fail_on_file("write", "the output");
+  if (std::ferror(stdout) != 0) fail(ExitCode::Temporary, "cannot write the output");
+  // A network file system may report a failed write only when the file is closed.
+  if (const int copy = dup(STDOUT_FILENO); copy >= 0 && close(copy) != 0) fail_on_file("write", "the output");
+}
+
+}  // namespace trailkeep::cli

@@ -1,0 +1,153 @@
+// A restored or renamed copy of a MariaDB database, on the same server.
+#include <fmt/format.h>
+
+#include "history_site.h"
+
+namespace trailkeep::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class DatabaseCopy : public HistorySite {
+ protected:
+  void SetUp() override {
+    if (!mysql_is_mariadb()) GTEST_SKIP() << "needs mariadb-dump";
+  }
+
+  void write_history() {
+    site.commit(1, {insert(t, {1, "a", "b"}), insert(t, {2, "a", "b"})});
+    site.commit(2, {update(t, {1, "z", kAbsent})});
+    site.commit(3, {erase(t, {2, kAbsent, kAbsent})});
+    ASSERT_THAT(site.run(), succeeds());
+  }
+
+  void restore() {
+    const std::string& url = site.db.url();
+    const std::string port = url.substr(url.rfind(':') + 1, url.rfind('/') - url.rfind(':') - 1);
+    const std::string login = "--no-defaults --user=root --host=127.0.0.1 --port=" + port;
+    ASSERT_THAT(run({"sh", "-c",
+                     fmt::format("mariadb-dump {0} {1} | mariadb {0} {2} && cp -r state copy_state", login,
+                                 site.db.name(), copy.name())},
+                    {.folder = site.folder.path()}),
+                succeeds());
+  }
+
+  Outcome on_copy(const std::string& command, const Lines& options = {}) const {
+    Lines words = site.command({command}, options);
+    std::ranges::replace(words, site.db.url(), copy.url());
+    std::ranges::replace(words, site.folder / "state", site.folder / state);
+    return run(words);
+  }
+
+  void expect_copy_works() {
+    const Outcome verified = on_copy("verify", {"--against-trail"});
+    EXPECT_THAT(verified, succeeds({"verified 4 rows", "4 applied"}));
+    EXPECT_THAT(verified.out, Not(HasSubstr("note:")));
+    EXPECT_EQ(on_copy("asof", {"t", "--time", "2026-01-01 00:00:02", "--key", "2", "--json"}).out,
+              "{\"id\":\"2\",\"a\":\"a\",\"b\":\"b\"}\n");
+    EXPECT_THAT(on_copy("prune", {"--csn", "3", "--yes"}), succeeds({copy.name() + ".h_t"}));
+    EXPECT_EQ(copy.rows("select _op, id from h_t"), Lines{"snapshot|1"});
+    site.commit(4, {insert(t, {3, "only in the copy", "b"})});
+    EXPECT_THAT(on_copy("run", {"--once"}), succeeds());
+    EXPECT_EQ(copy.rows("select id from h_t_current order by id"), (Lines{"1", "3"}));
+    EXPECT_THAT(on_copy("log", {"t", "--key", "3"}), succeeds({"only in the copy"}));
+    EXPECT_THAT(on_copy("verify"), succeeds({"verified 2 rows"}));
+  }
+
+  Database copy{Engine::MySql};
+  std::string state = "copy_state";
+};
+INSTANTIATE_TEST_SUITE_P(On, DatabaseCopy, testing::Values(Engine::MySql), testing::PrintToStringParamName());
+
+TEST_P(DatabaseCopy, IsWorkedOnAndTheOriginalIsLeftAlone) {
+  write_history();
+  const Lines original = site.rows("select * from h_t");
+  restore();
+  expect_copy_works();
+  EXPECT_EQ(site.rows("select * from h_t"), original);
+  EXPECT_THAT(verify(), succeeds({"verified 4 rows"}));
+  for (const char* table : {"tables", "definitions", "seals", "prunings", "views"})
+    EXPECT_THAT(copy.rows(fmt::format("select * from trailkeep_history_{}", table)),
+                Each(Not(HasSubstr("test_"))));
+}
+
+TEST_P(DatabaseCopy, WorksWhenTheOriginalIsGone) {
+  write_history();
+  restore();
+  copy.exec("drop database " + site.db.name());
+  expect_copy_works();
+}
+
+TEST_P(DatabaseCopy, GetsItsViewsBackAfterItsTablesWereMoved) {
+  write_history();
+  for (const std::string& table : site.rows("select table_name from information_schema.tables where "
+                                            "table_schema = database() and table_type = "
+                                            "'BASE TABLE'"))
+    site.db.exec(fmt::format("rename table {0} to {1}.{0}", table, copy.name()));
+  state = "state";
+  EXPECT_THAT(on_copy("run", {"--once"}), succeeds());
+  EXPECT_EQ(copy.rows("select id, a from h_t_current"), Lines{"1|z"});
+  expect_copy_works();
+}
+
+TEST_P(DatabaseCopy, ItsPruningLeavesTheOriginalsVouchedFor) {
+  write_history();
+  restore();
+  ASSERT_THAT(site.call({"prune"}, {"--csn", "2", "--yes"}), succeeds());
+  state = "state";
+  ASSERT_THAT(on_copy("prune", {"--csn", "3", "--yes"}), succeeds());
+  EXPECT_THAT(verify(), succeeds());
+  EXPECT_THAT(on_copy("verify"), succeeds());
+}
+
+TEST_P(DatabaseCopy, DoesNotWriteToHistoryThatItSharesWithTheOriginal) {
+  const Database audit(Engine::MySql);
+  site.yaml(fmt::format("maps:\n  - source: SHOP.*\n    history: {}.h_*\n", audit.name()));
+  write_history();
+  restore();
+  site.commit(4, {insert(t, {3, "a", "b"})});
+  const auto refused = exits(78, {"may belong to database " + site.db.name()});
+  EXPECT_THAT(on_copy("prune", {"--csn", "3", "--yes"}), refused);
+  EXPECT_THAT(on_copy("check"), refused);
+  const Outcome stopped = on_copy("run", {"--once"});
+  ASSERT_THAT(stopped, refused);
+  EXPECT_EQ(audit.rows("select count(*) from h_t"), Lines{"4"});
+  EXPECT_THAT(site.call({"check"}), succeeds());
+
+  const std::string fix = stopped.err.substr(stopped.err.find("ALTER TABLE"));
+  copy.exec(fix.substr(0, fix.find('\n')));
+  EXPECT_THAT(on_copy("run", {"--once"}), succeeds());
+  EXPECT_THAT(site.run(), exits(78, {"may belong to database " + copy.name()}));
+  // Once that one is gone, nothing has to be said.
+  site.db.exec("drop database " + copy.name());
+  EXPECT_THAT(site.call({"check"}), succeeds());
+}
+
+// Its catalog and seals say `sample.h_item`.
+TEST_P(DatabaseCopy, OfTheFirstReleaseVerifiesWithTheOriginalThereOrGone) {
+  const std::string saved = source_path("tests/formats/0.1/");
+  const std::string dump = contents_of(saved + "MySql/dump.sql");
+  ASSERT_THAT(run({"cp", "-r", saved + ".", site.folder.path()}), succeeds());
+  const auto call = [&](const std::string& command, Lines words) {
+    words.insert(words.begin(), {command, "shop.yaml", "--target", copy.url(), "--state-dir", "MySql"});
+    return run_trailkeep(words, {{"CREDENTIALS_DIRECTORY=" + site.folder / "MySql"}, site.folder.path()});
+  };
+  site.db.exec("create database sample; use sample;\n" + dump);
+  copy.exec(dump);
+  const std::string head = call("digest", {}).out;
+  EXPECT_THAT(call("verify", {"--digest", head}), succeeds({"verified 8 rows under 8 seals"}));
+  EXPECT_THAT(call("prune", {"--csn", "0/1D85509", "--yes"}), succeeds());
+  EXPECT_EQ(copy.rows("select count(*) from h_item"), Lines{"3"});
+  EXPECT_EQ(copy.rows("select count(*) from sample.h_item"), Lines{"8"});
+
+  copy.exec("drop database sample");
+  EXPECT_THAT(call("run", {"--once"}), succeeds());
+  EXPECT_EQ(copy.rows("select id from h_item_current order by id"), (Lines{"1", "3", "6"}));
+  const Outcome verified = call("verify", {"--digest", head});
+  EXPECT_THAT(verified, succeeds());
+  EXPECT_THAT(verified.out, Not(HasSubstr("note:")));
+}
+
+}  // namespace
+}  // namespace trailkeep::test

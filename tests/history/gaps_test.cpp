@@ -1,0 +1,84 @@
+// Gaps that a statement at the source opens, for a source of any kind.
+#include <fmt/format.h>
+
+#include "history_site.h"
+#include "operations/stopped_group.h"
+#include "trailkeep/params/load.h"
+
+namespace trailkeep::test {
+namespace {
+
+using testing::HasSubstr;
+
+class StatementGap : public HistorySite {
+ protected:
+  // The CSNs grow by a digit, so that their text has another order.
+  void SetUp() override {
+    site.commit(8, {insert(t, {1, "a", "b"}), insert(t, {2, "a", "b"})});
+    site.commit(9, {update(t, {1, "z", kAbsent})});
+    ASSERT_THAT(site.run(), succeeds());
+    open_gap(11);
+    site.commit(12, {insert(t, {3, "a", "b"}), update(t, {2, "in the gap", kAbsent})});
+    ASSERT_THAT(site.run(), succeeds());
+  }
+
+  void open_gap(int csn) {
+    params::Overrides overrides;
+    overrides.trail = site.trail_prefix();
+    overrides.target_url = site.db.url();
+    overrides.state_dir = site.folder / "state";
+    const params::GroupSpec group = params::load_group(real_files(), site.group_file(), overrides);
+    const apply::Services services;
+    operations::StoppedGroup stopped(group, services);
+    apply::Checkpoint checkpoint = stopped.checkpoints.read().value();
+    const trail::Transaction ddl{.csn = Csn(std::to_string(csn)),
+                                 .commit_time = at("2026-01-01") + std::chrono::seconds(csn)};
+    stopped.commit(checkpoint, "skip", "", {},
+                   {{{"", "h_T"}, history::Gap::at_statement(ddl, "a partition was dropped")}});
+  }
+
+  Outcome ask(const std::string& option, const std::string& point) const {
+    return site.call({"asof"}, {"t", option, point});
+  }
+  void expect_query_fails(const std::string& sql, const std::string& reason) const {
+    EXPECT_THAT([&] { site.rows(sql); }, testing::ThrowsMessage<std::exception>(HasSubstr(reason))) << sql;
+  }
+};
+RUN_ON_EACH_ENGINE(StatementGap);
+
+TEST_P(StatementGap, IsRefusedFromItsCsnUntilATruncate) {
+  const auto refused = exits(65, {"has a gap there, because a partition was dropped", "before CSN 11"});
+  expect_query_fails("select * from h_t_current", "ends in a gap");
+  EXPECT_THAT(ask("--time", "now"), refused);
+  site.commit(100, {truncate(t), insert(t, {4, "a", "b"})});
+  ASSERT_THAT(site.run(), succeeds());
+
+  EXPECT_EQ(as_of(10).size(), 2);
+  EXPECT_THAT(ask("--time", "2026-01-01 00:00:10.999999"), succeeds());
+  EXPECT_THAT(ask("--time", "2026-01-01 00:00:11"), refused);
+  for (const char* csn : {"11", "12", "99"}) EXPECT_THAT(ask("--csn", csn), refused);
+  EXPECT_EQ(as_of(100), Lines{R"({"id":"4","a":"a","b":"b"})"});
+  EXPECT_EQ(site.rows("select id from h_t_current"), Lines{"4"});
+  EXPECT_EQ(site.rows("select id, _from_csn, _to_csn from h_t_versions order by _from_seq"),
+            (Lines{"1|8|9", "2|8|11", "1|9|11", "4|100|NULL"}));
+  EXPECT_THAT(verify({"--against-trail"}), succeeds());
+
+  if (GetParam() != Engine::PostgreSql) return;
+  EXPECT_EQ(site.value("select count(*) from h_t_asof_csn(10)"), "2");
+  EXPECT_EQ(site.value("select count(*) from h_t_asof_time('2026-01-01 00:00:10Z')"), "2");
+  EXPECT_EQ(site.value("select id from h_t_asof_csn(100)"), "4");
+  for (const char* call : {"csn(11)", "csn(99)", "time('2026-01-01 00:00:11Z')"})
+    expect_query_fails(fmt::format("select * from h_t_asof_{}", call), "because a partition was dropped");
+}
+
+TEST_P(StatementGap, IsSealedAndOutlastsPruning) {
+  ASSERT_THAT(site.call({"prune"}, {"--csn", "12", "--yes"}), succeeds());
+  EXPECT_EQ(as_of(10).size(), 2);
+  EXPECT_THAT(ask("--csn", "12"), exits(65, {"has a gap there"}));
+  EXPECT_THAT(verify(), succeeds());
+  site.db.exec("update h_t set _csn = '13' where _op = 'gap'");
+  EXPECT_THAT(verify(), exits(65, {"a row was edited"}));
+}
+
+}  // namespace
+}  // namespace trailkeep::test

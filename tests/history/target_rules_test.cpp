@@ -1,0 +1,93 @@
+// What a DBA may have set up on the target, around our tables.
+#include <fmt/format.h>
+
+#include "history_site.h"
+
+namespace trailkeep::test {
+namespace {
+
+class RefusedOwnRow : public HistorySite {
+ protected:
+  Outcome finish(const Lines& words, const Lines& options) const {
+    return Process(site.command(words, options)).wait(std::chrono::seconds(60));
+  }
+};
+RUN_ON_EACH_ENGINE(RefusedOwnRow);
+
+TEST_P(RefusedOwnRow, StopsTheGroupAndLosesNothing) {
+  configure("reperror: {default: discard}\n");
+  site.commit(1, {insert(t, {0, "a", "b"})});
+  ASSERT_THAT(site.run(), succeeds());
+  for (int csn = 2; csn < 300; ++csn) site.commit(csn, {insert(t, {csn, "a", "b"})});
+
+  const std::string seals = site.own_table("history_seals");
+  site.db.exec("create unique index one_of_each on " + seals +
+               (GetParam() == Engine::MySql ? " (kind(9))" : " (kind)"));
+  EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"writes for itself"}));
+  EXPECT_EQ(site.value("select count(*) from h_t"), "1");
+  site.db.exec(GetParam() == Engine::MySql        ? "drop index one_of_each on " + seals
+               : GetParam() == Engine::PostgreSql ? "drop index trailkeep.one_of_each"
+                                                  : "drop index one_of_each");
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(verify({"--against-trail"}), succeeds({"299 applied"}));
+}
+
+TEST_P(RefusedOwnRow, ByACheckIsAnError) {
+  if (GetParam() == Engine::Sqlite) GTEST_SKIP() << "SQLite cannot add a check";
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  ASSERT_THAT(site.run(), succeeds());
+  for (const auto& [table, check] :
+       {std::pair("history_seals", "number <= 2"), {"checkpoint", "csn = '1'"}}) {
+    const std::string name = site.own_table(table);
+    site.commit(table[0] == 'h' ? 2 : 3, {update(t, {1, table, "b"})});
+    site.db.exec(fmt::format("alter table {} add constraint no_more check ({})", name, check));
+    EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"writes for itself"})) << table;
+    site.db.exec(fmt::format("alter table {} drop constraint no_more", name));
+  }
+}
+
+TEST_P(RefusedOwnRow, EndsAPruning) {
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("create unique index one_each on " + site.own_table("history_seals") + " (last_seq)");
+  EXPECT_THAT(finish({"prune"}, {"--csn", "1", "--yes"}), exits(65, {"stopped after pruning 0"}));
+  EXPECT_EQ(site.rows("select _op from h_t"), Lines{"insert"});
+}
+
+class OnPostgres : public HistorySite {};
+INSTANTIATE_TEST_SUITE_P(History, OnPostgres, testing::Values(Engine::PostgreSql),
+                         testing::PrintToStringParamName());
+
+TEST_P(OnPostgres, APublishedTableIsPruned) {
+  const trail::TableDef parted = keyed_table("SHOP.P", {"A"});
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("create publication everything for all tables");
+  configure("history_partitions: day\n");
+  site.commit(2, {update(t, {1, "z", "b"}), insert(parted, {1, "a"}), update(parted, {1, "z"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(site.call({"prune"}, {"--csn", "2", "--yes"}), succeeds());
+  EXPECT_EQ(site.rows("select _op, a from h_t union all select _op, a from h_p"), Lines(2, "snapshot|z"));
+
+  // The new partitions have no identity yet.
+  site.db.exec("alter publication everything set (publish_via_partition_root)");
+  site.commit(3, {update(parted, {1, "later"})}, at("2026-02-01 12:00"));
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(site.call({"prune"}, {"--csn", "3", "--yes"}), succeeds());
+  EXPECT_THAT(verify(), succeeds({"verified 2 rows"}));
+}
+
+TEST_P(OnPostgres, TheFunctionRefusesACsnThatCameTwice) {
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  site.commit(9, {insert(t, {2, "a", "b"})});
+  site.commit(10, {insert(t, {3, "a", "b"})});
+  ASSERT_THAT(site.run(), succeeds());
+  // As after an `alter` to a source that was restored.
+  site.db.exec("update h_t set _csn = '5' where id = 3");
+  EXPECT_EQ(site.value("select count(*) from h_t_asof_csn(4)"), "1");
+  EXPECT_THAT([&] { site.rows("select * from h_t_asof_csn(6)"); },
+              testing::ThrowsMessage<std::exception>(testing::HasSubstr("twice")));
+}
+
+}  // namespace
+}  // namespace trailkeep::test
