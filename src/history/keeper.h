@@ -7,9 +7,9 @@
 // write to it or prune it. Both functions do nothing for any other table.
 namespace trailkeep::history {
 
-// Throws Error(Config) if it may be another database's.
+// Outside a transaction. Throws Error(Config) if it may be another database's.
 void require_keeper(target::Target& target, const TableName& table);
-// The same, and then writes the comment. Outside a transaction.
+// The same, and then writes the comment.
 void become_keeper(target::Target& target, const TableName& table);
 
 }  // namespace trailkeep::history

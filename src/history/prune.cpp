@@ -192,12 +192,12 @@ void prune(target::Target& target, const Evidence& evidence, const Point& point,
   const params::GroupSpec& group = evidence.group;
   if (!target.try_lock(group.name + " prune"))
     fail(ExitCode::Temporary, "group {} is being pruned already", group.name);
+  for (const HistoryTable& table : Catalog(target, group.name).read()) require_keeper(target, table.name);
   Pruner pruner(target, evidence, point);
   std::vector<PrunePlan> plans;
   std::vector<PrunedTable> pruned;
   {
     Snapshot snapshot(target, group.name);
-    for (const HistoryTable& table : snapshot.tables) require_keeper(target, table.name);
     pruner.verify_first(snapshot);
     const std::vector<MoveAt> moves = read_moves(snapshot);
     for (const HistoryTable& table : snapshot.tables) {

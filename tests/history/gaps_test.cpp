@@ -34,7 +34,7 @@ class StatementGap : public HistorySite {
     const trail::Transaction ddl{.csn = Csn(std::to_string(csn)),
                                  .commit_time = at("2026-01-01") + std::chrono::seconds(csn)};
     stopped.commit(checkpoint, "skip", "", {},
-                   {{{"", "h_T"}, history::Gap::at_statement(ddl, "a partition was dropped")}});
+                   {{{"", "h_t"}, history::Gap::at_statement(ddl, "a partition was dropped")}});
   }
 
   Outcome ask(const std::string& option, const std::string& point) const {

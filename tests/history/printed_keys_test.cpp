@@ -78,7 +78,7 @@ std::vector<KeyType> key_types() {
        {"2026-03-08", raw("infinity"), raw("-infinity"), raw("0044-03-15 BC")}},
       {of_postgres(time_part(3, fraction, 15), "time", 1083), {"02:30:00.25", raw("24:00:00")}},
       {of_postgres(time_part(0, fraction, 33), "timestamptz", 1184),
-       {"2026-03-08 02:30:00 +00:00", raw("infinity")},
+       {raw("2026-03-08:02:30:00.000000 +00:00"), raw("infinity")},
        {"2026-03-08 03:30+01:00"}}};
 }
 

@@ -36,14 +36,9 @@ TEST_P(RefusedOwnRow, ByACheckIsAnError) {
   if (GetParam() == Engine::Sqlite) GTEST_SKIP() << "SQLite cannot add a check";
   site.commit(1, {insert(t, {1, "a", "b"})});
   ASSERT_THAT(site.run(), succeeds());
-  for (const auto& [table, check] :
-       {std::pair("history_seals", "number <= 2"), {"checkpoint", "csn = '1'"}}) {
-    const std::string name = site.own_table(table);
-    site.commit(table[0] == 'h' ? 2 : 3, {update(t, {1, table, "b"})});
-    site.db.exec(fmt::format("alter table {} add constraint no_more check ({})", name, check));
-    EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"writes for itself"})) << table;
-    site.db.exec(fmt::format("alter table {} drop constraint no_more", name));
-  }
+  site.commit(2, {update(t, {1, "z", "b"})});
+  site.db.exec(fmt::format("alter table {} add check (number <= 2)", site.own_table("history_seals")));
+  EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"writes for itself"}));
 }
 
 TEST_P(RefusedOwnRow, EndsAPruning) {

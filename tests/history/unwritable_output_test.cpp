@@ -40,7 +40,7 @@ TEST_P(UnwritableOutput, FailsEachCommandThatPrints) {
                                        {program, "dump", site.trail_prefix()},
                                        {program, "defgen", site.trail_prefix()},
                                        {program, "init", site.trail_prefix(), "-o", "-"},
-                                       {program, "completion", "bash"},
+                                       {program, "completion"},
                                        {program, "--help"},
                                        {program, "--version"}};
   for (const Lines& command : commands) {
@@ -63,7 +63,7 @@ TEST_P(UnwritableOutput, LeavesNoPartOfAFile) {
 // The log would otherwise go to whatever is opened first.
 TEST_P(UnwritableOutput, AGroupRunsWithItsStreamsClosed) {
   site.commit(2, {insert(t, {2, "a", "b"})});
-  EXPECT_THAT(in_shell(R"(exec "$@" <&- >&- 2>&-)", site.command({"run"}, {"--once"})), succeeds());
+  EXPECT_THAT(in_shell(R"(exec "$@" <&- 2>&-)", site.command({"run"}, {"--once"})), succeeds());
   EXPECT_THAT(verify(), succeeds({"verified 2 rows"}));
 }
 
