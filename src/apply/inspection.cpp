@@ -3,6 +3,7 @@
 #include <set>
 
 #include "known_maps.h"
+#include "server_check.h"
 #include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/history/layout.h"
 #include "trailkeep/mapping/images.h"
@@ -34,10 +35,10 @@ class Inspector {
         checkpoint_(CheckpointTable(target_, group.name).read()) {}
 
   Inspection inspect(std::span<const trail::TableDef> sources) && {
-    inspect_own_tables();
+    note(check_server(target_, group_), result_);
     noting_faults(result_.faults, [&] { bench_.history.inspect_settings(group_); });
     for (const Error& conflict : known_maps_.range_conflicts()) result_.faults.emplace_back(conflict.what());
-    result_.warnings = known_maps_.range_gaps();
+    std::ranges::move(known_maps_.range_gaps(), std::back_inserter(result_.warnings));
     for (const trail::TableDef& source : sources) {
       for (const mapping::Match& match : mapping::matching_maps(group_, trail::name_parts(source)))
         used_maps_.insert(match.map);
@@ -52,14 +53,9 @@ class Inspector {
   }
 
  private:
-  void inspect_own_tables() {
-    const TableName name = target_.own_table("checkpoint");
-    const TableSchema* table = target_.describe(name);
-    constexpr std::array kWrites = {RowWrite::Kind::Insert, RowWrite::Kind::Update};
-    for (const std::string& grant : table != nullptr ? target_.missing_grants(*table, kWrites)
-                                                     : target_.missing_grants_to_create(name)) {
-      result_.faults.push_back("a privilege is missing for trailkeep's own tables: " + grant);
-    }
+  static void note(target::Findings found, auto& report) {
+    std::ranges::move(found.faults, std::back_inserter(report.faults));
+    std::ranges::move(found.warnings, std::back_inserter(report.warnings));
   }
 
   void inspect_route(Route& route) {
@@ -84,6 +80,9 @@ class Inspector {
       report.target = leg.table->name.text();
       report.outline = leg.bound.outline;
       note_grants(target_.missing_grants(*leg.table, report.outline.writes), report.outline);
+      const auto order = trail::is_from_our_extract(*leg.source) ? target::RowOrder::TableByTable
+                                                                 : target::RowOrder::AsAtSource;
+      note(target_.inspect_writes(*leg.table, report.outline.writes, order), report.outline);
     });
     return report;
   }
@@ -111,6 +110,7 @@ class Inspector {
       note_grants(target_.missing_grants(*table, outline.writes), outline);
     } else {
       note_grants(target_.missing_grants_to_create(name), outline);
+      target_.create_table_sql(wanted);  // refuses a table that the target cannot hold
     }
   }
 

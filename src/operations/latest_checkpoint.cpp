@@ -4,13 +4,15 @@
 
 namespace trailkeep::operations {
 
-LatestCheckpoint latest_checkpoint_of(const params::GroupSpec& group) {
+LatestCheckpoint latest_checkpoint_of(const params::GroupSpec& group, Durability durability) {
   const std::string path = apply::checkpoint_path(group.state_dir, group.name);
   if (group.feed) return {apply::read_checkpoint_file(real_files(), path)};
   try {
     const auto target = target::connect(apply::read_only_login_for(group));
     apply::CheckpointTable table(*target, group.name);
-    return {table.read(), "", table.read_others()};
+    LatestCheckpoint latest{table.read(), "", table.read_others()};
+    if (durability == Durability::OnDisk) target->await_sync();
+    return latest;
   } catch (const Error& error) {
     return {apply::read_checkpoint_file(real_files(), path), error.what()};
   }

@@ -114,7 +114,7 @@ PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
   if (std::ranges::none_of(readers, reads_a_trail))
     count_in(group.name, 0, "only writes the trail, and no reader is known; name one with --with");
   for (const params::GroupSpec& reader : readers) {
-    const LatestCheckpoint latest = latest_checkpoint_of(reader);
+    const LatestCheckpoint latest = latest_checkpoint_of(reader, Durability::OnDisk);
     const std::string doubt = doubt_about(latest, files, if_down);
     if (doubt.empty() && !latest.target_problem.empty()) {
       plan.warnings.push_back(

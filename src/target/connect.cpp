@@ -1,3 +1,5 @@
+#include <arpa/inet.h>
+
 #include "dialects.h"
 #include "sql.h"
 #include "trailkeep/base/error.h"
@@ -10,6 +12,14 @@ namespace trailkeep::target {
 void refuse_unencoded_password(std::string_view url) {
   if (password_part(url).find_first_of("@/") != std::string_view::npos)
     fail(ExitCode::Config, "in the password of a URL, write @ as %40 and / as %2F");
+}
+
+bool is_loopback(const std::string& host) {
+  in_addr four{};
+  in6_addr six{};
+  if (inet_pton(AF_INET, host.c_str(), &four) == 1) return ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET;
+  if (inet_pton(AF_INET6, host.c_str(), &six) == 1) return IN6_IS_ADDR_LOOPBACK(&six);
+  return equal_ignoring_case(host, "localhost");
 }
 
 std::unique_ptr<Target> connect(const Login& login) {

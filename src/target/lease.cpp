@@ -19,9 +19,9 @@ constexpr int kEvictionPolls = 20;
 constexpr auto kEvictionPollInterval = 50ms;
 
 // Empty if there is no row, or NULL in it.
-std::string ask_about_lock(Target& target, const char* sql, std::string_view name) {
+std::string ask_about_lock(Target& target, const char* sql, std::string_view key) {
   std::string answer;
-  target.run(sql, std::array{Value::text(name)}, [&](auto /*names*/, std::span<const Value> row) {
+  target.run(sql, std::array{Value::text(key)}, [&](auto /*names*/, std::span<const Value> row) {
     answer = to_text(row[0]);
     return true;
   });
@@ -31,14 +31,14 @@ std::string ask_about_lock(Target& target, const char* sql, std::string_view nam
 class Lease {
  public:
   Lease(Login login, const LockSql& sql, std::string_view name)
-      : login_(std::move(login)), sql_(sql), name_(fmt::format("{}/lease", name)) {}
+      : login_(std::move(login)), sql_(sql), key_(sql.key_of(fmt::format("{}/lease", name))) {}
 
-  bool is_taken(Target& witness) const { return !ask_about_lock(witness, sql_.holder, name_).empty(); }
+  bool is_taken(Target& witness) const { return !ask_about_lock(witness, sql_.holder, key_).empty(); }
 
   bool take() {
     connection_ = SqlTarget::connect_helper(login_, "lease");
     connection_->run(fmt::format(fmt::runtime(sql_.expire), kLeaseTerm.count()));
-    if (ask_about_lock(*connection_, sql_.try_lock, name_).empty()) connection_.reset();
+    if (ask_about_lock(*connection_, sql_.try_lock, key_).empty()) connection_.reset();
     return connection_ != nullptr;
   }
 
@@ -57,14 +57,15 @@ class Lease {
  private:
   Login login_;
   LockSql sql_;
-  std::string name_;
+  std::string key_;
   std::unique_ptr<Target> connection_;
 };
 
 bool evict_and_lock(Target& target, const LockSql& sql, std::string_view name) {
-  const std::string holder = ask_about_lock(target, sql.holder, name);
+  const std::string key = sql.key_of(name);
+  const std::string holder = ask_about_lock(target, sql.holder, key);
   for (int poll = 0; poll < kEvictionPolls; ++poll) {
-    if (!ask_about_lock(target, sql.try_lock, name).empty()) return true;
+    if (!ask_about_lock(target, sql.try_lock, key).empty()) return true;
     // A holder that has just ended needs no help.
     if (poll == 1 && !holder.empty()) {
       log::warn("ending session {} of the target, which has the lock of {} but has lost its lease", holder,
@@ -92,7 +93,8 @@ std::unique_ptr<LeasedLock> LeasedLock::take(Target& target, const Login& login,
       [lease = std::move(lease), stop = lock->stop_.get_token()]() mutable { lease.keep_until(stop); });
   lock->released_ = keep.get_future();
   std::thread(std::move(keep)).detach();
-  const bool taken = !ask_about_lock(target, sql.try_lock, name).empty() || evict_and_lock(target, sql, name);
+  const bool taken =
+      !ask_about_lock(target, sql.try_lock, sql.key_of(name)).empty() || evict_and_lock(target, sql, name);
   return taken ? std::move(lock) : nullptr;
 }
 

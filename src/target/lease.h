@@ -12,13 +12,17 @@ namespace trailkeep::target {
 
 // How one kind of server does what a leased lock needs.
 struct LockSql {
-  // Each has one parameter, a lock's name.
+  // Each has one parameter, a lock's key.
   const char* try_lock;  // gives a value if it took the lock
   const char* holder;    // gives the id of the session that has it
   // Ends the session whose id stands for {}.
   const char* evict;
   // Makes the server end this session after {} seconds of silence.
   const char* expire;
+  // What the server calls a lock.
+  std::function<std::string(std::string_view)> key_of = [](std::string_view name) {
+    return std::string(name);
+  };
 };
 
 // A lock that cannot outlive its holder by long, though the holder's host vanish or its process freeze.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <functional>
 #include <thread>
@@ -19,7 +21,12 @@ class SilenceWatch {
   // For as long as a call needs the server.
   class Wait {
    public:
-    explicit Wait(SilenceWatch& watch) : watch_(watch) { ++watch_.waits_; }
+    explicit Wait(SilenceWatch& watch) : watch_(watch) {
+      clockid_t clock{};
+      pthread_getcpuclockid(pthread_self(), &clock);
+      watch_.waiters_clock_.store(clock, std::memory_order_relaxed);
+      ++watch_.waits_;
+    }
     Wait(const Wait&) = delete;
     Wait& operator=(const Wait&) = delete;
     ~Wait() { --watch_.waits_; }
@@ -29,12 +36,15 @@ class SilenceWatch {
     KnownWait known_;
   };
 
-  // In place of any earlier start. With no `is_at_work`, no statement may be slow. Only TCP is watched.
+  // In place of any earlier start. With no `is_at_work`, no statement may be slow.
   void start(int socket, std::function<bool()> is_at_work = {});
   void stop() { thread_ = {}; }
 
  private:
+  void watch(const std::stop_token& stop, int socket, const std::function<bool()>& is_at_work) const;
+
   std::atomic<int> waits_ = 0;
+  std::atomic<clockid_t> waiters_clock_ = CLOCK_PROCESS_CPUTIME_ID;  // counts that thread's processor time
   std::jthread thread_;
 };
 

@@ -112,6 +112,7 @@ class SqlTarget : public Target {
   virtual std::string fingerprint(const TableName& name) = 0;
   // Fills in the columns, the keys and the dialect's SQL.
   virtual std::unique_ptr<Table> read_table(const TableName& name) = 0;
+  virtual size_t most_columns() const = 0;
   // How DDL declares what storage_for() gave.
   virtual std::string type_sql(const TableSchema& table, const TargetColumn& column) const = 0;
 

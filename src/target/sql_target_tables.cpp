@@ -60,6 +60,11 @@ std::vector<std::string> SqlTarget::create_table_sql(const TableSchema& table) {
   if (!name_fits(name.name) || (!name.schema.empty() && !name_fits(name.schema))) {
     fail(ExitCode::Config, "the target allows no table named {}", quote(name));
   }
+  if (table.columns.size() > most_columns()) {
+    fail(ExitCode::Config,
+         "{} would have {} columns, and the target allows {}: leave some out with exclude_columns",
+         name.text(), table.columns.size(), most_columns());
+  }
   std::string parts;
   for (const TargetColumn& column : table.columns) append_item(parts, column_sql(table, column), ",\n  ");
   std::string key;

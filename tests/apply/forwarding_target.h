@@ -46,6 +46,9 @@ class ForwardingTarget : public target::Target {
   std::vector<std::string> missing_grants_to_create(const TableName& name) override {
     return reach().missing_grants_to_create(name);
   }
+  target::Findings inspect_server(std::string_view lock_name) override {
+    return reach().inspect_server(lock_name);
+  }
   void run_ddl(std::span<const std::string> statements) override { reach().run_ddl(statements); }
   void confirm(const TableSchema& table) override { reach().confirm(table); }
   bool write(const RowWrite& row) override { return reach().write(row); }

@@ -26,6 +26,9 @@ class Database {
   // `login` is USER or USER:PASSWORD.
   std::string url_for(const std::string& login) const;
 
+  // Of PostgreSQL.
+  int major_release() const { return std::stoi(rows("SHOW server_version").at(0)); }
+
   // One statement or several.
   void exec(const std::string& sql) const;
   // Each row as `a|b|NULL`.

@@ -17,6 +17,9 @@ inline constexpr std::array kEngines = {Engine::PostgreSql, Engine::Sqlite, Engi
 
 // Engine::MySql is Debian's MariaDB, unless MYSQL_BIN names the folder of a release of MySQL.
 bool mysql_is_mariadb();
+inline std::string exact_mysql_collation() {
+  return mysql_is_mariadb() ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+}
 
 // Lets testing::PrintToStringParamName name a test after its engine.
 std::ostream& operator<<(std::ostream& out, Engine engine);

@@ -112,7 +112,7 @@ std::string Site::timestamp_type() const {
 }
 
 std::string Site::exact_text_type() const {
-  return db.engine() == Engine::MySql ? "varchar(20) collate utf8mb4_nopad_bin" : "varchar(20)";
+  return db.engine() == Engine::MySql ? "varchar(20) collate " + exact_mysql_collation() : "varchar(20)";
 }
 
 std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {

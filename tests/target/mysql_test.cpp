@@ -17,9 +17,11 @@ Writes bulk_ending_in(const TableSchema& table, const Value& ordinary, const Val
 
 TEST_F(MySql, TheServersDefaultsDoNotLeakIn) {
   Server server(Engine::MySql,
-                {"sql_mode=NO_BACKSLASH_ESCAPES,ANSI_QUOTES,EMPTY_STRING_IS_NULL", "default_time_zone=+08:00",
-                 "character_set_server=latin1", "skip_character_set_client_handshake=1", "autocommit=0",
-                 "default_storage_engine=MyISAM", "sql_safe_updates=1"});
+                {fmt::format("sql_mode=NO_BACKSLASH_ESCAPES,ANSI_QUOTES{}",
+                             mysql_is_mariadb() ? ",EMPTY_STRING_IS_NULL" : ""),
+                 "default_time_zone=+08:00", "character_set_server=latin1", "init_connect=SET NAMES latin1",
+                 "loose_skip_character_set_client_handshake=1", "autocommit=0",
+                 "default_storage_engine=MyISAM", "loose_sql_safe_updates=1"});
   const Database odd(server);
   odd.exec(
       "CREATE TABLE t (id int AUTO_INCREMENT, KEY (id), at timestamp NULL, wall datetime, v text CHARSET "
@@ -99,10 +101,10 @@ TEST_F(MySql, PacketsStayWithinTheServersLimit) {
 }
 
 TEST_F(MySql, ShowsLooseCollationsAndRefusesTablesWithoutTransactions) {
-  const TableSchema& table = given(
-      "CREATE TABLE t (a varchar(5), b varchar(5) COLLATE utf8mb4_bin, c varchar(5) COLLATE "
-      "utf8mb4_nopad_bin, "
-      "d varbinary(5), e char(2) COLLATE utf8mb4_bin, UNIQUE (c(2))) ENGINE=MyISAM");
+  const TableSchema& table =
+      given("CREATE TABLE t (a varchar(5), b varchar(5) COLLATE utf8mb4_bin, c varchar(5) COLLATE " +
+            exact_mysql_collation() +
+            ", d varbinary(5), e char(2) COLLATE utf8mb4_bin, UNIQUE (c(2))) ENGINE=MyISAM");
   std::vector<bool> loose;
   loose.reserve(table.columns.size());
   for (const TargetColumn& column : table.columns) loose.push_back(column.loose_equality);
@@ -113,7 +115,8 @@ TEST_F(MySql, ShowsLooseCollationsAndRefusesTablesWithoutTransactions) {
 }
 
 TEST_F(MySql, FloatsAndBitsCanBeFoundAndWrittenBack) {
-  const TableSchema& table = given("CREATE TABLE t (f float, b bit(64), u uuid)");
+  const TableSchema& table = given(
+      fmt::format("CREATE TABLE t (f float, b bit(64), u {})", mysql_is_mariadb() ? "uuid" : "char(36)"));
   const Row row = {Value::real(1.2345678F, true), num("18446744073709551615"),
                    txt("0123abcd-ef45-4789-8bcd-ef0123456789")};
   Writes writes;
@@ -122,6 +125,35 @@ TEST_F(MySql, FloatsAndBitsCanBeFoundAndWrittenBack) {
   const std::vector<Row> found = find(table, {0, 1, 2}, row);
   ASSERT_EQ(found.size(), 3 * kBulk);
   for (size_t i = 0; i < row.size(); ++i) EXPECT_EQ(to_text(found.back()[i]), to_text(row[i]));
+}
+
+TEST_F(MySql, AUsersQuerySeesAllOfAFloat) {
+  db_.exec(
+      "CREATE TABLE t (id int, f float, d double, n decimal(5,2), at datetime(6), b bit(9), v text, z text);"
+      "INSERT INTO t VALUES (1, 1.2345678, 0.1e0 + 0.2e0, 1.50, '2026-01-02 03:04:05.000006', 257, "
+      "repeat('x', 300), NULL);"
+      "CREATE FUNCTION f() RETURNS float NO SQL RETURN 16777216; CREATE PROCEDURE p() SELECT f FROM t");
+  reconnect({.runs_user_sql = true});
+  target_->begin();
+  const Texts others = select("SELECT d, n, at, b, v, z FROM t");
+  EXPECT_THAT(select("SELECT f, d, n, at, b, v, z FROM t WHERE id = ?", {num(1)}),
+              ElementsAre("f=1.2345678|" + others.at(0)));
+  EXPECT_THAT(call({"", "f"}, {}, {}), ElementsAre("return_value=16777216"));
+  EXPECT_THAT(call({"", "p"}, {}, {}), ElementsAre("f=1.2345678"));
+  target_->commit();
+
+  db_.exec("ALTER TABLE t MODIFY d float");
+  target_->begin();
+  EXPECT_EQ(failure_of([&] { select("SELECT d, n, at, b, v, z FROM t"); }).code, ExitCode::Temporary);
+}
+
+TEST_F(MySql, TheLockIsTheOneThatEarlierReleasesTake) {
+  db_.exec("CREATE DATABASE locked");
+  reconnect({.url = db_.url().substr(0, db_.url().rfind('/')) + "/locked"});
+  ASSERT_TRUE(target_->try_lock("g"));
+  // SHA1(CONCAT(HEX('locked'), ':g'))
+  EXPECT_THAT(db_.rows("SELECT IS_FREE_LOCK('trailkeep:9a8e68217a478c206e47c332f9d51545773627db')"),
+              ElementsAre("0"));
 }
 
 TEST_F(MySql, AKeyOfUnboundedTextGetsABound) {
@@ -139,7 +171,7 @@ TEST_F(MySql, NamesTheGrantsThatAUserLacks) {
       "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id = 0");
   reconnect({.url = db_.url_for("plain")});
   const TableSchema& table = described("t");
-  EXPECT_THAT(table.refusal, HasSubstr("trigger g"));
+  EXPECT_THAT(table.refusal, HasSubstr(mysql_is_mariadb() ? "trigger g" : "GRANT TRIGGER"));
   const std::array kinds = {Kind::Insert, Kind::Update, Kind::Truncate};
   const Texts grants = target_->missing_grants(table, kinds);
   EXPECT_THAT(grants, ElementsAre(fmt::format("GRANT SELECT, UPDATE, DELETE ON `{}`.`t` TO `plain`@`%`",

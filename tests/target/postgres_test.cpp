@@ -23,14 +23,17 @@ class Postgres : public TargetTest {
 TEST_F(Postgres, NeitherTheHostNorTheServersDefaultsLeakIn) {
   db_.exec(
       "CREATE TABLE t (id int, wall timestamp(0), instant timestamptz(0), word text, bits bytea, f float8);"
-      "CREATE FUNCTION format_type(oid, int) RETURNS text RETURN 'impostor'");
+      "CREATE FUNCTION format_type(oid, int) RETURNS text LANGUAGE sql AS 'SELECT ''impostor'''");
   for (const char* setting :
        {"DateStyle = 'SQL, DMY'", "extra_float_digits = -3", "bytea_output = escape",
         "search_path = public, pg_catalog", "standard_conforming_strings = off", "synchronous_commit = off",
         "statement_timeout = '1h'", "default_transaction_isolation = serializable",
-        "idle_session_timeout = '1h'"}) {
+        "idle_in_transaction_session_timeout = '1h'", "lc_time = POSIX",
+        "timezone_abbreviations = Australia"}) {
     db_.exec(fmt::format("ALTER DATABASE {} SET {}", db_.name(), setting));
   }
+  if (db_.major_release() >= 14)
+    db_.exec(fmt::format("ALTER DATABASE {} SET idle_session_timeout = '1h'", db_.name()));
   const Variable encoding("PGCLIENTENCODING", "LATIN1");
   const Variable language("LANG", "C");
   const Row row = {num(1),       when("2026-03-08 02:30:00"), when("2026-03-08 02:30:00Z"),
@@ -53,8 +56,11 @@ TEST_F(Postgres, NeitherTheHostNorTheServersDefaultsLeakIn) {
           "wall=2026-03-08 02:30:00|instant=2026-03-08 02:30:00+00:00|bits=\x01|f=0.30000000000000004"));
   EXPECT_THAT(
       select("SELECT setting AS s FROM pg_settings WHERE name IN ('synchronous_commit', 'statement_timeout', "
-             "'transaction_isolation', 'idle_session_timeout') ORDER BY name"),
-      ElementsAre("s=0", "s=0", "s=on", "s=read committed"));
+             "'transaction_isolation', 'idle_in_transaction_session_timeout', 'lc_time', "
+             "'timezone_abbreviations') ORDER BY name"),
+      ElementsAre("s=0", "s=C", "s=0", "s=on", "s=Default", "s=read committed"));
+  EXPECT_THAT(select("SELECT 1 FROM pg_settings WHERE name = 'idle_session_timeout' AND setting <> '0'"),
+              IsEmpty());
 }
 
 TEST_F(Postgres, RefusesOnlyAnEncodingThatAltersText) {
@@ -324,14 +330,18 @@ TEST_F(Postgres, APlainUserWorksUnlessSomethingMustBeHeldBack) {
 
   db_.exec("CREATE TABLE follower (id int REFERENCES s.t ON DELETE SET NULL)");
   EXPECT_THAT(target_->describe({"s", "t"})->refusal,
-              HasSubstr("GRANT SET ON PARAMETER session_replication_role"));
+              HasSubstr(db_.major_release() >= 15 ? "GRANT SET ON PARAMETER session_replication_role"
+                                                  : "SET session_replication_role = replica"));
 }
 
 TEST_F(Postgres, CallsRoutinesByParameterName) {
   db_.exec(
-      "CREATE FUNCTION half(n numeric, extra int DEFAULT 0) RETURNS numeric RETURN round(n / 2 + extra, 2);"
+      "CREATE FUNCTION half(n numeric, extra int DEFAULT 0) RETURNS numeric LANGUAGE sql AS 'SELECT round(n "
+      "/ 2 + extra, 2)';"
       "CREATE FUNCTION two(n int, OUT a int, OUT b text) LANGUAGE sql AS 'SELECT n, ''x''';"
-      "CREATE PROCEDURE look(OUT word text, code int, INOUT n int) LANGUAGE plpgsql AS 'BEGIN word = code; "
+      "CREATE PROCEDURE look(" +
+      std::string(db_.major_release() >= 14 ? "OUT" : "INOUT") +
+      " word text, code int, INOUT n int) LANGUAGE plpgsql AS 'BEGIN word = code; "
       "n = n + 1; END'");
   EXPECT_THAT(call({"", "HALF"}, {"N"}, {num("1.5")}), ElementsAre("return_value=0.75"));
   EXPECT_THAT(call({"", "two"}, {"n"}, {num(1)}), ElementsAre("a=1|b=x"));

@@ -34,6 +34,15 @@ struct ServerFacts {
   std::string host;
 };
 
+// What a writer would run into. Each line says what to do about it.
+struct Findings {
+  std::vector<std::string> faults;
+  std::vector<std::string> warnings;
+};
+
+// A snapshot comes table by table, so a child's rows may come before their parent's.
+enum class RowOrder { AsAtSource, TableByTable };
+
 // One row of a query's result, valid during the call. Columns of a known family come as that family's kind
 // of Value, exactly; the rest as Text. Return false to read no more.
 using RowVisitor = std::function<bool(std::span<const std::string> names, std::span<const Value> row)>;
@@ -59,7 +68,7 @@ class Target {
   // Makes the running statement fail soon. The one call that another thread may make.
   virtual void cancel() = 0;
 
-  // Transactions. A commit that returns is durable, whatever the server's defaults. The calls that begin a
+  // Transactions. A commit that returns is as durable as a session can make it. The calls that begin a
   // transaction or concern a savepoint may leave it to the next call to find the connection lost.
   virtual void begin() = 0;
   virtual void commit() = 0;
@@ -92,6 +101,16 @@ class Target {
 
   // The same, for creating a table of this name and writing to it.
   virtual std::vector<std::string> missing_grants_to_create(const TableName& name) = 0;
+
+  // What would keep a writer from taking this lock or from committing, in the server or in this account.
+  virtual Findings inspect_server(std::string_view lock_name) = 0;
+  // What would refuse these kinds of write, other than a missing grant or the table's `refusal`.
+  virtual Findings inspect_writes(const TableSchema& /*table*/, std::span<const RowWrite::Kind> /*kinds*/,
+                                  RowOrder /*order*/) {
+    return {};
+  }
+  // Where the server syncs commits with a delay, waits until all that this connection has read is on disk.
+  virtual void await_sync() {}
 
   // The narrowest type here that holds every value of `wanted` and compares exactly, as describe() would
   // report it. Where there is none, text stands in for a number, and a time keeps what digits it can.

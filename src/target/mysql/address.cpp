@@ -113,18 +113,17 @@ void move_settings_into_host(Options& options, const std::string& host) {
   const auto checks_name = options.extract(kChecksName);
   if (checks_name && checks_name.mapped() != "0" && checks_name.mapped() != "1")
     fail(ExitCode::Config, "{} is 0 or 1", kChecksName);
-  if (!has_authority && (checks_name || options.contains("sslcert") || options.contains("sslkey")))
-    fail(ExitCode::Config, "ssl-cert, ssl-key and {} need ssl-ca", kChecksName);
 
   // The client takes `localhost` to mean its socket, and would ignore the port.
   const bool uses_network = !host.empty() && (host != "localhost" || options.contains("port"));
-  // Despite its name, this one means TLS if the server offers it.
-  options["host"] = fmt::format(
-      "host={};protocol={};ssl-enforce={:d};{}={}", host.empty() ? "localhost" : host,
-      static_cast<int>(uses_network ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_DEFAULT), uses_network, kChecksName,
-      checks_name     ? checks_name.mapped()
-      : has_authority ? "1"
-                      : "0");
+  // With no CA given, the client trusts those of the system.
+  const bool verifies =
+      checks_name ? checks_name.mapped() == "1" : has_authority || (uses_network && !is_loopback(host));
+  // Despite its name, ssl-enforce means TLS if the server offers it.
+  options["host"] =
+      fmt::format("host={};protocol={};ssl-enforce={:d};{}={:d}", host.empty() ? "localhost" : host,
+                  static_cast<int>(uses_network ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_DEFAULT), uses_network,
+                  kChecksName, verifies);
 }
 
 std::string connection_string(const Options& options) {

@@ -141,15 +141,9 @@ void MySqlTarget::write_unordered(std::span<const RowWrite> rows) {
 }
 
 void MySqlTarget::write_as_arrays(const RowSql& statement, std::span<const RowWrite> rows) {
-  const NativeStatement handle(mysql_stmt_init(connection_), mysql_stmt_close);
+  const NativeStatement handle = prepared(statement.sql.text());
   MYSQL_STMT* native = handle.get();
-  const auto check = [&](int status) {
-    if (status != 0)
-      raise_error({mysql_stmt_errno(native), mysql_stmt_sqlstate(native), mysql_stmt_error(native), true},
-                  known_names_);
-  };
-  const std::string sql = statement.sql.text();
-  check(mysql_stmt_prepare(native, sql.data(), sql.size()));
+  const auto check = [&](int status) { check_statement(native, status); };
   ParameterArrays arrays;
   while (!rows.empty()) {
     unsigned count = 0;

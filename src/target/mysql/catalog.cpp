@@ -47,23 +47,6 @@ std::string MySqlTarget::triggers_of(const TableName& name) {
   return list;
 }
 
-// MariaDB shows a table's triggers to whoever may write to it, but MySQL asks for a privilege.
-bool MySqlTarget::sees_triggers(const TableName& name) {
-  if (is_mariadb_) return true;
-  for (const auto& [grant] : query<1>("SHOW GRANTS")) {
-    const size_t on = grant.find(" ON ");
-    const std::string privileges = grant.substr(0, on);
-    if (on == std::string::npos ||
-        !(contains(privileges, "TRIGGER") || contains(privileges, "ALL PRIVILEGES")))
-      continue;
-    const std::string scope = grant.substr(on + 4, grant.rfind(" TO ") - on - 4);
-    if (scope == "*.*" || scope == quote(name)) return true;
-    if (scope.ends_with(".*") && query_value("SELECT ? LIKE ?", {quote(name.schema) + ".*", scope}) == "1")
-      return true;
-  }
-  return false;
-}
-
 std::string MySqlTarget::fingerprint(const TableName& name) {
   return definition_of(name) + triggers_of(name);
 }
@@ -121,7 +104,8 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
   } else if (!triggers.empty()) {
     table->refusal = fmt::format(
         "MySQL cannot hold back trigger {}: drop it, or let triggers fire (NOSUPPRESSTRIGGERS)", triggers);
-  } else if (!is_own(name) && !sees_triggers(name)) {
+  } else if (!is_mariadb_ && !is_own(name) && !has_privilege("TRIGGER", &name)) {
+    // MariaDB shows them to whoever may write to the table.
     table->refusal = fmt::format(
         "MySQL hides its triggers, if it has any: GRANT TRIGGER ON {} TO {}, or let triggers fire "
         "(NOSUPPRESSTRIGGERS)",
@@ -144,6 +128,7 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
            "LOWER(extra), character_set_name, collation_name, column_comment, column_key FROM "
            "information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position",
            {name.schema, name.name})) {
+    if (column == kGeneratedKey && is_own(name)) continue;
     const bool stands_in = comment.starts_with(kTypeComment);
     const ColumnType type = column_type(stands_in ? comment.substr(kTypeComment.size()) : declared, charset);
     const bool counts = contains(extra, "auto_increment");

@@ -4,6 +4,7 @@
 #include <mysqld_error.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "sql.h"
@@ -22,6 +23,8 @@ constexpr unsigned kCheckViolated = 3819;
 constexpr unsigned kCannotConvertString = 3854;
 constexpr unsigned kImpossibleConversion = 3988;
 constexpr unsigned kIdleTimeout = 4031;
+// MariaDB gives this one, in the class of bad values, when an AUTO_INCREMENT column has no number left.
+constexpr unsigned kCounterUsedUp = 167;
 
 struct RowFault {
   Cause cause;
@@ -30,8 +33,10 @@ struct RowFault {
 
 bool is_client_error(unsigned number) { return number >= CR_MIN_ERROR && number <= CR_MAX_ERROR; }
 
-bool may_pass(const ServerError& error) {
-  switch (error.number) {
+bool is_passing_number(unsigned number) {
+  switch (number) {
+    case ER_LOCK_DEADLOCK:
+    case ER_SERVER_SHUTDOWN:
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_LOCK_TABLE_FULL:
     case ER_CHECKREAD:
@@ -53,11 +58,33 @@ bool may_pass(const ServerError& error) {
     case ER_MAX_PREPARED_STMT_COUNT_REACHED:
     case kQueryTimeout:
     case kIdleTimeout: return true;
-    default:
-      return is_client_error(error.number) || error.state.starts_with("08") || error.state.starts_with("40");
+    default: return is_client_error(number);
   }
 }
 
+// Messages that hold only names. Any other may quote a value.
+bool names_no_value(unsigned number) {
+  constexpr std::array kNumbers = {ER_NO_SUCH_TABLE,
+                                   ER_BAD_DB_ERROR,
+                                   ER_BAD_FIELD_ERROR,
+                                   ER_NON_UNIQ_ERROR,
+                                   ER_SP_DOES_NOT_EXIST,
+                                   ER_SP_WRONG_NO_OF_ARGS,
+                                   ER_WRONG_VALUE_COUNT_ON_ROW,
+                                   ER_TABLEACCESS_DENIED_ERROR,
+                                   ER_COLUMNACCESS_DENIED_ERROR,
+                                   ER_DBACCESS_DENIED_ERROR,
+                                   ER_PROCACCESS_DENIED_ERROR,
+                                   ER_SPECIFIC_ACCESS_DENIED_ERROR,
+                                   ER_NO_SUCH_USER,
+                                   ER_VIEW_INVALID,
+                                   ER_OPEN_AS_READONLY,
+                                   ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION,
+                                   ER_BINLOG_STMT_MODE_AND_ROW_ENGINE};
+  return is_passing_number(number) || std::ranges::count(kNumbers, static_cast<int>(number)) > 0;
+}
+
+// Any error that is not listed here is not known to be the row's fault.
 std::optional<RowFault> row_fault(const ServerError& error) {
   switch (error.number) {
     case ER_DUP_ENTRY:
@@ -71,7 +98,8 @@ std::optional<RowFault> row_fault(const ServerError& error) {
     case ER_WARN_DATA_OUT_OF_RANGE:
     case ER_DATA_OUT_OF_RANGE: return {{Cause::Overflow, "a number is out of range"}};
     case ER_TRUNCATED_WRONG_VALUE_FOR_FIELD:
-      if (!contains(error.message, "Incorrect string value")) break;
+      // The session's lc_messages is forced. In another language this would only be a bad value.
+      if (!error.message.starts_with("Incorrect string value")) break;
       [[fallthrough]];
     case ER_CANT_AGGREGATE_2COLLATIONS:
     case ER_INVALID_CHARACTER_STRING:
@@ -82,8 +110,8 @@ std::optional<RowFault> row_fault(const ServerError& error) {
     case ER_CONSTRAINT_FAILED:
     case kCheckViolated: return {{Cause::Rejected, "the row fails a check"}};
     case ER_NO_PARTITION_FOR_GIVEN_VALUE: return {{Cause::Rejected, "the row has no partition"}};
-    case ER_SIGNAL_EXCEPTION:
-    case ER_SIGNAL_NOT_FOUND: return {{Cause::Rejected, "a trigger or routine refuses the row"}};
+    case ER_SIGNAL_NOT_FOUND: return {{Cause::Rejected, "a routine finds no row"}};
+    case kCounterUsedUp:
     case ER_NON_UNIQ_ERROR: return std::nullopt;
     default: break;
   }
@@ -91,8 +119,8 @@ std::optional<RowFault> row_fault(const ServerError& error) {
       error.number == ER_TRUNCATED_WRONG_VALUE_FOR_FIELD) {
     return {{Cause::BadValue, "a value is not valid for its type"}};
   }
-  if (error.state.starts_with("23") || error.state.starts_with("45"))
-    return {{Cause::Rejected, "the database refuses the row"}};
+  if (error.state.starts_with("23")) return {{Cause::Rejected, "the database refuses the row"}};
+  if (error.state == "45000") return {{Cause::Rejected, "a trigger or routine refuses the row"}};
   return std::nullopt;
 }
 
@@ -122,18 +150,19 @@ void raise_error(const ServerError& error, const KnownNames& names) {
     throw RowError(fault->cause, fmt::format("{} ({}error {})", fault->words, subject, error.number),
                    std::to_string(error.number));
   }
-  const bool temporary = may_pass(error);
+  const bool temporary =
+      is_passing_number(error.number) || error.state.starts_with("08") || error.state.starts_with("40");
   std::string_view words = error.message;
   if (error.number == ER_XAER_RMFAIL) {
     words = "SQLEXEC must not commit, nor run DDL, which does";
   } else if (error.sql_holds_values && error.number == ER_PARSE_ERROR) {
     words = "the statement has a syntax error";
-  } else if (error.sql_holds_values && !temporary && !error.state.starts_with("42") &&
-             !error.state.starts_with("25")) {
-    // An error that we do not know may quote a value.
+  } else if ((error.sql_holds_values || error.number == ER_SIGNAL_EXCEPTION) &&
+             !names_no_value(error.number)) {
     words = "the statement failed";
   }
-  fail(temporary ? ExitCode::Temporary : ExitCode::Config, "MySQL: {} (error {})", words, error.number);
+  fail(temporary ? ExitCode::Temporary : ExitCode::Config, "MySQL: {} (error {}, SQLSTATE {})", words,
+       error.number, error.state);
 }
 
 void raise_connect_failure(unsigned number, std::string_view message) {
@@ -147,8 +176,11 @@ void raise_connect_failure(unsigned number, std::string_view message) {
       std::ranges::none_of(losses, [&](const char* sign) { return contains(message, sign); });
   const bool temporary = (is_client_error(number) && !tls_refused && number != CR_AUTH_PLUGIN_CANNOT_LOAD) ||
                          std::find(passing.begin(), passing.end(), static_cast<int>(number)) != passing.end();
-  fail(temporary ? ExitCode::Temporary : ExitCode::Config, "cannot connect to MySQL: {} (error {})", message,
-       number);
+  fail(temporary ? ExitCode::Temporary : ExitCode::Config, "cannot connect to MySQL: {} (error {}){}",
+       message, number,
+       tls_refused ? "\n  to trust the server's CA, add ssl-ca=FILE to the URL; to connect unverified, "
+                     "ssl-verify-server-cert=0"
+                   : "");
 }
 
 }  // namespace trailkeep::target::mysql

@@ -13,6 +13,13 @@ namespace trailkeep::target::mysql {
 using ResultSet = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
 using NativeStatement = std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)>;
 
+// The invisible key of a table that has no other, where the server demands one. MySQL itself uses this name.
+inline constexpr std::string_view kGeneratedKey = "my_row_id";
+
+bool has_float(MYSQL_RES* result);
+// A cell as the text protocol gives it.
+Value read_field(const MYSQL_FIELD& field, std::string_view text, Arena& arena);
+
 // MySQL and MariaDB.
 class MySqlTarget final : public SqlTarget {
  public:
@@ -31,6 +38,10 @@ class MySqlTarget final : public SqlTarget {
   std::vector<std::string> missing_grants_to_create(const TableName& name) override;
   std::vector<std::string> missing_grants(const TableSchema& table,
                                           std::span<const RowWrite::Kind> kinds) override;
+
+  Findings inspect_server(std::string_view lock_name) override;
+  void await_sync() override;
+  void run_ddl(std::span<const std::string> statements) override;
 
   ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
   std::vector<std::string> create_table_sql(const TableSchema& table) override;
@@ -60,6 +71,19 @@ class MySqlTarget final : public SqlTarget {
   // Reads the results that follow the current one. False if one is an error.
   bool skip_results();
 
+  // floats.cpp
+  // Whether a statement's result can have a FLOAT, of which the text protocol sends only six digits.
+  bool may_give_floats(const Sql& sql, const std::string& text);
+  uint64_t stream_in_binary(const std::string& text, const RowVisitor& visit);
+  NativeStatement prepared(const std::string& text);
+  void check_statement(MYSQL_STMT* statement, int status);
+
+  // obstacles.cpp
+  std::string account();
+  bool is_denied(const std::string& sql);
+  // With no table, on the whole server.
+  bool has_privilege(std::string_view privilege, const TableName* table = nullptr);
+
   // bulk.cpp
   uint64_t write_row(const Table& table, const RowWrite& row) override;
   void write_rows(std::span<const RowWrite> rows) override;
@@ -77,13 +101,12 @@ class MySqlTarget final : public SqlTarget {
   void read_keys(Table& table, const TableName& name);
   std::string definition_of(const TableName& name);
   std::string triggers_of(const TableName& name);
-  bool sees_triggers(const TableName& name);
 
   // schema.cpp
+  size_t most_columns() const override { return 1017; }
   std::string type_sql(const TableSchema& table, const TargetColumn& column) const override;
+  bool may_relax_row_size();
   std::string exact_collation() const { return is_mariadb_ ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin"; }
-  std::string account();
-  bool is_denied(const std::string& sql);
   std::vector<Routine> read_routines(const TableName& name) override;
   void invoke(const Routine& chosen, std::span<const Value> arranged, const RowVisitor& visit) override;
 
@@ -96,6 +119,7 @@ class MySqlTarget final : public SqlTarget {
   bool folds_table_names_ = false;
   size_t max_packet_bytes_ = 1 << 20;
   KnownNames known_names_;
+  std::map<std::string, bool> gives_floats_;  // by statement
 };
 
 }  // namespace trailkeep::target::mysql

@@ -1,10 +1,9 @@
-// Names, DDL, privileges and stored routines.
-
-#include <mysqld_error.h>
+// Names, DDL and stored routines.
 
 #include <algorithm>
 
 #include "cells.h"
+#include "dialects.h"
 #include "mysql/mysql_target.h"
 #include "trailkeep/value/names.h"
 
@@ -28,6 +27,14 @@ uint64_t share_of_key(const TableSchema& table) {
     sharers += is_string(type) && type.max_length == 0 ? 1 : 0;
   }
   return std::max<uint64_t>(room / std::max<uint64_t>(sharers, 1), 1);
+}
+
+// MySQL reckons that each long value takes 41 bytes of the 8 KB, though most are shorter or lie outside.
+bool looks_too_wide(const TableSchema& table) {
+  constexpr size_t kRowBytes = 8126;
+  size_t bytes = 0;
+  for (const TargetColumn& column : table.columns) bytes += is_string(storage_type(column.type)) ? 41 : 4;
+  return bytes > kRowBytes;
 }
 
 // A variable holds a time as a string.
@@ -54,61 +61,6 @@ bool MySqlTarget::name_fits(std::string_view identifier) const {
                       [](unsigned char byte) { return byte == 0 || byte >= 0xF0; });
 }
 
-// The catalog does not show what roles grant, but preparing a statement checks it.
-bool MySqlTarget::is_denied(const std::string& sql) {
-  const NativeStatement statement(mysql_stmt_init(connection_), mysql_stmt_close);
-  if (mysql_stmt_prepare(statement.get(), sql.data(), sql.size()) == 0) return false;
-  const unsigned number = mysql_stmt_errno(statement.get());
-  if (number == ER_TABLEACCESS_DENIED_ERROR || number == ER_COLUMNACCESS_DENIED_ERROR ||
-      number == ER_DBACCESS_DENIED_ERROR)
-    return true;
-  if (number == ER_NO_SUCH_TABLE || number == ER_BAD_DB_ERROR) return false;
-  raise_error({number, mysql_stmt_sqlstate(statement.get()), mysql_stmt_error(statement.get()), false},
-              known_names_);
-}
-
-std::vector<std::string> MySqlTarget::missing_grants(const TableSchema& table,
-                                                     std::span<const RowWrite::Kind> kinds) {
-  using Kind = RowWrite::Kind;
-  const Table& described = table_of(table);
-  const std::string& name = described.quoted;
-  const std::string& column = described.sql[updatable_column(described)].name;
-  std::string missing;
-  const auto check = [&](std::initializer_list<Kind> needed_by, const char* privilege,
-                         const std::string& sql) {
-    const bool needed =
-        std::find_first_of(kinds.begin(), kinds.end(), needed_by.begin(), needed_by.end()) != kinds.end();
-    if (needed && is_denied(sql)) append_item(missing, privilege);
-  };
-  // A read-only session may not even prepare a write.
-  if (read_only()) command("SET SESSION TRANSACTION READ WRITE");
-  check({Kind::Update, Kind::Delete}, "SELECT", "SELECT * FROM " + name);
-  check({Kind::Insert}, "INSERT", fmt::format("INSERT INTO {} ({}) VALUES (?)", name, column));
-  check({Kind::Update}, "UPDATE", fmt::format("UPDATE {} SET {} = ?", name, column));
-  check({Kind::Delete, Kind::Truncate}, "DELETE", "DELETE FROM " + name);
-  if (read_only()) command("SET SESSION TRANSACTION READ ONLY");
-  if (missing.empty()) return {};
-  return {fmt::format("GRANT {} ON {} TO {}", missing, name, account())};
-}
-
-std::vector<std::string> MySqlTarget::missing_grants_to_create(const TableName& name) {
-  const TableName table = qualify(name);
-  if (read_only()) command("SET SESSION TRANSACTION READ WRITE");
-  const bool denied = is_denied(fmt::format("CREATE TABLE {} AS SELECT 1 AS a", quote(table)));
-  if (read_only()) command("SET SESSION TRANSACTION READ ONLY");
-  if (!denied) return {};
-  return {
-      fmt::format("GRANT CREATE, ALTER, INDEX, CREATE VIEW, SHOW VIEW, DROP, SELECT, INSERT, UPDATE, DELETE "
-                  "ON {}.* TO {}",
-                  quote(table.schema), account())};
-}
-
-std::string MySqlTarget::account() {
-  const std::string user = query_value("SELECT CURRENT_USER()");
-  const size_t at = user.rfind('@');
-  return quote(user.substr(0, at)) + "@" + quote(user.substr(at + 1));
-}
-
 std::string MySqlTarget::type_sql(const TableSchema& table, const TargetColumn& column) const {
   ColumnType type = storage_type(column.type);
   const bool in_key = std::any_of(table.primary_key.begin(), table.primary_key.end(),
@@ -121,8 +73,26 @@ std::string MySqlTarget::type_sql(const TableSchema& table, const TargetColumn& 
   return declaration(type, in_key || characters <= kRowCharacters);
 }
 
+bool MySqlTarget::may_relax_row_size() {
+  return is_mariadb_ || has_privilege("SESSION_VARIABLES_ADMIN") || has_privilege("SYSTEM_VARIABLES_ADMIN") ||
+         has_privilege("SUPER");
+}
+
 std::vector<std::string> MySqlTarget::create_table_sql(const TableSchema& table) {
   std::vector<std::string> statements = SqlTarget::create_table_sql(table);
+  if (looks_too_wide(table) && !may_relax_row_size()) {
+    fail(
+        ExitCode::Config,
+        "{} has more text columns than innodb_strict_mode allows: GRANT SESSION_VARIABLES_ADMIN ON *.* TO {}",
+        qualify(table.name).text(), account());
+  }
+  if (table.primary_key.empty() && query_value(is_mariadb_ ? "SELECT @@innodb_force_primary_key"
+                                                           : "SELECT @@sql_require_primary_key") == "1") {
+    statements.back().insert(
+        statements.back().rfind('\n'),
+        fmt::format(",\n  {} bigint unsigned NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY",
+                    quote(kGeneratedKey)));
+  }
   statements.back() +=
       " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=" + exact_collation();
   const std::string schema = qualify(table.name).schema;
@@ -136,6 +106,22 @@ std::vector<std::string> MySqlTarget::create_table_sql(const TableSchema& table)
 std::vector<std::string> MySqlTarget::change_type_sql(const TableSchema& table, const TargetColumn& column) {
   return {
       fmt::format("ALTER TABLE {} MODIFY COLUMN {}", quote(qualify(table.name)), column_sql(table, column))};
+}
+
+// After a temporary error the connection is thrown away.
+void MySqlTarget::run_ddl(std::span<const std::string> statements) {
+  if (statements.empty()) return;
+  const char* restore = "SET lock_wait_timeout = DEFAULT";
+  // A row that does not fit is still refused when it is written.
+  if (may_relax_row_size()) command("SET innodb_strict_mode = OFF");
+  command(fmt::format("SET lock_wait_timeout = {}", kDdlLockWaitSeconds));
+  try {
+    SqlTarget::run_ddl(statements);
+  } catch (const Error& error) {
+    if (error.code() != ExitCode::Temporary) command(restore);
+    throw;
+  }
+  command(restore);
 }
 
 std::vector<Routine> MySqlTarget::read_routines(const TableName& name) {

@@ -3,12 +3,13 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <openssl/sha.h>
 #include <sys/socket.h>
 
 #include "dialects.h"
 #include "mysql/address.h"
 #include "mysql/mysql_target.h"
-#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
 #include "trailkeep/base/url.h"
 
 namespace trailkeep::target {
@@ -21,6 +22,7 @@ constexpr const char* kSettings =
     "lc_time_names = 'en_US', autocommit = 1, completion_type = 'NO_CHAIN', unique_checks = 1, "
     "sql_auto_is_null = 0, sql_safe_updates = 0, sql_big_selects = 1, sql_select_limit = "
     "18446744073709551615, "
+    "group_concat_max_len = 4294967295, div_precision_increment = 4, default_week_format = 0, "
     "sql_quote_show_create = 1, wait_timeout = 2147483, net_read_timeout = 3600, net_write_timeout = 86400, ";
 constexpr const char* kMariaDbSettings =
     "max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0, "
@@ -37,6 +39,16 @@ void keep_alive(int socket) {
   set(IPPROTO_TCP, TCP_KEEPINTVL, kKeepaliveIntervalSeconds);
   set(IPPROTO_TCP, TCP_KEEPCNT, kKeepaliveProbes);
   set(IPPROTO_TCP, TCP_USER_TIMEOUT, kUnacknowledgedLimitMs);
+}
+
+// A lock's key is the server's, not the database's, and has at most 64 characters. Every release of trailkeep
+// must give the same one, and not every release of MySQL has SHA1().
+std::string lock_key(std::string_view database_in_hex, std::string_view name) {
+  const std::string text = fmt::format("{}:{}", database_in_hex, name);
+  std::string digest(SHA_DIGEST_LENGTH, '\0');
+  SHA1(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
+       reinterpret_cast<unsigned char*>(digest.data()));
+  return "trailkeep:" + to_lower(to_hex(digest));
 }
 
 }  // namespace
@@ -75,21 +87,13 @@ void MySqlTarget::force_settings() {
   command("SET NAMES utf8mb4 COLLATE " + exact_collation());
   command(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED{}",
                       read_only() ? ", READ ONLY" : ""));
-  const auto [user, packet, flush, folding] = query<4>(
-                                                  "SELECT SUBSTRING_INDEX(CURRENT_USER(), '@', 1), "
-                                                  "@@max_allowed_packet, @@innodb_flush_log_at_trx_commit, "
-                                                  "@@lower_case_table_names")
-                                                  .at(0);
+  const auto [user, packet, folding] =
+      query<3>(
+          "SELECT SUBSTRING_INDEX(CURRENT_USER(), '@', 1), @@max_allowed_packet, @@lower_case_table_names")
+          .at(0);
   facts_.user = user;
   max_packet_bytes_ = std::stoull(packet);
   folds_table_names_ = folding == "1";
-  // No session can change this one.
-  if ((flush == "0" || flush == "2") && !read_only()) {
-    log::warn(
-        "innodb_flush_log_at_trx_commit is {}: after a crash, the server's last commits are applied again "
-        "from the trail, so keep its files or set it to 1",
-        flush);
-  }
 }
 
 // A procedure's COMMIT, or DDL, would end an ordinary transaction without a word. Under XA it fails.
@@ -123,15 +127,16 @@ std::vector<std::string> MySqlTarget::snapshot_sql() const {
           "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"};
 }
 
-// A lock's name is the server's, not the database's, and has at most 64 characters.
 bool MySqlTarget::try_lock(std::string_view name) {
-  constexpr LockSql kSql = {
-      .try_lock =
-          "SELECT NULLIF(GET_LOCK(CONCAT('trailkeep:', SHA1(CONCAT(HEX(DATABASE()), ':', ?))), 0), 0)",
-      .holder = "SELECT IS_USED_LOCK(CONCAT('trailkeep:', SHA1(CONCAT(HEX(DATABASE()), ':', ?))))",
-      .evict = "KILL CONNECTION {}",
-      .expire = "SET wait_timeout = {}"};
-  return try_leased_lock(kSql, name);
+  const auto key_of = [database = query_value("SELECT HEX(DATABASE())")](std::string_view lock) {
+    return lock_key(database, lock);
+  };
+  return try_leased_lock({.try_lock = "SELECT NULLIF(GET_LOCK(?, 0), 0)",
+                          .holder = "SELECT IS_USED_LOCK(?)",
+                          .evict = "KILL CONNECTION {}",
+                          .expire = "SET wait_timeout = {}",
+                          .key_of = key_of},
+                         name);
 }
 
 // KILL QUERY would take a second login, which may hang where this one does.

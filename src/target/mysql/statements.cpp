@@ -35,19 +35,6 @@ Family family_of(const MYSQL_FIELD& field) {
   }
 }
 
-Value read_field(const MYSQL_FIELD& field, std::string_view text, Arena& arena) {
-  if (field.type == MYSQL_TYPE_BIT) {
-    uint64_t bits = 0;
-    for (const unsigned char byte : text) bits = bits << 8 | byte;
-    return read_cell({.family = Family::Integer}, std::to_string(bits), arena);
-  }
-  const Value value = read_cell({.family = family_of(field)}, text, arena);
-  if (field.type != MYSQL_TYPE_TIMESTAMP || value.kind() != Value::Kind::DateTime) return value;
-  DateTime time = value.as_date_time();
-  time.zone = DateTime::Zone::Stated;
-  return Value::date_time(time);
-}
-
 void visit_rows(MYSQL_RES* result, const RowVisitor& visit) {
   const std::span<const MYSQL_FIELD> fields(mysql_fetch_fields(result), mysql_num_fields(result));
   std::vector<std::string> names;
@@ -65,6 +52,19 @@ void visit_rows(MYSQL_RES* result, const RowVisitor& visit) {
 }
 
 }  // namespace
+
+Value read_field(const MYSQL_FIELD& field, std::string_view text, Arena& arena) {
+  if (field.type == MYSQL_TYPE_BIT) {
+    uint64_t bits = 0;
+    for (const unsigned char byte : text) bits = bits << 8 | byte;
+    return read_cell({.family = Family::Integer}, std::to_string(bits), arena);
+  }
+  const Value value = read_cell({.family = family_of(field)}, text, arena);
+  if (field.type != MYSQL_TYPE_TIMESTAMP || value.kind() != Value::Kind::DateTime) return value;
+  DateTime time = value.as_date_time();
+  time.zone = DateTime::Zone::Stated;
+  return Value::date_time(time);
+}
 
 void MySqlTarget::prepare(Statement& statement, soci::details::statement_type type) {
   statement.handle.prepare("", type);
@@ -124,11 +124,16 @@ void MySqlTarget::raise_last_error(bool sql_holds_values) {
 
 uint64_t MySqlTarget::stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) {
   const std::string text = render(sql, values);
+  // The user's statements run under XA. Ours ask for a DOUBLE.
+  if (in_xa_ && may_give_floats(sql, text)) return stream_in_binary(text, visit);
   if (mysql_real_query(connection_, text.data(), text.size()) != 0) raise_last_error(!values.empty());
   const uint64_t changed = mysql_field_count(connection_) == 0 ? mysql_affected_rows(connection_) : 0;
   try {
-    if (const ResultSet result{mysql_use_result(connection_), mysql_free_result})
+    if (const ResultSet result{mysql_use_result(connection_), mysql_free_result}) {
+      if (in_xa_ && has_float(result.get()))
+        fail(ExitCode::Temporary, "a table that SQLEXEC reads has been altered");
       visit_rows(result.get(), visit);
+    }
   } catch (...) {
     skip_results();
     throw;

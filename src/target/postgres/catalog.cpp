@@ -279,10 +279,9 @@ bool PostgresTarget::read_triggers(PostgresTable& table, const std::string& id) 
           name);
     } else if (!replica_role_ && (kind == "trigger" || kind == "cascade")) {
       table.refusal = fmt::format(
-          "{} would repeat what the trail already holds: GRANT SET ON PARAMETER session_replication_role TO "
-          "{}, or let triggers fire (NOSUPPRESSTRIGGERS)",
+          "{} would repeat what the trail already holds: {}, or let triggers fire (NOSUPPRESSTRIGGERS)",
           kind == "trigger" ? "trigger " + name : "the cascade of foreign key " + constraint,
-          quote(facts_.user));
+          replica_role_grant());
     }
   }
   if (unchecked.empty()) return referred_to;

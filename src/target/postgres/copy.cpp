@@ -73,7 +73,7 @@ void send_text_rows(PGconn* connection, const ColumnList& columns, std::span<con
 
 void start_copy(PGconn* connection, const std::string& sql) {
   const Result start(PQexec(connection, sql.c_str()));
-  if (PQresultStatus(start.get()) != PGRES_COPY_IN) raise_result(connection, start.get());
+  if (PQresultStatus(start.get()) != PGRES_COPY_IN) raise_result(connection, start.get(), Parameters::None);
 }
 
 void finish_copy(PGconn* connection) {

@@ -1,3 +1,6 @@
+// What a failed statement means. The server's messages may be in any language, so all is decided by the
+// SQLSTATE and by the place in the server's source code that raised it.
+
 #include "postgres/errors.h"
 
 #include <algorithm>
@@ -19,8 +22,8 @@ struct RowFault {
   std::string_view words;
 };
 
-// The first match counts.
-constexpr std::array<RowFault, 13> kRowFaults = {{
+// The first match counts. Any other error is not known to be the row's fault.
+constexpr std::array<RowFault, 18> kRowFaults = {{
     {"23505", Cause::Duplicate, "another row has this key"},
     {"23502", Cause::NotNull, "NULL is not allowed"},
     {"23503", Cause::Rejected, "a foreign key is violated"},
@@ -32,14 +35,97 @@ constexpr std::array<RowFault, 13> kRowFaults = {{
     {"22021", Cause::BadCharacter, "a value is not valid text"},
     {"22P05", Cause::BadCharacter, "the database's encoding lacks a character"},
     {"22", Cause::BadValue, "a value is not valid for its type"},
+    {"42601", Cause::BadValue, "a value is not valid for its type"},
     {"42501", Cause::Rejected, "row security refuses the row"},
-    {"", Cause::Rejected, "the database refuses the row"},
+    {"44000", Cause::Rejected, "the view's check option refuses the row"},
+    {"P0001", Cause::Rejected, "a trigger or routine refuses the row"},
+    {"P0002", Cause::Rejected, "a routine's query finds no row"},
+    {"P0003", Cause::Rejected, "a routine's query finds several rows"},
+    {"21000", Cause::Rejected, "a subquery finds several rows"},
 }};
 
-bool is_among(std::string_view state, std::initializer_list<std::string_view> starts) {
-  return std::any_of(starts.begin(), starts.end(),
-                     [state](std::string_view start) { return state.starts_with(start); });
+bool is_among(std::string_view text, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [text](std::string_view start) { return text.starts_with(start); });
 }
+
+class ServerError {
+ public:
+  explicit ServerError(const PGresult* result)
+      : result_(result),
+        state_(field_of(result, PG_DIAG_SQLSTATE)),
+        file_(field_of(result, PG_DIAG_SOURCE_FILE)),
+        function_(field_of(result, PG_DIAG_SOURCE_FUNCTION)) {}
+
+  bool may_pass() const {
+    // Citus gives no SQLSTATE of its own to some ways of losing a worker.
+    const bool is_from_worker =
+        state_ == "XX000" && is_among(file_, {"remote_commands.c", "remote_transaction.c", "multi_copy.c",
+                                              "adaptive_executor.c", "placement_connection.c"});
+    // A routine has been replaced under a prepared query.
+    const bool is_stale = function_ == "RevalidateCachedQuery";
+    return is_stale || is_from_worker ||
+           is_among(state_,
+                    {"08", "40", "53", "57", "58", "55P03", "55006", "25006", "25P03", "25P04", "72"});
+  }
+
+  void throw_if_rows_fault() const {
+    const auto fault = std::ranges::find_if(
+        kRowFaults, [&](const RowFault& each) { return state_.starts_with(each.state); });
+    if (fault == kRowFaults.end() || has_other_meaning()) return;
+    std::string details;
+    for (const auto& [code, noun] : {std::pair{PG_DIAG_TABLE_NAME, "table"},
+                                     {PG_DIAG_COLUMN_NAME, "column"},
+                                     {PG_DIAG_CONSTRAINT_NAME, "constraint"},
+                                     {PG_DIAG_SQLSTATE, "SQLSTATE"}}) {
+      if (has(code)) append_item(details, fmt::format("{} {}", noun, field_of(result_, code)));
+    }
+    throw RowError(fault->cause, fmt::format("{} ({})", fault->words, details), std::string(state_));
+  }
+
+  std::string text(Parameters parameters) const {
+    return fmt::format(
+        "PostgreSQL: {} (SQLSTATE {})",
+        may_quote_value(parameters) ? "see the server's log" : field_of(result_, PG_DIAG_MESSAGE_PRIMARY),
+        state_);
+  }
+
+ private:
+  bool has(int code) const { return !field_of(result_, code).empty(); }
+
+  // Some codes also stand for faults that every row would meet.
+  bool has_other_meaning() const {
+    if (state_ == "42501") return function_ != "ExecWithCheckOptions";
+    // These types call a bad value a syntax error.
+    if (state_ == "42601") {
+      return has(PG_DIAG_STATEMENT_POSITION) || has(PG_DIAG_INTERNAL_POSITION) ||
+             !is_among(file_, {"ts", "jsonpath", "hstore", "ltree", "ltxtquery", "cube", "seg"});
+    }
+    // A server that has run out of transaction ids gives this one too.
+    if (state_ == "54000") {
+      return !is_among(file_, {"nbt", "indextuple", "hio", "hash", "gin", "gist", "spg", "brin", "ts",
+                               "to_ts", "json", "array", "varbit", "stringinfo"});
+    }
+    return state_ == "2200H";  // a sequence is used up
+  }
+
+  bool may_quote_value(Parameters parameters) const {
+    // A routine may put anything in its message, under any code; so may a server that it has called.
+    if (is_among(file_, {"pl_exec", "plpy", "plperl", "pltcl", "dblink", "connection.c"})) return true;
+    if (state_.starts_with("XX")) return true;
+    if (file_ == "aclchk.c" || is_among(state_, {"08", "25", "40", "53", "55", "57", "58", "72"}))
+      return false;
+    // There is a context inside a routine, which may have built its SQL from values. A position is in our
+    // SQL.
+    return has(PG_DIAG_CONTEXT) || (parameters == Parameters::Some && !has(PG_DIAG_STATEMENT_POSITION));
+  }
+
+  const PGresult* result_;
+  std::string_view state_;
+  std::string_view file_;
+  std::string_view function_;
+};
+
+}  // namespace
 
 std::string_view field_of(const PGresult* result, int code) {
   const char* text = PQresultErrorField(result, code);
@@ -48,78 +134,16 @@ std::string_view field_of(const PGresult* result, int code) {
 
 std::string_view first_line(std::string_view text) { return trim(text.substr(0, text.find('\n'))); }
 
-[[noreturn]] void raise_row_fault(const PGresult* result, std::string_view state) {
-  const RowFault& fault = *std::find_if(kRowFaults.begin(), kRowFaults.end(), [state](const RowFault& each) {
-    return state.starts_with(each.state);
-  });
-  std::string details;
-  for (const auto& [code, noun] : {std::pair{PG_DIAG_TABLE_NAME, "table"},
-                                   {PG_DIAG_COLUMN_NAME, "column"},
-                                   {PG_DIAG_CONSTRAINT_NAME, "constraint"},
-                                   {PG_DIAG_SQLSTATE, "SQLSTATE"}}) {
-    if (!field_of(result, code).empty())
-      append_item(details, fmt::format("{} {}", noun, field_of(result, code)));
-  }
-  throw RowError(fault.cause, fmt::format("{} ({})", fault.words, details), std::string(state));
-}
-
-// libpq tells the SQLSTATE of a failed login only in a verbose message, so this logs in once more.
-bool login_needs_a_person(const std::string& conninfo) {
-  const std::unique_ptr<PGconn, ReleaseWith<PQfinish>> attempt(PQconnectStart(conninfo.c_str()));
-  PQsetErrorVerbosity(attempt.get(), PQERRORS_VERBOSE);
-  PQreset(attempt.get());
-  if (PQstatus(attempt.get()) == CONNECTION_OK) return false;
-  const std::string_view message = PQerrorMessage(attempt.get());
-  const auto signs = {":  28", ":  3D", ":  42", ":  22", ":  55000", "certificate", "SSL was required"};
-  return std::any_of(signs.begin(), signs.end(),
-                     [message](const char* sign) { return contains(message, sign); }) ||
-         PQconnectionNeedsPassword(attempt.get()) != 0 || PQping(conninfo.c_str()) == PQPING_NO_ATTEMPT;
-}
-
-}  // namespace
-
-void raise_result(PGconn* connection, const PGresult* result) {
-  const std::string_view state = field_of(result, PG_DIAG_SQLSTATE);
-  if (state.empty()) {
+void raise_result(PGconn* connection, const PGresult* result, Parameters parameters) {
+  if (field_of(result, PG_DIAG_SQLSTATE).empty()) {
     fail(ExitCode::Temporary, "the connection to PostgreSQL failed: {}",
          first_line(PQerrorMessage(connection)));
   }
-  const std::string_view origin = field_of(result, PG_DIAG_SOURCE_FUNCTION);
-  // A routine may put anything in its message, under any code.
-  const std::string_view words = origin == "exec_stmt_raise" || state.starts_with("XX")
-                                     ? "see the server's log"
-                                     : field_of(result, PG_DIAG_MESSAGE_PRIMARY);
-  const auto report = [&](ExitCode code) { fail(code, "PostgreSQL: {} (SQLSTATE {})", words, state); };
-  // Citus gives no SQLSTATE of its own to some ways of losing a worker.
-  const bool is_from_worker =
-      state == "XX000" && is_among(field_of(result, PG_DIAG_SOURCE_FILE),
-                                   {"remote_commands.c", "remote_transaction.c", "multi_copy.c",
-                                    "adaptive_executor.c", "placement_connection.c"});
-  // A routine has been replaced under a prepared query.
-  const bool is_stale = origin == "RevalidateCachedQuery";
-  if (PQstatus(connection) == CONNECTION_BAD || is_stale || is_from_worker ||
-      is_among(state, {"08", "40", "53", "57", "58", "55P03", "55006", "25006", "25P03", "25P04", "72"})) {
-    report(ExitCode::Temporary);
-  }
-  // Some types, such as tsvector, call a bad value a syntax error, and quote it.
-  const std::string_view context = field_of(result, PG_DIAG_CONTEXT);
-  if (contains(context, "portal parameter $") ||
-      (context.starts_with("COPY ") && contains(context, ", column "))) {
-    raise_row_fault(result, state);
-  }
-  if (origin != "ExecWithCheckOptions" &&
-      is_among(state, {"0A", "0L", "25", "26", "28", "2B", "2D", "34", "3B", "3D", "3F", "42", "55", "54011",
-                       "F0", "HV", "XX"})) {
-    report(ExitCode::Config);
-  }
-  raise_row_fault(result, state);
-}
-
-void raise_connect_failure(const std::string& conninfo, std::string_view message) {
-  const bool silent = contains(message, "timeout expired") || contains(message, "Connection refused");
-  const ExitCode code = !silent && login_needs_a_person(conninfo) ? ExitCode::Config : ExitCode::Temporary;
-  // The first line is SOCI's own.
-  fail(code, "cannot connect to PostgreSQL: {}", first_line(message.substr(message.find('\n') + 1)));
+  const ServerError error(result);
+  if (PQstatus(connection) == CONNECTION_BAD || error.may_pass())
+    throw Error(ExitCode::Temporary, error.text(parameters));
+  error.throw_if_rows_fault();
+  throw Error(ExitCode::Config, error.text(parameters));
 }
 
 Result last_word(PGconn* connection) {

@@ -30,7 +30,7 @@ void Pipeline::send_text(const std::string& sql, std::span<const Value> values, 
   make_room();
   sent(PQsendQueryParams(connection_, sql.c_str(), static_cast<int>(values.size()), nullptr, texts, nullptr,
                          nullptr, 0),
-       expectation);
+       expectation, values.size());
 }
 
 void Pipeline::send_binary(const std::string& sql, std::span<const std::string_view> parameters,
@@ -45,12 +45,12 @@ void Pipeline::send_binary(const std::string& sql, std::span<const std::string_v
   make_room();
   sent(PQsendQueryParams(connection_, sql.c_str(), static_cast<int>(parameters.size()), nullptr,
                          starts.data(), lengths.data(), binary.data(), 0),
-       expectation);
+       expectation, parameters.size());
 }
 
 void Pipeline::send_prepare(const std::string& name, const std::string& sql) {
   make_room();
-  sent(PQsendPrepare(connection_, name.c_str(), sql.c_str(), 0, nullptr), {Role::Question});
+  sent(PQsendPrepare(connection_, name.c_str(), sql.c_str(), 0, nullptr), {Role::Question}, 0);
 }
 
 void Pipeline::send_prepared(const std::string& name, std::span<const Value> values,
@@ -59,7 +59,7 @@ void Pipeline::send_prepared(const std::string& name, std::span<const Value> val
   make_room();
   sent(PQsendQueryPrepared(connection_, name.c_str(), static_cast<int>(values.size()), texts, nullptr,
                            nullptr, 0),
-       expectation);
+       expectation, values.size());
 }
 
 void Pipeline::make_room() {
@@ -67,8 +67,9 @@ void Pipeline::make_room() {
   PQenterPipelineMode(connection_);
 }
 
-void Pipeline::sent(int status, Expectation expectation) {
+void Pipeline::sent(int status, Expectation expectation, size_t parameter_count) {
   if (status == 0) raise_result(connection_, nullptr);
+  expectation.parameters = parameters_of(parameter_count);
   awaited_.push_back(expectation);
 }
 
@@ -76,7 +77,7 @@ Result Pipeline::finish() {
   auto [result, unmet] = collect();
   if (!unmet) return std::move(result);
   try {
-    if (failed(result)) raise_result(connection_, result.get());
+    if (failed(result)) raise_result(connection_, result.get(), unmet->parameters);
     expect_rows(*unmet->table, unmet->rows, changed_by(result.get()));
   } catch (const RowError& error) {
     if (unmet->role == Role::Write) throw EarlierWriteFailed(error);

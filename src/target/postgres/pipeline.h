@@ -39,6 +39,7 @@ class Pipeline {
     // How many rows of which table it must find; no table if any number will do.
     const TableSchema* table = nullptr;
     uint64_t rows = 0;
+    Parameters parameters = Parameters::None;  // the pipeline fills it in
   };
   using Role = Expectation::Role;
 
@@ -67,7 +68,7 @@ class Pipeline {
   };
 
   void make_room();
-  void sent(int status, Expectation expectation);
+  void sent(int status, Expectation expectation, size_t parameter_count);
   Outcome collect();
 
   PGconn* const& connection_;

@@ -22,6 +22,12 @@ class PostgresTarget final : public SqlTarget {
   std::vector<std::string> missing_grants(const TableSchema& table,
                                           std::span<const RowWrite::Kind> kinds) override;
 
+  Findings inspect_server(std::string_view lock_name) override;
+  Findings inspect_writes(const TableSchema& table, std::span<const RowWrite::Kind> kinds,
+                          RowOrder order) override;
+  bool write(const RowWrite& row) override;
+  void commit() override;
+
   ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
   std::vector<std::string> create_table_sql(const TableSchema& table) override;
   std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
@@ -77,9 +83,15 @@ class PostgresTarget final : public SqlTarget {
   bool read_triggers(PostgresTable& table, const std::string& id);
 
   // schema.cpp
+  size_t most_columns() const override { return 1600; }
   std::string type_sql(const TableSchema& table, const TargetColumn& column) const override;
   std::vector<Routine> read_routines(const TableName& name) override;
   void invoke(const Routine& chosen, std::span<const Value> arranged, const RowVisitor& visit) override;
+
+  // obstacles.cpp
+  // The statement that lets this user hold back triggers and foreign keys.
+  std::string replica_role_grant() const;
+  RowError with_advice(const RowError& error) const;
 
   // queries.cpp
   // Runs what `send_question` sends under settings of its own, which leave no trace.
@@ -107,6 +119,7 @@ class PostgresTarget final : public SqlTarget {
   static constexpr const char* kFingerprintStatement = "trailkeep_fingerprint";
 
   PGconn* connection_ = nullptr;
+  Route route_ = Route::Direct;
   std::unique_ptr<PGcancel, ReleaseWith<PQfreeCancel>> canceller_;
   Pipeline pipeline_{connection_, silence_};
   std::map<TableName, const Table*> latest_descriptions_;

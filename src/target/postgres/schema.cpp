@@ -58,7 +58,8 @@ std::vector<std::string> PostgresTarget::missing_grants(const TableSchema& table
     return std::find(kinds.begin(), kinds.end(), kind) != kinds.end();
   };
   std::string privileges;
-  if (std::any_of(kinds.begin(), kinds.end(), finds_row)) append_item(privileges, "SELECT", " ");
+  if (is_own(table.name) || std::any_of(kinds.begin(), kinds.end(), finds_row))
+    append_item(privileges, "SELECT", " ");
   if (has(RowWrite::Kind::Insert)) append_item(privileges, "INSERT", " ");
   if (has(RowWrite::Kind::Update)) append_item(privileges, "UPDATE", " ");
   if (has(RowWrite::Kind::Delete) || (has(RowWrite::Kind::Truncate) && table_of(table).truncate.empty())) {

@@ -2,27 +2,14 @@
 
 #include <soci/postgresql/soci-postgresql.h>
 
-#include <map>
-
 #include "dialects.h"
 #include "postgres/postgres_target.h"
-#include "trailkeep/base/url.h"
 
 namespace trailkeep::target {
 namespace postgres {
 namespace {
 
 constexpr int kOldestServer = 13'00'00;
-
-// SOCI takes a connection string apart at blanks and quotes, even within a password. This URL has none.
-std::string url_of(const std::map<std::string, std::string>& options) {
-  std::string query;
-  for (const auto& [keyword, value] : options) {
-    if (!value.empty()) append_item(query, keyword + "=", "&");
-    for (const unsigned char byte : value) query += fmt::format("%{:02X}", byte);
-  }
-  return "postgresql://?" + query;
-}
 
 // The join leaves out those that this release lacks. The keepalives free our lock if our host vanishes.
 constexpr const char* kForceSettings = R"(
@@ -34,39 +21,19 @@ constexpr const char* kForceSettings = R"(
     ('default_transaction_isolation', 'read committed'), ('row_security', 'on'), ('exit_on_error', 'off'),
     ('lock_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
     ('transaction_timeout', '0'), ('client_min_messages', 'error'), ('jit', 'off'),
-    ('citus.enable_binary_protocol', 'on'),
+    ('lc_numeric', 'C'), ('lc_time', 'C'), ('timezone_abbreviations', 'Default'), ('xmlbinary', 'base64'),
+    ('gin_fuzzy_search_limit', '0'), ('citus.enable_binary_protocol', 'on'),
     ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),
     ('tcp_keepalives_idle', ?), ('tcp_keepalives_interval', ?), ('tcp_keepalives_count', ?)
   ) forced (name, wanted) JOIN pg_settings USING (name))";
 
 }  // namespace
 
-std::string conninfo_for(std::string_view address, const Login& login) {
-  refuse_unencoded_password(login.url);
-  // libpq's own message would quote the URL.
-  const std::unique_ptr<PQconninfoOption, ReleaseWith<PQconninfoFree>> given(
-      PQconninfoParse(fmt::format("postgresql:{}", address).c_str(), nullptr));
-  if (!given) fail(ExitCode::Config, "{} is not a valid PostgreSQL URL", without_password(login.url));
-  std::map<std::string, std::string> options = {
-      {"user", login.user},
-      {"password", login.password},
-      {"fallback_application_name", login.application},
-      {"connect_timeout", std::to_string(kConnectTimeoutSeconds)},
-      {"keepalives_idle", std::to_string(kKeepaliveIdleSeconds)},
-      {"keepalives_interval", std::to_string(kKeepaliveIntervalSeconds)},
-      {"keepalives_count", std::to_string(kKeepaliveProbes)},
-      {"tcp_user_timeout", std::to_string(kUnacknowledgedLimitMs)},
-  };
-  for (const PQconninfoOption* option = given.get(); option->keyword != nullptr; ++option) {
-    if (option->val != nullptr) options[option->keyword] = option->val;
-  }
-  options["client_encoding"] = "UTF8";
-  return url_of(options);
-}
-
 PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
     : SqlTarget(login), suppress_triggers_(login.suppress_triggers) {
   const std::string conninfo = conninfo_for(address, login);
+  // SOCI changes a setting as soon as it has connected.
+  route_ = require_own_session(conninfo);
   try {
     session_.open(soci::postgresql, conninfo);
   } catch (const soci::soci_error& error) {
@@ -92,6 +59,8 @@ PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
 
 // Closing first spares a round trip for each prepared statement that SOCI would deallocate.
 PostgresTarget::~PostgresTarget() {
+  // A pooler may be set to pass a session on without resetting it, but none passes on an open transaction.
+  if (route_ == Route::ThroughProxy) PQsendQuery(connection_, "BEGIN");
   PQfinish(
       std::exchange(static_cast<soci::postgresql_session_backend*>(session_.get_backend())->conn_, nullptr));
 }
@@ -130,14 +99,14 @@ void PostgresTarget::force_settings() {
 
 // Release 13 has no idle_session_timeout, so there a lease ends only with its holder's host.
 bool PostgresTarget::try_lock(std::string_view name) {
-  constexpr LockSql kSql = {.try_lock = R"(
+  static const LockSql kSql = {.try_lock = R"(
         SELECT 1 WHERE pg_catalog.pg_try_advisory_lock(pg_catalog.hashtextextended('trailkeep:' || ?::text, 0::int8)))",
-                            .holder = R"(
+                               .holder = R"(
         SELECT pid FROM pg_catalog.pg_locks JOIN pg_catalog.pg_database ON pg_database.oid = database
         WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND datname = pg_catalog.current_database()
           AND (classid::int8 << 32 | objid::int8) = pg_catalog.hashtextextended('trailkeep:' || ?::text, 0::int8))",
-                            .evict = "SELECT pg_catalog.pg_terminate_backend({})",
-                            .expire = R"(
+                               .evict = "SELECT pg_catalog.pg_terminate_backend({})",
+                               .expire = R"(
         SELECT pg_catalog.set_config(name, wanted, false)
         FROM (VALUES ('idle_session_timeout', '{0}s'), ('tcp_user_timeout', '{0}s'), ('tcp_keepalives_idle', '3'),
           ('tcp_keepalives_interval', '1')) forced (name, wanted) JOIN pg_catalog.pg_settings USING (name))"};

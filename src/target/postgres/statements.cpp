@@ -94,13 +94,11 @@ uint64_t PostgresTarget::rows_changed(Statement& statement) {
 }
 
 void PostgresTarget::raise(Statement& statement, const soci::soci_error& /*error*/) {
-  try {
-    raise_result(connection_, backend_of(statement.handle).result_.get_result());
-  } catch (const Error& error) {
-    // Otherwise a refused write means a standby, which may yet be promoted.
-    if (read_only() && contains(error.what(), "SQLSTATE 25006")) throw Error(ExitCode::Config, error.what());
-    throw;
-  }
+  const PGresult* result = backend_of(statement.handle).result_.get_result();
+  // For a writer it means a standby, which may yet be promoted.
+  if (read_only() && field_of(result, PG_DIAG_SQLSTATE) == "25006")
+    fail(ExitCode::Config, "cannot write: the connection is read-only");
+  raise_result(connection_, result, parameters_of(statement.row.sql.parameter_count()));
 }
 
 uint64_t PostgresTarget::stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) {
@@ -120,7 +118,7 @@ uint64_t PostgresTarget::stream(const Sql& sql, std::span<const Value> values, c
   }
   // Outside a transaction, the commit can fail after the statement has succeeded.
   const Result after = last_word(connection_);
-  if (failed(result)) raise_result(connection_, result.get());
+  if (failed(result)) raise_result(connection_, result.get(), parameters_of(values.size()));
   if (after && failed(after)) raise_result(connection_, after.get());
   return changed_by(result.get());
 }

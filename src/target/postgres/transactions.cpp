@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "dialects.h"
 #include "postgres/postgres_target.h"
 
 namespace trailkeep::target::postgres {
@@ -20,7 +21,8 @@ std::vector<std::string> PostgresTarget::begin_sql() const {
 // IF NOT EXISTS does not see what another session is creating.
 std::vector<std::string> PostgresTarget::begin_ddl_sql() const {
   return {"BEGIN",
-          "SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('trailkeep'::text, 0::int8))"};
+          "SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('trailkeep'::text, 0::int8))",
+          fmt::format("SET LOCAL lock_timeout = '{}s'", kDdlLockWaitSeconds)};
 }
 
 // In one round trip: a check that fails keeps the COMMIT from running, and guarded() then finds out why.

@@ -62,7 +62,63 @@ void SqliteTarget::force_settings() {
     command("PRAGMA query_only = ON");
   } else {
     use_write_ahead_log();
+    command("PRAGMA schema_version");
+    if (!watch_) watch_.emplace(connection_, path_);
   }
+}
+
+SqliteTarget::~SqliteTarget() { let_go_if_damaged(); }
+
+FileWatch::Damage SqliteTarget::let_go_if_damaged() {
+  const FileWatch::Damage damage = watch_ ? watch_->look() : FileWatch::Damage::None;
+  if (damage == FileWatch::Damage::None) return damage;
+  sqlite3_db_config(connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  if (damage == FileWatch::Damage::Moved) {
+    // The log belongs to the file that has gone. Whoever opened a new one would read it as part of that.
+    sqlite3_exec(connection_, "ROLLBACK", nullptr, nullptr, nullptr);
+    sqlite3_wal_checkpoint_v2(connection_, "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  }
+  return damage;
+}
+
+// Only a person can tell whether the file that is there is sound, and is the one to write to.
+void SqliteTarget::check_file() {
+  switch (let_go_if_damaged()) {
+    case FileWatch::Damage::None: return;
+    case FileWatch::Damage::Moved:
+      fail(ExitCode::Config,
+           "{} was replaced, moved or deleted while it was open; put the right file there, and start the "
+           "group again",
+           path_);
+    case FileWatch::Damage::Overwritten:
+      fail(ExitCode::Config,
+           "{0} was written over while it was open; if that was a restore, delete {0}-wal and {0}-shm and "
+           "restore it "
+           "again before you start the group",
+           path_);
+    case FileWatch::Damage::LogRemoved:
+      fail(ExitCode::Config,
+           "the write-ahead log of {} was removed while it was open; run PRAGMA integrity_check on the file "
+           "before "
+           "you start the group",
+           path_);
+  }
+}
+
+void SqliteTarget::begin() {
+  check_file();
+  SqlTarget::begin();
+}
+
+void SqliteTarget::commit_unless_altered() {
+  check_file();
+  SqlTarget::commit_unless_altered();
+  if (watch_) watch_->note_own_writes();
+}
+
+uint64_t SqliteTarget::run(std::string_view sql, std::span<const Value> parameters, const RowVisitor& visit) {
+  if (sqlite3_get_autocommit(connection_) != 0) check_file();
+  return SqlTarget::run(sql, parameters, visit);
 }
 
 void SqliteTarget::open_file() {
@@ -119,14 +175,33 @@ void SqliteTarget::cancel() {
   sqlite3_interrupt(connection_);
 }
 
-bool SqliteTarget::try_lock(std::string_view name) {
-  // SQLite's name for the file has its symbolic links resolved.
-  std::string path = sqlite3_db_filename(connection_, "main");
-  if (path.empty()) path = path_;
-  path += '-';
+// SQLite's name for the file has its symbolic links resolved.
+std::string SqliteTarget::path_beside(std::string_view suffix) const {
+  const std::string_view opened = sqlite3_db_filename(connection_, "main");
+  return fmt::format("{}{}", opened.empty() ? path_ : opened, suffix);
+}
+
+std::string SqliteTarget::lock_path(std::string_view name) const {
+  std::string suffix = "-";
   for (const char byte : name)
-    path += byte == '/' || byte == '%' ? "%" + to_hex({&byte, 1}) : std::string(1, byte);
-  path += ".lock";
+    suffix += byte == '/' || byte == '%' ? "%" + to_hex({&byte, 1}) : std::string(1, byte);
+  return path_beside(suffix + ".lock");
+}
+
+// Another user's run, or a copy, may have left these behind.
+Findings SqliteTarget::inspect_server(std::string_view lock_name) {
+  Findings found;
+  for (const auto& [path, mode] :
+       {std::pair{lock_path(lock_name), R_OK}, {path_beside("-wal"), W_OK}, {path_beside("-shm"), W_OK}}) {
+    if (access(path.c_str(), mode) != 0 && errno != ENOENT)
+      found.faults.push_back(fmt::format("this user cannot {} {}: change its owner or mode",
+                                         mode == R_OK ? "read" : "write to", path));
+  }
+  return found;
+}
+
+bool SqliteTarget::try_lock(std::string_view name) {
+  const std::string path = lock_path(name);
   if (locks_.contains(path)) return true;
   Descriptor file(::open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
   if (!file) fail_on_file("open", path);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sql_target.h"
+#include "sqlite/file_watch.h"
 #include "sqlite/types.h"
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/text.h"
@@ -13,6 +14,7 @@ namespace trailkeep::target::sqlite {
 class SqliteTarget final : public SqlTarget {
  public:
   SqliteTarget(std::string_view path, const Login& login);
+  ~SqliteTarget() override;
 
   Dialect dialect() const override { return Dialect::Sqlite; }
   bool try_lock(std::string_view name) override;
@@ -30,6 +32,11 @@ class SqliteTarget final : public SqlTarget {
     return missing_access();
   }
 
+  Findings inspect_server(std::string_view lock_name) override;
+  void begin() override;
+  uint64_t run(std::string_view sql, std::span<const Value> parameters = {},
+               const RowVisitor& visit = {}) override;
+
   ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
   std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
 
@@ -44,7 +51,13 @@ class SqliteTarget final : public SqlTarget {
   std::vector<std::string> snapshot_sql() const override {
     return {"BEGIN", "SELECT count(*) FROM sqlite_schema"};
   }
+  void commit_unless_altered() override;
   void abandon() override;
+  std::string path_beside(std::string_view suffix) const;
+  std::string lock_path(std::string_view name) const;
+  // If the file is not the one that was opened, keeps SQLite from touching the one that is there.
+  FileWatch::Damage let_go_if_damaged();
+  void check_file();
 
   // statements.cpp
   void prepare(Statement& statement, soci::details::statement_type type) override;
@@ -66,10 +79,12 @@ class SqliteTarget final : public SqlTarget {
   void read_columns(Table& table, const std::string& name, bool strict);
   void read_keys(Table& table, const std::string& name);
   std::string collation_of(const std::string& table, const std::string& column);
+  size_t most_columns() const override { return sqlite3_limit(connection_, SQLITE_LIMIT_COLUMN, -1); }
   std::string type_sql(const TableSchema& table, const TargetColumn& column) const override;
 
   std::string path_;
   sqlite3* connection_ = nullptr;
+  std::optional<FileWatch> watch_;  // of a writer
   bool suppress_triggers_;
   std::atomic<bool> cancelled_ = false;
   std::map<std::string, Descriptor> locks_;

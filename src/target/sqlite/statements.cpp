@@ -9,15 +9,29 @@ sqlite3_stmt* native_of(soci::statement& statement) {
   return static_cast<soci::sqlite3_statement_backend*>(statement.get_backend())->stmt_;
 }
 
-RowError::Cause cause_of_constraint(int code) {
+// Empty for an error that is not known to be the row's fault.
+std::optional<RowError::Cause> cause_of_constraint(int code) {
   switch (code) {
     case SQLITE_CONSTRAINT_PRIMARYKEY:
     case SQLITE_CONSTRAINT_ROWID:
     case SQLITE_CONSTRAINT_UNIQUE: return RowError::Cause::Duplicate;
     case SQLITE_CONSTRAINT_NOTNULL: return RowError::Cause::NotNull;
     case SQLITE_CONSTRAINT_DATATYPE: return RowError::Cause::BadValue;
-    default: return RowError::Cause::Rejected;
+    case SQLITE_CONSTRAINT:
+    case SQLITE_CONSTRAINT_CHECK:
+    case SQLITE_CONSTRAINT_FOREIGNKEY:
+    case SQLITE_CONSTRAINT_TRIGGER: return RowError::Cause::Rejected;
+    default: return std::nullopt;
   }
+}
+
+// SQLite has one code for all of these, and its messages are never translated.
+bool is_about_a_value(std::string_view message) {
+  return message == "malformed JSON" || message == "integer overflow";
+}
+
+bool is_about_the_schema(std::string_view message) {
+  return message.starts_with("no such ") || message.starts_with("foreign key mismatch");
 }
 
 }  // namespace
@@ -70,11 +84,10 @@ void SqliteTarget::raise_last_error(bool ran_with_values) {
          "{}: its folder is read-only for this user, and SQLite keeps files there even to read{}", path_,
          read_only() ? "; copy it to another folder" : "");
   }
+  // But for a trigger's own, these messages are made of the catalog's names.
+  if (const auto cause = cause_of_constraint(code))
+    throw RowError(*cause, code == SQLITE_CONSTRAINT_TRIGGER ? "a trigger refuses the row" : words, native);
   switch (code & 0xff) {
-    case SQLITE_CONSTRAINT:
-      // But for a trigger's own, these messages are made of the catalog's names.
-      throw RowError(cause_of_constraint(code),
-                     code == SQLITE_CONSTRAINT_TRIGGER ? "a trigger refuses the row" : words, native);
     case SQLITE_TOOBIG: throw RowError(RowError::Cause::TooLong, "a value is too long", native);
     case SQLITE_MISMATCH: throw RowError(RowError::Cause::BadValue, "a rowid must be an integer", native);
     case SQLITE_BUSY:
@@ -86,9 +99,12 @@ void SqliteTarget::raise_last_error(bool ran_with_values) {
     case SQLITE_PROTOCOL:
     case SQLITE_SCHEMA: fail(ExitCode::Temporary, "{}: {}", path_, sqlite3_errstr(code));
     case SQLITE_ERROR:
+      if (ran_with_values && is_about_a_value(words))
+        throw RowError(RowError::Cause::Rejected, "an expression fails on the row: " + words, native);
       // A function's message may quote its argument.
-      if (ran_with_values)
-        throw RowError(RowError::Cause::Rejected, "an expression fails on the row", native);
+      if (ran_with_values && !is_about_the_schema(words))
+        fail(ExitCode::Config, "{}: an expression in the statement or in a trigger fails (error {})", path_,
+             native);
       [[fallthrough]];
     default: fail(ExitCode::Config, "{}: {}", path_, words);
   }

@@ -1,0 +1,2 @@
+trailkeep_test(connections test_site)
+add_dependencies(connections_test trailkeep)

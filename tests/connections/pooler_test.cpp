@@ -1,0 +1,120 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "connections/group_site.h"
+#include "servers/clients.h"
+#include "site/certificates.h"
+
+namespace trailkeep::test {
+namespace {
+
+// A real PgBouncer in front of one database, on loopback and on a Unix socket.
+class PgBouncer {
+ public:
+  PgBouncer(const Database& db, const std::string& settings) {
+    const std::string server_port = std::to_string(std::stoi(db.url().substr(db.url().rfind(':') + 1)));
+    Lines command = {
+        "/usr/sbin/pgbouncer",
+        folder_.write("pgbouncer.ini",
+                      fmt::format("[databases]\npooled = host=127.0.0.1 port={} dbname={} user=postgres\n"
+                                  "[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {}\n"
+                                  "unix_socket_dir = {}\nauth_type = any\n{}\n",
+                                  server_port, db.name(), port_, folder_.path(), settings))};
+    if (geteuid() == 0) {
+      run({"chown", "-R", "nobody", folder_.path()});
+      command.emplace_back("--user=nobody");
+    }
+    if (!has_logged(process_.emplace(command), "process up"))
+      throw std::runtime_error(process_->err_so_far());
+  }
+
+  std::string url() const { return fmt::format("postgresql://postgres@127.0.0.1:{}/pooled", port_); }
+  std::string socket_url() const {
+    return fmt::format("postgresql://postgres@:{}/pooled?host={}", port_, folder_.path());
+  }
+  Lines rows(const std::string& sql) const { return query(Engine::PostgreSql, url(), sql); }
+  void signal(int number) const { process_->signal(number); }
+
+  // What a session has that neither the pooler nor the test's own client gave it.
+  Lines leftovers() const {
+    return rows(
+        "select name from pg_settings where source = 'session' and name not in ('application_name', "
+        "'client_encoding', 'client_min_messages', 'DateStyle', 'TimeZone') "
+        "union all select name from pg_prepared_statements union all select locktype from pg_locks where "
+        "locktype = "
+        "'advisory' and pid = pg_backend_pid()");
+  }
+
+ private:
+  Scratch folder_;
+  int port_ = unused_port();
+  std::optional<Process> process_;
+};
+
+TEST(PostgreSqlPooler, ThatSharesSessionsIsRefusedByEveryCommandAndKeepsNoTrace) {
+  GroupSite site(Engine::PostgreSql);
+  ASSERT_THAT(site.run(), succeeds());
+  for (const char* mode : {"transaction", "statement"}) {
+    const PgBouncer pooler(site.db, fmt::format("pool_mode = {}\ndefault_pool_size = 1", mode));
+    for (const auto& [words, options] : std::vector<std::pair<Lines, Lines>>{{{"check"}, {}},
+                                                                             {{"run"}, {"--once"}},
+                                                                             {{"verify"}, {}},
+                                                                             {{"ddl"}, {}},
+                                                                             {{"exceptions", "list"}, {}}}) {
+      EXPECT_THAT(site.call_at(pooler.url(), words, options), exits(78, {"pool_mode = session"})) << words[0];
+    }
+    site.call_at(pooler.url(), {"info"});
+    EXPECT_THAT(pooler.leftovers(), IsEmpty()) << mode;
+  }
+}
+
+TEST(PostgreSqlPooler, ThatSharesSessionsIsKnownHoweverItHandsThemOut) {
+  GroupSite site(Engine::PostgreSql);
+  for (const int round_robin : {0, 1}) {
+    for (const int size : {2, 3}) {
+      const PgBouncer pooler(
+          site.db, fmt::format("pool_mode = transaction\nserver_round_robin = {}\ndefault_pool_size = {}",
+                               round_robin, size));
+      std::vector<std::jthread> clients;
+      for (int i = 0; i < size; ++i) clients.emplace_back([&] { pooler.rows("select pg_sleep(0.2)"); });
+      clients.clear();
+      EXPECT_THAT(site.call_at(pooler.url(), {"check"}), exits(78, {"pool_mode = session"}));
+      const std::jthread busy([&](const std::stop_token& stop) {
+        while (!stop.stop_requested()) pooler.rows("select 1");
+      });
+      EXPECT_THAT(site.call_at(pooler.url(), {"check"}), exits(78, {"pool_mode = session"}));
+    }
+  }
+}
+
+TEST(PostgreSqlPooler, InSessionModeWorksWithNoSessionToSpareAndWithNoReset) {
+  GroupSite site(Engine::PostgreSql);
+  for (const int size : {2, 5}) {
+    const PgBouncer pooler(
+        site.db, fmt::format("pool_mode = session\nserver_reset_query =\ndefault_pool_size = {}", size));
+    site.commit(size, {insert(site.table, {size, "a"})});
+    EXPECT_THAT(site.call_at(pooler.url(), {"check"}), succeeds());
+    EXPECT_THAT(pooler.leftovers(), IsEmpty());
+    EXPECT_THAT(site.run_at(pooler.url()), succeeds());
+    EXPECT_THAT(pooler.leftovers(), IsEmpty());
+  }
+  EXPECT_EQ(site.value("select count(*) from h"), "3");
+}
+
+TEST(PostgreSqlPooler, ThatFreezesOnAUnixSocketIsGivenUp) {
+  GroupSite site(Engine::PostgreSql);
+  const PgBouncer pooler(site.db, "pool_mode = session");
+  const Process group(site.command_at(pooler.socket_url(), {"run"}));
+  ASSERT_TRUE(eventually([&] { return site.value("select count(*) from h_current") == "1"; }))
+      << group.err_so_far();
+  pooler.signal(SIGSTOP);
+  site.commit(2, {insert(site.table, {2, "b"})});
+  EXPECT_TRUE(has_logged(group, "has been silent"));
+  pooler.signal(SIGCONT);
+  EXPECT_TRUE(eventually([&] { return site.value("select count(*) from h") == "2"; })) << group.err_so_far();
+}
+
+}  // namespace
+}  // namespace trailkeep::test

@@ -1,0 +1,229 @@
+// Whatever in the server would stop a run at its start, `check` finds.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "connections/group_site.h"
+
+namespace trailkeep::test {
+namespace {
+
+class Readiness : public testing::TestWithParam<Engine> {
+ protected:
+  // With all that a group needs, but no administrator.
+  Readiness() {
+    site.db.exec(
+        is_postgres()
+            ? fmt::format(
+                  "create user {0}; grant all on database {1} to {0}; grant all on schema public to {0}",
+                  user, site.db.name())
+            : fmt::format("create user {0}; grant all on {1}.* to {0}", user, site.db.name()));
+  }
+
+  static bool is_postgres() { return GetParam() == Engine::PostgreSql; }
+  Outcome check() const { return site.call_at(url, {"check"}); }
+
+  void expect_advice_to_work(const std::string& verb, const Lines& pieces) {
+    const Outcome checked = check();
+    ASSERT_THAT(checked, exits(78, pieces));
+    site.follow_advice(checked.out, verb);
+    EXPECT_THAT(check(), succeeds());
+    EXPECT_THAT(site.run_at(url), succeeds());
+  }
+
+  GroupSite site{GetParam()};
+  const std::string user = "user_of_" + site.db.name();
+  const std::string url = site.db.url_for(user);
+};
+INSTANTIATE_TEST_SUITE_P(On, Readiness, testing::Values(Engine::PostgreSql, Engine::MySql),
+                         testing::PrintToStringParamName());
+
+TEST_P(Readiness, AUserWithOneConnectionIsFound) {
+  site.db.exec(fmt::format("alter user {} with {} 1", user,
+                           is_postgres() ? "connection limit" : "max_user_connections"));
+  expect_advice_to_work("ALTER", {"two connections"});
+}
+
+TEST_P(Readiness, AReadOnlyDefaultIsFound) {
+  if (is_postgres()) {
+    site.db.exec(fmt::format("alter user {} set default_transaction_read_only = on", user));
+    return expect_advice_to_work("ALTER", {"read-only"});
+  }
+  site.db.exec("set global read_only = 1");
+  EXPECT_THAT(check(), exits(78, {"read-only"}));
+  EXPECT_THAT(site.call({"check"}), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(check(), exits(78, {"read-only"}));
+  site.db.exec("set global read_only = 0");
+}
+
+TEST_P(Readiness, AMissingRightToAnyOwnTableIsFound) {
+  ASSERT_THAT(site.run(), succeeds());
+  site.commit(2, {insert(site.table, {2, "b"})});
+  site.db.exec(is_postgres() ? fmt::format("grant usage on schema trailkeep to {0}; grant all on all tables "
+                                           "in schema trailkeep, public to {0};"
+                                           "revoke insert on trailkeep.history_seals from {0}",
+                                           user)
+                             : fmt::format("revoke insert on {1}.* from {0}; grant insert on h to {0}; grant "
+                                           "insert on trailkeep_checkpoint to {0}",
+                                           user, site.db.name()));
+  expect_advice_to_work("GRANT", {"history_seals"});
+}
+
+TEST_P(Readiness, AMissingRightToCreateIsFound) {
+  site.db.exec(is_postgres()
+                   ? fmt::format("revoke create on schema public from public, {}", user)
+                   : fmt::format("revoke index, create view on {}.* from {}", site.db.name(), user));
+  expect_advice_to_work("GRANT", {is_postgres() ? "CREATE ON SCHEMA" : "INDEX, CREATE VIEW"});
+}
+
+TEST_P(Readiness, ATableThatIsTooWideIsFound) {
+  Lines names;
+  while (names.size() < 1600) names.push_back(fmt::format("C{}", names.size()));
+  const trail::TableDef wide = keyed_table("SHOP.WIDE", names);
+  site.commit(2, {insert(wide, Row(names.size() + 1, 1))});
+  site.yaml("maps: [{source: SHOP.WIDE, history: h}]");
+  EXPECT_THAT(check(), exits(78, {"exclude_columns"}));
+}
+
+TEST_P(Readiness, ATableOfManyTextColumnsWorksOrItsGrantIsPrinted) {
+  Lines names;
+  while (names.size() < 220) names.push_back(fmt::format("C{}", names.size()));
+  const trail::TableDef wide = keyed_table("SHOP.WIDE", names);
+  site.commit(2, {insert(wide, Row(names.size() + 1, 1))});
+  site.yaml("maps: [{source: SHOP.WIDE, history: h}]");
+  site.follow_advice(check().out, "GRANT");
+  EXPECT_THAT(site.run_at(url), succeeds());
+  EXPECT_EQ(site.value("select c219 from h"), "1");
+}
+
+TEST_P(Readiness, OurDdlDoesNotKeepOtherReadersWaiting) {
+  ASSERT_THAT(site.run(), succeeds());
+  const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B"});
+  site.commit(2, {insert(wider, {2, "a", "b"})});
+  const std::string sleep = is_postgres() ? "select pg_sleep(600)" : "select sleep(600)";
+  std::jthread report([&] { site.value("begin; select count(*) from h; " + sleep); });
+  const std::string reporter =
+      is_postgres() ? "select pid from pg_stat_activity where wait_event = 'PgSleep'"
+                    : "select id from information_schema.processlist where state = 'User sleep'";
+  ASSERT_TRUE(eventually([&] { return !site.value(reporter).empty(); }));
+  const Process group(site.command({"run"}));
+  EXPECT_TRUE(has_logged(group, "trying again"));
+  site.value(fmt::format(fmt::runtime(is_postgres() ? "select pg_terminate_backend({})" : "kill {}"),
+                         site.value(reporter)));
+  EXPECT_TRUE(eventually([&] { return site.value("select count(b) from h") == "1"; })) << group.err_so_far();
+}
+
+TEST(PostgreSqlStandby, FailsCheckAndStillAnswersQuestions) {
+  Server server(Engine::PostgreSql);
+  GroupSite site(server);
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("copy (select where false) to program 'touch standby.signal'");
+  server.restart();
+  EXPECT_THAT(site.call({"check"}), exits(78, {"standby"}));
+  EXPECT_THAT(site.call({"asof"}, {"h", "--csn", "1"}), succeeds({"secret"}));
+}
+
+TEST(PostgreSqlPublication, OfAllTablesLetsOurTablesChangeAndNamesAUsersThatCannot) {
+  Server server(Engine::PostgreSql, {"wal_level=logical"});
+  GroupSite site(server);
+  site.db.exec("create publication everything for all tables; create table t (id int, a text)");
+  ASSERT_THAT(site.run(), succeeds());
+  site.yaml("maps: [{source: SHOP.T, history: h}, {source: SHOP.T, target: t}]");
+  const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B"});
+  site.db.exec("alter table t add b text");
+  site.commit(2, {insert(wider, {2, "a", "b"}), erase(wider, {2, "a", "b"})});
+  const Outcome checked = site.call({"check"});
+  EXPECT_THAT(checked, exits(78, {"publication everything", "REPLICA IDENTITY FULL"}));
+  site.follow_advice(checked.out, "ALTER");
+  EXPECT_THAT(site.call({"check"}), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(site.call({"instantiation", "set"}, {"SHOP.T", "50"}), succeeds());
+  EXPECT_THAT(site.call({"instantiation", "set"}, {"SHOP.T", "60"}), succeeds());
+  // Only the audit table, which is never changed, may lack a key.
+  EXPECT_EQ(site.rows("select relname from pg_class c where relnamespace = 'trailkeep'::regnamespace and "
+                      "relkind = 'r' and "
+                      "relreplident = 'd' and relname <> 'audit' and not exists (select from pg_index where "
+                      "indrelid = c.oid and indisprimary)"),
+            Lines{});
+}
+
+TEST(PostgreSqlForeignKeys, ThatTheUserCannotHoldBackGetTheirGrant) {
+  GroupSite site(Engine::PostgreSql);
+  site.db.exec(fmt::format(
+      "create user loader; grant all on database {} to loader; create table parent (id int primary key);"
+      "create table t (id int primary key references parent, a text); grant all on t, parent to loader",
+      site.db.name()));
+  site.prm("MAP SHOP.T, TARGET t;");
+  const std::string url = site.db.url_for("loader");
+  const Outcome checked = site.call_at(url, {"check"});
+  EXPECT_THAT(checked, succeeds({"t_id_fkey", "session_replication_role"}));
+  EXPECT_THAT(site.run_at(url), exits(65, {"session_replication_role"}));
+  site.follow_advice(checked.out, site.db.major_release() >= 15 ? "GRANT" : "ALTER");
+  EXPECT_THAT(site.run_at(url), succeeds());
+  EXPECT_EQ(site.rows("select id from t"), Lines{"1"});
+}
+
+TEST(MySqlSettings, ThatDemandOrAddAPrimaryKeyAreNoObstacle) {
+  for (const std::string& setting :
+       mysql_is_mariadb() ? Lines{"innodb_force_primary_key"}
+                          : Lines{"sql_require_primary_key", "sql_generate_invisible_primary_key"}) {
+    GroupSite site(Engine::MySql);
+    const trail::TableDef keyless{"SHOP.BAG", {trail::number_column("N", 5, 0)}};
+    site.commit(2, {insert(keyless, {1}), insert(keyless, {1}), insert(keyless, {2}), erase(keyless, {1})});
+    site.yaml("maps: [{source: SHOP.*, history: h_*}, {source: SHOP.BAG, target: bag}]");
+    site.db.exec(fmt::format("set global {} = 1", setting));
+    site.value(site.call({"ddl"}).out);
+    EXPECT_THAT(site.call({"check"}), succeeds());
+    EXPECT_THAT(site.run(), succeeds());
+    EXPECT_THAT(site.call({"verify"}), succeeds());
+    site.db.exec(fmt::format("set global {} = 0", setting));
+    EXPECT_THAT(site.run(), succeeds());
+    EXPECT_EQ(site.rows("select * from bag order by n"), (Lines{"1", "2"})) << setting;
+  }
+}
+
+TEST(MySqlSettings, ABinaryLogOfStatementsIsFound) {
+  Server server(Engine::MySql, {"log_bin=binlog", "binlog_format=STATEMENT"});
+  GroupSite site(server);
+  const Outcome checked = site.call({"check"});
+  EXPECT_THAT(checked, exits(78, {"binlog_format"}));
+  site.follow_advice(checked.out, "SET");
+  EXPECT_THAT(site.run(), succeeds());
+}
+
+TEST(MySqlSettings, ThatDelayTheSyncDoNotLetPurgeRemoveWhatACrashWouldNeed) {
+  Server server(Engine::MySql,
+                {"innodb_flush_log_at_trx_commit=0", "innodb_flush_log_at_timeout=3", "skip_log_bin"});
+  GroupSite site(server);
+  site.db.exec("create table t (id int, a varchar(100))");
+  site.prm("MAP SHOP.T, TARGET t;");
+  ASSERT_THAT(site.run(), succeeds());
+  for (const int id : {2, 3}) {
+    site.close_trail();
+    site.commit(id, {insert(site.table, {id, "b"})});
+  }
+  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(site.call({"purge"}, {"--keep", "0s", "--yes"}), succeeds());
+  ASSERT_NE(access(site.trail_file(1).c_str(), F_OK), 0);
+  server.crash();
+  server.restart();
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select id from t order by id"), (Lines{"1", "2", "3"}));
+}
+
+TEST(SqliteLockFile, OfAnotherUserIsFound) {
+  GroupSite site(Engine::Sqlite);
+  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_EQ(chmod((site.db.name() + "-g.lock").c_str(), 0), 0);
+  Lines command = site.command({"check"});
+  if (geteuid() == 0)
+    command.insert(command.begin(), {"setpriv", "--bounding-set=-dac_override,-dac_read_search"});
+  EXPECT_THAT(run(command), exits(78, {"cannot read", "-g.lock"}));
+}
+
+}  // namespace
+}  // namespace trailkeep::test
