@@ -1,6 +1,5 @@
 // Whatever in the server would stop a run at its start, `check` finds.
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,15 +77,6 @@ TEST_P(Readiness, AMissingRightToCreateIsFound) {
                    ? fmt::format("revoke create on schema public from public, {}", user)
                    : fmt::format("revoke index, create view on {}.* from {}", site.db.name(), user));
   expect_advice_to_work("GRANT", {is_postgres() ? "CREATE ON SCHEMA" : "INDEX, CREATE VIEW"});
-}
-
-TEST_P(Readiness, ATableThatIsTooWideIsFound) {
-  Lines names;
-  while (names.size() < 1600) names.push_back(fmt::format("C{}", names.size()));
-  const trail::TableDef wide = keyed_table("SHOP.WIDE", names);
-  site.commit(2, {insert(wide, Row(names.size() + 1, 1))});
-  site.yaml("maps: [{source: SHOP.WIDE, history: h}]");
-  EXPECT_THAT(check(), exits(78, {"exclude_columns"}));
 }
 
 TEST_P(Readiness, ATableOfManyTextColumnsWorksOrItsGrantIsPrinted) {
@@ -167,6 +157,16 @@ TEST(PostgreSqlForeignKeys, ThatTheUserCannotHoldBackGetTheirGrant) {
   EXPECT_EQ(site.rows("select id from t"), Lines{"1"});
 }
 
+TEST(MySqlTable, WithTooManyColumnsIsFound) {
+  GroupSite site(Engine::MySql);
+  Lines names;
+  while (names.size() < 1017) names.push_back(fmt::format("C{}", names.size()));
+  const trail::TableDef wide = keyed_table("SHOP.WIDE", names);
+  site.commit(2, {insert(wide, Row(names.size() + 1, 1))});
+  site.yaml("maps: [{source: SHOP.WIDE, history: h}]");
+  EXPECT_THAT(site.call({"check"}), exits(78, {"exclude_columns"}));
+}
+
 TEST(MySqlSettings, ThatDemandOrAddAPrimaryKeyAreNoObstacle) {
   for (const std::string& setting :
        mysql_is_mariadb() ? Lines{"innodb_force_primary_key"}
@@ -207,7 +207,7 @@ TEST(MySqlSettings, ThatDelayTheSyncDoNotLetPurgeRemoveWhatACrashWouldNeed) {
     site.commit(id, {insert(site.table, {id, "b"})});
   }
   ASSERT_THAT(site.run(), succeeds());
-  ASSERT_THAT(site.call({"purge"}, {"--keep", "0s", "--yes"}), succeeds());
+  ASSERT_THAT(site.call({"purge"}, {"--keep", "0 seconds", "--yes"}), succeeds());
   ASSERT_NE(access(site.trail_file(1).c_str(), F_OK), 0);
   server.crash();
   server.restart();

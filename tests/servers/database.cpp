@@ -5,11 +5,14 @@
 #include <map>
 
 #include "servers/clients.h"
+#include "trailkeep/base/files.h"
 
 namespace trailkeep::test {
 namespace {
 
 Server& shared_server(Engine engine) {
+  // A server uses it as it ends, so it must be made first.
+  real_files();
   static std::map<Engine, Server> servers;
   return servers.try_emplace(engine, engine).first->second;
 }

@@ -28,7 +28,7 @@ TEST_F(Postgres, NeitherTheHostNorTheServersDefaultsLeakIn) {
        {"DateStyle = 'SQL, DMY'", "extra_float_digits = -3", "bytea_output = escape",
         "search_path = public, pg_catalog", "standard_conforming_strings = off", "synchronous_commit = off",
         "statement_timeout = '1h'", "default_transaction_isolation = serializable",
-        "idle_in_transaction_session_timeout = '1h'", "lc_time = POSIX",
+        "idle_in_transaction_session_timeout = '1h'", "lc_time = 'C.UTF-8'",
         "timezone_abbreviations = Australia"}) {
     db_.exec(fmt::format("ALTER DATABASE {} SET {}", db_.name(), setting));
   }

@@ -13,7 +13,8 @@ struct Samples {
   Row values;
 };
 
-std::vector<Samples> samples_of_every_family() {
+std::vector<Samples> samples_of_every_family(const Database& db) {
+  const bool has_infinite_decimals = db.engine() != Engine::PostgreSql || db.major_release() >= 14;
   std::string every_byte;
   for (int byte = 0; byte < 512; ++byte) every_byte += static_cast<char>(byte);
   const std::string digits38(38, '9');
@@ -39,7 +40,7 @@ std::vector<Samples> samples_of_every_family() {
       {{.family = Family::Decimal, .precision = 2, .scale = 5}, {num("0.00099")}},
       {{.family = Family::Decimal, .precision = 2, .scale = -3}, {num("99000")}},
       {{.family = Family::Decimal},
-       {num("1e-130"), num("-9.99e125"), num("1.50"), num("NaN"), num("-Infinity")}},
+       {num("1e-130"), num("-9.99e125"), num("1.50"), num("NaN"), num(has_infinite_decimals ? "-Infinity" : "-1")}},
       {{.family = Family::Float, .bits = 32, .holds_non_finite = false},
        {Value::real(1.1F, true), Value::real(3.4028235e38F, true)}},
       {{.family = Family::Float, .bits = 64, .holds_non_finite = false},
@@ -86,7 +87,7 @@ const TargetColumn kId{.name = "id", .type = {.family = Family::Integer, .bits =
 
 TEST_P(EveryTarget, ValuesOfEveryFamilySurviveEveryPath) {
   int tables = 0;
-  for (Samples& samples : samples_of_every_family()) {
+  for (Samples& samples : samples_of_every_family(db_)) {
     SCOPED_TRACE(to_string(samples.wanted));
     const TableSchema& table =
         create({{"", fmt::format("t{}", ++tables)}, {kId, {"v", samples.wanted}}, {0}});
@@ -122,7 +123,7 @@ TEST_P(EveryTarget, ValuesOfEveryFamilySurviveEveryPath) {
 TEST_P(EveryTarget, AValueOfEveryFamilyFindsItsOwnRowAndNoOther) {
   int tables = 0;
   const RowKey by_value{{1}, false};
-  for (Samples& samples : samples_of_every_family()) {
+  for (Samples& samples : samples_of_every_family(db_)) {
     SCOPED_TRACE(to_string(samples.wanted));
     const TableSchema& table = create({{"", fmt::format("t{}", ++tables)}, {kId, {"v", samples.wanted}}});
     samples.values.push_back(kNull);
