@@ -45,7 +45,10 @@ void sort_by_key(std::span<RowWrite> rows, size_t width) {
 class Merger {
  public:
   Merger(Schedule& schedule, const TableSchema& table, const RowKey& key)
-      : schedule_(schedule), table_(table), key_(key) {}
+      : schedule_(schedule), table_(table), key_(key) {
+    for (size_t i = 0; i < key.columns.size(); ++i)
+      (std::ranges::count(table.unique_keys[0], key.columns[i]) > 0 ? indexed_ : beyond_index_).push_back(i);
+  }
 
   void add(std::span<const RowWrite> rows) {
     by_key_.reserve(rows.size());
@@ -70,10 +73,13 @@ class Merger {
     const Value* key = key_of(row);
     if (key == nullptr) return false;
     identity_.clear();
-    for (size_t i = 0; i < key_.columns.size(); ++i) append_identity(identity_, key[i]);
+    for (const size_t i : indexed_) append_identity(identity_, key[i]);
     const auto [slot, is_first] = by_key_.try_emplace(identities_.copy(identity_), effects_.size());
     if (is_first) effects_.push_back({.key = key});
     Effect& effect = effects_[slot->second];
+    // Another row with the same entry in the index.
+    if (std::ranges::any_of(beyond_index_, [&](size_t i) { return !same_value(key[i], effect.key[i]); }))
+      return false;
 
     const Value* current = effect.insert != nullptr ? effect.insert : effect.update;
     const bool exists = current != nullptr && !effect.deletes_new_row;
@@ -151,7 +157,7 @@ class Merger {
     add_step(Kind::Delete, &Effect::deletes_new_row);
   }
 
-  // The map is made anew: clearing a large one after each of many short runs would take quadratic time.
+  // The map is replaced: clearing a large one after each of many short runs would take quadratic time.
   void forget_run() {
     decltype(by_key_)().swap(by_key_);
     effects_.clear();
@@ -161,6 +167,8 @@ class Merger {
   Schedule& schedule_;
   const TableSchema& table_;
   const RowKey& key_;
+  std::vector<size_t> indexed_;  // places in the key
+  std::vector<size_t> beyond_index_;
   Arena identities_;
   std::string identity_;
   boost::unordered_flat_map<std::string_view, size_t> by_key_;
@@ -178,7 +186,8 @@ bool can_merge(const TableSchema& table, const RowKey& key) {
     return !column.loose_equality && !column.type.keeps_offset && family != Family::Other &&
            family != Family::Any && family != Family::Float;
   };
-  return std::ranges::is_permutation(key.columns, table.unique_keys[0]) &&
+  const auto is_in_key = [&](uint16_t index) { return std::ranges::count(key.columns, index) > 0; };
+  return std::ranges::all_of(table.unique_keys[0], is_in_key) &&
          std::ranges::all_of(key.columns, compares_as_we_do);
 }
 

@@ -14,7 +14,7 @@ using mapping::Count;
 constexpr size_t kMostWaitingBytes = size_t{48} << 20;
 constexpr size_t kBytesPerWaitingRow = 192;  // beyond its values
 
-// The whole row that an update leaves, as far as it is known.
+// What an update sets, laid over the key that it found its row by.
 std::vector<Value> row_after(const RowWrite& update) {
   std::vector<Value> values(update.values, update.values + update.table->columns.size());
   for (size_t i = 0; i < update.key->columns.size(); ++i) {
@@ -24,6 +24,12 @@ std::vector<Value> row_after(const RowWrite& update) {
   return values;
 }
 
+void fill_from(std::vector<Value>& values, const TableSchema& table, const OwnedRow& earlier) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i].is_absent() && !table.columns[i].generated) values[i] = earlier[i];
+  }
+}
+
 std::vector<Value> key_within(const Value* values, const RowKey& key) {
   std::vector<Value> key_values;
   key_values.reserve(key.columns.size());
@@ -31,21 +37,23 @@ std::vector<Value> key_within(const Value* values, const RowKey& key) {
   return key_values;
 }
 
+// The key of the plan's rules, as the row has it before the change.
+std::vector<Value> old_key_of(const mapping::MappedRow& row, const FoundRow& found) {
+  const ColumnList& matched = found.match.key.columns;
+  std::vector<Value> key;
+  for (const uint16_t column : row.rules->key.columns) {
+    const auto place = static_cast<size_t>(std::ranges::find(matched, column) - matched.begin());
+    key.push_back(place < matched.size() ? found.match.values[place]
+                  : found.read           ? (*found.read)[column]
+                                         : Value());
+  }
+  return key;
+}
+
 std::string identity_of(std::span<const Value> key_values) {
   std::string identity;
   for (const Value& value : key_values) append_identity(identity, value);
   return identity;
-}
-
-std::optional<OwnedRow> first_row(target::Target& target, const RowWrite& row,
-                                  std::span<const Value> key_values) {
-  std::optional<OwnedRow> found;
-  target.find_rows(*row.table, row.key->columns, key_values,
-                   [&](auto /*names*/, std::span<const Value> values) {
-                     found.emplace(values);
-                     return false;
-                   });
-  return found;
 }
 
 // Nothing if the write met a duplicate key, in which case it has left no trace.
@@ -63,13 +71,14 @@ std::optional<bool> write_unless_duplicate(target::Target& target, const RowWrit
 }
 
 // Lays `values` over the row that has their key. False if there is none.
-bool overwrite(target::Target& target, const RowWrite& row, const Value* values) {
-  const std::vector<Value> key_values = key_within(values, *row.key);
+bool overwrite(target::Target& target, const TableSchema& table, const RowKey& key, const Value* values) {
+  const std::vector<Value> key_values = key_within(values, key);
   if (std::ranges::any_of(key_values, &Value::is_absent)) return false;
-  std::vector<Value> others(values, values + row.table->columns.size());
-  for (const uint16_t column : row.key->columns) others[column] = Value();
-  if (std::ranges::all_of(others, &Value::is_absent)) return first_row(target, row, key_values).has_value();
-  return target.write({row.table, Kind::Update, others.data(), row.key, key_values.data()});
+  std::vector<Value> others(values, values + table.columns.size());
+  for (const uint16_t column : key.columns) others[column] = Value();
+  if (std::ranges::all_of(others, &Value::is_absent))
+    return first_row(target, table, key.columns, key_values).has_value();
+  return target.write({&table, Kind::Update, others.data(), &key, key_values.data()});
 }
 
 [[noreturn]] void reject_missing_row(const mapping::MappedRow& row) {
@@ -83,22 +92,14 @@ bool overwrite(target::Target& target, const RowWrite& row, const Value* values)
   throw RowError(Cause::MissingRow, message);
 }
 
-void pass_over_missing_row(const RowApplier::Request& request, mapping::Counts& counts) {
-  if (!request.handles_collisions || request.row.key_in_doubt) reject_missing_row(request.row);
-  ++counts[Count::Collisions];
-}
-
 }  // namespace
 
 void RowApplier::write(target::Target& target, const Request& request, mapping::Counts& counts) {
   const RowWrite& row = request.row.write;
   switch (row.kind) {
-    case Kind::Insert: insert(target, request, row, counts); break;
-    case Kind::Update: return update(target, request, counts);
-    case Kind::Delete:
-      if (!target.write(row)) return pass_over_missing_row(request, counts);
-      key_freed(target, row);
-      break;
+    case Kind::Insert: return insert(target, request, row.values, counts);
+    case Kind::Update:
+    case Kind::Delete: return change(target, request, counts);
     case Kind::Truncate:
       target.write(row);
       std::erase_if(waiting_, [&](const auto& entry) { return entry.first.first == row.table; });
@@ -114,82 +115,195 @@ std::set<Position> RowApplier::take_waiting() {
   return positions;
 }
 
-void RowApplier::insert(target::Target& target, const Request& request, const RowWrite& row,
+void RowApplier::insert(target::Target& target, const Request& request, const Value* values,
                         mapping::Counts& counts) {
+  const mapping::MappedRow& mapped = request.row;
+  const RowWrite row{.table = mapped.write.table, .values = values};
+  if (mapped.enters_filter && mapped.changes_key && is_key_taken(target, request, values))
+    return add_waiting(request, waiting_row(request, {values, row.table->columns.size()}));
+
   // In a history table, a key with no unique index would lead to some earlier row, not to the one in the way.
-  const bool can_overwrite = request.handles_collisions && row.key != nullptr &&
-                             (row.key->unique || !mapping::only_inserts(request.map));
+  const bool can_overwrite = request.handles_collisions && mapped.rules != nullptr &&
+                             (mapped.rules->key.unique || !mapping::only_inserts(request.map));
   if (can_overwrite && write_unless_duplicate(target, row)) return;
-  if (can_overwrite && overwrite(target, row, row.values)) {
+  if (can_overwrite && overwrite(target, *row.table, mapped.rules->key, values)) {
     ++counts[Count::Collisions];
     return;
   }
   target.write(row);
 }
 
-void RowApplier::update(target::Target& target, const Request& request, mapping::Counts& counts) {
-  const RowWrite& row = request.row.write;
-  if (request.row.may_have_to_wait && request.may_wait && request.can_step_aside &&
-      wait_for_key(target, request))
-    return;
+void RowApplier::change(target::Target& target, const Request& request, mapping::Counts& counts) {
+  if (const auto entry = waiting_row_meant(target, request); entry != waiting_.end())
+    return change_waiting_row(target, request, entry);
+  const std::optional<FoundRow> found = find_row(target, request.row);
+  if (!found) return miss_row(target, request, counts);
 
-  const bool repairs_key = request.handles_collisions && request.row.changes_key;
-  const std::optional<bool> found = repairs_key ? write_unless_duplicate(target, row) : target.write(row);
-  if (!found && !request.can_step_aside) {
+  const RowWrite& row = request.row.write;
+  const std::vector<Value> old_key = old_key_of(request.row, *found);
+  if (row.kind == Kind::Update) {
+    if (!update(target, request, *found, old_key, counts)) miss_row(target, request, counts);
+  } else if (target.write(found->match.applied_to(row))) {
+    key_freed(target, *row.table, old_key);
+  } else {
+    miss_row(target, request, counts);
+  }
+}
+
+// False if there is no row.
+bool RowApplier::update(target::Target& target, const Request& request, const FoundRow& found,
+                        std::span<const Value> old_key, mapping::Counts& counts) {
+  const RowWrite row = found.match.applied_to(request.row.write);
+  const RowKey& key = request.row.rules->key;
+  std::vector<Value> values = row_after(row);
+  bool changes_key = false;
+  for (size_t i = 0; i < old_key.size(); ++i) {
+    Value& value = values[key.columns[i]];
+    if (value.is_absent()) value = old_key[i];
+    changes_key |= !same_value(value, old_key[i]);
+  }
+  if (!changes_key) return target.write(row);
+
+  const RowWrite removal{row.table, Kind::Delete, nullptr, row.key, row.key_values};
+  if (is_key_taken(target, request, values.data())) {
+    const auto old_row = first_row(target, *row.table, row.key->columns, found.match.values);
+    if (!old_row) return false;
+    fill_from(values, *row.table, *old_row);
+    WaitingRow waiting = waiting_row(request, values);
+    target.write(removal);
+    key_freed(target, *row.table, old_key);
+    add_waiting(request, std::move(waiting));
+    return true;
+  }
+
+  const std::optional<bool> has_row =
+      request.handles_collisions ? write_unless_duplicate(target, row) : target.write(row);
+  if (!has_row && !request.can_step_aside) {
     throw RowError(
         Cause::Duplicate,
         "the new key is taken, perhaps by a row that is yet to move, and no row can wait for its key "
         "while triggers fire");
   }
-  if (!found) {
-    target.write({row.table, Kind::Delete, nullptr, row.key, row.key_values});
-    if (!overwrite(target, row, row_after(row).data())) {
+  if (!has_row) {
+    target.write(removal);
+    if (!overwrite(target, *row.table, key, values.data())) {
       throw RowError(Cause::Duplicate,
                      "the update collides with another row on a unique index other than the key");
     }
     ++counts[Count::Collisions];
-  } else if (!*found) {
-    const bool inserts = (repairs_key || request.map.insert_missing_updates) && !request.row.key_in_doubt;
-    if (!inserts) return pass_over_missing_row(request, counts);
-    insert(target, request, {row.table, Kind::Insert, row_after(row).data(), row.key}, counts);
-    if (!request.map.insert_missing_updates) ++counts[Count::Collisions];
-    return;
+  } else if (!*has_row) {
+    return false;
   }
-  if (request.row.changes_key) key_freed(target, row);
-}
-
-bool RowApplier::wait_for_key(target::Target& target, const Request& request) {
-  const RowWrite& row = request.row.write;
-  std::vector<Value> values = row_after(row);
-  const std::vector<Value> new_key = key_within(values.data(), *row.key);
-  if (!first_row(target, row, new_key)) return false;
-  const auto old_row = first_row(target, row, {row.key_values, row.key->columns.size()});
-  if (!old_row) return false;
-
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (values[i].is_absent() && !row.table->columns[i].generated) values[i] = (*old_row)[i];
-  }
-  WaitingRow waiting{OwnedRow(values), request.position};
-  const size_t bytes = waiting.values.memory_bytes() + kBytesPerWaitingRow;
-  if (waiting_bytes_ + bytes > kMostWaitingBytes) {
-    fail(ExitCode::Data, "the rows that wait for other rows to give up their keys exceed the limit of {} MB",
-         kMostWaitingBytes >> 20);
-  }
-  target.write({row.table, Kind::Delete, nullptr, row.key, row.key_values});
-  key_freed(target, row);
-  waiting_.emplace(Slot(row.table, identity_of(new_key)), std::move(waiting));
-  waiting_bytes_ += bytes;
+  key_freed(target, *row.table, old_key);
   return true;
 }
 
-void RowApplier::key_freed(target::Target& target, const RowWrite& row) {
+void RowApplier::miss_row(target::Target& target, const Request& request, mapping::Counts& counts) {
+  const mapping::MappedRow& row = request.row;
+  const bool is_update = row.write.kind == Kind::Update;
+  const bool is_expected = is_update && (row.enters_filter || request.map.insert_missing_updates);
+  if (row.key_in_doubt || (!is_expected && !request.handles_collisions)) reject_missing_row(row);
+  if (is_expected || (is_update && row.changes_key))
+    insert(target, request, row_after(row.write).data(), counts);
+  if (!is_expected) ++counts[Count::Collisions];
+}
+
+// Whether a row with these values has to wait for its key, and may.
+bool RowApplier::is_key_taken(target::Target& target, const Request& request, const Value* values) const {
+  const mapping::KeyRules& rules = *request.row.rules;
+  if (!rules.defers_key_updates || !request.may_wait || !request.can_step_aside) return false;
+  const std::vector<Value> key = key_within(values, rules.key);
+  if (std::ranges::any_of(key, &Value::is_absent)) return false;
+  // An index lets any number of rows have NULL, and so may the source.
+  if (!rules.is_source_key && std::ranges::any_of(key, &Value::is_null)) return false;
+  return first_row(target, *request.row.write.table, rules.key.columns, key).has_value();
+}
+
+RowApplier::WaitingRow RowApplier::waiting_row(const Request& request, std::span<const Value> values) const {
+  WaitingRow row{OwnedRow(values), request.position};
+  if (waiting_bytes_ + row.values.memory_bytes() + kBytesPerWaitingRow > kMostWaitingBytes) {
+    fail(ExitCode::Data, "the rows that wait for other rows to give up their keys exceed the limit of {} MB",
+         kMostWaitingBytes >> 20);
+  }
+  return row;
+}
+
+void RowApplier::add_waiting(const Request& request, WaitingRow row) {
+  waiting_bytes_ += row.values.memory_bytes() + kBytesPerWaitingRow;
+  Slot slot(request.row.write.table,
+            identity_of(key_within(row.values.values().data(), request.row.rules->key)));
+  waiting_.emplace(std::move(slot), std::move(row));
+}
+
+void RowApplier::remove_waiting(Waiting::iterator entry) {
+  waiting_bytes_ -= entry->second.values.memory_bytes() + kBytesPerWaitingRow;
+  waiting_.erase(entry);
+}
+
+// The old values decide between the row that has a key and those that wait for it.
+RowApplier::Waiting::iterator RowApplier::waiting_row_meant(target::Target& target, const Request& request) {
+  if (waiting_.empty()) return waiting_.end();
+  const mapping::MappedRow& row = request.row;
+  const TableSchema& table = *row.write.table;
+  const std::vector<Value> key = key_within(row.old->old_values().data(), row.rules->key);
+  const bool knows_key = std::ranges::none_of(key, &Value::is_absent);
+  const RowMatch whole = whole_match(row);
+  if (knows_key && row.rules->is_source_key && whole.values.size() == key.size()) return waiting_.end();
+
+  const auto [first, last] = knows_key ? waiting_.equal_range({&table, identity_of(key)})
+                                       : std::pair(waiting_.begin(), waiting_.end());
+  const auto fits = [&](const Waiting::value_type& entry) {
+    return entry.first.first == &table &&
+           std::ranges::equal(key_within(entry.second.values.values().data(), whole.key), whole.values,
+                              same_value);
+  };
+  const auto entry = std::find_if(first, last, fits);
+  const bool is_in_doubt = knows_key && first != last && !row.rules->is_source_key;
+  if (entry == last && !is_in_doubt) return waiting_.end();
+
+  const auto in_table = first_row(target, table, whole.key.columns, whole.values);
+  if (entry == last) {
+    if (!in_table) reject_several_rows(row);
+    return waiting_.end();
+  }
+  const auto differs_from_entry = [&](const OwnedRow& other) {
+    return std::ranges::any_of(row.rules->compared,
+                               [&](uint16_t i) { return !same_value(other[i], entry->second.values[i]); });
+  };
+  if (in_table) {
+    if (is_in_doubt && differs_from_entry(*in_table)) reject_several_rows(row);
+    return waiting_.end();
+  }
+  const auto is_rival = [&](const auto& other) {
+    return fits(other) && differs_from_entry(other.second.values);
+  };
+  if (std::any_of(std::next(entry), last, is_rival)) reject_several_rows(row);
+  return entry;
+}
+
+void RowApplier::change_waiting_row(target::Target& target, const Request& request, Waiting::iterator entry) {
+  const RowWrite& row = request.row.write;
+  if (row.kind == Kind::Delete) return remove_waiting(entry);
+  std::vector<Value> values(row.values, row.values + row.table->columns.size());
+  fill_from(values, *row.table, entry->second.values);
+  if (is_key_taken(target, request, values.data())) {
+    WaitingRow changed = waiting_row(request, values);
+    if (identity_of(key_within(values.data(), request.row.rules->key)) == entry->first.second)
+      changed.position = entry->second.position;
+    add_waiting(request, std::move(changed));
+  } else {
+    target.write({.table = row.table, .values = values.data()});
+  }
+  remove_waiting(entry);
+}
+
+void RowApplier::key_freed(target::Target& target, const TableSchema& table, std::span<const Value> key) {
   if (waiting_.empty()) return;
-  const Slot slot(row.table, identity_of({row.key_values, row.key->columns.size()}));
+  const Slot slot(&table, identity_of(key));
   const auto first = waiting_.lower_bound(slot);
   if (first == waiting_.end() || first->first != slot) return;
-  target.write({.table = row.table, .values = first->second.values.values().data()});
-  waiting_bytes_ -= first->second.values.memory_bytes() + kBytesPerWaitingRow;
-  waiting_.erase(first);
+  target.write({.table = &table, .values = first->second.values.values().data()});
+  remove_waiting(first);
 }
 
 }  // namespace trailkeep::apply

@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "trailkeep/mapping/plan.h"
-#include "trailkeep/target/target.h"
+#include "row_finder.h"
 
 namespace trailkeep::apply {
 
@@ -42,12 +41,23 @@ class RowApplier {
   };
   using Slot = std::pair<const TableSchema*, std::string>;
 
-  void insert(target::Target& target, const Request& request, const RowWrite& row, mapping::Counts& counts);
-  void update(target::Target& target, const Request& request, mapping::Counts& counts);
-  bool wait_for_key(target::Target& target, const Request& request);
-  void key_freed(target::Target& target, const RowWrite& row);
+  using Waiting = std::multimap<Slot, WaitingRow>;
 
-  std::multimap<Slot, WaitingRow> waiting_;
+  void insert(target::Target& target, const Request& request, const Value* values, mapping::Counts& counts);
+  void change(target::Target& target, const Request& request, mapping::Counts& counts);
+  bool update(target::Target& target, const Request& request, const FoundRow& found,
+              std::span<const Value> old_key, mapping::Counts& counts);
+  void miss_row(target::Target& target, const Request& request, mapping::Counts& counts);
+
+  bool is_key_taken(target::Target& target, const Request& request, const Value* values) const;
+  WaitingRow waiting_row(const Request& request, std::span<const Value> values) const;
+  void add_waiting(const Request& request, WaitingRow row);
+  void remove_waiting(Waiting::iterator entry);
+  Waiting::iterator waiting_row_meant(target::Target& target, const Request& request);
+  void change_waiting_row(target::Target& target, const Request& request, Waiting::iterator entry);
+  void key_freed(target::Target& target, const TableSchema& table, std::span<const Value> key);
+
+  Waiting waiting_;
   size_t waiting_bytes_ = 0;
 };
 

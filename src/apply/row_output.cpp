@@ -4,6 +4,7 @@
 
 #include "error_policy.h"
 #include "net_effect.h"
+#include "row_finder.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -77,7 +78,7 @@ void RowOutput::write(const mapping::MappedRow& row) {
     sender_.note_unmerged_update();
   }
   // A unique index refuses a key that is still taken, and so fails the batch. Without one we have to look.
-  const bool must_look = row.may_have_to_wait && !row.new_key_is_guarded;
+  const bool must_look = row.changes_key && row.rules->defers_key_updates && !row.new_key_is_guarded;
   if (!manner_.singly && !must_look) return sender_.add(row.write);
 
   const bool can_step_aside = group_.suppress_triggers || !row.write.table->interacts;
@@ -86,6 +87,11 @@ void RowOutput::write(const mapping::MappedRow& row) {
   rows_.write(target, {row, *map_, position_, manner_.may_wait, handles_collisions_, can_step_aside},
               *counts_);
   in_database_ = false;
+}
+
+std::optional<OwnedRow> RowOutput::find(const RowWrite& row) {
+  return first_row(sender_.drained(), *row.table, row.key->columns,
+                   {row.key_values, row.key->columns.size()});
 }
 
 const mapping::LookupRow& RowOutput::look_up(const params::Lookup& lookup,

@@ -29,6 +29,7 @@ target::Login login_for(const params::GroupSpec& group) {
           .password = params::password_of(group, real_files()),
           .application = "trailkeep " + group.name,
           .suppress_triggers = group.suppress_triggers,
+          .defer_constraints = group.defer_constraints,
           .runs_user_sql = std::ranges::any_of(group.maps, has_lookups)};
 }
 

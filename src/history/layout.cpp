@@ -63,11 +63,18 @@ trail::TableDef recorded_part(const trail::TableDef& source, const params::MapSp
   const auto count_keys = [](const trail::TableDef& table) {
     return std::ranges::count_if(table.columns, &trail::ColumnDef::key);
   };
-  // What is left of a key identifies no row.
-  if (count_keys(recorded) != count_keys(source)) {
-    for (trail::ColumnDef& column : recorded.columns) column.key = true;
-  }
-  return recorded;
+  if (count_keys(recorded) == count_keys(source)) return recorded;
+  // If only key columns are left, each change carries them all, and equal rows can stand in for each other.
+  if (!recorded.columns.empty() && std::ranges::all_of(recorded.columns, &trail::ColumnDef::key))
+    return recorded;
+  const auto excluded_key = std::ranges::find_if(source.columns, [&](const trail::ColumnDef& column) {
+    return column.key && mapping::is_excluded(map, source, column);
+  });
+  params::refuse(
+      map.location,
+      "{} is part of the key of {}, so history cannot tell its rows apart without it; take it out of "
+      "exclude_columns, or keep the changes in a table of your own with insertallrecords",
+      excluded_key->name, source.name);
 }
 
 bool may_fall_short(const ColumnType& source, const ColumnType& stored) {

@@ -7,6 +7,7 @@ namespace {
 
 using ChangeKind = trail::Change::Kind;
 using mapping::Count;
+using mapping::Passage;
 
 Op op_of(ChangeKind kind) {
   switch (kind) {
@@ -29,7 +30,9 @@ Recorder::Recorder(Store& store, const mapping::Environment& environment, const 
       scope_(mapping::make_scope(environment, map, source)),
       columns_(recorded_columns()),
       selection_(scope_),
-      images_(scope_) {
+      images_(scope_),
+      old_row_(scope_),
+      row_filter_(scope_, selection_, nullptr) {
   for (std::vector<Value>& values : values_) values.resize(columns_.size());
   // An earlier recorder may have had this address.
   table_.confirmed_by = nullptr;
@@ -45,6 +48,27 @@ std::vector<size_t> Recorder::recorded_columns() {
   return columns;
 }
 
+// One answer for both images, so that an update is never half recorded.
+Passage Recorder::passage_of(const trail::Change& change) {
+  using Side = mapping::Images::Side;
+  if (selection_.empty() || !mapping::includes({}, change.kind)) return Passage::Inside;
+  const mapping::RowContext newest = images_.context(change.after ? Side::After : Side::Before);
+  const bool has_two_versions = change.kind == ChangeKind::Update && change.after;
+  const mapping::RowContext old = has_two_versions ? old_row_.context(images_) : newest;
+  if (selection_.share().count > 1 && has_two_versions) {
+    selection_.require_range_columns(old);
+    // The table that a row left would show it for ever.
+    if (!selection_.row_inputs().has_range) selection_.require_one_range(old, newest);
+  }
+  const Passage passage =
+      selection_.selects_rows() ? row_filter_.follow({change, old, newest}) : Passage::Inside;
+  const bool passes = passage == Passage::Leaves ? selection_.passes(ChangeKind::Delete, old)
+                      : passage == Passage::Enters
+                          ? selection_.passes(ChangeKind::Insert, newest)
+                          : passage == Passage::Inside && selection_.passes(change.kind, newest);
+  return passes ? passage : Passage::Outside;
+}
+
 Count Recorder::run(const Input& input, mapping::Output& output, mapping::Counts& counts) {
   const trail::Change& change = input.change;
   if (change.kind == ChangeKind::LobPiece) {
@@ -52,24 +76,22 @@ Count Recorder::run(const Input& input, mapping::Output& output, mapping::Counts
     return Count::LobPiecesLeftOut;
   }
   const trail::Transaction& transaction = input.transaction;
-  images_.decode(change, transaction, counts);
-  using Side = mapping::Images::Side;
-  // The table that a row left would show it for ever.
-  if (selection_.share().count > 1 && change.kind == ChangeKind::Update && change.after)
-    selection_.require_one_range(change.kind, images_.context(Side::Old), images_.context(Side::After));
-  // One verdict for both images, so that an update is never half recorded.
-  const auto side = change.after ? Side::After : Side::Before;
-  if (!selection_.empty() && !selection_.passes(change.kind, images_.context(side))) return Count::Filtered;
+  if (!selection_.decode(images_, change, transaction, counts)) return Count::Filtered;
+  const Passage passage = passage_of(change);
+  if (passage == Passage::Outside) return Count::Filtered;
+  const Op op = passage == Passage::Enters                  ? Op::Insert
+                : passage == Passage::Leaves                ? Op::Delete
+                : change.record.is_snapshot && change.after ? Op::Snapshot
+                                                            : op_of(change.kind);
 
   std::array<Record, 2> records;
   std::array<RowWrite, 2> rows;
   size_t count = 0;
-  const auto add = [&](bool is_before) {
-    const std::span<const Value> image = is_before ? images_.before() : images_.after();
+  const auto add = [&](std::span<const Value> image, bool is_before) {
     std::vector<Value>& values = values_[count];
     for (size_t i = 0; i < columns_.size(); ++i) values[i] = image[columns_[i]];
     records[count] = {store_.next_seq_ + count,
-                      change.record.is_snapshot && change.after ? Op::Snapshot : op_of(change.kind),
+                      op,
                       is_before,
                       transaction.csn ? Value::text(transaction.csn->text()) : Value::null(),
                       target::text_or_null(transaction.id),
@@ -78,8 +100,12 @@ Count Recorder::run(const Input& input, mapping::Output& output, mapping::Counts
     rows[count] = maker_.make(records[count], values, output.arena(), counts);
     ++count;
   };
-  if (change.before || change.old_key) add(true);
-  if (change.after || count == 0) add(false);
+  if (passage == Passage::Leaves) {
+    add(old_row_.context(images_).row, true);
+  } else {
+    if (passage == Passage::Inside && (change.before || change.old_key)) add(images_.before(), true);
+    if (change.after || count == 0) add(images_.after(), false);
+  }
 
   const bool is_redefined = table_.confirmed_by != this && table_.definition != definition_;
   if (is_redefined) output.write({store_.definition_row(table_, definition_, output.arena())});

@@ -3,7 +3,7 @@
 #include "row_maker.h"
 #include "trailkeep/history/store.h"
 #include "trailkeep/mapping/images.h"
-#include "trailkeep/mapping/selection.h"
+#include "trailkeep/mapping/row_filter.h"
 
 namespace trailkeep::history {
 
@@ -17,6 +17,7 @@ class Recorder final : public mapping::Plan {
 
  private:
   std::vector<size_t> recorded_columns();
+  mapping::Passage passage_of(const trail::Change& change);
 
   Store& store_;
   Store::Table& table_;
@@ -27,6 +28,8 @@ class Recorder final : public mapping::Plan {
   std::vector<size_t> columns_;
   mapping::Selection selection_;
   mapping::Images images_;
+  mapping::OldRow old_row_;
+  mapping::RowFilter row_filter_;
   std::array<std::vector<Value>, 2> values_;
 };
 

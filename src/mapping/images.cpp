@@ -74,10 +74,7 @@ std::vector<uint16_t> excluded_columns(const params::MapSpec& map, const trail::
 }
 
 Images::Rows::Rows(const Scope& scope, const std::vector<bool>& wanted, Use use)
-    : decoder(make_decoder(scope, wanted, use)),
-      before(wanted.size()),
-      after(wanted.size()),
-      old(wanted.size()) {}
+    : decoder(make_decoder(scope, wanted, use)), before(wanted.size()), after(wanted.size()) {}
 
 void Images::Rows::decode(const trail::Change& change, Arena& arena) {
   std::ranges::fill(before, Value());
@@ -91,16 +88,13 @@ void Images::Rows::decode(const trail::Change& change, Arena& arena) {
   }
 }
 
-std::span<const Value> Images::Rows::side(Side side) {
-  if (side != Side::Old) return side == Side::Before ? before : after;
-  for (size_t i = 0; i < old.size(); ++i) old[i] = before[i].is_absent() ? after[i] : before[i];
-  return old;
-}
-
 Images::Images(const Scope& scope)
-    : values_(scope, scope.reads_column, Use::Value),
-      lob_problem_(lob_problem(scope)),
-      true_key_(trail::has_true_key(*scope.source) ? scope.key_columns : std::vector<size_t>()) {
+    : values_(scope, scope.reads_column, Use::Value), lob_problem_(lob_problem(scope)) {
+  // Not the map's keycols, which any update may change.
+  for (size_t i = 0; i < scope.source->columns.size(); ++i) {
+    if (scope.source->columns[i].key) true_key_.push_back(i);
+  }
+  if (!trail::has_true_key(*scope.source)) true_key_.clear();
   if (std::ranges::count(scope.reads_raw_column, true) > 0)
     raw_.emplace(scope, scope.reads_raw_column, Use::RawText);
 }

@@ -4,6 +4,7 @@
 
 #include "trailkeep/mapping/fit.h"
 #include "trailkeep/mapping/images.h"
+#include "trailkeep/value/names.h"
 
 namespace trailkeep::mapping {
 namespace {
@@ -38,6 +39,25 @@ void warn_of_column(const Scope& scope, const ColumnSource& source, const Target
   }
 }
 
+// A parameter file's COLMATCH is for all later maps, so a pair may well be meant for another table.
+void check_matched_names(const Scope& scope, const ColumnMap& columns, const TableSchema& target,
+                         PlanOutline& outline) {
+  const bool has_idle_target = !std::ranges::all_of(columns.sources, &ColumnSource::mapped);
+  for (const auto& [target_name, source_name] : scope.map->matching.names) {
+    const auto to = find_by_name(target.columns, target_name);
+    const auto from = find_by_name(scope.source->columns, source_name);
+    if (to && from) continue;
+    const bool looks_mistyped =
+        to ? !columns.sources[*to].mapped() && !outline.unread.empty()
+           : from && has_idle_target &&
+                 std::ranges::count(outline.unread, scope.source->columns[*from].name) > 0;
+    if (!looks_mistyped && scope.map->source.has_wildcard()) continue;
+    (looks_mistyped ? outline.faults : outline.warnings)
+        .push_back(fmt::format("colmatch pairs {} with {}, but {} has no column {}", target_name, source_name,
+                               to ? scope.source->name : target.name.text(), to ? source_name : target_name));
+  }
+}
+
 }  // namespace
 
 PlanOutline outline_of(const Scope& scope, const ColumnMap& columns, const TableSchema& target) {
@@ -59,8 +79,8 @@ PlanOutline outline_of(const Scope& scope, const ColumnMap& columns, const Table
   }
   if (!outline.key.empty() && !columns.key.unique) {
     outline.warnings.emplace_back(
-        "no unique index backs the key: each update or delete changes the first row that "
-        "matches, and may scan the table");
+        "no unique index backs the key: an update or delete may scan the table, and stops the group if it "
+        "fits several rows that differ");
   }
   for (size_t i = 0; i < scope.source->columns.size(); ++i) {
     const trail::ColumnDef& column = scope.source->columns[i];
@@ -69,6 +89,7 @@ PlanOutline outline_of(const Scope& scope, const ColumnMap& columns, const Table
       outline.unread.push_back(column.name);
     }
   }
+  check_matched_names(scope, columns, target, outline);
   return outline;
 }
 

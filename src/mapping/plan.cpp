@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "column_map.h"
+#include "key_mapper.h"
 #include "lookups.h"
 #include "outline.h"
 #include "trailkeep/base/text.h"
@@ -10,7 +11,6 @@
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/mapping/selection.h"
-#include "trailkeep/value/number.h"
 
 namespace trailkeep::mapping {
 namespace {
@@ -20,11 +20,12 @@ using WriteKind = RowWrite::Kind;
 using Side = Images::Side;
 using Befores = params::MapSpec::Befores;
 
-constexpr std::string_view kLogWholeRows =
-    "give the source's table REPLICA IDENTITY FULL, or the map other keycols";
+// The record types that @GETENV shows for an update across a filter.
+constexpr uint8_t kDeleteRecordType = 3;
+constexpr uint8_t kInsertRecordType = 5;
 
 // Maps changes to a table that the user owns, as GoldenGate's Replicat does.
-class TablePlan final : public Plan {
+class TablePlan final : public Plan, KeyMapper::Cells {
  public:
   TablePlan(const Environment& environment, const params::MapSpec& map, const trail::TableDef& source,
             const TableSchema& target)
@@ -36,8 +37,12 @@ class TablePlan final : public Plan {
         lookups_(scope_),
         images_(scope_),
         fitter_(*environment.group, source.time_zone),
-        splits_replica_(!scope_.range_columns.empty() && !only_inserts(map)),
-        null_key_is_in_doubt_(has_real_key(source) && !trail::is_from_our_extract(source)) {}
+        keys_(scope_, columns_, target, *this),
+        old_row_(scope_),
+        row_filter_(scope_, selection_, &keys_),
+        splits_replica_(!scope_.range_columns.empty() && !only_inserts(map)) {
+    if (const auto& key = keys_.columns().assumed_source_key(); !key.empty()) old_row_.assume_key(key);
+  }
 
   PlanOutline outline() const { return outline_of(scope_, columns_, target_); }
 
@@ -55,7 +60,7 @@ class TablePlan final : public Plan {
     input_ = &input;
     output_ = &output;
     counts_ = &counts;
-    images_.decode(input.change, input.transaction, counts);
+    if (!selection_.decode(images_, input.change, input.transaction, counts)) return Count::Filtered;
     if (kind == ChangeKind::Truncate) refuse_emptying_shared_table();
     if (splits_replica_) refuse_race_between_ranges();
     // One mark is enough for the groups that share a history table.
@@ -95,6 +100,17 @@ class TablePlan final : public Plan {
     return context;
   }
 
+  // Only an update has a version older than `newest`.
+  RowContext old_context_for(const RowContext& newest) {
+    const ChangeKind kind = input_->change.kind;
+    const bool may_find_row = write_kind(kind) != WriteKind::Insert || selection_.selects_rows();
+    if (kind != ChangeKind::Update || !may_find_row) return newest;
+    RowContext old = old_row_.context(images_);
+    old.last_error = newest.last_error;
+    old.lookup_results = newest.lookup_results;
+    return old;
+  }
+
   Count map_image(Side side) {
     const ChangeKind kind = input_->change.kind;
     RowContext context = context_for(side);
@@ -102,23 +118,64 @@ class TablePlan final : public Plan {
       lookups_.start_row(context);
       lookups_.run(true, kind, context, *output_);
     }
+    const RowContext old = old_context_for(context);
+    const RowFilter::Versions versions{input_->change, old, context};
+    keys_.start(versions, *output_, *counts_);
+    const bool follows_row = selection_.selects_rows() && kind != ChangeKind::Truncate;
+    switch (follows_row ? row_filter_.follow(versions) : Passage::Inside) {
+      case Passage::Outside: return Count::Filtered;
+      case Passage::Inside: return write_row(kind, context, {});
+      case Passage::InsideOrEnters: return write_row(kind, context, {.enters_filter = true});
+      case Passage::Enters:
+        return write_crossing(ChangeKind::Insert, context,
+                              {.changes_key = changes_key(old, context), .enters_filter = true});
+      case Passage::Leaves: break;
+    }
+    return write_crossing(ChangeKind::Delete, old, {});
+  }
+
+  bool changes_key(const RowContext& old, const RowContext& current) const {
+    return std::ranges::any_of(keys_.columns().rules().key.columns, [&](uint16_t column) {
+      return !keys_.columns().inputs(column).are_same_in(old.row, current.row);
+    });
+  }
+
+  // Writes one version of a row as the insert or delete that it is to this table. The other stays unseen.
+  Count write_crossing(ChangeKind kind, RowContext context, const MappedRow& row) {
+    if (!includes(map_.get, kind)) return Count::Ignored;
+    const bool is_delete = kind == ChangeKind::Delete;
+    trail::RecordInfo record = *context.record;
+    record.io_type = is_delete ? kDeleteRecordType : kInsertRecordType;
+    context.record = &record;
+    context.is_before_image = is_delete;
+    no_values_.resize(context.row.size());
+    (is_delete ? context.after : context.before) = no_values_;
+    return write_row(kind, context, row);
+  }
+
+  Count write_row(ChangeKind kind, const RowContext& context, MappedRow row) {
     if (!selection_.empty() && !selection_.passes(kind, context)) return Count::Filtered;
     if (!lookups_.empty()) lookups_.run(false, kind, context, *output_);
 
-    MappedRow row{{.table = &target_, .kind = write_kind(kind), .key = &columns_.key}};
+    row.write = {.table = &target_, .kind = write_kind(kind), .key = &keys_.columns().all()};
+    row.rules = &keys_.columns().rules();
     if (row.write.kind == WriteKind::Insert) {
       row.write.values = map_values(context, true).data();
     } else if (row.write.kind != WriteKind::Truncate) {
-      map_key(side, context, row);
+      keys_.map_key(row);
       if (row.write.kind == WriteKind::Update && !map_update(context, row)) return Count::NoOpUpdates;
     }
     output_->write(row);
-    return applied(kind);
+    return applied(input_->change.kind);
+  }
+
+  Value map_cell(size_t column, const RowContext& row, Counts& counts) override {
+    return map_value(column, row, false, output_->arena(), counts);
   }
 
   // A guess at an absent column must neither overwrite a row's value nor choose the row.
   [[gnu::always_inline]] Value map_value(size_t index, const RowContext& context, bool inserting,
-                                         Arena& arena) {
+                                         Arena& arena, Counts& counts) {
     const ColumnSource& source = columns_.sources[index];
     Value value = source.column        ? context.row[*source.column]
                   : !source.expression ? Value()
@@ -127,14 +184,14 @@ class TablePlan final : public Plan {
     if (source.trim && value.kind() == Value::Kind::Text)
       value = Value::text(trim_trailing_spaces(value.view()));
     if (map_.handle_collisions) [[unlikely]]
-      return fit_for_collisions(value, index, arena);
-    return fitter_.fit(value, target_.columns[index], arena, *counts_);
+      return fit_for_collisions(value, index, arena, counts);
+    return fitter_.fit(value, target_.columns[index], arena, counts);
   }
 
-  [[gnu::noinline]] Value fit_for_collisions(Value value, size_t index, Arena& arena) {
-    const uint64_t rounded = (*counts_)[Count::RoundedValues];
-    value = fitter_.fit(value, target_.columns[index], arena, *counts_);
-    if ((*counts_)[Count::RoundedValues] != rounded && std::ranges::count(columns_.key.columns, index) > 0) {
+  [[gnu::noinline]] Value fit_for_collisions(Value value, size_t index, Arena& arena, Counts& counts) {
+    const uint64_t rounded = counts[Count::RoundedValues];
+    value = fitter_.fit(value, target_.columns[index], arena, counts);
+    if (counts[Count::RoundedValues] != rounded && std::ranges::count(columns_.key.columns, index) > 0) {
       reject_value("key column {} would be rounded, and under handlecollisions two rows could become one",
                    target_.columns[index].name);
     }
@@ -145,7 +202,7 @@ class TablePlan final : public Plan {
     Arena& arena = output_->arena();
     const std::span<Value> values = arena.make_array<Value>(target_.columns.size());
     for (size_t i = 0; i < values.size(); ++i) {
-      values[i] = map_value(i, context, inserting, arena);
+      values[i] = map_value(i, context, inserting, arena, *counts_);
       if (!values[i].is_present()) refuse_null(values[i], target_.columns[i], inserting);
     }
     return values;
@@ -161,53 +218,17 @@ class TablePlan final : public Plan {
                                value.is_null() ? "the value is NULL" : "the change gives it no value"));
   }
 
-  void map_key(Side side, const RowContext& context, MappedRow& row) {
-    RowContext old = context;
-    if (side == Side::After) {
-      old = context_for(Side::Old);
-      old.lookup_results = context.lookup_results;
-    }
-    const ColumnList& key = columns_.key.columns;
-    const std::span<Value> values = output_->arena().make_array<Value>(key.size());
-    for (size_t i = 0; i < key.size(); ++i) {
-      const TargetColumn& column = target_.columns[key[i]];
-      const auto source = columns_.sources[key[i]].column;
-      const bool in_source_key = source && scope_.source->columns[*source].key;
-      // Only of a column that someone calls a key does the new value stand for the old.
-      const bool unknown = side == Side::After && columns_.key_is_whole_row && !in_source_key &&
-                           images_.before()[*source].is_absent();
-      values[i] = unknown ? Value() : map_value(key[i], old, false, output_->arena());
-      if (values[i].is_present()) continue;
-      if (values[i].is_absent() || column.not_null || std::ranges::count(target_.primary_key, key[i]) > 0) {
-        reject_value("key column {} is {}, so the row cannot be found; {}", column.name,
-                     values[i].is_absent() ? "not in the trail" : "NULL",
-                     trail::is_from_our_extract(*scope_.source) ? kLogWholeRows : kLogTheKey);
-      }
-      row.key_in_doubt |= null_key_is_in_doubt_ && in_source_key;
-    }
-    row.write.key_values = values.data();
-  }
-
   // False if the update is to be left out because it sets nothing.
   bool map_update(const RowContext& context, MappedRow& row) {
     using NoOpUpdates = params::GroupSpec::NoOpUpdates;
     const std::span<Value> values = map_values(context, false);
     row.write.values = values.data();
-    const ColumnList& key = columns_.key.columns;
-    row.new_key_is_guarded = columns_.key.unique;
-    for (size_t i = 0; i < key.size(); ++i) {
-      Value& value = values[key[i]];
-      row.new_key_is_guarded &= !(value.is_absent() ? row.write.key_values[i] : value).is_null();
-      if (value.is_absent() || same_value(value, row.write.key_values[i])) {
-        if (!columns_.key_is_whole_row && same_spelling(value, row.write.key_values[i])) value = Value();
-      } else {
-        row.changes_key = true;
-        row.may_have_to_wait = !columns_.key_is_whole_row || columns_.key.unique;
-      }
-    }
+    keys_.refuse_stale_results(values, context);
+    keys_.compare_keys(values, row);
     if (!std::ranges::all_of(values, &Value::is_absent)) return true;
-    if (scope_.environment->group->no_op_updates == NoOpUpdates::Allow) return false;
+    if (scope_.environment->group->no_op_updates == NoOpUpdates::Allow && !row.enters_filter) return false;
     // Setting the key to itself shows that the row is there.
+    const ColumnList& key = row.write.key->columns;
     for (size_t i = 0; i < key.size(); ++i) values[key[i]] = row.write.key_values[i];
     return true;
   }
@@ -227,11 +248,14 @@ class TablePlan final : public Plan {
            "a truncate belongs to every range, so the groups that share this replica by @RANGE would race; "
            "apply it with one group");
     }
-    RowContext old = context_for(Side::Old);
-    lookups_.start_row(old);
-    RowContext current = input_->change.after ? context_for(Side::After) : old;
-    current.lookup_results = old.lookup_results;
-    selection_.require_one_range(kind, old, current);
+    RowContext current = context_for(input_->change.after ? Side::After : Side::Before);
+    lookups_.start_row(current);
+    RowContext old = kind == ChangeKind::Update ? old_row_.context(images_) : current;
+    old.lookup_results = current.lookup_results;
+    selection_.require_range_columns(old);
+    // One group deletes the old key and another inserts the new one, which is safe if no key has two groups.
+    const bool can_hand_over = selection_.row_inputs().has_range && keys_.columns().decides_range();
+    if (!can_hand_over) selection_.require_one_range(old, current);
   }
 
   const params::MapSpec& map_;
@@ -243,8 +267,11 @@ class TablePlan final : public Plan {
   Lookups lookups_;
   Images images_;
   Fitter fitter_;
+  KeyMapper keys_;
+  OldRow old_row_;
+  RowFilter row_filter_;
   bool splits_replica_;
-  bool null_key_is_in_doubt_;
+  std::vector<Value> no_values_;
 
   // Of the current call.
   const Input* input_ = nullptr;

@@ -49,6 +49,18 @@ bool accept_before_operation(Tokens& tokens, std::string_view word) {
   return next.is_word() && !next.is("AND") && !next.is("OR") && tokens.accept(word);
 }
 
+// In TZ an offset after a name counts westward, as POSIX says: CST-8 is China, and GMT+5 is New York.
+std::string zone_of_variable(std::string value, const Location& place) {
+  if (value.starts_with(':')) value.erase(0, 1);
+  const size_t offset = value.find_first_of("+-0123456789");
+  if (offset != std::string::npos && is_plain_name(value.substr(0, offset)) && !TimeZone::find(value)) {
+    std::string posix = fmt::format("<{}>{}", value.substr(0, offset), value.substr(offset));
+    if (TimeZone::find(posix)) return posix;
+    refuse(place, "expected a time zone, as in Europe/Paris, CST-8 or CET-1CEST,M3.5.0,M10.5.0/3");
+  }
+  return checked_zone(std::move(value), place);
+}
+
 }  // namespace
 
 std::string checked_group_name(std::string_view name, const Location& place) {
@@ -61,7 +73,11 @@ std::string checked_group_name(std::string_view name, const Location& place) {
 }
 
 std::string checked_zone(std::string zone, const Location& place) {
-  if (!TimeZone::find(zone)) refuse(place, "expected a time zone, as in Europe/Paris, UTC or +09:00");
+  // ICU also knows Java's abbreviations, by which BST is Bangladesh and CST is never China.
+  const bool is_abbreviation = zone.size() == 3 && is_plain_name(zone) &&
+                               !contains("UTC UCT GMT EST MST HST CET EET MET WET PRC ROC ROK", zone);
+  if (is_abbreviation || !TimeZone::find(zone))
+    refuse(place, "expected a time zone, as in Europe/Paris, UTC or +09:00");
   return zone;
 }
 
@@ -162,7 +178,7 @@ void read_end(Tokens& tokens, Draft& draft) {
 void set_variable(Draft& draft, const std::string& name, const std::string& value, const Location& place) {
   if (!is_plain_name(name)) refuse(place, "expected a variable's name");
   draft.group.environment[name] = value;
-  if (name == "TZ") draft.group.time_zone = checked_zone(value.substr(value.starts_with(':') ? 1 : 0), place);
+  if (name == "TZ") draft.group.time_zone = zone_of_variable(value, place);
 }
 
 std::string read_error_code(Tokens& tokens) {

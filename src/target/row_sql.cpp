@@ -123,11 +123,8 @@ class RowSqlBuilder {
   }
 
   void where_one_row() {
-    const bool unique =
-        row_.key->unique && std::none_of(row_.key_values, row_.key_values + row_.key->columns.size(),
-                                         [](const Value& value) { return value.is_null(); });
-    // A view's rows cannot be told apart; expect_rows() objects if several match.
-    if (unique || table_.is_view) return where_key();
+    // A view's rows cannot be told apart. expect_rows() objects if several match.
+    if (row_.has_unique_key() || row_.refuses_several() || table_.is_view) return where_key();
     const std::string& id = table_.row_id;
     if (!id.empty())
       out_.sql << " WHERE (" << id << ") = (SELECT " << id << " FROM " << table_.only << table_.quoted;
@@ -224,6 +221,7 @@ void shape_of(const Table& table, const RowWrite& row, std::string& shape) {
   }
   if (!finds_row(row.kind)) return;
   shape += static_cast<char>(row.key->unique);
+  shape += static_cast<char>(row.key->several);
   for (size_t i = 0; i < row.key->columns.size(); ++i) {
     append_raw(shape, row.key->columns[i]);
     shape += static_cast<char>(row.key_values[i].is_null());

@@ -167,6 +167,7 @@ class SqlTarget : public Target {
   void guarded(const std::function<void()>& work);
   // Empty if there is none.
   std::string innermost_savepoint() const;
+  bool defers_constraints() const { return login_.defer_constraints; }
   bool runs_user_sql() const { return login_.runs_user_sql; }
   bool read_only() const { return login_.read_only; }
   // try_lock() on a server.

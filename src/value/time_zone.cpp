@@ -1,5 +1,6 @@
 #include <unicode/basictz.h>
 
+#include "posix_zone.h"
 #include "trailkeep/value/date_time.h"
 
 namespace trailkeep {
@@ -17,8 +18,11 @@ std::optional<TimeZone> TimeZone::find(std::string_view name) {
   // ICU reads GMT+9 as east of Greenwich and POSIX as west, so that form is not taken.
   if (name.starts_with("GMT+") || name.starts_with("GMT-")) return std::nullopt;
   const std::string id = (is_offset ? "GMT" : "") + std::string(name);
-  std::unique_ptr<icu::TimeZone> zone(icu::TimeZone::createTimeZone(icu::UnicodeString::fromUTF8(id)));
-  if (*zone == icu::TimeZone::getUnknown()) return std::nullopt;
+  std::unique_ptr<icu::TimeZone> zone =
+      name.starts_with('<')
+          ? posix_zone(name)
+          : std::unique_ptr<icu::TimeZone>(icu::TimeZone::createTimeZone(icu::UnicodeString::fromUTF8(id)));
+  if (!zone || *zone == icu::TimeZone::getUnknown()) return std::nullopt;
   TimeZone found;
   found.rules_ = std::make_shared<const Rules>(Rules{std::move(zone)});
   return found;

@@ -342,10 +342,13 @@ TEST_F(Capture, AReplicaFindsItsRowsByTheSourcesIdentity) {
   expect_equal("t");
   source.exec("DELETE FROM t");
   ASSERT_THAT(extract(), succeeds());
-  site.yaml("maps: [{source: t, target: t, keycols: [id]}]\n");
+  site.yaml("maps: [{source: t, target: t, exclude_columns: [u]}]\n");
   const Outcome outcome = site.run();
   EXPECT_THAT(outcome, exits(65, {"REPLICA IDENTITY FULL"}));
   EXPECT_THAT(outcome.err, Not(HasSubstr("TRANDATA")));
+  site.yaml("maps: [{source: t, target: t, keycols: [id]}]\n");
+  ASSERT_THAT(site.run(), succeeds());
+  expect_equal("t");
 }
 
 }  // namespace

@@ -137,7 +137,7 @@ TEST_P(ErrorPolicies, AFilterCanRaiseAnErrorOfItsOwn) {
 
 TEST_P(ErrorPolicies, AChangeThatAFilterCannotJudgeStopsAYamlGroup) {
   site.commit(4, {erase(t, {1, kAbsent})});
-  const std::string map = "maps: [{source: SHOP.T, target: t, where: \"a = 'first'\"";
+  const std::string map = "maps: [{source: SHOP.T, target: t, filter_each: record, where: \"a = 'first'\"";
   site.yaml(map + "}]");
   EXPECT_THAT(site.run(), exits(65, {"needs a column that the trail did not carry", "CSN 4"}));
   site.yaml(map + ", discard_undecided: true}]");

@@ -183,7 +183,8 @@ TEST_P(Groups, StopWhereRangesWouldRace) {
   create_tables("");
   insert_rows(1, 1, 10);
   std::vector<Edit> moves;
-  for (int id = 1; id <= 10; ++id) moves.push_back(update(t, {id, "a", "b"}, {id + 100, "a", "b"}));
+  for (int id = 1; id <= 10; ++id)
+    moves.push_back(update(t, {id, "a", "b"}, {id + 100, "a", std::to_string(id)}));
   site.commit(2, moves);
   site.commit(3, {update(t, {101, kAbsent, "c"})});
   site.commit(4, {truncate(t)});
@@ -194,10 +195,9 @@ TEST_P(Groups, StopWhereRangesWouldRace) {
     const char* reason;
   };
   int tables = 0;
-  for (const auto& [map, column, csn, reason] : {Case{"target", "id", "1", "another range"},
+  for (const auto& [map, column, csn, reason] : {Case{"target", "b", "1", "another range"},
                                                  {"target", "a", "1", "did not carry column A"},
                                                  {"target", "id", "4", "a truncate belongs to every range"},
-                                                 {"history", "id", "1", "another range"},
                                                  {"history", "a", "1", "did not carry"}}) {
     const std::string table = fmt::format("case{}", ++tables);
     const bool is_replica = std::string_view(map) == "target";

@@ -26,7 +26,6 @@ class Images {
   enum class Side {
     Before,  // as carried
     After,   // laid over the before image
-    Old,     // how the row is found: the before image laid over the after image, which may be all there is
   };
 
   // Once all of the map's expressions have been compiled in `scope`.
@@ -46,12 +45,11 @@ class Images {
   struct Rows {
     Rows(const Scope& scope, const std::vector<bool>& wanted, trail::RowDecoder::Use use);
     void decode(const trail::Change& change, Arena& arena);
-    std::span<const Value> side(Side side);
+    std::span<const Value> side(Side side) const { return side == Side::Before ? before : after; }
 
     trail::RowDecoder decoder;
     std::vector<Value> before;
     std::vector<Value> after;
-    std::vector<Value> old;
   };
 
   void refuse_halves_of_two_rows() const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,16 +14,38 @@
 
 namespace trailkeep::mapping {
 
+// How a plan's rows are told apart in its table.
+struct KeyRules {
+  RowKey key;  // two rows collide if these columns are equal
+  // No two rows can keep one key, so a row that moves to a taken key waits until it is free.
+  bool defers_key_updates = false;
+  // The key is made of the source's own, so a change to a key that a row waits for means the row that has it.
+  bool is_source_key = false;
+  ColumnList compared;  // rows that are equal in these can stand in for each other
+};
+
+// The row that the current change means, as it was. Only for use during Output::write().
+class OldValues {
+ public:
+  virtual ~OldValues() = default;
+  // One for each of the table's columns; absent where the trail does not show it.
+  virtual std::span<const Value> old_values() = 0;
+};
+
 struct MappedRow {
   RowWrite write;
+  const KeyRules* rules = nullptr;  // null for managed history
+  OldValues* old = nullptr;
+  // The trail lacks some old values of the rules' key. `write` has the source's key, and may have the
+  // update's new values as a guess at those: it finds the right row or none.
+  bool key_is_partial = false;
   bool changes_key = false;
-  // The new key may still belong to another row, which the same transaction moves later. That does not matter
-  // where the key is the whole row and need not be unique: equal rows can stand in for each other.
-  bool may_have_to_wait = false;
   // A unique index will refuse the new key if it is taken. None does where part of it is NULL.
   bool new_key_is_guarded = false;
   // A column of the source's key is NULL, as it also is when the source did not log it.
   bool key_in_doubt = false;
+  // An insert, or an update that becomes one if it finds no row, as the row has come into the map's filter.
+  bool enters_filter = false;
 };
 
 // What to tell someone whose trail does not identify its rows.
@@ -42,6 +65,10 @@ class Output {
   // For the values of the next write.
   virtual Arena& arena() = 0;
   virtual void write(const MappedRow& row) = 0;
+  // The first row with the key of `row`, after every write so far. Managed history never asks.
+  virtual std::optional<OwnedRow> find(const RowWrite& /*row*/) {
+    fail(ExitCode::Bug, "no rows can be read");
+  }
   // Runs after every write so far. The result is valid until this lookup runs again. Throws RowError.
   virtual const LookupRow& look_up(const params::Lookup& lookup, std::span<const Value> parameters) = 0;
 };

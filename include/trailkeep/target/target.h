@@ -21,6 +21,7 @@ struct Login {
   std::string password;
   std::string application;  // shown in the server's list of sessions
   bool suppress_triggers = true;
+  bool defer_constraints = false;  // foreign keys are checked at the commit
   // The user's own statements will run inside transactions, and must fail if they would commit one.
   bool runs_user_sql = false;
   // Creates nothing, not even a SQLite file, and refuses writes.

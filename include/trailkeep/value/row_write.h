@@ -10,9 +10,11 @@ namespace trailkeep {
 // How updates and deletes find their row. It lives as long as the plan that made it.
 struct RowKey {
   ColumnList columns;
-  // A unique key lies within `columns`. If not, or if a key value is NULL (which matches NULL), a write
-  // touches only the first matching row in storage order.
+  // A unique key lies within `columns`. If not, or if a key value is NULL (which matches NULL), several rows
+  // can match: a write then touches the first in storage order, or is refused with a RowError.
   bool unique = false;
+  enum class Several : uint8_t { TakeFirst, Refuse };
+  Several several = Several::TakeFirst;
 };
 
 // One statement's worth of change to a target table. Its values already fit their columns.
@@ -27,6 +29,15 @@ struct RowWrite {
   // Update and Delete: one value, never absent, for each of the key's columns.
   const RowKey* key = nullptr;
   const Value* key_values = nullptr;
+
+  // Of an update or delete: whether an index keeps a second row from matching.
+  bool has_unique_key() const {
+    for (size_t i = 0; i < key->columns.size(); ++i) {
+      if (key_values[i].is_null()) return false;
+    }
+    return key->unique;
+  }
+  bool refuses_several() const { return key->several == RowKey::Several::Refuse && !has_unique_key(); }
 };
 
 }  // namespace trailkeep

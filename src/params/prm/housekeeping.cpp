@@ -1,5 +1,8 @@
 #include "prm/housekeeping.h"
 
+#include <algorithm>
+
+#include "prm/map_options.h"
 #include "trailkeep/base/text.h"
 #include "vocabulary.h"
 
@@ -181,6 +184,33 @@ const Housekeeping* accept_with_note(const Housekeeping (&table)[N], Tokens& tok
   return entry;
 }
 
+bool decides_rows(const Token& token) {
+  std::vector<std::string_view> words = {"MAP", "MAPEXCLUDE", "REPERROR", "COLMATCH", "DBOPTIONS", "SQLEXEC"};
+  append_toggle_words(words);
+  return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
+}
+
+// Most only tune Oracle's inbound server.
+void skip_integrated_parameters(Tokens& tokens) {
+  constexpr Keyword<std::string_view> kDecidingRows[] = {
+      {"SUPPRESSTRIGGERS", "write DBOPTIONS SUPPRESSTRIGGERS or NOSUPPRESSTRIGGERS"},
+      {"IGNORE_TRANSACTION", "use trailkeep skip"},
+      {"MAXIMUM_SCN", "stop at a time with END"},
+      {"TIME_LIMIT", "stop at a time with END"},
+      {"TRANSACTION_LIMIT", "stop at a time with END"}};
+  tokens.expect("(");
+  while (tokens.more_in_brackets()) {
+    const Location place = tokens.place();
+    if (const auto* entry = tokens.accept_one_of(kDecidingRows))
+      refuse(place, "{} is not supported in INTEGRATEDPARAMS: {}", entry->word, entry->meaning);
+    if (tokens.peek().is("(")) {
+      tokens.skip_brackets();
+    } else {
+      tokens.take();
+    }
+  }
+}
+
 // Words are checked, so that a parameter which strayed onto this line is not lost with it.
 void skip_options(Tokens& tokens, const Housekeeping& entry) {
   const std::string options = fmt::format(" {} ", entry.options);
@@ -188,7 +218,7 @@ void skip_options(Tokens& tokens, const Housekeeping& entry) {
     const Token& token = tokens.peek();
     const bool known =
         entry.options == kAnything
-            ? !token.is("MAP")
+            ? !decides_rows(token)
             : is_digits(token.text) || options.find(" " + to_upper(token.text) + " ") != std::string::npos;
     if (token.is_word() && !known) refuse(token.location, "this is not an option of {}", entry.word);
     if (token.is("(")) {
@@ -221,6 +251,7 @@ void read_database_options(Tokens& tokens, Draft& draft) {
     if (const auto* option = tokens.accept_one_of(kDatabaseOptions)) {
       option->meaning(tokens, draft);
     } else if (const auto* idle = accept_with_note(kIdleDatabaseOptions, tokens, draft, "DBOPTIONS ")) {
+      if (idle->word == "INTEGRATEDPARAMS" && tokens.peek().is("(")) skip_integrated_parameters(tokens);
       if (tokens.peek().is("(")) tokens.skip_brackets();
       if (idle->options == kAnything) tokens.bare("a value");
     } else {

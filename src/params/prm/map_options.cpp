@@ -43,6 +43,7 @@ struct OptionReader {
 
   MapRole role = MapRole::Ordinary;
   bool has_colmap = false;
+  bool declines_inserts = false;
   bool lookups_on_before_images = false;
   std::unordered_set<std::string> mapped_columns;
 
@@ -131,6 +132,7 @@ constexpr Keyword<void (OptionReader::*)()> kMapOptions[] = {
 
 void OptionReader::read_one() {
   if (const auto* option = tokens.accept_one_of(kMapOptions)) return (this->*option->meaning)();
+  declines_inserts |= tokens.peek().is("NOINSERTALLRECORDS");
   if (read_toggle(tokens, map) || read_map_housekeeping(tokens, draft)) return;
   if (tokens.peek().is("MAP")) refuse(map.location, "this MAP does not end with ;");
   refuse_if_unsupported(tokens);
@@ -144,6 +146,14 @@ void OptionReader::read_all() {
   while (nested ? tokens.more_in_brackets() : tokens.more()) read_one();
   if (map.target.parts.empty()) refuse(map.location, "this map has no TARGET");
   for (Lookup& each : map.lookups) each.on_before_images |= lookups_on_before_images;
+
+  // An exceptions table has no row for a failed update or delete to change.
+  const bool says_how_to_write = map.insert_all_records || declines_inserts || map.update_inserts ||
+                                 map.update_deletes || map.insert_missing_updates;
+  if ((nested || role == MapRole::ExceptionsOnly) && !says_how_to_write) {
+    map.insert_all_records = true;
+    draft.note(map.location, "this exceptions map inserts each failed record, as under INSERTALLRECORDS");
+  }
 }
 
 }  // namespace

@@ -11,8 +11,8 @@
 namespace trailkeep::params {
 namespace {
 
-constexpr std::string_view kHistoryKeys[] = {"source", "history",         "filter",
-                                             "where",  "exclude_columns", "reperror"};
+constexpr std::string_view kHistoryKeys[] = {"source",      "history",         "filter",  "where",
+                                             "filter_each", "exclude_columns", "reperror"};
 constexpr std::string_view kMatchingKeys[] = {"names", "prefix", "suffix"};
 constexpr std::string_view kLookupKeys[] = {"id", "query", "spname", "params",       "required",
                                             "on", "error", "exec",   "beforefilter", "sqlexeconbeforeimage"};
@@ -103,6 +103,7 @@ MapSpec read_map_body(const Fields& fields, bool exceptions, const MapSpec& oute
               .on_source_change = outer.on_source_change,
               .excess_digits = outer.excess_digits,
               .computed_digits = outer.computed_digits};
+  if (exceptions) map.filter_each = MapSpec::FilterEach::Record;
   read_yaml_policies(fields, map);
   for (const auto& entry : kSwitches) fields.read(entry.word, map.*entry.meaning);
   read_chosen_records(fields, map);
@@ -121,7 +122,13 @@ MapSpec read_map_body(const Fields& fields, bool exceptions, const MapSpec& oute
     parse_phrase(*filter, [&](Tokens& tokens) { map.filters.push_back(read_filter(tokens)); });
   }
   if (const YamlNode* where = fields.find("where")) map.where = expression_of(*where);
-  fields.read_phrase("filter_each", [&](Tokens& tokens) { map.filter_each = tokens.one_of(kFilterEach); });
+  fields.read_phrase("filter_each", [&](Tokens& tokens) {
+    const Location place = tokens.place();
+    map.filter_each = tokens.one_of(kFilterEach);
+    if (map.filter_each == MapSpec::FilterEach::Row &&
+        (map.insert_all_records || map.insert_updates || map.insert_deletes))
+      refuse(place, "this map inserts a row for each record, so its filters can only judge records");
+  });
   fields.read("discard_undecided", map.discard_undecided);
   for (const YamlNode* lookup : fields.list("sqlexec")) read_yaml_lookup(*lookup, map);
   if (!exceptions) map.error_rules = outer.error_rules;

@@ -115,7 +115,10 @@ void MySqlTarget::write_rows(std::span<const RowWrite> rows) {
     });
     const std::span run(rows.begin(), end);
     reject_reinterpreted_values(run);
-    if (is_mariadb_ && run.size() >= kFewestForArrays && !table.interacts && !statement.slots.empty()) {
+    // An array has one count for all its rows, in which a double match would hide a missing row.
+    const bool needs_each_count = finds_row(run[0].kind) && run[0].refuses_several();
+    if (is_mariadb_ && run.size() >= kFewestForArrays && !table.interacts && !statement.slots.empty() &&
+        !needs_each_count) {
       script.flush();
       write_as_arrays(statement, run);
     } else {

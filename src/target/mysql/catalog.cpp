@@ -95,12 +95,18 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
   table->is_view = type == "VIEW";
   table->interacts |= table->is_view || !triggers.empty();
   if (!suppress_triggers_) {
-    table->interacts |= contains(definition, "FOREIGN KEY") ||
-                        !query_value(
-                             "SELECT 1 FROM information_schema.key_column_usage WHERE "
-                             "referenced_table_schema = ? AND referenced_table_name = ? LIMIT 1",
-                             {name.schema, name.name})
-                             .empty();
+    const bool has_foreign_keys = contains(definition, "FOREIGN KEY") ||
+                                  !query_value(
+                                       "SELECT 1 FROM information_schema.key_column_usage WHERE "
+                                       "referenced_table_schema = ? AND referenced_table_name = ? LIMIT 1",
+                                       {name.schema, name.name})
+                                       .empty();
+    table->interacts |= has_foreign_keys;
+    if (has_foreign_keys && defers_constraints()) {
+      table->refusal =
+          "MySQL cannot defer its foreign keys: remove DEFERREFCONST to have each row checked, or "
+          "NOSUPPRESSTRIGGERS to have none";
+    }
   } else if (!triggers.empty()) {
     table->refusal = fmt::format(
         "MySQL cannot hold back trigger {}: drop it, or let triggers fire (NOSUPPRESSTRIGGERS)", triggers);

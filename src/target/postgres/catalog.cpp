@@ -94,9 +94,10 @@ constexpr const char* kTriggers = R"(
          WHEN tgfoid::regproc::text = 'citus_truncate_trigger' THEN 'citus'
          WHEN contype IS DISTINCT FROM 'f' THEN 'trigger'
          WHEN tgfoid::regproc::text ~ 'RI_FKey_(cascade|set)' THEN 'cascade'
-         WHEN tgrelid = confrelid THEN 'referred to' ELSE 'refers' END
+         WHEN tgrelid = confrelid THEN 'referred to' ELSE 'refers' END,
+    tgdeferrable, CASE WHEN contype = 'f' AND NOT condeferrable AND conparentid = 0 THEN conrelid::regclass::text ELSE '' END
   FROM tree JOIN pg_trigger ON tgrelid = id LEFT JOIN pg_constraint c ON c.oid = tgconstraint
-  UNION ALL SELECT quote_ident(rulename), ev_class::regclass, ev_enabled, false, '', 'rule'
+  UNION ALL SELECT quote_ident(rulename), ev_class::regclass, ev_enabled, false, '', 'rule', false, ''
   FROM tree JOIN pg_rewrite ON ev_class = id AND top AND ev_type <> '1')";
 
 const std::string kTables =
@@ -256,14 +257,20 @@ bool PostgresTarget::read_triggers(PostgresTable& table, const std::string& id) 
   bool referred_to = false;
   bool role_matters = false;
   std::string unchecked;  // the remedy for a deferrable constraint that our role does not check
-  for (const auto& [name, relation, enabled, deferred, constraint, kind] :
-       catalog<6>(std::string(kTree) + kTriggers, {id})) {
+  for (const auto& [name, relation, enabled, deferred, constraint, kind, deferrable, immediate_in] :
+       catalog<8>(std::string(kTree) + kTriggers, {id})) {
     // Each table that Citus manages has one.
     table.is_distributed |= kind == "citus";
     if (kind == "citus") continue;
     const bool active = enabled == "A" || enabled == (replica_role_ ? "R" : "O");
     referred_to |= kind == "cascade" || kind == "referred to";
-    table.defers_checks |= deferred == "t" && (active || kind == "deferrable");
+    table.defers_checks |=
+        (defers_constraints() ? deferrable : deferred) == "t" && (active || kind == "deferrable");
+    if (defers_constraints() && !suppress_triggers_ && active && !immediate_in.empty()) {
+      table.refusal = fmt::format(
+          "DEFERREFCONST cannot defer a foreign key: ALTER TABLE {} ALTER CONSTRAINT {} DEFERRABLE",
+          immediate_in, quote(constraint));
+    }
     if (kind == "deferrable") {
       role_matters |= enabled == "D";
       if (!active)

@@ -15,7 +15,9 @@ void PostgresTarget::control(const std::string& sql) {
 
 // A plan made while a table was small would go on scanning it however it grows.
 std::vector<std::string> PostgresTarget::begin_sql() const {
-  return {"BEGIN", "SET LOCAL enable_seqscan = off"};
+  std::vector<std::string> statements = {"BEGIN", "SET LOCAL enable_seqscan = off"};
+  if (defers_constraints()) statements.emplace_back("SET CONSTRAINTS ALL DEFERRED");
+  return statements;
 }
 
 // IF NOT EXISTS does not see what another session is creating.

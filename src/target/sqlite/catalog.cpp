@@ -119,7 +119,8 @@ std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
                              {name.name, name.name})
                              .empty();
     table->defers_checks =
-        table->interacts && !query_value("SELECT 1 FROM sqlite_schema WHERE sql LIKE '%deferred%'").empty();
+        table->interacts && (defers_constraints() ||
+                             !query_value("SELECT 1 FROM sqlite_schema WHERE sql LIKE '%deferred%'").empty());
   } else if (table->is_view) {
     table->refusal =
         "a view needs its triggers, which would be held back: let triggers fire (NOSUPPRESSTRIGGERS)";

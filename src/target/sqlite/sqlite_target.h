@@ -47,7 +47,11 @@ class SqliteTarget final : public SqlTarget {
   void use_write_ahead_log();
   bool wait_for_lock(int attempts);
   void force_settings() final;
-  std::vector<std::string> begin_sql() const override { return {read_only() ? "BEGIN" : "BEGIN IMMEDIATE"}; }
+  std::vector<std::string> begin_sql() const override {
+    if (read_only()) return {"BEGIN"};
+    if (defers_constraints()) return {"BEGIN IMMEDIATE", "PRAGMA defer_foreign_keys = ON"};
+    return {"BEGIN IMMEDIATE"};
+  }
   std::vector<std::string> snapshot_sql() const override {
     return {"BEGIN", "SELECT count(*) FROM sqlite_schema"};
   }
