@@ -25,6 +25,15 @@ std::string create_statements(target::Target& target, const TableSchema& table) 
   return sql + "\n";
 }
 
+// A wildcard's two tables "User" and user would get one replica, since names are printed in lower case.
+void refuse_lookalikes(const Leg& first, const Leg& other) {
+  if (first.source->name == other.source->name || first.target == other.target) return;
+  fail(ExitCode::Config,
+       "{} and {} differ only in case, and would share a table; give one of them a map with another target, "
+       "and leave it out of the wildcard with mapexclude",
+       first.source->name, other.source->name);
+}
+
 }  // namespace
 
 std::string ddl_for_missing_tables(const params::GroupSpec& group, std::span<const trail::TableDef> sources,
@@ -33,6 +42,9 @@ std::string ddl_for_missing_tables(const params::GroupSpec& group, std::span<con
   target::Target& target = *bench.target;
   std::string notes;
   std::map<TableName, TableSchema> missing;
+  const auto column_case = target.dialect() == target::Dialect::PostgreSql ? mapping::ColumnCase::Counts
+                                                                           : mapping::ColumnCase::IsIgnored;
+  std::map<std::pair<TableName, std::string>, const Leg*> first_legs;
   const auto consider = [&](const Leg& leg) {
     const TableName name = target.qualify({to_lower(leg.target.schema), to_lower(leg.target.name)});
     if (target.describe(target.qualify(leg.target)) != nullptr) return;
@@ -40,7 +52,8 @@ std::string ddl_for_missing_tables(const params::GroupSpec& group, std::span<con
     if (leg.map->managed_history) {
       notes += sql_comment(name.text() + " is managed history: `trailkeep run` creates it");
     } else {
-      mapping::propose_columns(*leg.map, *leg.source,
+      refuse_lookalikes(*first_legs.try_emplace({name, to_lower(leg.source->name)}, &leg).first->second, leg);
+      mapping::propose_columns(*leg.map, *leg.source, column_case,
                                missing.try_emplace(name, TableSchema{name}).first->second);
     }
   };

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "column_names.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/plan.h"
+#include "trailkeep/trail/column_meaning.h"
 #include "trailkeep/value/names.h"
 
 namespace trailkeep::mapping {
@@ -22,15 +24,38 @@ std::string_view without_affixes(std::string_view name, const params::ColumnMatc
   return name;
 }
 
+// The source column of this name, whose case counts only if that tells two columns apart, on either side.
+std::optional<size_t> same_name(const trail::TableDef& source, const TableSchema& target,
+                                const std::string& name) {
+  const auto in_target = [&](const std::string& other) {
+    return std::ranges::find(target.columns, other, &TargetColumn::name) != target.columns.end();
+  };
+  if (const auto found = find_by_name(source.columns, name)) {
+    const std::string& own = source.columns[*found].name;
+    if (own != name && in_target(name) && in_target(own)) return std::nullopt;
+    return found;
+  }
+  const size_t mark = name.rfind('_');
+  if (mark == std::string::npos) return std::nullopt;
+  const auto is_alike = [&](const trail::ColumnDef& column) {
+    return equal_ignoring_case(column.name, std::string_view(name).substr(0, mark));
+  };
+  if (std::ranges::count_if(source.columns, is_alike) < 2) return std::nullopt;
+  const auto found = std::ranges::find_if(source.columns, [&](const trail::ColumnDef& column) {
+    return is_alike(column) && caseless_alias(column.name) == name && !in_target(column.name);
+  });
+  return found == source.columns.end() ? std::nullopt : std::optional<size_t>(found - source.columns.begin());
+}
+
 // The source column that USEDEFAULTS gives a target column.
-std::optional<size_t> namesake(const Scope& scope, const std::string& target_name) {
+std::optional<size_t> namesake(const Scope& scope, const TableSchema& table, const std::string& target_name) {
   const auto& columns = scope.source->columns;
   const params::ColumnMatching& matching = scope.map->matching;
   for (const auto& [target, source] : matching.names) {
     if (!equal_ignoring_case(target, target_name)) continue;
     if (const auto found = find_by_name(columns, source)) return found;
   }
-  if (const auto found = find_by_name(columns, target_name)) return found;
+  if (const auto found = same_name(*scope.source, table, target_name)) return found;
   if (matching.prefixes.empty() && matching.suffixes.empty()) return std::nullopt;
 
   struct Stem {
@@ -73,6 +98,7 @@ class ColumnResolver {
            scope_.source->name, target_.name.text());
     }
     if (!only_inserts(map_) || map_.handle_collisions) choose_key();
+    for (size_t i = 0; i < result_.sources.size(); ++i) choose_fitting(static_cast<uint16_t>(i));
     return std::move(result_);
   }
 
@@ -80,7 +106,7 @@ class ColumnResolver {
   void map_by_name() {
     for (size_t i = 0; i < target_.columns.size(); ++i) {
       const auto column =
-          target_.columns[i].generated ? std::nullopt : namesake(scope_, target_.columns[i].name);
+          target_.columns[i].generated ? std::nullopt : namesake(scope_, target_, target_.columns[i].name);
       if (column && !is_excluded(map_, *scope_.source, scope_.source->columns[*column]))
         result_.sources[i].column = column;
     }
@@ -89,7 +115,7 @@ class ColumnResolver {
   void take_range_key_from_keycols() {
     std::vector<size_t> columns;
     for (const std::string& name : map_.key_columns) {
-      if (const auto column = namesake(scope_, name)) columns.push_back(*column);
+      if (const auto column = namesake(scope_, target_, name)) columns.push_back(*column);
     }
     if (!columns.empty()) scope_.key_columns = std::move(columns);
   }
@@ -114,6 +140,29 @@ class ColumnResolver {
     source.trim = type.family == ColumnType::Family::Text &&
                   target_.columns[index].type.family == ColumnType::Family::Text &&
                   (type.padded ? map_.trim_char : map_.trim_varchar);
+  }
+
+  void choose_fitting(uint16_t index) {
+    using Excess = Fitting::Excess;
+    using Spec = params::MapSpec;
+    ColumnSource& source = result_.sources[index];
+    const TargetColumn& column = target_.columns[index];
+    source.fitting.excess = map_.excess_digits == Spec::ExcessDigits::Stop    ? Excess::Stop
+                            : map_.excess_digits == Spec::ExcessDigits::Round ? Excess::Round
+                                                                              : Excess::Truncate;
+    source.computed_excess =
+        map_.computed_digits == Spec::ComputedDigits::Round ? Excess::Round : Excess::Truncate;
+    // Where the key is the whole row and need not be unique, rows that round alike can stand in for each
+    // other.
+    if (covers(result_.key.columns, {index}) && (!result_.key_is_whole_row || result_.key.unique))
+      source.fitting.excess = source.computed_excess = Excess::StopInKey;
+    if (covers(target_.primary_key, {index})) source.fitting.excess = Excess::StopInKey;
+    if (!source.column) return;
+    const trail::ColumnDef& from = scope_.source->columns[*source.column];
+    if (from.key && trail::has_true_key(*scope_.source)) source.fitting.excess = Excess::StopInKey;
+    source.fitting.meaning = trail::meaning_of(from);
+    source.fitting.same_type =
+        from.native_name == column.declared_type && column.type.syntax != ColumnType::Syntax::BinaryJson;
   }
 
   void choose_key() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "trailkeep/mapping/expression.h"
+#include "trailkeep/mapping/fit.h"
 #include "trailkeep/value/row_write.h"
 
 namespace trailkeep::mapping {
@@ -14,6 +15,8 @@ struct ColumnSource {
   std::optional<Expression> expression;
   bool in_colmap = false;
   bool trim = false;
+  Fitting fitting;  // for a source value
+  Fitting::Excess computed_excess = Fitting::Excess::Stop;
 
   bool mapped() const { return column || expression; }
 };

@@ -4,6 +4,7 @@
 
 #include "trailkeep/mapping/fit.h"
 #include "trailkeep/mapping/images.h"
+#include "trailkeep/trail/column_meaning.h"
 #include "trailkeep/value/names.h"
 
 namespace trailkeep::mapping {
@@ -32,8 +33,8 @@ void warn_of_column(const Scope& scope, const ColumnSource& source, const Target
     warnings.push_back(fmt::format(
         "column {} is NOT NULL: an update or delete that does not carry it stops the group", column.name));
   }
-  const ColumnType type = trail::type_of(from);
-  if (const std::string loss = possible_loss(type, column.type); !loss.empty()) {
+  const ColumnType type = trail::replica_type_of(from);
+  if (const std::string loss = possible_loss(type, column.type, source.fitting.excess); !loss.empty()) {
     warnings.push_back(fmt::format("column {} is {}, from {}: {}", column.name, column.declared_type,
                                    to_string(type), loss));
   }

@@ -177,25 +177,18 @@ class TablePlan final : public Plan, KeyMapper::Cells {
   [[gnu::always_inline]] Value map_value(size_t index, const RowContext& context, bool inserting,
                                          Arena& arena, Counts& counts) {
     const ColumnSource& source = columns_.sources[index];
-    Value value = source.column        ? context.row[*source.column]
-                  : !source.expression ? Value()
-                  : inserting          ? source.expression->evaluate(context)
-                                       : source.expression->evaluate_if_known(context);
+    Fitting how = source.fitting;
+    Value value;
+    if (source.column) {
+      value = context.row[*source.column];
+    } else if (source.expression) {
+      value = inserting ? source.expression->evaluate(context, &how.meaning)
+                        : source.expression->evaluate_if_known(context, &how.meaning);
+      if (how.meaning == Meaning::Computed) how.excess = source.computed_excess;
+    }
     if (source.trim && value.kind() == Value::Kind::Text)
       value = Value::text(trim_trailing_spaces(value.view()));
-    if (map_.handle_collisions) [[unlikely]]
-      return fit_for_collisions(value, index, arena, counts);
-    return fitter_.fit(value, target_.columns[index], arena, counts);
-  }
-
-  [[gnu::noinline]] Value fit_for_collisions(Value value, size_t index, Arena& arena, Counts& counts) {
-    const uint64_t rounded = counts[Count::RoundedValues];
-    value = fitter_.fit(value, target_.columns[index], arena, counts);
-    if (counts[Count::RoundedValues] != rounded && std::ranges::count(columns_.key.columns, index) > 0) {
-      reject_value("key column {} would be rounded, and under handlecollisions two rows could become one",
-                   target_.columns[index].name);
-    }
-    return value;
+    return fitter_.fit(value, target_.columns[index], arena, counts, how);
   }
 
   std::span<Value> map_values(const RowContext& context, bool inserting) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "column_map.h"
+#include "column_names.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/plan.h"
+#include "trailkeep/trail/column_meaning.h"
 #include "trailkeep/value/names.h"
 
 namespace trailkeep::mapping {
@@ -20,12 +22,13 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 // Text holds whatever an expression gives; the rest is for the common cases where something better is known.
 ColumnType type_of_result(const Expr& expr, const trail::TableDef& source) {
   const bool is_call = expr.kind == Expr::Kind::Call;
-  if (is_call && is_one_of(expr.text, {"BEFORE", "AFTER", "BEFOREAFTER"}) && !expr.arguments.empty()) {
+  if (is_call && is_one_of(expr.text, {"BEFORE", "AFTER", "BEFOREAFTER", "COMPUTE"}) &&
+      !expr.arguments.empty()) {
     return type_of_result(expr.arguments.front(), source);
   }
   if (expr.kind == Expr::Kind::Name || expr.kind == Expr::Kind::QuotedName) {
     if (const auto column = find_by_name(source.columns, expr.text))
-      return trail::type_of(source.columns[*column]);
+      return trail::replica_type_of(source.columns[*column]);
   }
   const std::string& word =
       is_call && expr.text == "GETENV" && !expr.arguments.empty() ? expr.arguments.back().text : expr.text;
@@ -38,38 +41,92 @@ ColumnType type_of_result(const Expr& expr, const trail::TableDef& source) {
     return {.family = Family::Integer, .bits = 64};
   }
   if (expr.kind == Expr::Kind::Number || expr.kind == Expr::Kind::Operator ||
-      is_one_of(word, {"COMPUTE", "NUMSTR", "NUMBIN"})) {
+      is_one_of(word, {"NUMSTR", "NUMBIN"})) {
     return {.family = Family::Decimal};
   }
   if (is_one_of(word, {"BINARY", "HEXTOBIN", "BASE64TOBIN", "OGG_SHA1"})) return {.family = Family::Bytes};
   return {.family = Family::Text};
 }
 
-}  // namespace
+bool is_exact(const ColumnType& type) {
+  return type.family == Family::Integer || type.family == Family::Decimal;
+}
 
-void propose_columns(const params::MapSpec& map, const trail::TableDef& source, TableSchema& table) {
-  const auto propose = [&](std::string_view name, const ColumnType& type) {
-    const auto found = find_by_name(table.columns, name);
-    (found ? table.columns[*found] : table.columns.emplace_back(TargetColumn{to_lower(name)})).type = type;
+ColumnType holding_both(ColumnType a, const ColumnType& b) {
+  if (a == b) return a;
+  if (is_exact(a) && is_exact(b) &&
+      (a.family != Family::Integer || b.family != Family::Integer || a.is_unsigned != b.is_unsigned))
+    return {.family = Family::Decimal};
+  if (a.family == Family::Date && b.family == Family::Timestamp) return b;
+  if (a.family == Family::Timestamp && b.family == Family::Date) return a;
+  if (a.family != b.family)
+    return {.family = a.family == Family::Bytes || b.family == Family::Bytes ? Family::Bytes : Family::Text};
+  a.max_length = a.max_length == 0 || b.max_length == 0 ? 0 : std::max(a.max_length, b.max_length);
+  a.bits = std::max(a.bits, b.bits);
+  a.fraction_digits = std::max(a.fraction_digits, b.fraction_digits);
+  return a;
+}
+
+// In lower case, unless that would make one name of two.
+std::string name_for(const trail::ColumnDef& column, const trail::TableDef& source, ColumnCase column_case) {
+  const auto is_alike = [&](const trail::ColumnDef& other) {
+    return equal_ignoring_case(other.name, column.name);
   };
-  std::vector<std::string> key = map.key_columns;
-  const bool takes_source_key = key.empty() && has_real_key(source);
+  if (std::ranges::count_if(source.columns, is_alike) == 1) return to_lower(column.name);
+  if (column_case == ColumnCase::Counts) return column.name;
+  std::string alias = caseless_alias(column.name);
+  if (alias != column.name && find_by_name(source.columns, alias)) {
+    fail(ExitCode::Config,
+         "this database cannot tell column {} of {} from another whose name differs only in case, and {} is "
+         "taken too; write the table yourself, and fill that column with colmap",
+         column.name, source.name, alias);
+  }
+  return alias;
+}
+
+std::vector<TargetColumn> columns_filled(const params::MapSpec& map, const trail::TableDef& source,
+                                         ColumnCase column_case) {
+  std::vector<TargetColumn> columns;
   for (const trail::ColumnDef& column : source.columns) {
-    if (takes_source_key && column.key) key.push_back(column.name);
     if (!map.use_defaults || is_excluded(map, source, column)) continue;
-    const ColumnType type = trail::type_of(column);
+    const ColumnType type = trail::replica_type_of(column);
     if (type.family == Family::Other) {
       fail(ExitCode::Data, "column {} of {} has a type that is not supported; list it under exclude_columns",
            column.name, source.name);
     }
-    propose(column.name, type);
+    columns.push_back({name_for(column, source, column_case), type});
   }
-  for (const params::Assignment& assignment : map.colmap)
-    propose(assignment.name, type_of_result(assignment.value, source));
+  for (const params::Assignment& assignment : map.colmap) {
+    const auto found = find_by_name(columns, assignment.name);
+    (found ? columns[*found] : columns.emplace_back(TargetColumn{to_lower(assignment.name)})).type =
+        type_of_result(assignment.value, source);
+  }
+  return columns;
+}
+
+}  // namespace
+
+void propose_columns(const params::MapSpec& map, const trail::TableDef& source, ColumnCase column_case,
+                     TableSchema& table) {
+  for (TargetColumn& column : columns_filled(map, source, column_case)) {
+    const auto found = std::ranges::find(table.columns, column.name, &TargetColumn::name);
+    if (found == table.columns.end()) {
+      table.columns.push_back(std::move(column));
+    } else {
+      found->type = holding_both(found->type, column.type);
+    }
+  }
 
   // One map that gathers history rules a primary key out.
   table.primary_key.clear();
-  if (gathers_versions(map)) key.clear();
+  if (gathers_versions(map)) return;
+  std::vector<std::string> key = map.key_columns;
+  if (key.empty() && has_real_key(source)) {
+    for (const trail::ColumnDef& column : source.columns) {
+      if (column.key && is_excluded(map, source, column)) return;
+      if (column.key) key.push_back(name_for(column, source, column_case));
+    }
+  }
   for (const std::string& name : key) {
     const auto column = find_by_name(table.columns, name);
     if (!column) return table.primary_key.clear();

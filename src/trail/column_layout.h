@@ -71,4 +71,7 @@ struct ColumnLayout {
 
 ColumnLayout layout_of(const ColumnDef& column);
 
+// Db2's TIMESTAMP(10) to TIMESTAMP(12). No target has a time so fine, so its form is Text.
+bool is_fine_timestamp(const ColumnDef& column);
+
 }  // namespace trailkeep::trail

@@ -7,6 +7,7 @@
 #include "quick_time.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/value/charset.h"
+#include "trailkeep/value/far_time.h"
 #include "trailkeep/value/number.h"
 
 namespace trailkeep::trail {
@@ -73,10 +74,6 @@ Value decode_float(std::string_view bytes, const ColumnLayout& layout) {
   const uint64_t bits = load_binary(bytes, layout);
   return layout.width == 8 ? Value::real(std::bit_cast<double>(bits))
                            : Value::real(std::bit_cast<float>(static_cast<uint32_t>(bits)), true);
-}
-
-bool is_zero_date(std::string_view text) {
-  return text.starts_with("0000-00-00") && text.find_first_not_of("0-:. ") == text.npos;
 }
 
 // Whether it is a time, a blank and the name of a zone. The zone need not be one that this host knows.
@@ -257,7 +254,8 @@ class RowDecoder::State {
 
   static Value unusual_time(std::string_view text) {
     if (const std::optional<DateTime> time = parse_date_time(text)) return Value::date_time(*time);
-    if (!is_zero_date(text) && !is_time_in_region(text)) reject_value("the value is not a real date or time");
+    if (!is_zero_date(text) && !parse_duration(text) && !parse_fine_time(text) && !is_time_in_region(text))
+      reject_value("the value is not a real date or time");
     return Value::text(text);
   }
 

@@ -69,6 +69,13 @@ ColumnType type_of_time(const ColumnDef& column) {
 
 }  // namespace
 
+bool is_fine_timestamp(const ColumnDef& column) {
+  constexpr uint32_t kToNanoseconds = kDateTextLength + 1 + kTimeTextLength + kNanosecondTextLength;
+  return (column.data_type == data_type::kVaryingDateTime || column.data_type == data_type::kDateTime) &&
+         column.first_date_field == date_field::kYear && column.length > kToNanoseconds &&
+         column.length <= kToNanoseconds + 3;
+}
+
 ColumnLayout layout_of(const ColumnDef& column) {
   using Form = ColumnLayout::Form;
   const uint16_t type = column.data_type;
@@ -84,7 +91,8 @@ ColumnLayout layout_of(const ColumnDef& column) {
     // A range of fields such as year to month is neither a date nor a time, and stays text.
     const bool is_time = column.first_date_field == date_field::kHour ||
                          (column.first_date_field == date_field::kYear && column.length >= kDateTextLength);
-    return {is_time ? Form::TimeText : Form::Text, type == data_type::kVaryingDateTime};
+    return {is_time && !is_fine_timestamp(column) ? Form::TimeText : Form::Text,
+            type == data_type::kVaryingDateTime};
   }
   return {type == data_type::kAssumed ? Form::Assumed : Form::Unknown};
 }

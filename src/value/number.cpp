@@ -185,6 +185,18 @@ Value rescale(const Value& exact, int scale, Arena& arena) {
   return to_value(std::move(number), arena);
 }
 
+Value truncate_to(const Value& exact, int scale, Arena& arena) {
+  const int dropped = scale_of(exact) - scale;
+  if (dropped <= 0) return rescale(exact, scale, arena);
+  if (exact.kind() == Value::Kind::Decimal && dropped <= kSmallDigits && scale >= 0)
+    return Value::decimal(
+        {exact.as_decimal().coefficient / kPowersOfTen[static_cast<size_t>(dropped)], scale});
+  Digits number = digits_of(exact);
+  number.digits.resize(number.digits.size() - std::min(number.digits.size(), static_cast<size_t>(dropped)));
+  number.scale = scale;
+  return to_value(std::move(number), arena);
+}
+
 std::strong_ordering compare_numbers(const Value& a, const Value& b) {
   if (a.kind() == Value::Kind::Decimal && b.kind() == Value::Kind::Decimal) {
     const Decimal x = a.as_decimal();

@@ -9,6 +9,7 @@
 
 #include "trailkeep/params/group_spec.h"
 #include "trailkeep/trail/change.h"
+#include "trailkeep/value/meaning.h"
 #include "trailkeep/value/value.h"
 
 namespace trailkeep::mapping {
@@ -79,10 +80,11 @@ class Expression {
   Expression& operator=(Expression&&) noexcept;
   ~Expression();
 
-  // The result points into the context's rows, its arena, or this expression.
-  Value evaluate(const RowContext& context) const;
+  // The result points into the context's rows, its arena, or this expression. `meaning` is set to Computed,
+  // unless the result is a source column's value, as that of @BEFORE is and that of @IF can be.
+  Value evaluate(const RowContext& context, Meaning* meaning = nullptr) const;
   // Absent if the result hangs on a column that the row lacks, as that of @IF can.
-  Value evaluate_if_known(const RowContext& context) const;
+  Value evaluate_if_known(const RowContext& context, Meaning* meaning = nullptr) const;
 
   // As a FILTER or WHERE condition.
   enum class Verdict { Pass, Fail, NeedsAbsentColumn, Invalid };

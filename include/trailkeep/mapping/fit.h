@@ -5,6 +5,7 @@
 
 #include "trailkeep/mapping/counts.h"
 #include "trailkeep/params/group_spec.h"
+#include "trailkeep/value/meaning.h"
 #include "trailkeep/value/number.h"
 #include "trailkeep/value/table_schema.h"
 #include "trailkeep/value/value.h"
@@ -17,16 +18,26 @@ inline bool is_in_range(int64_t number, const ColumnType& type) {
   return beyond == 0 || (beyond == -1 && !type.is_unsigned);
 }
 
+// How one value is to be fitted.
+struct Fitting {
+  // For digits after the point that the column cannot hold. Those of a second are cut, and never rounded.
+  enum class Excess : uint8_t { Stop, StopInKey, Round, Truncate };
+
+  Meaning meaning = Meaning::Unknown;
+  Excess excess = Excess::Stop;
+  bool same_type = false;  // it comes from a column of this very type
+};
+
 // Makes values fit target columns, so that the database has nothing left to cut, round or guess.
 class Fitter {
  public:
   // `trail_zone` is the source database's, which the group may overrule.
   explicit Fitter(const params::GroupSpec& group, std::string_view trail_zone = {});
 
-  // The value as its column takes it, with its bytes in `arena`. Absent and NULL pass. A fraction beyond the
-  // column's scale goes, and is counted; any other loss is a RowError that names the column.
+  // The value as its column takes it, with its bytes in `arena`. Absent and NULL pass. Digits that `how`
+  // gives up are counted; any other loss is a RowError that names the column.
   [[gnu::always_inline]] Value fit(const Value& value, const TargetColumn& column, Arena& arena,
-                                   Counts& counts) const {
+                                   Counts& counts, Fitting how = {}) const {
     // Most values need nothing done. These tests must pass only what convert() would treat in the same way.
     const ColumnType& type = column.type;
     if (value.kind() == Value::Kind::Decimal) {
@@ -41,8 +52,14 @@ class Fitter {
     } else if (value.is_absent() || value.is_null()) {
       return value;
     }
-    return convert(value, column, arena, counts);
+    return convert(value, column, {how, arena, counts});
   }
+
+  // What one call of fit() works with.
+  struct Work : Fitting {
+    Arena& arena;
+    Counts& counts;
+  };
 
  private:
   static bool plainly_fits(Decimal number, const ColumnType& type) {
@@ -68,9 +85,10 @@ class Fitter {
             time.nanos % nanos_per_digit(type.fraction_digits) == 0);
   }
 
-  Value convert(Value value, const TargetColumn& column, Arena& arena, Counts& counts) const;
-  Value fit_text(const Value& value, const ColumnType& type, Arena& arena, Counts& counts) const;
-  Value fit_time(const Value& value, const ColumnType& type, Counts& counts) const;
+  Value convert(Value value, const TargetColumn& column, const Work& work) const;
+  Value fit_type(const Value& value, const ColumnType& type, const Work& work) const;
+  Value fit_text(const Value& value, const ColumnType& type, const Work& work) const;
+  Value fit_other(const Value& value, const ColumnType& type, const Work& work) const;
 
   bool backslashes_are_escaped_;  // by the decoder
   bool escape_nul_;
@@ -78,6 +96,7 @@ class Fitter {
 };
 
 // Why some value of type `source` might not fit `target`, or might be rounded; empty if all fit.
-std::string possible_loss(const ColumnType& source, const ColumnType& target);
+std::string possible_loss(const ColumnType& source, const ColumnType& target,
+                          Fitting::Excess excess = Fitting::Excess::Stop);
 
 }  // namespace trailkeep::mapping

@@ -5,8 +5,12 @@
 
 namespace trailkeep::mapping {
 
+// Whether a database takes "Name" and name for two columns.
+enum class ColumnCase { Counts, IsIgnored };
+
 // Adds to a table that is yet to be created the columns that this map fills, and for a replica its key. A
-// column that it has already takes the new type.
-void propose_columns(const params::MapSpec& map, const trail::TableDef& source, TableSchema& table);
+// column that it has already gets a type that holds both.
+void propose_columns(const params::MapSpec& map, const trail::TableDef& source, ColumnCase column_case,
+                     TableSchema& table);
 
 }  // namespace trailkeep::mapping

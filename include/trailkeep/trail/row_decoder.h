@@ -48,7 +48,7 @@ class RowDecoder {
 
   // Sets the columns that the image carries and leaves the rest of `row` alone, so one image can be laid
   // over another. Values point into the image or into `arena`. Text is never trimmed. A time in a named
-  // region, and MySQL's zero date, come as Text.
+  // region, and those of value/far_time.h, come as Text.
   //
   // Throws a RowError that names the column for a bad value (BadCharacter for one of those), and
   // Error(Data) for a damaged or encrypted image or a type that is not supported.

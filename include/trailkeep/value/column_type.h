@@ -50,6 +50,31 @@ struct ColumnType {
   bool keeps_offset = false;  // the value's own offset is stored, not just the instant
   // Also for Date: PostgreSQL's infinities, years outside 1 to 9999 and 24:00:00, each given as Text.
   bool holds_far_times = false;
+  // Likewise MySQL's zero dates, and its times of up to 838 hours.
+  bool holds_zero_dates = false;
+  bool stored_as_text = false;  // so it holds both of those
+
+  // Integer: MySQL's BIT(n)
+  bool is_bit_string = false;
+
+  // Other: the types whose text the database would round, cut or misread without a word.
+  enum class Syntax : uint8_t {
+    Unknown,
+    Money,
+    Bits,
+    Address,
+    Interval,    // with fraction_digits and least_field
+    ZonedTime,   // with fraction_digits
+    Jsonb,       // keeps one of two members with the same name
+    BinaryJson,  // MySQL's, which also keeps numbers as doubles
+  };
+  enum class Field : uint8_t { Second, Minute, Hour, Day, Month, Year };
+  enum class Container : uint8_t { None, Array, Range };
+  Syntax syntax = Syntax::Unknown;
+  Field least_field = Field::Second;
+  Container container = Container::None;
+  // What each element must fit, or without a container the value. The members above describe it.
+  Family element = Family::Other;
 
   bool operator==(const ColumnType&) const = default;
 };

@@ -39,6 +39,8 @@ int whole_digits_of(const Value& exact);
 // With exactly `scale` fraction digits, rounded half away from zero. A negative scale rounds to tens,
 // hundreds and so on.
 Value rescale(const Value& exact, int scale, Arena& arena);
+// The same, cut toward zero.
+Value truncate_to(const Value& exact, int scale, Arena& arena);
 std::strong_ordering compare_numbers(const Value& a, const Value& b);
 
 }  // namespace trailkeep

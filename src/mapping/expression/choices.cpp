@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "expression/comparison.h"
 #include "expression/conversions.h"
 #include "expression/functions.h"
 
@@ -7,43 +8,84 @@
 namespace trailkeep::mapping::expression {
 namespace {
 
+// The operand's value as the result of a choice, whatever was read to make the choice.
+Value chosen(const Operand& operand, Run& run) {
+  run.meaning = Meaning::Computed;
+  return operand(run);
+}
+
 // Also @IF, which is its shortest form with a default.
 Operand compile_eval(const Expr& call, Compiler& compiler) {
-  return [arguments = compiler.compile_all(call.arguments)](Run& run) {
+  std::vector<Operand> arguments;
+  arguments.reserve(call.arguments.size());
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    arguments.push_back(compiler.compile(call.arguments[i],
+                                         is_result_argument(call, i) ? compiler.wanted() : Meaning::Unknown));
+  }
+  return [arguments = std::move(arguments)](Run& run) {
     size_t i = 0;
     for (; i + 1 < arguments.size(); i += 2) {
-      if (is_true(arguments[i](run), run.arena())) return arguments[i + 1](run);
+      const Value truth = truth_of(arguments[i](run), run.arena());
+      if (truth.kind() == Value::Kind::Invalid) return truth;
+      if (is_true(truth, run.arena())) return chosen(arguments[i + 1], run);
     }
-    return i < arguments.size() ? arguments[i](run) : Value();
+    return i < arguments.size() ? chosen(arguments[i], run) : Value();
   };
 }
 
-bool matches_candidate(const Value& value, const Value& candidate, Arena& arena) {
-  return value.is_present() && candidate.is_present() && std::is_eq(compare(value, candidate, arena));
-}
+// One of the values that the first argument of a call may equal.
+struct Candidate {
+  Candidate(const Expr& call, size_t index, Compiler& compiler)
+      : compare(call.arguments[0], call.arguments[index], Comparison::Use::Equality, compiler),
+        operand(compiler.compile(call.arguments[index], compare.wanted())) {}
+
+  bool matches(const Value& value, const Value& own, Arena& arena) const {
+    return value.is_present() && own.is_present() && std::is_eq(compare(value, own, arena));
+  }
+
+  Comparison compare;
+  Operand operand;
+};
 
 // A default must not overwrite a target's value just because the update did not carry the column.
 Operand compile_case(const Expr& call, Compiler& compiler) {
-  return [arguments = compiler.compile_all(call.arguments)](Run& run) {
-    const Value value = arguments[0](run);
-    if (!value.is_present() && !value.is_null()) return value;
-    size_t i = 1;
-    for (; i + 1 < arguments.size(); i += 2) {
-      if (matches_candidate(value, arguments[i](run), run.arena())) return arguments[i + 1](run);
+  Operand tested = compiler.compile(call.arguments[0]);
+  std::vector<Candidate> candidates;
+  std::vector<Operand> results;
+  for (size_t i = 1; i < call.arguments.size(); ++i) {
+    if (is_result_argument(call, i)) {
+      results.push_back(compiler.compile(call.arguments[i], compiler.wanted()));
+    } else {
+      candidates.emplace_back(call, i, compiler);
     }
-    return i < arguments.size() ? arguments[i](run) : value.is_null() ? value : Value();
+  }
+  return [tested = std::move(tested), candidates = std::move(candidates),
+          results = std::move(results)](Run& run) {
+    const Value value = tested(run);
+    if (!value.is_present() && !value.is_null()) return value;
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      if (candidates[i].matches(value, candidates[i].operand(run), run.arena()))
+        return chosen(results[i], run);
+    }
+    return results.size() > candidates.size() ? chosen(results.back(), run)
+           : value.is_null()                  ? value
+                                              : Value();
   };
 }
 
 Operand compile_one_of(const Expr& call, Compiler& compiler) {
-  return [arguments = compiler.compile_all(call.arguments)](Run& run) {
-    const Value value = arguments[0](run);
+  Operand tested = compiler.compile(call.arguments[0]);
+  std::vector<Candidate> candidates;
+  for (size_t i = 1; i < call.arguments.size(); ++i) candidates.emplace_back(call, i, compiler);
+  return [tested = std::move(tested), candidates = std::move(candidates)](Run& run) {
+    const Value value = tested(run);
+    run.meaning = Meaning::Computed;
     if (!value.is_present()) return value;
     bool missed_column = false;
-    for (size_t i = 1; i < arguments.size(); ++i) {
-      const Probe candidate = probe(arguments[i], run);
-      if (matches_candidate(value, candidate.value, run.arena())) return boolean(true);
-      missed_column |= candidate.missed_column;
+    for (const Candidate& candidate : candidates) {
+      const Probe own = probe(candidate.operand, run);
+      if (candidate.matches(value, own.value, run.arena())) return boolean(true);
+      missed_column |= own.missed_column;
     }
     run.missed_column |= missed_column;
     return boolean(false);
@@ -79,8 +121,9 @@ Operand compile_image(const Expr& call, Compiler& compiler) {
 Operand compile_before_or_after(const Expr& call, Compiler& compiler) {
   return [before = compile_image<Image::Before>(call, compiler),
           after = compile_image<Image::After>(call, compiler)](Run& run) {
-    const Value value = probe(before, run).value;
-    return value.is_absent() ? after(run) : value;
+    const Probe old = probe(before, run);
+    run.meaning = old.meaning;
+    return old.value.is_absent() ? after(run) : old.value;
   };
 }
 
@@ -93,7 +136,9 @@ constexpr Function kChoiceFunctions[] = {
     {"COLSTAT", 1, 1, compile_column_state},
     {"NULL", 0, 0, [](const Expr&, Compiler&) { return constant(Value::null()); }},
     {"COMPUTE", 1, 1,
-     [](const Expr& call, Compiler& compiler) { return compiler.compile(call.arguments[0]); }},
+     [](const Expr& call, Compiler& compiler) {
+       return compiler.compile(call.arguments[0], compiler.wanted());
+     }},
     {"GETVAL", 1, 1,
      [](const Expr& call, Compiler& compiler) { return compiler.read_lookup_result(call.arguments[0]); }},
     {"BEFORE", 1, 1, compile_image<Image::Before>},

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "expression/functions.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/mapping/images.h"
+#include "trailkeep/trail/column_meaning.h"
 #include "trailkeep/value/names.h"
 #include "trailkeep/value/number.h"
 
@@ -39,8 +41,9 @@ std::string argument_counts(const Function& function) {
 }
 
 template <std::span<const Value> RowContext::*kImage>
-Operand column_of(size_t column) {
-  return [column](Run& run) {
+Operand column_of(size_t column, Meaning meaning) {
+  return [column, meaning](Run& run) {
+    run.meaning = meaning;
     const Value& value = (run.row.*kImage)[column];
     run.missed_column |= value.is_absent();
     return value;
@@ -119,7 +122,7 @@ size_t keyword_of(const Expr& expr, std::span<const std::string_view> keywords, 
   refuse(expr.location, "{} is not {}; the nearest is {}", word, what, nearest_word(word, keywords));
 }
 
-Operand Compiler::compile(const Expr& expr) {
+Operand Compiler::compile(const Expr& expr, Meaning wanted) {
   switch (expr.kind) {
     case Expr::Kind::Number: {
       Arena arena;
@@ -128,7 +131,12 @@ Operand Compiler::compile(const Expr& expr) {
     case Expr::Kind::Text: return constant(Value::text(expr.text));
     case Expr::Kind::Name:
     case Expr::Kind::QuotedName: return compile_name(expr);
-    case Expr::Kind::Call: return compile_call(expr);
+    case Expr::Kind::Call: {
+      const Meaning outer = std::exchange(wanted_, wanted);
+      Operand call = compile_call(expr);
+      wanted_ = outer;
+      return call;
+    }
     case Expr::Kind::Operator: break;
   }
   return compile_operator(expr, *this);
@@ -178,13 +186,14 @@ Operand Compiler::read_column(size_t column, Image image) {
   scope_.reads_raw_column.resize(scope_.source->columns.size());
   (image == Image::Raw ? scope_.reads_raw_column : scope_.reads_column)[column] = true;
   columns_read_.push_back(column);
+  const Meaning meaning = trail::meaning_of(scope_.source->columns[column]);
   switch (image) {
-    case Image::Raw: return column_of<&RowContext::raw_row>(column);
-    case Image::Before: return column_of<&RowContext::before>(column);
-    case Image::After: return column_of<&RowContext::after>(column);
+    case Image::Raw: return column_of<&RowContext::raw_row>(column, meaning);
+    case Image::Before: return column_of<&RowContext::before>(column, meaning);
+    case Image::After: return column_of<&RowContext::after>(column, meaning);
     case Image::Row: break;
   }
-  return column_of<&RowContext::row>(column);
+  return column_of<&RowContext::row>(column, meaning);
 }
 
 Operand Compiler::read_lookup_result(const Expr& name) {
@@ -218,6 +227,7 @@ Operand Compiler::compile_name(const Expr& name) {
               name.location.text(), scope_.source->name);
     return constant(Value::text(name.text));
   }
+  if (const auto truth = truth_named(name)) return constant(Value::integer(*truth ? 1 : 0));
   if (name.text.find('.') != std::string::npos) return read_lookup_result(name);
   if (Operand known = compile_transaction_constant(name, *this)) return known;
   return read_column(require_column(name), Image::Row);

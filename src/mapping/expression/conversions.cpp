@@ -1,32 +1,10 @@
 #include "expression/conversions.h"
 
 #include "trailkeep/base/text.h"
+#include "trailkeep/value/far_time.h"
 #include "trailkeep/value/number.h"
 
 namespace trailkeep::mapping::expression {
-namespace {
-
-std::partial_ordering compare_as_numbers(const Value& a, const Value& b, Arena& arena) {
-  if (a.kind() == Value::Kind::Decimal && b.kind() == Value::Kind::Decimal) return compare_numbers(a, b);
-  const auto x = to_exact_number(a, arena);
-  const auto y = to_exact_number(b, arena);
-  if (!x || !y) return std::partial_ordering::unordered;
-  if (is_finite(*x) && is_finite(*y)) return compare_numbers(*x, *y);
-  // As in Oracle and PostgreSQL, NaN is above every other number and equals itself.
-  const auto rank = [](const Value& number) {
-    return is_finite(number) ? 0 : number.view() == "NaN" ? 2 : number.view().starts_with('-') ? -1 : 1;
-  };
-  return rank(*x) <=> rank(*y);
-}
-
-std::partial_ordering compare_as_times(const Value& a, const Value& b) {
-  const auto x = date_time_of(a);
-  const auto y = date_time_of(b);
-  if (!x || !y || !are_alike(*x, *y)) return std::partial_ordering::unordered;
-  return std::pair(seconds_beside(*x, *y), x->nanos) <=> std::pair(seconds_beside(*y, *x), y->nanos);
-}
-
-}  // namespace
 
 Value truth_of(const Value& value, Arena& arena) {
   if (value.kind() == Value::Kind::Decimal) return boolean(value.as_decimal().coefficient != 0);
@@ -74,13 +52,9 @@ std::optional<DateTime> date_time_of(const Value& value) {
   if (value.kind() != Value::Kind::Text) return std::nullopt;
   if (const auto time = parse_date_time(value.view())) return time;
   const std::string_view text = trim(value.view());
-  const auto time = parse_date_time(text);
-  return time ? time : parse_date_time_in_region(text);
-}
-
-int64_t seconds_beside(const DateTime& time, const DateTime& other) {
-  return time.zone != DateTime::Zone::None && other.zone != DateTime::Zone::None ? time.utc_seconds()
-                                                                                 : time.seconds;
+  if (const auto time = parse_date_time(text)) return time;
+  const auto fine = parse_fine_time(text);
+  return fine ? fine->time : parse_date_time_in_region(text);
 }
 
 std::strong_ordering compare_as_text(const Value& a, const Value& b, Arena& arena) {
@@ -88,12 +62,6 @@ std::strong_ordering compare_as_text(const Value& a, const Value& b, Arena& aren
     return value.kind() == Value::Kind::Bytes ? value.view() : trim_trailing_spaces(bytes_of(value, arena));
   };
   return unpadded(a) <=> unpadded(b);
-}
-
-std::partial_ordering compare(const Value& a, const Value& b, Arena& arena) {
-  if (a.is_number() || b.is_number()) return compare_as_numbers(a, b, arena);
-  if (a.kind() == Value::Kind::DateTime || b.kind() == Value::Kind::DateTime) return compare_as_times(a, b);
-  return compare_as_text(a, b, arena);
 }
 
 }  // namespace trailkeep::mapping::expression

@@ -20,16 +20,7 @@ std::optional<Value> finite_number_of(const Value& value, Arena& arena);
 std::optional<int64_t> integer_of(const Value& value, Arena& arena);
 std::optional<DateTime> date_time_of(const Value& value);
 
-// As numbers if either is one, as times if either is one, else as bytes without trailing blanks. Unordered
-// if the other cannot be read that way.
-std::partial_ordering compare(const Value& a, const Value& b, Arena& arena);
+// As bytes, without the trailing blanks of text.
 std::strong_ordering compare_as_text(const Value& a, const Value& b, Arena& arena);
-
-// Both have a date, or neither has.
-inline bool are_alike(const DateTime& a, const DateTime& b) {
-  return (a.parts == DateTime::Parts::TimeOnly) == (b.parts == DateTime::Parts::TimeOnly);
-}
-// Seconds on a scale that the two share: UTC if both have a zone, else the wall clock.
-int64_t seconds_beside(const DateTime& time, const DateTime& other);
 
 }  // namespace trailkeep::mapping::expression

@@ -209,6 +209,32 @@ bool DateFormat::read(const Value& value, const TimeZone& zone, DateFields& fiel
   return true;
 }
 
+Value DateFormat::write_as_time(const DateTime& time, const TimeZone& zone, Arena& arena) const {
+  const auto is_of_date = [](const Piece& piece) { return piece.part < DatePart::Hour; };
+  const bool has_date = std::ranges::any_of(pieces_, is_of_date);
+  if (is_count(pieces_[0].part) || (has_date && !gives_year())) return write(time, zone, arena);
+  if (pieces_.back().part == DatePart::Literal) {
+    // The format may end in a zone of its own.
+    const Value text = write(time, zone, arena);
+    if (parse_date_time(text.view())) return text;
+  }
+  DateFields fields;
+  read_time(time, fields);
+  std::optional<DateTime> named = fields.resolve();
+  if (!named) return Value::invalid();
+  if (!has_date) {
+    named->parts = DateTime::Parts::TimeOnly;
+    named->seconds %= kSecondsPerDay;
+  } else if (std::ranges::none_of(pieces_, is_of_day, &Piece::part)) {
+    named->parts = DateTime::Parts::DateOnly;
+  }
+  if (const auto fraction = std::ranges::find(pieces_, DatePart::Fraction, &Piece::part);
+      fraction != pieces_.end())
+    named->fraction_digits = static_cast<uint8_t>(fraction->text.size());
+  named->nanos -= named->nanos % nanos_per_digit(named->fraction_digits);
+  return Value::date_time(*named);
+}
+
 Value DateFormat::write(const DateTime& time, const TimeZone& zone, Arena& arena) const {
   if (is_count(pieces_[0].part)) {
     const auto count = count_from_time(pieces_[0].part, time, zone);

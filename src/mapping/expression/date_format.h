@@ -62,6 +62,9 @@ class DateFormat {
   // False if the value does not fit the format. Times in UTC are read into, and written from, `zone`.
   bool read(const Value& value, const TimeZone& zone, DateFields& fields, Arena& arena) const;
   Value write(const DateTime& time, const TimeZone& zone, Arena& arena) const;
+  // For a column or a comparison that wants a time: the parts that the format names, in any order. As write()
+  // if they make no time.
+  Value write_as_time(const DateTime& time, const TimeZone& zone, Arena& arena) const;
 
   struct Piece {
     DatePart part;

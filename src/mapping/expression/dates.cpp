@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "expression/comparison.h"
 #include "expression/conversions.h"
 #include "expression/date_format.h"
 #include "expression/functions.h"
@@ -22,16 +23,21 @@ Operand compile_date(const Expr& call, Compiler& compiler) {
     refuse(call.location, "the result of this @DATE depends on the year, and no input gives one");
   }
   const Environment& environment = compiler.environment();
-  return strict(std::move(inputs),
-                [output, formats, &environment](std::span<const Value> values, Arena& arena) {
-                  DateFields fields;
-                  for (size_t i = 0; i < values.size(); ++i) {
-                    if (!formats[i].read(values[i], environment.time_zone, fields, arena))
-                      return Value::invalid();
-                  }
-                  const auto time = fields.resolve();
-                  return time ? output.write(*time, environment.time_zone, arena) : Value::invalid();
-                });
+  const bool as_time = compiler.wanted() == Meaning::Time;
+  const bool as_instant =
+      compiler.target() != nullptr && compiler.target()->family == ColumnType::Family::TimestampTz;
+  return strict(std::move(inputs), [output, formats, &environment, as_time, as_instant](
+                                       std::span<const Value> values, Arena& arena) {
+    DateFields fields;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (!formats[i].read(values[i], environment.time_zone, fields, arena)) return Value::invalid();
+    }
+    if (as_time && !as_instant) fields.offset_minutes.reset();
+    const auto time = fields.resolve();
+    if (!time) return Value::invalid();
+    return as_time ? output.write_as_time(*time, environment.time_zone, arena)
+                   : output.write(*time, environment.time_zone, arena);
+  });
 }
 
 Operand compile_now(const Expr&, Compiler& compiler) {
@@ -46,14 +52,13 @@ Operand compile_now(const Expr&, Compiler& compiler) {
 Operand compile_difference(const Expr& call, Compiler& compiler) {
   constexpr std::string_view kUnits[] = {"DD", "SS"};
   const int64_t unit_seconds = keyword_of(call.arguments[0], kUnits, "DD or SS") == 0 ? 86400 : 1;
-  return strict(
-      compiler.compile_all(std::span(call.arguments).subspan(1)),
-      [unit_seconds](std::span<const Value> values, Arena&) {
-        const auto from = date_time_of(values[0]);
-        const auto to = date_time_of(values[1]);
-        if (!from || !to || !are_alike(*from, *to)) return Value::invalid();
-        return Value::integer((seconds_beside(*to, *from) - seconds_beside(*from, *to)) / unit_seconds);
-      });
+  const Comparison times(call.arguments[1], call.arguments[2], Comparison::Use::Order, compiler);
+  return strict({compiler.compile(call.arguments[1], Meaning::Time),
+                 compiler.compile(call.arguments[2], Meaning::Time)},
+                [times, unit_seconds](std::span<const Value> values, Arena&) {
+                  const auto seconds = times.seconds_between(values[0], values[1]);
+                  return seconds ? Value::integer(*seconds / unit_seconds) : Value::invalid();
+                });
 }
 
 constexpr Function kDateFunctions[] = {

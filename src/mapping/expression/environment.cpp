@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 
 #include "expression/date_format.h"
@@ -72,6 +73,21 @@ Value error_text(Run& run, const Environment&) {
   return run.row.last_error != nullptr ? text_if_any(run.row.last_error->*kField, run) : Value();
 }
 
+// A SQLSTATE with a letter is read in base 36, which keeps it apart from the codes that are all digits.
+Value error_as_number(Run& run, const Environment& environment) {
+  const Value code = error_text<&LastError::number>(run, environment);
+  if (!code.is_present() || code.view().find_first_not_of("-0123456789") == std::string_view::npos)
+    return code;
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(code.view().begin(), code.view().end(), number, 36);
+  return error == std::errc() && end == code.view().end() ? Value::integer(number) : Value::invalid();
+}
+
+Operand error_code(const Compiler& compiler) {
+  return compiler.wanted() == Meaning::Number ? each_time<error_as_number>(compiler)
+                                              : each_time<error_text<&LastError::number>>(compiler);
+}
+
 Value error_type(Run& run, const Environment&) {
   return run.row.last_error != nullptr ? Value::text(run.row.last_error->from_database ? "DB" : "MAP")
                                        : Value();
@@ -134,7 +150,7 @@ constexpr Key kKeys[] = {
     {"RECORD", "TIMESTAMP", each_time<record_time>},
     {"RECORD", "TIMESTAMP_PRECISE", each_time<record_time>},
     {"RECORD", "RSN", nullptr},
-    {"LASTERR", "DBERRNUM", each_time<error_text<&LastError::number>>},
+    {"LASTERR", "DBERRNUM", error_code},
     {"LASTERR", "DBERRMSG", each_time<error_text<&LastError::message>>},
     {"LASTERR", "OPTYPE", each_time<error_text<&LastError::operation>>},
     {"LASTERR", "ERRTYPE", each_time<error_type>},
@@ -227,7 +243,8 @@ Operand compile_getenv(const Expr& call, Compiler& compiler) {
 Operand compile_token(const Expr& call, Compiler&) {
   return [name = literal_of(call.arguments[0], "a token's name")](Run& run) {
     const auto value = trail::find_user_token(run.row.record->user_tokens, name);
-    return value ? Value::text(run.arena().copy(*value)) : Value();
+    if (!value) return Value();
+    return is_valid_utf8(*value) ? Value::text(run.arena().copy(*value)) : Value::invalid();
   };
 }
 

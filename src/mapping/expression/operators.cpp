@@ -1,6 +1,8 @@
 #include "expression/arithmetic.h"
+#include "expression/comparison.h"
 #include "expression/conversions.h"
 #include "expression/functions.h"
+#include "trailkeep/value/number.h"
 
 namespace trailkeep::mapping::expression {
 namespace {
@@ -26,8 +28,18 @@ Operand compile_state_test(const Expr& operation, Compiler& compiler) {
       return boolean(probe(tested, run).value.is_absent() == if_absent);
     };
   }
-  if (equal)
-    return [tested = std::move(tested)](Run& run) { return boolean(probe(tested, run).value.is_null()); };
+  if (equal) {
+    // Only to GoldenGate's filters, which judge a record and not a row, is a column that is absent not NULL.
+    const params::MapSpec& map = *compiler.scope().map;
+    const bool judges_record =
+        compiler.target() == nullptr &&
+        (map.filter_each == params::MapSpec::FilterEach::Record || map.insert_all_records);
+    return [tested = std::move(tested), judges_record](Run& run) {
+      const Probe found = probe(tested, run);
+      run.missed_column |= found.missed_column && !judges_record;
+      return boolean(found.value.is_null());
+    };
+  }
   return [tested = std::move(tested)](Run& run) {
     const Value value = tested(run);
     return value.is_absent() ? value : boolean(!value.is_null());
@@ -47,29 +59,35 @@ Operand compile_connective(std::vector<Operand> operands, bool decisive) {
       if (decides && !each.missed_column) return truth;
       decided |= decides;
       missed_column |= each.missed_column;
-      if (!truth.is_present() && !result.is_absent()) result = truth;
+      if (!truth.is_present() && !result.is_absent() && !(truth.is_null() && !result.is_present()))
+        result = truth;
     }
     run.missed_column |= missed_column;
     return decided ? boolean(decisive) : result;
   };
 }
 
-Body comparison(std::string_view operation) {
+Operand compile_comparison(const Expr& expr, Compiler& compiler) {
+  const std::string& operation = expr.text;
   const bool less = operation.find('<') != std::string_view::npos;
   const bool equal = operation.find('=') != std::string_view::npos;
   const bool greater = operation.find('>') != std::string_view::npos;
-  return [=](std::span<const Value> values, Arena& arena) {
+  const Comparison compare(expr.arguments[0], expr.arguments[1],
+                           less == greater ? Comparison::Use::Equality : Comparison::Use::Order, compiler);
+  std::vector<Operand> operands = {compiler.compile(expr.arguments[0], compare.wanted()),
+                                   compiler.compile(expr.arguments[1], compare.wanted())};
+  return strict(std::move(operands), [=](std::span<const Value> values, Arena& arena) {
     const std::partial_ordering order = compare(values[0], values[1], arena);
     if (order == std::partial_ordering::unordered) return Value::invalid();
     return boolean(std::is_lt(order) ? less : std::is_gt(order) ? greater : equal);
-  };
+  });
 }
 
-Body calculation(char operation) {
-  return [operation](std::span<const Value> values, Arena& arena) {
-    const auto a = values.size() == 2 ? finite_number_of(values[0], arena) : Value::integer(0);
-    const auto b = finite_number_of(values.back(), arena);
-    return a && b ? calculate(operation, *a, *b, arena) : Value::invalid();
+Body calculation(char operation, Meaning left, Meaning right) {
+  return [=](std::span<const Value> values, Arena& arena) {
+    const auto a = values.size() == 2 ? number_meant(values[0], left, arena) : Value::integer(0);
+    const auto b = number_meant(values.back(), right, arena);
+    return a && b && is_finite(*a) && is_finite(*b) ? calculate(operation, *a, *b, arena) : Value::invalid();
   };
 }
 
@@ -86,10 +104,12 @@ Operand compile_operator(const Expr& operation, Compiler& compiler) {
   if (compares && (is_state_test(operation.arguments[0]) || is_state_test(operation.arguments[1]))) {
     return compile_state_test(operation, compiler);
   }
+  if (compares) return compile_comparison(operation, compiler);
   std::vector<Operand> operands = compiler.compile_all(operation.arguments);
   if (name == "AND" || name == "OR") return compile_connective(std::move(operands), name == "OR");
   if (name == "NOT") return strict(std::move(operands), negation);
-  return strict(std::move(operands), compares ? comparison(name) : calculation(name[0]));
+  return strict(std::move(operands), calculation(name[0], compiler.meaning_of(operation.arguments.front()),
+                                                 compiler.meaning_of(operation.arguments.back())));
 }
 
 }  // namespace trailkeep::mapping::expression

@@ -6,6 +6,7 @@
 #include "expression/functions.h"
 #include "expression/lengths.h"
 #include "trailkeep/value/charset.h"
+#include "trailkeep/value/number.h"
 
 // The @STR functions. They count characters in text, and bytes in bytes.
 namespace trailkeep::mapping::expression {
@@ -147,8 +148,15 @@ Value compare_heads(Values values, Arena& arena) {
   return sign_of(head(values[0]) <=> head(values[1]));
 }
 
-Value read_number(Values values, Arena& arena) {
-  return finite_number_of(values[0], arena).value_or(Value::invalid());
+// The digits of a source column stay the source's.
+Operand compile_number(const Expr& call, Compiler& compiler) {
+  return [text = compiler.compile(call.arguments[0])](Run& run) {
+    run.meaning = Meaning::Computed;
+    const Value value = text(run);
+    if (!value.is_present()) return value;
+    const auto number = number_meant(value, run.meaning, run.arena());
+    return number && is_finite(*number) ? *number : Value::invalid();
+  };
 }
 
 enum class Padding { Left, LeftSpace, Right, RightZero };
@@ -211,7 +219,7 @@ constexpr Function kTextFunctions[] = {
     {"STREQNULL", 2, 2, compile_compare_with_nulls<equality_of>},
     {"STRCMPNULL", 2, 2, compile_compare_with_nulls<sign_of>},
     {"STRNCMP", 3, 3, on_values<compare_heads>},
-    {"NUMSTR", 1, 1, on_values<read_number>},
+    {"NUMSTR", 1, 1, compile_number},
     {"STRNUM", 2, 3, compile_number_text},
 };
 

@@ -17,7 +17,7 @@ namespace mysql {
 namespace {
 
 constexpr const char* kSettings =
-    "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ZERO_DATE,NO_ZERO_IN_DATE,"
+    "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,"
     "ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', lc_messages = 'en_US', "
     "lc_time_names = 'en_US', autocommit = 1, completion_type = 'NO_CHAIN', unique_checks = 1, "
     "sql_auto_is_null = 0, sql_safe_updates = 0, sql_big_selects = 1, sql_select_limit = "

@@ -59,6 +59,10 @@ ColumnType decimal_storage(const ColumnType& wanted) {
   return {.family = Family::Decimal, .precision = precision, .scale = scale, .holds_non_finite = false};
 }
 
+ColumnType temporal_type(Family family, uint8_t digits) {
+  return {.family = family, .fraction_digits = digits, .holds_zero_dates = true};
+}
+
 std::string standing_for(std::string_view stored, std::string_view meant) {
   return fmt::format("{} COMMENT '{}{}'", stored, kTypeComment, meant);
 }
@@ -86,7 +90,8 @@ ColumnType column_type(std::string_view declared, std::string_view charset) {
     if (name == integer)
       return {.family = Family::Integer, .bits = static_cast<uint8_t>(bits), .is_unsigned = is_unsigned};
   }
-  if (name == "bit") return {.family = Family::Integer, .bits = digits, .is_unsigned = true};
+  if (name == "bit")
+    return {.family = Family::Integer, .bits = digits, .is_unsigned = true, .is_bit_string = true};
   if (name == "decimal" || name == "float" || name == "double") {
     const bool exact = name == "decimal";
     return {.family = exact ? Family::Decimal : Family::Float,
@@ -100,10 +105,12 @@ ColumnType column_type(std::string_view declared, std::string_view charset) {
   }
   if (name == "boolean") return {.family = Family::Boolean};
   if (name == "uuid") return {.family = Family::Uuid};
-  if (name == "date") return {.family = Family::Date};
-  if (name == "time") return {.family = Family::Time, .fraction_digits = digits};
-  if (name == "datetime") return {.family = Family::Timestamp, .fraction_digits = digits};
-  if (name == "timestamp") return {.family = Family::TimestampTz, .fraction_digits = digits};
+  if (name == "date") return temporal_type(Family::Date, 0);
+  if (name == "time") return temporal_type(Family::Time, digits);
+  if (name == "datetime") return temporal_type(Family::Timestamp, digits);
+  if (name == "timestamp") return temporal_type(Family::TimestampTz, digits);
+  // MariaDB's JSON is LONGTEXT.
+  if (name == "json") return {.syntax = ColumnType::Syntax::BinaryJson};
   return {};
 }
 
@@ -118,13 +125,12 @@ ColumnType storage_type(const ColumnType& wanted) {
     case Family::Float: return column_type("double", "");
     case Family::Bytes:
     case Family::Boolean:
-    case Family::Date:
     case Family::Uuid: return {.family = wanted.family};
+    case Family::Date: return temporal_type(Family::Date, 0);
     case Family::Time:
     case Family::Timestamp:
     case Family::TimestampTz:
-      return {.family = wanted.family,
-              .fraction_digits = std::min<uint8_t>(wanted.fraction_digits, kMaxTimeDigits)};
+      return temporal_type(wanted.family, std::min<uint8_t>(wanted.fraction_digits, kMaxTimeDigits));
     default: return {.family = Family::Text};
   }
 }

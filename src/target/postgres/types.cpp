@@ -29,6 +29,67 @@ ColumnType time_type(Family family, int digits) {
           .holds_far_times = true};
 }
 
+ColumnType parsed_type(ColumnType::Syntax syntax, int digits = 0) {
+  return {.holds_nul = false,
+          .fraction_digits = time_type(Family::Time, digits).fraction_digits,
+          .syntax = syntax};
+}
+
+// The modifier's upper half has a bit for each field that the type keeps, and its lower half the digits.
+ColumnType interval_type(int modifier) {
+  using Field = ColumnType::Field;
+  constexpr std::pair<int, Field> kFieldBits[] = {{2, Field::Year},    {1, Field::Month},
+                                                  {3, Field::Day},     {10, Field::Hour},
+                                                  {11, Field::Minute}, {12, Field::Second}};
+  ColumnType type = parsed_type(ColumnType::Syntax::Interval, modifier & 0xFFFF);
+  for (const auto& [bit, field] : kFieldBits) {
+    if ((modifier >> (16 + bit) & 1) != 0) type.least_field = field;
+  }
+  return type;
+}
+
+// An array's modifier is that of its elements.
+ColumnType other_type(TypeId id, int modifier) {
+  using Container = ColumnType::Container;
+  struct Known {
+    uint32_t id;
+    TypeId element;
+    Container container = Container::Array;
+  };
+  static constexpr Known kContainers[] = {{651, TypeId::Cidr},
+                                          {791, TypeId::Money},
+                                          {1002, TypeId::Char},
+                                          {1003, TypeId::Name},
+                                          {1014, TypeId::Bpchar},
+                                          {1015, TypeId::Varchar},
+                                          {1021, TypeId::Float4},
+                                          {1022, TypeId::Float8},
+                                          {1028, TypeId::Oid},
+                                          {1115, TypeId::Timestamp},
+                                          {1182, TypeId::Date},
+                                          {1183, TypeId::Time},
+                                          {1185, TypeId::TimestampTz},
+                                          {1187, TypeId::Interval},
+                                          {1231, TypeId::Numeric},
+                                          {1270, TypeId::TimeTz},
+                                          {3807, TypeId::Jsonb},
+                                          // Ranges, then multiranges.
+                                          {3908, TypeId::Timestamp, Container::Range},
+                                          {3910, TypeId::TimestampTz, Container::Range},
+                                          {3912, TypeId::Date, Container::Range},
+                                          {4533, TypeId::Timestamp, Container::Range},
+                                          {4534, TypeId::TimestampTz, Container::Range},
+                                          {4535, TypeId::Date, Container::Range}};
+  const auto* known = std::ranges::find(kContainers, static_cast<uint32_t>(id), &Known::id);
+  if (known == std::end(kContainers)) return {.holds_nul = false};
+  ColumnType type = column_type(known->element, modifier);
+  if (type.family != Family::Other) type.element = type.family;
+  type.family = Family::Other;
+  type.holds_nul = false;
+  type.container = known->container;
+  return type;
+}
+
 ColumnType integer_storage(const ColumnType& wanted) {
   const int bits = (wanted.bits == 0 ? 64 : wanted.bits) + (wanted.is_unsigned ? 1 : 0);
   if (bits > 64) return {.family = Family::Decimal, .precision = 20, .scale = 0};
@@ -76,7 +137,19 @@ ColumnType column_type(TypeId id, int modifier) {
     case TypeId::Timestamp: return time_type(Family::Timestamp, modifier);
     case TypeId::TimestampTz: return time_type(Family::TimestampTz, modifier);
     case TypeId::Uuid: return {.family = Family::Uuid};
-    default: return {.family = Family::Other, .holds_nul = false};
+    // The server takes -1 for the greatest.
+    case TypeId::Oid:
+      return {.holds_nul = false, .bits = 32, .is_unsigned = true, .element = Family::Integer};
+    case TypeId::Money: return parsed_type(ColumnType::Syntax::Money);
+    case TypeId::Bit:
+    case TypeId::Varbit: return parsed_type(ColumnType::Syntax::Bits);
+    case TypeId::Cidr:
+    case TypeId::Macaddr:
+    case TypeId::Macaddr8: return parsed_type(ColumnType::Syntax::Address);
+    case TypeId::Interval: return interval_type(modifier);
+    case TypeId::TimeTz: return parsed_type(ColumnType::Syntax::ZonedTime, modifier);
+    case TypeId::Jsonb: return parsed_type(ColumnType::Syntax::Jsonb);
+    default: return other_type(id, modifier);
   }
 }
 

@@ -15,9 +15,12 @@
 namespace trailkeep::target::sqlite {
 namespace {
 
-constexpr ColumnType kTimestamp{.family = Family::Timestamp, .fraction_digits = 9, .keeps_offset = true};
-constexpr ColumnType kInstant{.family = Family::TimestampTz, .fraction_digits = 9, .keeps_offset = true};
-constexpr ColumnType kTime{.family = Family::Time, .fraction_digits = 9};
+constexpr ColumnType kTimestamp{
+    .family = Family::Timestamp, .fraction_digits = 9, .keeps_offset = true, .stored_as_text = true};
+constexpr ColumnType kInstant{
+    .family = Family::TimestampTz, .fraction_digits = 9, .keeps_offset = true, .stored_as_text = true};
+constexpr ColumnType kDate{.family = Family::Date, .stored_as_text = true};
+constexpr ColumnType kTime{.family = Family::Time, .fraction_digits = 9, .stored_as_text = true};
 constexpr ColumnType kInteger{.family = Family::Integer, .bits = 64};
 constexpr ColumnType kFloat{.family = Family::Float, .bits = 64, .holds_negative_zero = false};
 
@@ -27,7 +30,7 @@ const std::map<std::string_view, ColumnType>& named_types() {
       {"bool", {.family = Family::Boolean}},
       {"boolean", {.family = Family::Boolean}},
       {"date", kTimestamp},
-      {"date text", {.family = Family::Date}},
+      {"date text", kDate},
       {"datetime", kTimestamp},
       {"decimal text", {.family = Family::Decimal}},
       {"time", kTime},
@@ -104,6 +107,7 @@ ColumnType storage_type(const ColumnType& wanted) {
                  ? ColumnType{.family = Family::Decimal}
                  : kInteger;
     case Family::Float: return kFloat;
+    case Family::Date: return kDate;
     case Family::Time: return kTime;
     case Family::Timestamp: return kTimestamp;
     case Family::TimestampTz: return kInstant;

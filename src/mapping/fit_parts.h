@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "trailkeep/mapping/fit.h"
+
+// The Fitter's work for each family. All take present values, and throw RowError.
+namespace trailkeep::mapping {
+
+// Counts the loss, or throws if it is not allowed. `of_what` follows the word "digits".
+void give_up_digits(const Fitter::Work& work, std::string_view of_what);
+
+Value fit_integer(const Value& value, const ColumnType& type, const Fitter::Work& work);
+Value fit_decimal(const Value& value, const ColumnType& type, const Fitter::Work& work);
+Value fit_float(const Value& value, const ColumnType& type, const Fitter::Work& work);
+
+// `source_zone` is nothing if the trail names a zone that is not known.
+Value fit_time(const Value& value, const ColumnType& type, const std::optional<TimeZone>& source_zone,
+               const Fitter::Work& work);
+
+// For a type that the database parses, by its `syntax`. The result may be the value itself.
+Value fit_syntax(const Value& value, const ColumnType& type, const Fitter::Work& work);
+
+// Visits the elements that are not NULL, or the bounds, in PostgreSQL's text of an array or of ranges.
+void for_each_element(std::string_view text, ColumnType::Container container,
+                      const std::function<void(std::string_view)>& visit);
+
+}  // namespace trailkeep::mapping

@@ -1,0 +1,186 @@
+// Types that the database parses from text. It rounds, cuts and guesses without a word, so that is ruled out
+// here.
+
+#include <charconv>
+#include <set>
+
+#include "fit_parts.h"
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::mapping {
+namespace {
+
+using Syntax = ColumnType::Syntax;
+using Field = ColumnType::Field;
+
+constexpr std::string_view kDigits = "0123456789";
+
+// Here it is the database that drops digits, and it can only round.
+void let_database_round(Fitter::Work work, std::string_view of_what) {
+  if (work.excess == Fitting::Excess::Truncate) {
+    reject_value("the value has more digits {} than the column holds, and this type can only be rounded",
+                 of_what);
+  }
+  give_up_digits(work, of_what);
+}
+
+void check_fractions(std::string_view text, const ColumnType& type, const Fitter::Work& work) {
+  for (size_t point = text.find('.'); point != text.npos; point = text.find('.', point + 1)) {
+    const size_t end = std::min(text.find_first_not_of(kDigits, point + 1), text.size());
+    if (text.find_first_not_of('0', point + 1 + type.fraction_digits) < end)
+      return let_database_round(work, "of a second");
+  }
+}
+
+// The least field that is not zero, if the text is as the server prints it: `1 year 2 mons -3 days
+// +04:05:06`.
+Field least_field_in(std::string_view text) {
+  Field least = Field::Year;
+  for (size_t at = 0; at < text.size();) {
+    const std::string_view word = text.substr(at, text.find(' ', at) - at);
+    at += word.size() + 1;
+    if (word.starts_with("mon")) {
+      least = std::min(least, Field::Month);
+    } else if (word.starts_with("day")) {
+      least = std::min(least, Field::Day);
+    } else if (std::ranges::count(word, ':') == 2) {
+      const size_t last = word.find_last_not_of("+-0:.");
+      if (last == word.npos) continue;
+      least = std::min(least, last > word.rfind(':')  ? Field::Second
+                              : last > word.find(':') ? Field::Minute
+                                                      : Field::Hour);
+    } else if (!word.starts_with("year") && word.find_first_not_of("+-0123456789") != word.npos) {
+      return Field::Second;
+    }
+  }
+  return least;
+}
+
+void check_interval(const Value& value, const ColumnType& type, const Fitter::Work& work) {
+  const std::string text = to_text(value);
+  if (value.kind() == Value::Kind::Bytes || number_meant(value, work.meaning, work.arena))
+    reject_value("the value is not an interval: it has no unit");
+  check_fractions(text, type, work);
+  if (least_field_in(text) < type.least_field)
+    reject_value("the interval may have a field that the column drops; use a plain interval");
+}
+
+// MySQL reads only such numbers exactly: 64-bit integers, and those that one exact division or product gives.
+bool is_exact_in_mysql(std::string_view number) {
+  constexpr int kExactPowerOfTen = 22;
+  const auto is_whole = [&](auto whole) {
+    const auto [end, error] = std::from_chars(number.begin(), number.end(), whole);
+    return error == std::errc() && end == number.end();
+  };
+  if (is_whole(int64_t{}) || is_whole(uint64_t{})) return true;
+  const size_t mark = std::min(number.find_first_of("eE"), number.size());
+  int exponent = 0;
+  if (mark + 1 < number.size())
+    std::from_chars(number.begin() + mark + (number[mark + 1] == '+' ? 2 : 1), number.end(), exponent);
+  const std::string_view digits = number.substr(0, mark);
+  const size_t point = digits.find('.');
+  const int64_t power = int64_t{exponent} - static_cast<int64_t>(point == digits.npos ? 0 : mark - point - 1);
+  const size_t first = std::min(digits.find_first_not_of("-0."), mark);
+  const size_t count = mark - first - (point != digits.npos && point > first ? 1 : 0);
+  return count <= std::numeric_limits<double>::digits10 && std::abs(power) <= kExactPowerOfTen;
+}
+
+// Past the quote that ends the string which starts at `at`.
+size_t end_of_string(std::string_view text, size_t at) {
+  for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+  return std::min(at + 1, text.size());
+}
+
+// Text that is not JSON is left for the database to refuse.
+void check_json(std::string_view text, Syntax syntax) {
+  std::vector<std::set<std::string_view>> objects;
+  std::string_view string;
+  for (size_t at = 0; at < text.size();) {
+    const char letter = text[at];
+    size_t end = at + 1;
+    if (letter == '"') {
+      end = end_of_string(text, at);
+      string = text.substr(at, end - at);
+    } else if (letter == '{') {
+      objects.emplace_back();
+    } else if (letter == '}' && !objects.empty()) {
+      objects.pop_back();
+    } else if (letter == ':' && !objects.empty() && !objects.back().insert(string).second) {
+      reject_value("the JSON names a member twice, and the column would keep only one; use a column of text");
+    } else if (syntax == Syntax::BinaryJson && (letter == '-' || contains(kDigits, {&letter, 1}))) {
+      end = std::min(text.find_first_not_of("0123456789+-.eE", at), text.size());
+      if (!is_exact_in_mysql(text.substr(at, end - at)))
+        reject_value("the JSON has a number that the column's doubles may not keep; use a column of text");
+    }
+    at = end;
+  }
+}
+
+Value fit_money(const Value& value, Fitter::Work work) {
+  const ColumnType cents{
+      .family = ColumnType::Family::Decimal, .precision = 19, .scale = 2, .holds_non_finite = false};
+  if (value.kind() == Value::Kind::Text && contains(value.view(), "$")) work.meaning = Meaning::Money;
+  return fit_decimal(value, cents, work);
+}
+
+// The server also reads b101 and x1F.
+void check_bits(const Value& value) {
+  const std::string text = to_text(value);
+  if (text.find_first_not_of("01") != text.npos || (value.kind() != Value::Kind::Text && text.size() != 1))
+    reject_value("the value is not a string of bits");
+}
+
+}  // namespace
+
+Value fit_syntax(const Value& value, const ColumnType& type, const Fitter::Work& work) {
+  switch (type.syntax) {
+    case Syntax::Money: return fit_money(value, work);
+    case Syntax::Bits: check_bits(value); break;
+    case Syntax::Address:
+      if (number_meant(value, work.meaning, work.arena) ||
+          to_text(value).find_first_of(".:-") == std::string::npos)
+        reject_value("the value is not an address");
+      break;
+    case Syntax::Interval: check_interval(value, type, work); break;
+    case Syntax::ZonedTime: {
+      const std::string text = to_text(value);
+      if (text.find(':') > 2) reject_value("the value is not a time of day");
+      check_fractions(text, type, work);
+      break;
+    }
+    case Syntax::Jsonb:
+    case Syntax::BinaryJson: check_json(to_text(value), type.syntax); break;
+    case Syntax::Unknown: break;
+  }
+  return value;
+}
+
+void for_each_element(std::string_view text, ColumnType::Container container,
+                      const std::function<void(std::string_view)>& visit) {
+  const bool is_array = container == ColumnType::Container::Array;
+  const std::string_view delimiters = is_array ? "{}," : "{},[]()";
+  // An array may start with its bounds, as in [0:1]=.
+  if (is_array) text.remove_prefix(std::min(text.find('{'), text.size()));
+  std::string element;
+  bool in_quotes = false;
+  bool was_quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\\' && at + 1 < text.size()) {
+      element += text[++at];
+    } else if (text[at] == '"') {
+      if (!was_quoted) element.clear();
+      in_quotes = !in_quotes;
+      was_quoted = true;
+    } else if (in_quotes || !contains(delimiters, text.substr(at, 1))) {
+      if (in_quotes || !was_quoted) element += text[at];
+    } else {
+      const std::string_view whole = was_quoted ? element : trim(element);
+      if (was_quoted || !(whole.empty() || equal_ignoring_case(whole, "NULL"))) visit(whole);
+      element.clear();
+      was_quoted = false;
+    }
+  }
+}
+
+}  // namespace trailkeep::mapping
