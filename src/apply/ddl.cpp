@@ -29,8 +29,8 @@ std::string create_statements(target::Target& target, const TableSchema& table) 
 void refuse_lookalikes(const Leg& first, const Leg& other) {
   if (first.source->name == other.source->name || first.target == other.target) return;
   fail(ExitCode::Config,
-       "{} and {} differ only in case, and would share a table; give one of them a map with another target, "
-       "and leave it out of the wildcard with mapexclude",
+       "{} and {} differ only in case, and would share a table; in place of the wildcard, give each a map "
+       "with a target of its own",
        first.source->name, other.source->name);
 }
 

@@ -32,18 +32,13 @@ std::optional<size_t> same_name(const trail::TableDef& source, const TableSchema
   };
   if (const auto found = find_by_name(source.columns, name)) {
     const std::string& own = source.columns[*found].name;
-    if (own != name && in_target(name) && in_target(own)) return std::nullopt;
-    return found;
+    const std::string alias = caseless_alias(own);
+    const bool has_its_own = own != name && (in_target(own) || (alias != to_lower(own) && in_target(alias)));
+    return has_its_own && in_target(name) ? std::nullopt : found;
   }
-  const size_t mark = name.rfind('_');
-  if (mark == std::string::npos) return std::nullopt;
-  const auto is_alike = [&](const trail::ColumnDef& column) {
-    return equal_ignoring_case(column.name, std::string_view(name).substr(0, mark));
-  };
-  if (std::ranges::count_if(source.columns, is_alike) < 2) return std::nullopt;
-  const auto found = std::ranges::find_if(source.columns, [&](const trail::ColumnDef& column) {
-    return is_alike(column) && caseless_alias(column.name) == name && !in_target(column.name);
-  });
+  if (!contains(name, "$")) return std::nullopt;
+  const auto found = std::ranges::find(
+      source.columns, name, [](const trail::ColumnDef& column) { return caseless_alias(column.name); });
   return found == source.columns.end() ? std::nullopt : std::optional<size_t>(found - source.columns.begin());
 }
 

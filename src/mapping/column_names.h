@@ -8,7 +8,7 @@
 namespace trailkeep::mapping {
 
 // For a database that takes "Name" and name for one column: the name in lower case, and a number in hex with
-// a bit for each byte that this changed, as in name_1. It does not depend on which other columns there are.
+// a bit for each byte that this changed, as in name$1. It does not depend on which other columns there are.
 inline std::string caseless_alias(std::string_view name) {
   const std::string lower = to_lower(name);
   std::string digits;
@@ -19,7 +19,7 @@ inline std::string caseless_alias(std::string_view name) {
     digits.insert(digits.begin(), "0123456789abcdef"[bits]);
   }
   digits.erase(0, digits.find_first_not_of('0'));
-  return digits.empty() ? lower : lower + "_" + digits;
+  return digits.empty() ? lower : lower + "$" + digits;
 }
 
 }  // namespace trailkeep::mapping

@@ -30,7 +30,7 @@ Meaning meaning_for(const Value& value, const ColumnType& type, Meaning meaning)
 Value exact_number(const Value& value, const ColumnType& type, const Fitter::Work& work) {
   if (value.kind() == Value::Kind::Decimal) return value;
   const auto number = number_meant(value, meaning_for(value, type, work.meaning), work.arena);
-  if (!number) reject_value("the value is not a number");
+  if (!number || work.meaning == Meaning::Time) reject_value("the value is not a number");
   if (!is_finite(*number) && (!type.holds_non_finite || type.family == ColumnType::Family::Integer)) {
     reject_value("the value is NaN or infinite");
   }

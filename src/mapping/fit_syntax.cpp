@@ -1,6 +1,7 @@
 // Types that the database parses from text. It rounds, cuts and guesses without a word, so that is ruled out
 // here.
 
+#include <algorithm>
 #include <charconv>
 #include <set>
 
@@ -61,6 +62,10 @@ void check_interval(const Value& value, const ColumnType& type, const Fitter::Wo
   const std::string text = to_text(value);
   if (value.kind() == Value::Kind::Bytes || number_meant(value, work.meaning, work.arena))
     reject_value("the value is not an interval: it has no unit");
+  // The server skips punctuation that it has no use for.
+  const auto belongs = [](char letter) { return is_word_byte(letter) || contains(" +-:.,@", {&letter, 1}); };
+  if (text.starts_with(':') || !std::ranges::all_of(text, belongs))
+    reject_value("the value is not an interval");
   check_fractions(text, type, work);
   if (least_field_in(text) < type.least_field)
     reject_value("the interval may have a field that the column drops; use a plain interval");
@@ -131,17 +136,24 @@ void check_bits(const Value& value) {
     reject_value("the value is not a string of bits");
 }
 
+// The server makes an address of far less: 10 is the network 10.0.0.0/8, and 2026-03-27 a MAC address.
+void check_address(const Value& value, Syntax syntax) {
+  const std::string text = to_text(value);
+  const auto digits = std::ranges::count_if(text, is_word_byte);
+  const bool is_whole = syntax == Syntax::Network
+                            ? text.find_first_of(":/") != text.npos || std::ranges::count(text, '.') == 3
+                            : digits == 12 || digits == 16 || std::ranges::count(text, ':') == 5;
+  if (value.kind() != Value::Kind::Text || !is_whole) reject_value("the value is not a whole address");
+}
+
 }  // namespace
 
 Value fit_syntax(const Value& value, const ColumnType& type, const Fitter::Work& work) {
   switch (type.syntax) {
     case Syntax::Money: return fit_money(value, work);
     case Syntax::Bits: check_bits(value); break;
-    case Syntax::Address:
-      if (number_meant(value, work.meaning, work.arena) ||
-          to_text(value).find_first_of(".:-") == std::string::npos)
-        reject_value("the value is not an address");
-      break;
+    case Syntax::Network:
+    case Syntax::MacAddress: check_address(value, type.syntax); break;
     case Syntax::Interval: check_interval(value, type, work); break;
     case Syntax::ZonedTime: {
       const std::string text = to_text(value);

@@ -18,8 +18,8 @@ FineTime time_in(const Value& value) {
     if (const auto time = parse_date_time_in_region(text)) return {*time};
     if (is_zero_date(text)) {
       reject_value(
-          "a zero date is not a valid date here; use a column of text, or map it to NULL with @IF and "
-          "@STRNCMP");
+          "a zero date is not a valid date here; use a column of text, or a colmap such as "
+          "@IF(c = '0000-00-00', @NULL, c)");
     }
   }
   reject_value("the value is not a valid date or time");

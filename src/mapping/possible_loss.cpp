@@ -38,8 +38,7 @@ std::string number_loss(const ColumnType& source, const ColumnType& target, Fitt
   if (is_declared && whole_digits_in(target) &&
       whole_digits_in(source).value_or(INT32_MAX) > *whole_digits_in(target))
     return "a number that is too large stops the group";
-  return source.family == Family::Float && !target.holds_non_finite ? "NaN or an infinity stops the group"
-                                                                    : "";
+  return "";
 }
 
 std::string time_loss(const ColumnType& source, const ColumnType& target, Fitting::Excess excess) {

@@ -41,7 +41,7 @@ TEST_F(Expressions, AVerdictNeedsAnAbsentColumnOnlyIfItHangsOnIt) {
       {"gone = @ABSENT", Verdict::Pass},
       {"@PRESENT <> gone", Verdict::Pass},
       {"nil = @PRESENT AND nil = @NULL", Verdict::Pass},
-      {"gone = @NULL", Verdict::Fail},
+      {"gone = @NULL", Verdict::NeedsAbsentColumn},
       {"gone <> @NULL", Verdict::NeedsAbsentColumn},
       {"id <> @NULL", Verdict::Pass},
       {"@COLTEST(gone, MISSING)", Verdict::Pass},

@@ -15,12 +15,12 @@ struct Case {
   std::string result;  // the text, with * if it was rounded; or a piece of the error
 };
 
-void expect_each(const std::vector<Case>& cases, const params::GroupSpec& group = {}) {
+void expect_each(const std::vector<Case>& cases, const params::GroupSpec& group = {}, Fitting how = {}) {
   for (const Case& one : cases) {
     Arena arena;
     Counts counts;
     try {
-      const std::string text = to_text(Fitter(group).fit(one.value, {"c", one.type}, arena, counts));
+      const std::string text = to_text(Fitter(group).fit(one.value, {"c", one.type}, arena, counts, how));
       EXPECT_EQ(text + (counts[Count::RoundedValues] > 0 ? "*" : ""), one.result);
     } catch (const RowError& error) {
       EXPECT_THAT(error.what(),
@@ -40,7 +40,7 @@ TEST(Fit, IntegersKeepToTheirRange) {
                {text("-32768"), small, "-32768"},
                {text("32768"), small, "out of range"},
                {text("-32769"), small, "out of range"},
-               {text(" 2.50 "), small, "3*"},
+               {text(" 2.50 "), small, "more digits after the point"},
                {text("2.00"), small, "2"},
                {text("two"), small, "not a number"},
                {text("NaN"), small, "NaN or infinite"},
@@ -57,11 +57,11 @@ TEST(Fit, DecimalsNeverLoseDigitsToAFloat) {
   const ColumnType single{.family = Family::Float, .bits = 32, .holds_non_finite = false};
   const ColumnType wide{.family = Family::Float, .bits = 64};
   expect_each({{text("1234567890.12345"), loose, "1234567890.12345"},
-               {text("1234567890.123456"), loose, "lose digits"},
+               {text("1234567890.123456"), loose, "more digits"},
                {text("9223372036854775807"), loose, "9223372036854775807"},
                {text("0.1"), single, "0.1"},
                {text("16777217"), single, "lose digits"},
-               {Value::real(0.1234567891), single, "lose digits"},
+               {Value::real(0.1234567891), single, "more digits"},
                {text("1e300"), single, "out of range"},
                {text("Infinity"), single, "NaN or infinite"},
                {text("-inf"), wide, "-Infinity"},
@@ -82,13 +82,13 @@ TEST(Fit, TextIsMeasuredAsItsColumnMeasures) {
        {text("2"), {.family = Family::Boolean}, "not true or false"}});
 }
 
-TEST(Fit, TimesLoseOnlyFractions) {
+TEST(Fit, TimesLoseNothing) {
   const ColumnType stamp{.family = Family::Timestamp, .fraction_digits = 3};
   const ColumnType instant{.family = Family::TimestampTz, .fraction_digits = 6};
   const Value commit_time = Value::date_time(to_date_time(Instant(std::chrono::hours(-1))));
   params::GroupSpec group;
   group.source_time_zone = "Europe/Berlin";
-  expect_each({{text("2026-01-01:23:59:59.9999"), stamp, "2026-01-01 23:59:59.999*"},
+  expect_each({{text("2026-01-01:23:59:59.9999"), stamp, "more digits of a second"},
                {text("2026-01-01:23:59:59.9990"), stamp, "2026-01-01 23:59:59.999"},
                {text("2026-01-01"), stamp, "2026-01-01 00:00:00"},
                {text("2026-01-01 10:00:00 +02:00"), stamp, "zone would be lost"},
@@ -101,6 +101,35 @@ TEST(Fit, TimesLoseOnlyFractions) {
                {text("2026-10-25 02:30:00"), instant, "showed it twice"},
                {text("2026-07-01 10:00:00 Asia/Tokyo"), instant, "2026-07-01 10:00:00+09:00"}},
               group);
+}
+
+TEST(Fit, ExcessDigitsAreRoundedOrTruncatedOnRequestButOnlyAfterThePoint) {
+  const ColumnType cents{.family = Family::Decimal, .precision = 4, .scale = 2};
+  const ColumnType wide{.family = Family::Decimal, .precision = 40, .scale = 1};
+  const ColumnType hundreds{.family = Family::Decimal, .precision = 3, .scale = -2};
+  const ColumnType single{.family = Family::Float, .bits = 32};
+  const ColumnType stamp{.family = Family::Timestamp, .holds_far_times = true};
+  const ColumnType money{.syntax = ColumnType::Syntax::Money};
+  const ColumnType interval{.syntax = ColumnType::Syntax::Interval};
+  expect_each({{text("-10.005"), cents, "-10.01*"},
+               {text("99.995"), cents, "out of range"},
+               {text("123456789012345678901.25"), wide, "123456789012345678901.3*"},
+               {text("0.333333333333"), single, "0.33333334*"},
+               {text("16777217"), single, "lose digits"},
+               {text("2026-12-31 23:59:59.9"), stamp, "2026-12-31 23:59:59*"},
+               {text("0044-03-15 12:00:00.9 BC"), stamp, "0044-03-15 12:00:00 BC*"},
+               {text("2026-12-31 23:59:59"), {.family = Family::Date}, "time of day would be lost"},
+               {text("1.005"), money, "1.01*"},
+               {text("00:00:01.5"), interval, "00:00:01.5*"}},
+              {}, {.excess = Fitting::Excess::Round});
+  expect_each({{text("-10.009"), cents, "-10.00*"},
+               {text("99.999"), cents, "99.99*"},
+               {text("-1e-30"), cents, "0.00*"},
+               {text("-123456789012345678901.29"), wide, "-123456789012345678901.2*"},
+               {text("1299"), hundreds, "1200*"},
+               {text("1.009"), money, "1.00*"},
+               {text("00:00:01.5"), interval, "can only be rounded"}},
+              {}, {.excess = Fitting::Excess::Truncate});
 }
 
 // What the fitter makes of a value, or why it refuses.

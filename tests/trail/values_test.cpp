@@ -1,5 +1,6 @@
 #include "fixture.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/value/far_time.h"
 
 namespace trailkeep::trail {
 namespace {
@@ -79,7 +80,7 @@ TEST(Values, ATimeIsReadAsTheGeneralParserReadsIt) {
       for (const char letter : std::string_view("0369/:-.\xB0")) {
         std::string text = sample.substr(0, length);
         text[at] = letter;
-        std::string expected = "65";
+        std::string expected = is_zero_date(text) ? '"' + text : "65";
         if (const auto time = parse_date_time(text)) append_json(expected.erase(), Value::date_time(*time));
         ASSERT_THAT(reading_of({"S.T", {typed(192)}}, text), StartsWith(expected)) << text;
       }

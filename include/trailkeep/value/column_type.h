@@ -62,7 +62,8 @@ struct ColumnType {
     Unknown,
     Money,
     Bits,
-    Address,
+    Network,
+    MacAddress,
     Interval,    // with fraction_digits and least_field
     ZonedTime,   // with fraction_digits
     Jsonb,       // keeps one of two members with the same name

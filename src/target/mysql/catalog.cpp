@@ -153,6 +153,11 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
     if (loose_text)
       table.sql.back().match = exact_match(quote(column), fmt::format("CONVERT({} USING utf8mb4) COLLATE {}",
                                                                       quote(column), exact_collation()));
+    // The server's rounding of a FLOAT(m,d) does not always give the nearest float.
+    if (type.family == Family::Float && type.scale) {
+      const std::string as_decimal = fmt::format(" AS DECIMAL(65,{}))", *type.scale);
+      table.sql.back().match = {"CAST(" + quote(column) + as_decimal + " = CAST(", as_decimal};
+    }
     table.sql.back().must_be_held = suppress_triggers_ && contains(extra, "on update");
     known_names_.columns.insert(column);
     const bool volatile_default = calls_volatile_function(preset);

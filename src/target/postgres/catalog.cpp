@@ -220,7 +220,9 @@ void PostgresTarget::read_columns(PostgresTable& table, const std::string& id,
                              .generated = generated == "t",
                              .loose_equality = loose_collation == "t" || type.family == Family::Other,
                              .declared_type = declared});
-    table.sql.push_back(comparison_for(type, base_name, in_unique_index == "t"));
+    // An array of numbers is printed at its column's scale.
+    const bool is_scaled = type.element == Family::Decimal && is_domain != "t";
+    table.sql.push_back(comparison_for(type, is_scaled ? declared : base_name, in_unique_index == "t"));
     if (loose_collation == "t" && type.family == Family::Text)
       table.sql.back().match = exact_match(quote(name), quote(name) + R"( COLLATE "C")");
     table.sql.back().insert_only = identity == "a";

@@ -143,9 +143,9 @@ ColumnType column_type(TypeId id, int modifier) {
     case TypeId::Money: return parsed_type(ColumnType::Syntax::Money);
     case TypeId::Bit:
     case TypeId::Varbit: return parsed_type(ColumnType::Syntax::Bits);
-    case TypeId::Cidr:
+    case TypeId::Cidr: return parsed_type(ColumnType::Syntax::Network);
     case TypeId::Macaddr:
-    case TypeId::Macaddr8: return parsed_type(ColumnType::Syntax::Address);
+    case TypeId::Macaddr8: return parsed_type(ColumnType::Syntax::MacAddress);
     case TypeId::Interval: return interval_type(modifier);
     case TypeId::TimeTz: return parsed_type(ColumnType::Syntax::ZonedTime, modifier);
     case TypeId::Jsonb: return parsed_type(ColumnType::Syntax::Jsonb);
