@@ -25,15 +25,6 @@ std::string create_statements(target::Target& target, const TableSchema& table) 
   return sql + "\n";
 }
 
-// A wildcard's two tables "User" and user would get one replica, since names are printed in lower case.
-void refuse_lookalikes(const Leg& first, const Leg& other) {
-  if (first.source->name == other.source->name || first.target == other.target) return;
-  fail(ExitCode::Config,
-       "{} and {} differ only in case, and would share a table; in place of the wildcard, give each a map "
-       "with a target of its own",
-       first.source->name, other.source->name);
-}
-
 }  // namespace
 
 std::string ddl_for_missing_tables(const params::GroupSpec& group, std::span<const trail::TableDef> sources,
@@ -44,7 +35,6 @@ std::string ddl_for_missing_tables(const params::GroupSpec& group, std::span<con
   std::map<TableName, TableSchema> missing;
   const auto column_case = target.dialect() == target::Dialect::PostgreSql ? mapping::ColumnCase::Counts
                                                                            : mapping::ColumnCase::IsIgnored;
-  std::map<std::pair<TableName, std::string>, const Leg*> first_legs;
   const auto consider = [&](const Leg& leg) {
     const TableName name = target.qualify({to_lower(leg.target.schema), to_lower(leg.target.name)});
     if (target.describe(target.qualify(leg.target)) != nullptr) return;
@@ -52,7 +42,6 @@ std::string ddl_for_missing_tables(const params::GroupSpec& group, std::span<con
     if (leg.map->managed_history) {
       notes += sql_comment(name.text() + " is managed history: `trailkeep run` creates it");
     } else {
-      refuse_lookalikes(*first_legs.try_emplace({name, to_lower(leg.source->name)}, &leg).first->second, leg);
       mapping::propose_columns(*leg.map, *leg.source, column_case,
                                missing.try_emplace(name, TableSchema{name}).first->second);
     }

@@ -85,17 +85,6 @@ TEST_P(Conversions, ATableThatSeveralSourcesFillHoldsTheWidestOfEach) {
 
 RUN_ON_EACH_ENGINE(Conversions);
 
-TEST(Ddl, RefusesToGiveOneTableToTwoThatDifferOnlyInCase) {
-  Site site(Engine::Sqlite);
-  const trail::TableDef upper = keyed_table("S.User", {"A"});
-  const trail::TableDef lower = keyed_table("S.user", {"A"});
-  site.commit(1, {insert(upper, {1, "a"}), insert(lower, {1, "b"})});
-  site.yaml("maps: [{source: S.*, target: '*'}]");
-  EXPECT_THAT(site.call({"ddl"}), exits(78, {"differ only in case"}));
-  site.yaml(R"(maps: [{source: 'S."User"', target: a}, {source: 'S."user"', target: b}])");
-  EXPECT_THAT(site.call({"ddl"}), succeeds({"\"a\" (", "\"b\" ("}));
-}
-
 TEST(ErrorNumber, OfASqlstateWithALetterFitsANumberColumn) {
   Site site(Engine::PostgreSql);
   const trail::TableDef t = keyed_table("S.T", {"A"});

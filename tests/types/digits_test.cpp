@@ -16,7 +16,8 @@ class Digits : public OnEachEngine {
     site.yaml(group + "maps: [{source: S.T, target: t" + options + "}]");
   }
   Lines cents(const std::string& column) const {
-    return site.rows("select cast(round(" + column + " * 100) as decimal(9)) from t order by id");
+    const std::string whole = GetParam() == Engine::MySql ? "signed" : "integer";
+    return site.rows("select cast(round(" + column + " * 100) as " + whole + ") from t order by id");
   }
 
   trail::TableDef t = keyed_table("S.T", {});
