@@ -39,8 +39,10 @@ class RealFile final : public ReadableFile, public AppendableFile {
     }
   }
 
+  // The system reports lost writes only once, so the first failure stands.
   void sync() override {
-    if (fsync(descriptor_.get()) != 0) fail_on_file("sync", path_);
+    if (sync_error_ == 0 && fsync(descriptor_.get()) != 0) sync_error_ = errno;
+    if (sync_error_ != 0) fail_on_file("sync", path_, sync_error_);
   }
 
   uint64_t size() override { return static_cast<uint64_t>(status().st_size); }
@@ -60,6 +62,7 @@ class RealFile final : public ReadableFile, public AppendableFile {
 
   Descriptor descriptor_;
   std::string path_;
+  int sync_error_ = 0;
 };
 
 std::unique_ptr<RealFile> open_or_fail(const std::string& path, int flags) {
@@ -72,6 +75,19 @@ std::unique_ptr<RealFile> open_or_fail(const std::string& path, int flags) {
 void sync_folder_of(const std::string& path) {
   open_or_fail(folder_of(path), O_RDONLY | O_DIRECTORY)->sync();
 }
+
+// A later sync of the folder would succeed and write nothing, so a new name is taken back if this one fails.
+void sync_new_name(const std::string& path) {
+  try {
+    sync_folder_of(path);
+  } catch (const Error&) {
+    std::error_code ignored;
+    fs::remove(path, ignored);
+    throw;
+  }
+}
+
+bool is_new_name(const std::string& path) { return access(path.c_str(), F_OK) != 0 && errno == ENOENT; }
 
 class RealFileSystem final : public FileSystem {
  public:
@@ -95,8 +111,9 @@ class RealFileSystem final : public FileSystem {
   }
 
   std::unique_ptr<AppendableFile> open_append(const std::string& path) override {
+    const auto sync_name = is_new_name(path) ? sync_new_name : sync_folder_of;
     auto file = open_or_fail(path, O_WRONLY | O_CREAT | O_APPEND);
-    sync_folder_of(path);
+    sync_name(path);
     return file;
   }
 
@@ -105,8 +122,9 @@ class RealFileSystem final : public FileSystem {
     const auto file = open_or_fail(draft, O_WRONLY | O_CREAT | O_TRUNC);
     file->append(content);
     file->sync();
+    const auto sync_name = is_new_name(path) ? sync_new_name : sync_folder_of;
     if (rename(draft.c_str(), path.c_str()) != 0) fail_on_file("replace", path);
-    sync_folder_of(path);
+    sync_name(path);
   }
 
   void make_folders(const std::string& path) override {
@@ -114,7 +132,7 @@ class RealFileSystem final : public FileSystem {
     for (const fs::path& part : fs::path(path)) {
       partial /= part;
       if (mkdir(partial.c_str(), kPrivateFolder) == 0) {
-        sync_folder_of(partial);
+        sync_new_name(partial);
       } else if (errno != EEXIST) {
         fail_on_file("make the folder", partial);
       }

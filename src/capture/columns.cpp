@@ -147,6 +147,12 @@ void mark_primary_key(Connection& sql, TableId table, std::vector<trail::ColumnD
   };
   if (key.empty() || std::ranges::count_if(columns, is_in_key) != std::ssize(key)) return;
   for (trail::ColumnDef& column : columns) column.key = is_in_key(column);
+  mark_key_as_unique(columns);
+}
+
+void mark_key_as_unique(std::vector<trail::ColumnDef>& columns) {
+  if (!std::ranges::all_of(columns, &trail::ColumnDef::key)) return;
+  for (trail::ColumnDef& column : columns) column.nullable = false;
 }
 
 Value trail_value(const trail::ColumnDef& column, std::string_view text, Arena& arena) {

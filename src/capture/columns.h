@@ -28,6 +28,10 @@ class Types {
 void mark_primary_key(Connection& sql, TableId table, std::vector<trail::ColumnDef>& columns,
                       const std::optional<std::string>& only = {});
 
+// For a key that is known to be unique. If it has all columns, they are marked NOT NULL, since a table with
+// no key has all marked as key too.
+void mark_key_as_unique(std::vector<trail::ColumnDef>& columns);
+
 // The value that the server sent as `text`, for trail::Writer. It points into `text` or `arena`.
 Value trail_value(const trail::ColumnDef& column, std::string_view text, Arena& arena);
 

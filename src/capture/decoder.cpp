@@ -9,6 +9,13 @@ namespace trailkeep::capture {
 
 using Layout = trail::NewChange::Layout;
 
+namespace {
+
+// A column of arrays has any number of values.
+constexpr size_t kMostRememberedLabels = 4096;
+
+}  // namespace
+
 void Decoder::take(std::string_view message) {
   Wire wire(message);
   switch (const char kind = wire.byte()) {
@@ -36,6 +43,7 @@ void Decoder::begin(Wire& wire) {
   csn_ = csn_of_commit(wire.number<Lsn>());
   const Instant time = wire.time();
   transaction_ = wire.number<uint32_t>();
+  new_partitions_.begin(transaction_);
   if (csn_ > journal_.state.lsn && csn_ <= up_to_) journal_.begin(csn_, std::to_string(transaction_), time);
 }
 
@@ -44,19 +52,21 @@ void Decoder::describe(Wire& wire) {
   const auto id = wire.number<TableId>();
   const auto known = journal_.state.tables.find(id);
   partition_ = known == journal_.state.tables.end() ? id : 0;
+  const TableName present_name{std::string(text_.convert(wire.text(), arena_)),
+                               std::string(text_.convert(wire.text(), arena_))};
+  const Exclusions& exclusions = surveyor_.source().exclusions;
+  is_partition_excluded_ = partition_ != 0 && exclusions.cover(id, present_name, Exclusions::Kind::Partition);
   if (partition_ != 0) return;
   const TableName& name = known->second;
   const params::TableSelection* selection = group_.feed->selection_of(std::array{name.schema, name.name});
   if (selection == nullptr) return;
-  wire.text();
-  wire.text();
   const bool logs_whole_rows = wire.byte() == 'f';
 
   Relation relation{{id, name, *selection, group_, catalog_}};
   std::vector<trail::ColumnDef>& columns = relation.table.definition.columns;
   for (auto count = wire.number<uint16_t>(); count > 0; --count) {
     const bool is_identity = (wire.byte() & 1) != 0;
-    std::string column(wire.text());
+    std::string column(text_.convert(wire.text(), arena_));
     const auto type = wire.number<TypeId>();
     columns.push_back(types_.column(catalog_, std::move(column), type, wire.number<int32_t>()));
     columns.back().key = is_identity;
@@ -68,7 +78,13 @@ void Decoder::describe(Wire& wire) {
     // does.
     mark_primary_key(catalog_, id, columns,
                      relation.is_partitioned ? std::nullopt : std::optional(journal_.state.terms[id].key));
+  } else {
+    mark_key_as_unique(columns);
   }
+  relation.table.definition.database_charset = text_.trail_charset();
+  if (columns.empty()) relation.withheld_because = "the table had no column";
+  if (present_name != name && exclusions.cover(id, present_name, Exclusions::Kind::Table))
+    relation.withheld_because = "the table had an excluded name";
   relations_.erase(id);
   relations_.emplace(id, std::move(relation));
 }
@@ -76,6 +92,13 @@ void Decoder::describe(Wire& wire) {
 Decoder::Relation* Decoder::relation_of(TableId id) {
   const auto found = relations_.find(id);
   if (!journal_.is_in_transaction() || found == relations_.end()) return nullptr;
+  if (partition_ != 0 && is_partition_excluded_) with_excluded_partition_.insert(id);
+  const char* withheld_because = with_excluded_partition_.contains(id) ? "the table had an excluded partition"
+                                                                       : found->second.withheld_because;
+  if (withheld_because != nullptr) {
+    journal_.open_gap(id, withheld_because);
+    return nullptr;
+  }
   if (!std::exchange(found->second.is_checked, true)) check_description(found->second);
   return &found->second;
 }
@@ -95,10 +118,23 @@ void Decoder::check_description(Relation& relation) {
   }
 }
 
-void Decoder::check_partition(const Relation& relation) {
-  surveyor_.require(
-      relation.table.id, transaction_, [&](const Shape& shape) { return shape.parts.contains(partition_); },
-      "a partition was detached or dropped");
+// The log names a change's partition only if that has just been described, as before its first change.
+void Decoder::check_partition(const Relation& relation, TableId partition, char kind) {
+  const TableId id = relation.table.id;
+  const trail::TableDef& table = relation.table.definition;
+  if (partition != 0) {
+    surveyor_.require(
+        id, transaction_, [&](const Shape& shape) { return shape.parts.contains(partition); },
+        "a partition was detached or dropped");
+  }
+  if (kind == 'D' || journal_.state.gaps.contains(id)) return;
+  const bool takes_key =
+      kind == 'I' || (!before_.empty() && key_text(table, before_) != key_text(table, after_));
+  if ((takes_key && new_partitions_.repeats_first_row(table, after_)) ||
+      (kind == 'I' && partition != 0 &&
+       new_partitions_.may_have_lost(table, partition, journal_.state.shapes.at(id).parts.at(partition).link,
+                                     after_)))
+    journal_.open_gap(id, "a partition was truncated, or its first row changed, just after it was created");
 }
 
 void Decoder::check_labels(Relation& relation) {
@@ -106,14 +142,12 @@ void Decoder::check_labels(Relation& relation) {
     if (!after_[index].has_view()) continue;
     const std::string_view label = after_[index].view();
     const trail::ColumnDef& column = relation.table.definition.columns[index];
-    if (labels.contains(label) || label.starts_with('{') || column.native_name.ends_with("[]") ||
-        journal_.state.gaps.contains(relation.table.id))
-      continue;
+    if (labels.contains(label) || journal_.state.gaps.contains(relation.table.id)) continue;
     surveyor_.require(
         relation.table.id, transaction_,
-        [&](const Shape& shape) { return shape.columns.at(column.name).has_label(label); },
+        [&](const Shape& shape) { return shape.columns.at(column.name).has_labels_of(label); },
         "a new label was renamed");
-    labels.emplace(label);
+    if (labels.size() < kMostRememberedLabels) labels.emplace(label);
   }
 }
 
@@ -124,9 +158,10 @@ void Decoder::read_tuple(Wire& wire, const Relation& relation, std::vector<Value
   for (const trail::ColumnDef& column : table.columns) {
     // The third form is a large value that an update left alone.
     const char form = wire.byte();
-    row.push_back(form == 't'   ? trail_value(column, wire.bytes(wire.number<uint32_t>()), arena_)
-                  : form == 'n' ? Value::null()
-                                : Value());
+    row.push_back(
+        form == 't' ? trail_value(column, text_.convert(wire.bytes(wire.number<uint32_t>()), arena_), arena_)
+        : form == 'n' ? Value::null()
+                      : Value());
   }
 }
 
@@ -151,8 +186,7 @@ bool Decoder::settle_before(char form, const Relation& relation) {
 
 void Decoder::change_row(char kind, Wire& wire) {
   Relation* relation = relation_of(wire.number<TableId>());
-  if (relation != nullptr && partition_ != 0) check_partition(*relation);
-  partition_ = 0;
+  const TableId partition = std::exchange(partition_, 0);
   if (relation == nullptr) return;
   before_.clear();
   after_.clear();
@@ -162,6 +196,7 @@ void Decoder::change_row(char kind, Wire& wire) {
   if (form != 'N') read_tuple(wire, *relation, before_);
   if (form != 'N' && kind == 'U') wire.byte();
   if (kind != 'D') read_tuple(wire, *relation, after_);
+  if (partition != 0 || new_partitions_.has_first_rows()) check_partition(*relation, partition, kind);
   if (kind != 'D') check_labels(*relation);
   if (form != 'N' && !settle_before(form, *relation) && kind == 'U') before_.clear();
 

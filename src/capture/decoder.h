@@ -2,13 +2,14 @@
 
 #include <unordered_map>
 
-#include "columns.h"
+#include "new_partitions.h"
+#include "source_text.h"
 #include "surveyor.h"
 #include "wire.h"
 
 namespace trailkeep::capture {
 
-// Writes the messages of one pgoutput session, protocol 1, into the journal. It passes over transactions that
+// Writes the messages of one pgoutput session, protocol 1, into the journal. It skips transactions that
 // the journal has, and tables that it has not taken up.
 class Decoder {
  public:
@@ -24,6 +25,7 @@ class Decoder {
     CapturedTable table;
     bool is_partitioned = false;
     bool is_checked = false;
+    const char* withheld_because = nullptr;                       // its changes are left out, in a gap
     std::map<size_t, std::set<std::string, std::less<>>> labels;  // that each enum column is known to have
   };
 
@@ -35,7 +37,7 @@ class Decoder {
   bool settle_before(char form, const Relation& relation);
   Relation* relation_of(TableId id);
   void check_description(Relation& relation);
-  void check_partition(const Relation& relation);
+  void check_partition(const Relation& relation, TableId partition, char kind);
   void check_labels(Relation& relation);
 
   const params::GroupSpec& group_;
@@ -45,7 +47,11 @@ class Decoder {
   Lsn up_to_;
   Types types_;
   std::unordered_map<TableId, Relation> relations_;
+  SourceText text_{catalog_};
+  NewPartitions new_partitions_{surveyor_.source()};
   TableId partition_ = 0;  // described just now, behind its root
+  bool is_partition_excluded_ = false;
+  std::set<TableId> with_excluded_partition_;  // the log does not tell which of their later changes are its
   Lsn csn_ = 0;
   uint32_t transaction_ = 0;
   std::vector<Value> before_;

@@ -10,12 +10,16 @@
 #include "trail_end.h"
 #include "trailkeep/base/lock_file.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
 #include "trailkeep/trail/listing.h"
 
 namespace trailkeep::capture {
 namespace {
 
 constexpr std::chrono::seconds kSnapshotSyncInterval{1};
+// Autovacuum gives way after a second.
+constexpr std::chrono::milliseconds kFirstLockWait{1500};
+constexpr std::chrono::milliseconds kLaterLockWait{200};
 
 Descriptor lock_group(const params::GroupSpec& group) { return lock_file(state_path(group) + ".lock"); }
 
@@ -26,18 +30,26 @@ std::string selection_text(const params::FeedSpec& feed) {
   return text;
 }
 
-void refuse_obstacles(const std::vector<std::string>& obstacles) {
-  std::string lines;
-  for (const std::string& obstacle : obstacles) lines += "\n  " + obstacle;
-  if (!lines.empty())
-    fail(ExitCode::Config, "not every table can be captured; mend it, or use tableexclude:{}", lines);
-}
-
 void check_before_start(const params::GroupSpec& group, Source& source) {
   if (group.trail.empty())
     fail(ExitCode::Config, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
   source.require_fitness();
   for (const params::TableSelection& table : group.feed->tables) UserTokens(table, group, source.sql);
+}
+
+// Throws for a new entry of `tableexclude` that would keep nothing out.
+Source::Tables opening_tables(const params::GroupSpec& group, Source& source,
+                              const std::optional<State>& state) {
+  const Exclusions::Matches accepted = state ? state->exclusions : Exclusions::Matches();
+  source.exclusions = Exclusions(*group.feed, accepted);
+  Source::Tables tables = source.tables();
+  refuse_idle_exclusions(tables, *group.feed, source.exclusions, accepted);
+  return tables;
+}
+
+// The place from which the source can send its log again.
+std::optional<Lsn> place_of(const std::optional<Source::Slot>& slot) {
+  return slot && !slot->is_lost ? std::optional(slot->confirmed) : std::nullopt;
 }
 
 // Nothing is made at the source before its tables are known to be fit.
@@ -50,9 +62,11 @@ State opening_state(const params::GroupSpec& group, Source& source) {
          "  if not, start anew:  trailkeep extract {} --remove",
          source.name, state_path(group), group.arguments);
   }
+  const Source::Tables tables = opening_tables(group, source, state);
+  // First of all, since whatever follows may fail for a long time.
+  if (state) source.withdraw_unfit(tables);
   if (state && state->lsn != 0) return *state;
-  const Source::Tables tables = source.tables();
-  refuse_obstacles(obstacles_in(tables, *group.feed));
+  refuse_obstacles(Findings(tables, *group.feed, source.exclusions).obstacles);
   State opening = state.value_or(State());
   // A group that has run before has missed changes. Only snapshots mend that, even under `snapshot: false`.
   if (state ? !state->tables.empty() : !trail::list_trail(real_files(), group.trail).empty()) {
@@ -68,7 +82,7 @@ class Extract {
         feed_(feed),
         lock_(lock_group(group)),
         source_(group, feed),
-        journal_(group, opening_state(group, source_), feed),
+        journal_(group, opening_state(group, source_), feed, place_of(source_.slot())),
         surveyor_(group, source_, journal_, feed),
         log_(group, source_, journal_, surveyor_, feed) {}
 
@@ -80,7 +94,7 @@ class Extract {
       do {
         settle_tables();
         log_.catch_up(surveyor_.surveyed_at());
-      } while (!journal_.state.gaps.empty());
+      } while (!journal_.state.gaps.empty() || !locked_.empty());
       return refuse_obstacles(surveyor_.obstacles());
     }
     try {
@@ -124,6 +138,7 @@ class Extract {
     const Moment start{source_.slot().value().confirmed, source_.clock().moment.time};
     if (journal_.state.tables.empty()) journal_.vouch_for(start);
     journal_.note_read_up_to(start.lsn);
+    journal_.state.last_commit = {start.lsn};
     for (const auto& [name, since] : forgotten)
       journal_.mark_gap(name, since, "the extract's state was lost");
     journal_.open_gap_in_all("the slot was removed");
@@ -163,35 +178,45 @@ class Extract {
   void settle_tables() {
     const Surveyor::Chores chores = surveyor_.survey();
     journal_.make_durable();
-    for (const SourceTable& table : chores.to_withdraw) source_.withdraw(table);
+    const std::set<TableName> were_locked = std::exchange(locked_, {});
+    for (const SourceTable& table : chores.to_withdraw) {
+      if (!source_.try_to_withdraw(table)) locked_.insert(table.name);
+    }
     if (!chores.to_forget.empty() || !chores.to_rekey.empty()) log_.catch_up(source_.present());
     for (const auto& [id, terms] : chores.to_rekey) journal_.state.terms[id] = terms;
     for (const TableId id : chores.to_forget) journal_.forget(id);
     journal_.make_durable();
     if (!chores.to_take_up.empty()) {
-      const std::map<TableId, SourceTable> tables = publish_newcomers();
-      if (tables.empty()) return;
+      const std::map<TableId, SourceTable> tables = publish_newcomers(were_locked);
+      if (tables.empty()) return show_locked(were_locked);
       take_up(tables);
     }
-    journal_.state.selection = selection_text(*group_.feed);
+    show_locked(were_locked);
+    if (locked_.empty()) journal_.state.selection = selection_text(*group_.feed);
     // So that no later gap reaches back before these snapshots.
     if (!chores.is_empty()) surveyor_.survey();
     journal_.make_durable();
   }
 
   // Their terms are durable first, since a start may find a snapshot in the trail alone.
-  std::map<TableId, SourceTable> publish_newcomers() {
-    Surveyor::Chores chores = surveyor_.survey();
+  std::map<TableId, SourceTable> publish_newcomers(const std::set<TableName>& were_locked) {
+    const Surveyor::Chores chores = surveyor_.survey();
     // These have gone only just now, and another may have taken the name; the next survey brings them again.
     if (!chores.to_forget.empty()) return {};
-    std::map<TableId, SourceTable> tables = std::move(chores.to_take_up);
+    std::map<TableId, SourceTable> tables;
     std::vector<TableId> ids;
-    for (const auto& [id, table] : tables) {
+    for (const auto& [id, table] : chores.to_take_up) {
       // Whoever else published it may have set a filter.
       const auto known = journal_.state.terms.find(id);
-      if (!table.is_published || known == journal_.state.terms.end() ||
-          known->second.membership != table.terms.membership)
-        source_.publish(table);
+      const bool is_ours = table.is_published && known != journal_.state.terms.end() &&
+                           known->second.membership == table.terms.membership;
+      if (!is_ours && !source_.try_to_publish(
+                          table, were_locked.contains(table.name) ? kLaterLockWait : kFirstLockWait)) {
+        locked_.insert(table.name);
+        continue;
+      }
+      feed_.beat();
+      tables[id] = table;
       ids.push_back(id);
     }
     const Source::Tables published = source_.tables();
@@ -211,6 +236,8 @@ class Extract {
     ConsistentView view(group_, ConsistentView::Use::Here, feed_, [this] { surveyor_.protect_source(); });
     Snapshots snapshots{group_, view, source_.clock().moment.time, source_, journal_, surveyor_, feed_};
     log_.catch_up(view.lsn);
+    for (const auto& [id, table] : tables) snapshots.define(id, table);
+    journal_.flush();
     auto saved_at = std::chrono::steady_clock::now();
     for (const auto& [id, table] : tables) {
       if (copies || journal_.state.gaps.contains(id) || journal_.state.to_reload.contains(table.name))
@@ -225,7 +252,17 @@ class Extract {
     show_activity("");
   }
 
-  void show_activity(const char* text) {
+  void show_locked(const std::set<TableName>& were_locked) {
+    const auto text = [](const TableName& name) {
+      return fmt::format("waiting for another session's lock on {}", printable(name.text()));
+    };
+    for (const TableName& name : locked_) {
+      if (!were_locked.contains(name)) log::warn("{}", text(name));
+    }
+    show_activity(locked_.empty() ? "" : text(*locked_.begin()));
+  }
+
+  void show_activity(const std::string& text) {
     feed_.update([&](trail::Feed::Facts& facts) { facts.activity = text; });
   }
 
@@ -236,23 +273,31 @@ class Extract {
   Journal journal_;
   Surveyor surveyor_;
   LogReader log_;
+  std::set<TableName>
+      locked_;  // so that the publication could not be altered; the others do not wait for them
 };
 
 }  // namespace
 
 void extract(const params::GroupSpec& group, bool once, trail::Feed& feed) { Extract(group, feed).run(once); }
 
-std::vector<std::string> check_source(const params::GroupSpec& group) {
+SourceCheck check_source(const params::GroupSpec& group) {
   const trail::Feed feed;
   Source source(group, feed);
   check_before_start(group, source);
   source.require_whole_publication();
-  const Source::Tables tables = source.tables();
-  refuse_obstacles(obstacles_in(tables, *group.feed));
-  std::vector<std::string> names;
-  names.reserve(tables.selected.size());
-  for (const auto& [id, table] : tables.selected) names.push_back(table.name.text());
-  return names;
+  const std::optional<State> state = read_state(group);
+  const Source::Tables tables = opening_tables(group, source, state);
+  const Findings findings(tables, *group.feed, source.exclusions);
+  refuse_obstacles(findings.obstacles);
+  SourceCheck check{.notes = findings.withheld};
+  check.notes.insert(check.notes.end(), findings.notes.begin(), findings.notes.end());
+  if (source.may_take_us_for_standby())
+    check.notes.emplace_back(
+        "synchronous_standby_names may match the extract, which never acts as a standby: commits wait for a "
+        "real one");
+  for (const auto& [id, table] : tables.selected) check.tables.push_back(table.name.text());
+  return check;
 }
 
 std::optional<uint64_t> retained_wal_bytes(const params::GroupSpec& group) {

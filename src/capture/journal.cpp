@@ -1,5 +1,6 @@
 #include "journal.h"
 
+#include "trailkeep/base/file_editor.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/trail/listing.h"
 #include "trailkeep/trail/reader.h"
@@ -34,13 +35,13 @@ std::optional<TableId> table_of_snapshot(std::string_view transaction_id) {
   return static_cast<TableId>(std::stoul(std::string(transaction_id.substr(kSnapshotId.size()))));
 }
 
-Journal::Journal(const params::GroupSpec& group, State known, trail::Feed& feed)
-    : state(std::move(known)), group_(group), feed_(feed), saved_(state) {
+Journal::Journal(const params::GroupSpec& group, State known, trail::Feed& feed, std::optional<Lsn> slot)
+    : state(std::move(known)), group_(group), feed_(feed) {
   has_files_ = !trail::list_trail(real_files(), group.trail).empty();
   has_loose_end_ = has_files_;
   if (!state.position) writer();
   try {
-    if (state.position) recover();
+    if (state.position) recover(slot);
   } catch (const Error& error) {
     if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) throw;
     // The reader's own remedies are for groups that apply.
@@ -49,27 +50,51 @@ Journal::Journal(const params::GroupSpec& group, State known, trail::Feed& feed)
          "{}\n  restore the trail, or start anew, with new snapshots:  trailkeep extract {} --remove",
          message.substr(0, message.find("; restore")), group.arguments);
   }
+  // The state is written even if it is as it was read, since the sync of that file may have failed.
   make_durable();
 }
 
-void Journal::recover() {
+// Each file was synced before the next began.
+void Journal::recover(std::optional<Lsn> slot) {
   const std::vector<trail::ListedFile> files =
       trail::list_trail(real_files(), group_.trail, state.position->seqno);
+  if (files.empty() || files.back().path.ends_with(".gz")) return read_unsynced_end();
+  const trail::ListedFile& last = files.back();
+  const auto sound_bytes = [&] { return last.seqno == state.position->seqno ? state.position->rba : 0; };
+  FileEditor file(last.path);
+  file.write_again_from(sound_bytes());
+  try {
+    read_unsynced_end();
+  } catch (const Error& error) {
+    const Error::Place& damage = error.place();
+    if (damage.path != last.path || damage.rba == 0 || damage.rba < sound_bytes() || !slot ||
+        *slot > state.lsn)
+      throw;
+    log::warn("{} is damaged from RBA {}, which was never synced; the source sends that part again",
+              last.path, damage.rba);
+    file.cut_to(damage.rba);
+    read_unsynced_end();
+  }
+  file.sync();
+  real_files().open_append(last.path);  // which syncs its name
+}
+
+void Journal::read_unsynced_end() {
   trail::Reader reader(real_files(),
-                       {.trail = group_.trail, .on_scan = [this](uint64_t) { feed_.check_stop(); }});
+                       {.trail = group_.trail, .on_scan = [this](uint64_t) { feed_.note_step(); }});
   reader.seek(trail::Cursor{*state.position});
   while (const trail::Transaction* transaction = reader.next_transaction()) {
     if (!transaction->csn || transaction->csn->form() != Csn::Form::PostgreSql)
       fail(ExitCode::Data, "another program has written to the trail {}", group_.trail);
     state.position = transaction->end.position;
     note_read_up_to(parse_lsn(transaction->csn->text()));
-    if (transaction->is_snapshot) recover_mark(*transaction, *reader.next_change());
+    if (transaction->is_snapshot) {
+      recover_mark(*transaction, *reader.next_change());
+    } else {
+      state.last_commit = {state.lsn, transaction->id, transaction->commit_time};
+    }
   }
   has_loose_end_ = reader.bytes_behind() > 0;
-  // A process that was killed may have left its last writes in the cache alone.
-  for (const trail::ListedFile& file : files) {
-    if (!file.path.ends_with(".gz")) real_files().open_append(file.path)->sync();
-  }
 }
 
 void Journal::recover_mark(const trail::Transaction& transaction, const trail::Change& mark) {
@@ -128,7 +153,9 @@ void Journal::commit() {
   note_read_up_to(csn_);
   for (const TableId id : std::exchange(unmarked_, {})) mark_gap(id);
   if (changes_ == 0) return;
+  if (!is_snapshot_) state.last_commit = {csn_, occasion_.transaction_id, occasion_.commit_time};
   feed_.update([&](trail::Feed::Facts& facts) {
+    ++facts.deliveries;
     ++facts.transactions;
     facts.changes += is_snapshot_ ? changes_ - 1 : changes_;  // the record that begins a load is none
     facts.commit_time = occasion_.commit_time;

@@ -28,11 +28,15 @@ std::optional<TableId> table_of_snapshot(std::string_view transaction_id);
 // The trail and the state file, kept in step.
 //
 // A start reads the trail behind the state's position and takes up each whole transaction there. So nothing
-// is written twice, and what a kill left unfinished is abandoned behind a restart record.
+// is written twice, and what a kill left unfinished is abandoned behind a restart record. That part
+// of the trail was never synced, or its sync failed, so it is first written again, and cut off where it is
+// damaged.
 class Journal {
  public:
-  Journal(const params::GroupSpec& group, State known, trail::Feed& feed);
+  // `slot` is the place from which the source can send its log again, if it can.
+  Journal(const params::GroupSpec& group, State known, trail::Feed& feed, std::optional<Lsn> slot = {});
 
+  void define(const trail::TableDef& table, Instant time) { writer().define(table, time); }
   void begin(Lsn csn, std::string transaction_id, Instant time);
   void begin_snapshot(const Moment& moment, const CapturedTable& table);
   void add(const CapturedTable& table, trail::NewChange::Layout layout, std::span<const Value> before,
@@ -60,7 +64,8 @@ class Journal {
   State state;
 
  private:
-  void recover();
+  void recover(std::optional<Lsn> slot);
+  void read_unsynced_end();
   void recover_mark(const trail::Transaction& transaction, const trail::Change& mark);
   void mark_gap(TableId id);
   void mark_gap_again(TableId id);

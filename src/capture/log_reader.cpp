@@ -4,6 +4,7 @@
 
 #include "decoder.h"
 #include "trail_end.h"
+#include "trailkeep/base/log.h"
 
 namespace trailkeep::capture {
 namespace {
@@ -13,6 +14,8 @@ using Steady = std::chrono::steady_clock;
 
 // The server keeps a query's result, some of it in temporary files.
 constexpr Lsn kBytesPerQuery = Lsn{256} << 20;
+// A transaction that began further back could fill its disk.
+constexpr Lsn kMostBytesDecodedByQuery = Lsn{4} << 30;
 // It sends nothing until it has all of it, and meanwhile the trail's readers would be idle.
 constexpr Lsn kBytesAtFirst = Lsn{32} << 20;
 constexpr Lsn kFarBehindBytes = Lsn{64} << 20;
@@ -20,6 +23,8 @@ constexpr auto kConfirmInterval = 1s;
 constexpr auto kLookAroundInterval = 3s;
 constexpr uint64_t kMessagesPerLook = 64;
 constexpr auto kSlotPatience = 5s;
+// Between two moves of the slot by a query, each of which ends the stream.
+constexpr auto kAdvanceInterval = 10s;
 
 // A row of a binary COPY with one column, behind the COPY's header if it is the first. Empty at the end.
 std::string_view only_field(std::span<char> message) {
@@ -27,29 +32,6 @@ std::string_view only_field(std::span<char> message) {
   Wire wire({message.data(), message.size()});
   if (wire.rest().starts_with("PGCOPY")) wire.bytes(kCopyHeaderBytes);
   return wire.number<int16_t>() < 0 ? std::string_view() : wire.bytes(wire.number<uint32_t>());
-}
-
-// The same place as written, flushed and applied; no time, and no wish for a reply.
-std::string status_update(Lsn lsn) {
-  std::string place;
-  for (int shift = 56; shift >= 0; shift -= 8) place += static_cast<char>(lsn >> shift);
-  return "r" + place + place + place + std::string(9, '\0');
-}
-
-// Returns whether the server wants an answer.
-bool take_streamed(std::span<char> message, Decoder& decoder, Journal& journal) {
-  constexpr size_t kDataHeaderBytes = 24;
-  Wire wire({message.data(), message.size()});
-  if (wire.byte() == 'w') {
-    wire.bytes(kDataHeaderBytes);
-    decoder.take(wire.rest());
-    return false;
-  }
-  // A keepalive tells how far the server has read, which moves the slot past the work of other tables.
-  const auto read_up_to = wire.number<Lsn>();
-  if (!journal.is_in_transaction()) journal.note_read_up_to(read_up_to);
-  wire.time();
-  return wire.byte() != 0;
 }
 
 std::vector<TableId> tables_changed_by(char kind, Wire& wire) {
@@ -73,36 +55,82 @@ bool is_written(TableId id, char kind, const State& state, const params::FeedSpe
 
 }  // namespace
 
+std::optional<Source::Slot> LogReader::read_slot() {
+  const std::optional<Source::Slot> slot = source_.slot();
+  if (slot) feed_.update([&](trail::Feed::Facts& facts) { facts.retained_wal_bytes = slot->retained_bytes; });
+  return slot;
+}
+
 std::optional<Source::Slot> LogReader::await_free_slot() {
   for (const auto deadline = Steady::now() + kSlotPatience;; feed_.pause(20ms)) {
-    const std::optional<Source::Slot> slot = source_.slot();
-    if (slot)
-      feed_.update([&](trail::Feed::Facts& facts) { facts.retained_wal_bytes = slot->retained_bytes; });
-    if (!slot || !slot->is_active) return slot;
+    const std::optional<Source::Slot> slot = read_slot();
+    if (!slot || slot->reader == 0) return slot;
     if (Steady::now() > deadline)
-      fail(ExitCode::Temporary, "another process is reading slot {}", source_.name);
+      fail(ExitCode::Temporary, "another process is reading slot {}: the source's process {}", source_.name,
+           slot->reader);
   }
 }
 
-void LogReader::peek(Connection& reading, Lsn end, const std::function<void(std::string_view)>& take) {
+void LogReader::peek(Connection& reading, Lsn end, const Take& take) {
+  const Lsn restart = await_free_slot().value_or(Source::Slot{.restart = end}).restart;
+  if (!has_room_for_queries_ || end > restart + kMostBytesDecodedByQuery) return peek_by_stream(end, take);
+  has_room_for_queries_ = peek_by_query(reading, end, take);
+  if (!has_room_for_queries_) peek_by_stream(end, take);
+}
+
+// False, with nothing taken, if the source lacks the disk or the memory for the result.
+bool LogReader::peek_by_query(Connection& reading, Lsn end, const Take& take) {
   const auto protect_source = [this] { surveyor_.protect_source(); };
-  reading.query(fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "
-                            "'proto_version', '1', "
-                            "'publication_names', '{0}')) TO STDOUT (FORMAT binary)",
-                            source_.name, lsn_text(end)),
-                protect_source);
   uint64_t messages = 0;
-  while (const auto message = reading.receive(200ms)) {
-    const std::string_view change = message->empty() ? "" : only_field(*message);
-    if (!change.empty()) take(change);
-    if (change.empty() || ++messages % kMessagesPerLook == 0) protect_source();
+  try {
+    reading.read_text_as_stored();
+    reading.query(
+        fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "
+                    "'proto_version', '1', 'publication_names', '{0}')) TO STDOUT (FORMAT binary)",
+                    source_.name, lsn_text(end)),
+        protect_source);
+    while (const auto message = reading.receive(200ms)) {
+      const std::string_view change = message->empty() ? "" : only_field(*message);
+      if (change.empty() || ++messages % kMessagesPerLook == 0) protect_source();
+      if (!change.empty()) take(change);
+    }
+    return true;
+  } catch (const SourceError& error) {
+    if (messages > 0 || !error.is_any_of({"53"})) throw;
+    log::info("streaming, since the source has no room to decode its log by a query: {}", error.what());
+    return false;
+  }
+}
+
+void LogReader::peek_by_stream(Lsn end, const Take& take) {
+  ChangeStream stream(group_, feed_, source_.name, 0);
+  bool is_in_transaction = false;
+  for (auto ask_at = Steady::now();;) {
+    const ChangeStream::Message message = stream.receive(100ms);
+    if (message.is_keepalive && !is_in_transaction && message.read_up_to >= end) return;
+    if (!message.change.empty()) {
+      Wire wire(message.change);
+      const char kind = wire.byte();
+      if (kind == 'B' && csn_of_commit(wire.number<Lsn>()) > end) return;
+      if (kind == 'B' || kind == 'C') is_in_transaction = kind == 'B';
+      take(message.change);
+    }
+    if (!message.wants_answer && Steady::now() < ask_at) continue;
+    stream.report(0, ChangeStream::Reply::Wanted);
+    surveyor_.protect_source();
+    ask_at = Steady::now() + 200ms;
   }
 }
 
 bool LogReader::agrees_with_trail(Lsn confirmed) {
   const State& state = journal_.state;
   if (confirmed >= state.lsn) return true;
-  const TrailEnd end = read_trail_end(group_.trail, confirmed, feed_);
+  TrailEnd end = read_trail_end(group_.trail, confirmed, feed_);
+  // The files that would tell have been purged.
+  if (!end.last_commit && end.no_change_after > confirmed && state.last_commit) {
+    end.last_commit = state.last_commit;
+    end.no_change_after = state.last_commit->csn;
+  }
   bool has_last_commit = !end.last_commit || end.last_commit->csn <= confirmed;
   bool has_other_changes = false;
   Commit commit;
@@ -137,46 +165,59 @@ void LogReader::catch_up(Lsn lsn) {
     peek(reading, end, [&](std::string_view message) { decoder.take(message); });
     journal_.note_read_up_to(end);
     journal_.make_durable();
-    reading.query(fmt::format("SELECT pg_replication_slot_advance('{}', '{}')", source_.name, lsn_text(end)),
-                  [this] { surveyor_.protect_source(); });
+    advance_slot(reading);
   }
 }
 
+void LogReader::advance_slot(Connection& session) {
+  await_free_slot();
+  session.query(fmt::format("SELECT pg_replication_slot_advance('{}', '{}')", source_.name,
+                            lsn_text(journal_.durable_lsn())),
+                [this] { surveyor_.protect_source(); });
+  feed_.beat();
+}
+
 bool LogReader::has_fallen_behind() {
-  const std::optional<Source::Slot> slot = source_.slot();
-  if (slot) feed_.update([&](trail::Feed::Facts& facts) { facts.retained_wal_bytes = slot->retained_bytes; });
+  read_slot();
   return source_.flushed() > journal_.state.lsn + kFarBehindBytes;
 }
 
 void LogReader::follow() {
   if (has_fallen_behind()) return catch_up(source_.flushed());
-  await_free_slot();
-  Connection stream(group_, Connection::Kind::Replication, feed_);
-  stream.query(
-      fmt::format("START_REPLICATION SLOT {0} LOGICAL {1} (proto_version '1', publication_names '{0}')",
-                  source_.name, lsn_text(journal_.state.lsn)));
+  if (stream_for_a_while(await_free_slot().value_or(Source::Slot())) >= journal_.durable_lsn()) return;
+  Connection session(group_, Connection::Kind::Plain, feed_);
+  advance_slot(session);
+}
+
+// While the source may take us for its synchronous standby, the stream confirms nothing, and ends from time
+// to time so that a query can move the slot. Both read the log again from the oldest open transaction.
+Lsn LogReader::stream_for_a_while(const Source::Slot& slot) {
+  using Reply = ChangeStream::Reply;
+  ChangeStream stream(group_, feed_, source_.name, journal_.state.lsn);
   Decoder decoder(group_, source_.sql, journal_, surveyor_);
+  Lsn confirmed = slot.confirmed;
   auto sync_at = Steady::now();
   auto answer_at = sync_at;
-  auto look_around_at = Steady::now() + kLookAroundInterval;
+  auto look_around_at = sync_at + kLookAroundInterval;
+  const auto read_again =
+      static_cast<int64_t>((confirmed - std::min(confirmed, slot.restart)) / kFarBehindBytes);
+  const auto advance_at = sync_at + kAdvanceInterval * (1 + read_again);
   for (bool is_dry = false;;) {
-    const auto message = stream.receive(is_dry ? 500ms : 0ms);
-    if (!message) fail(ExitCode::Temporary, "the source ended the stream of changes");
-    const bool ran_dry = message->empty() && !is_dry;
-    is_dry = message->empty();
-    if (ran_dry) journal_.flush();
-    const bool wants_answer = !is_dry && take_streamed(*message, decoder, journal_);
+    const ChangeStream::Message message = stream.receive(is_dry ? 500ms : 0ms);
+    if (!std::exchange(is_dry, message.is_nothing()) && is_dry) journal_.flush();
+    if (!message.change.empty()) decoder.take(message.change);
+    const bool is_between = !journal_.is_in_transaction();
+    // A keepalive tells how far the server has read, which moves the slot past the work of other tables.
+    if (message.is_keepalive && is_between) journal_.note_read_up_to(message.read_up_to);
 
     const auto now = Steady::now();
-    const bool is_between = !journal_.is_in_transaction();
-    const bool syncs = is_between && (wants_answer || now >= sync_at);
+    const bool syncs = is_between && (message.wants_answer || now >= sync_at);
     if (syncs) {
-      journal_.make_durable();
+      confirmed = make_durable_and_confirm(stream, confirmed);
       sync_at = now + kConfirmInterval;
     }
-    // Inside a long transaction an answer only keeps the connection.
-    if (syncs || wants_answer || now >= answer_at) {
-      stream.send(status_update(journal_.durable_lsn()));
+    if (syncs || message.wants_answer || now >= answer_at) {
+      stream.report(journal_.durable_lsn(), Reply::Wanted);
       feed_.update([&](trail::Feed::Facts& facts) { facts.at_end = is_dry; });
       answer_at = now + 2 * kConfirmInterval;
     }
@@ -185,9 +226,19 @@ void LogReader::follow() {
       surveyor_.protect_source();
       continue;
     }
-    if (!surveyor_.survey().is_empty() || has_fallen_behind()) return journal_.make_durable();
+    if (!surveyor_.survey().is_empty() || has_fallen_behind() ||
+        (confirmed < journal_.durable_lsn() && now >= advance_at)) {
+      return make_durable_and_confirm(stream, confirmed);
+    }
     look_around_at = Steady::now() + kLookAroundInterval;
   }
+}
+
+Lsn LogReader::make_durable_and_confirm(ChangeStream& stream, Lsn confirmed) {
+  journal_.make_durable();
+  if (journal_.durable_lsn() <= confirmed || source_.may_take_us_for_standby()) return confirmed;
+  stream.confirm(journal_.durable_lsn());
+  return journal_.durable_lsn();
 }
 
 }  // namespace trailkeep::capture

@@ -1,18 +1,20 @@
 #pragma once
 
+#include "change_stream.h"
 #include "surveyor.h"
 
 namespace trailkeep::capture {
 
 // The two ways to read the slot. A stream has a commit here within a moment, but the server sends each change
-// by itself; a query decodes several times faster, but starts afresh each time.
+// by itself; a query decodes several times faster, but starts afresh each time, and needs room at the source
+// for its whole result.
 class LogReader {
  public:
   LogReader(const params::GroupSpec& group, Source& source, Journal& journal, Surveyor& surveyor,
             trail::Feed& feed)
       : group_(group), source_(source), journal_(journal), surveyor_(surveyor), feed_(feed) {}
 
-  // By queries. Afterwards the journal has all up to `lsn`, durably.
+  // By queries, if the source has room for them. Afterwards the journal has all up to `lsn`, durably.
   void catch_up(Lsn lsn);
   // By a stream, until it falls far behind or a survey, of which there is one every few seconds, finds work.
   void follow();
@@ -25,8 +27,17 @@ class LogReader {
   std::optional<Source::Slot> await_free_slot();
 
  private:
+  using Take = std::function<void(std::string_view)>;
+
   // Gives each message from the slot's place up to about `end`, and leaves the slot where it is.
-  void peek(Connection& reading, Lsn end, const std::function<void(std::string_view)>& take);
+  void peek(Connection& reading, Lsn end, const Take& take);
+  bool peek_by_query(Connection& reading, Lsn end, const Take& take);
+  void peek_by_stream(Lsn end, const Take& take);
+  // Returns how far it has moved the slot.
+  Lsn stream_for_a_while(const Source::Slot& slot);
+  Lsn make_durable_and_confirm(ChangeStream& stream, Lsn confirmed);
+  void advance_slot(Connection& session);
+  std::optional<Source::Slot> read_slot();
   bool has_fallen_behind();
 
   const params::GroupSpec& group_;
@@ -34,6 +45,7 @@ class LogReader {
   Journal& journal_;
   Surveyor& surveyor_;
   trail::Feed& feed_;
+  bool has_room_for_queries_ = true;
 };
 
 }  // namespace trailkeep::capture

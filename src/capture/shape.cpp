@@ -21,12 +21,14 @@ constexpr const char* kShapesSql = R"(
     SELECT atttypid, atttypid FROM tree JOIN pg_attribute ON attrelid = relid WHERE relid = root AND atttypid >= 16384
     UNION SELECT outermost, held FROM nested JOIN pg_type t ON t.oid = type, LATERAL (
       VALUES (typelem), (typbasetype) UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid
+      UNION ALL SELECT rngsubtype FROM pg_range r WHERE type::text IN (rngtypid::text, to_jsonb(r) ->> 'rngmultitypid')
     ) part (held) WHERE held >= 16384),
   contents AS (
     SELECT * FROM (
-      SELECT outermost, '(' || string_agg(attnum::text, ',' ORDER BY type, attnum) || ')' AS fields
-      FROM nested JOIN pg_type t ON t.oid = type JOIN pg_attribute ON attrelid = typrelid
-      WHERE attnum > 0 AND NOT attisdropped GROUP BY outermost) composites
+      SELECT outermost, '(' || coalesce(string_agg(attnum::text, ',' ORDER BY type, attnum), '') || ')' AS fields
+      FROM nested JOIN pg_type t ON t.oid = type
+      LEFT JOIN pg_attribute ON attrelid = typrelid AND attnum > 0 AND NOT attisdropped
+      WHERE attnum IS NOT NULL OR typtype = 'r' GROUP BY outermost) composites
     FULL JOIN (
       SELECT outermost, E'\n' || string_agg(enumlabel || E'\n', '' ORDER BY e.oid) AS labels,
         ' ' || string_agg(e.xmin::text || ' ', '' ORDER BY e.oid) AS label_versions
@@ -42,6 +44,9 @@ constexpr const char* kShapesSql = R"(
         SELECT root, attname FROM tree JOIN pg_attribute ON attrelid = relid WHERE atthasmissing AND link <> '')
     FROM tree JOIN pg_attribute a ON attrelid = relid LEFT JOIN contents ON outermost = atttypid
     WHERE relid = root AND attnum > 0 AND attgenerated IN ('', 's'))";
+
+// How the catalog's name for one begins.
+constexpr std::string_view kDroppedColumn = "........pg.dropped.";
 
 // A version's two parts: that of the column, and those of its labels.
 std::pair<std::string_view, std::string_view> parts_of(std::string_view version) {
@@ -65,7 +70,8 @@ std::string change_of_columns(const Shape& earlier, const Shape& later, bool is_
   bool has_come_and_gone = false;
   bool has_newcomer = false;
   for (const auto& [name, column] : later.columns) {
-    if (column.number > last_number) (column.type.empty() ? has_come_and_gone : has_newcomer) = true;
+    has_come_and_gone |= column.number > last_number && name.starts_with(kDroppedColumn);
+    has_newcomer |= column.number > last_number && !column.type.empty();
     if (column.type.empty()) continue;
     const auto known = earlier.columns.find(name);
     if (known == earlier.columns.end()) {
@@ -75,7 +81,9 @@ std::string change_of_columns(const Shape& earlier, const Shape& later, bool is_
       return cause;
     }
   }
-  return has_come_and_gone && has_newcomer ? "a column was replaced" : "";
+  if (!has_come_and_gone) return "";
+  // The catalog no longer shows whether it had a default.
+  return has_newcomer ? "a column was replaced" : "a new column was renamed or dropped";
 }
 
 bool has_adopted_rows(Connection& sql, const Shape& earlier, const Shape& later) {
@@ -86,15 +94,40 @@ bool has_adopted_rows(Connection& sql, const Shape& earlier, const Shape& later)
     added.push_back(id);
     is_any_adopted |= part.is_adopted;
   }
-  return is_any_adopted && sql.value(fmt::format("SELECT bool_and(coalesce(pg_relation_size(id) = 0, false)) "
-                                                 "FROM unnest('{{{}}}'::oid[]) id",
-                                                 fmt::join(added, ","))) != "t";
+  // A vacuum empties the file of one whose rows have been deleted since.
+  return is_any_adopted &&
+         sql.value(fmt::format(
+             "SELECT bool_and(coalesce(pg_relation_size(id) + pg_stat_get_tuples_inserted(id) = 0, false)) "
+             "FROM unnest('{{{}}}'::oid[]) id",
+             fmt::join(added, ","))) != "t";
+}
+
+// Takes the next element off an array's text, whose opening brace has been passed. Nothing for NULL or a
+// sign.
+std::optional<std::string> take_element(std::string_view& rest) {
+  if (rest.front() != '"') {
+    const std::string_view word = rest.substr(0, rest.find_first_of("{},"));
+    rest.remove_prefix(std::max<size_t>(word.size(), 1));
+    return word.empty() || word == "NULL" ? std::nullopt : std::optional<std::string>(word);
+  }
+  std::string element;
+  size_t at = 1;
+  for (; at + 1 < rest.size() && rest[at] != '"'; ++at) element += rest[at] == '\\' ? rest[++at] : rest[at];
+  rest.remove_prefix(std::min(at + 1, rest.size()));
+  return element;
 }
 
 }  // namespace
 
-bool Shape::Column::has_label(std::string_view label) const {
-  return type.find(fmt::format("\n{}\n", label)) != std::string::npos;
+bool Shape::Column::has_labels_of(std::string_view value) const {
+  if (type.find(fmt::format("\n{}\n", value)) != std::string::npos) return true;
+  // An array may state its bounds first.
+  if (!value.ends_with('}') || (!value.starts_with('{') && !value.starts_with('['))) return false;
+  for (value.remove_prefix(std::min(value.find('{'), value.size() - 1) + 1); !value.empty();) {
+    const std::optional<std::string> element = take_element(value);
+    if (element && !has_labels_of(*element)) return false;
+  }
+  return true;
 }
 
 bool Shape::can_have_had(const std::vector<std::string>& names) const {
@@ -123,9 +156,9 @@ std::map<TableId, Shape> read_shapes(Connection& sql, const std::vector<TableId>
   std::map<TableId, Shape> shapes;
   for (const TableId id : tables) shapes[id];
   for (const Row& row : sql.query(fmt::format(kShapesSql, fmt::join(tables, ","), sent_columns(sql)))) {
-    Shape& shape = shapes[static_cast<TableId>(std::stoul(row[0]))];
+    Shape& shape = shapes[table_id(row[0])];
     if (row[1].empty()) {
-      shape.parts[static_cast<TableId>(std::stoul(row[2]))] = {row[3], row[4], row[5] == "t"};
+      shape.parts[table_id(row[2])] = {row[3], row[4], row[5] == "t"};
     } else {
       shape.columns[row[1]] = {std::stoi(row[2]), row[3], row[4], row[5] == "t"};
     }

@@ -8,6 +8,8 @@ namespace trailkeep::capture {
 
 using TableId = uint32_t;
 
+inline TableId table_id(const std::string& text) { return static_cast<TableId>(std::stoul(text)); }
+
 // What the catalog shows of how a table's rows are stored. The log does not carry what DDL does to rows, but
 // two shapes of one table tell whether DDL can have done anything.
 struct Shape {
@@ -21,9 +23,10 @@ struct Shape {
     std::string type;
     bool has_fill = false;  // rows that are older than the column take a default
 
-    // Not those inside a composite.
+    // Not those inside a composite or a range.
     bool has_labels() const { return type.find(":\n") == type.find(':') && !type.empty(); }
-    bool has_label(std::string_view label) const;
+    // For a label, or an array of them.
+    bool has_labels_of(std::string_view value) const;
     bool operator==(const Column&) const = default;
   };
   // The table itself, or a partition at any depth.

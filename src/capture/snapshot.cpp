@@ -32,17 +32,25 @@ constexpr const char* kStorageSql = R"(
       OR to_regclass({1})::oid IS DISTINCT FROM {0}::oid
   FROM pg_class WHERE oid = ANY ({0}::oid || ARRAY(SELECT relid::oid FROM pg_partition_tree({0}::oid))))";
 
-void describe_columns(Connection& sql, Types& types, TableId id, std::vector<trail::ColumnDef>& columns) {
+void describe_columns(Snapshots& snapshots, TableId id, trail::TableDef& table) {
+  Connection& sql = snapshots.view.session;
+  std::vector<trail::ColumnDef>& columns = table.columns;
   const std::vector<Row> rows = sql.query(fmt::format(kColumnsSql, id, sent_columns(sql)));
   for (const Row& row : rows) {
-    columns.push_back(types.column(sql, row[0], static_cast<TypeId>(std::stoul(row[1])), std::stoi(row[2])));
+    columns.push_back(
+        snapshots.types.column(sql, row[0], static_cast<TypeId>(std::stoul(row[1])), std::stoi(row[2])));
     columns.back().key = row[3] == "t";
   }
-  if (!rows.empty() && rows[0][4] == "t") mark_primary_key(sql, id, columns);
+  if (!rows.empty() && rows[0][4] == "t") {
+    mark_primary_key(sql, id, columns);
+  } else {
+    mark_key_as_unique(columns);
+  }
+  table.database_charset = snapshots.text.trail_charset();
 }
 
 // Takes a field of COPY's text format off the line, and undoes its escapes in place.
-Value take_field(char*& at, const trail::ColumnDef& column, Arena& arena) {
+Value take_field(char*& at, const trail::ColumnDef& column, SourceText& text, Arena& arena) {
   constexpr std::string_view kEscapes = "bfnrtv", kEscaped = "\b\f\n\r\t\v";
   if (at[0] == '\\' && at[1] == 'N') {
     at += 3;
@@ -55,7 +63,7 @@ Value take_field(char*& at, const trail::ColumnDef& column, Arena& arena) {
     *end++ = escape == std::string_view::npos ? *at : kEscaped[escape];
   }
   ++at;
-  return trail_value(column, {start, static_cast<size_t>(end - start)}, arena);
+  return trail_value(column, text.convert({start, static_cast<size_t>(end - start)}, arena), arena);
 }
 
 class SnapshotProgress {
@@ -89,6 +97,12 @@ class SnapshotProgress {
 
 }  // namespace
 
+void Snapshots::define(TableId id, const SourceTable& source) {
+  trail::TableDef table{trail_name_of(source.name)};
+  describe_columns(*this, id, table);
+  if (!table.columns.empty()) journal.define(table, taken_at);
+}
+
 void Snapshots::copy(TableId id, const SourceTable& source) {
   using Layout = trail::NewChange::Layout;
   Connection& sql = view.session;
@@ -114,13 +128,15 @@ void Snapshots::copy(TableId id, const SourceTable& source) {
                           .at(0);
   if (storage[1] == "t") fail(ExitCode::Temporary, "{} was rewritten as its snapshot began", name);
 
-  describe_columns(sql, types, id, table.definition.columns);
-  if (table.definition.columns.empty()) return log::info("{} has no column to copy", name);
+  describe_columns(*this, id, table.definition);
+  if (table.definition.columns.empty())
+    fail(ExitCode::Temporary, "{} lost its last column as its snapshot began", name);
   std::vector<std::string> columns;
   columns.reserve(table.definition.columns.size());
   for (const trail::ColumnDef& column : table.definition.columns)
     columns.push_back(quoted_identifier(column.name));
-  sql.query(fmt::format("COPY (SELECT {} FROM {}) TO STDOUT", fmt::join(columns, ", "), source.sql_name()),
+  sql.query(fmt::format("COPY (SELECT {} FROM {}) TO STDOUT (ENCODING '{}')", fmt::join(columns, ", "),
+                        source.sql_name(), sql.encoding()),
             protect_source);
 
   journal.begin_snapshot({view.lsn, taken_at}, table);
@@ -131,7 +147,7 @@ void Snapshots::copy(TableId id, const SourceTable& source) {
     if (line->empty() || progress.rows % kRowsPerLook == 0) protect_source();
     if (line->empty()) continue;
     char* at = line->data();
-    for (size_t i = 0; i < row.size(); ++i) row[i] = take_field(at, table.definition.columns[i], arena);
+    for (size_t i = 0; i < row.size(); ++i) row[i] = take_field(at, table.definition.columns[i], text, arena);
     journal.add(table, Layout::Insert, {}, row);
     arena.clear();
     progress.count_row();

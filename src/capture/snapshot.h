@@ -1,12 +1,15 @@
 #pragma once
 
 #include "columns.h"
+#include "source_text.h"
 #include "surveyor.h"
 
 namespace trailkeep::capture {
 
 // Writes tables' rows as a view shows them.
 struct Snapshots {
+  // So that the trail's readers know of all tables before the first has been copied.
+  void define(TableId id, const SourceTable& source);
   // As one transaction, behind the record that begins a load. Throws Error(Temporary) if DDL comes to wait
   // for the table, since all its readers and writers would queue behind that.
   void copy(TableId id, const SourceTable& source);
@@ -19,6 +22,7 @@ struct Snapshots {
   Surveyor& surveyor;
   trail::Feed& feed;
   Types types;
+  SourceText text{server.sql};
 };
 
 }  // namespace trailkeep::capture

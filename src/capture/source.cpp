@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
+
+#include "trailkeep/base/known_wait.h"
+#include "trailkeep/base/text.h"
 
 namespace trailkeep::capture {
 namespace {
@@ -46,13 +50,37 @@ constexpr const char* kTablesSql = R"(
       FROM pg_class part
       WHERE part.oid IN ({tree}) AND part.relkind <> 'p' AND (part.relkind <> 'r' OR part.relpersistence <> 'p' OR part.relreplident NOT IN ('d', 'f')) LIMIT 1)
     END,
-    published.oid || '/' || publication.xmin::text, pk.oid
+    published.oid || '/' || publication.xmin::text, pk.oid, CASE WHEN relispartition THEN pg_partition_root(c.oid)::oid END,
+    EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated IN ({sent})),
+    CASE WHEN {has_no_encoding} THEN (SELECT string_agg(attname || ' ' || format_type(atttypid, NULL), ' ')
+      FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) END
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
   LEFT JOIN pg_constraint pk ON conrelid = c.oid AND contype = 'p'
   LEFT JOIN pg_publication publication ON pubname = {name}
   LEFT JOIN pg_publication_rel published ON prrelid = c.oid AND prpubid = publication.oid
   WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND nspname !~ '^pg_'
     AND nspname NOT IN ('information_schema', 'trailkeep'){only})";
+
+enum TablesField : uint8_t {
+  kOid,
+  kSchemaName,
+  kTableName,
+  kIsPartitioned,
+  kIsPublished,
+  kIsPartition,
+  kObstacle,
+  kMembership,
+  kKeyId,
+  kRootId,
+  kHasColumns,
+  kColumnNames
+};
+
+// A name in the setting may be in quotes, and its case does not count.
+constexpr const char* kMayBeStandbySql = R"(
+  SELECT names <> '' AND (strpos(names, '*') > 0 OR strpos(lower(replace(names, '"', '') COLLATE "C"),
+    lower(replace(current_setting('application_name'), '"', '') COLLATE "C")) > 0)
+  FROM current_setting('synchronous_standby_names') names)";
 
 // Not pg_partition_tree, which waits for locks.
 constexpr const char* kTreeSql = R"(
@@ -112,8 +140,9 @@ std::string SourceTable::sql_name() const {
 }
 
 Source::Source(const params::GroupSpec& group, const trail::Feed& feed)
-    : sql(group, Connection::Kind::Plain, feed),
+    : sql(group, Connection::Kind::First, feed),
       name(slot_name_of(group.name)),
+      exclusions(*group.feed),
       group_(group),
       money_has_cents_(sql.value("SET LOCAL lc_monetary TO DEFAULT; SELECT scale(0::money::numeric)") ==
                        "2") {}
@@ -145,27 +174,65 @@ void Source::require_whole_publication() {
 
 Source::Tables Source::tables(std::optional<TableId> only) {
   using fmt::arg;
-  const std::string query =
-      fmt::format(fmt::runtime(kTablesSql), arg("name", sql.literal(name)), arg("tree", kTreeSql),
-                  arg("cents", money_has_cents_), arg("sent", sent_columns(sql)),
-                  arg("is_strict", can_send_generated_columns(sql)),
-                  arg("only", only ? fmt::format(" AND c.oid = {}", *only) : ""));
+  const std::string query = fmt::format(
+      fmt::runtime(kTablesSql), arg("name", sql.literal(name)), arg("tree", kTreeSql),
+      arg("cents", money_has_cents_), arg("sent", sent_columns(sql)),
+      arg("has_no_encoding", !sql.has_encoding()), arg("is_strict", can_send_generated_columns(sql)),
+      arg("only", only ? fmt::format(" AND c.oid = {}", *only) : ""));
   Tables tables;
-  for (const Row& row : sql.query(query)) {
-    const auto id = static_cast<TableId>(std::stoul(row[0]));
-    const SourceTable table{{row[1], row[2]}, row[3] == "t", row[4] == "t", row[6], {row[7], row[8]}};
-    if (row[5] != "t" && group_.feed->selection_of(std::array{row[1], row[2]}) != nullptr) {
+  std::set<TableId> existing;
+  std::vector<const Row*> excluded_partitions;
+  const std::vector<Row> rows = sql.query(query);
+  for (const Row& row : rows) {
+    const TableId id = table_id(row[kOid]);
+    existing.insert(id);
+    sort_into(tables, row);
+    if (row[kIsPartition] == "t" &&
+        exclusions.cover(id, {row[kSchemaName], row[kTableName]}, Exclusions::Kind::Partition))
+      excluded_partitions.push_back(&row);
+  }
+  for (const Row* row : excluded_partitions) {
+    const auto root = tables.selected.find(table_id((*row)[kRootId]));
+    if (root == tables.selected.end()) continue;
+    root->second.obstacle = fmt::format(
+        "has the excluded partition {}.{}, whose rows cannot be left out; detach it, or change tableexclude",
+        (*row)[kSchemaName], (*row)[kTableName]);
+  }
+  if (only) return tables;
+  exclusions.keep_only(existing);
+  for (Row& row : sql.query("SELECT nspname FROM pg_namespace")) tables.schemas.push_back(std::move(row[0]));
+  return tables;
+}
+
+void Source::sort_into(Tables& tables, const Row& row) {
+  const TableId id = table_id(row[kOid]);
+  SourceTable table{{row[kSchemaName], row[kTableName]},
+                    row[kIsPartitioned] == "t",
+                    row[kIsPublished] == "t",
+                    row[kObstacle],
+                    {row[kMembership], row[kKeyId]}};
+  if (!is_valid_utf8(table.name.text() + " " + row[kColumnNames]))
+    table.obstacle = "has a name, or a column or type with a name, that is not UTF-8; rename it";
+  const bool is_partition = row[kIsPartition] == "t";
+  exclusions.note(id, table.name, is_partition ? Exclusions::Kind::Partition : Exclusions::Kind::Table);
+  if (is_partition) {
+    tables.partitions.push_back({table.name, table_id(row[kRootId])});
+  } else if (group_.feed->selection_of(std::array{table.name.schema, table.name.name}) != nullptr) {
+    if (exclusions.cover(id, table.name, Exclusions::Kind::Table)) {
+      tables.renamed_excluded.push_back(table.name);
+    } else if (row[kHasColumns] != "t") {
+      tables.without_columns.push_back(table.name);
+    } else {
       tables.selected[id] = table;
-    } else if (table.is_published) {
-      tables.strays[id] = table;
     }
   }
-  return tables;
+  if (table.is_published && !tables.selected.contains(id)) tables.strays[id] = table;
 }
 
 std::optional<Source::Slot> Source::slot() {
   const std::vector<Row> rows = sql.query(
-      "SELECT confirmed_flush_lsn, active, wal_status = 'lost', coalesce(pg_current_wal_lsn() - restart_lsn, "
+      "SELECT confirmed_flush_lsn, coalesce(active_pid, 0), wal_status = 'lost', "
+      "coalesce(pg_current_wal_lsn() - restart_lsn, "
       "0), "
       "database = current_database(), restart_lsn FROM pg_replication_slots WHERE slot_name = " +
       sql.literal(name));
@@ -174,7 +241,7 @@ std::optional<Source::Slot> Source::slot() {
   if (row[4] != "t")
     fail(ExitCode::Config, "slot {} belongs to another database of this server; give this group another name",
          name);
-  return Slot{parse_lsn(row[0]), row[1] == "t", row[2] == "t",
+  return Slot{parse_lsn(row[0]), std::stoi(row[1]), row[2] == "t",
               static_cast<uint64_t>(std::max(std::stoll(row[3]), 0LL)), parse_lsn(row[5])};
 }
 
@@ -189,23 +256,30 @@ void Source::remove() {
   sql.query("DROP PUBLICATION IF EXISTS " + name);
 }
 
-void Source::publish(const SourceTable& table) {
+bool Source::try_to_publish(const SourceTable& table, std::chrono::milliseconds patience) {
   const auto alter = [&](const char* verb) {
     return fmt::format("ALTER PUBLICATION {} {} TABLE {};", name, verb, table.sql_name());
   };
-  sql.query((table.is_published ? alter("DROP") : "") + alter("ADD"));
-}
-
-void Source::withdraw(const SourceTable& table) {
-  sql.query(fmt::format("ALTER PUBLICATION {} DROP TABLE {}", name, table.sql_name()));
+  return sql
+      .attempt(fmt::format("SET LOCAL lock_timeout = {}; {}{}", patience.count(),
+                           table.is_published ? alter("DROP") : "", alter("ADD")),
+               {"55P03"})
+      .has_value();
 }
 
 // Whoever holds the lock may be waiting for a table that we are copying.
-void Source::try_to_withdraw(const SourceTable& table) {
-  sql.query("DO " +
-            sql.literal(fmt::format("BEGIN SET LOCAL lock_timeout = 200; ALTER PUBLICATION {} DROP TABLE {}; "
-                                    "EXCEPTION WHEN lock_not_available OR undefined_table THEN END",
-                                    name, table.sql_name())));
+bool Source::try_to_withdraw(const SourceTable& table) {
+  return sql
+      .attempt(fmt::format("SET LOCAL lock_timeout = 200; ALTER PUBLICATION {} DROP TABLE {}", name,
+                           table.sql_name()),
+               {"55P03", "42P01", "3F000"})
+      .has_value();
+}
+
+void Source::withdraw_unfit(const Tables& tables) {
+  for (const auto& [id, table] : tables.selected) {
+    if (table.is_published && !table.obstacle.empty()) try_to_withdraw(table);
+  }
 }
 
 std::string Source::timeline() { return sql.value("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)"); }
@@ -220,13 +294,19 @@ Source::Clock Source::clock() {
 bool Source::is_holding_others_up(const Connection& session) {
   return !sql.query(fmt::format("SELECT FROM pg_locks WHERE CASE WHEN locktype = 'relation' AND NOT granted "
                                 "THEN {} = ANY (pg_blocking_pids(pid)) END",
-                                PQbackendPID(session.handle())))
+                                session.process_id()))
               .empty();
 }
 
-bool Source::is_running(uint32_t transaction) {
-  return !sql.query(fmt::format("SELECT FROM pg_locks WHERE transactionid = '{}' AND granted", transaction))
-              .empty();
+bool Source::may_take_us_for_standby() { return sql.value(kMayBeStandbySql) == "t"; }
+
+void Source::await_end_of(uint32_t transaction) {
+  using namespace std::chrono_literals;
+  const KnownWait waiting;
+  const std::string running =
+      fmt::format("SELECT FROM pg_locks WHERE transactionid = '{}' AND granted", transaction);
+  for (auto pause = 2ms; !sql.query(running).empty(); pause = std::min(2 * pause, 200ms))
+    std::this_thread::sleep_for(pause);
 }
 
 Lsn Source::flushed() { return parse_lsn(sql.value("SELECT pg_current_wal_flush_lsn()")); }
@@ -245,8 +325,7 @@ ConsistentView::ConsistentView(const params::GroupSpec& group, Use use, const tr
   const Row slot =
       session
           .query(fmt::format("CREATE_REPLICATION_SLOT trailkeep_view_{} TEMPORARY LOGICAL pgoutput {}",
-                             PQbackendPID(session.handle()),
-                             use == Use::Here ? "USE_SNAPSHOT" : "EXPORT_SNAPSHOT"),
+                             session.process_id(), use == Use::Here ? "USE_SNAPSHOT" : "EXPORT_SNAPSHOT"),
                  while_waiting)
           .at(0);
   lsn = parse_lsn(slot.at(1));

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "exclusions.h"
 #include "lsn.h"
-#include "shape.h"
 
 namespace trailkeep::capture {
 
@@ -39,7 +39,7 @@ class Source {
  public:
   struct Slot {
     Lsn confirmed = 0;
-    bool is_active = false;
+    int reader = 0;  // its process id; 0 if there is none
     bool is_lost = false;
     uint64_t retained_bytes = 0;
     Lsn restart = 0;  // where each reading begins
@@ -49,9 +49,18 @@ class Source {
     Lsn written = 0;       // also what is not flushed yet
     bool is_calm = false;  // no DDL is under way, so the catalog shows all that committed before the moment
   };
+  struct Partition {
+    TableName name;
+    TableId root = 0;
+  };
   struct Tables {
     std::map<TableId, SourceTable> selected;
     std::map<TableId, SourceTable> strays;  // published, and no longer selected
+    // These two would be selected, too.
+    std::vector<TableName> without_columns;
+    std::vector<TableName> renamed_excluded;
+    std::vector<Partition> partitions;
+    std::vector<std::string> schemas;
   };
 
   Source(const params::GroupSpec& group, const trail::Feed& feed);
@@ -67,25 +76,32 @@ class Source {
   // Begins with an empty publication, which must be older than the slot.
   void create();
   void remove();
-  // One that is published already is published anew, with no filter and no break.
-  void publish(const SourceTable& table);
-  void withdraw(const SourceTable& table);
-  // Gives up if the table stays locked.
-  void try_to_withdraw(const SourceTable& table);
+  // These two give up if the table stays locked. One that is published already is published again, with no
+  // filter and no break.
+  bool try_to_publish(const SourceTable& table, std::chrono::milliseconds patience);
+  bool try_to_withdraw(const SourceTable& table);
+  // Withdraws the published tables that cannot be captured, since the source's updates of them may fail.
+  void withdraw_unfit(const Tables& tables);
 
   // Changes with a failover or a recovery to an earlier point.
   std::string timeline();
   Clock clock();
   bool is_holding_others_up(const Connection& session);
-  bool is_running(uint32_t transaction);
+  // Whether synchronous_standby_names may match our connections. In doubt it does.
+  bool may_take_us_for_standby();
+  // The log has a commit before others can see it; for long, if the commit waits for a standby.
+  void await_end_of(uint32_t transaction);
   Lsn flushed();
   // Likewise, but past every transaction that has committed, also asynchronously.
   Lsn present();
 
   Connection sql;
   const std::string name;  // of both slot and publication
+  Exclusions exclusions;   // kept up by tables()
 
  private:
+  void sort_into(Tables& tables, const Row& row);
+
   const params::GroupSpec& group_;
   bool money_has_cents_;  // by the database's own lc_monetary, for which our sessions have C
 };

@@ -9,7 +9,7 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr int kStateFormat = 1;
+constexpr int kStateFormat = 2;
 constexpr size_t kLargestStateFile = size_t{64} << 20;
 
 std::string string_at(const json::value& object, const char* key) {
@@ -39,6 +39,22 @@ Shape shape_in(const json::value& object) {
   return shape;
 }
 
+// What format 1 lacks.
+void read_additions(const json::value& root, State& state) {
+  state.exclusions = json::value_to<Exclusions::Matches>(root.at("exclusions"));
+  const json::value& commit = root.at("last_commit");
+  if (commit.is_null()) return;
+  state.last_commit = {parse_lsn(string_at(commit, "csn")), string_at(commit, "id"),
+                       Instant(std::chrono::microseconds(commit.at("time").to_number<int64_t>()))};
+}
+
+json::value json_of(const std::optional<Commit>& commit) {
+  if (!commit) return nullptr;
+  return json::object{{"csn", lsn_text(commit->csn)},
+                      {"id", commit->transaction_id},
+                      {"time", commit->time.time_since_epoch().count()}};
+}
+
 }  // namespace
 
 std::string state_path(const params::GroupSpec& group) {
@@ -49,10 +65,11 @@ std::optional<State> read_state(const params::GroupSpec& group) {
   const std::optional<std::string> text = read_file(real_files(), state_path(group), kLargestStateFile);
   if (!text) return std::nullopt;
   try {
-    const json::value root = json::parse(*text);
+    // The labels of a database with no encoding may be any bytes.
+    const json::value root = json::parse(*text, {}, {.allow_invalid_utf8 = true});
     if (root.at("format").to_number<int>() > kStateFormat)
       fail(ExitCode::Config, "{} has a later format; use a later trailkeep", state_path(group));
-    if (root.at("format") != kStateFormat) throw std::invalid_argument("format");
+    if (root.at("format").to_number<int>() < 1) throw std::invalid_argument("format");
     State state{.lsn = parse_lsn(string_at(root, "lsn")), .selection = string_at(root, "selection")};
     if (root.as_object().contains("seqno"))
       state.position = {root.at("seqno").to_number<uint32_t>(), root.at("rba").to_number<uint64_t>()};
@@ -69,6 +86,7 @@ std::optional<State> read_state(const params::GroupSpec& group) {
     for (const json::value& name : root.at("to_reload").as_array())
       state.to_reload.insert({string_at(name, "schema"), string_at(name, "name")});
     state.timeline = string_at(root, "timeline");
+    if (root.at("format") != 1) read_additions(root, state);
     return state;
   } catch (const Error&) {
     throw;
@@ -95,6 +113,8 @@ void write_state(const params::GroupSpec& group, const State& state) {
   root["timeline"] = state.timeline;
   root["sound_lsn"] = lsn_text(state.sound.lsn);
   root["sound_time"] = state.sound.time.time_since_epoch().count();
+  root["exclusions"] = json::value_from(state.exclusions);
+  root["last_commit"] = json_of(state.last_commit);
   root["tables"] = std::move(tables);
   json::array& to_reload = root["to_reload"].emplace_array();
   for (const TableName& name : state.to_reload)

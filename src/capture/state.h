@@ -8,6 +8,15 @@
 
 namespace trailkeep::capture {
 
+// One of the source's transactions. After a restore, another may have the same place and number.
+struct Commit {
+  Lsn csn = 0;
+  std::string transaction_id;
+  Instant time;
+
+  bool operator==(const Commit&) const = default;
+};
+
 // What an extract knows of its own past, in STATE_DIR/GROUP.extract. The trail may have more behind
 // `position`, but the slot is never told of more than `lsn`.
 struct State {
@@ -21,6 +30,9 @@ struct State {
   Moment sound;                         // up to here it is known to describe all others
   std::set<TableName> to_reload;        // had a gap, and no snapshot since
   std::string selection;                // the patterns, once all their tables were taken up
+  Exclusions::Matches exclusions;
+  std::optional<Commit>
+      last_commit;  // in the trail, whose files may be purged; before the first, the slot's start
 
   bool operator==(const State&) const = default;
 };

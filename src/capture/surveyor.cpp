@@ -1,7 +1,6 @@
 #include "surveyor.h"
 
 #include <algorithm>
-#include <array>
 
 #include "trailkeep/base/log.h"
 
@@ -10,34 +9,27 @@ namespace {
 
 constexpr std::chrono::seconds kProtectionInterval{1};
 
-}  // namespace
-
-std::vector<std::string> obstacles_in(const Source::Tables& tables, const params::FeedSpec& feed) {
-  std::vector<std::string> obstacles;
-  for (const auto& [id, table] : tables.selected) {
-    if (!table.obstacle.empty())
-      obstacles.push_back(fmt::format("table {} {}", table.name.text(), table.obstacle));
+void log_new(const std::vector<std::string>& lines, const std::vector<std::string>& logged,
+             const char* heading) {
+  for (const std::string& line : lines) {
+    if (std::ranges::count(logged, line) == 0) log::warn("{}{}", heading, line);
   }
-  for (const params::TableSelection& wanted : feed.tables) {
-    const auto is_wanted = [&](const auto& entry) {
-      return wanted.name.matches(std::array{entry.second.name.schema, entry.second.name.name});
-    };
-    if (wanted.name.has_wildcard() || std::ranges::any_of(tables.selected, is_wanted)) continue;
-    obstacles.push_back(
-        fmt::format("the source has no table {}, or only a partition of that name", wanted.name.text()));
-  }
-  return obstacles;
 }
+
+}  // namespace
 
 // A table that turns up unfit must not hold the others up, so it is only reported.
 Source::Tables Surveyor::read_tables() {
   Source::Tables tables = source_.tables();
-  const std::vector<std::string> obstacles = obstacles_in(tables, *group_.feed);
-  for (const std::string& obstacle : obstacles) {
-    if (std::ranges::count(obstacles_, obstacle) == 0) log::warn("not captured: {}", obstacle);
-  }
-  obstacles_ = obstacles;
-  feed_.update([&](trail::Feed::Facts& facts) { facts.warnings = obstacles; });
+  journal_.state.exclusions = source_.exclusions.matches();
+  const Findings earlier = std::exchange(findings_, Findings(tables, *group_.feed, source_.exclusions));
+  log_new(findings_.obstacles, earlier.obstacles, "not captured: ");
+  log_new(findings_.withheld, earlier.withheld, "not captured: ");
+  log_new(findings_.notes, earlier.notes, "");
+  feed_.update([&](trail::Feed::Facts& facts) {
+    facts.warnings = findings_.obstacles;
+    facts.warnings.insert(facts.warnings.end(), findings_.withheld.begin(), findings_.withheld.end());
+  });
   tables_read_at_ = std::chrono::steady_clock::now();
   return tables;
 }
@@ -121,8 +113,7 @@ Surveyor::Chores Surveyor::survey() {
 
 Source::Clock Surveyor::look_at(TableId id, uint32_t transaction) {
   const Source::Clock clock = source_.clock();
-  // The log may have a commit a moment before the catalog shows it.
-  while (!clock.is_calm && source_.is_running(transaction)) feed_.pause(std::chrono::milliseconds(5));
+  if (!clock.is_calm) source_.await_end_of(transaction);
   const Source::Tables tables = source_.tables(id);
   judge(id, tables, std::move(read_shapes(source_.sql, {id}).at(id)));
   return clock;
@@ -144,9 +135,7 @@ void Surveyor::require(TableId id, uint32_t transaction, const std::function<boo
 
 void Surveyor::protect_source() {
   if (std::chrono::steady_clock::now() < tables_read_at_ + kProtectionInterval) return;
-  for (const auto& [id, table] : read_tables().selected) {
-    if (table.is_published && !table.obstacle.empty()) source_.try_to_withdraw(table);
-  }
+  source_.withdraw_unfit(read_tables());
 }
 
 }  // namespace trailkeep::capture

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "findings.h"
 #include "journal.h"
 
 namespace trailkeep::capture {
@@ -38,7 +39,8 @@ class Surveyor {
 
   // Of the latest survey.
   Lsn surveyed_at() const { return latest_.moment.lsn; }
-  const std::vector<std::string>& obstacles() const { return obstacles_; }
+  const std::vector<std::string>& obstacles() const { return findings_.obstacles; }
+  Source& source() { return source_; }
 
  private:
   Source::Tables read_tables();
@@ -52,14 +54,11 @@ class Surveyor {
   Source& source_;
   Journal& journal_;
   trail::Feed& feed_;
-  std::vector<std::string> obstacles_;
+  Findings findings_;
   Source::Clock latest_;
   bool was_all_well_ = false;
   std::map<TableId, Lsn> checked_up_to_;
   std::chrono::steady_clock::time_point tables_read_at_ = std::chrono::steady_clock::now();
 };
-
-// What stands in the way of the tables that the group asks for, a line for each.
-std::vector<std::string> obstacles_in(const Source::Tables& tables, const params::FeedSpec& feed);
 
 }  // namespace trailkeep::capture

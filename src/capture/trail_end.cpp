@@ -23,7 +23,7 @@ TrailEnd read_end_from(const std::string& trail, uint32_t seqno, const trail::Fe
   TrailEnd end{.no_change_after = seqno == 0 ? 0 : UINT64_MAX};
   trail::Browser browser(real_files(), {.trails = {trail}, .first_seqno = seqno, .follow = true});
   while (const trail::Browser::Item* item = browser.next()) {
-    feed.check_stop();
+    feed.note_step();
     if (item->change != nullptr && item->ends_transaction && !item->csn.empty()) note_transaction(end, *item);
   }
   return end;
@@ -55,7 +55,7 @@ std::map<std::string, Moment> tables_in_trail(const std::string& trail, const tr
   std::set<std::string> changed;  // by the transaction in hand, which may never end
   trail::Browser browser(real_files(), {.trails = {trail}, .follow = true, .passes_damage = true});
   while (const trail::Browser::Item* item = browser.next()) {
-    feed.check_stop();
+    feed.note_step();
     const trail::Change* change = item->change;
     if (change == nullptr || change->table == nullptr || item->csn.empty()) continue;
     if (item->begins_transaction) changed.clear();

@@ -2,19 +2,10 @@
 
 #include <map>
 
-#include "source.h"
+#include "state.h"
 #include "trailkeep/trail/feed.h"
 
 namespace trailkeep::capture {
-
-// One of the source's transactions. After a restore, another may have the same place and number.
-struct Commit {
-  Lsn csn = 0;
-  std::string transaction_id;
-  Instant time;
-
-  bool operator==(const Commit&) const = default;
-};
 
 // The last whole transactions of an extract's trail, to compare with what the source's log has now.
 struct TrailEnd {

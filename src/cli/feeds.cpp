@@ -8,7 +8,7 @@
 #include "trailkeep/base/text.h"
 #include "trailkeep/base/url.h"
 #include "trailkeep/capture/extract.h"
-#include "trailkeep/daemon/feed_daemon.h"
+#include "trailkeep/daemon/daemon.h"
 #include "trailkeep/pump/pump.h"
 #include "trailkeep/target/target.h"
 
@@ -75,7 +75,7 @@ void add_transfer(Command command, Role role, const std::string& examples) {
 
 void run_feed_group(const params::GroupSpec& group, bool once) {
   if (once && group.role != Role::Extract) fail(ExitCode::Usage, "a {} has no --once", name_of(group.role));
-  daemon::run_feed(group, once, [&](trail::Feed& feed) {
+  daemon::run_feed(group, {once}, [&](trail::Feed& feed) {
     if (group.role == Role::Extract) capture::extract(group, once, feed);
     if (group.role == Role::Pump) pump::send_trail(group, feed);
     if (group.role == Role::Collector) pump::collect_trails(group, feed);
@@ -87,8 +87,9 @@ void check_feed_group(const params::GroupSpec& group, bool syntax_only) {
   for (const std::string& note : group.notes) fmt::print("note: {}\n", printable(note));
   if (syntax_only) return;
   if (group.role == Role::Extract) {
-    for (const std::string& table : capture::check_source(group))
-      fmt::print("captures {}\n", printable(table));
+    const capture::SourceCheck check = capture::check_source(group);
+    for (const std::string& table : check.tables) fmt::print("captures {}\n", printable(table));
+    for (const std::string& note : check.notes) fmt::print("note: {}\n", note);
   } else {
     pump::check_certificates(group);
   }

@@ -11,7 +11,7 @@ ControlSocket::~ControlSocket() {
 bool ControlSocket::ensure() {
   if (server_ && access(path_.c_str(), F_OK) == 0) return false;
   server_.reset();
-  nuisance_.attempt([this] {
+  best_effort_.attempt([this] {
     path_ = operations::claim_socket_path(group_);
     server_.emplace(loop_, operations::SocketName(path_).text(), handler_);
   });

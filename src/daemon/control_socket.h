@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "best_effort.h"
 #include "http_server.h"
-#include "nuisance.h"
 
 namespace trailkeep::daemon {
 
@@ -23,7 +23,7 @@ class ControlSocket {
   HttpServer::Handler handler_;
   std::string path_;
   std::optional<HttpServer> server_;
-  Nuisance nuisance_;
+  BestEffort best_effort_;
 };
 
 }  // namespace trailkeep::daemon

@@ -74,7 +74,7 @@ void add_gauges(Exposition& out, const operations::Status& status) {
   out.family("transaction_records", "Records so far in a large transaction that is being applied.")
       .add(status.transaction_records);
   out.family("start_timestamp_seconds", "When the process started.").add(in_seconds(status.started_at));
-  out.family("progress_timestamp_seconds", "When the applier last moved or looked at the trail.")
+  out.family("progress_timestamp_seconds", "When the work last moved, or found nothing to do.")
       .add(in_seconds(status.progress_at));
   out.family("checkpoint_timestamp_seconds", "When the checkpoint was written.")
       .add(in_seconds(status.checkpoint_at));

@@ -23,7 +23,7 @@ void Monitor::tick() {
 }
 
 void Monitor::listen() {
-  nuisance_.attempt([this] {
+  best_effort_.attempt([this] {
     server_.emplace(loop_, address_, [this](const HttpServer::Request& request) { return answer(request); });
     log::info("the status page is at http://{}/", address_.text());
   });
@@ -47,10 +47,10 @@ HttpServer::Response Monitor::answer(const HttpServer::Request& request) const {
   if (request.path == "/metrics")
     return {200, to_metrics(observer_.status()), "text/plain; version=0.0.4; charset=utf-8"};
   if (request.path == "/status.json") return {200, to_json(observer_.status()) + "\n", "application/json"};
-  if (request.path == "/healthz") {
-    if (observer_.ticks_stalled() < kTicksUntilUnhealthy) return {200, "ok\n"};
+  if ((request.path == "/healthz" || request.path == "/readyz") &&
+      observer_.ticks_stalled() >= kTicksUntilUnhealthy)
     return {503, fmt::format("no progress for {} seconds\n", observer_.ticks_stalled())};
-  }
+  if (request.path == "/healthz") return {200, "ok\n"};
   if (request.path == "/readyz") {
     const operations::State state = observer_.glance().state;
     return {state == operations::State::Running ? 200U : 503U, fmt::format("{}\n", name_of(state))};

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "best_effort.h"
 #include "http_server.h"
-#include "nuisance.h"
 #include "observer.h"
 #include "status_page.h"
 
@@ -27,7 +27,7 @@ class Monitor {
   params::GroupSpec::Address address_;
   const Observer& observer_;
   std::optional<HttpServer> server_;
-  Nuisance nuisance_;
+  BestEffort best_effort_;
 
   uint64_t ticks_ = 0;
   std::deque<Sample> samples_;

@@ -1,36 +1,35 @@
 #pragma once
 
 #include <chrono>
-#include <map>
 
-#include "apply_loop.h"
+#include "retry_loop.h"
 #include "trailkeep/operations/status.h"
 
 namespace trailkeep::daemon {
 
-// Watches the applier from the loop's thread, and never holds it up.
+// Watches a worker from the loop's thread, and never holds it up.
 class Observer {
  public:
-  Observer(const params::GroupSpec& group, const apply::Progress& progress, const ApplyLoop& loop);
+  Observer(const params::GroupSpec& group, const Worker& worker, const RetryLoop& retries);
 
   // To be called about once a second.
   void tick();
-  // Starts the `latest` counts anew.
+  // Starts the `latest` counts again.
   void reset_counts();
 
   // Touches no file, and leaves out the trail and the tables.
   operations::Status glance() const;
   operations::Status glance_with_tables() const;
   operations::Status status() const;
-  // For how many ticks the applier has neither moved nor been in a known wait.
+  // For how many ticks the worker has neither moved nor been in a known wait.
   int ticks_stalled() const { return ticks_stalled_; }
 
  private:
-  using Tables = std::map<apply::TablePair, mapping::Counts>;
+  using Tables = Worker::Tables;
 
   const params::GroupSpec& group_;
-  const apply::Progress& progress_;
-  const ApplyLoop& loop_;
+  const Worker& worker_;
+  const RetryLoop& retries_;
   std::string host_;
   Instant started_at_ = real_clock().now();
 

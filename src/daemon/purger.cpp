@@ -15,7 +15,7 @@ void Purger::tick(const operations::Status& status) {
   due_ = now + 5min;
   work_ = std::async(std::launch::async, [this, seqno = *seqno_] {
     KnownWait::ignore_this_thread();
-    nuisance_.attempt([&] { purge_before(seqno); });
+    best_effort_.attempt([&] { purge_before(seqno); });
   });
 }
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <future>
 
-#include "nuisance.h"
+#include "best_effort.h"
 #include "trailkeep/operations/status.h"
 
 namespace trailkeep::daemon {
@@ -22,7 +22,7 @@ class Purger {
   const params::GroupSpec& group_;
   std::optional<uint64_t> seqno_;
   std::chrono::steady_clock::time_point due_;
-  Nuisance nuisance_;
+  BestEffort best_effort_;
   std::future<void> work_;  // last, so that it is waited for before the rest goes
 };
 

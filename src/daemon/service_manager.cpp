@@ -21,7 +21,9 @@ std::string status_line(const Observer& observer) {
   const operations::Status status = observer.glance();
   if (status.state == State::Starting) return "Starting";
   if (status.state == State::Standby) return "Standby: another process is the writer";
-  if (status.state == State::Waiting) return "Waiting for target: " + first_line_of(status.reason);
+  if (status.state == State::Waiting)
+    return (status.target.empty() ? "Waiting: " : "Waiting for target: ") + first_line_of(status.reason);
+  if (!status.activity.empty()) return first_line_of(status.activity);
   std::string line =
       status.seqno ? fmt::format("File {}, RBA {}", *status.seqno, *status.rba) : "No checkpoint yet";
   line += status.at_eof ? ", at EOF" : ", lag " + operations::clock_text(status.lag);

@@ -247,6 +247,7 @@ ColumnMap resolve_columns(Scope& scope, const TableSchema& target) {
 }
 
 bool has_real_key(const trail::TableDef& source) {
+  if (trail::is_whole_row_key(source)) return true;
   return std::ranges::any_of(source.columns, &trail::ColumnDef::key) &&
          !std::ranges::all_of(source.columns, &trail::ColumnDef::key);
 }

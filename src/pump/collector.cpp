@@ -44,51 +44,111 @@ Message receive_hello(Link& link) {
   }
 }
 
+enum class Pump { Sends, Listens };
+
 // Tells the pump of a failure here. It hears that at its next question, so all before is read and dropped.
-void refusing_on_failure(Link& link, bool is_awaited, const std::function<void()>& work) {
+void refusing_on_failure(Link& link, Pump pump, const std::function<void()>& work) {
   try {
     work();
   } catch (const Error& error) {
     log::warn("{}", error.what());
-    while (!is_awaited) is_awaited = receive_message(link).kind == Message::Kind::Sync;
+    while (pump == Pump::Sends && receive_message(link).kind != Message::Kind::Sync) {
+    }
     send_refusal(link, error);
     throw;
   }
 }
 
-void receive_trail(Link& link, const params::FeedSpec::Inbox& spec, trail::Feed& feed) {
-  const std::string& trail = spec.trail;
-  std::optional<Inbox> inbox;
-  Message where;
-  refusing_on_failure(link, true, [&] { where = inbox.emplace(spec).sync(true); });
-  log::info("receiving {}, from {} bytes into file {}", trail, where.offset, where.seqno);
-  for (;;) {
-    send_message(link, where);
-    feed.update([&](trail::Feed::Facts& facts) {
-      facts.activity = fmt::format("{} is at file {}, RBA {}", trail, where.seqno, where.offset);
-    });
-    for (Message message = receive_message(link); message.kind != Message::Kind::Sync;
-         message = receive_message(link))
-      refusing_on_failure(link, false, [&] { inbox->take(message); });
-    refusing_on_failure(link, true, [&] { where = inbox->sync(false); });
+// One trail, from one connection to the next.
+class Receiver {
+ public:
+  void serve(Link& link, const params::FeedSpec::Inbox& spec, trail::Feed& feed) {
+    turnstile_.pass(link, [&] { receive(link, spec, feed); });
   }
+
+  // For one other thread. Whether the same piece of work on the files was under way at the last call.
+  bool is_held_up() {
+    const uint64_t edges = work_edges_;
+    return std::exchange(seen_edges_, edges) == edges && edges % 2 == 1;
+  }
+  // Why the trail cannot be written; empty if it can.
+  std::string problem() const {
+    const std::lock_guard lock(mutex_);
+    return problem_;
+  }
+
+ private:
+  void receive(Link& link, const params::FeedSpec::Inbox& spec, trail::Feed& feed) {
+    std::optional<Inbox> inbox;
+    Message where;
+    refusing_on_failure(link, Pump::Listens,
+                        [&] { on_files([&] { where = inbox.emplace(spec, synced_).sync(true); }); });
+    log::info("receiving {}, from {} bytes into file {}", spec.trail, where.offset, where.seqno);
+    for (;;) {
+      send_message(link, where);
+      feed.update([&](trail::Feed::Facts& facts) {
+        facts.activity = fmt::format("{} is at file {}, RBA {}", spec.trail, where.seqno, where.offset);
+      });
+      for (Message message = receive_message(link); message.kind != Message::Kind::Sync;
+           message = receive_message(link))
+        refusing_on_failure(link, Pump::Sends, [&] { on_files([&] { inbox->take(message); }); });
+      refusing_on_failure(link, Pump::Listens, [&] { on_files([&] { where = inbox->sync(false); }); });
+      note_problem("");
+    }
+  }
+
+  void on_files(const std::function<void()>& work) {
+    ++work_edges_;
+    const std::unique_ptr<Receiver, void (*)(Receiver*)> ends(this,
+                                                              [](Receiver* self) { ++self->work_edges_; });
+    try {
+      work();
+    } catch (const Error& error) {
+      note_problem(error.what());
+      throw;
+    }
+  }
+
+  void note_problem(std::string problem) {
+    const std::lock_guard lock(mutex_);
+    problem_ = std::move(problem);
+  }
+
+  Turnstile turnstile_;
+  std::shared_ptr<Position> synced_ = std::make_shared<Position>();
+  std::atomic<uint64_t> work_edges_ = 0;  // starts and ends
+  uint64_t seen_edges_ = 0;
+  mutable std::mutex mutex_;
+  std::string problem_;
+};
+
+// The collector makes progress unless the disk holds up one of its trails.
+void report_on(std::vector<Receiver>& receivers, trail::Feed& feed) {
+  bool is_held_up = false;
+  std::vector<std::string> problems;
+  for (Receiver& receiver : receivers) {
+    is_held_up |= receiver.is_held_up();
+    if (std::string problem = receiver.problem(); !problem.empty()) problems.push_back(std::move(problem));
+  }
+  if (!is_held_up) feed.beat();
+  feed.update([&](trail::Feed::Facts& facts) { facts.warnings = std::move(problems); });
 }
 
 }  // namespace
 
 void collect_trails(const params::GroupSpec& group, trail::Feed& feed) {
   const std::vector<params::FeedSpec::Inbox>& inboxes = group.feed->inboxes;
-  std::vector<Turnstile> turnstiles(inboxes.size());
-  serve_pumps(*group.feed, feed, [&](Link& link) {
+  std::vector<Receiver> receivers(inboxes.size());
+  const auto serve = [&](Link& link) {
     const Message hello = receive_hello(link);
     const auto found = std::ranges::find(inboxes, hello.payload, &params::FeedSpec::Inbox::name);
-    refusing_on_failure(link, true, [&] {
+    refusing_on_failure(link, Pump::Listens, [&] {
       if (hello.kind != Message::Kind::Hello || found == inboxes.end() || !link.peer_is(found->client))
         fail(ExitCode::Config, "no trail of that name is taken from that certificate");
     });
-    turnstiles[static_cast<size_t>(found - inboxes.begin())].pass(link,
-                                                                  [&] { receive_trail(link, *found, feed); });
-  });
+    receivers[static_cast<size_t>(found - inboxes.begin())].serve(link, *found, feed);
+  };
+  serve_pumps(*group.feed, feed, serve, [&] { report_on(receivers, feed); });
 }
 
 }  // namespace trailkeep::pump

@@ -1,6 +1,5 @@
 #include "inbox.h"
 
-#include <fcntl.h>
 #include <sys/statvfs.h>
 
 #include "trailkeep/base/lock_file.h"
@@ -11,6 +10,8 @@ namespace {
 
 // Twice the largest file that GoldenGate writes.
 constexpr uint64_t kLargestFileBytes = uint64_t{4} << 30;
+// So a start knows that all before a file's last so many bytes is on disk.
+constexpr uint64_t kMostUnsyncedBytes = kBytesPerSync + kMostPayloadBytes;
 
 uint64_t bytes_on_disk(const std::string& trail) {
   uint64_t total = 0;
@@ -22,20 +23,47 @@ uint64_t bytes_on_disk(const std::string& trail) {
 
 }  // namespace
 
-Inbox::Inbox(params::FeedSpec::Inbox spec)
-    : spec_(std::move(spec)), used_bytes_(bytes_on_disk(trail_)), lock_(lock_file(trail_ + ".lock")) {
+Inbox::Inbox(params::FeedSpec::Inbox spec, std::shared_ptr<Position> synced)
+    : spec_(std::move(spec)),
+      used_bytes_(bytes_on_disk(trail_)),
+      lock_(lock_file(trail_ + ".lock")),
+      synced_(std::move(synced)) {
   const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), trail_);
-  if (!files.empty()) open(files.back().seqno);
+  if (files.empty()) return;
+  open(files.back().seqno);
+  secure_last_file();
 }
 
 void Inbox::open(uint32_t seqno) {
   file_ = trail::open_raw_file(real_files(), trail_, seqno);
   if (!file_) fail(ExitCode::Data, "the last file of {} has no header; remove it", trail_);
-  output_ = Descriptor(::open(file_->path.c_str(), O_WRONLY | O_CLOEXEC));
-  if (!output_) fail_on_file("open", file_->path);
+  output_.emplace(file_->path);
   end_ = {seqno, file_->content->size()};
-  // An earlier process may have been killed before its sync.
+}
+
+// An earlier writer may have been killed before its sync, or just after one that failed.
+void Inbox::secure_last_file() {
+  const uint64_t header_bytes = file_->header.bytes.size();
+  if (synced_->seqno != end_.seqno || synced_->rba < header_bytes || synced_->rba > end_.rba) {
+    real_files().open_append(file_->path);  // which syncs its name
+    *synced_ = {end_.seqno, std::max(header_bytes, end_.rba - std::min(end_.rba, kMostUnsyncedBytes))};
+  }
+  output_->write_again_from(synced_->rba);
   is_synced_ = false;
+}
+
+// After a failure any of the new bytes may be lost, whatever a later sync says. They are cut off, so that the
+// pump sends them again.
+void Inbox::sync_file() {
+  if (is_synced_) return;
+  try {
+    output_->sync();
+  } catch (const Error&) {
+    output_->cut_to(synced_->rba);
+    throw;
+  }
+  *synced_ = end_;
+  is_synced_ = true;
 }
 
 void Inbox::take(const Message& message) {
@@ -47,7 +75,9 @@ void Inbox::take(const Message& message) {
     if (!header || header->identity != file_->header.identity ||
         header->bytes.size() != file_->header.bytes.size())
       fail(ExitCode::Data, "that is not the header of file {}", end_.seqno);
-    if (header->bytes != file_->header.bytes) write_at(0, header->bytes);
+    // Also if it looks the same: that may be so in the cache alone.
+    is_synced_ = false;
+    output_->write_at(0, header->bytes);
     file_->header = *header;
     return;
   }
@@ -56,7 +86,9 @@ void Inbox::take(const Message& message) {
   if (end_.rba + message.payload.size() > kLargestFileBytes)
     fail(ExitCode::Data, "file {} is larger than the limit of {} bytes", end_.seqno, kLargestFileBytes);
   take_room(message.payload.size());
-  write_at(end_.rba, message.payload);
+  if (end_.rba + message.payload.size() > synced_->rba + kMostUnsyncedBytes) sync_file();
+  is_synced_ = false;
+  output_->write_at(end_.rba, message.payload);
   end_.rba += message.payload.size();
 }
 
@@ -71,6 +103,7 @@ void Inbox::begin_file(const Message& message) {
   take_room(message.payload.size());
   real_files().replace_durably(trail_ + number, message.payload);
   open(message.seqno);
+  *synced_ = end_;
 }
 
 void Inbox::take_room(size_t bytes) {
@@ -89,20 +122,8 @@ void Inbox::take_room(size_t bytes) {
   used_bytes_ += bytes;
 }
 
-void Inbox::write_at(uint64_t offset, std::string_view bytes) {
-  is_synced_ = false;
-  while (!bytes.empty()) {
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(pwrite(output_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
-    if (count < 0) fail_on_file("write", file_->path);
-    bytes.remove_prefix(static_cast<size_t>(count));
-    offset += static_cast<size_t>(count);
-  }
-}
-
 Message Inbox::sync(bool with_fingerprint) {
-  if (!is_synced_ && fsync(output_.get()) != 0) fail_on_file("sync", file_->path);
-  is_synced_ = true;
+  sync_file();
   // The pump then connects again, and sends what the folder lacks.
   if (file_ && !file_->content->still_at_path())
     fail(ExitCode::Temporary, "{} has been removed or replaced", file_->path);

@@ -2,13 +2,16 @@
 
 #include "protocol.h"
 #include "trailkeep/base/descriptor.h"
+#include "trailkeep/base/file_editor.h"
 
 namespace trailkeep::pump {
 
-// The collector's copy of one trail. It only grows, in order; nothing but a header is ever written twice.
+// The collector's copy of one trail. It grows in order, and shrinks only by what a failed sync may have lost.
 class Inbox {
  public:
-  explicit Inbox(params::FeedSpec::Inbox spec);
+  // `synced` carries from one connection to the next how far this process has synced the trail.
+  explicit Inbox(params::FeedSpec::Inbox spec,
+                 std::shared_ptr<Position> synced = std::make_shared<Position>());
 
   // Throws Error(Data) for a message that does not fit what is there, and Error(Temporary) if there is no
   // room.
@@ -19,7 +22,8 @@ class Inbox {
  private:
   void open(uint32_t seqno);
   void begin_file(const Message& message);
-  void write_at(uint64_t offset, std::string_view bytes);
+  void secure_last_file();
+  void sync_file();
   void take_room(size_t bytes);
 
   const params::FeedSpec::Inbox spec_;
@@ -27,8 +31,9 @@ class Inbox {
   uint64_t used_bytes_ = 0;  // may count files that have been purged since
   Descriptor lock_;
   std::optional<trail::RawFile> file_;
-  Descriptor output_;
+  std::optional<FileEditor> output_;
   Position end_;
+  std::shared_ptr<Position> synced_;
   bool is_synced_ = true;
 };
 

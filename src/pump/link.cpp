@@ -1,5 +1,6 @@
 #include "link.h"
 
+#include <netinet/tcp.h>
 #include <openssl/x509v3.h>
 
 #include <atomic>
@@ -13,6 +14,7 @@
 #include <list>
 #include <thread>
 
+#include "trailkeep/base/known_wait.h"
 #include "trailkeep/base/log.h"
 
 namespace trailkeep::pump {
@@ -24,7 +26,9 @@ using boost::system::error_code;
 using namespace std::chrono_literals;
 
 constexpr auto kHandshakeLimit = 10s;
-constexpr auto kSilenceLimit = 60s;
+constexpr auto kMessageLimit = 60s;
+// With no byte going either way. A collector answers at once, and a pump asks every few seconds.
+constexpr auto kSilenceLimit = 20s;
 constexpr auto kStopCheckInterval = 200ms;
 // Connections beyond one for each trail. When there are more, the oldest stranger makes way.
 constexpr size_t kSpareConnections = 32;
@@ -57,6 +61,8 @@ class TlsLink final : public Link {
   TlsLink(asio::ssl::context& context, const trail::Feed& feed) : feed_(feed), stream_(io_, context) {}
 
   void connect(const params::GroupSpec::Address& address) {
+    const KnownWait resolving;
+    is_client_ = true;
     error_code error;
     const auto endpoints = tcp::resolver(io_).resolve(address.host, std::to_string(address.port), error);
     if (error) fail(ExitCode::Temporary, "cannot find {}: {}", address.host, error.message());
@@ -81,10 +87,10 @@ class TlsLink final : public Link {
   }
 
   void write(std::string_view bytes) override {
-    await("send", kSilenceLimit, [&](auto done) { asio::async_write(stream_, asio::buffer(bytes), done); });
+    await("send", kMessageLimit, [&](auto done) { asio::async_write(stream_, asio::buffer(bytes), done); });
   }
   void read(std::span<char> into) override {
-    await("receive", kSilenceLimit,
+    await("receive", kMessageLimit,
           [&](auto done) { asio::async_read(stream_, asio::buffer(into.data(), into.size()), done); });
   }
   bool peer_is(const std::string& name) override {
@@ -102,16 +108,27 @@ class TlsLink final : public Link {
   std::atomic<bool> is_aborted = false;
 
  private:
+  bool is_collector_silent(std::chrono::steady_clock::duration waited) {
+    tcp_info info{};
+    socklen_t length = sizeof info;
+    return is_client_ && waited >= kSilenceLimit &&
+           getsockopt(socket().native_handle(), IPPROTO_TCP, TCP_INFO, &info, &length) == 0 &&
+           std::chrono::milliseconds(std::min(info.tcpi_last_data_sent, info.tcpi_last_data_recv)) >=
+               kSilenceLimit;
+  }
+
   // After a failure the loop never runs again, so a handler that is left pending does no harm.
   template <typename Start>
   void await(std::string_view action, std::chrono::seconds limit, Start start) {
     std::optional<error_code> result;
     io_.restart();
     start([&result](error_code error, auto&&...) { result = error; });
-    for (const auto deadline = std::chrono::steady_clock::now() + limit; !result;) {
+    const KnownWait waiting;
+    for (const auto began = std::chrono::steady_clock::now(); !result;) {
       feed_.check_stop();
       if (is_aborted) fail(ExitCode::Temporary, "a newer connection has taken its place");
-      if (std::chrono::steady_clock::now() > deadline)
+      if (const auto waited = std::chrono::steady_clock::now() - began;
+          waited > limit || is_collector_silent(waited))
         fail(ExitCode::Temporary, "cannot {}: no answer", action);
       io_.run_for(kStopCheckInterval);
     }
@@ -119,6 +136,7 @@ class TlsLink final : public Link {
   }
 
   const trail::Feed& feed_;
+  bool is_client_ = false;
   asio::io_context io_{1};
   asio::ssl::stream<tcp::socket> stream_;
 };
@@ -133,6 +151,7 @@ class Visit {
 
   void start(const std::function<void(Link&)>& serve) {
     thread_ = std::jthread([this, &serve] {
+      KnownWait::ignore_this_thread();
       error_code ignored;
       const std::string peer = link.socket().remote_endpoint(ignored).address().to_string();
       try {
@@ -174,7 +193,8 @@ std::unique_ptr<Link> connect_to_collector(const params::FeedSpec& spec, const t
   return link;
 }
 
-void serve_pumps(const params::FeedSpec& spec, trail::Feed& feed, const std::function<void(Link&)>& serve) {
+void serve_pumps(const params::FeedSpec& spec, trail::Feed& feed, const std::function<void(Link&)>& serve,
+                 const std::function<void()>& tick) {
   asio::ssl::context context = tls_context(spec.tls);
   asio::io_context io(1);
   tcp::acceptor acceptor = listen_at(io, spec.collector);
@@ -186,6 +206,7 @@ void serve_pumps(const params::FeedSpec& spec, trail::Feed& feed, const std::fun
     acceptor.async_accept(visit->link.socket(), [&result](error_code error) { result = error; });
     for (io.restart(); !result; io.run_for(kStopCheckInterval)) {
       feed.check_stop();
+      tick();
       visits.remove_if([](const auto& each) { return each->is_over.load(); });
     }
     if (*result) {

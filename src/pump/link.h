@@ -24,6 +24,8 @@ class Link {
 std::unique_ptr<Link> connect_to_collector(const params::FeedSpec& spec, const trail::Feed& feed);
 
 // Calls `serve` on a thread of its own for each pump whose certificate the CA signed, and logs its failure.
-void serve_pumps(const params::FeedSpec& spec, trail::Feed& feed, const std::function<void(Link&)>& serve);
+// Calls `tick` several times a second.
+void serve_pumps(const params::FeedSpec& spec, trail::Feed& feed, const std::function<void(Link&)>& serve,
+                 const std::function<void()>& tick);
 
 }  // namespace trailkeep::pump

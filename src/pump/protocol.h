@@ -6,6 +6,7 @@
 namespace trailkeep::pump {
 
 inline constexpr size_t kMostPayloadBytes = size_t{512} << 10;
+inline constexpr uint64_t kBytesPerSync = uint64_t{16} << 20;
 
 // All that either side sends (docs/pump.md).
 struct Message {

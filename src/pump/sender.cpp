@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <set>
+#include <system_error>
 
 #include "protocol.h"
 #include "trailkeep/base/lock_file.h"
@@ -16,7 +17,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr uint64_t kBytesPerSync = uint64_t{16} << 20;
 constexpr auto kHeartbeatInterval = 5s;
 constexpr std::string_view kIfBegunAnew =
     "if the trail was begun anew, keep the collector's files, and send to another remote_trail";
@@ -32,10 +32,11 @@ class Sender {
     note_delivered(where);
     for (;;) {
       const bool has_sent = send_some();
+      feed_.beat();
       feed_.update([&](trail::Feed::Facts& facts) { facts.at_end = !has_sent; });
       if (has_sent || std::chrono::steady_clock::now() > asked_at_ + kHeartbeatInterval)
         note_delivered(ask({Message::Kind::Sync}));
-      if (!has_sent) feed_.wait_for_news(1s);
+      if (!has_sent) feed_.wait_for_news(500ms);
     }
   }
 
@@ -56,7 +57,9 @@ class Sender {
   void note_delivered(const Message& where) {
     feed_.update([&](trail::Feed::Facts& facts) {
       facts.is_connected = true;
-      if (where.offset > 0) facts.position = {where.seqno, where.offset};
+      if (const Position end{where.seqno, where.offset};
+          end.rba > 0 && std::exchange(facts.position, end) != end)
+        ++facts.deliveries;
       facts.confirmed_at = real_clock().now();
     });
   }
@@ -123,9 +126,13 @@ class Sender {
     if (bytes.empty() || from + bytes.size() <= synced_bytes_) return bytes;
     synced_bytes_ = file.content->size();
     const Descriptor descriptor(::open(file.path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (descriptor && fdatasync(descriptor.get()) != 0 && errno != EINVAL && errno != EROFS)
-      fail_on_file("sync", file.path);
-    return bytes;
+    if (!descriptor && errno != ENOENT) fail_on_file("open", file.path);
+    if (!descriptor || fdatasync(descriptor.get()) == 0 || errno == EINVAL || errno == EROFS) return bytes;
+    // Another try would succeed and prove nothing. Only the file's writer can write it again.
+    fail(ExitCode::Data,
+         "cannot sync {}: {}; its end may not be on disk\n  check the disk, and restart the program that "
+         "writes the trail, and then this pump",
+         file.path, std::generic_category().message(errno));
   }
 
   bool send_bytes() {
@@ -138,6 +145,7 @@ class Sender {
       refuse_unlisted_tables(at_.seqno);
       send_message(*link_, data, spec_.compress);
       at_.rba += data.payload.size();
+      feed_.beat();
     }
     return at_.rba > start;
   }
@@ -164,6 +172,7 @@ class Sender {
       browser_.emplace(real_files(),
                        trail::BrowseOptions{.trails = {group_.trail}, .first_seqno = seqno, .follow = true});
     while (const trail::Browser::Item* item = browser_->next()) {
+      feed_.note_step();
       const trail::TableDef* table = item->change != nullptr ? item->change->table : item->table;
       if (table == nullptr || !listed_.insert(table).second ||
           spec_.selection_of(name_parts(*table)) != nullptr)

@@ -32,6 +32,8 @@ void FileWriter::start_file() {
   must_roll_ = false;
   databases_.clear();
   indexes_.clear();
+  latest_.clear();
+  last_index_ = 0;
   append_file_header(buffer_, {.order = options_.order,
                                .self_describing = options_.self_describing,
                                .created = options_.created.value_or(real_clock().now()),
@@ -54,21 +56,38 @@ uint16_t FileWriter::index_of(const TableDef& table, Instant time) {
     databases_.push_back(database);
     append(database_record(database, database_index, options_.order, time));
   }
-  const auto index = static_cast<uint16_t>(indexes_.size() + 1);
+  // A table that goes back to an earlier definition is defined again, so its latest is always the one in
+  // force.
+  indexes_.erase(std::exchange(latest_[table.name], &table));
+  const uint16_t index = ++last_index_;
   append(table_record(table, database_index, index, options_.order, time));
   return indexes_[&table] = index;
 }
 
+void FileWriter::roll_if_due() {
+  if (!must_roll_) return;
+  sync();
+  ++seqno_;
+  start_file();
+}
+
+void FileWriter::end_write() {
+  if (position().rba >= options_.file_bytes || last_index_ == UINT16_MAX) roll_over();
+  if (buffer_.size() >= kWriteBufferBytes) flush();
+}
+
 void FileWriter::write(NewRecord& record, const TableDef* table, Instant time) {
-  if (must_roll_) {
-    sync();
-    ++seqno_;
-    start_file();
-  }
+  roll_if_due();
   if (table && options_.self_describing) record.index_table(index_of(*table, time));
   append(std::move(record));
-  if (position().rba >= options_.file_bytes || indexes_.size() == UINT16_MAX) roll_over();
-  if (buffer_.size() >= kWriteBufferBytes) flush();
+  end_write();
+}
+
+void FileWriter::define(const TableDef& table, Instant time) {
+  if (!options_.self_describing) return;
+  roll_if_due();
+  index_of(table, time);
+  end_write();
 }
 
 void FileWriter::flush() {

@@ -15,6 +15,7 @@ class FileWriter {
 
   // `table`, which may be null, must stay in place and unchanged for as long as the writer lives.
   void write(NewRecord& record, const TableDef* table, Instant time);
+  void define(const TableDef& table, Instant time);
   void roll_over() { must_roll_ = !options_.stand_alone; }
   void flush();
   void sync();
@@ -23,6 +24,8 @@ class FileWriter {
 
  private:
   void start_file();
+  void roll_if_due();
+  void end_write();
   void append(NewRecord&& record);
   uint16_t index_of(const TableDef& table, Instant time);
 
@@ -36,7 +39,9 @@ class FileWriter {
   bool append_failed_ = false;
   bool must_roll_ = false;
   std::vector<DatabaseDef> databases_;
-  std::map<const TableDef*, uint16_t> indexes_;
+  std::map<const TableDef*, uint16_t> indexes_;  // of each table's latest definition in this file
+  std::map<std::string_view, const TableDef*> latest_;
+  uint16_t last_index_ = 0;
 };
 
 }  // namespace trailkeep::trail

@@ -98,6 +98,8 @@ class RowDecoder::State {
     if (!options.charset.empty() && (options.override_charset || database.empty())) {
       database = icu_name_of(options.charset);
     }
+    // A PostgreSQL database with no encoding most often holds this one.
+    if (database.empty() && is_from_our_extract(table)) database = "UTF-8";
     for (size_t i = 0; i < uses.size(); ++i) {
       const ColumnDef& column = table.columns[i];
       const int32_t own = own_charset_of(column, table);

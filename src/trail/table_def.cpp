@@ -150,7 +150,14 @@ bool may_be_lob(const ColumnDef& column) {
          (layout.form == ColumnLayout::Form::Text || layout.form == ColumnLayout::Form::Bytes);
 }
 
+bool is_whole_row_key(const TableDef& table) {
+  return is_from_our_extract(table) && std::ranges::all_of(table.columns, [](const ColumnDef& column) {
+           return column.key && !column.nullable;
+         });
+}
+
 bool has_true_key(const TableDef& table) {
+  if (is_whole_row_key(table)) return true;
   const auto would_be_marked = [](const ColumnDef& column) {
     const bool is_inline = (column.native_type == oracle::kVarchar2 || column.native_type == oracle::kRaw) &&
                            column.length <= kLongestInlineOracleValue;

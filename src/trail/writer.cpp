@@ -62,6 +62,8 @@ class Writer::State {
     }
   }
 
+  void define(const TableDef& table, Instant time) { output.define(keep(table).table, time); }
+
   void end(bool committed) {
     write_held(committed);
     open_ = false;
@@ -194,6 +196,7 @@ void Writer::begin_snapshot(std::string_view csn, std::string_view id, Instant t
   state_->begin(csn, id, time, true);
 }
 
+void Writer::define(const TableDef& table, Instant time) { state_->define(table, time); }
 void Writer::add(const NewChange& change) { state_->add(change); }
 void Writer::commit() { state_->end(true); }
 void Writer::abandon() { state_->end(false); }

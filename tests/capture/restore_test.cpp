@@ -69,6 +69,18 @@ TEST_F(Restored, SoDoesOneInAStretchThatHadNoChange) {
   expect_in_step();
 }
 
+TEST_F(Restored, SoDoesOneWhoseTrailFileHasBeenPurged) {
+  source.exec("INSERT INTO t VALUES (2, 'was')");
+  carry_over();
+  source.exec("ALTER PUBLICATION trailkeep_e DROP TABLE t");
+  carry_over();
+  for (const uint32_t seqno : {0, 1}) ASSERT_THAT(run({"rm", site.trail_file(seqno)}), succeeds());
+  restore();
+  lengthen_log();
+  lengthen_log();
+  EXPECT_THAT(extract(), succeeds({"failed over or was restored"}));
+}
+
 TEST_F(Restored, SoDoesATruncateThere) {
   lengthen_log();
   carry_over();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "site/site.h"
+#include "trailkeep/base/text.h"
 
 namespace trailkeep::test {
 
@@ -14,6 +15,8 @@ inline Server& logical_server() {
 // A source database whose extract writes the trail of a site, which keeps a replica and history.
 class Capture : public testing::Test {
  protected:
+  explicit Capture(Server& server = logical_server()) : source(server) {}
+
   static constexpr const char* kReplica = "  - {source: public.*, target: public.*}\n";
   static constexpr const char* kHistory = "  - {source: public.*, history: audit.*}\n";
 
@@ -67,9 +70,18 @@ class Capture : public testing::Test {
   void copy_trail_to(const Site& other) const {
     ASSERT_THAT(run({"cp", "-r", site.folder / "dirdat", other.folder.path()}), succeeds());
   }
+  bool reaches_the_end() const {
+    return eventually([&] { return contains(call({"info"}).out, "at EOF"); });
+  }
+  bool trail_gets(const std::string& text) const {
+    return eventually([&] { return contains(dump(), text); });
+  }
+  std::string loads_of(const std::string& table) const {
+    return site.value(fmt::format("SELECT count(*) FROM audit.{} WHERE _op = 'load'", table));
+  }
   std::string dump() const { return run_trailkeep({"dump", site.trail_prefix(), "--json"}).out; }
 
-  Database source{logical_server()};
+  Database source;
   Site site{logical_server()};
   std::string file;
 };

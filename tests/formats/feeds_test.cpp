@@ -56,12 +56,14 @@ TEST_F(SavedFeeds, ALaterExtensionOfTheTrailIsRefused) {
 
 // The slot that it belongs to cannot be saved, so no extract can run on from it.
 TEST_F(SavedFeeds, AnExtractsStateIsReadWhole) {
-  const boost::json::value saved = boost::json::parse(contents_of(capture::state_path(extract)));
+  boost::json::value saved = boost::json::parse(contents_of(capture::state_path(extract)));
   const capture::State state = capture::read_state(extract).value();
   EXPECT_EQ(state.tables.size(), 2);
   const Position end = state.position.value();
   EXPECT_EQ(end.rba, std::filesystem::file_size(sample / fmt::format("dirdat/tr{:09}", end.seqno)));
   capture::write_state(extract, state);
+  saved.as_object().insert({{"exclusions", boost::json::object()}, {"last_commit", nullptr}});
+  saved.at("format") = 2;
   EXPECT_EQ(boost::json::parse(contents_of(capture::state_path(extract))), saved);
 }
 

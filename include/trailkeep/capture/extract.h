@@ -13,8 +13,13 @@ namespace trailkeep::capture {
 // was at the start. After any of these, and after a kill, it can be called again.
 void extract(const params::GroupSpec& group, bool once, trail::Feed& feed);
 
-// Finds what the source lacks, and changes nothing. Returns the tables that would be captured.
-std::vector<std::string> check_source(const params::GroupSpec& group);
+struct SourceCheck {
+  std::vector<std::string> tables;  // that would be captured
+  std::vector<std::string> notes;
+};
+
+// Throws what the source lacks, and changes nothing.
+SourceCheck check_source(const params::GroupSpec& group);
 
 // Nothing if the group has no slot.
 std::optional<uint64_t> retained_wal_bytes(const params::GroupSpec& group);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -13,7 +14,7 @@
 
 namespace trailkeep::trail {
 
-// What the work of an extract, pump or collector shares with the daemon around it. Safe on any thread.
+// What the work of an extract, pump or collector shares with the supervisor around it. Safe on any thread.
 class Feed {
  public:
   struct Facts {
@@ -24,6 +25,7 @@ class Feed {
     std::optional<Instant> commit_time;
     std::optional<Instant> confirmed_at;
     std::optional<uint64_t> retained_wal_bytes;
+    uint64_t deliveries = 0;  // rises when more of the source has been passed on
     uint64_t transactions = 0;
     uint64_t changes = 0;
     std::string activity;
@@ -31,6 +33,9 @@ class Feed {
   };
   // Thrown to end the work.
   struct Stopped {};
+
+  Feed() = default;
+  explicit Feed(std::stop_token stop) : stop_(std::move(stop)) {}
 
   template <typename Edit>
   void update(Edit edit) {
@@ -42,10 +47,16 @@ class Feed {
     return facts_;
   }
 
-  bool stop() { return stop_.request_stop(); }
-  bool is_stopping() const { return stop_.stop_requested(); }
   void check_stop() const {
-    if (is_stopping()) throw Stopped();
+    if (stop_.stop_requested()) throw Stopped();
+  }
+  // The work has moved, or has learnt that there is nothing to do. The watchdog goes by this.
+  void beat() const { pulse_.store(pulse() + 1, std::memory_order_relaxed); }
+  uint64_t pulse() const { return pulse_.load(std::memory_order_relaxed); }
+  // Both, for each step of a long scan.
+  void note_step() const {
+    beat();
+    check_stop();
   }
 
   void wake() {
@@ -59,13 +70,14 @@ class Feed {
  private:
   void wait(std::chrono::milliseconds limit, bool wakes) {
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, stop_.get_token(), limit, [&] { return wakes && std::exchange(woken_, false); });
+    changed_.wait_for(lock, stop_, limit, [&] { return wakes && std::exchange(woken_, false); });
     check_stop();
   }
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::stop_source stop_;
+  std::stop_token stop_;
+  mutable std::atomic<uint64_t> pulse_ = 0;
   bool woken_ = false;
   Facts facts_;
 };

@@ -53,6 +53,9 @@ ColumnType type_of(const ColumnDef& column);
 // Whether values of this column could arrive in LOB records.
 bool may_be_lob(const ColumnDef& column);
 
+// Our extract marks a unique key that has all columns by making them NOT NULL.
+bool is_whole_row_key(const TableDef& table);
+
 // Whether the columns marked as key are known to be unique. GoldenGate marks all columns of a keyless table
 // but its LOBs, so a key with only those beside it may be none.
 bool has_true_key(const TableDef& table);

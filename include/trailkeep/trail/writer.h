@@ -73,6 +73,8 @@ class Writer {
   Writer(FileSystem& files, WriterOptions options);
   ~Writer();
 
+  // Between transactions: writes a definition ahead of its first change, which would write it anyway.
+  void define(const TableDef& table, Instant time);
   // An empty CSN or id is not written.
   void begin(std::string_view csn, std::string_view id, Instant commit_time);
   void begin_snapshot(std::string_view csn, std::string_view id, Instant time);

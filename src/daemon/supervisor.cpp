@@ -1,17 +1,14 @@
-#include "trailkeep/daemon/daemon.h"
-
 #include <csignal>
 #include <future>
 
-#include "apply_loop.h"
+#include "apply_worker.h"
 #include "control_socket.h"
+#include "feed_worker.h"
 #include "monitor.h"
-#include "purger.h"
-#include "reporter.h"
 #include "service_manager.h"
-#include "trail_watch.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/log_copy.h"
+#include "trailkeep/daemon/daemon.h"
 #include "trailkeep/operations/control.h"
 #include "trailkeep/operations/remedy.h"
 #include "trailkeep/operations/report.h"
@@ -22,60 +19,54 @@ namespace {
 using namespace std::chrono_literals;
 using operations::State;
 using operations::Status;
+using MakeWorker = std::function<std::unique_ptr<Worker>(const Worker::Context&)>;
 
 // How long a statement may take to finish after a signal.
 constexpr int kSecondsBeforeCancel = 3;
 
 // Records an abend for `info` and for systemd, and throws it.
-[[noreturn]] void abend(const params::GroupSpec& group, Status status, const apply::Checkpoint& checkpoint,
-                        const Error& error) {
+[[noreturn]] void abend(const params::GroupSpec& group, Status status, ExitCode code, std::string reason) {
   status.state = State::Abended;
   status.stopped_at = real_clock().now();
-  status.exit_code = static_cast<uint64_t>(error.code());
-  status.reason = operations::with_remedy(group, checkpoint, error);
+  status.exit_code = static_cast<uint64_t>(code);
+  status.reason = std::move(reason);
   write_status_file(status);
   ServiceManager::abended(status.reason);
-  fail(error.code(), "{}: {}", group.name, status.reason);
+  fail(code, "{}: {}", group.name, status.reason);
 }
 
-// The applier has a thread of its own, since the database may hold it up; the loop hears the world.
-class Daemon {
+// The worker has a thread of its own, since a database or a disk may hold it up; the loop hears the world.
+class Supervisor {
  public:
-  Daemon(const params::GroupSpec& group, const RunOptions& options)
+  Supervisor(const params::GroupSpec& group, const RunOptions& options, const MakeWorker& make_worker)
       : group_(group),
         once_(options.once),
         control_(loop_, group, [this](const HttpServer::Request& request) { return obey(request); }),
-        applier_(group, {}, {.start = options.start, .stop = stop_.get_token()}),
-        apply_loop_(applier_, options.once, stop_.get_token()),
-        reporter_(group, applier_.progress()),
-        observer_(group, applier_.progress(), apply_loop_),
+        worker_(make_worker(context())),
+        retries_(*worker_, context()),
+        observer_(group, *worker_, retries_),
         service_manager_(observer_) {
     loop_.on_signals({SIGTERM, SIGINT}, [this] { stop(); });
     loop_.on_signals({SIGHUP}, [this] { operations::reopen_report(group_); });
     loop_.on_signals({SIGPIPE}, [] {});
     loop_.every(1s, [this] { tick(); });
     control_.ensure();
-    if (once_) {
-      loop_.every(200ms, [this] { log::show_status(reporter_.status()); });
-      return;
-    }
-    watch_.emplace(loop_, group.trail, [this] { apply_loop_.wake(); });
-    if (group.monitor) monitor_.emplace(loop_, *group.monitor, observer_);
-    if (group.purge.while_running) purger_.emplace(group);
+    if (once_) loop_.every(200ms, [this] { log::show_status(worker_->progress_line()); });
+    if (!once_ && group.monitor) monitor_.emplace(loop_, *group.monitor, observer_);
   }
 
   void run() {
     ServiceManager::ready();
-    std::future<void> applying = std::async(std::launch::async, [this] {
+    std::future<void> working = std::async(std::launch::async, [this] {
       const std::unique_ptr<EventLoop, void (*)(EventLoop*)> stops_loop(
           &loop_, [](EventLoop* loop) { loop->stop(); });
-      apply_loop_.run();
+      retries_.run();
     });
     loop_.run();
-    applying.wait();
+    working.wait();
     close();
     try {
-      applying.get();
+      working.get();
     } catch (const Error& error) {
       end_with(error);
     } catch (const std::exception& error) {
@@ -83,10 +74,13 @@ class Daemon {
     }
     save_status(State::Stopped);
     if (once_ && stop_.stop_requested())
-      fail(ExitCode::Temporary, "{}: stopped before the end of the trail", group_.name);
+      fail(ExitCode::Temporary, "{}: stopped before the end{}", group_.name,
+           group_.feed ? "" : " of the trail");
   }
 
  private:
+  Worker::Context context() { return {group_, loop_, stop_.get_token(), once_}; }
+
   void stop() {
     if (!stop_.request_stop()) return;
     log::info("stopping");
@@ -110,20 +104,19 @@ class Daemon {
   void tick() {
     observer_.tick();
     service_manager_.tick();
-    reporter_.tick();
+    worker_->tick(observer_.glance());
     if (control_.ensure()) {
       operations::reopen_report(group_);
       saved_state_.reset();
     }
     // A process that is killed leaves this behind, and so shows as abended.
-    if (const State state = apply_loop_.condition().state; state != saved_state_) save_status(state);
+    if (const State state = retries_.state(); state != saved_state_) save_status(state);
     if (monitor_) monitor_->tick();
-    if (purger_) purger_->tick(observer_.glance());
-    if (stop_.stop_requested() && ++seconds_stopping_ > kSecondsBeforeCancel) applier_.cancel_statement();
+    if (stop_.stop_requested() && ++seconds_stopping_ > kSecondsBeforeCancel) worker_->interrupt();
   }
 
   // The status file is the writer's, and a standby may share its folder.
-  bool is_standby() const { return apply_loop_.condition().state == State::Standby; }
+  bool is_standby() const { return retries_.state() == State::Standby; }
 
   void save_status(State state) {
     saved_state_ = state;
@@ -141,18 +134,19 @@ class Daemon {
   [[noreturn]] void end_with(const Error& error) {
     if (is_standby() && error.code() == ExitCode::Temporary)
       fail(error.code(), "{}: {}", group_.name, error.what());
-    abend(group_, observer_.glance_with_tables(), applier_.progress().checkpoint(), error);
+    abend(group_, observer_.glance_with_tables(), error.code(), worker_->explain(error));
   }
 
   void close() {
     log::show_status("");
-    applier_.save_checkpoint_file();
+    const std::string summary = worker_->finish();
+    if (summary.empty()) return;
     if (once_) {
-      fmt::print("{}\n", reporter_.summary());
+      fmt::print("{}\n", summary);
       std::fflush(stdout);
-      log::write_to_copy(reporter_.summary());
+      log::write_to_copy(summary);
     } else {
-      log::info("{}", reporter_.summary());
+      log::info("{}", summary);
     }
   }
 
@@ -163,30 +157,39 @@ class Daemon {
   std::optional<State> saved_state_;
   bool has_saved_status_ = false;
   EventLoop loop_;
-  ControlSocket control_;  // it outlasts the applier, so that `stop` returns with the lock released
-  apply::Applier applier_;
-  ApplyLoop apply_loop_;
-  Reporter reporter_;
+  ControlSocket control_;  // it outlasts the worker, so that `stop` returns with the lock released
+  std::unique_ptr<Worker> worker_;
+  RetryLoop retries_;
   Observer observer_;
   ServiceManager service_manager_;
-  std::optional<TrailWatch> watch_;
   std::optional<Monitor> monitor_;
-  std::optional<Purger> purger_;
 };
+
+void supervise(const params::GroupSpec& group, const RunOptions& options, const MakeWorker& make_worker) {
+  operations::begin_report(group);
+  std::optional<Supervisor> supervisor;
+  try {
+    supervisor.emplace(group, options, make_worker);
+  } catch (const Error& error) {
+    Status status{.started_at = real_clock().now()};
+    note_group(status, group);
+    abend(group, status, error.code(), operations::with_remedy(group, {}, error));
+  }
+  supervisor->run();
+}
 
 }  // namespace
 
 void run_group(const params::GroupSpec& group, const RunOptions& options) {
-  operations::begin_report(group);
-  std::optional<Daemon> daemon;
-  try {
-    daemon.emplace(group, options);
-  } catch (const Error& error) {
-    Status status{.started_at = real_clock().now()};
-    note_group(status, group);
-    abend(group, status, {}, error);
-  }
-  daemon->run();
+  supervise(group, options, [&](const Worker::Context& context) {
+    return std::make_unique<ApplyWorker>(context, options.start);
+  });
+}
+
+void run_feed(const params::GroupSpec& group, const RunOptions& options,
+              const std::function<void(trail::Feed&)>& attempt) {
+  supervise(group, options,
+            [&](const Worker::Context& context) { return std::make_unique<FeedWorker>(context, attempt); });
 }
 
 }  // namespace trailkeep::daemon

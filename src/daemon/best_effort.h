@@ -10,7 +10,7 @@
 namespace trailkeep::daemon {
 
 // Side work whose failure must not stop the group. The same failure is logged once.
-class Nuisance {
+class BestEffort {
  public:
   void attempt(const std::function<void()>& work) {
     try {

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "shape.h"
+
+namespace trailkeep::capture {
+
+// The entries of `tableexclude`, and the tables that each has matched. Those stay excluded under a new name,
+// unless `tables` gives that name in full.
+class Exclusions {
+ public:
+  // By the entry's text. One that has never matched a table is not there.
+  using Matches = std::map<std::string, std::set<TableId>>;
+  enum class Kind { Table, Partition };
+
+  // Forgets the matches of entries that the group no longer has.
+  explicit Exclusions(const params::FeedSpec& feed, const Matches& earlier = {});
+
+  // A partition's rows are its parent's, so only an entry with no wildcard counts for it.
+  void note(TableId id, const TableName& name, Kind kind);
+  bool cover(TableId id, const TableName& name, Kind kind) const;
+  // Forgets the tables that have been dropped.
+  void keep_only(const std::set<TableId>& existing);
+
+  const Matches& matches() const { return matches_; }
+
+ private:
+  struct Entry {
+    const params::NamePattern* pattern;
+    std::string text;
+  };
+
+  const params::FeedSpec* feed_;
+  std::vector<Entry> entries_;
+  Matches matches_;
+};
+
+bool name_matches(const params::NamePattern& pattern, const TableName& name);
+
+}  // namespace trailkeep::capture
