@@ -6,6 +6,7 @@
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/target/own_table.h"
+#include "whole_values.h"
 
 namespace trailkeep::history {
 namespace {
@@ -109,7 +110,7 @@ TableSchema wanted_table(const target::Target& target, const TableName& name,
       refuse(ExitCode::Data, fmt::format("has type {}, which is not supported", column.data_type));
     table.columns.push_back(
         {.name = lower, .type = target.storage_for(roomy(type)), .declared_type = to_string(type)});
-    needs_exact |= may_fall_short(type, table.columns.back().type);
+    needs_exact |= may_fall_short(type, table.columns.back().type) || may_be_off_calendar(type);
   }
 
   // Where the key is the order of storage it is free. On PostgreSQL it would halve the rate.

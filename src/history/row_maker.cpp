@@ -31,6 +31,7 @@ RowMaker::RowMaker(const params::GroupSpec& group, const trail::TableDef& record
     const ColumnType& stored = table.columns[column.place].type;
     column.may_fall_short =
         may_fall_short(type, stored) || (carries_older_values && has_exact && stored.fraction_digits > 0);
+    column.may_be_off_calendar = has_exact && may_be_off_calendar(type);
     append_json_string(column.json_name, name);
   }
 }
@@ -69,7 +70,8 @@ inline Value RowMaker::store(const Column& column, Value& value, Arena& arena, m
                ? Value::date_time(usual_spelling(fitted.as_date_time(), column.source))
                : fitted;
   };
-  if (column.may_fall_short && !is_kept_whole(value, target.type)) {
+  if (column.may_fall_short ? !is_kept_whole(value, target.type)
+                            : column.may_be_off_calendar && value.kind() == Value::Kind::Text) {
     exact_.append(1, exact_.empty() ? '{' : ',').append(column.json_name).append(1, ':');
     append_json(exact_, value);
     return spelt(fitter_.fit(storable_part(value, target.type), target, arena, counts));

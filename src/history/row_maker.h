@@ -20,6 +20,7 @@ class RowMaker {
     size_t place = 0;
     ColumnType source;
     bool may_fall_short = false;
+    bool may_be_off_calendar = false;
     std::string json_name;
   };
 

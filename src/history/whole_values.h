@@ -14,6 +14,11 @@ inline bool is_date_or_time(const ColumnType& type) {
          type.family == Family::TimestampTz;
 }
 
+// Whether values of this type may come as Text that no column is trusted to keep, such as MySQL's zero date.
+inline bool may_be_off_calendar(const ColumnType& source) {
+  return is_date_or_time(source) && !source.holds_far_times;
+}
+
 // Whether a column of type `stored`, which may_fall_short, keeps all of this present value.
 bool is_kept_whole(const Value& whole, const ColumnType& stored);
 // What such a column holds of it; NULL if nothing.
