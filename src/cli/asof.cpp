@@ -46,7 +46,7 @@ class AlignedColumns {
   void write(const std::vector<std::string>& cells, std::string& out) const {
     for (size_t i = 0; i + 1 < cells.size(); ++i)
       out.append(cells[i]).append(widths_[i] - std::min(widths_[i], count_characters(cells[i])) + 2, ' ');
-    out.append(cells.back()) += '\n';
+    out.append(cells.empty() ? "" : cells.back()) += '\n';
   }
 
   std::vector<size_t> widths_;

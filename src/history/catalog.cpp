@@ -20,6 +20,11 @@ using target::integer_column;
 using target::name_column;
 using target::text_column;
 
+std::vector<OwnedRow> by_version(std::vector<OwnedRow> definitions) {
+  std::ranges::sort(definitions, {}, [](const OwnedRow& row) { return count_in(row[2]); });
+  return definitions;
+}
+
 void add_definition(HistoryTable& table, const OwnedRow& row) {
   Definition& definition = table.definitions.emplace_back(
       Definition{.version = count_in(row[2]), .first_seq = count_in(row[3]), .text = to_text(row[4])});
@@ -151,9 +156,8 @@ std::vector<HistoryTable> Catalog::read() {
   for (const OwnedRow& row : owners.read()) {
     if (to_text(row[1]) == group_) entry_of(row[0]).source = to_text(row[2]);
   }
-  std::vector<OwnedRow> versions = definitions.read({Value::text(group_)});
-  std::ranges::sort(versions, {}, [](const OwnedRow& row) { return count_in(row[2]); });
-  for (const OwnedRow& row : versions) add_definition(entry_of(row[1]), row);
+  for (const OwnedRow& row : by_version(definitions.read({Value::text(group_)})))
+    add_definition(entry_of(row[1]), row);
   for (const OwnedRow& row : prunings.read({Value::text(group_)})) {
     entry_of(row[1]).pruning = {count_in(row[2]), to_text(row[3]), to_instant(row[4].as_date_time()),
                                 count_in(row[5]), count_in(row[6])};
@@ -162,6 +166,14 @@ std::vector<HistoryTable> Catalog::read() {
   tables.reserve(by_name.size());
   for (auto& [name, table] : by_name) tables.push_back(std::move(table));
   return tables;
+}
+
+std::vector<Definition> Catalog::definitions_of(const TableName& table) {
+  HistoryTable found{table};
+  for (const OwnedRow& row :
+       by_version(definitions.read({Value::text(group_), Value::text(stored_name(table))})))
+    add_definition(found, row);
+  return std::move(found.definitions);
 }
 
 bool Catalog::describe(HistoryTable& table) {

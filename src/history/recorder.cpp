@@ -108,7 +108,7 @@ Count Recorder::run(const Input& input, mapping::Output& output, mapping::Counts
   }
 
   const bool is_redefined = table_.confirmed_by != this && table_.definition != definition_;
-  if (is_redefined) output.write({store_.definition_row(table_, definition_, output.arena())});
+  if (is_redefined) store_.write_definition(table_, definition_, output);
   for (size_t i = 0; i < count; ++i) output.write({rows[i]});
 
   // Any write above may fail and be undone. What follows cannot be, short of a rollback.

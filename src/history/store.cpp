@@ -10,7 +10,6 @@
 #include "span.h"
 #include "sql_text.h"
 #include "trailkeep/base/log.h"
-#include "trailkeep/trail/defgen.h"
 #include "views.h"
 
 namespace trailkeep::history {
@@ -55,13 +54,7 @@ trail::TableDef Store::recorded(const TableName& table, const trail::TableDef& s
                                 const params::MapSpec& map) {
   if (!column_names_.contains(table)) {
     ColumnNames names;
-    std::vector<OwnedRow> versions =
-        catalog_.definitions.read({Value::text(group_), Value::text(catalog_.stored_name(table))});
-    std::ranges::sort(versions, {}, [](const OwnedRow& row) { return target::count_in(row[2]); });
-    for (const OwnedRow& row : versions) {
-      for (const trail::TableDef& each : trail::parse_definitions(to_text(row[4]), table.text()))
-        names.learn(each);
-    }
+    for (const Definition& each : catalog_.definitions_of(table)) names.learn(each.source);
     column_names_.emplace(table, std::move(names));
   }
   return column_names_.at(table).apply(recorded_part(source, map));
@@ -105,6 +98,8 @@ void Store::start_writing(const params::GroupSpec& group, FileSystem& files) {
     if (!table.definitions.empty() && !views_->are_current(table)) stale_views_.insert(table.stored_name);
   }
   head_file_->check_against(*chain_);
+  // Before the first write, since views of an earlier release would misread its gaps.
+  if (has_stale_views()) refresh_views();
 }
 
 void Store::resume(uint64_t next_seq) {
@@ -162,6 +157,7 @@ void Store::claim(const TableName& name, const trail::TableDef& source) {
     } catch (const RowError& error) {
       if (error.cause() != RowError::Cause::Duplicate) throw;
       target_.rollback();
+      if (catalog_.owners.read({Value::text(text)}).empty()) throw;
     }
   }
   // Another group may have been quicker.
@@ -226,12 +222,18 @@ void Store::refresh_views() {
 
 Store::Table& Store::table_named(const std::string& name) { return tables_[name]; }
 
-RowWrite Store::definition_row(const Table& table, std::string_view definition, Arena& arena) const {
-  if (observer_) return {};
-  return catalog_.definitions.insertion(
-      {Value::text(group_), Value::text(table.name), target::count_value(table.version + 1),
-       target::count_value(next_seq_), Value::text(definition)},
-      arena);
+void Store::write_definition(const Table& table, std::string_view definition, mapping::Output& output) const {
+  if (observer_) return;
+  try {
+    output.write({catalog_.definitions.insertion(
+        {Value::text(group_), Value::text(table.name), target::count_value(table.version + 1),
+         target::count_value(next_seq_), Value::text(definition)},
+        output.arena())});
+  } catch (const RowError& error) {
+    // No change is at fault, so no error policy may apply.
+    fail(ExitCode::Config, "cannot record the definition in {}: {}", catalog_.definitions.quoted_name(),
+         error.what());
+  }
 }
 
 void Store::redefine(Table& table, const std::string& definition) {

@@ -57,8 +57,6 @@ void StoppedGroup::commit(apply::Checkpoint& checkpoint, std::string_view action
   history::Store store(*target, group.name);
   if (!gaps.empty()) {
     store.start_writing(group, services.files);
-    // Views of an earlier release would not see the gaps.
-    store.refresh_views();
     store.resume(checkpoint.next_history_seq);
   }
   target->begin();

@@ -80,5 +80,33 @@ TEST_P(StatementGap, IsSealedAndOutlastsPruning) {
   EXPECT_THAT(verify(), exits(65, {"a row was edited"}));
 }
 
+class GapOfTheFirstRelease : public OnEachEngine {};
+RUN_ON_EACH_ENGINE(GapOfTheFirstRelease);
+
+TEST_P(GapOfTheFirstRelease, IsHonouredByTheRebuiltViews) {
+  if (GetParam() == Engine::MySql && !mysql_is_mariadb()) GTEST_SKIP() << "the sample is MariaDB's";
+  const std::string state = testing::PrintToString(GetParam());
+  ASSERT_THAT(run({"cp", "-r", source_path("tests/formats/0.1/."), site.folder.path()}), succeeds());
+  site.db.exec(contents_of(site.folder / state + "/dump.sql"));
+  const auto call = [&](const std::string& command, Lines words) {
+    words.insert(words.begin(), {command, "shop.yaml", "--target", site.db.url(), "--state-dir", state});
+    return run_trailkeep(words, {{"CREDENTIALS_DIRECTORY=" + site.folder / state}, site.folder.path()});
+  };
+  const std::string since = site.value("select _csn from h_item where _op = 'gap'");
+  const std::string inside = fmt::format("0/{:X}", std::stoul(since.substr(9), nullptr, 16) + 1);
+  const std::string versions =
+      "select id, _from_csn, _to_csn from h_item_versions where _from_seq < 7 order by 1";
+  const Lines before = site.rows(versions);
+  EXPECT_THAT(before, Contains(testing::EndsWith(since)));
+  EXPECT_THAT(call("verify", {}), succeeds({"is out of date"}));
+
+  ASSERT_THAT(call("run", {"--once"}), succeeds());
+  EXPECT_THAT(call("verify", {}).out, AllOf(HasSubstr("verified"), Not(HasSubstr("note:"))));
+  EXPECT_EQ(site.rows(versions), before);
+  EXPECT_THAT(call("asof", {"item", "--csn", since}), succeeds());
+  EXPECT_THAT(call("asof", {"item", "--csn", inside}),
+              exits(65, {"because a column was added, with values:"}));
+}
+
 }  // namespace
 }  // namespace trailkeep::test

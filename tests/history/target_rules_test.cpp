@@ -41,6 +41,28 @@ TEST_P(RefusedOwnRow, ByACheckIsAnError) {
   EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"writes for itself"}));
 }
 
+TEST_P(RefusedOwnRow, IsNotTheFaultOfTheChangeThatNeedsIt) {
+  configure("reperror: {default: discard}\n");
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("create unique index one_each on " + site.own_table("history_definitions") + " (group_name)");
+  const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B", "C"});
+  site.commit(2, {insert(wider, {2, "a", "b", "c"})});
+  EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"cannot record the definition"}));
+  EXPECT_EQ(site.value("select count(*) from " + site.own_table("exceptions")), "0");
+}
+
+TEST_P(RefusedOwnRow, OfTheExceptionsIsAnError) {
+  site.db.exec("create table r (id int primary key, a varchar(9), b varchar(9))");
+  site.yaml("reperror: {default: discard}\nmaps:\n  - {source: SHOP.T, target: r}\n");
+  site.commit(1, {insert(t, {1, "a", "b"}), insert(t, {1, "a", "b"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("create unique index one_each on " + site.own_table("exceptions") + " (group_name)");
+  site.commit(2, {insert(t, {2, "a", "b"}), insert(t, {1, "a", "b"})});
+  EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"writes for itself"}));
+  EXPECT_EQ(site.rows("select id from r"), Lines{"1"});
+}
+
 TEST_P(RefusedOwnRow, EndsAPruning) {
   site.commit(1, {insert(t, {1, "a", "b"})});
   ASSERT_THAT(site.run(), succeeds());

@@ -68,6 +68,8 @@ class Catalog {
 
   // In order of name, not yet described.
   std::vector<HistoryTable> read();
+  // Oldest first.
+  std::vector<Definition> definitions_of(const TableName& table);
   // Finds the table in the database. False if it is not there.
   bool describe(HistoryTable& table);
   // Between a qualified table and what the catalog and the seals call it, or will. Seals cover that name, so

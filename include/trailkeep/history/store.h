@@ -85,7 +85,7 @@ class Store {
 
   // By the text of its qualified name.
   Table& table_named(const std::string& name);
-  RowWrite definition_row(const Table& table, std::string_view definition, Arena& arena) const;
+  void write_definition(const Table& table, std::string_view definition, mapping::Output& output) const;
   void redefine(Table& table, const std::string& definition);
   void add(Table& table, const Record& record);
   void record_mark(const TableName& name, Record mark);
