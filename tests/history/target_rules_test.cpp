@@ -59,7 +59,8 @@ TEST_P(RefusedOwnRow, OfTheExceptionsIsAnError) {
   ASSERT_THAT(site.run(), succeeds());
   site.db.exec("create unique index one_each on " + site.own_table("exceptions") + " (group_name)");
   site.commit(2, {insert(t, {2, "a", "b"}), insert(t, {1, "a", "b"})});
-  EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"writes for itself"}));
+  EXPECT_THAT(finish({"run"}, {"--once"}),
+              exits(65, {GetParam() == Engine::Sqlite ? "exceptions" : "one_each"}));
   EXPECT_EQ(site.rows("select id from r"), Lines{"1"});
 }
 
