@@ -41,15 +41,14 @@ bool may_have_outages(const HistoryTable& table) {
                              [](const Definition& each) { return trail::is_from_our_extract(each.source); });
 }
 
-// The rows that start or end one.
+// The rows that start or end one. No source column is named, since PL/pgSQL may take it for a variable.
 std::string outage_marks(const target::Target& target, const HistoryTable& table, ViewEdition edition) {
-  return marks_condition(target, table) + " AND _op <> 'truncate'" +
-         (edition == ViewEdition::First ? "" : " AND _image = 'after'");
+  return edition == ViewEdition::First ? marks_condition(target, table) + " AND _op <> 'truncate'"
+                                       : "_op IN ('load', 'gap') AND _image = 'after'";
 }
 
-std::string statement_marks(const target::Target& target, const HistoryTable& table) {
-  return marks_condition(target, table) + " AND (_op <> 'gap' OR _image = 'before')";
-}
+constexpr std::string_view kStatementMarks =
+    "(_op IN ('truncate', 'load') OR _op = 'gap' AND _image = 'before')";
 
 std::string outages_sql(const target::Target& target, const HistoryTable& table, ViewEdition edition) {
   // Release 0.1 kept both fields in _txid.
@@ -72,7 +71,7 @@ VersionsInGaps versions_in_gaps(const target::Target& target, const HistoryTable
                                 ViewEdition edition) {
   VersionsInGaps sql;
   if (edition != ViewEdition::First) {
-    sql = {fmt::format(kStatementsJoin, target.quote(table.name), statement_marks(target, table)),
+    sql = {fmt::format(kStatementsJoin, target.quote(table.name), kStatementMarks),
            "(r.seq IS NULL OR v.seq < r.seq) AND ",
            fmt::format(kEndAtStatement, "x._commit_time", sql.valid_to),
            fmt::format(kEndAtStatement, "x._csn", sql.to_csn)};
@@ -92,7 +91,7 @@ std::string has_no_open_gap(const target::Target& target, const HistoryTable& ta
         failure_sql(target, "the history ends in a gap"), target.quote(table.name), marks);
   };
   return (may_have_outages(table) ? last_is_no_gap(outage_marks(target, table, edition)) : "") +
-         (edition == ViewEdition::First ? "" : last_is_no_gap(statement_marks(target, table)));
+         (edition == ViewEdition::First ? "" : last_is_no_gap(kStatementMarks));
 }
 
 std::string refuse_in_gap(const target::Target& target, const HistoryTable& table, ViewEdition edition,
@@ -113,7 +112,7 @@ std::string refuse_in_gap(const target::Target& target, const HistoryTable& tabl
                    R"(
   SELECT _op, _txid INTO _gap FROM {} WHERE {} AND (_cut IS NULL OR _seq < _cut){} ORDER BY _seq DESC LIMIT 1;
   IF _gap._op = 'gap' THEN RAISE 'the history has a gap there, because %', _gap._txid; END IF;)",
-                   target.quote(table.name), statement_marks(target, table),
+                   target.quote(table.name), kStatementMarks,
                    csn.empty() ? "" : fmt::format(" AND ({} > {}) IS NOT TRUE", csn_rank("_csn"), csn));
 }
 

@@ -39,14 +39,14 @@ _openings AS (
       OVER (PARTITION BY era, {key}, csn, txid, committed ORDER BY seq DESC) = 0) THEN 1 ELSE 0 END AS opens
   FROM _events WHERE kind <> 'T'),
 _queues AS (
-  SELECT seq, kind, era, clock, {opening_key},
-    sum(opens) OVER (PARTITION BY era, {opening_key} ORDER BY seq) AS queue,
-    min(CASE WHEN opens = 1 THEN seq END) OVER later AS replaced_seq,
-    min(CASE WHEN opens = 1 THEN clock END) OVER later AS replaced_at,
+  SELECT {o}seq, {o}kind, {o}era, {o}clock, {opening_key},
+    sum({o}opens) OVER (PARTITION BY {o}era, {opening_key} ORDER BY {o}seq) AS queue,
+    min(CASE WHEN {o}opens = 1 THEN {o}seq END) OVER later AS replaced_seq,
+    min(CASE WHEN {o}opens = 1 THEN {o}clock END) OVER later AS replaced_at,
     CASE WHEN {keyed} AND b._image = 'before' AND ({images_differ}) THEN 1 ELSE 0 END AS meets_stranger
-  FROM _openings o LEFT JOIN {table} a ON a._seq = CASE WHEN kind = 'A' AND opens = 0 THEN seq END
-    LEFT JOIN {table} b ON b._seq = CASE WHEN kind = 'A' AND opens = 0 THEN next_seq END
-  WINDOW later AS (PARTITION BY era, {opening_key} ORDER BY seq DESC
+  FROM _openings o LEFT JOIN {table} a ON a._seq = CASE WHEN {o}kind = 'A' AND {o}opens = 0 THEN {o}seq END
+    LEFT JOIN {table} b ON b._seq = CASE WHEN {o}kind = 'A' AND {o}opens = 0 THEN {o}next_seq END
+  WINDOW later AS (PARTITION BY {o}era, {opening_key} ORDER BY {o}seq DESC
     ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)),
 _counts AS (
   SELECT q.*, sum(CASE WHEN kind IN ('I', 'A') THEN 1 ELSE 0 END) OVER w AS came,
@@ -132,6 +132,7 @@ class VersionsQuery {
     return fmt::format(
         fmt::runtime(kVersionsSql), arg("table", name_), arg("valid_to", gaps.valid_to),
         arg("to_csn", gaps.to_csn), arg("gaps", gaps.joins), arg("is_known", gaps.is_known),
+        arg("o", edition == ViewEdition::First ? "" : "o."),
         arg("era", edition == ViewEdition::First ? "" : " s.era,"), arg("key", joined(key_, ", ")),
         arg("opening_key", "o." + joined(key_, ", o.")), arg("key_values", joined(key_values_, ", ")),
         arg("key_changes", joined(key_changes_, " OR ")),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "trailkeep/history/catalog.h"
 
 // The names and the SQL of the views and functions over a history table.
@@ -12,6 +14,10 @@ inline constexpr std::string_view kAsOfTime = "_asof_time";  // the longest
 
 inline constexpr std::string_view kCsnArgument = "anycompatible";
 inline constexpr std::string_view kTimeArgument = "timestamptz";
+
+// What _versions has beside the source's columns.
+inline constexpr auto kVersionColumns = std::to_array<std::string_view>(
+    {"_row", "_valid_from", "_valid_to", "_from_csn", "_to_csn", "_from_seq", "_to_seq", "_unknown"});
 
 inline TableName with_suffix(const TableName& stem, std::string_view suffix) {
   return {stem.schema, stem.name + std::string(suffix)};

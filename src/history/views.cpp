@@ -113,6 +113,12 @@ std::vector<std::string> Views::create_sql(const HistoryTable& table, const Tabl
 }
 
 void Views::build(const HistoryTable& table) {
+  for (const Definition::Column& column : table.definitions.back().columns) {
+    if (std::ranges::count(kVersionColumns, column.name) == 0) continue;
+    log::warn("{} has no views, because they have a column {} of their own; use `trailkeep asof`",
+              table.name.text(), column.name);
+    return drop(table.name);
+  }
   const std::optional<TableName> ours = stem_of(table.name);
   const TableName stem = ours ? *ours : choose_stem(table.name);
   // Claimed first, because MySQL cannot roll a CREATE VIEW back.

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "trailkeep/value/far_time.h"
 #include "trailkeep/value/number.h"
 
 namespace trailkeep::history {
@@ -87,6 +88,8 @@ Value storable_part(const Value& whole, const ColumnType& stored) {
   }
   if (whole.kind() == Value::Kind::DateTime)
     return Value::date_time(storable_time(whole.as_date_time(), stored));
+  if (const std::optional<FineTime> fine = parse_fine_time(to_text(whole)))
+    return Value::date_time(storable_time(fine->time, stored));
   // In an hour that its region had twice, a time has no one instant.
   const auto time = parse_date_time_in_region(to_text(whole));
   return time ? Value::date_time(storable_time(*time, stored)) : Value::null();

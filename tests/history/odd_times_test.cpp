@@ -17,24 +17,27 @@ class OddTimes : public HistorySite {};
 RUN_ON_EACH_ENGINE(OddTimes);
 
 TEST_P(OddTimes, AreKeptExactlyAndFoundByKey) {
-  const trail::TableDef odd{"SHOP.O",
-                            {as_key(time_column("DAY", 0, 10)), trail::date_column("SECOND"),
-                             time_column("SPAN", 3, 10), time_column("FINE", 0, 32)}};
+  const trail::TableDef odd{
+      "SHOP.O",
+      {as_key(time_column("DAY", 0, 10)), trail::date_column("SECOND"), time_column("SPAN", 3, 10),
+       time_column("FINE", 0, 32), time_column("ZONED", 0, 39)}};
   site.commit(1, {insert(odd, {raw("0000-00-00"), raw("2020-00-15:10:00:00"), raw("-838:59:59"),
-                               raw("2026-03-01:10:00:00.123456789012")}),
-                  insert(odd, {raw("2020-00-15"), kNull, raw("24:00:00"), kNull}),
-                  insert(odd, {"2020-01-15", "2020-01-15 10:00:00", kNull, kNull})});
-  site.commit(2, {update(odd, {raw("0000-00-00"), kAbsent, kNull, kAbsent})});
+                               raw("2026-03-01:10:00:00.123456789012"),
+                               raw("2026-03-01:10:00:00.123456789012 +01:00")}),
+                  insert(odd, {raw("2020-00-15"), kNull, raw("24:00:00"), kNull, kNull}),
+                  insert(odd, {"2020-01-15", "2020-01-15 10:00:00", kNull, kNull, kNull})});
+  site.commit(2, {update(odd, {raw("0000-00-00"), kAbsent, kNull, kAbsent, kAbsent})});
   ASSERT_THAT(site.run(), succeeds());
 
   const auto zero = [](const char* span) {
     return fmt::format(
-        R"({{"day":"0000-00-00","second":"2020-00-15:10:00:00","span":{},"fine":"2026-03-01:10:00:00.123456789012"}})",
+        R"({{"day":"0000-00-00","second":"2020-00-15:10:00:00","span":{},"fine":"2026-03-01:10:00:00.123456789012","zoned":"2026-03-01:10:00:00.123456789012 +01:00"}})",
         span);
   };
-  Lines rows = {zero(R"("-838:59:59")"),
-                R"({"day":"2020-00-15","second":null,"span":"24:00:00","fine":null})",
-                R"({"day":"2020-01-15","second":"2020-01-15:10:00:00","span":null,"fine":null})"};
+  Lines rows = {
+      zero(R"("-838:59:59")"),
+      R"({"day":"2020-00-15","second":null,"span":"24:00:00","fine":null,"zoned":null})",
+      R"({"day":"2020-01-15","second":"2020-01-15:10:00:00","span":null,"fine":null,"zoned":null})"};
   EXPECT_EQ(as_of(1, "o"), rows);
   EXPECT_EQ(as_of(1, "o", {"--key", "0000-00-00"}), Lines{rows[0]});
   EXPECT_THAT(verify({"--against-trail"}), succeeds({"4 applied"}));

@@ -102,6 +102,21 @@ TEST_P(ViewCheck, ReadsTheViewsOfAWideTableWithOddNames) {
   expect_clean();
 }
 
+TEST_P(ViewCheck, TheViewsTakeColumnsNamedLikeTheirOwnSteps) {
+  const Lines names = {"KIND", "SEQ", "ERA", "CLOCK",  "OPENS",  "NEXT_SEQ", "QUEUE",     "LIFE", "STAY",
+                       "K0",   "S1",  "CSN", "TO_SEQ", "DOUBTS", "PREVIOUS", "FIRST_SEQ", "FOUND"};
+  const trail::TableDef named = keyed_table("SHOP.N", names);
+  const trail::TableDef clashing = keyed_table("SHOP.R", {"_ROW"});
+  Row moved(named.columns.size(), 7);
+  moved[0] = 2;
+  site.commit(2, {insert(named, Row(named.columns.size(), 1)), insert(clashing, {1, "mine"})});
+  site.commit(3, {update(named, Row(named.columns.size(), 1), moved)});
+  ASSERT_THAT(site.run(), succeeds({"h_r has no views"}));
+  EXPECT_EQ(site.rows("select id, kind, seq, era, opens from h_n_current"), Lines{"2|7|7|7|7"});
+  EXPECT_EQ(site.value("select count(*) from h_r_current"), "");
+  expect_clean();
+}
+
 TEST_P(ViewCheck, FindsAFunctionThatWasRedefinedOrOverloaded) {
   if (GetParam() != Engine::PostgreSql) return;
   const std::string rest = " returns setof h_t_versions language sql as 'select * from h_t_versions limit 1'";
