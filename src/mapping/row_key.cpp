@@ -55,12 +55,25 @@ KeyColumns::KeyColumns(const Scope& scope, const ColumnMap& columns, const Table
   const bool has_source_key = !source_key.empty() && has_all(source_columns_of(source_key), marked);
   const auto is_copied = [&](uint16_t i) { return columns.sources[i].column.has_value(); };
   const bool has_assumed_key = !assumed_source_key_.empty() && std::ranges::all_of(all, is_copied);
-  identifies_row_ = has_source_key || (has_assumed_key && inserts_its_rows);
+  identifies_row_ = has_source_key || (has_assumed_key && columns.key.unique && inserts_its_rows);
   can_do_without_map_key_ = has_source_key && !is_shared;
+
+  // Nothing says that the key is unique, so its only row here need not be the one that a change means. Under
+  // handlecollisions or a trigger, the right row may differ from its before image.
+  const bool rows_are_as_written = inserts_its_rows && map.get.updates && !gathers_versions(map) &&
+                                   !map.handle_collisions && !target.interacts;
+  if (!identifies_row_ && !columns.key.unique && rows_are_as_written) add_copied_columns(all);
 
   choose_compared();
   all_ = key_on(std::move(all));
   choose_rules(has_source_key ? source_key : ColumnList());
+}
+
+void KeyColumns::add_copied_columns(ColumnList& key) const {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const auto column = static_cast<uint16_t>(i);
+    if (columns_.sources[i].column && !has_all(key, {column})) key.push_back(column);
+  }
 }
 
 void KeyColumns::find_inputs() {

@@ -9,7 +9,8 @@
 namespace trailkeep::mapping {
 
 // The columns by which a replica's rows are found: the map's key, and with it the source's key as far as the
-// table copies it. Either of the two is enough where a change lacks old values of the other.
+// table copies it. Either of the two is enough where a change lacks old values of the other. If neither is
+// known to be unique, the other copied columns join them, as far as a change has their old values.
 class KeyColumns {
  public:
   KeyColumns(const Scope& scope, const ColumnMap& columns, const TableSchema& target);
@@ -34,6 +35,7 @@ class KeyColumns {
 
  private:
   void find_inputs();
+  void add_copied_columns(ColumnList& key) const;
   void choose_compared();
   void choose_rules(const ColumnList& source_key);
   RowKey key_on(ColumnList columns) const;

@@ -98,6 +98,8 @@ TEST(NothingIsIgnored, WhatCouldChangeRowsIsRefused) {
     site.prm(text + ";");
     EXPECT_THAT(site.call({"check"}), exits(78, {reason})) << text;
   }
+  site.prm("REPERROR (1722, ABEND)" + map + ";");
+  EXPECT_THAT(site.call({"check"}), succeeds({"REPERROR 1722 is read as the target's own"}));
   site.yaml("maps: [{source: SHOP.T, target: t, insertallrecords: true, filter_each: row}]");
   EXPECT_THAT(site.call({"check"}), exits(78, {"can only judge records"}));
 }

@@ -34,6 +34,14 @@ TEST_P(WrongRow, TheBeforeImageChoosesAmongRowsOrTheGroupStops) {
   EXPECT_EQ(all_rows(), (Lines{"a|x", "a|z"}));
 }
 
+TEST_P(WrongRow, TheOnlyRowWithAKeyThatIsNotUniqueMustFitTheBeforeImage) {
+  map("a varchar(9), b varchar(9)", ", keycols: [a], exclude_columns: [id]");
+  site.commit(1, {insert(t, {1, "a", "x"})});
+  site.commit(2, {erase(t, {2, "a", "y"})});
+  EXPECT_THAT(site.run(), exits(65, {"no row has", "CSN 2"}));
+  EXPECT_EQ(all_rows(), Lines{"a|x"});
+}
+
 TEST_P(WrongRow, AMissingRowIsNotHiddenByAChangeThatFitsTwo) {
   map("a varchar(9), b varchar(9)", ", keycols: [a], exclude_columns: [id]");
   std::vector<Edit> inserts = {insert(t, {0, "1", "twin"})};

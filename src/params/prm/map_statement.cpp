@@ -1,5 +1,7 @@
 #include "prm/map_statement.h"
 
+#include <set>
+
 #include "phrases.h"
 #include "prm/map_options.h"
 #include "trailkeep/base/text.h"
@@ -28,6 +30,24 @@ void read_column_matching(Tokens& tokens, ColumnMatching& matching) {
     if (matching.names.size() > kMaxMatchedNames)
       refuse(tokens.place(), "COLMATCH has over {} names", kMaxMatchedNames);
   } while (tokens.more());
+}
+
+// A rule for one of Oracle's other errors would never apply, or would apply to another error.
+void note_foreign_error_numbers(Draft& draft) {
+  std::set<std::string> known = {"1", "100", "1400", "1403", "1407", "1438", "2290", "2291", "2292", "12899"};
+  for (const MapSpec& map : draft.group.maps) {
+    for (const Filter& filter : map.filters) {
+      if (filter.raise_error) known.insert(std::to_string(*filter.raise_error));
+    }
+  }
+  for (const MapSpec& map : draft.group.maps) {
+    for (const ErrorRule& rule : map.error_rules) {
+      if (!is_digits(rule.error) || !known.insert(rule.error).second) continue;
+      draft.note(
+          map.location,
+          fmt::format("REPERROR {} is read as the target's own error code, not as Oracle's", rule.error));
+    }
+  }
 }
 
 }  // namespace
@@ -101,6 +121,7 @@ void MapStatements::read_exclusion(Tokens& tokens, size_t parts_left_out) {
 }
 
 void MapStatements::finish() {
+  note_foreign_error_numbers(draft_);
   if (unused_since_)
     draft_.note(*unused_since_, "this has no effect: it applies to later MAPs, and none follows");
 }
