@@ -105,7 +105,9 @@ class Inspector {
     history::evolution_of(target_, earlier->second.second, wanted);
     if (const TableSchema* table = bench_.history.inspect(name, *leg.source)) {
       bench_.history.inspect_settings(group_, name);
-      history::evolution_of(target_, *table, wanted);
+      const history::Evolution evolution = history::evolution_of(target_, *table, wanted);
+      if (!evolution.added.empty() || !evolution.widened.empty())
+        note_grants(target_.missing_grants_to_create(name), outline);
       outline.writes = {RowWrite::Kind::Insert};
       note_grants(target_.missing_grants(*table, outline.writes), outline);
     } else {

@@ -25,7 +25,6 @@ bool is_session_at_work(const Login& login, const char* sql, const std::string& 
 std::unique_ptr<Target> SqlTarget::connect_helper(Login login, std::string_view purpose) {
   login.application += fmt::format(" {}", purpose);
   login.read_only = true;
-  login.suppress_triggers = false;
   std::unique_ptr<Target> helper = connect(login);
   auto& connected = dynamic_cast<SqlTarget&>(*helper);
   connected.silence_.start(connected.watched_socket_);

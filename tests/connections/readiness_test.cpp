@@ -72,6 +72,27 @@ TEST_P(Readiness, AMissingRightToAnyOwnTableIsFound) {
   expect_advice_to_work("GRANT", {"history_seals"});
 }
 
+TEST_P(Readiness, AMissingRightToReadOurTablesIsFound) {
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec(is_postgres() ? "grant all on h to " + user
+                             : fmt::format("revoke select on {}.* from {}", site.db.name(), user));
+  const Outcome checked = check();
+  ASSERT_THAT(checked, exits(78, {"GRANT SELECT"}));
+  site.follow_advice(checked.out, "GRANT");
+  site.follow_advice(check().out, "GRANT");
+  EXPECT_THAT(check(), succeeds());
+  EXPECT_THAT(site.run_at(url), succeeds());
+}
+
+TEST_P(Readiness, AMissingRightToFollowTheSourceIsFound) {
+  ASSERT_THAT(site.run_at(url), succeeds());
+  const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B"});
+  site.commit(2, {insert(wider, {2, "a", "b"})});
+  site.db.exec(is_postgres() ? "alter table h owner to postgres; grant all on h to " + user
+                             : fmt::format("revoke alter on {}.* from {}", site.db.name(), user));
+  expect_advice_to_work(is_postgres() ? "ALTER" : "GRANT", {is_postgres() ? "OWNER TO" : "GRANT ALTER"});
+}
+
 TEST_P(Readiness, AMissingRightToCreateIsFound) {
   site.db.exec(is_postgres()
                    ? fmt::format("revoke create on schema public from public, {}", user)

@@ -56,8 +56,10 @@ TEST_P(Standby, TakesOverUnderLoadFromAFrozenAndFromAKilledWriter) {
   EXPECT_EQ(info_at(site, "/pid"), std::to_string(first.id()));
   EXPECT_EQ(info_at(site, "/standbys"), "1");
 
-  // SQLite's writers share a host, and a frozen one keeps the file locked.
-  const bool can_evict = GetParam() != Engine::Sqlite;
+  // SQLite's writers share a host, and a frozen one keeps the file locked. PostgreSQL 13 ends no idle
+  // session.
+  const bool can_evict =
+      GetParam() == Engine::MySql || (GetParam() == Engine::PostgreSql && site.db.major_release() >= 14);
   if (can_evict) {
     first.signal(SIGSTOP);
     ASSERT_TRUE(is_writer(second)) << second.err_so_far();

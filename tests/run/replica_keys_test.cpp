@@ -113,6 +113,7 @@ TEST_P(ReplicaKeys, ALooseCollationNeverLeadsToTheWrongRow) {
   const TableDef words{"SHOP.W",
                        {trail::as_key(trail::varchar_column("WORD", 9)), trail::number_column("N", 5, 0)}};
   if (GetParam() == Engine::PostgreSql) {
+    if (site.rows("select 1 from pg_collation where collprovider = 'i'").empty()) GTEST_SKIP() << "needs ICU";
     site.db.exec(
         "create collation nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)");
   }

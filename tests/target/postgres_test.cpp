@@ -29,7 +29,7 @@ TEST_F(Postgres, NeitherTheHostNorTheServersDefaultsLeakIn) {
         "search_path = public, pg_catalog", "standard_conforming_strings = off", "synchronous_commit = off",
         "statement_timeout = '1h'", "default_transaction_isolation = serializable",
         "idle_in_transaction_session_timeout = '1h'", "lc_time = 'C.UTF-8'",
-        "timezone_abbreviations = Australia"}) {
+        "timezone_abbreviations = 'Australia'"}) {
     db_.exec(fmt::format("ALTER DATABASE {} SET {}", db_.name(), setting));
   }
   if (db_.major_release() >= 14)

@@ -100,7 +100,7 @@ class Target {
   virtual std::vector<std::string> missing_grants(const TableSchema& table,
                                                   std::span<const RowWrite::Kind> kinds) = 0;
 
-  // The same, for creating a table of this name and writing to it.
+  // The same, for creating a table of this name, or altering it if it exists, and writing to it.
   virtual std::vector<std::string> missing_grants_to_create(const TableName& name) = 0;
 
   // What would keep a writer from taking this lock or from committing, in the server or in this account.

@@ -104,6 +104,7 @@ bool MySqlTarget::has_privilege(std::string_view privilege, const TableName* tab
 }
 
 Findings MySqlTarget::inspect_server(std::string_view /*lock_name*/) {
+  constexpr int kSmallestPageBytes = 16 << 10;
   const auto [is_read_only, is_frozen, starts_read_only, logs_statements, connections] =
       query<5>(
           fmt::format(
@@ -125,6 +126,10 @@ Findings MySqlTarget::inspect_server(std::string_view /*lock_name*/) {
   if (is_on(logs_statements)) {
     found.faults.emplace_back(
         "a binary log of statements cannot hold trailkeep's writes: SET GLOBAL binlog_format = 'ROW'");
+  }
+  if (std::stoi(query_value("SELECT @@innodb_page_size")) < kSmallestPageBytes) {
+    found.faults.emplace_back(
+        "trailkeep's keys do not fit this server's pages: use one with innodb_page_size = 16k");
   }
   if (connections == "1") {
     found.faults.push_back(

@@ -32,6 +32,11 @@ constexpr const char* kMissingToCreate = R"(
   WHERE NOT COALESCE(has_schema_privilege(n.oid, 'USAGE') AND has_schema_privilege(n.oid, 'CREATE'),
                      has_database_privilege(current_database(), 'CREATE')))";
 
+constexpr const char* kMissingOwnership = R"(
+  SELECT format('ALTER TABLE %s OWNER TO %I', c.oid::regclass, current_user)
+  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+  WHERE nspname = ? AND relname = ? AND NOT pg_has_role(relowner, 'USAGE'))";
+
 // A row for each parameter; of overloaded routines, those with fewer come first.
 constexpr const char* kRoutines = R"(
   SELECT p.oid, nspname, proname, prokind, parameter.name, COALESCE(parameter.mode, 'i')
@@ -75,6 +80,8 @@ std::vector<std::string> PostgresTarget::missing_grants(const TableSchema& table
 std::vector<std::string> PostgresTarget::missing_grants_to_create(const TableName& name) {
   std::vector<std::string> grants;
   for (auto& [grant] : catalog<1>(kMissingToCreate, {qualify(name).schema}))
+    grants.push_back(std::move(grant));
+  for (auto& [grant] : catalog<1>(kMissingOwnership, {qualify(name).schema, name.name}))
     grants.push_back(std::move(grant));
   return grants;
 }
