@@ -10,6 +10,13 @@
 
 namespace trailkeep::target {
 
+// How to ask one kind of server about a session.
+struct SessionSql {
+  const char* session;  // gives this session's id
+  const char* server;   // gives a value that no other server does
+  const char* at_work;  // given an id, has a row if that session is not waiting for its client
+};
+
 // Ends a connection on which a reply will never come.
 //
 // TCP notices a host that has vanished, but a hung proxy or a frozen server still answers its keepalives. Nor
@@ -36,9 +43,21 @@ class SilenceWatch {
     KnownWait known_;
   };
 
+  // Within a Wait, for as long as the caller is busy with something else.
+  class Pause {
+   public:
+    explicit Pause(SilenceWatch& watch) : watch_(watch), waits_(watch.waits_.exchange(0)) {}
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause() { watch_.waits_.store(waits_, std::memory_order_relaxed); }
+
+   private:
+    SilenceWatch& watch_;
+    int waits_;
+  };
+
   // In place of any earlier start. With no `is_at_work`, no statement may be slow.
   void start(int socket, std::function<bool()> is_at_work = {});
-  void stop() { thread_ = {}; }
 
  private:
   void watch(const std::stop_token& stop, int socket, const std::function<bool()>& is_at_work) const;

@@ -173,10 +173,9 @@ class SqlTarget : public Target {
   // try_lock() on a server.
   bool try_leased_lock(const LockSql& sql, std::string_view name);
 
-  // On a server, these go before and after the statements that set a connection up. The first query gives the
-  // session's id. The second is given that, and has a row if the session is not waiting for its client.
+  // On a server, these go before and after the statements that set a connection up.
   void watch_set_up(int socket);
-  void watch_statements(const char* session_sql, const char* at_work_sql);
+  void watch_statements(const SessionSql& sql);
 
   soci::session session_;
   ServerFacts facts_;
@@ -187,6 +186,8 @@ class SqlTarget : public Target {
   void end_transaction();
   const Table& touch_anew(const TableSchema& schema);
 
+  // stream(), during whose visits the server is not to blame for silence.
+  uint64_t stream_watched(const Sql& sql, std::span<const Value> values, const RowVisitor& visit);
   // True if there is a first row.
   bool execute(Statement& statement, std::span<const Value> values);
   void fetch_each(std::string_view sql, std::initializer_list<std::string_view> parameters,

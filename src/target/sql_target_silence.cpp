@@ -6,14 +6,24 @@
 namespace trailkeep::target {
 namespace {
 
-bool is_session_at_work(const Login& login, const char* sql, const std::string& session) {
+struct WatchedSession {
+  std::string id;
+  std::string server;
+};
+
+bool is_session_at_work(const Login& login, const SessionSql& sql, const WatchedSession& session) {
   const auto asked_at = std::chrono::steady_clock::now();
   try {
+    const std::unique_ptr<Target> helper = SqlTarget::connect_helper(login, "check");
+    // A balancer may send readers to several servers, which cannot see each other's sessions.
+    bool is_elsewhere = false;
+    if (login.read_only) {
+      helper->run(sql.server, {},
+                  [&](auto, auto row) { return is_elsewhere = to_text(row[0]) != session.server; });
+    }
     bool has_row = false;
-    SqlTarget::connect_helper(login, "check")->run(sql, std::array{Value::text(session)}, [&](auto, auto) {
-      return has_row = true;
-    });
-    return has_row;
+    helper->run(sql.at_work, std::array{Value::text(session.id)}, [&](auto, auto) { return has_row = true; });
+    return has_row || is_elsewhere;
   } catch (const std::exception&) {
     // A server that refuses one more connection is alive, and may well be at work.
     return std::chrono::steady_clock::now() - asked_at < std::chrono::seconds(kConnectTimeoutSeconds) / 2;
@@ -36,11 +46,17 @@ void SqlTarget::watch_set_up(int socket) {
   silence_.start(socket);
 }
 
-// A reader is not watched: what visits its rows may wait for a person, and a balancer may hide its session.
-void SqlTarget::watch_statements(const char* session_sql, const char* at_work_sql) {
-  if (read_only()) return silence_.stop();
-  silence_.start(watched_socket_, [login = login_, at_work_sql, session = query_value(session_sql)] {
-    return is_session_at_work(login, at_work_sql, session);
+void SqlTarget::watch_statements(const SessionSql& sql) {
+  const WatchedSession session{query_value(sql.session), query_value(sql.server)};
+  silence_.start(watched_socket_,
+                 [login = login_, sql, session] { return is_session_at_work(login, sql, session); });
+}
+
+// What a reader prints may wait for a person.
+uint64_t SqlTarget::stream_watched(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) {
+  return stream(sql, values, [&](std::span<const std::string> names, std::span<const Value> row) {
+    const SilenceWatch::Pause pause(silence_);
+    return visit(names, row);
   });
 }
 

@@ -154,7 +154,7 @@ void SqlTarget::find_rows(const TableSchema& table, const ColumnList& key, std::
   find.gather({.key_values = key_values.data()}, parameters);
   std::vector<Value> values(table.columns.size());
   guarded([&] {
-    stream(find.sql, parameters, [&](std::span<const std::string> names, std::span<const Value> row) {
+    stream_watched(find.sql, parameters, [&](std::span<const std::string> names, std::span<const Value> row) {
       for (size_t i = 0; i < values.size(); ++i) values[i] = as_column_gives(table.columns[i].type, row[i]);
       return visit(names, values);
     });
@@ -168,7 +168,7 @@ uint64_t SqlTarget::run(std::string_view sql, std::span<const Value> parameters,
          parameters.size());
   }
   uint64_t changed = 0;
-  guarded([&] { changed = visit ? stream(parsed, parameters, visit) : command(parsed, parameters); });
+  guarded([&] { changed = visit ? stream_watched(parsed, parameters, visit) : command(parsed, parameters); });
   return changed;
 }
 

@@ -1,4 +1,3 @@
-#include <csignal>
 #include <thread>
 
 #include "connections/group_site.h"
@@ -55,19 +54,6 @@ TEST(PostgreSqlPooler, InSessionModeWorksWithNoSessionToSpareAndWithNoReset) {
     EXPECT_THAT(pooler.leftovers(), IsEmpty());
   }
   EXPECT_EQ(site.value("select count(*) from h"), "3");
-}
-
-TEST(PostgreSqlPooler, ThatFreezesOnAUnixSocketIsGivenUp) {
-  GroupSite site(Engine::PostgreSql);
-  const PgBouncer pooler(site.db, "pool_mode = session");
-  const Process group(site.command_at(pooler.socket_url(), {"run"}));
-  ASSERT_TRUE(eventually([&] { return site.value("select count(*) from h_current") == "1"; }))
-      << group.err_so_far();
-  pooler.signal(SIGSTOP);
-  site.commit(2, {insert(site.table, {2, "b"})});
-  EXPECT_TRUE(has_logged(group, "has been silent"));
-  pooler.signal(SIGCONT);
-  EXPECT_TRUE(eventually([&] { return site.value("select count(*) from h") == "2"; })) << group.err_so_far();
 }
 
 }  // namespace

@@ -76,9 +76,11 @@ MySqlTarget::MySqlTarget(std::string_view address, const Login& login)
   facts_ = {.database = parsed.database, .version = mysql_get_server_info(connection_), .host = parsed.host};
   watch_set_up(socket_.get());
   force_settings();
-  watch_statements("SELECT CAST(CONNECTION_ID() AS CHAR)", R"(
+  watch_statements({.session = "SELECT CAST(CONNECTION_ID() AS CHAR)",
+                    .server = "SELECT CONCAT_WS(' ', @@hostname, @@port, @@server_id)",
+                    .at_work = R"(
     SELECT 1 FROM information_schema.processlist WHERE id = ? AND command <> 'Sleep' AND COALESCE(state, '')
-      NOT IN ('Reading from net', 'Writing to net', 'Receiving from client', 'Sending to client'))");
+      NOT IN ('Reading from net', 'Writing to net', 'Receiving from client', 'Sending to client'))"});
 }
 
 void MySqlTarget::force_settings() {

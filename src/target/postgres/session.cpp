@@ -52,9 +52,11 @@ PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
   watch_set_up(PQsocket(connection_));
   force_settings();
   prepare_fingerprint();
-  watch_statements("SELECT pg_catalog.pg_backend_pid()", R"(
+  watch_statements({.session = "SELECT pg_catalog.pg_backend_pid()",
+                    .server = "SELECT pg_catalog.pg_postmaster_start_time()::text",
+                    .at_work = R"(
     SELECT 1 FROM pg_catalog.pg_stat_activity
-    WHERE pid::text = ?::text AND coalesce(wait_event, '') NOT IN ('ClientRead', 'ClientWrite'))");
+    WHERE pid::text = ?::text AND coalesce(wait_event, '') NOT IN ('ClientRead', 'ClientWrite'))"});
 }
 
 // Closing first spares a round trip for each prepared statement that SOCI would deallocate.
