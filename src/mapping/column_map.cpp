@@ -156,8 +156,9 @@ class ColumnResolver {
     const trail::ColumnDef& from = scope_.source->columns[*source.column];
     if (from.key && trail::has_true_key(*scope_.source)) source.fitting.excess = Excess::StopInKey;
     source.fitting.meaning = trail::meaning_of(from);
-    source.fitting.same_type =
-        from.native_name == column.declared_type && column.type.syntax != ColumnType::Syntax::BinaryJson;
+    // Two types of the user's may share a name and differ.
+    source.fitting.same_type = from.native_type != 0 && from.native_name == column.declared_type &&
+                               column.type.syntax != ColumnType::Syntax::BinaryJson;
   }
 
   void choose_key() {

@@ -74,15 +74,16 @@ Fitter::Fitter(const params::GroupSpec& group, std::string_view trail_zone)
 
 Value Fitter::convert(Value value, const TargetColumn& column, const Work& work) const try {
   if (value.kind() == Kind::Invalid) reject_value("its expression gave an invalid value");
-  return fit_type(value, column.type, work);
+  return fit_type(value, column, work);
 } catch (const RowError& error) {
   throw error.within(fmt::format("column {} ({})", column.name, column.declared_type));
 }
 
-Value Fitter::fit_type(const Value& value, const ColumnType& type, const Work& work) const {
+Value Fitter::fit_type(const Value& value, const TargetColumn& column, const Work& work) const {
+  const ColumnType& type = column.type;
   switch (type.family) {
     case Family::Text: return fit_text(value, type, work);
-    case Family::Other: return fit_other(value, type, work);
+    case Family::Other: return fit_other(value, column, work);
     case Family::Bytes: return fit_bytes(value, type, work);
     case Family::Integer: return fit_integer(value, type, work);
     case Family::Decimal: return fit_decimal(value, type, work);
@@ -103,25 +104,24 @@ Value Fitter::fit_type(const Value& value, const ColumnType& type, const Work& w
 }
 
 // The database parses this text, and is given none that it would change.
-Value Fitter::fit_other(const Value& value, const ColumnType& type, const Work& work) const {
-  const ColumnType any_text{.holds_nul = type.holds_nul};
-  if (work.same_type) return fit_text(value, any_text, work);
-  ColumnType element = type;
-  element.family = type.element;
-  const auto fit_element = [&](const Value& each, const Work& how) {
-    return element.family == Family::Other ? fit_syntax(each, element, how) : fit_type(each, element, how);
-  };
-  if (type.container == ColumnType::Container::None)
-    return fit_text(fit_element(value, work), any_text, work);
+Value Fitter::fit_other(const Value& value, const TargetColumn& column, const Work& work) const {
+  if (work.same_type) return fit_text(value, column.type, work);
+  if (column.inner.empty()) return fit_text(fit_syntax(value, column.type, work), column.type, work);
 
-  // Elements are only checked. The database can round them, but cannot cut them.
-  Work inner = work;
-  inner.meaning = Meaning::Text;
-  if (work.excess == Fitting::Excess::Truncate) inner.excess = Fitting::Excess::Stop;
-  if (element.padded) inner.meaning = Meaning::PaddedText;
-  const Value text = fit_text(value, any_text, work);
-  for_each_element(text.view(), type.container,
-                   [&](std::string_view each) { fit_element(Value::text(each), inner); });
+  // What is inside is only checked. The database can round it, but cannot cut it.
+  const Value text = fit_text(value, column.type, work);
+  Work inside = work;
+  if (work.excess == Fitting::Excess::Truncate) inside.excess = Fitting::Excess::Stop;
+  for_each_part(text.view(), column.type.syntax, [&](size_t place, std::string_view part) {
+    const TargetColumn& inner = column.inner[std::min(place, column.inner.size() - 1)];
+    const Family family = inner.type.family;
+    // It reads these exactly, or not at all.
+    if (family == Family::Integer || family == Family::Boolean || family == Family::Uuid ||
+        family == Family::Bytes)
+      return;
+    inside.meaning = inner.type.padded ? Meaning::PaddedText : Meaning::Text;
+    fit_type(Value::text(part), inner, inside);
+  });
   return text;
 }
 

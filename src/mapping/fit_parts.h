@@ -21,8 +21,9 @@ Value fit_time(const Value& value, const ColumnType& type, const std::optional<T
 // For a type that the database parses, by its `syntax`. The result may be the value itself.
 Value fit_syntax(const Value& value, const ColumnType& type, const Fitter::Work& work);
 
-// Visits the elements that are not NULL, or the bounds, in PostgreSQL's text of an array or of ranges.
-void for_each_element(std::string_view text, ColumnType::Container container,
-                      const std::function<void(std::string_view)>& visit);
+// Visits the parts that are not NULL in PostgreSQL's text of an array, of ranges or of a record. A record's
+// fields come with their places, from 0.
+void for_each_part(std::string_view text, ColumnType::Syntax syntax,
+                   const std::function<void(size_t place, std::string_view part)>& visit);
 
 }  // namespace trailkeep::mapping

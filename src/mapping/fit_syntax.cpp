@@ -18,7 +18,7 @@ using Field = ColumnType::Field;
 constexpr std::string_view kDigits = "0123456789";
 
 // Here it is the database that drops digits, and it can only round.
-void let_database_round(Fitter::Work work, std::string_view of_what) {
+void let_database_round(const Fitter::Work& work, std::string_view of_what) {
   if (work.excess == Fitting::Excess::Truncate) {
     reject_value("the value has more digits {} than the column holds, and this type can only be rounded",
                  of_what);
@@ -60,7 +60,8 @@ Field least_field_in(std::string_view text) {
 
 void check_interval(const Value& value, const ColumnType& type, const Fitter::Work& work) {
   const std::string text = to_text(value);
-  if (value.kind() == Value::Kind::Bytes || number_meant(value, work.meaning, work.arena))
+  const auto number = number_meant(value, work.meaning, work.arena);
+  if (value.kind() == Value::Kind::Bytes || (number && (value.is_number() || is_finite(*number))))
     reject_value("the value is not an interval: it has no unit");
   // The server skips punctuation that it has no use for.
   const auto belongs = [](char letter) { return is_word_byte(letter) || contains(" +-:.,@", {&letter, 1}); };
@@ -151,6 +152,10 @@ void check_address(const Value& value, Syntax syntax) {
 Value fit_syntax(const Value& value, const ColumnType& type, const Fitter::Work& work) {
   switch (type.syntax) {
     case Syntax::Money: return fit_money(value, work);
+    // The server takes -1 for the greatest.
+    case Syntax::ObjectId:
+      return fit_integer(value, {.family = ColumnType::Family::Integer, .bits = 32, .is_unsigned = true},
+                         work);
     case Syntax::Bits: check_bits(value); break;
     case Syntax::Network:
     case Syntax::MacAddress: check_address(value, type.syntax); break;
@@ -163,33 +168,40 @@ Value fit_syntax(const Value& value, const ColumnType& type, const Fitter::Work&
     }
     case Syntax::Jsonb:
     case Syntax::BinaryJson: check_json(to_text(value), type.syntax); break;
+    case Syntax::Array:
+    case Syntax::Range:
+    case Syntax::Record:
     case Syntax::Unknown: break;
   }
   return value;
 }
 
-void for_each_element(std::string_view text, ColumnType::Container container,
-                      const std::function<void(std::string_view)>& visit) {
-  const bool is_array = container == ColumnType::Container::Array;
-  const std::string_view delimiters = is_array ? "{}," : "{},[]()";
+void for_each_part(std::string_view text, Syntax syntax,
+                   const std::function<void(size_t place, std::string_view part)>& visit) {
+  const bool is_array = syntax == Syntax::Array;
+  const std::string_view delimiters = is_array ? "{}," : syntax == Syntax::Range ? "{},[]()" : "(),";
   // An array may start with its bounds, as in [0:1]=.
   if (is_array) text.remove_prefix(std::min(text.find('{'), text.size()));
-  std::string element;
+  std::string part;
+  size_t place = 0;
   bool in_quotes = false;
   bool was_quoted = false;
   for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\\' && at + 1 < text.size()) {
-      element += text[++at];
+    const bool is_escape = text[at] == '\\' || (in_quotes && text.substr(at, 2) == R"("")");
+    if (is_escape && at + 1 < text.size()) {
+      part += text[++at];
     } else if (text[at] == '"') {
-      if (!was_quoted) element.clear();
+      if (!was_quoted) part.clear();
       in_quotes = !in_quotes;
       was_quoted = true;
     } else if (in_quotes || !contains(delimiters, text.substr(at, 1))) {
-      if (in_quotes || !was_quoted) element += text[at];
+      if (in_quotes || !was_quoted) part += text[at];
     } else {
-      const std::string_view whole = was_quoted ? element : trim(element);
-      if (was_quoted || !(whole.empty() || equal_ignoring_case(whole, "NULL"))) visit(whole);
-      element.clear();
+      const std::string_view whole = was_quoted ? part : trim(part);
+      if (was_quoted || !(whole.empty() || (is_array && equal_ignoring_case(whole, "NULL"))))
+        visit(place, whole);
+      place += text[at] == ',' ? 1 : 0;
+      part.clear();
       was_quoted = false;
     }
   }

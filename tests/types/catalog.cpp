@@ -45,10 +45,12 @@ std::vector<TargetType> postgres_targets(int release) {
       each_of(Sort::Time, {"date", "time", "time(0)", "timestamp", "timestamp(0)", "timestamptz",
                            "timestamptz(3)", "timetz", "timetz(0)"}),
       each_of(Sort::Uuid, {"uuid"}),
-      each_of(Sort::Parsed,
-              {"interval", "interval(0)", "interval year", "interval day to minute", "json", "jsonb", "inet",
-               "cidr", "macaddr", "text[]", "varchar(1)[]", "integer[]", "numeric(9,2)[]", "real[]", "date[]",
-               "timestamp(0)[]", "daterange", "tsrange", "numrange"}),
+      each_of(Sort::Parsed, {"interval",       "interval(0)", "interval year", "interval day to minute",
+                             "json",           "jsonb",       "inet",          "cidr",
+                             "macaddr",        "text[]",      "varchar(1)[]",  "integer[]",
+                             "numeric(9,2)[]", "real[]",      "date[]",        "timestamp(0)[]",
+                             "daterange",      "tsrange",     "numrange",      "cents[]",
+                             "item",           "narrow_item", "narrow_item[]"}),
   });
 }
 
@@ -172,6 +174,10 @@ std::vector<SourceType> postgres_sources(int release) {
       {"text[]", Sort::Parsed, {R"({a,NULL,"NULL"})", R"({"a "})", "{}"}},
       {"numeric[]", Sort::Parsed, {"{1,2}", "{{1.5},{10.005}}", "[0:0]={16777217}"}},
       {"timestamp[]", Sort::Parsed, {R"({"2026-03-27 00:00:00"})", R"({"2026-03-27 14:30:00.5"})"}},
+      {"item",
+       Sort::Parsed,
+       {R"x(("a ""b"", c",1.5,,t))x", "(,10.005,,)", R"x((a,1,"{""2026-03-27 14:30:00.5""}",f))x"}},
+      {"item[]", Sort::Parsed, {R"x({"(a,1.5,,)"})x", R"x({"(a,1.5,,)","(b,10.005,,)"})x"}},
       {"numrange", Sort::Parsed, {"[1.5,2.5)"}},
       {"tstzrange", Sort::Parsed, {R"(["2026-03-27 14:30:00+00",))", R"(["2026-03-27 00:00:00+00",))"}},
   };

@@ -17,7 +17,11 @@
 namespace trailkeep::test {
 namespace {
 
-constexpr const char* kEnum = "CREATE TYPE mood AS ENUM ('sad', 'a', '2')";
+constexpr const char* kUserTypes = R"(
+  CREATE TYPE mood AS ENUM ('sad', 'a', '2');
+  CREATE DOMAIN cents AS numeric(9,2);
+  CREATE TYPE item AS (name text, price numeric, seen timestamp[], flag boolean);
+  CREATE TYPE narrow_item AS (name text, price cents, seen timestamp(0)[], flag boolean))";
 // So many rows take every database's way for bulk, and so few its way for a handful.
 constexpr size_t kBulkRows = 40;
 constexpr size_t kFewRows = 3;
@@ -73,7 +77,7 @@ class Sources {
   void extract() {
     Server server(Engine::PostgreSql, {"wal_level=logical"});
     const Database source(server);
-    std::string sql = kEnum;
+    std::string sql = kUserTypes;
     for (const SourceType& type : postgres_sources(release_of(source))) {
       const std::string table = add_table(type);
       sql += fmt::format("; CREATE TABLE {} (id int PRIMARY KEY, c {})", table, type.name);
@@ -270,7 +274,7 @@ class EveryPair : public testing::TestWithParam<Engine>, mapping::Output {
 
 TEST_P(EveryPair, AValueReadsBackTheSameOrIsRefusedOnEveryWayOfWriting) {
   const std::vector<TargetType> types = target_types(GetParam(), release_of(db_));
-  std::string sql = GetParam() == Engine::PostgreSql ? std::string(kEnum) + ";" : "";
+  std::string sql = GetParam() == Engine::PostgreSql ? std::string(kUserTypes) + ";" : "";
   for (size_t i = 0; i < types.size(); ++i)
     sql += fmt::format("CREATE TABLE t{} (id int PRIMARY KEY, c {});", i, types[i].declared);
   db_.exec(sql);

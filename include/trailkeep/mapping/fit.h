@@ -86,9 +86,9 @@ class Fitter {
   }
 
   Value convert(Value value, const TargetColumn& column, const Work& work) const;
-  Value fit_type(const Value& value, const ColumnType& type, const Work& work) const;
+  Value fit_type(const Value& value, const TargetColumn& column, const Work& work) const;
   Value fit_text(const Value& value, const ColumnType& type, const Work& work) const;
-  Value fit_other(const Value& value, const ColumnType& type, const Work& work) const;
+  Value fit_other(const Value& value, const TargetColumn& column, const Work& work) const;
 
   bool backslashes_are_escaped_;  // by the decoder
   bool escape_nul_;

@@ -61,6 +61,7 @@ struct ColumnType {
   enum class Syntax : uint8_t {
     Unknown,
     Money,
+    ObjectId,
     Bits,
     Network,
     MacAddress,
@@ -68,14 +69,14 @@ struct ColumnType {
     ZonedTime,   // with fraction_digits
     Jsonb,       // keeps one of two members with the same name
     BinaryJson,  // MySQL's, which also keeps numbers as doubles
+    // With TargetColumn::inner.
+    Array,
+    Range,
+    Record,
   };
   enum class Field : uint8_t { Second, Minute, Hour, Day, Month, Year };
-  enum class Container : uint8_t { None, Array, Range };
   Syntax syntax = Syntax::Unknown;
   Field least_field = Field::Second;
-  Container container = Container::None;
-  // What each element must fit, or without a container the value. The members above describe it.
-  Family element = Family::Other;
 
   bool operator==(const ColumnType&) const = default;
 };

@@ -27,6 +27,8 @@ struct TargetColumn {
   // case or trailing blanks. Its unique indexes do; a write or find_rows() still compares text exactly.
   bool loose_equality = false;
   std::string declared_type;  // in the database's words
+  // The type of an array's elements, that of a range's bounds, or those of a record's fields.
+  std::vector<TargetColumn> inner;
 
   bool operator==(const TargetColumn&) const = default;
 };

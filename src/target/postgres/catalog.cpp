@@ -208,20 +208,21 @@ void PostgresTarget::read_columns(PostgresTable& table, const std::string& id,
                     identity, is_domain, loose_collation, in_unique_index, volatile_default, own_sequence] :
        catalog<15>(kColumns, {id})) {
     const auto base = static_cast<TypeId>(std::stoul(type_id));
-    ColumnType type = column_type(base, std::stoi(modifier));
-    type.length_in_bytes |= counts_bytes_ && type.max_length > 0;
     numbers.push_back(number);
     table.types.push_back({base, base_name});
     table.columns.push_back({.name = name,
-                             .type = type,
                              .not_null = not_null == "t",
                              // A view does not show the defaults of the table beneath it.
                              .has_default = has_default == "t" || table.is_view,
                              .generated = generated == "t",
-                             .loose_equality = loose_collation == "t" || type.family == Family::Other,
                              .declared_type = declared});
-    // An array of numbers is printed at its column's scale.
-    const bool is_scaled = type.element == Family::Decimal && is_domain != "t";
+    TargetColumn& column = table.columns.back();
+    read_type(column, type_id, modifier);
+    const ColumnType& type = column.type;
+    column.loose_equality = loose_collation == "t" || type.family == Family::Other;
+    // An array's elements are printed at its column's scale or length.
+    const bool is_scaled = type.syntax == ColumnType::Syntax::Array && is_domain != "t" &&
+                           (column.inner[0].type.scale || column.inner[0].type.padded);
     table.sql.push_back(comparison_for(type, is_scaled ? declared : base_name, in_unique_index == "t"));
     if (loose_collation == "t" && type.family == Family::Text)
       table.sql.back().match = exact_match(quote(name), quote(name) + R"( COLLATE "C")");

@@ -78,6 +78,7 @@ class PostgresTarget final : public SqlTarget {
   std::vector<TableName> list_lookalikes(const TableName& name) override;
   std::unique_ptr<Table> read_table(const TableName& name) override;
   void read_columns(PostgresTable& table, const std::string& id, std::vector<std::string>& numbers);
+  void read_type(TargetColumn& column, const std::string& id, const std::string& modifier);
   void read_keys(PostgresTable& table, const std::string& id, const std::vector<std::string>& numbers);
   // Returns whether a foreign key refers to the table.
   bool read_triggers(PostgresTable& table, const std::string& id);

@@ -48,48 +48,6 @@ ColumnType interval_type(int modifier) {
   return type;
 }
 
-// An array's modifier is that of its elements.
-ColumnType other_type(TypeId id, int modifier) {
-  using Container = ColumnType::Container;
-  struct Known {
-    uint32_t id;
-    TypeId element;
-    Container container = Container::Array;
-  };
-  static constexpr Known kContainers[] = {{651, TypeId::Cidr},
-                                          {791, TypeId::Money},
-                                          {1002, TypeId::Char},
-                                          {1003, TypeId::Name},
-                                          {1014, TypeId::Bpchar},
-                                          {1015, TypeId::Varchar},
-                                          {1021, TypeId::Float4},
-                                          {1022, TypeId::Float8},
-                                          {1028, TypeId::Oid},
-                                          {1115, TypeId::Timestamp},
-                                          {1182, TypeId::Date},
-                                          {1183, TypeId::Time},
-                                          {1185, TypeId::TimestampTz},
-                                          {1187, TypeId::Interval},
-                                          {1231, TypeId::Numeric},
-                                          {1270, TypeId::TimeTz},
-                                          {3807, TypeId::Jsonb},
-                                          // Ranges, then multiranges.
-                                          {3908, TypeId::Timestamp, Container::Range},
-                                          {3910, TypeId::TimestampTz, Container::Range},
-                                          {3912, TypeId::Date, Container::Range},
-                                          {4533, TypeId::Timestamp, Container::Range},
-                                          {4534, TypeId::TimestampTz, Container::Range},
-                                          {4535, TypeId::Date, Container::Range}};
-  const auto* known = std::ranges::find(kContainers, static_cast<uint32_t>(id), &Known::id);
-  if (known == std::end(kContainers)) return {.holds_nul = false};
-  ColumnType type = column_type(known->element, modifier);
-  if (type.family != Family::Other) type.element = type.family;
-  type.family = Family::Other;
-  type.holds_nul = false;
-  type.container = known->container;
-  return type;
-}
-
 ColumnType integer_storage(const ColumnType& wanted) {
   const int bits = (wanted.bits == 0 ? 64 : wanted.bits) + (wanted.is_unsigned ? 1 : 0);
   if (bits > 64) return {.family = Family::Decimal, .precision = 20, .scale = 0};
@@ -137,9 +95,7 @@ ColumnType column_type(TypeId id, int modifier) {
     case TypeId::Timestamp: return time_type(Family::Timestamp, modifier);
     case TypeId::TimestampTz: return time_type(Family::TimestampTz, modifier);
     case TypeId::Uuid: return {.family = Family::Uuid};
-    // The server takes -1 for the greatest.
-    case TypeId::Oid:
-      return {.holds_nul = false, .bits = 32, .is_unsigned = true, .element = Family::Integer};
+    case TypeId::Oid: return parsed_type(ColumnType::Syntax::ObjectId);
     case TypeId::Money: return parsed_type(ColumnType::Syntax::Money);
     case TypeId::Bit:
     case TypeId::Varbit: return parsed_type(ColumnType::Syntax::Bits);
@@ -149,7 +105,7 @@ ColumnType column_type(TypeId id, int modifier) {
     case TypeId::Interval: return interval_type(modifier);
     case TypeId::TimeTz: return parsed_type(ColumnType::Syntax::ZonedTime, modifier);
     case TypeId::Jsonb: return parsed_type(ColumnType::Syntax::Jsonb);
-    default: return other_type(id, modifier);
+    default: return {.family = Family::Other, .holds_nul = false};
   }
 }
 
