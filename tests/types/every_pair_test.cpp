@@ -192,7 +192,7 @@ class EveryPair : public testing::TestWithParam<Engine>, mapping::Output {
                    std::string_view way) {
     target_->commit();
     const Lines read =
-        db_.rows(fmt::format("SELECT id, {} FROM {} WHERE c IS NOT NULL", type.read, table.name.name));
+        db_.rows(fmt::format("SELECT id, {} FROM {} WHERE id >= 0", type.read, table.name.name));
     EXPECT_EQ(read.size(), rows.size()) << type.declared << ", " << way;
     for (const std::string& line : read) {
       const Sources::Sample& sample = sources_.samples.at(std::stoul(line));

@@ -158,6 +158,9 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
       const std::string as_decimal = fmt::format(" AS DECIMAL(65,{}))", *type.scale);
       table.sql.back().match = {"CAST(" + quote(column) + as_decimal + " = CAST(", as_decimal};
     }
+    // Beside JSON, text would count as a JSON string.
+    if (type.syntax == ColumnType::Syntax::BinaryJson)
+      table.sql.back().match = {quote(column) + " = CAST(", " AS JSON)"};
     table.sql.back().must_be_held = suppress_triggers_ && contains(extra, "on update");
     known_names_.columns.insert(column);
     const bool volatile_default = calls_volatile_function(preset);
