@@ -129,11 +129,13 @@ class ColumnResolver {
 
   void finish_column(size_t index) {
     ColumnSource& source = result_.sources[index];
+    const ColumnType& held = target_.columns[index].type;
+    // An expression may pass on a VARCHAR's blanks, which a CHAR cannot keep.
+    source.trim = map_.trim_varchar && held.family == ColumnType::Family::Text && held.padded;
     if (!source.column) return;
     scope_.reads_column[*source.column] = true;
     const ColumnType type = trail::type_of(scope_.source->columns[*source.column]);
-    source.trim = type.family == ColumnType::Family::Text &&
-                  target_.columns[index].type.family == ColumnType::Family::Text &&
+    source.trim = type.family == ColumnType::Family::Text && held.family == ColumnType::Family::Text &&
                   (type.padded ? map_.trim_char : map_.trim_varchar);
   }
 

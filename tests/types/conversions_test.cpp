@@ -30,6 +30,18 @@ TEST_P(Conversions, TheResultOfDateFitsATimeColumnInAnyFormat) {
           R"(19250403\|1925-04-03( 00:00:00)?\|1925-04-03( 00:00:00)?\|14:30:00\|1925-04-03 14:00:00(.0+)?)"));
 }
 
+TEST_P(Conversions, TrailingBlanksOfAVarcharAreNotLostInAChar) {
+  if (GetParam() == Engine::Sqlite) GTEST_SKIP() << "its CHAR keeps them";
+  const trail::TableDef t = keyed_table("S.T", {"A"});
+  site.db.exec("create table t (id int primary key, a char(3), b char(3))");
+  site.commit(1, {insert(t, {1, "a "})});
+  const std::string map = "maps: [{source: S.T, target: t, colmap: {b: '@AFTER(a)'}";
+  site.yaml(map + "}]");
+  EXPECT_THAT(site.run(), exits(65, {"column a", "trimvarspaces"}));
+  site.yaml(map + ", trimvarspaces: true}]");
+  EXPECT_THAT(site.run(), succeeds());
+}
+
 TEST_P(Conversions, AZeroDateCanBeMappedToNull) {
   trail::TableDef t = keyed_table("S.T", {});
   t.columns.push_back(trail::date_column("D"));
