@@ -24,7 +24,7 @@ struct Victim {
   off_t synced_bytes = 0;
   off_t lost_up_to = 0;
   std::string newest_name;
-  bool has_lost_name = false;
+  std::string lost_name;
 };
 
 Victim& victim() {
@@ -43,8 +43,8 @@ std::string path_of(int descriptor) {
 }
 
 void lose(Victim& it) {
-  if (it.has_lost_name) unlink(it.newest_name.c_str());
-  it.has_lost_name = false;
+  if (!it.lost_name.empty()) unlink(it.lost_name.c_str());
+  it.lost_name.clear();
   if (it.lost_up_to <= it.synced_bytes) return;
   const std::string zeros(static_cast<size_t>(it.lost_up_to - it.synced_bytes), '\0');
   const int file = open(it.path.c_str(), O_WRONLY | O_CLOEXEC);
@@ -73,7 +73,7 @@ int fsync(int descriptor) {
   const bool has_news = S_ISDIR(status.st_mode) ? !it.newest_name.empty() : size > it.synced_bytes;
   if (path == it.path && has_news && unlink(std::getenv("FAIL_SYNC_TRIGGER")) == 0) {
     it.lost_up_to = size;
-    it.has_lost_name = S_ISDIR(status.st_mode);
+    it.lost_name = it.newest_name;
     if (std::getenv("FAIL_SYNC_CACHED") == nullptr) lose(it);
     errno = EIO;
     return -1;
@@ -101,7 +101,7 @@ int rename(const char* from, const char* to) noexcept {
   const std::lock_guard lock(it.mutex);
   if (fs::absolute(to).parent_path() == it.path) {
     it.newest_name = fs::absolute(to);
-    it.has_lost_name = false;
+    if (it.newest_name == it.lost_name) it.lost_name.clear();
   }
   return next<decltype(rename)>("rename")(from, to);
 }
