@@ -1,12 +1,10 @@
 #include "change_applier.h"
 
 #include "error_policy.h"
-#include "trailkeep/apply/images_json.h"
 #include "trailkeep/base/clock.h"
 #include "trailkeep/base/known_wait.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
-#include "trailkeep/mapping/images.h"
 
 namespace trailkeep::apply {
 
@@ -95,6 +93,7 @@ void ChangeApplier::replay_if_ruled(const params::MapSpec& map, const RowError& 
 
 Count ChangeApplier::send_to_exception_map(const Work& work, const RowError& error, bool from_database,
                                            mapping::Counts& counts) {
+  if (left_out(work) != ExceptionContent::LeftOut::Nothing) return discard(work, error);
   const mapping::LastError last_error{error_number(error), error.what(),
                                       trail::operation_name(work.change.record.io_type), from_database};
   Leg& leg = *work.route.for_exceptions;
@@ -112,22 +111,26 @@ Count ChangeApplier::send_to_exception_map(const Work& work, const RowError& err
   return Count::SentToExceptionMap;
 }
 
+ExceptionContent::LeftOut ChangeApplier::left_out(const Work& work) {
+  const Leg& leg = work.route.main;
+  return content_.left_out(*leg.map, leg.definition(), {work.change, work.transaction});
+}
+
 Count ChangeApplier::discard(const Work& work, const RowError& error) {
   const Leg& leg = work.route.main;
-  const trail::TableDef& source = leg.assumed_source ? *leg.assumed_source : *leg.source;
-  const Exception exception{.id = parts_.next_exception_id++,
-                            .recorded_at = parts_.clock.now(),
-                            .position = work.change.record.position,
-                            .csn = work.transaction.csn ? printable(work.transaction.csn->text()) : "",
-                            .transaction_id = printable(work.transaction.id),
-                            .source = printable(leg.source->name),
-                            .target = leg.table->name.text(),
-                            .map_number = work.route.map_number,
-                            .operation = std::string(trail::operation_name(work.change.record.io_type)),
-                            .error_number = error_number(error),
-                            .message = printable(error.what()),
-                            .images = images_json(parts_.group, source, *leg.map, work.change),
-                            .excerpt = parts_.reader.excerpt(mapping::excluded_columns(*leg.map, source))};
+  if (left_out(work) == ExceptionContent::LeftOut::Everything) return Count::Filtered;
+  Exception exception{.id = parts_.next_exception_id++,
+                      .recorded_at = parts_.clock.now(),
+                      .position = work.change.record.position,
+                      .csn = work.transaction.csn ? printable(work.transaction.csn->text()) : "",
+                      .transaction_id = printable(work.transaction.id),
+                      .source = printable(leg.source->name),
+                      .target = leg.table->name,
+                      .map_number = work.route.map_number,
+                      .operation = std::string(trail::operation_name(work.change.record.io_type)),
+                      .error_number = error_number(error),
+                      .message = printable(error.what())};
+  content_.fill(exception, *leg.map, leg.definition(), {work.change, work.transaction});
   parts_.output.write_own(parts_.exceptions.insertion(exception, parts_.output.arena()), work.singly);
   warn_once(work, "discarded", error.what());
   return Count::Discarded;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "row_output.h"
-#include "trailkeep/apply/exceptions.h"
+#include "trailkeep/apply/exception_content.h"
 #include "trailkeep/apply/services.h"
 
 namespace trailkeep::apply {
@@ -52,7 +52,8 @@ class ChangeApplier {
     bool singly = false;
   };
 
-  explicit ChangeApplier(Parts parts) : parts_(std::move(parts)) {}
+  ChangeApplier(Parts parts, const mapping::Environment& environment)
+      : parts_(std::move(parts)), content_(environment, parts_.reader) {}
 
   // Throws Replay, or an Error if the group is to stop.
   void apply(const Work& work, mapping::Counts& counts);
@@ -67,11 +68,13 @@ class ChangeApplier {
                                         mapping::Counts& counts);
   mapping::Count send_to_exception_map(const Work& work, const RowError& error, bool from_database,
                                        mapping::Counts& counts);
+  ExceptionContent::LeftOut left_out(const Work& work);
   mapping::Count discard(const Work& work, const RowError& error);
   void warn_once(const Work& work, std::string_view what, std::string_view why);
   void pause(std::chrono::milliseconds time) const;
 
   Parts parts_;
+  ExceptionContent content_;
   std::set<const TableSchema*> doubted_;
   std::set<std::pair<const Tallies::Entry*, std::string_view>> warned_;
 };

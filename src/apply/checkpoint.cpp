@@ -98,7 +98,9 @@ Checkpoint parse(std::string_view text, std::string_view where) {
   refuse_later_format(fmt::format("the checkpoint in {}", where));
 }
 
-enum CheckpointColumn : uint16_t { kGroup, kRevision, kSeqno, kRba, kCsn, kCommitTime, kWrittenAt, kState };
+namespace checkpoint_column {
+enum : uint16_t { kGroup, kRevision, kSeqno, kRba, kCsn, kCommitTime, kWrittenAt, kState };
+}
 
 }  // namespace
 
@@ -112,21 +114,22 @@ CheckpointTable::CheckpointTable(target::Target& target, std::string group)
                                   target::integer_column("seqno"), target::integer_column("rba"),
                                   target::text_column("csn"), target::instant_column("commit_time"),
                                   target::instant_column("written_at"), target::text_column("state")}}),
-      group_and_revision_{{kGroup, kRevision}, true} {}
+      group_and_revision_{{checkpoint_column::kGroup, checkpoint_column::kRevision}, true} {}
 
-std::optional<Checkpoint> CheckpointTable::read() {
-  const std::vector<OwnedRow> rows = table_.read({Value::text(group_)});
+std::optional<Checkpoint> CheckpointTable::read(const std::string& group) {
+  const std::vector<OwnedRow> rows = table_.read({Value::text(group)});
   if (rows.empty()) return std::nullopt;
-  Checkpoint checkpoint = parse(to_text(rows[0][kState]), table_.schema().name.text());
-  checkpoint.revision = target::count_in(rows[0][kRevision]);
+  Checkpoint checkpoint = parse(to_text(rows[0][checkpoint_column::kState]), table_.schema().name.text());
+  checkpoint.revision = target::count_in(rows[0][checkpoint_column::kRevision]);
   return checkpoint;
 }
 
 std::map<std::string, Checkpoint> CheckpointTable::read_others() {
   std::map<std::string, Checkpoint> others;
   for (const OwnedRow& row : table_.read()) {
-    if (row[kGroup].view() != group_)
-      others.emplace(row[kGroup].view(), parse(to_text(row[kState]), table_.schema().name.text()));
+    if (row[checkpoint_column::kGroup].view() != group_)
+      others.emplace(row[checkpoint_column::kGroup].view(),
+                     parse(to_text(row[checkpoint_column::kState]), table_.schema().name.text()));
   }
   return others;
 }
@@ -144,10 +147,10 @@ void CheckpointTable::write(const Checkpoint& checkpoint) {
       target::instant_value(checkpoint.written_at),
       Value::text(state),
       Value::integer(kCheckpointFormat)};
-  const std::array key = {values[kGroup], target::count_value(checkpoint.revision - 1)};
+  const std::array key = {values[checkpoint_column::kGroup], target::count_value(checkpoint.revision - 1)};
   RowWrite row{.table = &table_.schema(), .values = values.data()};
   if (checkpoint.revision > 1) {
-    values[kGroup] = Value();
+    values[checkpoint_column::kGroup] = Value();
     row = {row.table, RowWrite::Kind::Update, row.values, &group_and_revision_, key.data()};
   }
   try {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "source_definitions.h"
 #include "trailkeep/apply/inspection.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/fit.h"
@@ -27,9 +28,9 @@ std::string create_statements(target::Target& target, const TableSchema& table) 
 
 }  // namespace
 
-std::string ddl_for_missing_tables(const params::GroupSpec& group, std::span<const trail::TableDef> sources,
-                                   const Services& services) {
-  Workbench bench(group, services, read_only_login_for(group));
+std::string ddl_for_missing_tables(const params::GroupSpec& group, const Services& services) {
+  const std::vector<trail::TableDef> sources = source_definitions(group, services.files);
+  Workbench bench(group, services, services.connect(read_only_login_for(group)));
   target::Target& target = *bench.target;
   std::string notes;
   std::map<TableName, TableSchema> missing;

@@ -13,8 +13,10 @@ using target::text_column;
 using target::text_or_null;
 
 std::string how_closed(const Exception& exception) {
-  return fmt::format("{} at {}", exception.closed_by == kClosedByRetry ? "applied" : "closed by a rewind",
-                     to_iso(*exception.closed_at));
+  const std::string_view how = exception.closed_by == kClosedByRetry     ? "applied"
+                               : exception.closed_by == kClosedByDismiss ? "dismissed"
+                                                                         : "closed by a rewind";
+  return fmt::format("{} at {}", how, to_iso(*exception.closed_at));
 }
 
 std::string to_json(const Exception& exception) {
@@ -28,7 +30,7 @@ std::string to_json(const Exception& exception) {
   add("csn", exception.csn);
   add("txid", exception.transaction_id);
   add("source", exception.source);
-  add("target", exception.target);
+  add("target", exception.target.text());
   add("op", exception.operation);
   add("error_number", exception.error_number);
   add("error", exception.message);
@@ -40,6 +42,7 @@ std::string to_json(const Exception& exception) {
 ExceptionTable::ExceptionTable(target::Target& target, std::string group)
     : target_(target),
       group_(std::move(group)),
+      names_(target),
       table_(
           target,
           {.name = "exceptions",
@@ -56,33 +59,52 @@ RowWrite ExceptionTable::insertion(const Exception& exception, Arena& arena) con
       {Value::text(group_), count_value(exception.id), target::instant_value(exception.recorded_at),
        count_value(exception.position.seqno), count_value(exception.position.rba),
        text_or_null(exception.csn), text_or_null(exception.transaction_id), Value::text(exception.source),
-       Value::text(exception.target), count_value(exception.map_number), Value::text(exception.operation),
+       Value::text(exception.target.name.empty() ? "" : names_.stored(exception.target)),
+       count_value(exception.map_number), Value::text(exception.operation),
        text_or_null(exception.error_number), Value::text(exception.message), Value::text(exception.images),
        Value::bytes(exception.excerpt), Value::null(), Value::null()},
       arena);
 }
 
+Exception ExceptionTable::exception_in(const OwnedRow& row) {
+  const std::string table = to_text(row[8]);
+  return {count_in(row[1]),
+          to_instant(row[2].as_date_time()),
+          {static_cast<uint32_t>(count_in(row[3])), count_in(row[4])},
+          to_text(row[5]),
+          to_text(row[6]),
+          to_text(row[7]),
+          table.empty() ? TableName() : names_.table_of(table),
+          count_in(row[9]),
+          to_text(row[10]),
+          to_text(row[11]),
+          to_text(row[12]),
+          to_text(row[13]),
+          to_text(row[14]),
+          row[15].is_null() ? std::nullopt : std::optional(to_instant(row[15].as_date_time())),
+          to_text(row[16])};
+}
+
+// A page at a time, so that the connection is free in between.
 void ExceptionTable::visit(uint64_t from_id, std::optional<uint64_t> most,
                            const std::function<bool(const Exception&)>& visit) {
-  table_.visit(
-      fmt::format("group_name = ? AND id >= ? ORDER BY id LIMIT {}", most.value_or(INT64_MAX)),
-      std::array{Value::text(group_), count_value(from_id)}, [&](std::span<const Value> row) {
-        return visit({count_in(row[1]),
-                      to_instant(row[2].as_date_time()),
-                      {static_cast<uint32_t>(count_in(row[3])), count_in(row[4])},
-                      to_text(row[5]),
-                      to_text(row[6]),
-                      to_text(row[7]),
-                      to_text(row[8]),
-                      count_in(row[9]),
-                      to_text(row[10]),
-                      to_text(row[11]),
-                      to_text(row[12]),
-                      to_text(row[13]),
-                      to_text(row[14]),
-                      row[15].is_null() ? std::nullopt : std::optional(to_instant(row[15].as_date_time())),
-                      to_text(row[16])});
-      });
+  constexpr uint64_t kPageRows = 500;
+  constexpr size_t kPageBytes = size_t{8} << 20;
+  for (uint64_t left = most.value_or(UINT64_MAX); left > 0;) {
+    std::vector<OwnedRow> page;
+    size_t bytes = 0;
+    table_.visit(fmt::format("group_name = ? AND id >= ? ORDER BY id LIMIT {}", std::min(left, kPageRows)),
+                 std::array{Value::text(group_), count_value(from_id)}, [&](std::span<const Value> row) {
+                   bytes += page.emplace_back(row).memory_bytes();
+                   return bytes < kPageBytes;
+                 });
+    for (const OwnedRow& row : page) {
+      if (!visit(exception_in(row))) return;
+    }
+    if (page.size() < kPageRows && bytes < kPageBytes) return;
+    left -= page.size();
+    from_id = count_in(page.back()[1]) + 1;
+  }
 }
 
 void ExceptionTable::close(uint64_t id, std::string_view by, Instant now) {

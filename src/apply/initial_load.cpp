@@ -12,26 +12,19 @@ namespace {
 
 using ExistingRows = params::MapSpec::ExistingRows;
 
-constexpr std::string_view kLoadAction = "load";
-constexpr std::string_view kBesideItsRows = ", beside its rows";
-
-// What the audit table tells of a replica's earlier loads.
+// Of the group's earlier snapshots into a replica.
 struct PastLoads {
   bool has_ours = false;
   bool has_other_rows = false;
 };
 
-PastLoads past_loads(AuditTable& audit, const std::string& group, std::string_view table,
-                     const std::string& load) {
-  const std::string into = fmt::format(" into {},", table);
-  PastLoads past;
-  for (const OwnedRow& row : audit.find(kLoadAction)) {
-    std::string_view detail = row[1].view();
-    if (!contains(std::string(detail) + ",", into)) continue;
-    const bool kept_rows = detail.ends_with(kBesideItsRows);
-    if (kept_rows) detail.remove_suffix(kBesideItsRows.size());
-    past.has_ours |= row[0].view() == group && detail == load;
-    past.has_other_rows |= row[0].view() != group || kept_rows;
+PastLoads past_loads(Bindings& bindings, const std::string& group, const Route& route) {
+  // An instantiation CSN is the user's word that the table is a copy of this source.
+  PastLoads past{.has_ours = route.instantiation.has_value()};
+  for (const Bindings::Writer& writer : bindings.writers_of(route.main.table->name)) {
+    if (writer.group != group) continue;
+    past.has_ours |= writer.key == route.key() && writer.load != Load::None;
+    past.has_other_rows |= writer.load == Load::BesideOtherRows;
   }
   return past;
 }
@@ -48,15 +41,9 @@ bool only_mirrors(const params::GroupSpec& group, const Leg& leg) {
          std::ranges::none_of(map.filters, filters_some);
 }
 
-bool holds_rows(target::Target& target, const TableSchema& table) {
-  bool found = false;
-  target.run(fmt::format("SELECT 1 FROM {} LIMIT 1", target.quote(table.name)), {},
-             [&](auto /*names*/, auto /*row*/) { return found = true; });
-  return found;
-}
-
 // Returns whether the table is to be emptied.
-bool must_replace(const params::GroupSpec& group, const Leg& leg, PastLoads past) {
+bool must_replace(const params::GroupSpec& group, const Route& route, PastLoads past, BindingReview& review) {
+  const Leg& leg = route.main;
   const bool is_reload = past.has_ours;
   const params::MapSpec& map = *leg.map;
   const std::string table = leg.table->name.text();
@@ -76,6 +63,9 @@ bool must_replace(const params::GroupSpec& group, const Leg& leg, PastLoads past
         "the trail has a snapshot of {}, and {} holds rows that may be of other ranges; remove any "
         "older rows of this range yourself, and give the map `existing_rows: keep`",
         leg.source->name, table);
+  review.maps().require_sole_writer(
+      route.key(), review.stored(), "a new snapshot",
+      "delete any older rows of this source yourself, and give the map `existing_rows: keep`");
   if (is_unsaid && (!is_reload || past.has_other_rows || !only_mirrors(group, leg))) {
     params::refuse(
         map.location,
@@ -140,10 +130,9 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
 
   target::Target& target = sender.drained();
   const std::string table = leg.table->name.text();
-  std::string load = fmt::format("{} into {}", leg.source->name, table);
-  if (route.map_number > 0) load += fmt::format(", by map {}", route.map_number + 1);
+  Load load = Load::Alone;
   leg.lays_snapshot_over = false;
-  if (holds_rows(target, *leg.table)) {
+  if (target::holds_rows(target, *leg.table)) {
     if (hole) {
       fail(
           ExitCode::Config,
@@ -151,19 +140,21 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
           "  load the snapshot, and all after it:  {}",
           leg.source->name, table, hole->cause, hole->remedy);
     }
-    PastLoads past = past_loads(audit, group.name, table, load);
-    // An instantiation CSN is the user's word that the table is a copy of this source.
-    past.has_ours |= route.instantiation.has_value();
-    if (must_replace(group, leg, past)) {
+    const PastLoads past = past_loads(review.stored(), group.name, route);
+    if (must_replace(group, route, past, review)) {
       log::warn("replacing the rows of {} with a new snapshot of {}", table, leg.source->name);
       target.write({.table = leg.table, .kind = RowWrite::Kind::Truncate});
     } else {
       leg.lays_snapshot_over = past.has_ours;
-      load += kBesideItsRows;
+      load = Load::BesideOtherRows;
     }
   }
   warn_of(hole, leg);
-  audit.record(kLoadAction, load);
+  review.stored().note_load(route.key(), load);
+  audit.record("load",
+               fmt::format("{} into {}{}{}", leg.source->name, table,
+                           route.map_number > 0 ? fmt::format(", by map {}", route.map_number + 1) : "",
+                           load == Load::BesideOtherRows ? ", beside its rows" : ""));
 }
 
 }  // namespace trailkeep::apply

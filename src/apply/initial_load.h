@@ -1,5 +1,6 @@
 #pragma once
 
+#include "binding_review.h"
 #include "row_output.h"
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/apply/checkpoint.h"
@@ -18,6 +19,7 @@ struct Marks {
   Sender& sender;
   RowOutput& output;
   AuditTable& audit;
+  BindingReview& review;
   history::Store& history;
 };
 

@@ -2,9 +2,11 @@
 
 #include <set>
 
-#include "known_maps.h"
+#include "opening.h"
 #include "server_check.h"
+#include "source_definitions.h"
 #include "trailkeep/apply/checkpoint.h"
+#include "trailkeep/base/text.h"
 #include "trailkeep/history/layout.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"
@@ -29,17 +31,17 @@ class Inspector {
  public:
   Inspector(const params::GroupSpec& group, const Services& services)
       : group_(group),
-        bench_(group, services, read_only_login_for(group)),
+        files_(services.files),
+        bench_(group, services, services.connect(read_only_login_for(group))),
         target_(*bench_.target),
-        known_maps_(target_, group),
         checkpoint_(CheckpointTable(target_, group.name).read()) {}
 
-  Inspection inspect(std::span<const trail::TableDef> sources) && {
-    note(check_server(target_, group_), result_);
-    noting_faults(result_.faults, [&] { bench_.history.inspect_settings(group_); });
-    for (const Error& conflict : known_maps_.range_conflicts()) result_.faults.emplace_back(conflict.what());
-    std::ranges::move(known_maps_.range_gaps(), std::back_inserter(result_.warnings));
-    for (const trail::TableDef& source : sources) {
+  Inspection inspect() && {
+    sources_ = source_definitions(
+        group_, files_, checkpoint_.value_or(Checkpoint()).cursor.value_or(trail::Cursor()).position);
+    result_.checkpoint = checkpoint_;
+    inspect_start();
+    for (const trail::TableDef& source : sources_) {
       for (const mapping::Match& match : mapping::matching_maps(group_, trail::name_parts(source)))
         used_maps_.insert(match.map);
       noting_faults(result_.faults, [&] {
@@ -49,10 +51,46 @@ class Inspector {
     for (const params::MapSpec& map : group_.maps) {
       if (!used_maps_.contains(&map)) inspect_unused_map(map);
     }
+    for (const params::NamePattern& pattern : group_.excluded_sources) {
+      const auto matches = [&](const trail::TableDef& source) {
+        return pattern.matches(trail::name_parts(source));
+      };
+      if (std::ranges::none_of(sources_, matches))
+        result_.warnings.push_back(
+            fmt::format("mapexclude {} matches no table in the trail or its definitions", pattern.text()));
+    }
     return std::move(result_);
   }
 
  private:
+  // What a run does before it reads the trail.
+  void inspect_start() {
+    noting_faults(result_.faults, [&] { run_settings(); });
+    note(check_server(target_, group_), result_);
+    noting_faults(result_.faults, [&] { bench_.history.inspect_start(group_, files_); });
+    noting_faults(result_.faults, [&] {
+      if (!checkpoint_) return refuse_lost_checkpoint(group_, files_, bench_.history, 0);
+      refuse_passed_instantiations(group_, bench_.router.instantiations(), bench_.maps, *checkpoint_);
+    });
+    for (const Error& conflict : bench_.maps.conflicts()) result_.faults.emplace_back(conflict.what());
+    std::ranges::move(bench_.maps.range_gaps(), std::back_inserter(result_.warnings));
+  }
+
+  // Of the group's SQLEXEC statements, only those that can change nothing but this session.
+  void run_settings() {
+    std::vector<std::string> settings;
+    for (const std::string& statement : group_.startup_sql) {
+      const std::string text = to_lower(trim(statement));
+      const auto is_in_text = [&](std::string_view word) { return contains(text, word); };
+      if (text.starts_with("set ") && std::ranges::none_of(std::array{";", "global", "persist", "password", "default role", "read", " for "}, is_in_text)) {
+        settings.push_back(statement);
+      } else {
+        result_.warnings.emplace_back("a SQLEXEC outside the maps may change something, so only `run` tries it");
+      }
+    }
+    if (!settings.empty()) target_.set_up_session(settings);
+  }
+
   static void note(target::Findings found, auto& report) {
     std::ranges::move(found.faults, std::back_inserter(report.faults));
     std::ranges::move(found.warnings, std::back_inserter(report.warnings));
@@ -61,8 +99,18 @@ class Inspector {
   void inspect_route(Route& route) {
     MapReport& report = inspect_leg(route.main);
     report.instantiation = route.instantiation;
-    const bool is_new = checkpoint_ && checkpoint_->cursor &&
-                        !known_maps_.cover(trail::name_parts(*route.main.source), route.main.target);
+    noting_faults(report.outline.faults, [&] {
+      if (route.main.source->columns.empty() && !route.main.assumed_source) return;
+      bench_.review.check_exclusions(route);
+      // A snapshot has its own rules for a table that holds rows.
+      using FirstChange = BindingReview::FirstChange;
+      const bool has_snapshot = trail::is_from_our_extract(*route.main.source);
+      if (route.main.bound.plan || route.main.map->managed_history)
+        bench_.review.check_and_accept(route, has_snapshot ? FirstChange::Snapshot : FirstChange::Other);
+    });
+    const bool is_new =
+        checkpoint_ && checkpoint_->cursor &&
+        bench_.maps.covering(trail::name_parts(*route.main.source), route.main.target) == nullptr;
     if (is_new && !route.instantiation) {
       report.outline.warnings.push_back(
           fmt::format("the group has run without this map, so the table will lack its past, up to {}",
@@ -135,9 +183,10 @@ class Inspector {
   }
 
   const params::GroupSpec& group_;
+  FileSystem& files_;
+  std::vector<trail::TableDef> sources_;
   Workbench bench_;
   target::Target& target_;
-  KnownMaps known_maps_;
   std::optional<Checkpoint> checkpoint_;
   std::set<const params::MapSpec*> used_maps_;
   std::map<TableName, std::pair<std::string, TableSchema>>
@@ -147,9 +196,8 @@ class Inspector {
 
 }  // namespace
 
-Inspection inspect_group(const params::GroupSpec& group, std::span<const trail::TableDef> sources,
-                         const Services& services) {
-  return Inspector(group, services).inspect(sources);
+Inspection inspect_group(const params::GroupSpec& group, const Services& services) {
+  return Inspector(group, services).inspect();
 }
 
 }  // namespace trailkeep::apply

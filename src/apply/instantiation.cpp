@@ -2,38 +2,19 @@
 
 #include <algorithm>
 
-#include "trailkeep/apply/audit.h"
+#include "known_maps.h"
 #include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
 namespace {
 
+using mapping::overlap;
+using mapping::parts_of;
 using params::NamePattern;
-
-std::vector<std::string> parts_of(const NamePattern& pattern) {
-  std::vector<std::string> parts;
-  parts.reserve(pattern.parts.size());
-  for (const NamePattern::Part& part : pattern.parts) parts.push_back(part.text);
-  return parts;
-}
-
-// What two source patterns have in common, part by part from the right; nothing if one part rules the other
-// out.
-std::optional<NamePattern> overlap(NamePattern a, NamePattern b) {
-  if (a.parts.size() < b.parts.size()) std::swap(a, b);
-  for (size_t i = 0; i < b.parts.size(); ++i) {
-    NamePattern::Part& kept = a.parts[a.parts.size() - b.parts.size() + i];
-    const NamePattern mine{{kept}};
-    const NamePattern theirs{{b.parts[i]}};
-    const bool within_mine = mine.matches(parts_of(theirs));
-    if (!within_mine && !theirs.matches(parts_of(mine))) return std::nullopt;
-    if (within_mine && (mine.has_wildcard() || b.parts[i].quoted)) kept = b.parts[i];
-  }
-  return a;
-}
 
 bool same_pair(const Instantiation& a, const Instantiation& b) {
   const auto same = [](const NamePattern& x, const NamePattern& y) {
@@ -87,21 +68,59 @@ std::optional<Csn> Instantiations::find(std::span<const std::string> source_part
   return best == nullptr ? std::nullopt : std::optional(best->csn);
 }
 
-std::vector<Instantiation> Instantiations::set(const params::GroupSpec& group, const NamePattern& source,
-                                               const std::optional<NamePattern>& only_target, const Csn& csn,
-                                               const Clock& clock) {
-  std::vector<Instantiation> added = pairs_for(group, source, only_target, csn, clock.now());
-  for (const Instantiation& pair : added) {
+std::string passed_csn_text(const params::GroupSpec& group, const NamePattern& source, const Csn& loaded,
+                            const Csn& reached, std::string_view options) {
+  return fmt::format(
+      "It is at CSN {0}, so the changes to {1} after {2} would never arrive\n"
+      "  stop the group, and apply them from the trail:  trailkeep instantiation set {3} {4} {2}{5} "
+      "--catch-up\n"
+      "  or stop it, load the table from a new export, and give that one's CSN",
+      reached.text(), source.text(), loaded.text(), group.arguments, shell_word(source.text()), options);
+}
+
+std::vector<Instantiation> Instantiations::prepare(const params::GroupSpec& group,
+                                                   const InstantiationRequest& request, const Clock& clock) {
+  added_ = pairs_for(group, request.source, request.only_target, request.csn, clock.now());
+  for (const Instantiation& pair : added_) {
     const TableName table = target_.qualify(pair.target.target_for(parts_of(pair.source)));
     if (!pair.source.has_wildcard() && target_.describe(table) == nullptr) {
-      log::warn("the target has no table {} yet; is {} spelt right?", table.text(), pair.source.text());
+      log::warn("the target has no table {} yet; is {} the right name?", table.text(), pair.source.text());
     }
   }
-  std::vector<Instantiation> removed;
-  std::ranges::copy_if(all_, std::back_inserter(removed), [&](const Instantiation& old) {
-    return std::ranges::any_of(added, [&](const Instantiation& pair) { return same_pair(pair, old); });
-  });
-  replace(group, removed, added, clock);
+  const auto is_replaced = [&](const Instantiation& old) {
+    return std::ranges::any_of(added_, [&](const Instantiation& pair) { return same_pair(pair, old); });
+  };
+  std::ranges::copy_if(all_, std::back_inserter(removed_), is_replaced);
+  std::erase_if(all_, is_replaced);
+  all_.insert(all_.end(), added_.begin(), added_.end());
+  table_.create_if_missing();
+  return added_;
+}
+
+std::vector<Instantiation> Instantiations::set(const params::GroupSpec& group, const Services& services,
+                                               const InstantiationRequest& request) {
+  std::vector<Instantiation> added = prepare(group, request, services.clock);
+  AuditTable audit(target_, group.name, services.clock);
+  CheckpointTable checkpoints(target_, group.name);
+  const KnownMaps maps(target_, group, services);
+  std::set<std::string> feeders = {group.name};
+  for (const Instantiation& pair : added) feeders.merge(maps.others_that_take(pair.source, pair.target));
+
+  target_.begin();
+  // From here on no running group can commit, so the checkpoints stay as they are read.
+  checkpoints.disturb_all_groups();
+  for (const std::string& feeder : feeders) {
+    const std::optional<Csn> reached = checkpoints.read(feeder).value_or(Checkpoint()).csn;
+    if (!reached || *reached <= request.csn) continue;
+    target_.rollback();
+    const std::string options =
+        request.only_target ? " --only-target " + shell_word(request.only_target->text()) : "";
+    fail(ExitCode::Config, "group {} has passed that CSN{}. {}", feeder,
+         feeder == group.name ? "" : ", and feeds this table too; give its file in place of this group's",
+         passed_csn_text(group, request.source, request.csn, *reached, options));
+  }
+  store(audit);
+  target_.commit();
   return added;
 }
 
@@ -109,7 +128,6 @@ std::vector<Instantiation> Instantiations::clear(const params::GroupSpec& group,
                                                  const std::optional<NamePattern>& only_target,
                                                  const Clock& clock) {
   const std::vector<Instantiation> pairs = pairs_for(group, source, only_target, Csn("0"), clock.now());
-  std::vector<Instantiation> removed;
   for (const Instantiation& old : all_) {
     const auto shares_tables = [&](const Instantiation& pair) {
       const auto common = overlap(pair.source, old.source);
@@ -122,7 +140,7 @@ std::vector<Instantiation> Instantiations::clear(const params::GroupSpec& group,
       return shares_tables(pair) && pair.source.matches(parts_of(old.source));
     };
     if (std::ranges::any_of(pairs, covers)) {
-      removed.push_back(old);
+      removed_.push_back(old);
     } else if (std::ranges::any_of(pairs, shares_tables)) {
       fail(ExitCode::Config,
            "changes to {0} would still be passed over up to CSN {1}, which is set for {2}; clear that, or "
@@ -130,33 +148,29 @@ std::vector<Instantiation> Instantiations::clear(const params::GroupSpec& group,
            source.text(), old.csn.text(), old.source.text());
     }
   }
-  if (!removed.empty()) replace(group, removed, {}, clock);
+  std::vector<Instantiation> removed = removed_;
+  if (removed.empty()) return removed;
+  AuditTable audit(target_, group.name, clock);
+  target_.begin();
+  CheckpointTable(target_, group.name).disturb_all_groups();
+  store(audit);
+  target_.commit();
   return removed;
 }
 
-void Instantiations::replace(const params::GroupSpec& group, std::span<const Instantiation> removed,
-                             std::span<const Instantiation> added, const Clock& clock) {
-  table_.create_if_missing();
-  AuditTable audit(target_, group.name, clock);
-  CheckpointTable checkpoints(target_, group.name);
+void Instantiations::store(AuditTable& audit) {
   const auto describe = [](const Instantiation& entry) {
     return fmt::format("{} to {} at CSN {}", entry.source.text(), entry.target.text(), entry.csn.text());
   };
-
-  target_.begin();
-  for (const Instantiation& entry : removed) {
-    target_.run(
-        fmt::format("DELETE FROM {} WHERE source_table = ? AND target_table = ?", table_.quoted_name()),
-        std::array{Value::text(entry.source.text()), Value::text(entry.target.text())});
+  for (const Instantiation& entry : removed_) {
+    table_.erase({Value::text(entry.source.text()), Value::text(entry.target.text())});
     audit.record("instantiation clear", describe(entry));
   }
-  for (const Instantiation& entry : added) {
+  for (const Instantiation& entry : added_) {
     table_.insert({Value::text(entry.source.text()), Value::text(entry.target.text()),
                    Value::text(entry.csn.text()), target::instant_value(entry.set_at)});
     audit.record("instantiation set", describe(entry));
   }
-  checkpoints.disturb_all_groups();
-  target_.commit();
 }
 
 }  // namespace trailkeep::apply

@@ -1,15 +1,42 @@
 #include "known_maps.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
+#include "migration.h"
 #include "trailkeep/apply/audit.h"
-#include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
 namespace {
+
+namespace map_column {
+enum : size_t {
+  kGroup,
+  kSource,
+  kTarget,
+  kRangeNumber,
+  kRangeCount,
+  kRangeColumns,
+  kManaged,
+  kSplitAtInFormat1,
+  kFormat,
+  kSplitSeqno,
+  kSplitRba,
+  kExcludedSources,
+  kOperations,
+  kCondition,
+  kTrail,
+  kOrigin
+};
+}
+
+// In the order of KnownMap::Origin.
+constexpr std::array<std::string_view, 3> kOriginNames = {"format 1", "positioned", "plain"};
 
 auto row_key_of(const KnownMap& map) { return std::tuple(map.source, map.target, map.share.number); }
 
@@ -18,111 +45,236 @@ std::string audit_text_of(const KnownMap& map) {
                      map.share.count > 1 ? ", " + map.share.text() : "");
 }
 
+KnownMap known_map_in(const OwnedRow& row) {
+  using namespace map_column;
+  using target::count_in;
+  KnownMap map{
+      .group = to_text(row[kGroup]),
+      .source = to_text(row[kSource]),
+      .target = to_text(row[kTarget]),
+      .share = {count_in(row[kRangeNumber]), count_in(row[kRangeCount]), to_text(row[kRangeColumns])},
+      .is_managed = count_in(row[kManaged]) != 0};
+  if (count_in(row[kFormat]) == 1) return from_format_1(std::move(map), to_text(row[kSplitAtInFormat1]));
+  if (!row[kSplitSeqno].is_null())
+    map.split_at = {static_cast<uint32_t>(count_in(row[kSplitSeqno])), count_in(row[kSplitRba])};
+  map.selection = {names_in(row[kExcludedSources]), names_in(row[kOperations]), to_text(row[kCondition])};
+  map.trail = to_text(row[kTrail]);
+  map.origin = static_cast<KnownMap::Origin>(std::ranges::find(kOriginNames, to_text(row[kOrigin])) -
+                                             kOriginNames.begin());
+  return map;
+}
+
+MapSelection selection_of(const params::GroupSpec& group, const params::MapSpec& map) {
+  MapSelection selection;
+  for (const params::NamePattern& pattern : group.excluded_sources) {
+    if (mapping::overlap(pattern, map.source)) selection.excluded_sources.insert(pattern.text());
+  }
+  if (map.get.inserts) selection.operations.insert("insert");
+  if (map.get.updates) selection.operations.insert("update");
+  if (map.get.deletes) selection.operations.insert("delete");
+  NameList conditions;
+  if (map.where) conditions.insert(to_string(*map.where));
+  for (const params::Filter& filter : map.filters) conditions.insert(to_string(filter.condition));
+  selection.condition = fmt::format("{}", fmt::join(conditions, "; "));
+  return selection;
+}
+
 }  // namespace
 
-KnownMaps::KnownMaps(target::Target& target, const params::GroupSpec& group)
+bool KnownMap::excludes(std::span<const std::string> source_parts) const {
+  return std::ranges::any_of(selection.excluded_sources, [&](const std::string& pattern) {
+    return params::NamePattern::parse(pattern).matches(source_parts);
+  });
+}
+
+bool KnownMap::covers(std::span<const std::string> source_parts, const TableName& table) const {
+  return params::NamePattern::parse(source).matches(source_parts) && !excludes(source_parts) &&
+         mapping::sources_of(table, {}, params::NamePattern::parse(target)) &&
+         equal_ignoring_case(params::NamePattern::parse(target).target_for(source_parts).name, table.name);
+}
+
+KnownMaps::KnownMaps(target::Target& target, const params::GroupSpec& group, const Services& services)
     : target_(target),
       group_(group),
-      table_(target, {.name = "maps",
-                      .columns = {target::name_column("group_name"), target::name_column("source_table"),
-                                  target::name_column("target_table"), target::integer_column("range_number"),
-                                  target::integer_column("range_count"), target::text_column("range_columns"),
-                                  target::integer_column("managed"), target::text_column("split_at")},
-                      .key_columns = 4}) {
+      services_(services),
+      table_(target,
+             {.name = "maps",
+              .format = 2,
+              .columns = {target::name_column("group_name"), target::name_column("source_table"),
+                          target::name_column("target_table"), target::integer_column("range_number"),
+                          target::integer_column("range_count"), target::text_column("range_columns"),
+                          target::integer_column("managed"), target::text_column("split_at")},
+              .key_columns = 4,
+              .added_columns = {target::integer_column("split_seqno"), target::integer_column("split_rba"),
+                                target::text_column("excluded_sources"), target::text_column("operations"),
+                                target::text_column("row_condition"), target::text_column("trail"),
+                                target::text_column("origin")}}),
+      checkpoints_(target, group.name) {
   read();
 }
 
 void KnownMaps::read() {
   own_.clear();
   others_.clear();
-  for (const OwnedRow& row : table_.read()) {
-    (row[0].view() == group_.name ? own_ : others_)
-        .push_back({to_text(row[0]),
-                    to_text(row[1]),
-                    to_text(row[2]),
-                    {target::count_in(row[3]), target::count_in(row[4]), to_text(row[5])},
-                    target::count_in(row[6]) != 0,
-                    to_text(row[7])});
-  }
+  for (const OwnedRow& row : table_.read())
+    (row[map_column::kGroup].view() == group_.name ? own_ : others_).push_back(known_map_in(row));
 }
 
-bool KnownMaps::cover(std::span<const std::string> source_parts, const TableName& target) const {
-  return std::ranges::any_of(own_, [&](const KnownMap& map) {
-    return params::NamePattern::parse(map.source).matches(source_parts) &&
-           equal_ignoring_case(params::NamePattern::parse(map.target).target_for(source_parts).text(),
-                               target.text());
-  });
+void KnownMaps::write(const KnownMap& map) {
+  using target::count_value;
+  table_.insert({Value::text(map.group), Value::text(map.source), Value::text(map.target),
+                 count_value(map.share.number), count_value(map.share.count), Value::text(map.share.columns),
+                 count_value(map.is_managed ? 1 : 0), Value::null(),
+                 map.split_at ? count_value(map.split_at->seqno) : Value::null(),
+                 map.split_at ? count_value(map.split_at->rba) : Value::null(),
+                 Value::text(to_json(map.selection.excluded_sources)),
+                 Value::text(to_json(map.selection.operations)), Value::text(map.selection.condition),
+                 Value::text(map.trail), Value::text(kOriginNames.at(static_cast<size_t>(map.origin)))});
+}
+
+uint64_t KnownMaps::erase(const std::string& group) {
+  return table_.exists() ? table_.erase({Value::text(group)}) : 0;
+}
+
+const KnownMap* KnownMaps::covering(std::span<const std::string> source_parts,
+                                    const TableName& target) const {
+  const auto found =
+      std::ranges::find_if(own_, [&](const KnownMap& map) { return map.covers(source_parts, target); });
+  return found == own_.end() ? nullptr : &*found;
+}
+
+std::set<std::string> KnownMaps::others_that_take(const params::NamePattern& source,
+                                                  const params::NamePattern& target) const {
+  std::set<std::string> groups;
+  for (const KnownMap& map : others_) {
+    const auto common = mapping::overlap(source, params::NamePattern::parse(map.source));
+    if (!common) continue;
+    const std::vector<std::string> parts = mapping::parts_of(*common);
+    if (map.covers(parts, target_.qualify(target.target_for(parts)))) groups.insert(map.group);
+  }
+  return groups;
 }
 
 KnownMap KnownMaps::entry_for(const params::MapSpec& map) const {
-  return {group_.name, map.source.text(), map.target.text(), mapping::range_share_of(map),
-          map.managed_history};
+  return {.group = group_.name,
+          .source = map.source.text(),
+          .target = map.target.text(),
+          .share = mapping::range_share_of(map),
+          .is_managed = map.managed_history,
+          .selection = selection_of(group_, map)};
 }
 
-const KnownMap* KnownMaps::stored(const KnownMap& map, bool in_same_share) const {
+const KnownMap* KnownMaps::stored(const KnownMap& map) const {
+  const auto found = std::ranges::find_if(
+      own_, [&](const KnownMap& each) { return each.source == map.source && each.target == map.target; });
+  return found == own_.end() ? nullptr : &*found;
+}
+
+const KnownMap* KnownMaps::stored_in_same_share(const KnownMap& map) const {
   const auto found = std::ranges::find_if(own_, [&](const KnownMap& each) {
-    return each.source == map.source && each.target == map.target &&
-           (!in_same_share || each.share == map.share);
+    return each.source == map.source && each.target == map.target && each.share == map.share;
   });
   return found == own_.end() ? nullptr : &*found;
 }
 
-std::string KnownMaps::place_of(const std::string& group) {
-  const auto cursor = CheckpointTable(target_, group).read().value_or(Checkpoint()).cursor;
-  return cursor ? fmt::format("--extseqno {} --extrba {}", cursor->position.seqno, cursor->position.rba) : "";
+Checkpoint KnownMaps::checkpoint_of(const std::string& group) {
+  return checkpoints_.read(group).value_or(Checkpoint());
 }
 
-void KnownMaps::update(const Clock& clock) {
-  const std::vector<Error> conflicts = range_conflicts();
-  // A group that has never run leaves no trace to stop the others. One that takes part in a new split must be
-  // stored before it waits, since they wait for that.
-  const bool is_stranger = own_.empty() && !conflicts.empty() && place_of(group_.name).empty();
-  for (const Error& error : conflicts) {
+std::optional<Position> KnownMaps::place_of(const std::string& group) {
+  const auto cursor = checkpoint_of(group).cursor;
+  return cursor ? std::optional(cursor->position) : std::nullopt;
+}
+
+std::string KnownMaps::forget_command(const std::string& group) const {
+  return fmt::format("trailkeep forget {} {}", group_.arguments, shell_word(group));
+}
+
+std::vector<Error> KnownMaps::conflicts() {
+  std::vector<Error> conflicts;
+  find_range_conflicts(conflicts);
+  find_doubled_maps(conflicts);
+  return conflicts;
+}
+
+void KnownMaps::update() {
+  const std::vector<Error> found = conflicts();
+  for (const Error& error : found) {
     if (error.code() != ExitCode::Temporary) throw error;
   }
-  if (is_stranger) throw Error(conflicts.front());
-  store(clock, !conflicts.empty());
+  // A group that has never run leaves no trace to stop the others. One that takes part in a new split must be
+  // stored before it waits, since they wait for that.
+  const std::optional<Position> place = place_of(group_.name);
+  if (own_.empty() && !found.empty() && !place) throw Error(found.front());
+  const std::vector<KnownMap> before = own_;
+  store(found.empty() ? std::nullopt : place);
+
   // Another group may have stored its maps at the same time.
   read();
-  if (const std::vector<Error> left = range_conflicts(); !left.empty()) throw Error(left.front());
+  std::vector<Error> left;
+  const std::vector<KnownMap> after = std::exchange(own_, before);
+  find_doubled_maps(left);
+  own_ = after;
+  if (!left.empty()) {
+    target_.begin();
+    erase(group_.name);
+    for (const KnownMap& map : before) write(map);
+    target_.commit();
+  }
+  find_range_conflicts(left);
+  if (!left.empty()) throw Error(left.front());
 }
 
-void KnownMaps::store(const Clock& clock, bool takes_over) {
+void KnownMaps::store(const std::optional<Position>& taking_over_at) {
+  const Checkpoint checkpoint = checkpoint_of(group_.name);
+  const bool has_worked = checkpoint.totals[mapping::Count::Transactions] > 0;
+  const bool is_positioned = !has_worked && (checkpoint.cursor || checkpoint.start.is_set());
+  const std::string trail = trail_path_of(group_);
   std::map<decltype(row_key_of({})), KnownMap> current;
   for (const params::MapSpec& spec : group_.maps) {
-    const KnownMap map = entry_for(spec);
-    current.emplace(row_key_of(map), map);
+    KnownMap map = entry_for(spec);
+    const KnownMap* earlier = stored(map);
+    const KnownMap* same = stored_in_same_share(map);
+    map.trail = trail;
+    map.split_at = same != nullptr      ? same->split_at
+                   : earlier != nullptr ? place_of(group_.name)
+                                        : taking_over_at;
+    if (earlier != nullptr) map.origin = earlier->origin;
+    if (is_positioned && map.origin == KnownMap::Origin::Plain) map.origin = KnownMap::Origin::Positioned;
+    // Maps that differ only in what they select share a row, which selects all that they do.
+    const auto [entry, is_first] = current.emplace(row_key_of(map), map);
+    MapSelection& selection = entry->second.selection;
+    selection.operations.merge(map.selection.operations);
+    if (selection.condition != map.selection.condition) selection.condition.clear();
   }
-  const auto is_current = [&](const KnownMap& map) {
+  const auto current_form_of = [&](const KnownMap& map) {
     const auto found = current.find(row_key_of(map));
-    return found != current.end() && found->second.share == map.share;
+    return found != current.end() && found->second.share == map.share ? &found->second : nullptr;
   };
-  if (own_.size() == current.size() && std::ranges::all_of(own_, is_current)) return;
+  const auto is_unchanged = [&](const KnownMap& map) {
+    return current_form_of(map) != nullptr && *current_form_of(map) == map;
+  };
+  if (own_.size() == current.size() && std::ranges::all_of(own_, is_unchanged)) return;
 
   table_.create_if_missing();
-  AuditTable audit(target_, group_.name, clock);
-  const std::string place = place_of(group_.name);
+  AuditTable audit(target_, group_.name, services_.clock);
+  // Only a row of format 1 names no trail.
+  const bool migrates = !own_.empty() && own_.front().trail.empty();
+  Bindings bindings(target_, group_.name);
+  bindings.create_if_missing();
   target_.begin();
-  if (!own_.empty()) {
-    target_.run(fmt::format("DELETE FROM {} WHERE group_name = ?", table_.quoted_name()),
-                std::array{Value::text(group_.name)});
-  }
+  if (migrates) migrate_loads(target_, group_.name, audit, bindings);
+  if (!own_.empty()) erase(group_.name);
   for (const auto& [key, map] : current) {
-    const KnownMap* same = stored(map, true);
-    const bool is_new = stored(map, false) == nullptr;
-    const std::string split_at = same != nullptr ? same->split_at : is_new && !takes_over ? "" : place;
-    table_.insert({Value::text(group_.name), Value::text(map.source), Value::text(map.target),
-                   target::count_value(map.share.number), target::count_value(map.share.count),
-                   Value::text(map.share.columns), target::count_value(map.is_managed ? 1 : 0),
-                   Value::text(split_at)});
-    if (same == nullptr) audit.record("map added", audit_text_of(map));
-    if (is_new && !own_.empty()) {
+    write(map);
+    if (stored_in_same_share(map) == nullptr) audit.record("map added", audit_text_of(map));
+    if (stored(map) == nullptr && !own_.empty()) {
       log::warn("the map of {} to {} is new, and gets no change from before the checkpoint", map.source,
                 map.target);
     }
   }
   for (const KnownMap& map : own_) {
-    if (!is_current(map)) audit.record("map removed", audit_text_of(map));
+    if (current_form_of(map) == nullptr) audit.record("map removed", audit_text_of(map));
   }
   target_.commit();
 }

@@ -3,52 +3,105 @@
 #include <span>
 #include <string>
 
-#include "trailkeep/base/error.h"
+#include "bindings.h"
+#include "trailkeep/apply/checkpoint.h"
+#include "trailkeep/apply/services.h"
 #include "trailkeep/mapping/range_split.h"
-#include "trailkeep/target/own_table.h"
 
 namespace trailkeep::apply {
 
+// The changes that a map takes of its source tables.
+struct MapSelection {
+  NameList excluded_sources;  // patterns
+  NameList operations;        // insert, update, delete
+  std::string condition;      // its filters; empty if it takes every row
+
+  bool operator==(const MapSelection&) const = default;
+};
+
 struct KnownMap {
+  enum class Origin {
+    Format1,     // so the tables that it wrote to then are not among the bindings
+    Positioned,  // someone said where the group was to start
+    Plain,
+  };
+
+  // Whether it leaves out all the tables of this name or pattern.
+  bool excludes(std::span<const std::string> source_parts) const;
+  bool covers(std::span<const std::string> source_parts, const TableName& table) const;
+  bool operator==(const KnownMap&) const = default;
+
   std::string group;
   std::string source;
   std::string target;
   mapping::RangeShare share;
   bool is_managed = false;
-  std::string split_at;  // where in the trail this share took over from another split; empty if it did not
+  std::optional<Position> split_at;  // where this share took over from another split, if it did
+  MapSelection selection;
+  std::string trail;
+  Origin origin = Origin::Plain;
 };
 
 // The maps that each group last ran with. They show when a new one begins in the middle of the trail, and
-// whether groups that share a table by @RANGE take each row once.
+// whether the groups that share a table write each of its rows once.
 class KnownMaps {
  public:
-  KnownMaps(target::Target& target, const params::GroupSpec& group);
+  KnownMaps(target::Target& target, const params::GroupSpec& group, const Services& services);
 
-  bool cover(std::span<const std::string> source_parts, const TableName& target) const;
+  bool is_new_group() const { return own_.empty(); }
+  // The map with which the group last took this source to this target; null if it did not.
+  const KnownMap* covering(std::span<const std::string> source_parts, const TableName& target) const;
+  // Why the group would double or lose rows: Temporary if another group has yet to change, otherwise Config.
+  std::vector<Error> conflicts();
   // Outside a transaction. Stores the group's maps, with an audit row, if they have changed. Throws the first
-  // of range_conflicts(), unless the groups are only waiting for each other to be stored.
-  void update(const Clock& clock);
+  // of conflicts(), unless the groups are only waiting for each other to be stored.
+  void update();
+  // The names of the other groups that take some of these source tables to these target tables.
+  std::set<std::string> others_that_take(const params::NamePattern& source,
+                                         const params::NamePattern& target) const;
+  // Inside a transaction. Says how many maps that group had.
+  uint64_t erase(const std::string& group);
 
   // range_conflicts.cpp
-  // Why the group would double or lose rows: Temporary if another group has yet to change, otherwise Config.
-  std::vector<Error> range_conflicts();
   // A sentence for each map with a range that no group of this target has taken.
   std::vector<std::string> range_gaps() const;
 
+  // shared_tables.cpp
+  // Throws Error(Config) if the table may hold another group's rows. `purpose` is as in "a truncate".
+  void require_sole_writer(const BindingKey& key, Bindings& bindings, std::string_view purpose,
+                           std::string_view way_on);
+
  private:
   void read();
-  void store(const Clock& clock, bool takes_over);
+  void store(const std::optional<Position>& taking_over_at);
+  void write(const KnownMap& map);
   KnownMap entry_for(const params::MapSpec& map) const;
-  // What the group has stored for this source and target; with `in_same_share`, for this share of it.
-  const KnownMap* stored(const KnownMap& map, bool in_same_share) const;
-  std::optional<Error> conflict_between(const KnownMap& ours, const KnownMap& theirs);
-  std::string place_of(const std::string& group);
+  // What the group has stored for this source and target, in any share of it.
+  const KnownMap* stored(const KnownMap& map) const;
+  const KnownMap* stored_in_same_share(const KnownMap& map) const;
+  Checkpoint checkpoint_of(const std::string& group);
+  std::optional<Position> place_of(const std::string& group);
+  std::string forget_command(const std::string& group) const;
+
+  // range_conflicts.cpp
+  void find_range_conflicts(std::vector<Error>& conflicts);
+  std::optional<Error> range_conflict_between(const KnownMap& ours, const KnownMap& theirs);
+
+  // shared_tables.cpp
+  void find_doubled_maps(std::vector<Error>& conflicts);
+  bool write_same_changes(const KnownMap& ours, const KnownMap& theirs) const;
+  bool reads_our_trail(const std::string& group);
 
   target::Target& target_;
   const params::GroupSpec& group_;
+  const Services& services_;
   target::OwnTable table_;
+  CheckpointTable checkpoints_;
   std::vector<KnownMap> own_;
   std::vector<KnownMap> others_;
 };
+
+// Whether the two divide one table's rows by @RANGE, or ought to.
+bool share_rows_by_range(const KnownMap& a, const KnownMap& b);
 
 }  // namespace trailkeep::apply

@@ -1,6 +1,8 @@
 #include "opening.h"
 
 #include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -26,21 +28,57 @@ std::string way_on_by_file(const params::GroupSpec& group, FileSystem& files, co
 
 }  // namespace
 
+void refuse_lost_checkpoint(const params::GroupSpec& group, FileSystem& files, history::Store& history,
+                            uint64_t revision_seen) {
+  const std::string path = checkpoint_path(group.state_dir, group.name);
+  const bool has_file = files.open_read(path) != nullptr;
+  if (!has_file && !history.has_rows() && revision_seen == 0) return;
+  fail_with_remedy(
+      "the target has no checkpoint for group {}, yet {} shows that it has run: was the target "
+      "restored, or is it another?{}\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
+      group.name, has_file ? path : "its past work", way_on_by_file(group, files, path), group.arguments);
+}
+
+void refuse_passed_instantiations(const params::GroupSpec& group, const Instantiations& instantiations,
+                                  const KnownMaps& maps, const Checkpoint& checkpoint) {
+  if (!checkpoint.csn || maps.is_new_group()) return;
+  for (const Instantiation& entry : instantiations.all()) {
+    if (entry.csn.form() != checkpoint.csn->form() || entry.csn >= *checkpoint.csn) continue;
+    const std::vector<std::string> parts = mapping::parts_of(entry.source);
+    for (const mapping::Match& match : mapping::matching_maps(group, parts)) {
+      if (match.map->managed_history || instantiations.find(parts, match.target) != entry.csn ||
+          maps.covering(parts, match.target) != nullptr ||
+          !maps.others_that_take(entry.source, entry.target).empty())
+        continue;
+      params::refuse(match.map->location,
+                     "this map is new, and the group passed its instantiation CSN without it. {}\n  or, if "
+                     "the table is up to date:  trailkeep instantiation clear {} {}",
+                     passed_csn_text(group, entry.source, entry.csn, *checkpoint.csn,
+                                     " --only-target " + shell_word(match.target.text())),
+                     group.arguments, shell_word(entry.source.text()));
+    }
+  }
+}
+
+void refuse_start_past_instantiation(const params::GroupSpec& group, Router& router,
+                                     const trail::TableDef& source, const trail::Transaction& transaction) {
+  if (router.instantiations().all().empty()) return;
+  for (const Route& route : router.routes_of(source)) {
+    if (!route.instantiation || route.predates(transaction)) continue;
+    params::refuse(route.main.map->location,
+                   "{0} was loaded at CSN {1}, and the group's start point is later, so it would lack the "
+                   "changes between\n"
+                   "  give each other table the CSN that it is at, with `trailkeep instantiation set`, then: "
+                   " trailkeep run {2} --aftercsn {1}",
+                   route.main.target.text(), route.instantiation->text(), group.arguments);
+  }
+}
+
 void open_checkpoint(const Session::Parts& parts, CheckpointTable& checkpoints, AuditTable& audit,
                      history::Store& history) {
   const params::GroupSpec& group = parts.group;
   const std::optional<Checkpoint> stored = checkpoints.read();
-  if (!stored) {
-    const std::string path = checkpoint_path(group.state_dir, group.name);
-    const bool has_file = parts.services.files.open_read(path) != nullptr;
-    if (has_file || history.has_rows() || parts.progress.revision() > 0) {
-      fail_with_remedy(
-          "the target has no checkpoint for group {}, yet {} shows that it has run: was the target "
-          "restored, or is it another?{}\n  say where to go on:  trailkeep alter {} --extseqno N --extrba N",
-          group.name, has_file ? path : "its past work", way_on_by_file(group, parts.services.files, path),
-          group.arguments);
-    }
-  }
+  if (!stored) refuse_lost_checkpoint(group, parts.services.files, history, parts.progress.revision());
   checkpoints.create_if_missing();
 
   StartPoint start = parts.options.start;

@@ -4,6 +4,18 @@
 
 namespace trailkeep::apply {
 
+// For a group with no checkpoint in the target. Throws Error(Data) if it has run before.
+void refuse_lost_checkpoint(const params::GroupSpec& group, FileSystem& files, history::Store& history,
+                            uint64_t revision_seen);
+
+// Throws Error(Config) for a new map whose instantiation CSN the group is past.
+void refuse_passed_instantiations(const params::GroupSpec& group, const Instantiations& instantiations,
+                                  const KnownMaps& maps, const Checkpoint& checkpoint);
+
+// For a change before the start point. Throws Error(Config) if a table that was loaded earlier needs it.
+void refuse_start_past_instantiation(const params::GroupSpec& group, Router& router,
+                                     const trail::TableDef& source, const trail::Transaction& transaction);
+
 // Reads the checkpoint on a new connection, stores a start point in it if one was given, and publishes it.
 // Refuses a target that has none though the group has run.
 void open_checkpoint(const Session::Parts& parts, CheckpointTable& checkpoints, AuditTable& audit,

@@ -9,6 +9,12 @@
 namespace trailkeep::apply {
 namespace {
 
+std::string options_for(Position place) {
+  return fmt::format("--extseqno {} --extrba {}", place.seqno, place.rba);
+}
+
+}  // namespace
+
 bool share_rows_by_range(const KnownMap& a, const KnownMap& b) {
   if (!equal_ignoring_case(a.source, b.source)) return false;
   // Each range of managed history has a table of its own, and one without @RANGE is a whole copy.
@@ -18,14 +24,11 @@ bool share_rows_by_range(const KnownMap& a, const KnownMap& b) {
   return (a.share.count > 1 || b.share.count > 1) && equal_ignoring_case(a.target, b.target);
 }
 
-}  // namespace
-
-std::vector<Error> KnownMaps::range_conflicts() {
-  std::vector<Error> conflicts;
+void KnownMaps::find_range_conflicts(std::vector<Error>& conflicts) {
   for (const params::MapSpec& map : group_.maps) {
     const KnownMap ours = entry_for(map);
-    const KnownMap* earlier = stored(ours, false);
-    if (ours.is_managed && earlier != nullptr && stored(ours, true) == nullptr &&
+    const KnownMap* earlier = stored(ours);
+    if (ours.is_managed && earlier != nullptr && stored_in_same_share(ours) == nullptr &&
         history::Store(target_, group_.name).has_rows()) {
       conflicts.emplace_back(
           ExitCode::Config,
@@ -36,7 +39,7 @@ std::vector<Error> KnownMaps::range_conflicts() {
     }
     for (const KnownMap& theirs : others_) {
       if (group_.allow_duplicate_maps || !share_rows_by_range(ours, theirs)) continue;
-      const std::optional<Error> conflict = conflict_between(ours, theirs);
+      const std::optional<Error> conflict = range_conflict_between(ours, theirs);
       if (!conflict) continue;
       conflicts.emplace_back(conflict->code(),
                              fmt::format("{}: group {} takes {} to {} with {}, and this one has {}: {}",
@@ -44,44 +47,40 @@ std::vector<Error> KnownMaps::range_conflicts() {
                                          theirs.share.text(), ours.share.text(), conflict->what()));
     }
   }
-  return conflicts;
 }
 
-std::optional<Error> KnownMaps::conflict_between(const KnownMap& ours, const KnownMap& theirs) {
-  const std::string our_place = place_of(ours.group);
-  const std::string their_place = place_of(theirs.group);
+std::optional<Error> KnownMaps::range_conflict_between(const KnownMap& ours, const KnownMap& theirs) {
+  const std::optional<Position> our_place = place_of(ours.group);
+  const std::optional<Position> their_place = place_of(theirs.group);
   // Only then can this group take over with no change lost or doubled.
   const std::string retirement =
-      our_place != their_place
-          ? ""
-          : fmt::format("; if that group has stopped for good, DELETE FROM {} WHERE group_name = '{}'",
-                        target_.own_table("maps").text(), theirs.group);
-  const auto alter_to = [&](const std::string& place) {
-    return fmt::format("trailkeep alter {} {}", group_.arguments, place);
+      our_place != their_place ? "" : "; if that group has stopped for good: " + forget_command(theirs.group);
+  const auto alter_to = [&](Position place) {
+    return fmt::format("trailkeep alter {} {}", group_.arguments, options_for(place));
   };
   if (ours.share == theirs.share) {
     return Error(
         ExitCode::Config,
         "both would apply the same rows; if they read different trails, set allowduptargetmap" + retirement);
   }
-  const bool joins = stored(ours, true) == nullptr;
+  const bool joins = stored_in_same_share(ours) == nullptr;
   const bool is_new = own_.empty();
   if (ours.share.is_of_same_split(theirs.share)) {
-    if (!joins || theirs.split_at.empty() || theirs.split_at == our_place) return std::nullopt;
+    if (!joins || !theirs.split_at || theirs.split_at == our_place) return std::nullopt;
     return Error(
         ExitCode::Config,
-        is_new ? "this group must join where that split began: " + alter_to(theirs.split_at)
+        is_new ? "this group must join where that split began: " + alter_to(*theirs.split_at)
                : fmt::format("that split began at `{}`, where this group is not; change that group back, "
                              "and run both to one place first",
-                             theirs.split_at));
+                             options_for(*theirs.split_at)));
   }
   if (!joins || our_place == their_place)
     return Error(ExitCode::Temporary,
                  "their rows overlap, so this one waits until the two splits agree" + retirement);
-  if (is_new && !their_place.empty()) {
+  if (is_new && their_place) {
     return Error(ExitCode::Config,
                  "their rows overlap; to take over from that group, stop it and begin where it is: " +
-                     alter_to(their_place));
+                     alter_to(*their_place));
   }
   return Error(
       ExitCode::Config,

@@ -1,9 +1,13 @@
 #include "trailkeep/apply/retry.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 
+#include "later_changes.h"
 #include "row_output.h"
+#include "trailkeep/apply/audit.h"
 #include "trailkeep/base/text.h"
 #include "workbench.h"
 
@@ -43,35 +47,96 @@ class ExcerptFiles final : public FileSystem {
   std::string_view bytes_;
 };
 
-bool empties_table(const trail::Change& change, const params::MapSpec& map) {
-  return change.kind == trail::Change::Kind::Truncate && map.get_truncates && !mapping::gathers_versions(map);
+// The change that an exception holds.
+struct StoredChange {
+  explicit StoredChange(const Exception& exception)
+      : files(exception.excerpt), reader(files, {.trail = ExcerptFiles::kName}) {
+    if (exception.excerpt.empty())
+      fail(ExitCode::Data, "its record was not kept, since it has values that the map leaves out");
+    transaction = reader.next_transaction();
+    const trail::Change* stored = transaction != nullptr ? reader.next_change() : nullptr;
+    if (stored == nullptr || stored->table == nullptr) fail(ExitCode::Data, "its stored record is damaged");
+    if (stored->kind == trail::Change::Kind::Unsupported)
+      fail(ExitCode::Data, "not supported: {}", stored->problem);
+    change = *stored;
+    change.record.position = exception.position;
+    if (change.before_record) change.before_record->position = exception.position;
+  }
+
+  ExcerptFiles files;
+  trail::Reader reader;
+  const trail::Transaction* transaction = nullptr;
+  trail::Change change;
+};
+
+Exception exception_numbered(ExceptionTable& exceptions, uint64_t id, const params::GroupSpec& group) {
+  std::optional<Exception> found;
+  exceptions.visit(id, 1, [&](const Exception& exception) {
+    if (exception.id == id) found = exception;
+    return false;
+  });
+  if (!found) fail(ExitCode::Usage, "group {} has no exception {}", group.name, id);
+  return std::move(*found);
+}
+
+// A table that only gathers rows has nothing to overwrite.
+bool can_overwrite(const params::MapSpec& map) {
+  return !mapping::only_inserts(map) || map.handle_collisions;
 }
 
 class Retrier {
  public:
-  Retrier(const params::GroupSpec& group, const Services& services)
-      : clock_(services.clock),
-        bench_(group, services, login_for(group)),
+  Retrier(const params::GroupSpec& group, const Services& services, const RetryRequest& request)
+      : group_(group),
+        request_(request),
+        clock_(services.clock),
+        bench_(group, services, services.connect(login_for(group))),
         exceptions_(*bench_.target, group.name),
+        checkpoints_(*bench_.target, group.name),
+        later_(group, services.files, bench_.router, *bench_.target),
         sender_(*bench_.target),
         output_(group, sender_) {
     bench_.target->set_up_session(group.startup_sql);
   }
 
-  std::optional<Exception> first_from(uint64_t id) {
-    std::optional<Exception> found;
-    exceptions_.visit(id, 1, [&](const Exception& exception) {
-      found = exception;
-      return false;
+  void run(const std::function<void(const Exception&, const RetryResult&)>& report) {
+    std::set<uint64_t> ids = request_.ids;
+    exceptions_.visit(0, std::nullopt, [&](const Exception& exception) {
+      if (!exception.closed_at || exception.closed_by == kClosedByDismiss) later_.note_unapplied(exception);
+      if (exception.closed_at || (!request_.ids.empty() && !ids.contains(exception.id))) return true;
+      ids.insert(exception.id);
+      if (request_.conflicts == RetryRequest::Conflicts::Refuse) watch(exception);
+      return true;
     });
-    return found;
+    for (const uint64_t id : ids) {
+      const Exception exception = exception_numbered(exceptions_, id, group_);
+      report(exception, retry(exception));
+    }
   }
 
-  RetryResult retry(const Exception& exception, bool is_named) {
+ private:
+  Position group_position() {
+    return checkpoints_.read().value_or(Checkpoint()).cursor.value_or(trail::Cursor()).position;
+  }
+
+  void watch(const Exception& exception) {
+    try {
+      StoredChange stored(exception);
+      const Leg& leg = route_for(exception, stored.change).main;
+      if (can_overwrite(*leg.map))
+        later_.watch(exception, stored.transaction->commit_time, leg.table->name,
+                     footprints_of(leg, {stored.change, *stored.transaction}));
+    } catch (const Error& error) {
+      // Its retry will meet the same error, and report it.
+      if (error.code() == ExitCode::Temporary) throw;
+    }
+  }
+
+  RetryResult retry(const Exception& exception) {
     if (exception.closed_at) return {false, "it was " + how_closed(exception)};
     RetryResult result;
     try {
-      return {true, std::string(mapping::kCountNames.at(static_cast<size_t>(apply(exception, is_named))))};
+      return {true, std::string(mapping::kCountNames.at(static_cast<size_t>(apply(exception))))};
     } catch (const BatchFailure& failure) {
       result.outcome = failure.error.what();
     } catch (const Error& error) {
@@ -82,32 +147,58 @@ class Retrier {
     return result;
   }
 
- private:
-  mapping::Count apply(const Exception& exception, bool is_named) {
-    ExcerptFiles files(exception.excerpt);
-    trail::Reader reader(files, {.trail = ExcerptFiles::kName});
-    const trail::Transaction* transaction = reader.next_transaction();
-    const trail::Change* stored = transaction != nullptr ? reader.next_change() : nullptr;
-    if (stored == nullptr || stored->table == nullptr) fail(ExitCode::Data, "its stored record is damaged");
-    trail::Change change = *stored;
-    change.table = &kept(*stored->table);
-    change.record.position = exception.position;
-    if (change.before_record) change.before_record->position = exception.position;
-
-    Route& route = route_for(exception, *change.table);
-    mapping::Count outcome = mapping::Count::BeforeInstantiation;
-    if (!route.predates(*transaction)) {
-      if (!is_named && empties_table(change, *route.main.map)) {
-        fail(ExitCode::Data,
-             "it would also remove the rows that have come since; if you mean that, give --id {}",
-             exception.id);
-      }
-      mapping::Counts counts;
-      output_.rolled_back_to({});
-      outcome = output_.run(route.main, {change, *transaction}, {.singly = true, .may_wait = false}, counts);
-    }
+  mapping::Count apply(const Exception& exception) {
+    StoredChange stored(exception);
+    Route& route = route_for(exception, stored.change);
+    const mapping::Count outcome = route.predates(*stored.transaction)
+                                       ? mapping::Count::BeforeInstantiation
+                                       : write(exception, route, {stored.change, *stored.transaction});
     sender_.commit_and_wait({[&] { exceptions_.close(exception.id, kClosedByRetry, clock_.now()); }, [] {}});
     return outcome;
+  }
+
+  mapping::Count write(const Exception& exception, Route& route, const mapping::Plan::Input& input) {
+    const bool empties = route.is_emptied_by(input.change);
+    if (empties && request_.ids.empty()) {
+      fail(ExitCode::Data,
+           "it would also remove the rows that have come since; if you mean that, give --id {}",
+           exception.id);
+    }
+    const bool is_guarded =
+        !empties && request_.conflicts == RetryRequest::Conflicts::Refuse && can_overwrite(*route.main.map);
+    if (is_guarded) refuse_conflict(exception, route.main, input);
+    mapping::Counts counts;
+    output_.rolled_back_to({});
+    const mapping::Count outcome =
+        output_.run(route.main, input, {.singly = true, .may_wait = false}, counts);
+    if (empties) bench_.review.check_truncate(route.key(), *route.main.map);
+    // The group may have written to the row meanwhile. Now that we hold its lock, it has committed that.
+    if (is_guarded) refuse_for(exception, later_.find(exception.id, group_position()).conflict);
+    return outcome;
+  }
+
+  void refuse_conflict(const Exception& exception, const Leg& leg, const mapping::Plan::Input& input) {
+    const LaterChanges::Finding finding = later_.find(exception.id, group_position());
+    refuse_for(exception, finding.conflict);
+    const bool only_adds = input.change.kind == trail::Change::Kind::Insert && !leg.map->handle_collisions &&
+                           !leg.map->update_inserts;
+    if (finding.is_complete || only_adds) return;
+    if (!leg.map->lookups.empty())
+      refuse_for(exception, "a later change cannot be ruled out, since its map runs a SQLEXEC");
+    for (const Footprint& write : footprints_of(leg, input)) {
+      if (!is_row_as_before(*bench_.target, leg, input, write))
+        refuse_for(exception,
+                   "the trail no longer has what followed it, and its before image does not show that the "
+                   "row is unchanged");
+    }
+  }
+
+  void refuse_for(const Exception& exception, const std::string& conflict) const {
+    if (conflict.empty()) return;
+    fail(ExitCode::Data,
+         "conflict: {0}\n  to apply it all the same:  trailkeep exceptions retry {1} --id {2} --overwrite\n"
+         "  to keep the row as it is:  trailkeep exceptions dismiss {1} --id {2}",
+         conflict, group_.arguments, exception.id);
   }
 
   // The router knows a definition by its address.
@@ -116,44 +207,56 @@ class Retrier {
     return found != sources_.end() ? *found : sources_.emplace_back(source);
   }
 
-  Route& route_for(const Exception& exception, const trail::TableDef& source) {
-    for (Route& route : bench_.router.routes_of(source)) {
+  Route& route_for(const Exception& exception, trail::Change& change) {
+    change.table = &kept(*change.table);
+    for (Route& route : bench_.router.routes_of(*change.table)) {
       if (route.map_number != exception.map_number ||
-          !equal_ignoring_case(route.tally->first.target, exception.target))
+          !equal_ignoring_case(route.tally->first.target, exception.target.text()))
         continue;
       if (route.main.map->managed_history) {
         fail(ExitCode::Data,
              "managed history keeps the source's order, so a change cannot be added to it late");
       }
-      if (!route.main.bound.plan) bench_.router.bind_user_table(route.main);
+      if (!reviewed_.contains(&route) || !route.main.bound.plan) bench_.bind(route);
+      reviewed_.insert(&route);
       return route;
     }
-    fail(ExitCode::Config, "no map takes {} to {} any more", source.name, exception.target);
+    fail(ExitCode::Config, "no map takes {} to {} any more", change.table->name, exception.target.text());
   }
 
+  const params::GroupSpec& group_;
+  const RetryRequest& request_;
   const Clock& clock_;
   std::deque<trail::TableDef> sources_;
   Workbench bench_;
+  std::set<const Route*> reviewed_;
   ExceptionTable exceptions_;
+  CheckpointTable checkpoints_;
+  LaterChanges later_;
   Sender sender_;
   RowOutput output_;
 };
 
 }  // namespace
 
-void retry_exceptions(const params::GroupSpec& group, const Services& services, const std::set<uint64_t>& ids,
+void retry_exceptions(const params::GroupSpec& group, const Services& services, const RetryRequest& request,
                       const std::function<void(const Exception&, const RetryResult&)>& report) {
-  Retrier retrier(group, services);
+  Retrier(group, services, request).run(report);
+}
+
+void dismiss_exceptions(const params::GroupSpec& group, const Services& services,
+                        const std::set<uint64_t>& ids) {
+  const auto target = services.connect(login_for(group));
+  ExceptionTable exceptions(*target, group.name);
   for (const uint64_t id : ids) {
-    const auto exception = retrier.first_from(id);
-    if (!exception || exception->id != id)
-      fail(ExitCode::Usage, "group {} has no exception {}", group.name, id);
-    report(*exception, retrier.retry(*exception, true));
+    const Exception exception = exception_numbered(exceptions, id, group);
+    if (exception.closed_at) fail(ExitCode::Data, "exception {} was {}", id, how_closed(exception));
   }
-  if (!ids.empty()) return;
-  for (auto exception = retrier.first_from(0); exception; exception = retrier.first_from(exception->id + 1)) {
-    if (!exception->closed_at) report(*exception, retrier.retry(*exception, false));
-  }
+  AuditTable audit(*target, group.name, services.clock);
+  target->begin();
+  for (const uint64_t id : ids) exceptions.close(id, kClosedByDismiss, services.clock.now());
+  audit.record("dismiss", fmt::format("exceptions {}", fmt::join(ids, ", ")));
+  target->commit();
 }
 
 }  // namespace trailkeep::apply

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "binding_review.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
@@ -36,6 +37,20 @@ bool differ_in_rows(std::span<const Route> earlier, const params::MapSpec& map) 
   });
 }
 
+void warn_of_other_case(const params::GroupSpec& group, const trail::TableDef& source) {
+  const std::vector<std::string> parts = trail::name_parts(source);
+  const auto check = [&](const params::NamePattern& pattern) {
+    if (std::ranges::none_of(pattern.parts, &params::NamePattern::Part::quoted) || pattern.matches(parts))
+      return;
+    params::NamePattern unquoted = pattern;
+    for (params::NamePattern::Part& part : unquoted.parts) part.quoted = false;
+    if (unquoted.matches(parts))
+      log::warn("{} does not match {}, because case counts in quotes", pattern.text(), source.name);
+  };
+  for (const params::MapSpec& map : group.maps) check(map.source);
+  std::ranges::for_each(group.excluded_sources, check);
+}
+
 void log_route(const Route& route) {
   const Leg& leg = route.main;
   const mapping::PlanOutline& outline = leg.bound.outline;
@@ -63,6 +78,13 @@ void require_definition(const Leg& leg) {
        leg.source->name);
 }
 
+void Route::refuse_without_csn() const {
+  fail(ExitCode::Data,
+       "the transaction has no CSN, so it is not known whether {} held it at its instantiation CSN {}; once "
+       "the trail is past that, run `trailkeep instantiation clear`",
+       main.target.text(), instantiation->text());
+}
+
 std::string manner_of(const params::MapSpec& map) {
   return map.managed_history ? "managed history" : mapping::only_inserts(map) ? "history" : "replica";
 }
@@ -75,19 +97,24 @@ Router::Router(const mapping::Environment& environment, target::Target& target, 
       tallies_(tallies),
       instantiations_(target) {}
 
-std::span<Route> Router::routes_of(const trail::TableDef& source) {
-  auto found = routes_.find(&source);
-  if (found == routes_.end()) found = routes_.emplace(&source, resolve(source)).first;
+Router::Source& Router::source_of(const trail::TableDef& definition) {
+  auto found = sources_.find(&definition);
+  if (found == sources_.end())
+    found = sources_.emplace(&definition, Source{resolve(definition), &reviewed_[definition.name]}).first;
   return found->second;
 }
+
+std::span<Route> Router::routes_of(const trail::TableDef& source) { return source_of(source).routes; }
 
 std::vector<Route> Router::resolve(const trail::TableDef& source) {
   const params::GroupSpec& group = *environment_.group;
   const std::vector<std::string> parts = trail::name_parts(source);
+  warn_of_other_case(group, source);
   std::vector<Route> routes;
   for (mapping::Match& match : mapping::matching_maps(group, parts)) {
     Route route{.main = {match.map, &source, std::move(match.target)}};
-    const std::string target = target_.qualify(route.main.target).text();
+    route.qualified_target = target_.qualify(route.main.target);
+    const std::string target = route.qualified_target.text();
     refuse_lookalikes(route.main);
     route.map_number = static_cast<uint64_t>(std::ranges::count_if(routes, [&](const Route& earlier) {
       return equal_ignoring_case(target_.qualify(earlier.main.target).text(), target);
@@ -141,33 +168,43 @@ void Router::refuse_lookalikes(const Leg& leg) {
 }
 
 bool Router::is_bound_for(const trail::Transaction& transaction) {
-  return std::ranges::none_of(transaction.tables, [&](const trail::TableDef* source) {
-    return std::ranges::any_of(routes_of(*source), [&](const Route& route) {
-      return is_unbound(route) && !route.predates(transaction);
+  return std::ranges::none_of(transaction.tables, [&](const trail::TableDef* definition) {
+    const Source& source = source_of(*definition);
+    return std::ranges::any_of(source.routes, [&](const Route& route) {
+      return (is_unbound(route) || *source.reviewed != definition) && !route.predates(transaction);
     });
   });
 }
 
-void Router::bind_for(const trail::Transaction& transaction) {
-  const auto for_each_unbound = [&](auto visit) {
+void Router::bind_for(const trail::Transaction& transaction, BindingReview& review) {
+  const auto for_each_route = [&](auto visit) {
     for (const trail::TableDef* source : transaction.tables) {
       for (Route& route : routes_of(*source)) {
-        if (is_unbound(route) && !route.predates(transaction)) visit(route);
+        if (!route.predates(transaction)) visit(route);
       }
     }
   };
   // A table's new shape unbinds its plans, so all shapes are settled first.
-  for_each_unbound([&](Route& route) {
+  for_each_route([&](Route& route) {
+    if (!is_unbound(route)) return;
     if (route.main.map->managed_history) {
       require_definition(route.main);
+      review.check_exclusions(route);
       history_.prepare(target_.qualify(route.main.target), *route.main.map, *route.main.source);
     }
     for_each_leg(route, [&](Leg& leg) { leg.table = refresh(leg.target); });
   });
-  for_each_unbound([&](Route& route) {
-    for_each_leg(route, [&](Leg& leg) { bind(leg); });
-    log_route(route);
+  using FirstChange = BindingReview::FirstChange;
+  for_each_route([&](Route& route) {
+    const bool was_unbound = is_unbound(route);
+    if (was_unbound) for_each_leg(route, [&](Leg& leg) { bind(leg); });
+    if (!was_unbound && reviewed_[route.main.source->name] == route.main.source) return;
+    review.check_exclusions(route);
+    review.check_and_accept(route, transaction.is_snapshot ? FirstChange::Snapshot : FirstChange::Other);
+    if (was_unbound) log_route(route);
   });
+  review.save();
+  for (const trail::TableDef* source : transaction.tables) *source_of(*source).reviewed = source;
 }
 
 const TableSchema* Router::refresh(const TableName& name) {
@@ -176,8 +213,8 @@ const TableSchema* Router::refresh(const TableName& name) {
   const TableSchema*& known = tables_[described->name];
   if (known != nullptr && *known == *described) return known;
   if (known == nullptr) return known = described;
-  for (auto& [source, routes] : routes_) {
-    for (Route& route : routes) {
+  for (auto& [definition, source] : sources_) {
+    for (Route& route : source.routes) {
       for_each_leg(route, [&](Leg& leg) {
         if (leg.table != known) return;
         leg.table = described;
@@ -214,8 +251,7 @@ void Router::bind_described(Leg& leg) {
   } else {
     require_definition(leg);
   }
-  leg.bound = mapping::bind_plan(environment_, *leg.map,
-                                 leg.assumed_source ? *leg.assumed_source : *leg.source, *leg.table);
+  leg.bound = mapping::bind_plan(environment_, *leg.map, leg.definition(), *leg.table);
 }
 
 }  // namespace trailkeep::apply

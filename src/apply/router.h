@@ -7,42 +7,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "tallies.h"
+#include "route.h"
 #include "trailkeep/apply/instantiation.h"
 #include "trailkeep/history/store.h"
-#include "trailkeep/mapping/plan.h"
 
 namespace trailkeep::apply {
 
-// A map's way from one source definition to one target table.
-struct Leg {
-  const params::MapSpec* map = nullptr;
-  const trail::TableDef* source = nullptr;
-  TableName target;  // as the map spells it
-
-  // From when it is first bound.
-  const TableSchema* table = nullptr;
-  std::unique_ptr<trail::TableDef> assumed_source;
-  mapping::BoundPlan bound;
-  bool lays_snapshot_over = false;  // the rows of an earlier one, which the map keeps
-};
-
-// Throws Error(Config) if nothing describes the source's columns.
-void require_definition(const Leg& leg);
-std::string manner_of(const params::MapSpec& map);
-
-struct Route {
-  Leg main;
-  std::optional<Leg> for_exceptions;
-  uint64_t map_number = 0;  // among the maps of this source onto this target
-  std::optional<Csn> instantiation;
-  Tallies::Entry* tally = nullptr;
-
-  // The target table already held this transaction when it was loaded.
-  bool predates(const trail::Transaction& transaction) const {
-    return instantiation && !transaction.is_snapshot && transaction.csn && *transaction.csn <= *instantiation;
-  }
-};
+class BindingReview;
 
 // Finds the routes of each source definition, and binds them to the target's tables when they are first
 // needed.
@@ -55,8 +26,12 @@ class Router {
   std::span<Route> routes_of(const trail::TableDef& source);
   bool is_bound_for(const trail::Transaction& transaction);
 
+  const Instantiations& instantiations() const { return instantiations_; }
+
   // Outside a target transaction: it may create or alter history tables.
-  void bind_for(const trail::Transaction& transaction);
+  void bind_for(const trail::Transaction& transaction, BindingReview& review);
+  // Has the routes of this source table reviewed again before their next change.
+  void review_again(const std::string& source) { reviewed_[source] = nullptr; }
   // Binds a leg onto a table that the user owns, and changes nothing in the target.
   void bind_user_table(Leg& leg);
 
@@ -73,7 +48,14 @@ class Router {
   Tallies& tallies_;
   Instantiations instantiations_;
 
-  std::unordered_map<const trail::TableDef*, std::vector<Route>> routes_;
+  struct Source {
+    std::vector<Route> routes;
+    const trail::TableDef** reviewed;  // into reviewed_
+  };
+  Source& source_of(const trail::TableDef& definition);
+
+  std::unordered_map<const trail::TableDef*, Source> sources_;
+  std::map<std::string, const trail::TableDef*> reviewed_;  // the latest definition of each source table
   std::map<TableName, const TableSchema*> tables_;  // one description of each, shared by all its plans
   std::map<std::string, std::string> schema_by_target_;
   std::map<std::tuple<const params::MapSpec*, std::string, std::string>, std::string> source_by_lookalike_;

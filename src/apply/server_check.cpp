@@ -15,6 +15,7 @@ std::vector<OwnTableUse> own_tables_of(const params::GroupSpec& group) {
   std::vector<OwnTableUse> tables = {{"checkpoint", {Insert, Update}},
                                      {"exceptions", {Insert}},
                                      {"maps", {Insert, Delete}},
+                                     {"bindings", {Insert, Update}},
                                      {"audit", {Insert}}};
   if (std::ranges::any_of(group.maps, &params::MapSpec::managed_history)) {
     tables.insert(tables.end(), {{"history_tables", {Insert}},

@@ -1,7 +1,7 @@
 #include "session.h"
 
+#include "ddl_applier.h"
 #include "initial_load.h"
-#include "known_maps.h"
 #include "opening.h"
 #include "pulse.h"
 #include "trailkeep/apply/footing.h"
@@ -35,16 +35,22 @@ Session::Session(const Parts& parts)
       discard_file_(parts.group, parts.services.files),
       history_(parts.target, parts.group.name),
       router_(environment_, parts.target, history_, tallies_),
+      maps_(parts.target, parts.group, parts.services),
+      review_(parts.group, parts.services, parts.target, maps_,
+              [this] { show_life(parts_.progress, parts_.options.stop); }),
       pace_(parts.group.batch_changes),
       trail_path_(trail_path_of(parts.group)),
       sender_(parts.target, parts.services.start_task),
       output_(parts.group, sender_),
       changes_({parts.group, parts.services.clock, parts.options.stop, parts.reader, output_, exceptions_,
-                checkpoint_.next_exception_id}) {
+                checkpoint_.next_exception_id},
+               environment_) {
   history_.start_writing(parts.group, parts.services.files);
   open_checkpoint(parts, checkpoints_, audit_, history_);
   exceptions_.create_if_missing();
-  KnownMaps(parts.target, parts.group).update(parts.services.clock);
+  review_.stored().create_if_missing();
+  refuse_passed_instantiations(parts.group, router_.instantiations(), maps_, parts.progress.checkpoint());
+  maps_.update();
   parts.target.set_up_session(parts.group.startup_sql);
   resume();
 }
@@ -136,11 +142,11 @@ std::optional<Step> Session::fetch_transaction() {
     if (is_in_other_trail) refuse_other_trail();
     verdict_ = judge(checkpoint_, *transaction_);
     const bool is_ready =
-        verdict_ != Verdict::New ||
-        (router_.is_bound_for(*transaction_) && history_.has_partitions_for(transaction_->commit_time));
+        verdict_ != Verdict::New || (!transaction_->has_ddl && router_.is_bound_for(*transaction_) &&
+                                     history_.has_partitions_for(transaction_->commit_time));
     if (is_ready) return std::nullopt;
     commit(true);
-    router_.bind_for(*transaction_);
+    router_.bind_for(*transaction_, review_);
     history_.make_partitions_for(transaction_->commit_time);
     return std::nullopt;
   } catch (const Error& error) {
@@ -225,8 +231,14 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
   mapping::Counts& counts = tallies_.of_trail();
   if (change.kind == trail::Change::Kind::Ddl) {
     ++counts[Count::Ddl];
-    if (position > std::exchange(ddl_logged_until_, std::max(position, ddl_logged_until_))) {
-      log::info("DDL at the source, not applied: {}", change.ddl_summary);
+    if (position > std::exchange(ddl_logged_until_, std::max(position, ddl_logged_until_)))
+      log::info("DDL at the source, not run here: {}", change.ddl->summary);
+    try {
+      if (verdict_ == Verdict::New)
+        DdlApplier{environment_, sender_, output_, router_, review_, history_, tallies_}.apply(
+            {change, *transaction_});
+    } catch (const Error& error) {
+      throw located(error, position);
     }
     return;
   }
@@ -234,7 +246,7 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
     // A snapshot that is set aside must not empty its replica.
     for (Route& route : router_.routes_of(*change.table)) {
       if (verdict_ == Verdict::New && (!retrial.doom || route.main.map->managed_history))
-        Marks{parts_.group, checkpoint_.start, sender_, output_, audit_, history_}.apply(
+        Marks{parts_.group, checkpoint_.start, sender_, output_, audit_, review_, history_}.apply(
             route, {change, *transaction_});
     }
     return;
@@ -242,6 +254,8 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
   ++counts[Count::Changes];
   if (verdict_ != Verdict::New) {
     ++counts[verdict_ == Verdict::Repeat ? Count::Repeated : Count::BeforeStart];
+    if (verdict_ == Verdict::BeforeStart && change.table != nullptr)
+      refuse_start_past_instantiation(parts_.group, router_, *change.table, *transaction_);
     return;
   }
   if (change.table == nullptr)
@@ -253,6 +267,10 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
   for (Route& route : routes) {
     try {
       changes_.apply({route, change, *transaction_, retrial, singly}, tallies_.of(*route.tally));
+      if (route.is_emptied_by(change) && !retrial.doom && !route.predates(*transaction_)) {
+        sender_.drained();
+        review_.check_truncate(route.key(), *route.main.map);
+      }
     } catch (const Error& error) {
       if (error.code() == ExitCode::Temporary) throw;
       const std::string message =

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "binding_review.h"
 #include "change_applier.h"
 #include "pace.h"
 #include "trailkeep/apply/applier.h"
@@ -61,6 +62,8 @@ class Session {
   history::Store history_;
   Tallies tallies_;
   Router router_;
+  KnownMaps maps_;
+  BindingReview review_;
   Pace pace_;
   std::string trail_path_;
 

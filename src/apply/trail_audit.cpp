@@ -7,6 +7,7 @@
 #include "trailkeep/apply/exceptions.h"
 #include "trailkeep/apply/repeats.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/trail/ddl.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -104,7 +105,7 @@ class TrailAudit final : mapping::Output {
       if (const auto move = history::Move::parse(event.detail)) moves_.push_back(*move);
     }
     ExceptionTable(target_, group.name).visit(0, std::nullopt, [&](const Exception& exception) {
-      discards_.emplace(exception.position, to_lower(exception.target));
+      discards_.emplace(exception.position, to_lower(exception.target.text()));
       return true;
     });
     store_.observe([this](const history::Record& record) { made_.emplace_back(record); });
@@ -147,7 +148,8 @@ class TrailAudit final : mapping::Output {
 
   void account_for(const trail::Change& change, Verdict verdict) {
     if (change.kind == trail::Change::Kind::Ddl || change.table == nullptr) {
-      ++ends_[pass_truncates_of(change.ddl_object) ? "applied" : "skipped: DDL, or no table's"];
+      ++ends_[change.ddl != nullptr && pass_truncates_of(*change.ddl) ? "applied"
+                                                                      : "skipped: DDL, or no table's"];
     } else if (change.is_mark()) {
       for (Route& route : router_.routes_of(*change.table)) account_for_mark(change, route);
     } else if (verdict == Verdict::Repeat) {
@@ -160,11 +162,15 @@ class TrailAudit final : mapping::Output {
   }
 
   // DDL that empties a table is in its history as a truncate. False if there is none.
-  bool pass_truncates_of(std::string_view ddl_object) {
-    const std::string table = trail::name_parts({std::string(ddl_object)}).back();
+  bool pass_truncates_of(const trail::Ddl& ddl) {
+    const std::vector<trail::DdlEffect> effects = trail::effects_of(ddl);
     bool found = false;
     for (auto& [name, rows] : tables_) {
-      if (!equal_ignoring_case(trail::name_parts({rows.table.source}).back(), table)) continue;
+      const std::string source = trail::name_parts({rows.table.source}).back();
+      if (std::ranges::none_of(effects, [&](const trail::DdlEffect& effect) {
+            return effect.table.name.empty() || equal_ignoring_case(effect.table.name, source);
+          }))
+        continue;
       while (rows.peek() != nullptr && rows.peek()->is_before(*transaction_)) pass_unmatched(rows);
       const AuditedRow* row = rows.peek();
       if (row == nullptr || row->op != history::Op::Truncate || !row->is_of(*transaction_)) continue;

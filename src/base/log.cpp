@@ -53,7 +53,8 @@ spdlog::level::level_enum to_spdlog(Level level) {
   return kLevels.at(static_cast<size_t>(level));
 }
 
-// `prefix` goes before each line.
+}  // namespace
+
 std::string safe_lines(std::string_view message, const std::string& prefix) {
   std::string safe = prefix;
   for (size_t end = 0; (end = message.find(kContinuation)) != std::string_view::npos;) {
@@ -62,8 +63,6 @@ std::string safe_lines(std::string_view message, const std::string& prefix) {
   }
   return safe + printable(message);
 }
-
-}  // namespace
 
 void write(Level level, std::string_view message) {
   constexpr std::array kJournalPriorities = {"<7>", "<6>", "<4>", "<3>"};

@@ -6,7 +6,9 @@
 #include "feeds.h"
 #include "group_arguments.h"
 #include "trailkeep/apply/inspection.h"
+#include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/operations/start_check.h"
 
 namespace trailkeep::cli {
 namespace {
@@ -17,7 +19,7 @@ struct CheckArguments {
 };
 
 void print_each(std::string_view label, const std::vector<std::string>& lines) {
-  for (const std::string& line : lines) fmt::print("{}: {}\n", label, printable(line));
+  for (const std::string& text : lines) fmt::print("{}: {}\n", label, log::safe_lines(text));
 }
 
 void print_columns(std::string_view label, const std::vector<std::string>& columns) {
@@ -45,7 +47,10 @@ void check_group(const CheckArguments& arguments) {
   print_each("note", group.notes);
   if (arguments.syntax_only) return;
 
-  const apply::Inspection inspection = apply::inspect_group(group, source_definitions(group), {});
+  apply::Inspection inspection = apply::inspect_group(group, {});
+  for (std::string& fault :
+       operations::start_faults(group, inspection.checkpoint.value_or(apply::Checkpoint())))
+    inspection.faults.push_back(std::move(fault));
   size_t faults = inspection.faults.size();
   for (const apply::MapReport& map : inspection.maps) {
     print_map(map);

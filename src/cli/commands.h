@@ -5,6 +5,7 @@
 // Each adds one command, and is defined in the file of that name.
 namespace trailkeep::cli {
 
+void add_accept(Command program);
 void add_alter(Command program);
 void add_asof(Command program);
 void add_check(Command program);
@@ -15,6 +16,7 @@ void add_defgen(Command program);
 void add_dump(Command program);
 void add_exceptions(Command program);
 void add_feeds(Command program);
+void add_forget(Command program);
 void add_info(Command program);
 void add_init(Command program);
 void add_instantiation(Command program);

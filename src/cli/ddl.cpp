@@ -14,7 +14,7 @@ void add_ddl(Command program) {
   arguments->declare(command);
   command.examples("  trailkeep ddl orders.yaml | psql postgresql://db/warehouse").action([arguments] {
     const params::GroupSpec group = arguments->load();
-    write_to_standard_output(apply::ddl_for_missing_tables(group, source_definitions(group), {}));
+    write_to_standard_output(apply::ddl_for_missing_tables(group, {}));
   });
 }
 

@@ -34,7 +34,7 @@ const ShownChange& DumpDecoder::decode(const trail::Change& change) {
   const bool has_own_tokens = !change.record.user_tokens.empty() || !change.before_record;
   add_tokens(has_own_tokens ? change.record.user_tokens : change.before_record->user_tokens);
   if (change.kind == trail::Change::Kind::Ddl) {
-    shown_.statement = trail::parse_ddl(change.record.data).statement;
+    shown_.statement = change.ddl->statement;
     if (!is_valid_utf8(shown_.statement)) shown_.statement = printable(shown_.statement);
   }
   return shown_;

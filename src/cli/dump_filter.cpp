@@ -94,7 +94,7 @@ bool DumpFilter::passes(const trail::TableDef& table) {
 
 bool DumpFilter::passes(const trail::Browser::Item& item) {
   const trail::Change& change = *item.change;
-  return (change.table ? passes(*change.table) : name_passes({std::string(change.ddl_object)})) &&
+  return (change.table ? passes(*change.table) : name_passes({std::string(dump_table_name(change))})) &&
          meets_conditions(included_.operations, excluded_.operations,
                           [&](std::string_view operation) { return operation == dump_operation(change); }) &&
          meets_conditions(

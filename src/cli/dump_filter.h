@@ -8,6 +8,7 @@
 
 #include "trailkeep/params/name_pattern.h"
 #include "trailkeep/trail/browser.h"
+#include "trailkeep/trail/ddl.h"
 
 namespace trailkeep::cli {
 
@@ -21,7 +22,8 @@ inline std::string_view dump_operation(const trail::Change& change) {
 
 // The change's table, or the object of its DDL; empty if it has neither.
 inline std::string_view dump_table_name(const trail::Change& change) {
-  return change.table ? change.table->name : change.ddl_object;
+  if (change.ddl != nullptr) return change.ddl->object;
+  return change.table != nullptr ? std::string_view(change.table->name) : "";
 }
 
 // Conditions as the user typed them.

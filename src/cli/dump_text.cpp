@@ -90,7 +90,7 @@ class TextDump final : public DumpFormat {
 
     if (shown.before.present || shown.after.present) append_columns(out, shown);
     if (change.kind == trail::Change::Kind::Ddl) {
-      out += fmt::format("  {}: {}\n", printable(change.ddl_summary), printable(shown.statement));
+      out += fmt::format("  {}: {}\n", printable(change.ddl->summary), printable(shown.statement));
     }
     if (!shown.problem.empty()) out += fmt::format("  not read: {}\n", printable(shown.problem));
     for (const auto& [name, value] : shown.tokens) {

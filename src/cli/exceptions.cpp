@@ -4,6 +4,8 @@
 #include "dump_output.h"
 #include "group_arguments.h"
 #include "trailkeep/apply/retry.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/quoted_text.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::cli {
@@ -13,12 +15,13 @@ struct ExceptionsArguments {
   GroupArguments group;
   bool all = false;
   bool json = false;
+  bool overwrite = false;
   std::vector<uint64_t> ids;
 };
 
 std::string headline(const apply::Exception& exception) {
   return printable(fmt::format("{}: {} on {} to {}", exception.id, exception.operation, exception.source,
-                               exception.target));
+                               exception.target.text()));
 }
 
 void list_exceptions(const ExceptionsArguments& arguments) {
@@ -29,7 +32,9 @@ void list_exceptions(const ExceptionsArguments& arguments) {
     if (exception.closed_at && !arguments.all) return true;
     any = true;
     if (arguments.json) {
-      write_to_standard_output(to_json(exception) + "\n");
+      std::string line = to_json(exception);
+      escape_json_controls(line);
+      write_to_standard_output(line + "\n");
     } else {
       fmt::print("{}\n  {}\n  at file {}, RBA {}, CSN {}; discarded {}{}\n", headline(exception),
                  printable(exception.message), exception.position.seqno, exception.position.rba,
@@ -43,15 +48,24 @@ void list_exceptions(const ExceptionsArguments& arguments) {
 
 void retry_exceptions(const ExceptionsArguments& arguments) {
   if (arguments.all != arguments.ids.empty()) fail(ExitCode::Usage, "give --id N, or --all");
+  using Conflicts = apply::RetryRequest::Conflicts;
+  const apply::RetryRequest request{{arguments.ids.begin(), arguments.ids.end()},
+                                    arguments.overwrite ? Conflicts::Overwrite : Conflicts::Refuse};
   uint64_t failed = 0;
-  apply::retry_exceptions(arguments.group.load(), {}, {arguments.ids.begin(), arguments.ids.end()},
-                          [&](const apply::Exception& exception, const apply::RetryResult& result) {
-                            failed += result.done ? 0 : 1;
-                            fmt::print(
-                                "{}: {} {}\n", headline(exception),
-                                result.done ? "done, under" : "not applied:", printable(result.outcome));
-                          });
+  apply::retry_exceptions(
+      arguments.group.load(), {}, request,
+      [&](const apply::Exception& exception, const apply::RetryResult& result) {
+        failed += result.done ? 0 : 1;
+        fmt::print("{}: {} {}\n", headline(exception),
+                   result.done ? "done, under" : "not applied:", log::safe_lines(result.outcome));
+      });
   if (failed > 0) fail(ExitCode::Data, "exceptions that were not applied: {}", failed);
+}
+
+void dismiss_exceptions(const ExceptionsArguments& arguments) {
+  if (arguments.ids.empty()) fail(ExitCode::Usage, "give --id N");
+  apply::dismiss_exceptions(arguments.group.load(), {}, {arguments.ids.begin(), arguments.ids.end()});
+  fmt::print("Dismissed. `trailkeep exceptions list --all` still shows what was not applied.\n");
 }
 
 }  // namespace
@@ -67,12 +81,19 @@ void add_exceptions(Command program) {
       .action([arguments] { list_exceptions(*arguments); });
 
   Command retry =
-      parent.subcommand("retry", "Apply discarded changes now, on top of whatever has changed since");
+      parent.subcommand("retry", "Apply discarded changes now, unless that would undo a later change");
   arguments->group.declare(retry);
   retry.option("--id", "N", arguments->ids, "This exception; may be repeated")
       .flag("--all", arguments->all, "Every open exception, in order")
+      .flag("--overwrite", arguments->overwrite, "Also where the row has changed since, or may have")
       .examples("  trailkeep exceptions retry orders.yaml --id 12")
       .action([arguments] { retry_exceptions(*arguments); });
+
+  Command dismiss = parent.subcommand("dismiss", "Close discarded changes without applying them");
+  arguments->group.declare(dismiss);
+  dismiss.option("--id", "N", arguments->ids, "This exception; may be repeated")
+      .examples("  trailkeep exceptions dismiss orders.yaml --id 12")
+      .action([arguments] { dismiss_exceptions(*arguments); });
 }
 
 }  // namespace trailkeep::cli

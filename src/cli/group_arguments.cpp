@@ -1,13 +1,10 @@
 #include "group_arguments.h"
 
-#include <unordered_set>
-
-#include "trailkeep/apply/services.h"
+#include "printed_arguments.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/base/url.h"
 #include "trailkeep/operations/installation.h"
 #include "trailkeep/params/feed_spec.h"
-#include "trailkeep/trail/browser.h"
 
 namespace trailkeep::cli {
 
@@ -58,29 +55,7 @@ void StartCsnArguments::declare(Command& command) {
 apply::StartPoint StartCsnArguments::get() const {
   if (!at.empty() && !after.empty()) fail(ExitCode::Usage, "give --atcsn or --aftercsn, not both");
   if (at.empty() && after.empty()) return {};
-  return {csn_argument(at + after), !after.empty()};
-}
-
-std::vector<trail::TableDef> source_definitions(const params::GroupSpec& group) {
-  const trail::ReaderOptions options = apply::reader_options_for(group, real_files());
-  // With definitions files there is something to go by before the trail has a file.
-  trail::Browser browser(real_files(), {.trails = {options.trail},
-                                        .definitions = options.definitions,
-                                        .override_definitions = options.override_definitions,
-                                        .follow = !options.definitions.empty()});
-  std::vector<trail::TableDef> sources;
-  std::unordered_set<const trail::TableDef*> seen;
-  std::unordered_set<std::string> names;
-  while (const trail::Browser::Item* item = browser.next()) {
-    const trail::TableDef* table = item->described_table();
-    if (table == nullptr || !seen.insert(table).second) continue;
-    sources.push_back(*table);
-    names.insert(table->name);
-  }
-  for (const trail::TableDef& table : options.definitions) {
-    if (!names.contains(table.name)) sources.push_back(table);
-  }
-  return sources;
+  return {csn_to_compare(at + after), !after.empty()};
 }
 
 Csn csn_argument(const std::string& text) {

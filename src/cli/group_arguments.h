@@ -40,10 +40,6 @@ struct StartCsnArguments {
   apply::StartPoint get() const;
 };
 
-// Each definition in the group's trail, in order, then those of its definitions files that the trail has not
-// used.
-std::vector<trail::TableDef> source_definitions(const params::GroupSpec& group);
-
 // Throws a Usage error for text that is no CSN.
 Csn csn_argument(const std::string& text);
 

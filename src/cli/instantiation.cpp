@@ -4,8 +4,9 @@
 
 #include "commands.h"
 #include "group_arguments.h"
-#include "trailkeep/apply/services.h"
+#include "printed_arguments.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/operations/repair.h"
 
 namespace trailkeep::cli {
 namespace {
@@ -15,6 +16,7 @@ struct InstantiationArguments {
   std::string table;
   std::string csn;
   std::string only_target;
+  bool catch_up = false;
 
   void declare(Command& command) {
     group.declare(command);
@@ -22,7 +24,7 @@ struct InstantiationArguments {
         .option("--only-target", "TABLE", only_target, "Leave maps onto other target tables alone");
   }
   std::optional<params::NamePattern> target() const {
-    return only_target.empty() ? std::nullopt : std::optional(params::NamePattern::parse(only_target));
+    return only_target.empty() ? std::nullopt : std::optional(table_argument(only_target));
   }
 };
 
@@ -35,11 +37,17 @@ void print_entries(std::string_view verb, const std::vector<apply::Instantiation
 }
 
 void set_instantiation(const InstantiationArguments& arguments) {
-  const Csn csn = csn_argument(arguments.csn);
+  const apply::InstantiationRequest request{table_argument(arguments.table), arguments.target(),
+                                            csn_argument(arguments.csn)};
   const params::GroupSpec group = arguments.group.load();
-  const auto target = target::connect(apply::login_for(group));
-  print_entries("", apply::Instantiations(*target).set(group, params::NamePattern::parse(arguments.table),
-                                                       arguments.target(), csn, real_clock()));
+  if (arguments.catch_up) {
+    const apply::CatchUp done = operations::catch_up(group, {}, request);
+    print_entries("", done.entries);
+    fmt::print("changes applied from the trail, up to the checkpoint: {}\n", done.changes);
+  } else {
+    const auto target = target::connect(apply::login_for(group));
+    print_entries("", apply::Instantiations(*target).set(group, {}, request));
+  }
   if (!group.instantiation_filtering) {
     fmt::print("add DBOPTIONS ENABLE_INSTANTIATION_FILTERING to {}: the group will not run without it\n",
                printable(group.file));
@@ -49,9 +57,8 @@ void set_instantiation(const InstantiationArguments& arguments) {
 void clear_instantiation(const InstantiationArguments& arguments) {
   const params::GroupSpec group = arguments.group.load();
   const auto target = target::connect(apply::login_for(group));
-  print_entries("cleared ",
-                apply::Instantiations(*target).clear(group, params::NamePattern::parse(arguments.table),
-                                                     arguments.target(), real_clock()));
+  print_entries("cleared ", apply::Instantiations(*target).clear(group, table_argument(arguments.table),
+                                                                 arguments.target(), real_clock()));
 }
 
 void list_instantiations(const InstantiationArguments& arguments) {
@@ -68,6 +75,8 @@ void add_instantiation(Command program) {
   Command set = parent.subcommand("set", "Pass over a table's changes up to and including a CSN");
   arguments->declare(set);
   set.argument("CSN", arguments->csn, "The CSN of the export that the table was loaded from")
+      .flag("--catch-up", arguments->catch_up,
+            "If the stopped group is past that CSN, apply the table's changes since")
       .examples("  trailkeep instantiation set orders.yaml 'SHOP.*' 2972839")
       .action([arguments] { set_instantiation(*arguments); });
 

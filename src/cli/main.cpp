@@ -23,6 +23,8 @@ int main(int argc, char** argv) {
     add_stop(program);
     add_alter(program);
     add_skip(program);
+    add_accept(program);
+    add_forget(program);
     add_purge(program);
     add_instantiation(program);
     add_exceptions(program);

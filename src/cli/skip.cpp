@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "confirmation.h"
 #include "group_arguments.h"
+#include "printed_arguments.h"
 #include "trailkeep/operations/repair.h"
 
 namespace trailkeep::cli {
@@ -18,7 +19,7 @@ struct SkipArguments {
 
 void skip_transaction(const SkipArguments& arguments) {
   operations::TransactionName name{.begin = arguments.position.get(), .id = arguments.id};
-  if (!arguments.csn.empty()) name.csn = csn_argument(arguments.csn);
+  if (!arguments.csn.empty()) name.csn = csn_to_compare(arguments.csn);
   // So that a command which is run twice cannot skip a second transaction.
   if (arguments.confirmation.yes && !name.begin && !name.csn && name.id.empty())
     fail(ExitCode::Usage, "with --yes, name the transaction by --txid, --csn, or --extseqno and --extrba");

@@ -86,6 +86,14 @@ std::unique_ptr<mapping::Plan> Store::bind(const mapping::Environment& environme
   return std::make_unique<Recorder>(*this, environment, map, source, table);
 }
 
+void Store::inspect_start(const params::GroupSpec& group, FileSystem& files) {
+  inspect_settings(group);
+  if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) return;
+  Chain chain(target_, group_, seal_key_of(group, files));
+  HeadFile(group, files).check_against(chain);
+  chain.head_to_extend();
+}
+
 void Store::start_writing(const params::GroupSpec& group, FileSystem& files) {
   inspect_settings(group);
   if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) return;

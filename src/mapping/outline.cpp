@@ -85,10 +85,10 @@ PlanOutline outline_of(const Scope& scope, const ColumnMap& columns, const Table
   }
   for (size_t i = 0; i < scope.source->columns.size(); ++i) {
     const trail::ColumnDef& column = scope.source->columns[i];
-    if (!scope.reads_column[i] && !scope.reads_raw_column[i] &&
-        !is_excluded(*scope.map, *scope.source, column)) {
-      outline.unread.push_back(column.name);
-    }
+    if (is_excluded(*scope.map, *scope.source, column)) continue;
+    if (!scope.reads_column[i] && !scope.reads_raw_column[i]) outline.unread.push_back(column.name);
+    if (std::ranges::count(columns.sources, std::optional(i), &ColumnSource::column) == 0)
+      outline.uncopied.push_back(column.name);
   }
   check_matched_names(scope, columns, target, outline);
   return outline;

@@ -46,6 +46,8 @@ class Diagnosis {
       return "\n  go on:   name the right trail, and start the group again\n  or move to this one:  " +
              command("alter", {trail::list_trail(real_files(), group_.trail).at(0).seqno, 0});
     }
+    // Skipping a snapshot would leave the table without most of its rows.
+    if (transaction.is_snapshot && !upcoming.contradicts_checkpoint) return std::string(kMendIt);
     if (!upcoming.contradicts_checkpoint)
       return fmt::format("{}\n  or skip the transaction:  {}", kMendIt, command("skip", transaction.begin));
     std::string ways = "\n  go on, if what follows is new:  " + command("alter", transaction.begin);

@@ -2,12 +2,11 @@
 
 #include "stopped_group.h"
 #include "stretch.h"
-#include "trailkeep/apply/exceptions.h"
-#include "trailkeep/apply/images_json.h"
+#include "trailkeep/apply/ddl_reach.h"
+#include "trailkeep/apply/exception_content.h"
 #include "trailkeep/apply/repeats.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/history/store.h"
-#include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/operations/repair.h"
 #include "upcoming.h"
@@ -25,7 +24,10 @@ bool fits_name(const trail::Transaction& transaction, const TransactionName& nam
 class Skipper {
  public:
   Skipper(const params::GroupSpec& group, const apply::Services& services)
-      : stopped_(group, services), exceptions_(*stopped_.target, group.name) {
+      : stopped_(group, services),
+        exceptions_(*stopped_.target, group.name),
+        environment_(apply::environment_for(group, services.clock, *stopped_.target, &stopped_.reader)),
+        content_(environment_, stopped_.reader) {
     const std::optional<apply::Checkpoint> stored = stopped_.checkpoints.read();
     // A new group that stops at its first transaction has no checkpoint; one that has lost it needs `alter`.
     if (!stored && (services.files.open_read(apply::checkpoint_path(group.state_dir, group.name)) ||
@@ -69,10 +71,26 @@ class Skipper {
     } else {
       apply::advance(checkpoint_, transaction, apply::Verdict::New);
     }
-    stopped_.commit(checkpoint_, "skip", preview, [&] { keep_changes(transaction); });
+    stopped_.commit(
+        checkpoint_, "skip", preview, [&] { keep_changes(transaction); }, gaps_of_ddl(transaction));
   }
 
  private:
+  std::map<TableName, history::Gap> gaps_of_ddl(const trail::Transaction& transaction) {
+    std::map<TableName, history::Gap> gaps;
+    if (!transaction.has_ddl) return gaps;
+    stopped_.reader.restart_transaction();
+    while (const trail::Change* change = stopped_.reader.next_change()) {
+      if (change->ddl == nullptr) continue;
+      for (const apply::DdlReach& reach : apply::reach_of(*change->ddl, stopped_.group, *stopped_.target)) {
+        if (reach.map->managed_history)
+          gaps.emplace(reach.table->name,
+                       history::Gap::at_statement(transaction, std::string(reach.effect.cause)));
+      }
+    }
+    return gaps;
+  }
+
   bool feeds_history(const trail::Transaction& transaction) const {
     return std::ranges::any_of(transaction.tables, [&](const trail::TableDef* table) {
       return std::ranges::any_of(mapping::matching_maps(stopped_.group, trail::name_parts(*table)),
@@ -96,23 +114,22 @@ class Skipper {
                                .csn = transaction.csn ? printable(transaction.csn->text()) : "",
                                .transaction_id = printable(transaction.id),
                                .operation = std::string(trail::operation_name(change.record.io_type)),
-                               .message = "skipped with `trailkeep skip`",
-                               .images = R"({"before":null,"after":null})"};
+                               .message = "skipped with `trailkeep skip`"};
     if (change.table == nullptr) return add(exception);
 
     exception.source = printable(change.table->name);
     const auto matches = mapping::matching_maps(stopped_.group, trail::name_parts(*change.table));
     std::map<std::string, uint64_t> maps_onto;
     for (const mapping::Match& match : matches) {
-      exception.target = stopped_.target->qualify(match.target).text();
-      exception.map_number = maps_onto[to_lower(exception.target)]++;
+      exception.target = stopped_.target->qualify(match.target);
+      exception.map_number = maps_onto[to_lower(exception.target.text())]++;
       if (exception.map_number > 0 && !stopped_.group.allow_duplicate_maps) continue;
-      exception.images = apply::images_json(stopped_.group, *change.table, *match.map, change);
-      // With no definition, it is not known which values are the excluded ones.
-      const bool may_leak = change.table->columns.empty() && !match.map->exclude_columns.empty();
-      exception.excerpt =
-          may_leak ? "" : stopped_.reader.excerpt(mapping::excluded_columns(*match.map, *change.table));
-      add(exception);
+      const mapping::Plan::Input input{change, transaction};
+      if (content_.left_out(*match.map, *change.table, input) == apply::ExceptionContent::LeftOut::Everything)
+        continue;
+      apply::Exception of_map = exception;
+      content_.fill(of_map, *match.map, *change.table, input);
+      add(of_map);
     }
   }
 
@@ -131,6 +148,8 @@ class Skipper {
 
   StoppedGroup stopped_;
   apply::ExceptionTable exceptions_;
+  mapping::Environment environment_;
+  apply::ExceptionContent content_;
   apply::Checkpoint checkpoint_;
   Arena arena_;
   std::vector<RowWrite> waiting_;

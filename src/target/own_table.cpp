@@ -52,16 +52,51 @@ const TableSchema& ensure_table(Target& target, const TableSchema& wanted) {
   }
 }
 
+bool holds_rows(Target& target, const TableSchema& table) {
+  bool found = false;
+  target.run(fmt::format("SELECT 1 FROM {} LIMIT 1", target.quote(table.name)), {},
+             [&](auto /*names*/, auto /*row*/) { return found = true; });
+  return found;
+}
+
+std::string rename_column_sql(const Target& target, const TableSchema& table, std::string_view from,
+                              std::string_view to) {
+  return fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {}", target.quote(table.name), target.quote(from),
+                     target.quote(to));
+}
+
 OwnTable::OwnTable(Target& target, Layout layout)
     : target_(target),
       format_(layout.format),
-      wanted_{target.own_table(layout.name), std::move(layout.columns), first_columns(layout.key_columns)} {
+      format_column_(layout.columns.size()),
+      wanted_{target.own_table(layout.name), std::move(layout.columns), first_columns(layout.key_columns)},
+      key_{wanted_.primary_key, true} {
   wanted_.columns.push_back(integer_column("format"));
+  wanted_.columns.insert(wanted_.columns.end(), layout.added_columns.begin(), layout.added_columns.end());
   for (const uint16_t column : wanted_.primary_key) wanted_.columns[column].not_null = true;
 }
 
 void OwnTable::create_if_missing() {
   if (schema_ == nullptr) adopt(&ensure_table(target_, wanted_));
+  add_missing_columns();
+}
+
+// One at a time, so a kill leaves a table that can be read. Another group may be adding them too.
+void OwnTable::add_missing_columns() {
+  while (schema_->columns.size() < wanted_.columns.size()) {
+    const size_t count = schema_->columns.size();
+    try {
+      target_.run_ddl(target_.add_column_sql(*schema_, wanted_.columns[count]));
+      adopt(&ensure_table(target_, wanted_));
+    } catch (const Error& error) {
+      if (error.code() == ExitCode::Temporary) throw;
+      adopt(&ensure_table(target_, wanted_));
+      if (schema_->columns.size() == count)
+        fail(ExitCode::Config,
+             "cannot add this release's columns to {}: {}; start a group as its owner first",
+             wanted_.name.text(), error.what());
+    }
+  }
 }
 
 bool OwnTable::exists() {
@@ -70,18 +105,29 @@ bool OwnTable::exists() {
 }
 
 void OwnTable::adopt(const TableSchema* found) {
-  if (found != nullptr &&
-      !std::ranges::equal(found->columns, wanted_.columns, {}, &TargetColumn::name, &TargetColumn::name)) {
+  const auto is_ours = [&](const std::vector<TargetColumn>& columns) {
+    return columns.size() > format_column_ &&
+           std::ranges::mismatch(columns, wanted_.columns, {}, &TargetColumn::name, &TargetColumn::name)
+                   .in1 == columns.end();
+  };
+  if (found != nullptr && !is_ours(found->columns)) {
     fail(ExitCode::Config, "{} does not have the columns that this release of trailkeep gives it",
          found->name.text());
   }
   schema_ = found;
 }
 
-void OwnTable::check_format(std::span<const Value> row) const {
-  if (same_value(row.back(), Value::integer(format_))) return;
-  fail(ExitCode::Config, "{} has a row of format {}, and this release reads format {}; use a later trailkeep",
-       wanted_.name.text(), to_text(row.back()), format_);
+std::span<const Value> OwnTable::whole_row(std::span<const Value> stored) {
+  const Value& format = stored[format_column_];
+  if (!format.is_present() || count_in(format) < 1 || count_in(format) > static_cast<uint64_t>(format_)) {
+    fail(ExitCode::Config,
+         "{} has a row of format {}, and this release reads format {}; use a later trailkeep",
+         wanted_.name.text(), to_text(format), format_);
+  }
+  if (stored.size() >= wanted_.columns.size()) return stored;
+  row_.assign(stored.begin(), stored.end());
+  row_.resize(wanted_.columns.size(), Value::null());
+  return row_;
 }
 
 std::vector<OwnedRow> OwnTable::read(std::initializer_list<Value> leading) {
@@ -92,7 +138,7 @@ std::vector<OwnedRow> OwnTable::read(std::initializer_list<Value> leading) {
                       rows.emplace_back(row);
                       return true;
                     });
-  for (const OwnedRow& row : rows) check_format(row.values());
+  for (OwnedRow& row : rows) row = OwnedRow(whole_row(row.values()));
   return rows;
 }
 
@@ -100,22 +146,35 @@ void OwnTable::visit(std::string_view condition, std::span<const Value> paramete
                      const std::function<bool(std::span<const Value>)>& visit) {
   if (!exists()) return;
   target_.run(fmt::format("SELECT * FROM {} WHERE {}", quoted_name(), condition), parameters,
-              [&](auto /*names*/, std::span<const Value> row) {
-                check_format(row);
-                return visit(row);
-              });
+              [&](auto /*names*/, std::span<const Value> row) { return visit(whole_row(row)); });
 }
 
 RowWrite OwnTable::insertion(std::span<const Value> values, Arena& arena) const {
   const std::span<Value> row = arena.make_array<Value>(schema_->columns.size());
-  std::ranges::transform(values, row.begin(), [&](const Value& value) { return value.kept_in(arena); });
-  row.back() = Value::integer(format_);
+  for (size_t i = 0; i < values.size(); ++i) row[i < format_column_ ? i : i + 1] = values[i].kept_in(arena);
+  row[format_column_] = Value::integer(format_);
   return {.table = schema_, .values = row.data()};
 }
 
 void OwnTable::insert(std::initializer_list<Value> values) {
   Arena arena;
   target_.write(insertion(values, arena));
+}
+
+void OwnTable::upsert(std::initializer_list<Value> values) {
+  Arena arena;
+  const RowWrite whole = insertion(values, arena);
+  std::vector<Value> changed(whole.values, whole.values + schema_->columns.size());
+  std::fill_n(changed.begin(), key_.columns.size(), Value());
+  if (!target_.write({schema_, RowWrite::Kind::Update, changed.data(), &key_, whole.values}))
+    target_.write(whole);
+}
+
+uint64_t OwnTable::erase(std::initializer_list<Value> leading) {
+  std::string sql = "DELETE FROM " + quoted_name();
+  for (size_t i = 0; i < leading.size(); ++i)
+    sql += fmt::format(" {} {} = ?", i == 0 ? "WHERE" : "AND", target_.quote(wanted_.columns[i].name));
+  return target_.run(sql, {leading.begin(), leading.size()});
 }
 
 }  // namespace trailkeep::target

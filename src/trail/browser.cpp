@@ -20,7 +20,8 @@ class Browser::State {
       const Step step = record_waits_ ? Step::Record : read();
       if (step == Step::End) return finish();
       if (step == Step::NewFile) {
-        item_ = {Item::Kind::FileHeader, file_->facts()->path, 0, &file_->facts()->header};
+        item_ = {Item::Kind::FileHeader, file_->facts()->path, file_->facts()->seqno, 0,
+                 &file_->facts()->header};
         if (first_rba_ == 0) return &item_;
       } else if (take_record()) {
         return &item_;
@@ -121,6 +122,7 @@ class Browser::State {
   bool show_other_record() {
     item_ = {.kind = record_.is_restart() ? Item::Kind::Restart : Item::Kind::Definition,
              .path = record_.file->path,
+             .seqno = record_.file->seqno,
              .rba = record_.rba,
              .table = record_.table.definition,
              .after_crash = record_.io_type() == io::kRestartAbend};
@@ -151,6 +153,7 @@ class Browser::State {
   const Item* show(const Change& change) {
     const Record& first = change.before_record ? builder_.before_record() : record_;
     item_ = {.path = first.file->path,
+             .seqno = first.file->seqno,
              .rba = first.rba,
              .change = &change,
              .csn = csn_,

@@ -1,7 +1,6 @@
 #include "trailkeep/trail/change.h"
 
 #include <array>
-#include <map>
 
 #include "record.h"
 #include "trailkeep/base/text.h"
@@ -17,22 +16,6 @@ UserToken take_user_token(std::string_view& area) {
   const UserToken token{area.substr(0, name_end), area.substr(name_end + 1, value_end - name_end - 1)};
   area.remove_prefix(value_end + 1);
   return token;
-}
-
-// The items of `,TAG='value',,TAG='value',`. A value that is cut short is kept.
-std::map<std::string_view, std::string> ddl_items(std::string_view text) {
-  std::map<std::string_view, std::string> items;
-  for (size_t opening = text.find("='"); opening != text.npos; opening = text.find("='")) {
-    const std::string_view before = text.substr(0, opening);
-    std::string& value = items[before.substr(before.rfind(',') + 1)];
-    size_t at = opening + 2;
-    for (; at < text.size() && text[at] != '\''; ++at) {
-      if (text[at] == '\\' && at + 1 < text.size()) ++at;
-      value += text[at];
-    }
-    text.remove_prefix(at);
-  }
-  return items;
 }
 
 }  // namespace
@@ -74,22 +57,6 @@ std::optional<std::string_view> find_user_token(std::string_view user_tokens, st
   }
   if (found && !is_valid_utf8(*found)) reject_value("user token {} is not UTF-8", name);
   return found;
-}
-
-Ddl parse_ddl(std::string_view data, std::string_view token) {
-  auto items = ddl_items(data);
-  if (const size_t end = token.find('\0'); items["B4"].empty() && end != token.npos) {
-    items["B3"] = token.substr(0, end);
-    items["B4"] = token.substr(end + 1, token.find('\0', end + 1) - end - 1);
-  }
-  Ddl ddl;
-  ddl.object = printable(items["B3"].empty() ? items["B4"] : items["B3"] + "." + items["B4"]);
-  ddl.statement = items["C1"];
-  for (const std::string& word : {printable(items["B6"]), printable(items["B5"]), ddl.object}) {
-    if (!word.empty()) ddl.summary += (ddl.summary.empty() ? "" : " ") + word;
-  }
-  if (ddl.summary.empty()) ddl.summary = "DDL";
-  return ddl;
 }
 
 }  // namespace trailkeep::trail

@@ -77,8 +77,7 @@ void ChangeBuilder::start(const Record& record, Change::Kind kind) {
   change_.old_key.reset();
   change_.after.reset();
   change_.problem = {};
-  change_.ddl_summary = {};
-  change_.ddl_object = {};
+  change_.ddl = nullptr;
 }
 
 void ChangeBuilder::refuse(std::string problem) {
@@ -171,8 +170,7 @@ const Change* ChangeBuilder::add(Record& record) {
     refuse(fmt::format("a record of type {} is not supported", record.io_type()));
   } else if (kind == Change::Kind::Ddl) {
     ddl_ = parse_ddl(record.data, read_system_tokens(record).ddl);
-    change_.ddl_summary = ddl_.summary;
-    change_.ddl_object = ddl_.object;
+    change_.ddl = &ddl_;
   } else if (kind == Change::Kind::LobPiece && change_.table) {
     change_.problem = "a LOB value in records of its own is not supported";
   } else if (problem) {

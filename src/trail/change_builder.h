@@ -3,6 +3,7 @@
 #include <string>
 
 #include "record.h"
+#include "trailkeep/trail/ddl.h"
 
 namespace trailkeep::trail {
 

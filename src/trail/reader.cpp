@@ -166,6 +166,7 @@ class Reader::State {
       follower_.fail_inside_transaction(record.rba);
     }
     ++transaction_.records;
+    transaction_.has_ddl |= record.io_type() == io::kDdl;
     // A record with an impossible time is refused only if its table is mapped, so it must not date the rest.
     if (transaction_.commit_time == Instant()) transaction_.commit_time = record.time().value_or(Instant());
     if (record.table.definition && record.io_type() != io::kDdl && record.io_type() != io::kGap)
@@ -189,6 +190,7 @@ class Reader::State {
     transaction_.begin = {record.file->seqno, record.rba};
     transaction_.commit_time = {};
     transaction_.records = 0;
+    transaction_.has_ddl = false;
     transaction_.is_snapshot = record.extension.is_snapshot;
     transaction_.tables.clear();
     if (!many_tables_.empty()) many_tables_ = {};

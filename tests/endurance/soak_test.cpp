@@ -65,7 +65,7 @@ class Soak : public OnEachEngine {
     } else if (GetParam() == Engine::MySql) {
       db.exec("kill user writer");
     } else {
-      EXPECT_THAT(site.call({"instantiation", "set"}, {"S.ITEM", "1"}), succeeds());
+      db.exec("pragma busy_timeout = 60000; update trailkeep_checkpoint set revision = revision + 1");
     }
   }
 

@@ -80,9 +80,9 @@ TEST_P(ErrorPolicies, ARetryPassesOverWhatALaterExportHolds) {
   site.commit(4, {insert(t, {4, "later"})});
   ASSERT_THAT(site.run(), succeeds({"discarded 2"}));
   site.db.exec("delete from t");
-  ASSERT_THAT(site.call({"instantiation", "set"}, {"SHOP.T", "2"}), succeeds());
+  ASSERT_THAT(site.call({"instantiation", "set"}, {"SHOP.T", "4"}), succeeds());
   EXPECT_THAT(site.call({"exceptions", "retry"}, {"--all"}), succeeds({"before_instantiation"}));
-  EXPECT_EQ(ids(), Lines{"4"});
+  EXPECT_EQ(ids(), Lines{});
 }
 
 TEST_P(ErrorPolicies, ATruncateIsRetriedOnlyByItsId) {

@@ -37,6 +37,39 @@ TEST_P(Resuming, TwoTransactionsThatShareACsnAreEachAppliedOnce) {
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
 }
 
+TEST_P(Resuming, ARepeatMayFollowANewTransactionOfItsCsn) {
+  site.commit(5, {insert(t, {1})}, {}, "a");
+  site.close_trail();
+  site.writer().add_restart_record(true);
+  site.commit(5, {insert(t, {2})}, {}, "b");
+  ASSERT_THAT(site.run(), succeeds());
+  site.commit(5, {insert(t, {1})}, {}, "a");
+  site.commit(6, {insert(t, {3})});
+  ASSERT_THAT(site.run(), succeeds({"repeated 1"}));
+  EXPECT_EQ(ids(), (Lines{"1", "2", "3"}));
+}
+
+TEST_P(Resuming, CheckFindsWhatWouldStopTheStart) {
+  commit_row(1);
+  site.close_trail();
+  commit_row(2);
+  site.close_trail();
+  ASSERT_THAT(site.run(), succeeds());
+  commit_row(3);
+  ASSERT_THAT(site.call({"check"}), succeeds());
+
+  fs::rename(site.trail_file(1), site.folder / "kept");
+  EXPECT_THAT(site.run(), exits(66));
+  EXPECT_THAT(site.call({"check"}), exits(78, {site.trail_file(1)}));
+  fs::rename(site.folder / "kept", site.trail_file(1));
+
+  site.db.exec("delete from " + site.own_table("checkpoint"));
+  EXPECT_THAT(site.call({"check"}), exits(78, {"the target has no checkpoint"}));
+  fs::remove_all(site.folder / "state");
+  site.folder.write("state", "");
+  EXPECT_THAT(site.call({"check"}), exits(78, {"is no folder"}));
+}
+
 TEST_P(Resuming, ATransactionThatACrashLeftOpenIsDropped) {
   site.commit(1, {insert(t, {9})});
   site.begin(2);

@@ -146,7 +146,7 @@ TEST_P(Replica, EachTableStartsAfterItsOwnInstantiationCsn) {
   ASSERT_THAT(site.call({"instantiation", "set"}, {"shop.a", "999999"}), succeeds());
   EXPECT_THAT(site.call({"instantiation", "list"}), succeeds({"after CSN 1000000", "after CSN 999999"}));
   EXPECT_THAT(site.call({"instantiation", "set"}, {"OTHER.A", "1"}), exits(78, {"no map"}));
-  EXPECT_THAT(site.call({"instantiation", "set"}, {"SHOP.TYPO", "1"}), succeeds({"spelt right?"}));
+  EXPECT_THAT(site.call({"instantiation", "set"}, {"SHOP.TYPO", "1"}), succeeds({"the right name?"}));
   site.commit(1000000, {insert(a, {1}), insert(b, {1})});
   EXPECT_THAT(site.run(), exits(78, {"ENABLE_INSTANTIATION_FILTERING"}));
 

@@ -299,7 +299,7 @@ TEST_P(Groups, TakeOverFromOneGroupOnlyWhereItStopped) {
   EXPECT_THAT(run_once("g1"), names_the_place);
   ASSERT_THAT(call("alter", "g1", alter), succeeds());
   Process first(command("run", "g1", {"--once"}));
-  ASSERT_TRUE(eventually([&] { return first.err_so_far().find("DELETE FROM") != std::string::npos; }));
+  ASSERT_TRUE(eventually([&] { return first.err_so_far().find("trailkeep forget") != std::string::npos; }));
   site.db.exec("delete from " + site.own_table("maps") + " where group_name = 'whole'");
   ASSERT_THAT(first.wait(), succeeds());
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "trailkeep/base/text.h"
+
 namespace trailkeep::test {
 namespace {
 
@@ -81,6 +83,31 @@ std::vector<std::string> Site::command(std::vector<std::string> words,
 Outcome Site::call(std::vector<std::string> words, const std::vector<std::string>& options,
                    const Launch& launch) const {
   return test::run(command(std::move(words), options), {launch.environment, folder.path()});
+}
+
+Outcome Site::follow(const Outcome& message, const std::string& start, const std::string& options) const {
+  const std::string said = message.out + message.err;
+  const size_t from = said.find("trailkeep " + start);
+  if (from == std::string::npos) throw std::runtime_error("no `trailkeep " + start + "` in: " + said);
+  const size_t end = std::min(said.find('\n', from), said.find(", then", from));
+  const std::string arguments = said.substr(from, end - from).substr(std::string_view("trailkeep").size());
+  return test::run({"/bin/sh", "-c", program_path("trailkeep") + arguments + " " + options},
+                   {{}, folder.path()});
+}
+
+void Site::commit_ddl(uint64_t csn, const std::string& table, const std::string& statement) {
+  std::string escaped;
+  for (const char byte : statement)
+    escaped +=
+        (std::string_view("\\',=()").find(byte) != std::string_view::npos ? "\\" : "") + std::string(1, byte);
+  const size_t dot = table.find('.');
+  const std::string data =
+      fmt::format(",B3='{}',,B4='{}',,B5='TABLE',,B6='{}',,C1='{}',", table.substr(0, dot),
+                  table.substr(dot + 1), to_upper(statement.substr(0, statement.find(' '))), escaped);
+  begin(csn);
+  writer().add({.layout = Layout::Raw, .io_type = 160, .data = data});
+  writer().commit();
+  writer().flush();
 }
 
 std::string Site::value(const std::string& sql) const {

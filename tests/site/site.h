@@ -86,6 +86,11 @@ class Site {
                const Launch& launch = {}) const;
   Outcome run(const Launch& launch = {}) const { return call({"run"}, {"--once"}, launch); }
 
+  // Runs the command in a message, from `start` to the end of its line or to ", then", with more options.
+  Outcome follow(const Outcome& message, const std::string& start, const std::string& options = "") const;
+  // A transaction of one DDL record, about SCHEMA.TABLE.
+  void commit_ddl(uint64_t csn, const std::string& table, const std::string& statement);
+
   std::vector<std::string> rows(const std::string& sql) const { return db.rows(sql); }
   // One value; empty if the query fails, as it does before its table is made.
   std::string value(const std::string& sql) const;

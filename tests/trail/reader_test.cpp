@@ -170,8 +170,8 @@ TEST_F(Transactions, WhatCannotBeReadComesOutWithItsTable) {
   }
   from->next_change();
   const Change* ddl = from->next_change();
-  EXPECT_EQ(ddl->ddl_summary, "ALTER TABLE SHOP.ITEM");
-  EXPECT_EQ(parse_ddl(ddl->record.data).statement, "alter table item add c default 's='");
+  EXPECT_EQ(ddl->ddl->summary, "ALTER TABLE SHOP.ITEM");
+  EXPECT_EQ(ddl->ddl->statement, "alter table item add c default 's='");
 }
 
 TEST_F(Transactions, ARecordWithAnImpossibleTimeIsRefusedAndDatesNoOther) {

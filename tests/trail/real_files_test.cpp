@@ -8,6 +8,7 @@
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/trail/browser.h"
+#include "trailkeep/trail/ddl.h"
 
 namespace trailkeep::trail {
 namespace {
@@ -163,8 +164,9 @@ TEST_F(RealFiles, PublishedTokensDecode) {
   const Fragment& ddl = fragments.at("my213a-1423");
   const Strings items = ddl.says("B3='([^']*)',,B4='([^']*)'.*B5='([^']*)',,B6='([^']*)'");
   const std::string object = items[0] + "." + items[1];
-  EXPECT_EQ(change_in(ddl.record(160, 'A', ddl.bytes)).ddl_summary, items[3] + " " + items[2] + " " + object);
-  EXPECT_EQ(change_in(ddl.record(160, 'A', "", ddl.token('T', ddl.token('D', token.bytes)))).ddl_object,
+  EXPECT_EQ(change_in(ddl.record(160, 'A', ddl.bytes)).ddl->summary,
+            items[3] + " " + items[2] + " " + object);
+  EXPECT_EQ(change_in(ddl.record(160, 'A', "", ddl.token('T', ddl.token('D', token.bytes)))).ddl->object,
             object);
 }
 

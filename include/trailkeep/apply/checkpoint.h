@@ -49,7 +49,8 @@ class CheckpointTable {
   CheckpointTable(target::Target& target, std::string group);
 
   void create_if_missing() { table_.create_if_missing(); }
-  std::optional<Checkpoint> read();
+  std::optional<Checkpoint> read() { return read(group_); }
+  std::optional<Checkpoint> read(const std::string& group);
   // Those of the target's other groups, by name.
   std::map<std::string, Checkpoint> read_others();
   // Inside a transaction. Writes only if the row is still at the revision before this one, and otherwise

@@ -7,6 +7,7 @@
 #include "trailkeep/base/files.h"
 #include "trailkeep/params/group_spec.h"
 #include "trailkeep/target/own_table.h"
+#include "trailkeep/target/stored_names.h"
 #include "trailkeep/value/position.h"
 
 namespace trailkeep::apply {
@@ -19,19 +20,20 @@ struct Exception {
   std::string csn;
   std::string transaction_id;
   std::string source;
-  std::string target;
+  TableName target;
   uint64_t map_number = 0;  // among the maps of this source onto this target, from 0
   std::string operation;
   std::string error_number;
   std::string message;
   std::string images;   // JSON, for people: {"before": …, "after": …}
-  std::string excerpt;  // the change itself, as a small trail file
+  std::string excerpt;  // the change itself, as a small trail file; empty if it is not kept
   std::optional<Instant> closed_at;
-  std::string closed_by;  // one of the two below
+  std::string closed_by;  // one of those below
 };
 
-inline constexpr std::string_view kClosedByRetry = "retry";  // it was applied
-inline constexpr std::string_view kClosedByAlter = "alter";  // the trail is to bring it again
+inline constexpr std::string_view kClosedByRetry = "retry";      // it was applied
+inline constexpr std::string_view kClosedByDismiss = "dismiss";  // it is not to be applied
+inline constexpr std::string_view kClosedByAlter = "alter";      // the trail is to bring it again
 
 // As in "applied at TIME". It must be closed.
 std::string how_closed(const Exception& exception);
@@ -46,15 +48,18 @@ class ExceptionTable {
 
   void create_if_missing() { table_.create_if_missing(); }
   RowWrite insertion(const Exception& exception, Arena& arena) const;
-  // In order of id. The visitor must not use the target; it returns false to stop.
+  // In order of id. The visitor returns false to stop.
   void visit(uint64_t from_id, std::optional<uint64_t> most,
              const std::function<bool(const Exception&)>& visit);
   // Inside the transaction that deals with it. Throws Error(Temporary) if another process got there first.
   void close(uint64_t id, std::string_view by, Instant now);
 
  private:
+  Exception exception_in(const OwnedRow& row);
+
   target::Target& target_;
   std::string group_;
+  target::StoredNames names_;
   target::OwnTable table_;
 };
 

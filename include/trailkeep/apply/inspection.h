@@ -1,9 +1,9 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
+#include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/apply/services.h"
 #include "trailkeep/mapping/plan.h"
 
@@ -20,17 +20,16 @@ struct MapReport {
 };
 
 struct Inspection {
+  std::optional<Checkpoint> checkpoint;
   std::vector<MapReport> maps;
   std::vector<std::string> warnings;
   std::vector<std::string> faults;
 };
 
 // Binds the group's maps as a run would, and changes nothing in the target.
-Inspection inspect_group(const params::GroupSpec& group, std::span<const trail::TableDef> sources,
-                         const Services& services);
+Inspection inspect_group(const params::GroupSpec& group, const Services& services);
 
 // SQL that creates the tables which the group's maps need and the target lacks.
-std::string ddl_for_missing_tables(const params::GroupSpec& group, std::span<const trail::TableDef> sources,
-                                   const Services& services);
+std::string ddl_for_missing_tables(const params::GroupSpec& group, const Services& services);
 
 }  // namespace trailkeep::apply

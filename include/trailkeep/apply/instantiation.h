@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "trailkeep/params/group_spec.h"
-#include "trailkeep/target/own_table.h"
+#include "trailkeep/apply/audit.h"
+#include "trailkeep/apply/services.h"
 
 namespace trailkeep::apply {
 
@@ -18,6 +18,13 @@ struct Instantiation {
   Instant set_at;
 };
 
+// For each of the group's maps that takes `source`, or only for those onto `only_target`.
+struct InstantiationRequest {
+  params::NamePattern source;
+  std::optional<params::NamePattern> only_target;
+  Csn csn;
+};
+
 // The target's instantiation CSNs. They belong to pairs of tables, whichever group feeds them.
 class Instantiations {
  public:
@@ -27,22 +34,29 @@ class Instantiations {
   // An entry that names the source exactly wins over one with wildcards, and a later over an earlier.
   std::optional<Csn> find(std::span<const std::string> source_parts, const TableName& target) const;
 
-  // For each of the group's maps that takes `source`, or only for those onto `only_target`. Each commits its
-  // change with an audit row, and returns the entries concerned.
-  std::vector<Instantiation> set(const params::GroupSpec& group, const params::NamePattern& source,
-                                 const std::optional<params::NamePattern>& only_target, const Csn& csn,
-                                 const Clock& clock);
+  // Commits the entries with an audit row, and returns them. Throws Error(Config) if a group that feeds one
+  // of their tables is past the CSN.
+  std::vector<Instantiation> set(const params::GroupSpec& group, const Services& services,
+                                 const InstantiationRequest& request);
+  // The two halves of that, with no such check: the first changes only this object, and the second, inside a
+  // transaction, stores what it changed.
+  std::vector<Instantiation> prepare(const params::GroupSpec& group, const InstantiationRequest& request,
+                                     const Clock& clock);
+  void store(AuditTable& audit);
   // Throws Error(Config) if a wider entry would go on filtering some of these tables.
   std::vector<Instantiation> clear(const params::GroupSpec& group, const params::NamePattern& source,
                                    const std::optional<params::NamePattern>& only_target, const Clock& clock);
 
  private:
-  void replace(const params::GroupSpec& group, std::span<const Instantiation> removed,
-               std::span<const Instantiation> added, const Clock& clock);
-
   target::Target& target_;
   target::OwnTable table_;
   std::vector<Instantiation> all_;
+  std::vector<Instantiation> removed_;  // and not stored yet, like the next
+  std::vector<Instantiation> added_;
 };
+
+// Why a group at `reached` cannot take a table that was loaded at `loaded`, and the ways on.
+std::string passed_csn_text(const params::GroupSpec& group, const params::NamePattern& source,
+                            const Csn& loaded, const Csn& reached, std::string_view options);
 
 }  // namespace trailkeep::apply

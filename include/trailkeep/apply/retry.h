@@ -14,10 +14,21 @@ struct RetryResult {
   std::string outcome;  // what became of the change, or why it failed again
 };
 
+struct RetryRequest {
+  enum class Conflicts { Refuse, Overwrite };
+
+  std::set<uint64_t> ids;  // with none, all that are open, but none that would empty a table
+  // For a change that would undo a later one, or of which that cannot be ruled out.
+  Conflicts conflicts = Conflicts::Refuse;
+};
+
 // Applies discarded changes by the group's maps as they are now, in order and each in a commit of its own, in
-// which it is closed. With no ids, all that are open, but none that would empty a table. The group may be
-// running.
-void retry_exceptions(const params::GroupSpec& group, const Services& services, const std::set<uint64_t>& ids,
+// which it is closed. The group may be running.
+void retry_exceptions(const params::GroupSpec& group, const Services& services, const RetryRequest& request,
                       const std::function<void(const Exception&, const RetryResult&)>& report);
+
+// Closes them unapplied, all or none, with an audit row.
+void dismiss_exceptions(const params::GroupSpec& group, const Services& services,
+                        const std::set<uint64_t>& ids);
 
 }  // namespace trailkeep::apply

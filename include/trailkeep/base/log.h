@@ -11,6 +11,9 @@ namespace trailkeep::log {
 
 enum class Level { Debug, Info, Warning, Error };
 
+// As printable(), but a line that goes on with an indent stays a line. `prefix` goes before each.
+std::string safe_lines(std::string_view message, const std::string& prefix = "");
+
 void write(Level level, std::string_view message);
 void set_level(Level lowest);
 // On a terminal, keeps one line below the log; empty text takes it away. Elsewhere it does nothing.

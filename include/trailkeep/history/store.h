@@ -38,6 +38,8 @@ class Store {
   // The definition that this table keeps for the source's: without the columns that the map leaves out, and
   // with names that differ in lower case too. May use the connection.
   trail::TableDef recorded(const TableName& table, const trail::TableDef& source, const params::MapSpec& map);
+  // Throws what start_writing() would, and writes nothing.
+  void inspect_start(const params::GroupSpec& group, FileSystem& files);
   // For a prepared table. The arguments and the store must outlive the plan.
   std::unique_ptr<mapping::Plan> bind(const mapping::Environment& environment, const params::MapSpec& map,
                                       const trail::TableDef& source, const TableSchema& table);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,16 @@ struct Match {
 
 // The maps that take a source table, in the file's order.
 std::vector<Match> matching_maps(const params::GroupSpec& group, std::span<const std::string> source_parts);
+
+// A pattern's parts as if they were a name's.
+std::vector<std::string> parts_of(const params::NamePattern& pattern);
+
+// The names that both patterns match; nothing if there are none.
+std::optional<params::NamePattern> overlap(params::NamePattern a, params::NamePattern b);
+
+// The source tables that a map of `source` to `target` sends to `table`; nothing if it sends none there.
+std::optional<params::NamePattern> sources_of(const TableName& table, params::NamePattern source,
+                                              const params::NamePattern& target);
 
 // Whether the group could send another source table's rows to where `map` sends this one's.
 bool may_share_target(const params::GroupSpec& group, const params::MapSpec& map,

@@ -104,6 +104,7 @@ struct PlanOutline {
   std::vector<std::string> by_expression;  // those that COLMAP sets
   std::vector<std::string> key;
   std::vector<std::string> unread;    // source columns that go nowhere
+  std::vector<std::string> uncopied;  // those, and the ones that only an expression reads
   std::vector<std::string> warnings;  // what some change may run into
   std::vector<std::string> faults;    // what `check` refuses, though `run` can stop safely when it meets it
   std::vector<RowWrite::Kind> writes;

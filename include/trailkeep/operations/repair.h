@@ -5,11 +5,11 @@
 #include <string>
 #include <variant>
 
+#include "trailkeep/apply/catch_up.h"
 #include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/apply/services.h"
 
-// Moving a stopped group by hand. Each call takes the writer's lock, and commits the new checkpoint together
-// with an audit row.
+// Repairs to a stopped group. Each call takes the writer's lock, and commits its work with an audit row.
 namespace trailkeep::operations {
 
 // Shows what is about to be done. It throws to leave everything as it is.
@@ -30,5 +30,16 @@ struct TransactionName {
 // Passes over the group's next transaction, and keeps its changes as exceptions.
 void skip(const params::GroupSpec& group, const apply::Services& services, const TransactionName& name,
           const Confirm& confirm);
+
+// Sets an instantiation CSN that the group has passed, and applies its tables' changes since.
+apply::CatchUp catch_up(const params::GroupSpec& group, const apply::Services& services,
+                        const apply::InstantiationRequest& request);
+
+// The group gives the target; the lock is the other group's.
+void forget(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
+            const std::optional<params::NamePattern>& sources, const Confirm& confirm);
+
+void accept(const params::GroupSpec& group, const apply::Services& services,
+            const params::NamePattern& sources, const Confirm& confirm);
 
 }  // namespace trailkeep::operations

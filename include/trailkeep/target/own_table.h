@@ -24,8 +24,13 @@ inline Value text_or_null(std::string_view text) { return text.empty() ? Value::
 // Creates a table unless it exists, also when another group is creating it or its schema at the same moment.
 const TableSchema& ensure_table(Target& target, const TableSchema& wanted);
 
-// A table that trailkeep keeps for itself in the target. Behind the given columns it has `format`, the
-// version of each row's layout and meaning.
+bool holds_rows(Target& target, const TableSchema& table);
+std::string rename_column_sql(const Target& target, const TableSchema& table, std::string_view from,
+                              std::string_view to);
+
+// A table that trailkeep keeps for itself in the target. A row is the given columns, then `format`, the
+// version of its layout and meaning, then the columns that later versions added. Rows of any version up to
+// the layout's are read, with NULL for the columns that they or their table lack.
 class OwnTable {
  public:
   struct Layout {
@@ -33,11 +38,12 @@ class OwnTable {
     int format = 1;
     std::vector<TargetColumn> columns;
     uint16_t key_columns = 1;  // the first so many
+    std::vector<TargetColumn> added_columns;
   };
 
   OwnTable(Target& target, Layout layout);
 
-  // Outside a transaction, before the first write.
+  // Outside a transaction, before the first write. Adds the columns that an earlier release's table lacks.
   void create_if_missing();
   bool exists();
   const TableSchema& schema() const { return *schema_; }
@@ -49,21 +55,30 @@ class OwnTable {
   void visit(std::string_view condition, std::span<const Value> parameters,
              const std::function<bool(std::span<const Value>)>& visit);
 
-  // A write of one whole row, with its values copied into `arena`.
+  // A write of one whole row but for its format, with its values copied into `arena`.
   RowWrite insertion(std::span<const Value> values, Arena& arena) const;
   RowWrite insertion(std::initializer_list<Value> values, Arena& arena) const {
     return insertion(std::span(values.begin(), values.size()), arena);
   }
-  // Inside a transaction.
+  // These three work inside a transaction.
   void insert(std::initializer_list<Value> values);
+  // Sets the values that are not absent in the row with this key, which is inserted if there is none.
+  void upsert(std::initializer_list<Value> values);
+  // Deletes the rows whose first columns have these values, and says how many there were.
+  uint64_t erase(std::initializer_list<Value> leading);
 
  private:
   void adopt(const TableSchema* found);
-  void check_format(std::span<const Value> row) const;
+  void add_missing_columns();
+  // Checks its format. The result is valid until the next call.
+  std::span<const Value> whole_row(std::span<const Value> stored);
 
   Target& target_;
   int format_;
+  size_t format_column_;
   TableSchema wanted_;
+  RowKey key_;
+  std::vector<Value> row_;
   const TableSchema* schema_ = nullptr;
 };
 

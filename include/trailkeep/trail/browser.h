@@ -35,6 +35,7 @@ class Browser {
 
     Kind kind = Kind::Change;
     std::string_view path;
+    uint32_t seqno = 0;
     uint64_t rba = 0;                    // of a change, that of its first record
     const FileHeader* header = nullptr;  // for FileHeader
     const TableDef* table = nullptr;     // for Definition

@@ -38,6 +38,8 @@ struct RecordInfo {
   std::string_view bytes;        // the whole record
 };
 
+inline constexpr uint8_t kTruncateRecordType = 100;
+
 // OPTYPE, as in "SQL COMPUPDATE".
 std::string_view operation_name(uint8_t io_type);
 
@@ -52,14 +54,7 @@ struct UserToken {
 // All of them, not checked for UTF-8. Throws a RowError if the area is malformed.
 std::vector<UserToken> split_user_tokens(std::string_view user_tokens);
 
-struct Ddl {
-  std::string summary;    // as in "ALTER TABLE SHOP.ORDERS"
-  std::string object;     // SCHEMA.NAME
-  std::string statement;  // in the source's character set
-};
-
-// Reads the data of a DDL record, and the token that also names its object. What they lack is left empty.
-Ddl parse_ddl(std::string_view data, std::string_view token = {});
+struct Ddl;
 
 // One change to one row. An update's separate before record and its after record make one Change.
 struct Change {
@@ -89,9 +84,7 @@ struct Change {
   std::optional<Image> after;
 
   std::string_view problem;
-  // For DDL: its verb and object, fit for a log. The statement may hold values, so it is left out.
-  std::string_view ddl_summary;
-  std::string_view ddl_object;  // SCHEMA.NAME
+  const Ddl* ddl = nullptr;
 
   bool has_two_records() const { return before_record && before_record->position != record.position; }
 };
@@ -116,6 +109,7 @@ struct Transaction {
   uint64_t records = 0;
   // One table's rows as they stood at the CSN, or a gap. Such a transaction goes by its position alone.
   bool is_snapshot = false;
+  bool has_ddl = false;
   // Each definition that its changes use, in order of first use. A gap uses none.
   std::vector<const TableDef*> tables;
   // Since the transaction before it, or since seek(), the reader passed a restart record or entered a new

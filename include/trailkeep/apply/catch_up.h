@@ -1,0 +1,18 @@
+#pragma once
+
+#include "trailkeep/apply/instantiation.h"
+
+namespace trailkeep::apply {
+
+struct CatchUp {
+  std::vector<Instantiation> entries;
+  uint64_t changes = 0;
+};
+
+// For tables of the user's that were loaded at a CSN which the group has passed. In one commit it sets that
+// CSN, and applies their changes from there to the checkpoint. `writer` must hold the group's lock. No error
+// policy applies: any error leaves everything as it was.
+CatchUp catch_up(const params::GroupSpec& group, const Services& services,
+                 std::unique_ptr<target::Target> writer, const InstantiationRequest& request);
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trailkeep/value/table_schema.h"
+
+namespace trailkeep::trail {
+
+// What a DDL record says. What it lacks is left empty.
+struct Ddl {
+  std::string verb;
+  std::string object_kind;
+  TableName name;
+  std::string statement;  // in the source's character set; it may hold values, so it is never logged
+
+  std::string object;   // SCHEMA.NAME, fit for a log
+  std::string summary;  // as in "ALTER TABLE SHOP.ORDERS", likewise
+};
+
+// Reads the data of a DDL record, and the token that also names its object.
+Ddl parse_ddl(std::string_view data, std::string_view token = {});
+
+// What a statement does to the rows of a table, with no record in the trail for each.
+struct DdlEffect {
+  enum class Kind {
+    Truncate,
+    TruncatePart,  // which rows is unknown, as for the next two
+    RemoveRows,
+    ChangeRows,  // may add or alter some too
+    Drop,
+  };
+
+  Kind kind;
+  TableName table;         // with no name, every table of the schema
+  std::string_view cause;  // as in "a partition was dropped"
+};
+
+// None for most statements, which change no row.
+std::vector<DdlEffect> effects_of(const Ddl& ddl);
+
+}  // namespace trailkeep::trail

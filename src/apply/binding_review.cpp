@@ -1,0 +1,155 @@
+#include "binding_review.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "source_columns.h"
+#include "source_definitions.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/mapping/images.h"
+#include "trailkeep/mapping/matching.h"
+
+namespace trailkeep::apply {
+
+BindingReview::BindingReview(const params::GroupSpec& group, const Services& services, target::Target& target,
+                             KnownMaps& maps, std::function<void()> on_progress)
+    : group_(group),
+      services_(services),
+      target_(target),
+      maps_(maps),
+      on_progress_(std::move(on_progress)),
+      stored_(target, group.name) {
+  for (Binding& binding : stored_.read()) known_.emplace(binding.key, std::move(binding));
+}
+
+const Binding* BindingReview::find(const Route& route) const {
+  const auto found = known_.find(route.key());
+  return found == known_.end() ? nullptr : &found->second;
+}
+
+void BindingReview::check_exclusions(const Route& route) {
+  const Leg& leg = route.main;
+  for (const params::NamePattern& exclusion : leg.map->exclude_columns) require_match(exclusion, leg);
+  const Binding* binding = find(route);
+  if (binding == nullptr || !binding->definition) return;
+  const std::optional<PossibleRename> rename =
+      possible_rename_of_excluded(*leg.map, *binding->definition, leg.definition());
+  if (!rename) return;
+  fail(ExitCode::Config,
+       "{}: the excluded column {} of {} may now be named {}; if it is, add that name to exclude_columns\n"
+       "  if it is not:  trailkeep accept {} {}",
+       leg.map->location.text(), rename->excluded, leg.source->name, fmt::join(rename->candidates, " or "),
+       group_.arguments, shell_word(leg.source->name));
+}
+
+// An entry stays valid once it has matched, so the source may drop the column.
+void BindingReview::require_match(const params::NamePattern& exclusion, const Leg& leg) {
+  if (matched_.contains(&exclusion)) return;
+  const auto has_column = [&](const trail::TableDef& table) {
+    return leg.map->source.matches(trail::name_parts(table)) &&
+           std::ranges::any_of(table.columns, [&](const trail::ColumnDef& column) {
+             return mapping::names_column(exclusion, table, column.name);
+           });
+  };
+  const auto had_column = [&](const auto& entry) {
+    trail::TableDef table{entry.first.source};
+    for (const std::string& name : entry.second.excluded) table.columns.push_back({name});
+    return has_column(table);
+  };
+  if (has_column(leg.definition()) || std::ranges::any_of(known_, had_column) ||
+      any_definition(group_, services_.files, has_column, on_progress_)) {
+    matched_.insert(&exclusion);
+    return;
+  }
+  if (leg.map->source.has_wildcard()) {
+    params::refuse(leg.map->location,
+                   "{} in exclude_columns matches no column of the tables that the trail has described; "
+                   "correct it, or, if its "
+                   "table is yet to come, move it to a map of that table's own, above this one",
+                   exclusion.text());
+  }
+  std::vector<std::string_view> names;
+  for (const trail::ColumnDef& column : leg.definition().columns) names.push_back(column.name);
+  params::refuse(leg.map->location, "{} in exclude_columns matches no column of {}; the nearest is {}",
+                 exclusion.text(), leg.source->name, nearest_word(exclusion.parts.back().text, names));
+}
+
+void BindingReview::check_and_accept(const Route& route, FirstChange first_change) {
+  const Leg& leg = route.main;
+  const trail::TableDef& source = leg.definition();
+  Binding binding = find(route) != nullptr ? *find(route) : Binding{route.key()};
+  const Binding before = binding;
+  if (!leg.map->managed_history) {
+    if (!binding.definition && !binding.source_dropped && first_change == FirstChange::Other)
+      check_first_use(route);
+    require_every_column_kept(target_, leg, binding);
+    if (binding.source_dropped && !mapping::gathers_versions(*leg.map) &&
+        target::holds_rows(target_, *leg.table)) {
+      params::refuse(
+          leg.map->location,
+          "the source has a new table {}, and {} still holds the rows of the one that was dropped; empty it\n"
+          "  or, to keep them:  trailkeep accept {} {}",
+          source.name, leg.table->name.text(), group_.arguments, shell_word(source.name));
+    }
+  }
+
+  for (const trail::ColumnDef& column : source.columns) {
+    binding.unmapped.erase(column.name);
+    if (mapping::is_excluded(*leg.map, source, column)) binding.excluded.insert(column.name);
+  }
+  binding.unmapped.insert(leg.bound.outline.unread.begin(), leg.bound.outline.unread.end());
+  binding.definition = source;
+  binding.source_dropped = false;
+  const bool is_unchanged =
+      before.definition && before.definition->columns == source.columns && !before.source_dropped &&
+      std::tie(before.unmapped, before.excluded) == std::tie(binding.unmapped, binding.excluded);
+  if (!is_unchanged) unsaved_.insert(route.key());
+  known_[route.key()] = std::move(binding);
+}
+
+// Oracle's Replicat would find the CSN of a Data Pump import in a view that only Oracle has.
+void BindingReview::check_first_use(const Route& route) {
+  const Leg& leg = route.main;
+  if (!group_.expects_instantiation || route.instantiation) return;
+  const KnownMap* map = maps_.covering(trail::name_parts(*leg.source), leg.table->name);
+  if (map != nullptr && map->origin != KnownMap::Origin::Plain) return;
+  const bool is_written_to = !stored_.writers_of(leg.table->name).empty();
+  if (is_written_to || !target::holds_rows(target_, *leg.table)) return;
+  params::refuse(leg.map->location,
+                 "the group asks for instantiation filtering, and {0} holds rows but has no instantiation "
+                 "CSN, so they could be doubled\n"
+                 "  give the CSN that it was loaded at:  trailkeep instantiation set {1} {2} CSN\n"
+                 "  or, if no table was loaded from an export, remove ENABLE_INSTANTIATION_FILTERING",
+                 leg.table->name.text(), group_.arguments, shell_word(leg.source->name));
+}
+
+void BindingReview::save() {
+  if (unsaved_.empty()) return;
+  stored_.create_if_missing();
+  target_.begin();
+  for (const BindingKey& key : std::exchange(unsaved_, {})) stored_.write(known_.at(key));
+  target_.commit();
+}
+
+void BindingReview::check_truncate(const BindingKey& key, const params::MapSpec& map) {
+  constexpr std::string_view kWayOn = "delete this source's rows yourself, and have the map ignore truncates";
+  maps_.require_sole_writer(key, stored_, "a truncate", kWayOn);
+  if (map.existing_rows != params::MapSpec::ExistingRows::Keep) return;
+  for (const Bindings::Writer& writer : stored_.writers_of(key.target)) {
+    if (writer.group == group_.name && writer.load == Load::BesideOtherRows) {
+      params::refuse(map.location,
+                     "{} holds the rows that `existing_rows: keep` kept, and a truncate would remove them; "
+                     "{}, or remove that setting",
+                     key.target.text(), kWayOn);
+    }
+  }
+}
+
+void BindingReview::note_source_dropped(const BindingKey& key) {
+  Binding& binding = known_.try_emplace(key, Binding{key}).first->second;
+  binding.source_dropped = true;
+  stored_.write(binding);
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "known_maps.h"
+#include "route.h"
+
+namespace trailkeep::apply {
+
+// Compares a route that is being bound with what the group remembers of it, so that a change at the source or
+// in the target neither loses a column nor lets an excluded one through. Each check throws Error(Config).
+class BindingReview {
+ public:
+  // `on_progress` is called now and then while the trail is searched for a definition.
+  BindingReview(const params::GroupSpec& group, const Services& services, target::Target& target,
+                KnownMaps& maps, std::function<void()> on_progress);
+
+  // Before anything is created for the route.
+  void check_exclusions(const Route& route);
+  // Once it is bound. The definition is then the one that the next is compared with.
+  enum class FirstChange { Snapshot, Other };
+  void check_and_accept(const Route& route, FirstChange first_change);
+  // Outside a transaction, before the first write by what has been accepted.
+  void save();
+
+  // After the truncate has been sent and before its commit, so that no other group's first row slips between.
+  void check_truncate(const BindingKey& key, const params::MapSpec& map);
+  // Inside a transaction, which must be the first of its commit.
+  void note_source_dropped(const BindingKey& key);
+  // By their keys.
+  const std::map<BindingKey, Binding>& all() const { return known_; }
+  Bindings& stored() { return stored_; }
+  KnownMaps& maps() { return maps_; }
+
+ private:
+  const Binding* find(const Route& route) const;
+  void require_match(const params::NamePattern& exclusion, const Leg& leg);
+  void check_first_use(const Route& route);
+
+  const params::GroupSpec& group_;
+  const Services& services_;
+  target::Target& target_;
+  KnownMaps& maps_;
+  std::function<void()> on_progress_;
+  Bindings stored_;
+  std::map<BindingKey, Binding> known_;
+  std::set<BindingKey> unsaved_;
+  std::set<const params::NamePattern*> matched_;
+};
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,92 @@
+#include "bindings.h"
+
+#include <algorithm>
+#include <array>
+
+#include "trailkeep/trail/defgen.h"
+
+namespace trailkeep::apply {
+namespace {
+
+namespace binding_column {
+enum : size_t { kGroup, kSource, kTarget, kMapNumber, kDefinition, kUnmapped, kExcluded, kDropped, kLoad };
+}
+
+// In the order of Load.
+constexpr std::array<std::string_view, 3> kLoadNames = {"", "alone", "beside"};
+
+}  // namespace
+
+Bindings::Bindings(target::Target& target, std::string group)
+    : names_(target),
+      group_(std::move(group)),
+      table_(target, {.name = "bindings",
+                      .columns = {target::name_column("group_name"), target::name_column("source_table"),
+                                  target::name_column("target_table"), target::integer_column("map_number"),
+                                  target::text_column("definition"), target::text_column("unmapped_columns"),
+                                  target::text_column("excluded_columns"),
+                                  target::integer_column("source_dropped"), target::text_column("loaded")},
+                      .key_columns = 4}) {}
+
+std::vector<Binding> Bindings::read() {
+  using namespace binding_column;
+  std::vector<Binding> bindings;
+  for (const OwnedRow& row : table_.read({Value::text(group_)})) {
+    Binding& binding =
+        bindings.emplace_back(Binding{.key = {to_text(row[kSource]), names_.table_of(to_text(row[kTarget])),
+                                              target::count_in(row[kMapNumber])},
+                                      .unmapped = names_in(row[kUnmapped]),
+                                      .excluded = names_in(row[kExcluded]),
+                                      .source_dropped = same_value(row[kDropped], Value::integer(1))});
+    if (row[kDefinition].is_null()) continue;
+    binding.definition = trail::parse_definitions(row[kDefinition].view(), table_.schema().name.text()).at(0);
+    binding.definition->name = binding.key.source;
+  }
+  return bindings;
+}
+
+NameList Bindings::sources() {
+  NameList names;
+  table_.visit("group_name = ?", std::array{Value::text(group_)}, [&](std::span<const Value> row) {
+    names.insert(to_text(row[binding_column::kSource]));
+    return true;
+  });
+  return names;
+}
+
+std::vector<Bindings::Writer> Bindings::writers_of(const TableName& table) {
+  using namespace binding_column;
+  std::vector<Writer> writers;
+  const std::string stored = names_.stored(table);
+  table_.visit("target_table = ?", std::array{Value::text(stored)}, [&](std::span<const Value> row) {
+    const auto load = std::ranges::find(kLoadNames, to_text(row[kLoad])) - kLoadNames.begin();
+    writers.push_back({to_text(row[kGroup]),
+                       {to_text(row[kSource]), table, target::count_in(row[kMapNumber])},
+                       static_cast<Load>(load)});
+    return true;
+  });
+  return writers;
+}
+
+void Bindings::write(const Binding& binding) {
+  const BindingKey& key = binding.key;
+  table_.upsert(
+      {Value::text(group_), Value::text(key.source), Value::text(names_.stored(key.target)),
+       target::count_value(key.map_number),
+       target::text_or_null(binding.definition ? trail::format_definitions({&*binding.definition, 1}) : ""),
+       Value::text(to_json(binding.unmapped)), Value::text(to_json(binding.excluded)),
+       Value::integer(binding.source_dropped ? 1 : 0), Value()});
+}
+
+void Bindings::note_load(const BindingKey& key, Load load) {
+  table_.upsert({Value::text(group_), Value::text(key.source), Value::text(names_.stored(key.target)),
+                 target::count_value(key.map_number), Value(), Value(), Value(), Value(),
+                 target::text_or_null(kLoadNames.at(static_cast<size_t>(load)))});
+}
+
+void Bindings::erase(const BindingKey& key) {
+  table_.erase({Value::text(group_), Value::text(key.source), Value::text(names_.stored(key.target)),
+                target::count_value(key.map_number)});
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "name_list.h"
+#include "trailkeep/target/own_table.h"
+#include "trailkeep/target/stored_names.h"
+#include "trailkeep/trail/table_def.h"
+
+namespace trailkeep::apply {
+
+// One source table's way into one target table.
+struct BindingKey {
+  std::string source;
+  TableName target;
+  uint64_t map_number = 0;  // among the group's maps of this source onto this target
+
+  auto operator<=>(const BindingKey&) const = default;
+};
+
+// What a group remembers of such a way, from before its first write.
+struct Binding {
+  BindingKey key;
+  std::optional<trail::TableDef> definition;  // the source's, when it was last bound
+  NameList unmapped;                          // source columns that go nowhere by the user's choice
+  NameList excluded;                          // those that have ever been excluded
+  bool source_dropped = false;                // so the table's rows are those of an earlier source table
+};
+
+// What the binding's latest snapshot found in the table.
+enum class Load { None, Alone, BesideOtherRows };
+
+// The target's `bindings` table.
+class Bindings {
+ public:
+  struct Writer {
+    std::string group;
+    BindingKey key;
+    Load load = Load::None;
+  };
+
+  Bindings(target::Target& target, std::string group);
+
+  void create_if_missing() { table_.create_if_missing(); }
+  std::vector<Binding> read();
+  NameList sources();
+  // Of every group.
+  std::vector<Writer> writers_of(const TableName& table);
+
+  // These work inside a transaction.
+  void write(const Binding& binding);
+  void note_load(const BindingKey& key, Load load);
+  void erase(const BindingKey& key);
+
+ private:
+  target::StoredNames names_;
+  std::string group_;
+  target::OwnTable table_;
+};
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "trailkeep/apply/services.h"
+
+namespace trailkeep::apply {
+
+// Each definition in the group's trail, in order, then those of its definitions files that the trail has not
+// used. Of those that only changes before `from` use, just the last of a table that has no later one.
+std::vector<trail::TableDef> source_definitions(const params::GroupSpec& group, FileSystem& files,
+                                                Position from = {});
+
+// Whether any such definition meets a condition. Reads past damage, and calls `on_progress` now and then.
+bool any_definition(const params::GroupSpec& group, FileSystem& files,
+                    const std::function<bool(const trail::TableDef&)>& meets,
+                    const std::function<void()>& on_progress);
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,35 @@
+#include "stopped_group.h"
+#include "trailkeep/apply/memory.h"
+#include "trailkeep/operations/repair.h"
+
+namespace trailkeep::operations {
+
+apply::CatchUp catch_up(const params::GroupSpec& group, const apply::Services& services,
+                        const apply::InstantiationRequest& request) {
+  return apply::catch_up(group, services, StoppedGroup(group, services).target, request);
+}
+
+void forget(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
+            const std::optional<params::NamePattern>& sources, const Confirm& confirm) {
+  if (other == group.name)
+    fail(ExitCode::Usage, "give the file of a group that stays, and the name of the one to forget");
+  confirm(
+      fmt::format("The target forgets that group {} writes {}.\nOther groups may then write the same "
+                  "changes, and remove its rows with a truncate or a snapshot.",
+                  other, sources ? "the changes of " + sources->text() : "to its tables"));
+  const auto target = services.connect(apply::login_for(group));
+  if (!target->try_lock(other)) fail(ExitCode::Temporary, "group {} is running; stop it first", other);
+  apply::forget_group(group, services, *target, other, sources);
+}
+
+void accept(const params::GroupSpec& group, const apply::Services& services,
+            const params::NamePattern& sources, const Confirm& confirm) {
+  const StoppedGroup stopped(group, services);
+  confirm(
+      fmt::format("Group {} takes {} as it is now.\nEvery column that exclude_columns does not name is "
+                  "written to the target, and a replica keeps the rows of a dropped table.",
+                  group.name, sources.text()));
+  apply::accept_source_change(group, services, *stopped.target, sources);
+}
+
+}  // namespace trailkeep::operations

@@ -1,0 +1,115 @@
+// A table that was loaded at a CSN gets each later change once, wherever the group stands.
+#include <filesystem>
+
+#include "site/site.h"
+
+namespace trailkeep::test {
+namespace {
+
+class Instantiation : public OnEachEngine {
+ protected:
+  // With no keys, a doubled row would show.
+  Instantiation() {
+    site.db.exec("create table t (id int, a varchar(20)); create table u (id int, a varchar(20))");
+    site.commit(5, {insert(t, {1, "a"}), insert(u, {1, "a"})});
+    site.commit(10, {insert(t, {2, "a"})});
+    site.commit(15, {update(t, {1, "b"}), insert(t, {3, "a"}), insert(u, {2, "a"})});
+    site.commit(20, {erase(t, {2, "a"})});
+  }
+  void load_as_of_10() const { site.db.exec("delete from t; insert into t values (1, 'a'), (2, 'a')"); }
+  Outcome set(const std::string& csn, Lines options = {}) const {
+    options.insert(options.begin(), {"SHOP.T", csn});
+    return site.call({"instantiation", "set"}, options);
+  }
+  Lines table() const { return site.rows("select * from t order by id"); }
+
+  const std::string map_u =
+      "maps:\n  - {source: SHOP.U, target: u}\n  - {source: SHOP.U, history: u_history}\n";
+  const std::string map_both = map_u + "  - {source: SHOP.T, target: t}\n";
+  const Lines as_of_20 = {"1|b", "3|a"};
+  const trail::TableDef t = keyed_table("SHOP.T", {"A"});
+  const trail::TableDef u = keyed_table("SHOP.U", {"A"});
+};
+
+TEST_P(Instantiation, ACsnThatWasPassedIsRefusedWithACatchUp) {
+  site.yaml(map_both);
+  ASSERT_THAT(site.run(), succeeds());
+  load_as_of_10();
+  const Outcome refusal = set("10");
+  EXPECT_THAT(refusal, exits(78, {"group g has passed that CSN"}));
+  EXPECT_THAT(site.call({"instantiation", "list"}), succeeds({"no such"}));
+
+  EXPECT_THAT(site.follow(refusal, "instantiation set"), succeeds({"checkpoint: 3"}));
+  EXPECT_EQ(table(), as_of_20);
+  site.commit(25, {insert(t, {4, "a"})});
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(table(), (Lines{"1|b", "3|a", "4|a"}));
+  EXPECT_EQ(site.value("select count(*) from u"), "2");
+  EXPECT_THAT(site.call({"verify"}), succeeds());
+  EXPECT_THAT(set("25"), succeeds());
+}
+
+TEST_P(Instantiation, ACatchUpThatCannotBeRightChangesNothing) {
+  site.yaml(map_both);
+  site.close_trail();
+  site.commit(25, {insert(t, {4, "a"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("delete from t; insert into t values (1, 'a')");
+  EXPECT_THAT(set("10", {"--catch-up"}), exits(65, {"DELETE on SHOP.T", "nothing was changed"}));
+  EXPECT_EQ(table(), Lines{"1|a"});
+
+  load_as_of_10();
+  std::filesystem::remove(site.trail_file(0));
+  EXPECT_THAT(set("10", {"--catch-up"}), exits(65, {"oldest file begins after"}));
+  EXPECT_THAT(site.call({"instantiation", "list"}), succeeds({"no such"}));
+}
+
+TEST_P(Instantiation, AMapThatComesAfterTheGroupPassedItsCsnIsRefused) {
+  site.yaml(map_both);
+  load_as_of_10();
+  ASSERT_THAT(set("10"), succeeds());
+  site.yaml(map_u);
+  ASSERT_THAT(site.run(), succeeds());
+  site.yaml(map_both);
+  EXPECT_THAT(site.call({"check"}), exits(78, {"passed its instantiation CSN"}));
+  const Outcome refusal = site.run();
+  EXPECT_THAT(refusal, exits(78, {"passed its instantiation CSN"}));
+  EXPECT_THAT(site.follow(refusal, "instantiation set"), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(table(), as_of_20);
+}
+
+TEST_P(Instantiation, AStartPointPastItIsRefused) {
+  site.yaml("maps:\n  - {source: SHOP.T, target: t}\n");
+  load_as_of_10();
+  ASSERT_THAT(set("10"), succeeds());
+  const Outcome refusal = site.call({"run"}, {"--once", "--aftercsn", "15"});
+  EXPECT_THAT(refusal, exits(78, {"start point is later"}));
+  EXPECT_THAT(site.follow(refusal, "run", "--once"), succeeds());
+  EXPECT_EQ(table(), as_of_20);
+}
+
+TEST_P(Instantiation, FilteringNeedsACsnForALoadedTable) {
+  site.prm("DBOPTIONS ENABLE_INSTANTIATION_FILTERING\nMAP SHOP.*, TARGET *;");
+  load_as_of_10();
+  EXPECT_THAT(site.call({"check"}), exits(78, {"has no instantiation CSN"}));
+  EXPECT_THAT(site.run(), exits(78, {"has no instantiation CSN"}));
+  ASSERT_THAT(set("10"), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(table(), as_of_20);
+  site.commit(25, {insert(u, {3, "a"})});
+  EXPECT_THAT(site.run(), succeeds());
+}
+
+TEST_P(Instantiation, AStartPointStandsInForTheCsn) {
+  site.prm("DBOPTIONS ENABLE_INSTANTIATION_FILTERING\nMAP SHOP.T, TARGET t;");
+  load_as_of_10();
+  EXPECT_THAT(site.run(), exits(78));
+  EXPECT_THAT(site.call({"run"}, {"--once", "--aftercsn", "10"}), succeeds());
+  EXPECT_EQ(table(), as_of_20);
+}
+
+RUN_ON_EACH_ENGINE(Instantiation);
+
+}  // namespace
+}  // namespace trailkeep::test

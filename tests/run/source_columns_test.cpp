@@ -1,0 +1,205 @@
+// Columns that appear at the source, and columns that are excluded.
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "site/site.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class SourceColumns : public OnEachEngine {
+ protected:
+  SourceColumns() { site.db.exec("create table t (id int primary key, a varchar(20))"); }
+  void map(const std::string& more = "") {
+    site.yaml("maps:\n  - {source: SHOP.T, target: t" + more + "}\n");
+  }
+  // The statement in a message that has these words.
+  static std::string statement_in(const Outcome& outcome, const std::string& words) {
+    const size_t at = outcome.err.find(words);
+    const size_t from = outcome.err.rfind("ALTER TABLE", at);
+    return outcome.err.substr(from, outcome.err.find('\n', at) - from);
+  }
+
+  const trail::TableDef first = keyed_table("SHOP.T", {"A"});
+  const trail::TableDef wider = keyed_table("SHOP.T", {"A", "F"});
+  const trail::TableDef renamed = keyed_table("SHOP.T", {"B"});
+};
+
+TEST_P(SourceColumns, ANewColumnStopsAReplicaWithItsAlter) {
+  map();
+  site.commit(1, {insert(first, {1, "a"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.commit(2, {update(wider, {1, kAbsent, "x"})});
+  EXPECT_THAT(site.call({"check"}), exits(78, {"column F of SHOP.T has no place"}));
+  const Outcome stop = site.run();
+  ASSERT_THAT(stop, exits(78, {"column F of SHOP.T has no place", "ADD COLUMN"}));
+  site.db.exec(statement_in(stop, "ADD COLUMN"));
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select id, a, f from t"), Lines{"1|a|x"});
+}
+
+TEST_P(SourceColumns, ARenameStopsAReplicaInTheFirstRunToo) {
+  map();
+  site.commit(1, {insert(first, {1, "a"})});
+  site.commit(2, {insert(renamed, {2, "b"})});
+  const Outcome stop = site.run();
+  ASSERT_THAT(stop, exits(78, {"RENAME COLUMN"}));
+  site.db.exec(statement_in(stop, "RENAME COLUMN"));
+  EXPECT_THAT(site.call({"check"}), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select id, b from t order by id"), (Lines{"1|a", "2|b"}));
+}
+
+TEST_P(SourceColumns, AColumnThatTheTargetLosesStopsIt) {
+  map();
+  site.commit(1, {insert(first, {1, "a"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("alter table t rename column a to b");
+  site.commit(2, {insert(first, {2, "a"})});
+  EXPECT_THAT(site.run(), exits(78, {"column A of SHOP.T has no place"}));
+  map(", colmap: {b: A}");
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select id, b from t order by id"), (Lines{"1|a", "2|a"}));
+}
+
+TEST_P(SourceColumns, ColumnsThatTheUserLeavesOutDoNotStopIt) {
+  map();
+  site.commit(1, {insert(wider, {1, "a", "x"})});
+  EXPECT_THAT(site.run(), succeeds());
+  const trail::TableDef widest = keyed_table("SHOP.T", {"A", "F", "G"});
+  site.commit(2, {insert(widest, {2, "a", "x", "y"})});
+  EXPECT_THAT(site.run(), exits(78, {"column G of"}));
+  map(", on_source_change: ignore");
+  EXPECT_THAT(site.run(), succeeds());
+  map();
+  site.commit(3, {insert(widest, {3, "a", "x", "y"}), insert(first, {4, "a"})});
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.value("select count(*) from t"), "4");
+}
+
+TEST_P(SourceColumns, MapAllColumnsWantsEachColumnFromTheStart) {
+  site.commit(1, {insert(wider, {1, "a", "x"})});
+  site.prm("MAPALLCOLUMNS\nMAP SHOP.T, TARGET t;");
+  EXPECT_THAT(site.call({"check"}), exits(78, {"column F", "MAPALLCOLUMNS"}));
+  EXPECT_THAT(site.run(), exits(78, {"column F", "MAPALLCOLUMNS"}));
+  site.db.exec("alter table t add column f varchar(20)");
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select * from t"), Lines{"1|a|x"});
+}
+
+RUN_ON_EACH_ENGINE(SourceColumns);
+
+class Exclusions : public OnEachEngine {
+ protected:
+  void keep_history(const std::string& source, const std::string& exclusions) {
+    site.yaml(fmt::format("maps:\n  - {{source: '{}', history: 'h_*', exclude_columns: [{}]}}\n", source,
+                          exclusions));
+  }
+  std::string history() const {
+    return fmt::format("{}", fmt::join(site.rows("select * from h_people"), "\n"));
+  }
+  std::string stored_exceptions() const {
+    const std::string hex =
+        GetParam() == Engine::PostgreSql ? "upper(encode(excerpt, 'hex'))" : "hex(excerpt)";
+    std::string all;
+    for (const std::string& row : site.rows("select " + hex + " from " + site.own_table("exceptions")))
+      all += from_hex(row).value();
+    for (const std::string& row : site.rows("select images from " + site.own_table("exceptions"))) all += row;
+    return all;
+  }
+
+  const trail::TableDef orders = keyed_table("S.ORDERS", {"SSN_NOTE"});
+  const trail::TableDef people = keyed_table("S.PEOPLE", {"NAME", "SSN"});
+};
+
+TEST_P(Exclusions, HoldInEverySpelling) {
+  site.commit(1, {insert(orders, {1, "kept"})});
+  site.commit(2, {insert(people, {1, "ann", "secret"})});
+  int id = 1;
+  for (const char* exclusion : {"ssn", "'SS?'", "PEOPLE.SSN", "'S.P*.SS*'"}) {
+    keep_history("S.*", exclusion);
+    site.commit(++id + 1, {insert(people, {id, "bob", "secret"})});
+    EXPECT_THAT(site.run(), succeeds()) << exclusion;
+  }
+  EXPECT_THAT(history(), testing::AllOf(HasSubstr("ann"), Not(HasSubstr("secret"))));
+  EXPECT_EQ(site.value("select ssn_note from h_orders"), "kept");
+}
+
+TEST_P(Exclusions, OneThatMatchesNothingIsAnError) {
+  site.commit(1, {insert(people, {1, "ann", "secret"})});
+  for (const auto& [source, exclusion] :
+       {std::pair{"S.*", "SNN"}, {"S.*", "PEPLE.SSN"}, {"S.PEOPLE", "SNN"}}) {
+    keep_history(source, exclusion);
+    EXPECT_THAT(site.call({"check"}), exits(78, {exclusion, "matches no column"}));
+    EXPECT_THAT(site.run(), exits(78, {exclusion, "matches no column"}));
+  }
+  EXPECT_ANY_THROW(history());
+}
+
+TEST_P(Exclusions, HoldThroughARenameAndSurviveADrop) {
+  keep_history("S.*", "SSN");
+  const trail::TableDef renamed = keyed_table("S.PEOPLE", {"NAME", "TAX_ID"});
+  site.commit(1, {insert(people, {1, "ann", "secret"})});
+  site.commit(2, {insert(renamed, {2, "bob", "secret"})});
+  EXPECT_THAT(site.run(), exits(78, {"excluded column SSN of S.PEOPLE may now be named TAX_ID"}));
+  keep_history("S.*", "SSN, TAX_ID");
+  EXPECT_THAT(site.run(), succeeds());
+
+  const trail::TableDef replaced = keyed_table("S.PEOPLE", {"NAME", "TOWN"});
+  site.close_trail();
+  site.commit(3, {insert(replaced, {3, "cy", "leeds"})});
+  const Outcome doubt = site.run();
+  EXPECT_THAT(doubt, exits(78, {"may now be named TOWN"}));
+  ASSERT_THAT(site.follow(doubt, "accept", "--yes"), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+
+  std::filesystem::remove(site.trail_file(0));
+  site.commit(4, {insert(replaced, {4, "di", "york"})});
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(history(), testing::AllOf(HasSubstr("bob"), HasSubstr("york"), Not(HasSubstr("secret"))));
+}
+
+TEST_P(Exclusions, HoldInDiscardedAndSkippedChanges) {
+  site.db.exec("create table people (id int primary key, name varchar(3))");
+  const std::string map = "maps:\n  - {source: S.PEOPLE, target: people, exclude_columns: [SSN]";
+  site.yaml(map + ", reperror: {default: discard}}\n");
+  site.commit(1, {insert(people, {1, "annabel", "secret"})});
+  uint64_t csn = 1;
+  for (const Layout layout : {Layout::UnifiedUpdate, Layout::Update})
+    site.commit(++csn, {update(people, {1, "annabel", "secret"}, {1, "annabel", "secret2"}, layout)});
+  site.commit(4, {update(people, {1, kAbsent, "secret"}, {2, "annabel", "secret"}, Layout::KeyUpdate)});
+  ASSERT_THAT(site.run(), succeeds());
+  site.yaml(map + "}\n");
+  site.commit(5, {insert(people, {3, "barbara", "secret"}), erase(people, {3, "barbara", "secret"})});
+  ASSERT_THAT(site.follow(site.run(), "skip", "--yes"), succeeds());
+  EXPECT_THAT(stored_exceptions(),
+              testing::AllOf(HasSubstr("annabel"), HasSubstr("barbara"), Not(HasSubstr("secret"))));
+
+  site.db.exec("drop table people; create table people (id int primary key, name varchar(20))");
+  EXPECT_THAT(site.call({"exceptions", "retry"}, {"--all"}), succeeds());
+  EXPECT_EQ(site.rows("select * from people"), Lines{"2|annabel"});
+}
+
+TEST_P(Exclusions, FilteredRowsAreNotKeptWithTheirTransaction) {
+  site.db.exec("create table people (id int primary key, name varchar(3), ssn varchar(20))");
+  const std::string map = "maps:\n  - {source: S.PEOPLE, target: people, where: \"SSN <> 'secret'\"";
+  site.yaml(map + ", reperror: {default: transdiscard}}\n");
+  site.commit(1, {insert(people, {1, "ann", "secret"}), insert(people, {2, "barbara", "none"}),
+                  update(people, {2, "barbara", "none"}, {2, "barbara", "secret"})});
+  ASSERT_THAT(site.run(), succeeds({"discarded 2"}));
+  site.yaml(map + "}\n");
+  site.commit(2, {insert(people, {3, "cy", "secret"}), insert(people, {4, "deborah", "none"})});
+  ASSERT_THAT(site.follow(site.run(), "skip", "--yes"), succeeds());
+  EXPECT_THAT(stored_exceptions(),
+              testing::AllOf(HasSubstr("barbara"), HasSubstr("deborah"), Not(HasSubstr("secret"))));
+}
+
+RUN_ON_EACH_ENGINE(Exclusions);
+
+}  // namespace
+}  // namespace trailkeep::test

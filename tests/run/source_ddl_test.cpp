@@ -1,0 +1,103 @@
+// DDL records that change rows.
+#include "site/site.h"
+
+namespace trailkeep::test {
+namespace {
+
+class SourceDdl : public OnEachEngine {
+ protected:
+  SourceDdl() {
+    site.db.exec(
+        "create table t (id int primary key, a varchar(20)); create table log (id int, op varchar(20))");
+    site.yaml(R"yaml(maps:
+  - {source: SHOP.T, target: t}
+  - {source: SHOP.T, history: h}
+  - {source: SHOP.T, target: log, insertallrecords: true, colmap: {op: "@GETENV('GGHEADER', 'OPTYPE')"}}
+)yaml");
+    site.commit(1, {insert(t, {1, "old"})});
+  }
+  Outcome as_of(const std::string& csn) const {
+    return site.call({"asof"}, {"SHOP.T", "--csn", csn, "--csv"});
+  }
+  Lines ids() const { return site.rows("select id from t order by id"); }
+
+  const trail::TableDef t = keyed_table("SHOP.T", {"A"});
+};
+
+TEST_P(SourceDdl, ATruncateIsATruncateAlsoInAFileThatNeverDescribesTheTable) {
+  ASSERT_THAT(site.run(), succeeds());
+  site.close_trail();
+  site.commit_ddl(2, "SHOP.T", "truncate table t reuse storage");
+  ASSERT_THAT(site.run(), succeeds());
+  site.commit(3, {insert(t, {2, "new"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(ids(), Lines{"2"});
+  EXPECT_EQ(site.rows("select op from log order by op"), (Lines{"INSERT", "INSERT", "TRUNCATE"}));
+  EXPECT_THAT(as_of("1"), succeeds({"old"}));
+  EXPECT_THAT(as_of("3").out,
+              testing::AllOf(testing::HasSubstr("new"), testing::Not(testing::HasSubstr("old"))));
+  EXPECT_THAT(site.call({"verify"}, {"--against-trail"}), succeeds());
+}
+
+TEST_P(SourceDdl, ATruncateThatComesAgainOrIsOfAnotherTableRemovesNothing) {
+  site.commit_ddl(2, "SHOP.T", "TRUNCATE TABLE SHOP.T");
+  site.commit(3, {insert(t, {2, "new"})});
+  site.close_trail();
+  site.commit_ddl(2, "SHOP.T", "TRUNCATE TABLE SHOP.T");
+  site.commit_ddl(4, "OTHER.T", "truncate table t");
+  site.commit_ddl(5, "SHOP.T", "alter table t add constraint c check (a <> 'drop partition')");
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(ids(), Lines{"2"});
+}
+
+TEST_P(SourceDdl, RowsThatGoUnseenStopAReplicaAndOpenAGap) {
+  site.commit_ddl(2, "SHOP.T", "alter table t drop partition p2019 update global indexes");
+  site.commit(3, {insert(t, {2, "new"})});
+  const Outcome stop = site.run();
+  EXPECT_THAT(stop, exits(65, {"cannot follow SHOP.T, because a partition was dropped"}));
+  ASSERT_THAT(site.follow(stop, "skip", "--yes"), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(as_of("1"), succeeds({"old"}));
+  EXPECT_THAT(as_of("3"), exits(65, {"gap", "a partition was dropped"}));
+  EXPECT_THAT(site.call({"verify"}), succeeds());
+}
+
+TEST_P(SourceDdl, HistoryAloneDoesNotStopForThem) {
+  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
+  site.commit_ddl(2, "SHOP.STAGE", "alter table stage exchange partition p with table t");
+  site.commit(3, {insert(t, {2, "new"})});
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(as_of("3"), exits(65, {"gap", "exchanged"}));
+}
+
+TEST_P(SourceDdl, ADroppedTablesRowsStayUntilItsNameIsUsedAgain) {
+  site.commit_ddl(2, "SHOP.T", "drop table t purge");
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(ids(), Lines{"1"});
+  EXPECT_THAT(as_of("2").out, testing::Not(testing::HasSubstr("old")));
+  site.commit_ddl(3, "SHOP.T", "create table t (id number primary key, a varchar2(100))");
+  site.commit(4, {insert(t, {2, "new"})});
+  EXPECT_THAT(site.run(), exits(78, {"still holds the rows of the one that was dropped"}));
+  site.db.exec("delete from t");
+  site.commit_ddl(5, "SHOP.T", "drop table t");
+  site.commit(6, {insert(t, {3, "newer"})});
+  const Outcome stop = site.run();
+  EXPECT_THAT(stop, exits(78, {"still holds the rows"}));
+  ASSERT_THAT(site.follow(stop, "accept", "--yes"), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(ids(), (Lines{"2", "3"}));
+}
+
+TEST_P(SourceDdl, ATruncateInAnUnknownContainerEmptiesNothing) {
+  site.yaml("maps:\n  - {source: PDB1.SHOP.T, target: t}\n");
+  const trail::TableDef contained = keyed_table("PDB1.SHOP.T", {"A"});
+  site.commit(2, {insert(contained, {7, "a"})});
+  site.commit_ddl(3, "SHOP.T", "truncate table t");
+  EXPECT_THAT(site.run(), exits(65, {"container"}));
+  EXPECT_EQ(ids(), Lines{"7"});
+}
+
+RUN_ON_EACH_ENGINE(SourceDdl);
+
+}  // namespace
+}  // namespace trailkeep::test

@@ -1,0 +1,122 @@
+// Groups that write to one table without @RANGE.
+#include "fleet.h"
+
+namespace trailkeep::test {
+namespace {
+
+class SharedTable : public Fleet {
+ protected:
+  SharedTable() { site.db.exec("create table t (id int, a varchar(20), b varchar(20))"); }
+
+  static std::string map_of(const std::string& source, const std::string& more = "") {
+    return fmt::format("maps:\n  - {{source: '{}', target: t{}}}\n", source, more);
+  }
+  Lines ids() const { return site.rows("select id from t order by id"); }
+
+  const trail::TableDef u = keyed_table("SHOP.U", {"A", "B"});
+};
+
+TEST_P(SharedTable, ACopyOfAGroupsFileIsRefusedAndCanTakeOver) {
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  configure("first", map_of("SHOP.T"));
+  configure("copy", map_of("shop.t"));
+  ASSERT_THAT(run_once("first"), succeeds());
+  site.commit(2, {insert(t, {2, "a", "b"})});
+
+  EXPECT_THAT(call("check", "copy"), exits(78, {"group first already takes"}));
+  const Outcome refusal = run_once("copy");
+  EXPECT_THAT(refusal, exits(78, {"group first already takes", "twice"}));
+  EXPECT_EQ(ids(), Lines{"1"});
+
+  ASSERT_THAT(site.follow(refusal, "alter", "--yes"), succeeds());
+  ASSERT_THAT(site.follow(refusal, "forget", "--yes"), succeeds());
+  EXPECT_THAT(run_once("copy"), succeeds());
+  EXPECT_THAT(run_once("first"), exits(78, {"group copy already takes"}));
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+  site.commit(3, {truncate(t)});
+  EXPECT_THAT(run_once("copy"), succeeds());
+  EXPECT_EQ(ids(), Lines{});
+}
+
+TEST_P(SharedTable, MapsOverlapHoweverTheyAreWritten) {
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  configure("first", "maps:\n  - {source: 'SHOP.T*', target: '*'}\n");
+  ASSERT_THAT(run_once("first"), succeeds());
+  for (const std::string& maps : {map_of("SHOP.T"), map_of("SHOP.T", ", where: \"A = 'a'\""),
+                                  std::string("maps:\n  - {source: '*.*T', target: '*'}\n")}) {
+    configure("other", maps);
+    EXPECT_THAT(run_once("other"), exits(78, {"twice"})) << maps;
+  }
+  EXPECT_THAT(run_once("first"), succeeds());
+  EXPECT_EQ(ids(), Lines{"1"});
+}
+
+TEST_P(SharedTable, GroupsThatSelectOtherRowsRunUntilOneSelectsTheSame) {
+  site.commit(1, {insert(t, {1, "a", "b"}), insert(t, {2, "z", "b"})});
+  configure("first", map_of("SHOP.T", ", where: \"A = 'a'\""));
+  configure("second", map_of("SHOP.T", ", where: \"A = 'z'\""));
+  configure("rest", "mapexclude: [SHOP.T]\nmaps:\n  - {source: 'SHOP.*', target: '*'}\n");
+  for (const char* group : {"first", "second", "rest"}) EXPECT_THAT(run_once(group), succeeds());
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+
+  configure("second", map_of("SHOP.T", ", where: \"A = 'a'\""));
+  EXPECT_THAT(run_once("second"), exits(78, {"twice"}));
+  configure("rest", "maps:\n  - {source: 'SHOP.*', target: '*'}\n");
+  EXPECT_THAT(run_once("rest"), exits(78, {"twice"}));
+}
+
+TEST_P(SharedTable, ATruncateLeavesAnotherGroupsRows) {
+  site.commit(1, {insert(t, {1, "a", "b"}), insert(u, {2, "a", "b"})});
+  configure("first", map_of("SHOP.T"));
+  configure("second", map_of("SHOP.U"));
+  ASSERT_THAT(run_once("first"), succeeds());
+  ASSERT_THAT(run_once("second"), succeeds());
+  site.commit(2, {truncate(t)});
+  EXPECT_THAT(run_once("first"), exits(78, {"rows that group second wrote from SHOP.U"}));
+
+  // The rows stay when their map goes.
+  configure("second", map_of("SHOP.OTHER"));
+  ASSERT_THAT(run_once("second"), succeeds());
+  const Outcome refusal = run_once("first");
+  EXPECT_THAT(refusal, exits(78, {"group second"}));
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+
+  ASSERT_THAT(site.follow(refusal, "forget", "--yes"), succeeds());
+  EXPECT_THAT(run_once("first"), succeeds());
+  EXPECT_EQ(ids(), Lines{});
+}
+
+TEST_P(SharedTable, TwoTrailsMayFeedItButNotEmptyIt) {
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  configure("first", map_of("SHOP.T"));
+  ASSERT_THAT(run_once("first"), succeeds());
+
+  Site other(Engine::Sqlite);
+  other.commit(7, {insert(t, {2, "a", "b"})});
+  configure("second", map_of("SHOP.T"));
+  const Lines options = {"--once", "--trail", other.trail_prefix()};
+  EXPECT_THAT(call("run", "second", options), succeeds());
+  other.commit_ddl(8, "SHOP.T", "truncate table t");
+  EXPECT_THAT(call("run", "second", options), exits(78, {"group first"}));
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+}
+
+TEST_P(SharedTable, AGroupThatLastRanUnderFormat1IsKnownByItsMaps) {
+  site.commit(1, {insert(t, {1, "a", "b"}), insert(u, {2, "a", "b"})});
+  configure("first", map_of("SHOP.T"));
+  configure("second", map_of("SHOP.U"));
+  ASSERT_THAT(run_once("first"), succeeds());
+  ASSERT_THAT(run_once("second"), succeeds());
+  site.db.exec(fmt::format("delete from {}; update {} set format = 1, split_at = ''",
+                           site.own_table("bindings"), site.own_table("maps")));
+  site.commit(2, {truncate(t)});
+  EXPECT_THAT(run_once("first"), exits(78, {"group second"}));
+  ASSERT_THAT(run_once("second"), succeeds());
+  EXPECT_THAT(run_once("first"), exits(78, {"group second"}));
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+}
+
+RUN_ON_EACH_ENGINE(SharedTable);
+
+}  // namespace
+}  // namespace trailkeep::test

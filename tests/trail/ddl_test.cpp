@@ -1,0 +1,53 @@
+#include "trailkeep/trail/ddl.h"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <array>
+
+namespace trailkeep::trail {
+namespace {
+
+std::string effects_text(const std::string& statement, const std::string& object_kind = "TABLE") {
+  constexpr std::array kKinds = {"truncate", "truncate part", "remove", "change", "drop"};
+  std::vector<std::string> effects;
+  for (const DdlEffect& effect :
+       effects_of({.object_kind = object_kind, .name = {"S", "T"}, .statement = statement}))
+    effects.push_back(fmt::format("{} {}", kKinds.at(static_cast<size_t>(effect.kind)), effect.table.text()));
+  return fmt::format("{}", fmt::join(effects, "; "));
+}
+
+TEST(DdlEffects, AreFoundInEachDatabasesWords) {
+  for (const auto& [statement, effects] : std::vector<std::pair<std::string, std::string>>{
+           {"truncate table t", "truncate S.T"},
+           {"/* job 7 */ TRUNCATE\n\t\"S\".\"T\" DROP STORAGE", "truncate S.T"},
+           {"truncate `t`, other.u$1#x", "truncate S.T; truncate other.u$1#x"},
+           {"TRUNCATE TABLE [S].[T] WITH (PARTITIONS (2))", "truncate part S.T"},
+           {"alter table t truncate subpartition p", "truncate part S.T"},
+           {"alter table t drop partition for (date '2020-01-01')", "remove S.T"},
+           {"alter table t move including rows where a > 1", "remove S.T"},
+           {"alter table t exchange partition p with table x.stage", "change S.T; change x.stage"},
+           {"alter table only t alter column a type int using length(a)", "change S.T"},
+           {"flashback table t to scn 5", "change S.T"},
+           {"create table t nologging as select * from u", "change S.T"},
+           {"drop table if exists t, u", "drop S.T; drop S.u"},
+           {"alter table t rename to u", "drop S.T; change S.u"},
+           {"rename table t to old, fresh to t", "drop S.T; change S.old; drop S.fresh; change S.T"},
+           {"drop schema s cascade", "drop s."},
+           {"alter table t add c varchar2(20) default 'drop partition'", ""},
+           {"alter table t add (type number) add constraint k unique (type) using index", ""},
+           {"alter table t split partition p at (5) into (partition a, partition b)", ""},
+           {"alter table t rename column a to b", ""},
+           {"alter table t drop column partition_no", ""},
+           {"create table t (a int, b int as (a + 1))", ""},
+           {"create index i on t (a)", ""},
+           {"comment on table t is 'truncate table t'", ""},
+           {"alter table", ""}})
+    EXPECT_EQ(effects_text(statement), effects) << statement;
+  EXPECT_EQ(effects_text("drop user s cascade", "USER"), "drop s.");
+  EXPECT_EQ(effects_text("drop user 's'@'%'", "USER"), "");
+  EXPECT_EQ(effects_text("rename t to u", "VIEW"), "");
+}
+
+}  // namespace
+}  // namespace trailkeep::trail
