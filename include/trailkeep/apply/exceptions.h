@@ -25,7 +25,7 @@ struct Exception {
   std::string operation;
   std::string error_number;
   std::string message;
-  std::string images;   // JSON, for people: {"before": …, "after": …}
+  std::string images = R"({"before":null,"after":null})";  // for people
   std::string excerpt;  // the change itself, as a small trail file; empty if it is not kept
   std::optional<Instant> closed_at;
   std::string closed_by;  // one of those below
