@@ -212,7 +212,8 @@ TEST_P(AsOf, TheViewsFollowARowThroughAThousandKeysOrRefuse) {
   site.commit(1, edits);
   ASSERT_THAT(site.run(), succeeds());
   if (GetParam() == Engine::MySql) {
-    EXPECT_THAT(refusal_of("h_t_current"), HasSubstr("use trailkeep asof"));
+    EXPECT_THAT(refusal_of("h_t_current"),
+                HasSubstr(is_real_mysql() ? "Recursive query aborted" : "use trailkeep asof"));
   } else {
     EXPECT_EQ(current("id, a"), Lines{"1010|a"});
   }

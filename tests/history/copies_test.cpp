@@ -1,4 +1,4 @@
-// A restored or renamed copy of a MariaDB database, on the same server.
+// A restored or renamed copy of a MariaDB or MySQL database, on the same server.
 #include <fmt/format.h>
 
 #include "history_site.h"
@@ -11,10 +11,6 @@ using testing::Not;
 
 class DatabaseCopy : public HistorySite {
  protected:
-  void SetUp() override {
-    if (!mysql_is_mariadb()) GTEST_SKIP() << "needs mariadb-dump";
-  }
-
   void write_history() {
     site.commit(1, {insert(t, {1, "a", "b"}), insert(t, {2, "a", "b"})});
     site.commit(2, {update(t, {1, "z", kAbsent})});
@@ -43,7 +39,7 @@ class DatabaseCopy : public HistorySite {
   void expect_copy_works() {
     const Outcome verified = on_copy("verify", {"--against-trail"});
     EXPECT_THAT(verified, succeeds({"verified 4 rows", "4 applied"}));
-    EXPECT_THAT(verified.out, Not(HasSubstr("note:")));
+    EXPECT_THAT(verified.out, has_checked_all_it_can());
     EXPECT_EQ(on_copy("asof", {"t", "--time", "2026-01-01 00:00:02", "--key", "2", "--json"}).out,
               "{\"id\":\"2\",\"a\":\"a\",\"b\":\"b\"}\n");
     EXPECT_THAT(on_copy("prune", {"--csn", "3", "--yes"}), succeeds({copy.name() + ".h_t"}));
@@ -60,7 +56,15 @@ class DatabaseCopy : public HistorySite {
 };
 INSTANTIATE_TEST_SUITE_P(On, DatabaseCopy, testing::Values(Engine::MySql), testing::PrintToStringParamName());
 
-TEST_P(DatabaseCopy, IsWorkedOnAndTheOriginalIsLeftAlone) {
+class RestoredCopy : public DatabaseCopy {
+ protected:
+  void SetUp() override {
+    if (is_real_mysql()) GTEST_SKIP() << "the dumps are MariaDB's";
+  }
+};
+INSTANTIATE_TEST_SUITE_P(On, RestoredCopy, testing::Values(Engine::MySql), testing::PrintToStringParamName());
+
+TEST_P(RestoredCopy, IsWorkedOnAndTheOriginalIsLeftAlone) {
   write_history();
   const Lines original = site.rows("select * from h_t");
   restore();
@@ -72,7 +76,7 @@ TEST_P(DatabaseCopy, IsWorkedOnAndTheOriginalIsLeftAlone) {
                 Each(Not(HasSubstr("test_"))));
 }
 
-TEST_P(DatabaseCopy, WorksWhenTheOriginalIsGone) {
+TEST_P(RestoredCopy, WorksWhenTheOriginalIsGone) {
   write_history();
   restore();
   copy.exec("drop database " + site.db.name());
@@ -91,7 +95,7 @@ TEST_P(DatabaseCopy, GetsItsViewsBackAfterItsTablesWereMoved) {
   expect_copy_works();
 }
 
-TEST_P(DatabaseCopy, ItsPruningLeavesTheOriginalsVouchedFor) {
+TEST_P(RestoredCopy, ItsPruningLeavesTheOriginalsVouchedFor) {
   write_history();
   restore();
   ASSERT_THAT(site.call({"prune"}, {"--csn", "2", "--yes"}), succeeds());
@@ -101,7 +105,7 @@ TEST_P(DatabaseCopy, ItsPruningLeavesTheOriginalsVouchedFor) {
   EXPECT_THAT(on_copy("verify"), succeeds());
 }
 
-TEST_P(DatabaseCopy, DoesNotWriteToHistoryThatItSharesWithTheOriginal) {
+TEST_P(RestoredCopy, DoesNotWriteToHistoryThatItSharesWithTheOriginal) {
   const Database audit(Engine::MySql);
   site.yaml(fmt::format("maps:\n  - source: SHOP.*\n    history: {}.h_*\n", audit.name()));
   write_history();
@@ -125,7 +129,7 @@ TEST_P(DatabaseCopy, DoesNotWriteToHistoryThatItSharesWithTheOriginal) {
 }
 
 // Its catalog and seals say `sample.h_item`.
-TEST_P(DatabaseCopy, OfTheFirstReleaseVerifiesWithTheOriginalThereOrGone) {
+TEST_P(RestoredCopy, OfTheFirstReleaseVerifiesWithTheOriginalThereOrGone) {
   const std::string saved = source_path("tests/formats/0.1/");
   const std::string dump = contents_of(saved + "MySql/dump.sql");
   ASSERT_THAT(run({"cp", "-r", saved + ".", site.folder.path()}), succeeds());

@@ -31,6 +31,11 @@ class HistorySite : public OnEachEngine {
     return sorted(lines_of(site.call({"asof"}, options)));
   }
   Outcome verify(const Lines& options = {}) const { return site.call({"verify"}, options); }
+  static bool is_real_mysql() { return GetParam() == Engine::MySql && !mysql_is_mariadb(); }
+  static testing::Matcher<std::string> has_checked_all_it_can() {
+    if (is_real_mysql()) return testing::HasSubstr("was not checked: only MariaDB can compare views");
+    return testing::Not(testing::HasSubstr("note:"));
+  }
   void drop_history_table() const {
     site.db.exec(GetParam() == Engine::PostgreSql ? "drop table h_t cascade" : "drop table h_t");
   }

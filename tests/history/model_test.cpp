@@ -158,7 +158,7 @@ TEST_P(AgainstAModel, AsOfAndTheViewsAgreeWithItBeforeAndAfterPruning) {
     compare_from(first_csn, "h_k", states[1]);
     const Outcome verified = verify({"--against-trail"});
     EXPECT_THAT(verified, succeeds({" applied", first_csn > 0 ? "rows of" : "verified"}));
-    EXPECT_THAT(verified.out, testing::Not(testing::HasSubstr("note:")));
+    EXPECT_THAT(verified.out, has_checked_all_it_can());
   }
   EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "52"}), exits(65, {"pruned", "CSN 53"}));
 }

@@ -16,7 +16,7 @@ class ViewCheck : public HistorySite {
   void expect_clean() const {
     const Outcome outcome = verify();
     EXPECT_THAT(outcome, succeeds());
-    EXPECT_THAT(outcome.out, testing::Not(testing::HasSubstr("note:")));
+    EXPECT_THAT(outcome.out, has_checked_all_it_can());
   }
 
   // As the database has it.
@@ -56,6 +56,7 @@ class ViewCheck : public HistorySite {
 RUN_ON_EACH_ENGINE(ViewCheck);
 
 TEST_P(ViewCheck, FindsAViewThatWasRedefined) {
+  if (is_real_mysql()) GTEST_SKIP() << "MySQL cannot compare views";
   redefine("h_t_current",
            "select _valid_from, _from_csn, _unknown, id, a, b from h_t_versions where _to_seq is null and id "
            "<> 2");
@@ -71,6 +72,7 @@ TEST_P(ViewCheck, FindsAViewThatWasRedefined) {
 }
 
 TEST_P(ViewCheck, DoesNotRelyOnTheRecordOfTheViews) {
+  if (is_real_mysql()) GTEST_SKIP() << "MySQL cannot compare views";
   site.db.exec(
       "create table forged as select * from h_t_current; drop view h_t_current; alter table forged rename to "
       "h_t_current");
@@ -84,6 +86,7 @@ TEST_P(ViewCheck, DoesNotRelyOnTheRecordOfTheViews) {
 }
 
 TEST_P(ViewCheck, AViewOfAnEarlierDefinitionIsOnlyOutOfDate) {
+  if (is_real_mysql()) GTEST_SKIP() << "MySQL cannot compare views";
   const std::string earlier = query_of("h_t_current");
   const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B", "C"});
   site.commit(2, {insert(wider, {3, "a", "b", "c"})});
