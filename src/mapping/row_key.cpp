@@ -21,16 +21,21 @@ std::vector<size_t> marked_as_key(const trail::TableDef& source) {
   return marked;
 }
 
-}  // namespace
-
-KeyColumns::KeyColumns(const Scope& scope, const ColumnMap& columns, const TableSchema& target)
-    : scope_(scope), columns_(columns), target_(target), map_key_size_(columns.key.columns.size()) {
-  find_inputs();
+// A map that only inserts resolves no key, though @RANGE may hash it.
+void refuse_unknown_keycols(const Scope& scope, const TableSchema& target) {
   for (const std::string& name : scope.map->key_columns) {
     if (find_by_name(target.columns, name) || find_by_name(scope.source->columns, name)) continue;
     params::refuse(scope.map->location, "keycols names {}, which is a column of neither {} nor {}", name,
                    target.name.text(), scope.source->name);
   }
+}
+
+}  // namespace
+
+KeyColumns::KeyColumns(const Scope& scope, const ColumnMap& columns, const TableSchema& target)
+    : scope_(scope), columns_(columns), target_(target), map_key_size_(columns.key.columns.size()) {
+  find_inputs();
+  refuse_unknown_keycols(scope, target);
   if (map_key_size_ == 0) return;
   const params::MapSpec& map = *scope.map;
   const std::vector<size_t> marked = marked_as_key(*scope.source);
