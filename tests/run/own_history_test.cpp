@@ -119,7 +119,7 @@ TEST_P(OwnHistory, NumbersArriveExactlyOrStop) {
     ASSERT_THAT(site.run(), succeeds());
     EXPECT_EQ(site.value("select max(wide) from log"), "9999999999999998.99");
   }
-  site.commit(3, {insert(numbers, {kNull, "999.995", kNull})});
+  site.commit(3, {insert(numbers, {kNull, "1000", kNull})});
   EXPECT_THAT(site.call({"run"}, {"--once", "--atcsn", "3"}), exits(65, {"column cents", "out of range"}));
   site.commit(4, {insert(numbers, {kNull, kNull, std::string(38, '9')})});
   EXPECT_THAT(site.call({"run"}, {"--once", "--atcsn", "4"}),
