@@ -12,7 +12,7 @@ class SourceDdl : public OnEachEngine {
     site.yaml(R"yaml(maps:
   - {source: SHOP.T, target: t}
   - {source: SHOP.T, history: h}
-  - {source: SHOP.T, target: log, insertallrecords: true, colmap: {op: "@GETENV('GGHEADER', 'OPTYPE')"}}
+  - {source: SHOP.T, target: log, insertallrecords: true, gettruncates: true, colmap: {op: "@GETENV('GGHEADER', 'OPTYPE')"}}
 )yaml");
     site.commit(1, {insert(t, {1, "old"})});
   }

@@ -116,7 +116,73 @@ TEST_P(SharedTable, AGroupThatLastRanUnderFormat1IsKnownByItsMaps) {
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
 }
 
+class SharedSnapshots : public SharedTable {
+ protected:
+  SharedSnapshots() { site.writer({.extended = true}); }
+  void snapshot(uint64_t csn, const trail::TableDef& table, int id) {
+    site.writer().begin_snapshot(std::to_string(csn), "snapshot",
+                                 at("2026-01-01") + std::chrono::seconds(csn));
+    site.add({Layout::Load, &table});
+    site.add(insert(table, {id, "a", "b"}));
+    site.writer().commit();
+    site.writer().flush();
+  }
+};
+
+TEST_P(SharedSnapshots, ANewOneLeavesAnotherGroupsRows) {
+  snapshot(1, t, 1);
+  site.commit(2, {insert(u, {2, "a", "b"})});
+  configure("first", map_of("SHOP.T"));
+  configure("second", map_of("SHOP.U"));
+  ASSERT_THAT(run_once("first"), succeeds());
+  ASSERT_THAT(run_once("second"), succeeds());
+  snapshot(3, t, 3);
+  for (const char* setting : {"", ", existing_rows: replace"}) {
+    configure("first", map_of("SHOP.T", setting));
+    const Outcome refusal = run_once("first");
+    EXPECT_THAT(refusal, exits(78, {"group second", "a new snapshot would remove them"}));
+    EXPECT_THAT(refusal.err, testing::Not(testing::HasSubstr("trailkeep skip")));
+  }
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+}
+
+TEST_P(SharedSnapshots, RowsThatWereKeptOutliveATruncate) {
+  site.db.exec("insert into t values (9, 'mine', 'mine')");
+  snapshot(1, t, 1);
+  site.commit(2, {truncate(t)});
+  configure("first", map_of("SHOP.T", ", existing_rows: keep"));
+  EXPECT_THAT(run_once("first"), exits(78, {"a truncate would remove them"}));
+  EXPECT_EQ(ids(), (Lines{"1", "9"}));
+}
+
+TEST_P(SharedSnapshots, LoadsOfFormat1AreMigrated) {
+  const auto as_format_1 = [&](const std::string& ending) {
+    const std::string table = GetParam() == Engine::PostgreSql ? "public.t"
+                              : GetParam() == Engine::MySql    ? site.db.name() + ".t"
+                                                               : "t";
+    site.db.exec(fmt::format(
+        "drop table {}; update {} set format = 1, split_at = ''; update {} set detail = 'SHOP.T into {}{}' "
+        "where action = 'load'",
+        site.own_table("bindings"), site.own_table("maps"), site.own_table("audit"), table, ending));
+    // As a kill would leave it.
+    for (const char* column : {"origin", "trail"})
+      site.db.exec(fmt::format("alter table {} drop column {}", site.own_table("maps"), column));
+  };
+  configure("first", map_of("SHOP.T"));
+  snapshot(1, t, 1);
+  ASSERT_THAT(run_once("first"), succeeds());
+  as_format_1("");
+  snapshot(2, t, 2);
+  EXPECT_THAT(call("check", "first"), succeeds());
+  EXPECT_THAT(run_once("first"), succeeds({"replacing the rows"}));
+  as_format_1(", beside its rows");
+  snapshot(3, t, 3);
+  EXPECT_THAT(run_once("first"), exits(78, {"already holds rows"}));
+  EXPECT_EQ(ids(), Lines{"2"});
+}
+
 RUN_ON_EACH_ENGINE(SharedTable);
+RUN_ON_EACH_ENGINE(SharedSnapshots);
 
 }  // namespace
 }  // namespace trailkeep::test
