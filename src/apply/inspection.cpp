@@ -29,17 +29,18 @@ void noting_faults(std::vector<std::string>& faults, Attempt attempt) {
 
 class Inspector {
  public:
-  Inspector(const params::GroupSpec& group, const Services& services)
+  Inspector(const params::GroupSpec& group, const Services& services, std::unique_ptr<target::Target> target)
       : group_(group),
         files_(services.files),
-        bench_(group, services, services.connect(read_only_login_for(group))),
+        bench_(group, services, std::move(target)),
         target_(*bench_.target),
         checkpoint_(CheckpointTable(target_, group.name).read()) {}
 
-  Inspection inspect() && {
+  Inspection inspect(const target::Findings& of_server) && {
     sources_ = source_definitions(
         group_, files_, checkpoint_.value_or(Checkpoint()).cursor.value_or(trail::Cursor()).position);
     result_.checkpoint = checkpoint_;
+    note(of_server, result_);
     inspect_start();
     for (const trail::TableDef& source : sources_) {
       for (const mapping::Match& match : mapping::matching_maps(group_, trail::name_parts(source)))
@@ -66,7 +67,6 @@ class Inspector {
   // What a run does before it reads the trail.
   void inspect_start() {
     noting_faults(result_.faults, [&] { run_settings(); });
-    note(check_server(target_, group_), result_);
     noting_faults(result_.faults, [&] { bench_.history.inspect_start(group_, files_); });
     noting_faults(result_.faults, [&] {
       if (!checkpoint_) return refuse_lost_checkpoint(group_, files_, bench_.history, 0);
@@ -82,10 +82,13 @@ class Inspector {
     for (const std::string& statement : group_.startup_sql) {
       const std::string text = to_lower(trim(statement));
       const auto is_in_text = [&](std::string_view word) { return contains(text, word); };
-      if (text.starts_with("set ") && std::ranges::none_of(std::array{";", "global", "persist", "password", "default role", "read", " for "}, is_in_text)) {
+      if (text.starts_with("set ") && std::ranges::none_of(std::array{";", "global", "persist", "password",
+                                                                      "default role", "read", " for "},
+                                                           is_in_text)) {
         settings.push_back(statement);
       } else {
-        result_.warnings.emplace_back("a SQLEXEC outside the maps may change something, so only `run` tries it");
+        result_.warnings.emplace_back(
+            "a SQLEXEC outside the maps may change something, so only `run` tries it");
       }
     }
     if (!settings.empty()) target_.set_up_session(settings);
@@ -197,7 +200,18 @@ class Inspector {
 }  // namespace
 
 Inspection inspect_group(const params::GroupSpec& group, const Services& services) {
-  return Inspector(group, services).inspect();
+  std::unique_ptr<target::Target> target = services.connect(read_only_login_for(group));
+  const target::Findings of_server = check_server(*target, group);
+  try {
+    return Inspector(group, services, std::move(target)).inspect(of_server);
+  } catch (const Error& error) {
+    // Without the right to read trailkeep's own tables, the grants are all that can be found.
+    if (error.code() != ExitCode::Config || of_server.faults.empty()) throw;
+    Inspection result;
+    result.faults = of_server.faults;
+    result.faults.emplace_back(error.what());
+    return result;
+  }
 }
 
 }  // namespace trailkeep::apply
