@@ -89,6 +89,11 @@ void RowOutput::write(const mapping::MappedRow& row) {
   in_database_ = false;
 }
 
+void RowOutput::send_writes() {
+  sender_.drained();
+  rows_before_ = 0;
+}
+
 std::optional<OwnedRow> RowOutput::find(const RowWrite& row) {
   return first_row(sender_.drained(), *row.table, row.key->columns,
                    {row.key_values, row.key->columns.size()});

@@ -32,6 +32,7 @@ class RowOutput final : public mapping::Output {
 
   Arena& arena() override { return sender_.arena(); }
   void write(const mapping::MappedRow& row) override;
+  void send_writes() override;
   std::optional<OwnedRow> find(const RowWrite& row) override;
   const mapping::LookupRow& look_up(const params::Lookup& lookup, std::span<const Value> parameters) override;
 

@@ -196,6 +196,8 @@ class TrailAudit final : mapping::Output {
     if (rows != nullptr && is_pruned(rows->table)) return "pruned";
     while (rows != nullptr && rows->peek() != nullptr && rows->peek()->is_before(*transaction_))
       pass_unmatched(*rows);
+    store_.look_before(rows != nullptr && rows->peek() != nullptr ? rows->peek()->seq
+                                                                  : history::kEndOfHistory);
     if (rows != nullptr && !map_again(change, route.main, rows->table)) return "filtered";
 
     const bool has_rows = rows != nullptr && rows->peek() != nullptr && rows->peek()->is_of(*transaction_);

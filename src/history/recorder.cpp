@@ -1,5 +1,7 @@
 #include "recorder.h"
 
+#include <algorithm>
+
 #include "trailkeep/trail/defgen.h"
 
 namespace trailkeep::history {
@@ -25,14 +27,16 @@ Recorder::Recorder(Store& store, const mapping::Environment& environment, const 
                    const trail::TableDef& source, const TableSchema& table)
     : store_(store),
       table_(store.table_named(table.name.text())),
-      definition_(trail::format_definitions(std::array{store.recorded(table.name, source, map)})),
-      maker_(*environment.group, store.recorded(table.name, source, map), table),
+      schema_(table),
+      recorded_(store.recorded(table.name, source, map)),
+      definition_(trail::format_definitions({&recorded_, 1})),
+      maker_(*environment.group, recorded_, table),
       scope_(mapping::make_scope(environment, map, source)),
       columns_(recorded_columns()),
       selection_(scope_),
       images_(scope_),
       old_row_(scope_),
-      row_filter_(scope_, selection_, nullptr) {
+      row_filter_(scope_, selection_, *this) {
   for (std::vector<Value>& values : values_) values.resize(columns_.size());
   // An earlier recorder may have had this address.
   table_.confirmed_by = nullptr;
@@ -46,6 +50,30 @@ std::vector<size_t> Recorder::recorded_columns() {
     columns.push_back(i);
   }
   return columns;
+}
+
+bool Recorder::knows_key() {
+  const std::span<const Value> old = old_row_.context(images_).row;
+  const std::vector<size_t> key = key_columns_of(recorded_);
+  return !key.empty() && std::ranges::all_of(key, [&](size_t i) { return old[columns_[i]].is_present(); });
+}
+
+bool Recorder::recall(std::span<Value> source_row) {
+  output_->send_writes();
+  if (!live_rows_ || live_rows_version_ != std::pair(table_.version, table_.definition)) {
+    std::vector<HistoryTable> tables = store_.catalog_.read();
+    const auto table = std::ranges::find(tables, schema_.name, &HistoryTable::name);
+    if (table == tables.end() || table->definitions.empty()) return false;
+    table->schema = &schema_;
+    live_rows_.emplace(store_.target_, std::move(*table));
+    live_rows_version_ = {table_.version, table_.definition};
+  }
+  std::vector<Value>& values = values_[0];
+  for (size_t i = 0; i < columns_.size(); ++i) values[i] = source_row[columns_[i]];
+  recalled_.clear();
+  if (!live_rows_->recall(recorded_, values, store_.end_seq_, recalled_)) return false;
+  for (size_t i = 0; i < columns_.size(); ++i) source_row[columns_[i]] = values[i];
+  return true;
 }
 
 // One answer for both images, so that an update is never half recorded.
@@ -76,6 +104,7 @@ Count Recorder::run(const Input& input, mapping::Output& output, mapping::Counts
     return Count::LobPiecesLeftOut;
   }
   const trail::Transaction& transaction = input.transaction;
+  output_ = &output;
   if (!selection_.decode(images_, change, transaction, counts)) return Count::Filtered;
   const Passage passage = passage_of(change);
   if (passage == Passage::Outside) return Count::Filtered;

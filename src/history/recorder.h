@@ -1,5 +1,6 @@
 #pragma once
 
+#include "live_rows.h"
 #include "row_maker.h"
 #include "trailkeep/history/store.h"
 #include "trailkeep/mapping/images.h"
@@ -8,7 +9,7 @@
 namespace trailkeep::history {
 
 // The plan of a `history:` map: a row for each image of each change.
-class Recorder final : public mapping::Plan {
+class Recorder final : public mapping::Plan, mapping::RowFilter::Table {
  public:
   Recorder(Store& store, const mapping::Environment& environment, const params::MapSpec& map,
            const trail::TableDef& source, const TableSchema& table);
@@ -18,9 +19,13 @@ class Recorder final : public mapping::Plan {
  private:
   std::vector<size_t> recorded_columns();
   mapping::Passage passage_of(const trail::Change& change);
+  bool knows_key() override;
+  bool recall(std::span<Value> source_row) override;
 
   Store& store_;
   Store::Table& table_;
+  const TableSchema& schema_;
+  trail::TableDef recorded_;
   std::string definition_;
   RowMaker maker_;
   // In this order: the next two add to the scope, and the images read it.
@@ -31,6 +36,11 @@ class Recorder final : public mapping::Plan {
   mapping::OldRow old_row_;
   mapping::RowFilter row_filter_;
   std::array<std::vector<Value>, 2> values_;
+
+  mapping::Output* output_ = nullptr;  // of the current call
+  std::optional<LiveRows> live_rows_;
+  std::pair<uint64_t, std::string> live_rows_version_;  // the table's definition when that was made
+  Arena recalled_;
 };
 
 }  // namespace trailkeep::history

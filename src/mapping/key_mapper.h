@@ -6,7 +6,7 @@
 namespace trailkeep::mapping {
 
 // Gives each update and delete of a replica the values that find its row.
-class KeyMapper final : public OldValues, public RowFilter::Replica {
+class KeyMapper final : public OldValues, public RowFilter::Table {
  public:
   // The value of one target column, from a version of the source row.
   class Cells {

@@ -39,7 +39,7 @@ class TablePlan final : public Plan, KeyMapper::Cells {
         fitter_(*environment.group, source.time_zone),
         keys_(scope_, columns_, target, *this),
         old_row_(scope_),
-        row_filter_(scope_, selection_, &keys_),
+        row_filter_(scope_, selection_, keys_),
         splits_replica_(!scope_.range_columns.empty() && !only_inserts(map)) {
     if (const auto& key = keys_.columns().assumed_source_key(); !key.empty()) old_row_.assume_key(key);
   }

@@ -4,8 +4,8 @@
 
 namespace trailkeep::mapping {
 
-RowFilter::RowFilter(const Scope& scope, const Selection& selection, Replica* replica)
-    : scope_(scope), selection_(selection), replica_(replica) {
+RowFilter::RowFilter(const Scope& scope, const Selection& selection, Table& table)
+    : scope_(scope), selection_(selection), table_(table), is_history_(scope.map->managed_history) {
   const trail::TableDef& source = *scope.source;
   // PostgreSQL checks a replica identity at once.
   const bool may_share_keys = trail::has_true_key(source) && !trail::is_from_our_extract(source);
@@ -44,23 +44,22 @@ Passage RowFilter::follow_known(const Versions& row, Match was, Match now) const
 
 Passage RowFilter::follow_unknown(const Versions& row, Match now) {
   selection_.require_range_columns(row.old);
-  if (replica_ == nullptr) {
-    // History reads an update of a row that it has not seen as the start of that row.
-    if (now == Match::In && is_whole(row.newest)) return Passage::Inside;
-    selection_.refuse_unknown(row.old);
-  }
-  if (!replica_->knows_key()) selection_.refuse_unknown(row.old);
-  return now == Match::In && is_whole(row.newest) ? Passage::InsideOrEnters : ask_replica(row, now);
+  const bool is_whole_and_selected = now == Match::In && is_whole(row.newest);
+  // History reads an update of a row that it has not seen as the start of that row.
+  if (is_history_ && is_whole_and_selected && !row.change.before && !row.change.old_key)
+    return Passage::Inside;
+  if (!table_.knows_key()) selection_.refuse_unknown(row.old);
+  return is_whole_and_selected && !is_history_ ? Passage::InsideOrEnters : ask_table(row, now);
 }
 
-Passage RowFilter::ask_replica(const Versions& row, Match now) {
+Passage RowFilter::ask_table(const Versions& row, Match now) {
   recalled_.assign(row.old.row.begin(), row.old.row.end());
-  if (!replica_->recall(recalled_)) return follow_known(row, Match::Out, now);
+  if (!table_.recall(recalled_)) return follow_known(row, Match::Out, now);
   if (now == Match::In) return Passage::Inside;
   // The row may be another map's or group's, and is ours only if the filter selects it.
   RowContext recalled = row.old;
   recalled.row = recalled_;
-  if (selection_.match(recalled, row.newest) != Match::In) selection_.refuse_unknown(row.old);
+  if (!is_history_ && selection_.match(recalled, row.newest) != Match::In) selection_.refuse_unknown(row.old);
   if (now == Match::Out) return Passage::Leaves;
   for (size_t i = 0; i < recalled_.size(); ++i) {
     if (!row.newest.row[i].is_absent()) recalled_[i] = row.newest.row[i];
@@ -95,7 +94,7 @@ void RowFilter::watch_keys(const Versions& row, Match was, Match now) {
                     how_to_log_old_values(*scope_.source)));
   }
 
-  const bool enters_history = replica_ == nullptr && was == Match::Out;
+  const bool enters_history = is_history_ && was == Match::Out;
   if (is_delete || now == Match::Out) return;
   if (arrivals_.size() >= kMostArrivals && !enters_history) {
     too_many_since_ = std::min(position, too_many_since_.value_or(position));

@@ -75,15 +75,27 @@ TEST_P(RowFilters, ARowThatAnotherFilterPutThereIsNotDeleted) {
   EXPECT_EQ(table(), Lines{"7|THEIRS|x"});
 }
 
-TEST_P(RowFilters, HistoryStopsWhereTheOldValuesAreUnknown) {
+TEST_P(RowFilters, WithoutBeforeImagesHistoryLooksTheRowUp) {
   history();
-  site.commit(1, {insert(t, {1, "OPEN", "x"}), insert(t, {2, "NEW", "x"})});
-  site.commit(2, {update(t, {2, "NEW", "y"})});
-  EXPECT_THAT(site.run(), exits(65, {"A as it was before the change", "filter_each: record"}));
-  history(", filter_each: record");
-  site.commit(3, {update(t, {1, "OPEN", "x"}, {1, "DONE", "x"})});
+  const auto key_alone = [&](int id) { return erase(t, {id, kAbsent, kAbsent}); };
+  site.commit(1, {key_alone(9), insert(t, {1, "OPEN", "x"}), insert(t, {2, "NEW", "secret"}),
+                  insert(t, {3, "OPEN", "x"})});
+  site.commit(
+      2, {update(t, {1, "DONE", "secret"}), update(t, {2, kAbsent, "secret"}), update(t, {3, kAbsent, "y"})});
   ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(recorded(), (Lines{"insert|after|1|OPEN|x", "delete|before|1|OPEN|x"}));
+  site.commit(3, {key_alone(1), key_alone(2), move(3, 4)});
+  site.commit(4, {update(t, {4, kAbsent, "z"}), key_alone(4), insert(t, {5, "OPEN", "x"}), truncate(t),
+                  insert(t, {5, "NEW", "secret"}), key_alone(5)});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(recorded(),
+            (Lines{"insert|after|1|OPEN|x", "insert|after|3|OPEN|x", "delete|before|1|NULL|NULL",
+                   "update|after|3|NULL|y", "update|before|3|NULL|NULL", "update|after|4|NULL|NULL",
+                   "update|after|4|NULL|z", "delete|before|4|NULL|NULL", "insert|after|5|OPEN|x",
+                   "truncate|after|NULL|NULL|NULL"}));
+  EXPECT_THAT(site.call({"verify"}, {"--against-trail"}), succeeds());
+
+  site.commit(5, {insert(t, {6, "NEW", "x"}), update(t, {6, "OPEN", kAbsent})});
+  EXPECT_THAT(site.run(), exits(65, {"does not carry all of its columns"}));
 }
 
 TEST_P(RowFilters, ARenumberedRowIsNotTakenForTheOneThatTheFilterHides) {
@@ -175,6 +187,7 @@ TEST_P(RowFilters, AParameterFileAndItsConversionJudgeEachRecord) {
   site.yaml("");
   std::string yaml = converted.out;
   site.folder.write("g.yaml", yaml.replace(yaml.find("group: g"), 8, "group: converted"));
+  ASSERT_THAT(site.call({"forget"}, {"g", "--yes"}), succeeds());
   EXPECT_EQ(outcome(), by_prm);
 }
 

@@ -45,6 +45,8 @@ class Store {
                                       const trail::TableDef& source, const TableSchema& table);
   // For one who maps without writing: each record that a plan makes goes here.
   void observe(std::function<void(const Record&)> observer) { observer_ = std::move(observer); }
+  // Also for such a one: plans that look a row up see only the records before this _seq.
+  void look_before(uint64_t seq) { end_seq_ = seq; }
 
   // The rest is for the group's writer, who calls this first. The arguments must outlive the store.
   void start_writing(const params::GroupSpec& group, FileSystem& files);
@@ -103,6 +105,7 @@ class Store {
   std::map<TableName, ColumnNames> column_names_;
   uint64_t next_seq_ = 1;
   std::function<void(const Record&)> observer_;
+  uint64_t end_seq_ = kEndOfHistory;
 
   // Null unless this is the writer of a group that keeps history.
   std::unique_ptr<Chain> chain_;

@@ -65,6 +65,8 @@ class Output {
   // For the values of the next write.
   virtual Arena& arena() = 0;
   virtual void write(const MappedRow& row) = 0;
+  // Sends every write so far, and leaves the connection free for the plan to read through.
+  virtual void send_writes() {}
   // The first row with the key of `row`, after every write so far. Managed history never asks.
   virtual std::optional<OwnedRow> find(const RowWrite& /*row*/) {
     fail(ExitCode::Bug, "no rows can be read");

@@ -19,17 +19,17 @@ enum class Passage {
 class RowFilter {
  public:
   // A table that can say whether it has a row, where the trail lacks the old values.
-  class Replica {
+  class Table {
    public:
-    virtual ~Replica() = default;
+    virtual ~Table() = default;
     // Whether the change's key leads to its own row or to none.
     virtual bool knows_key() = 0;
     // False if it lacks the row. Otherwise fills in those absent columns of `source_row` that it copies.
     virtual bool recall(std::span<Value> source_row) = 0;
   };
 
-  // Once all of the map's expressions have been compiled. `replica` is null for history.
-  RowFilter(const Scope& scope, const Selection& selection, Replica* replica);
+  // Once all of the map's expressions have been compiled.
+  RowFilter(const Scope& scope, const Selection& selection, Table& table);
 
   struct Versions {
     const trail::Change& change;
@@ -52,7 +52,7 @@ class RowFilter {
 
   Passage follow_known(const Versions& row, Match was, Match now) const;
   Passage follow_unknown(const Versions& row, Match now);
-  Passage ask_replica(const Versions& row, Match now);
+  Passage ask_table(const Versions& row, Match now);
   void watch_keys(const Versions& row, Match was, Match now);
   // Whether the row has every column that the map reads.
   bool is_whole(const RowContext& row) const;
@@ -60,7 +60,8 @@ class RowFilter {
 
   const Scope& scope_;
   const Selection& selection_;
-  Replica* replica_;
+  Table& table_;
+  bool is_history_;
   std::vector<size_t> read_columns_;
   std::vector<size_t> watched_key_;  // empty where no two rows can share a key even for a moment
   Position transaction_;
