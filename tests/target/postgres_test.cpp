@@ -91,6 +91,8 @@ TEST_F(Postgres, ColumnsOfOtherTypesWorkOnEveryPathAndAsKeys) {
   EXPECT_TRUE(table.columns[6].not_null);
   EXPECT_TRUE(table.columns[4].loose_equality);
   EXPECT_FALSE(table.columns[11].loose_equality);
+  EXPECT_EQ(table.columns[12].type.takes_octal_escape,
+            db_.rows(R"(SELECT '\377'::"char")") == Texts{R"(\377)"});
   const RowKey every_column{{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, false};
   for (const Path path : kPaths) {
     Writes inserts;
