@@ -2,6 +2,7 @@
 #include <boost/json.hpp>
 
 #include "trailkeep/base/later_format.h"
+#include "trailkeep/base/quoted_text.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/operations/status.h"
 
@@ -159,7 +160,9 @@ std::string to_json(const Status& status) {
   json::object out;
   out["format"] = kStatusFormat;
   each_status_field(status, StatusWriter{out});
-  return json::serialize(out);
+  std::string text = json::serialize(out);
+  escape_json_controls(text);
+  return text;
 }
 
 Status parse_status(std::string_view text, std::string_view origin) {

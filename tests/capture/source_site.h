@@ -55,7 +55,8 @@ class Capture : public testing::Test {
     site.db.exec(sql);
   }
   static Lines digest(const Database& db, const std::string& table) {
-    return db.rows(fmt::format("SELECT count(*), sum(hashtextextended(x::text, 0)) FROM {} x", table));
+    return db.rows(
+        fmt::format("SELECT count(*), sum(hashtextextended(whole_row::text, 0)) FROM {} whole_row", table));
   }
   void expect_equal(const std::string& table) const {
     EXPECT_EQ(digest(site.db, table), digest(source, table)) << table;
