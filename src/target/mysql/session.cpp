@@ -22,7 +22,7 @@ constexpr const char* kSettings =
     "lc_time_names = 'en_US', autocommit = 1, completion_type = 'NO_CHAIN', unique_checks = 1, "
     "sql_auto_is_null = 0, sql_safe_updates = 0, sql_big_selects = 1, sql_select_limit = "
     "18446744073709551615, "
-    "group_concat_max_len = 4294967295, div_precision_increment = 4, default_week_format = 0, "
+    "group_concat_max_len = 1073741824, div_precision_increment = 4, default_week_format = 0, "
     "sql_quote_show_create = 1, wait_timeout = 2147483, net_read_timeout = 3600, net_write_timeout = 86400, ";
 constexpr const char* kMariaDbSettings =
     "max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0, "
