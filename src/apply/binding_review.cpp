@@ -23,16 +23,21 @@ BindingReview::BindingReview(const params::GroupSpec& group, const Services& ser
   for (Binding& binding : stored_.read()) known_.emplace(binding.key, std::move(binding));
 }
 
-const Binding* BindingReview::find(const Route& route) const {
-  const auto found = known_.find(route.key());
-  return found == known_.end() ? nullptr : &found->second;
+const Binding* BindingReview::find(const BindingKey& key) const {
+  for (auto at = known_.lower_bound({key.source}); at != known_.end() && at->first.source == key.source;
+       ++at) {
+    if (at->first.map_number == key.map_number &&
+        equal_ignoring_case(at->first.target.text(), key.target.text()))
+      return &at->second;
+  }
+  return nullptr;
 }
 
 void BindingReview::check_exclusions(const Route& route) {
   const Leg& leg = route.main;
   for (const params::NamePattern& exclusion : leg.map->exclude_columns) require_match(exclusion, leg);
-  const Binding* binding = find(route);
-  if (binding == nullptr || !binding->definition) return;
+  const Binding* binding = find(route.key());
+  if (binding == nullptr || !binding->definition) return refuse_renamed_table(leg);
   const std::optional<PossibleRename> rename =
       possible_rename_of_excluded(*leg.map, *binding->definition, leg.definition());
   if (!rename) return;
@@ -41,6 +46,22 @@ void BindingReview::check_exclusions(const Route& route) {
        "  if it is not:  trailkeep accept {} {}",
        leg.map->location.text(), rename->excluded, leg.source->name, fmt::join(rename->candidates, " or "),
        group_.arguments, shell_word(leg.source->name));
+}
+
+// A table that has gone may have come back under this name, for which its exclusions do not hold.
+void BindingReview::refuse_renamed_table(const Leg& leg) const {
+  const trail::TableDef& source = leg.definition();
+  for (const auto& [key, gone] : known_) {
+    if (gone.state == SourceState::Present || !gone.definition || key.source == source.name) continue;
+    for (const trail::ColumnDef& column : source.columns) {
+      if (!gone.excluded.contains(column.name) || mapping::is_excluded(*leg.map, source, column)) continue;
+      fail(ExitCode::Config,
+           "{}: {} may be {} under a new name, whose column {} is excluded; if it is, exclude that here "
+           "too\n  if it is not:  trailkeep accept {} {}",
+           leg.map->location.text(), source.name, key.source, column.name, group_.arguments,
+           shell_word(key.source));
+    }
+  }
 }
 
 // An entry stays valid once it has matched, so the source may drop the column.
@@ -78,34 +99,47 @@ void BindingReview::require_match(const params::NamePattern& exclusion, const Le
 void BindingReview::check_and_accept(const Route& route, FirstChange first_change) {
   const Leg& leg = route.main;
   const trail::TableDef& source = leg.definition();
-  Binding binding = find(route) != nullptr ? *find(route) : Binding{route.key()};
-  const Binding before = binding;
+  const Binding before = find(route.key()) != nullptr ? *find(route.key()) : Binding{route.key()};
   if (!leg.map->managed_history) {
-    if (!binding.definition && !binding.source_dropped && first_change == FirstChange::Other)
-      check_first_use(route);
-    require_every_column_kept(target_, leg, binding);
-    if (binding.source_dropped && !mapping::gathers_versions(*leg.map) &&
-        target::holds_rows(target_, *leg.table)) {
-      params::refuse(
-          leg.map->location,
-          "the source has a new table {}, and {} still holds the rows of the one that was dropped; empty it\n"
-          "  or, to keep them:  trailkeep accept {} {}",
-          source.name, leg.table->name.text(), group_.arguments, shell_word(source.name));
-    }
+    if (!before.definition && first_change == FirstChange::Other) check_first_use(route);
+    require_every_column_kept(target_, leg, before);
+    if (!mapping::gathers_versions(*leg.map)) check_source_state(leg, before.state);
   }
 
+  Binding binding = before;
+  binding.key = route.key();
   for (const trail::ColumnDef& column : source.columns) {
     binding.unmapped.erase(column.name);
     if (mapping::is_excluded(*leg.map, source, column)) binding.excluded.insert(column.name);
   }
   binding.unmapped.insert(leg.bound.outline.unread.begin(), leg.bound.outline.unread.end());
   binding.definition = source;
-  binding.source_dropped = false;
-  const bool is_unchanged =
-      before.definition && before.definition->columns == source.columns && !before.source_dropped &&
-      std::tie(before.unmapped, before.excluded) == std::tie(binding.unmapped, binding.excluded);
-  if (!is_unchanged) unsaved_.insert(route.key());
+  binding.state = SourceState::Present;
+  const auto stored_part = [](const Binding& each) {
+    return std::tie(each.key, each.unmapped, each.excluded, each.state);
+  };
+  if (!before.definition || before.definition->columns != source.columns ||
+      stored_part(before) != stored_part(binding))
+    unsaved_.insert(binding.key);
+  if (before.key != binding.key) replaced_.push_back(known_.extract(before.key).key());
   known_[route.key()] = std::move(binding);
+}
+
+void BindingReview::check_source_state(const Leg& leg, SourceState state) {
+  const std::string accept =
+      fmt::format("trailkeep accept {} {}", group_.arguments, shell_word(leg.source->name));
+  if (state == SourceState::Dropped && target::holds_rows(target_, *leg.table)) {
+    params::refuse(leg.map->location,
+                   "the source has a new table {}, and {} still holds the rows of the one that was dropped; "
+                   "empty it\n  or, to keep them:  {}",
+                   leg.source->name, leg.table->name.text(), accept);
+  }
+  if (state == SourceState::FilledUnseen) {
+    params::refuse(leg.map->location,
+                   "{} began with rows that are not in the trail, from a query or under another name; load "
+                   "them into {}\n  and then:  {}",
+                   leg.source->name, leg.table->name.text(), accept);
+  }
 }
 
 // Oracle's Replicat would find the CSN of a Data Pump import in a view that only Oracle has.
@@ -128,27 +162,35 @@ void BindingReview::save() {
   if (unsaved_.empty()) return;
   stored_.create_if_missing();
   target_.begin();
+  for (const BindingKey& key : std::exchange(replaced_, {})) stored_.erase(key);
   for (const BindingKey& key : std::exchange(unsaved_, {})) stored_.write(known_.at(key));
   target_.commit();
 }
 
-void BindingReview::check_truncate(const BindingKey& key, const params::MapSpec& map) {
-  constexpr std::string_view kWayOn = "delete this source's rows yourself, and have the map ignore truncates";
-  maps_.require_sole_writer(key, stored_, "a truncate", kWayOn);
-  if (map.existing_rows != params::MapSpec::ExistingRows::Keep) return;
-  for (const Bindings::Writer& writer : stored_.writers_of(key.target)) {
-    if (writer.group == group_.name && writer.load == Load::BesideOtherRows) {
-      params::refuse(map.location,
-                     "{} holds the rows that `existing_rows: keep` kept, and a truncate would remove them; "
-                     "{}, or remove that setting",
-                     key.target.text(), kWayOn);
-    }
+void BindingReview::check_emptied(const BindingKey& key, const params::MapSpec& map, Emptying by) {
+  const std::string_view advice =
+      by == Emptying::Truncate
+          ? "delete this source's rows yourself, and have the map ignore truncates"
+          : "delete any older rows of this source yourself, and give the map `existing_rows: keep`";
+  const std::string_view cause = by == Emptying::Truncate ? "a truncate" : "a new snapshot";
+  maps_.require_sole_writer(key, stored_, cause, advice);
+  const auto kept_rows = [&](const Bindings::Writer& writer) {
+    return writer.group == group_.name && writer.load == Load::BesideOtherRows;
+  };
+  if (map.existing_rows == params::MapSpec::ExistingRows::Keep &&
+      std::ranges::any_of(stored_.writers_of(key.target), kept_rows)) {
+    params::refuse(map.location,
+                   "{} holds the rows that `existing_rows: keep` kept, and {} would remove them; {}, or "
+                   "remove that setting",
+                   key.target.text(), cause, advice);
   }
+  stored_.note_emptied(key, services_.clock.now());
 }
 
-void BindingReview::note_source_dropped(const BindingKey& key) {
-  Binding& binding = known_.try_emplace(key, Binding{key}).first->second;
-  binding.source_dropped = true;
+void BindingReview::note_state(const BindingKey& key, SourceState state) {
+  const Binding* known = find(key);
+  Binding& binding = known_.try_emplace(known != nullptr ? known->key : key, Binding{key}).first->second;
+  binding.state = state;
   stored_.write(binding);
 }
 

@@ -24,17 +24,21 @@ class BindingReview {
   // Outside a transaction, before the first write by what has been accepted.
   void save();
 
-  // After the truncate has been sent and before its commit, so that no other group's first row slips between.
-  void check_truncate(const BindingKey& key, const params::MapSpec& map);
-  // Inside a transaction, which must be the first of its commit.
-  void note_source_dropped(const BindingKey& key);
+  // For every truncate of a replica, after it has been sent and before its commit, so that no other group's
+  // first row slips between.
+  enum class Emptying { Truncate, Snapshot };
+  void check_emptied(const BindingKey& key, const params::MapSpec& map, Emptying by);
+  // Inside a transaction. Unless that is the first of its commit, the state may outlast a rollback.
+  void note_state(const BindingKey& key, SourceState state);
+  // Null if there is none. The case of the target's name does not count, as its table may not exist yet.
+  const Binding* find(const BindingKey& key) const;
   // By their keys.
   const std::map<BindingKey, Binding>& all() const { return known_; }
   Bindings& stored() { return stored_; }
-  KnownMaps& maps() { return maps_; }
 
  private:
-  const Binding* find(const Route& route) const;
+  void refuse_renamed_table(const Leg& leg) const;
+  void check_source_state(const Leg& leg, SourceState state);
   void require_match(const params::NamePattern& exclusion, const Leg& leg);
   void check_first_use(const Route& route);
 
@@ -46,6 +50,7 @@ class BindingReview {
   Bindings stored_;
   std::map<BindingKey, Binding> known_;
   std::set<BindingKey> unsaved_;
+  std::vector<BindingKey> replaced_;  // by a key of another case
   std::set<const params::NamePattern*> matched_;
 };
 

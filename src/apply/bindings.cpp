@@ -9,24 +9,44 @@ namespace trailkeep::apply {
 namespace {
 
 namespace binding_column {
-enum : size_t { kGroup, kSource, kTarget, kMapNumber, kDefinition, kUnmapped, kExcluded, kDropped, kLoad };
+enum : size_t {
+  kGroup,
+  kSource,
+  kTarget,
+  kMapNumber,
+  kDefinition,
+  kUnmapped,
+  kExcluded,
+  kState,
+  kLoad,
+  kEmptiedAt
+};
 }
 
 // In the order of Load.
 constexpr std::array<std::string_view, 3> kLoadNames = {"", "alone", "beside"};
+// In the order of SourceState.
+constexpr std::array<std::string_view, 5> kSourceStateNames = {"", "dropped", "filled unseen", "gone",
+                                                               "forgotten"};
+
+template <typename Enum>
+Enum named(std::span<const std::string_view> names, const Value& stored) {
+  return static_cast<Enum>(std::ranges::find(names, to_text(stored)) - names.begin());
+}
 
 }  // namespace
 
 Bindings::Bindings(target::Target& target, std::string group)
     : names_(target),
       group_(std::move(group)),
-      table_(target, {.name = "bindings",
-                      .columns = {target::name_column("group_name"), target::name_column("source_table"),
-                                  target::name_column("target_table"), target::integer_column("map_number"),
-                                  target::text_column("definition"), target::text_column("unmapped_columns"),
-                                  target::text_column("excluded_columns"),
-                                  target::integer_column("source_dropped"), target::text_column("loaded")},
-                      .key_columns = 4}) {}
+      table_(target,
+             {.name = "bindings",
+              .columns = {target::name_column("group_name"), target::name_column("source_table"),
+                          target::name_column("target_table"), target::integer_column("map_number"),
+                          target::text_column("definition"), target::text_column("unmapped_columns"),
+                          target::text_column("excluded_columns"), target::text_column("source_state"),
+                          target::text_column("loaded"), target::instant_column("emptied_at")},
+              .key_columns = 4}) {}
 
 std::vector<Binding> Bindings::read() {
   using namespace binding_column;
@@ -37,7 +57,7 @@ std::vector<Binding> Bindings::read() {
                                               target::count_in(row[kMapNumber])},
                                       .unmapped = names_in(row[kUnmapped]),
                                       .excluded = names_in(row[kExcluded]),
-                                      .source_dropped = same_value(row[kDropped], Value::integer(1))});
+                                      .state = named<SourceState>(kSourceStateNames, row[kState])});
     if (row[kDefinition].is_null()) continue;
     binding.definition = trail::parse_definitions(row[kDefinition].view(), table_.schema().name.text()).at(0);
     binding.definition->name = binding.key.source;
@@ -45,24 +65,18 @@ std::vector<Binding> Bindings::read() {
   return bindings;
 }
 
-NameList Bindings::sources() {
-  NameList names;
-  table_.visit("group_name = ?", std::array{Value::text(group_)}, [&](std::span<const Value> row) {
-    names.insert(to_text(row[binding_column::kSource]));
-    return true;
-  });
-  return names;
-}
-
 std::vector<Bindings::Writer> Bindings::writers_of(const TableName& table) {
   using namespace binding_column;
   std::vector<Writer> writers;
   const std::string stored = names_.stored(table);
   table_.visit("target_table = ?", std::array{Value::text(stored)}, [&](std::span<const Value> row) {
-    const auto load = std::ranges::find(kLoadNames, to_text(row[kLoad])) - kLoadNames.begin();
     writers.push_back({to_text(row[kGroup]),
                        {to_text(row[kSource]), table, target::count_in(row[kMapNumber])},
-                       static_cast<Load>(load)});
+                       named<Load>(kLoadNames, row[kLoad]),
+                       named<SourceState>(kSourceStateNames, row[kState]),
+                       row[kEmptiedAt].is_null()
+                           ? std::nullopt
+                           : std::optional(to_instant(row[kEmptiedAt].as_date_time()))});
     return true;
   });
   return writers;
@@ -75,13 +89,19 @@ void Bindings::write(const Binding& binding) {
        target::count_value(key.map_number),
        target::text_or_null(binding.definition ? trail::format_definitions({&*binding.definition, 1}) : ""),
        Value::text(to_json(binding.unmapped)), Value::text(to_json(binding.excluded)),
-       Value::integer(binding.source_dropped ? 1 : 0), Value()});
+       target::text_or_null(kSourceStateNames.at(static_cast<size_t>(binding.state)))});
 }
 
 void Bindings::note_load(const BindingKey& key, Load load) {
   table_.upsert({Value::text(group_), Value::text(key.source), Value::text(names_.stored(key.target)),
                  target::count_value(key.map_number), Value(), Value(), Value(), Value(),
                  target::text_or_null(kLoadNames.at(static_cast<size_t>(load)))});
+}
+
+void Bindings::note_emptied(const BindingKey& key, Instant now) {
+  table_.upsert({Value::text(group_), Value::text(key.source), Value::text(names_.stored(key.target)),
+                 target::count_value(key.map_number), Value(), Value(), Value(), Value(), Value(),
+                 target::instant_value(now)});
 }
 
 void Bindings::erase(const BindingKey& key) {

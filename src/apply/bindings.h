@@ -18,13 +18,22 @@ struct BindingKey {
   auto operator<=>(const BindingKey&) const = default;
 };
 
+// What has become of the source table since its last change.
+enum class SourceState {
+  Present,
+  Dropped,       // or renamed, so the target's rows are those of an earlier table
+  FilledUnseen,  // DDL gave it rows before its target table was there
+  Gone,          // dropped, renamed or lost sight of, where the target may keep its rows
+  Forgotten,     // not of one source: the user says that the group has no rows in the target table
+};
+
 // What a group remembers of such a way, from before its first write.
 struct Binding {
   BindingKey key;
   std::optional<trail::TableDef> definition;  // the source's, when it was last bound
   NameList unmapped;                          // source columns that go nowhere by the user's choice
   NameList excluded;                          // those that have ever been excluded
-  bool source_dropped = false;                // so the table's rows are those of an earlier source table
+  SourceState state = SourceState::Present;
 };
 
 // What the binding's latest snapshot found in the table.
@@ -37,19 +46,21 @@ class Bindings {
     std::string group;
     BindingKey key;
     Load load = Load::None;
+    SourceState state = SourceState::Present;
+    std::optional<Instant> emptied_at;
   };
 
   Bindings(target::Target& target, std::string group);
 
   void create_if_missing() { table_.create_if_missing(); }
   std::vector<Binding> read();
-  NameList sources();
   // Of every group.
   std::vector<Writer> writers_of(const TableName& table);
 
   // These work inside a transaction.
   void write(const Binding& binding);
   void note_load(const BindingKey& key, Load load);
+  void note_emptied(const BindingKey& key, Instant now);
   void erase(const BindingKey& key);
 
  private:

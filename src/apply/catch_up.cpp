@@ -25,17 +25,24 @@ class CatchingUp {
         bench_(group, services, std::move(writer), &reader_),
         target_(*bench_.target),
         instantiations_(target_),
-        entries_(instantiations_.prepare(group, request, clock_)),
+        entries_(instantiations_.prepare(group, services, request)),
         audit_(target_, group.name, clock_),
         checkpoints_(target_, group.name),
         exceptions_(target_, group.name),
         sender_(target_),
         output_(group, sender_) {}
 
-  CatchUp run() {
+  CatchUp run(const std::function<void(const std::string&)>& confirm_repeat) {
+    if (instantiations_.repeats_catch_up(group_)) {
+      confirm_repeat(
+          fmt::format("Group {} has caught up from CSN {} before. Unless the table has been loaded again "
+                      "since, its changes are applied twice.",
+                      group_.name, csn_.text()));
+    }
     const std::vector<Error> conflicts = bench_.maps.conflicts();
     if (!conflicts.empty()) throw Error(conflicts.front());
     target_.set_up_session(group_.startup_sql);
+    bench_.review.stored().create_if_missing();
     end_ = checkpoints_.read().value_or(Checkpoint()).cursor.value_or(trail::Cursor()).position;
     const std::vector<uint64_t> superseded = open_exceptions();
     // A batch does not say which change it failed for, and cannot let a row wait for its key.
@@ -49,8 +56,7 @@ class CatchingUp {
         sender_.rollback();
       }
     }
-    bench_.maps.update();
-    return {entries_, changes_};
+    return {entries_, changes_, awaited_};
   }
 
  private:
@@ -134,7 +140,7 @@ class CatchingUp {
     }
     try {
       mapping::Counts counts;
-      output_.run(route.main, input, {.singly = singly}, counts);
+      if (output_.run(route.main, input, {.singly = singly}, counts) != mapping::applied(change.kind)) return;
     } catch (const RowError& error) {
       const Position position = change.record.position;
       refuse(fmt::format("the {} on {} at {}, RBA {} fails: {}; is the table as it was at that CSN?",
@@ -143,24 +149,23 @@ class CatchingUp {
     }
     if (route.is_emptied_by(change)) {
       sender_.drained();
-      bench_.review.check_truncate(route.key(), *route.main.map);
+      bench_.review.check_emptied(route.key(), *route.main.map, BindingReview::Emptying::Truncate);
     }
     if (++changes_ % kChangesPerReport == 0)
       log::info("{} changes so far, up to CSN {}", changes_, input.transaction.csn->text());
   }
 
   void refuse_if_reached_by(const trail::Ddl& ddl) {
-    for (const DdlReach& reach : reach_of(ddl, group_, sender_.drained())) {
-      if (!reach.map->managed_history && is_loaded(reach.source, reach.table->name))
+    for (const DdlReach& reach : reach_of(ddl, group_, known_sources_, sender_.drained())) {
+      if (!reach.map->managed_history && is_loaded(reach.source, reach.target))
         refuse(fmt::format("since then, {}", reach.effect.cause));
     }
   }
 
   void finish(const std::vector<uint64_t>& superseded) {
-    instantiations_.store(audit_);
+    awaited_ = instantiations_.store_catch_up(group_, audit_);
     for (const uint64_t id : superseded) exceptions_.close(id, kClosedByAlter, clock_.now());
     audit_.record("catch up", fmt::format("changes after CSN {}: {}", csn_.text(), changes_));
-    checkpoints_.disturb_all_groups();
   }
 
   [[noreturn]] void refuse(std::string_view cause) const {
@@ -181,12 +186,14 @@ class CatchingUp {
   target::Target& target_;
   Instantiations instantiations_;
   std::vector<Instantiation> entries_;
+  KnownSources known_sources_ = KnownSources::read(target_, group_);
   AuditTable audit_;
   CheckpointTable checkpoints_;
   ExceptionTable exceptions_;
   std::unordered_map<const Route*, bool> loaded_;
   Position end_;
   uint64_t changes_ = 0;
+  std::set<std::string> awaited_;
   Sender sender_;
   RowOutput output_;
 };
@@ -194,8 +201,9 @@ class CatchingUp {
 }  // namespace
 
 CatchUp catch_up(const params::GroupSpec& group, const Services& services,
-                 std::unique_ptr<target::Target> writer, const InstantiationRequest& request) {
-  return CatchingUp(group, services, std::move(writer), request).run();
+                 std::unique_ptr<target::Target> writer, const InstantiationRequest& request,
+                 const std::function<void(const std::string&)>& confirm_repeat) {
+  return CatchingUp(group, services, std::move(writer), request).run(confirm_repeat);
 }
 
 }  // namespace trailkeep::apply

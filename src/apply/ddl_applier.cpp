@@ -9,7 +9,7 @@ namespace {
 
 using DdlKind = trail::DdlEffect::Kind;
 
-BindingKey key_of(const DdlReach& reach) { return {reach.source, reach.table->name, reach.map_number}; }
+BindingKey key_of(const DdlReach& reach) { return {reach.source, reach.target, reach.map_number}; }
 
 // Whether the map is meant to keep rows that the source loses in this way.
 bool keeps_removed_rows(const params::MapSpec& map, DdlKind effect) {
@@ -20,12 +20,21 @@ bool keeps_removed_rows(const params::MapSpec& map, DdlKind effect) {
 }  // namespace
 
 void DdlApplier::apply(const mapping::Plan::Input& input) const {
-  for (const DdlReach& reach : reach_of(*input.change.ddl, *environment.group, sender.drained())) {
+  const trail::Ddl& ddl = *input.change.ddl;
+  if (trail::effects_of(ddl).empty()) return;
+  KnownSources known;
+  for (const auto& [key, binding] : review.all()) {
+    if (binding.definition) known.bound.insert(key.source);
+  }
+  for (const Instantiation& entry : router.instantiations().all()) known.instantiated.push_back(entry.source);
+  for (const DdlReach& reach : reach_of(ddl, *environment.group, known, sender.drained())) {
     const Route route{
-        .main = {.target = reach.table->name},
-        .instantiation = router.instantiations().find(trail::name_parts({reach.source}), reach.table->name)};
+        .main = {.target = reach.target},
+        .instantiation = router.instantiations().find(trail::name_parts({reach.source}), reach.target)};
     if (route.predates(input.transaction)) continue;
     sender.drained();
+    note_source_state(reach);
+    if (reach.table == nullptr) continue;
     if (!reach.map->managed_history) {
       apply_to_own_table(reach, input);
     } else if (reach.effect.kind == DdlKind::Truncate || reach.effect.kind == DdlKind::Drop) {
@@ -39,6 +48,23 @@ void DdlApplier::apply(const mapping::Plan::Input& input) const {
   }
 }
 
+// What the next change under this name has to know.
+void DdlApplier::note_source_state(const DdlReach& reach) const {
+  const params::MapSpec& map = *reach.map;
+  const bool follows_source = !map.managed_history && !mapping::gathers_versions(map) &&
+                              !keeps_removed_rows(map, reach.effect.kind) &&
+                              map.on_source_change != params::MapSpec::OnSourceChange::Ignore;
+  const bool is_known = review.find(key_of(reach)) != nullptr;
+  if (reach.effect.kind == DdlKind::Drop && (is_known || (follows_source && reach.table != nullptr))) {
+    review.note_state(key_of(reach), follows_source ? SourceState::Dropped : SourceState::Gone);
+  } else if (reach.effect.kind == DdlKind::ChangeRows && follows_source && reach.table == nullptr) {
+    review.note_state(key_of(reach), SourceState::FilledUnseen);
+  } else {
+    return;
+  }
+  router.review_again(reach.source);
+}
+
 void DdlApplier::apply_to_own_table(const DdlReach& reach, const mapping::Plan::Input& input) const {
   const params::MapSpec& map = *reach.map;
   const DdlKind effect = reach.effect.kind;
@@ -49,11 +75,8 @@ void DdlApplier::apply_to_own_table(const DdlReach& reach, const mapping::Plan::
     return mapping::gathers_versions(map) ? mark_truncate(reach, input) : truncate(reach);
   if (mapping::gathers_versions(map) || map.on_source_change == params::MapSpec::OnSourceChange::Ignore)
     return log::warn("{}: {}, which {} does not show", reach.source, reach.effect.cause, table);
-  if (effect == DdlKind::Drop) {
-    log::warn("{}: {}; {} keeps its rows", reach.source, reach.effect.cause, table);
-    review.note_source_dropped(key_of(reach));
-    return router.review_again(reach.source);
-  }
+  if (effect == DdlKind::Drop)
+    return log::warn("{}: {}; {} keeps its rows", reach.source, reach.effect.cause, table);
   if (effect != DdlKind::ChangeRows && !target::holds_rows(sender.drained(), *reach.table)) return;
   fail(ExitCode::Data,
        "{} cannot follow {}, because {} and the trail does not say which rows that changed; make the same "
@@ -73,16 +96,16 @@ void DdlApplier::truncate(const DdlReach& reach) const {
   if (!reach.table->refusal.empty())
     fail(ExitCode::Config, "cannot write to {}: {}", reach.table->name.text(), reach.table->refusal);
   sender.drained().write({.table = reach.table, .kind = RowWrite::Kind::Truncate});
-  review.check_truncate(key_of(reach), map);
+  review.check_emptied(key_of(reach), map, BindingReview::Emptying::Truncate);
   ++counts_of(reach)[mapping::Count::Truncates];
 }
 
 // The record has no definition of the table, so the map is bound to the last that it had.
 void DdlApplier::mark_truncate(const DdlReach& reach, const mapping::Plan::Input& input) const {
-  const auto binding = review.all().find(key_of(reach));
-  const bool is_known = binding != review.all().end() && binding->second.definition;
-  const trail::TableDef source =
-      is_known ? *binding->second.definition : trail::assume_definition({reach.source}, *reach.table);
+  const Binding* binding = review.find(key_of(reach));
+  const trail::TableDef source = binding != nullptr && binding->definition
+                                     ? *binding->definition
+                                     : trail::assume_definition({reach.source}, *reach.table);
   Leg leg{.map = reach.map,
           .source = &source,
           .target = reach.table->name,

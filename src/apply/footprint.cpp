@@ -31,6 +31,10 @@ class FootprintOutput final : public mapping::Output {
     print.rows.push_back(std::move(before));
   }
 
+  std::optional<OwnedRow> find(const RowWrite& /*row*/) override {
+    fail(ExitCode::Config, "its filter needs the row's old values");
+  }
+
   const mapping::LookupRow& look_up(const params::Lookup& /*lookup*/,
                                     std::span<const Value> /*parameters*/) override {
     fail(ExitCode::Config, "its map runs a SQLEXEC");

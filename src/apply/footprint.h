@@ -16,7 +16,7 @@ struct Footprint {
 };
 
 // Maps a change along a bound leg, and writes nothing. Throws a RowError as a run would, and Error(Config) if
-// the map would run a SQLEXEC.
+// the map would have to read the target.
 std::vector<Footprint> footprints_of(const Leg& leg, const mapping::Plan::Input& input);
 
 // Whether the row's columns that this write would replace still have the values that the change found at the

@@ -42,8 +42,7 @@ bool only_mirrors(const params::GroupSpec& group, const Leg& leg) {
 }
 
 // Returns whether the table is to be emptied.
-bool must_replace(const params::GroupSpec& group, const Route& route, PastLoads past, BindingReview& review) {
-  const Leg& leg = route.main;
+bool must_replace(const params::GroupSpec& group, const Leg& leg, PastLoads past) {
   const bool is_reload = past.has_ours;
   const params::MapSpec& map = *leg.map;
   const std::string table = leg.table->name.text();
@@ -63,9 +62,6 @@ bool must_replace(const params::GroupSpec& group, const Route& route, PastLoads 
         "the trail has a snapshot of {}, and {} holds rows that may be of other ranges; remove any "
         "older rows of this range yourself, and give the map `existing_rows: keep`",
         leg.source->name, table);
-  review.maps().require_sole_writer(
-      route.key(), review.stored(), "a new snapshot",
-      "delete any older rows of this source yourself, and give the map `existing_rows: keep`");
   if (is_unsaid && (!is_reload || past.has_other_rows || !only_mirrors(group, leg))) {
     params::refuse(
         map.location,
@@ -113,6 +109,12 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
   Leg& leg = route.main;
   const bool is_gap = input.change.kind == trail::Change::Kind::Gap;
   const std::optional<Hole> hole = hole_after(input.transaction, group, route, start);
+  if (const Binding* binding = review.find(route.key());
+      is_gap && binding != nullptr && !binding->excluded.empty()) {
+    sender.drained();
+    review.note_state(route.key(), SourceState::Gone);
+    router.review_again(leg.source->name);
+  }
   if (leg.map->managed_history) {
     mapping::Counts uncounted;
     if (is_gap)
@@ -141,9 +143,10 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
           leg.source->name, table, hole->cause, hole->remedy);
     }
     const PastLoads past = past_loads(review.stored(), group.name, route);
-    if (must_replace(group, route, past, review)) {
-      log::warn("replacing the rows of {} with a new snapshot of {}", table, leg.source->name);
+    if (must_replace(group, leg, past)) {
       target.write({.table = leg.table, .kind = RowWrite::Kind::Truncate});
+      review.check_emptied(route.key(), *leg.map, BindingReview::Emptying::Snapshot);
+      log::warn("replacing the rows of {} with a new snapshot of {}", table, leg.source->name);
     } else {
       leg.lays_snapshot_over = past.has_ours;
       load = Load::BesideOtherRows;

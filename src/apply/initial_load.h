@@ -19,6 +19,7 @@ struct Marks {
   Sender& sender;
   RowOutput& output;
   AuditTable& audit;
+  Router& router;
   BindingReview& review;
   history::Store& history;
 };

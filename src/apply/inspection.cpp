@@ -199,6 +199,17 @@ class Inspector {
 
 }  // namespace
 
+void require_exclusions_to_hold(const params::GroupSpec& group, const Services& services,
+                                const trail::Transaction& transaction) {
+  if (std::ranges::all_of(group.maps, [](const params::MapSpec& map) { return map.exclude_columns.empty(); }))
+    return;
+  Workbench bench(group, services, services.connect(read_only_login_for(group)));
+  for (const trail::TableDef* source : transaction.tables) {
+    if (source->columns.empty()) continue;
+    for (const Route& route : bench.router.routes_of(*source)) bench.review.check_exclusions(route);
+  }
+}
+
 Inspection inspect_group(const params::GroupSpec& group, const Services& services) {
   std::unique_ptr<target::Target> target = services.connect(read_only_login_for(group));
   const target::Findings of_server = check_server(*target, group);

@@ -46,12 +46,14 @@ std::vector<Instantiation> pairs_for(const params::GroupSpec& group, const NameP
 Instantiations::Instantiations(target::Target& target)
     : target_(target),
       table_(target, {.name = "instantiation",
+                      .format = 2,
                       .columns = {target::name_column("source_table"), target::name_column("target_table"),
                                   target::text_column("csn"), target::instant_column("set_at")},
-                      .key_columns = 2}) {
+                      .key_columns = 2,
+                      .added_columns = {target::text_column("caught_up"), target::text_column("awaited")}}) {
   for (const OwnedRow& row : table_.read()) {
     all_.push_back({NamePattern::parse(row[0].view()), NamePattern::parse(row[1].view()), Csn(row[2].view()),
-                    to_instant(row[3].as_date_time())});
+                    to_instant(row[3].as_date_time()), names_in(row[5]), names_in(row[6])});
   }
   std::ranges::stable_sort(all_, {}, &Instantiation::set_at);
 }
@@ -78,10 +80,13 @@ std::string passed_csn_text(const params::GroupSpec& group, const NamePattern& s
       reached.text(), source.text(), loaded.text(), group.arguments, shell_word(source.text()), options);
 }
 
-std::vector<Instantiation> Instantiations::prepare(const params::GroupSpec& group,
-                                                   const InstantiationRequest& request, const Clock& clock) {
-  added_ = pairs_for(group, request.source, request.only_target, request.csn, clock.now());
+std::vector<Instantiation> Instantiations::prepare(const params::GroupSpec& group, const Services& services,
+                                                   const InstantiationRequest& request) {
+  added_ = pairs_for(group, request.source, request.only_target, request.csn, services.clock.now());
+  const KnownMaps maps(target_, group, services);
+  feeders_ = {group.name};
   for (const Instantiation& pair : added_) {
+    feeders_.merge(maps.others_that_take(pair.source, pair.target));
     const TableName table = target_.qualify(pair.target.target_for(parts_of(pair.source)));
     if (!pair.source.has_wildcard() && target_.describe(table) == nullptr) {
       log::warn("the target has no table {} yet; is {} the right name?", table.text(), pair.source.text());
@@ -97,27 +102,54 @@ std::vector<Instantiation> Instantiations::prepare(const params::GroupSpec& grou
   return added_;
 }
 
+std::map<std::string, Csn> Instantiations::feeders_past_csn() {
+  CheckpointTable checkpoints(target_, "");
+  checkpoints.disturb_all_groups();
+  std::map<std::string, Csn> past;
+  for (const std::string& feeder : feeders_) {
+    const std::optional<Csn> reached = checkpoints.read(feeder).value_or(Checkpoint()).csn;
+    if (reached && *reached > added_.front().csn) past.emplace(feeder, *reached);
+  }
+  return past;
+}
+
+bool Instantiations::repeats_catch_up(const params::GroupSpec& group) const {
+  return std::ranges::any_of(removed_, [&](const Instantiation& old) {
+    return old.csn.text() == added_.front().csn.text() && old.caught_up.contains(group.name);
+  });
+}
+
+std::set<std::string> Instantiations::store_catch_up(const params::GroupSpec& group, AuditTable& audit) {
+  const std::map<std::string, Csn> past = feeders_past_csn();
+  std::set<std::string> awaited;
+  for (Instantiation& entry : added_) {
+    const auto old =
+        std::ranges::find_if(removed_, [&](const Instantiation& each) { return same_pair(each, entry); });
+    if (old != removed_.end() && old->csn.text() == entry.csn.text() && old->awaited.contains(group.name)) {
+      entry = *old;
+    } else {
+      for (const auto& [feeder, reached] : past) entry.awaited.insert(feeder);
+    }
+    entry.awaited.erase(group.name);
+    entry.caught_up.insert(group.name);
+    awaited.insert(entry.awaited.begin(), entry.awaited.end());
+  }
+  store(audit);
+  return awaited;
+}
+
 std::vector<Instantiation> Instantiations::set(const params::GroupSpec& group, const Services& services,
                                                const InstantiationRequest& request) {
-  std::vector<Instantiation> added = prepare(group, request, services.clock);
+  std::vector<Instantiation> added = prepare(group, services, request);
   AuditTable audit(target_, group.name, services.clock);
-  CheckpointTable checkpoints(target_, group.name);
-  const KnownMaps maps(target_, group, services);
-  std::set<std::string> feeders = {group.name};
-  for (const Instantiation& pair : added) feeders.merge(maps.others_that_take(pair.source, pair.target));
-
   target_.begin();
-  // From here on no running group can commit, so the checkpoints stay as they are read.
-  checkpoints.disturb_all_groups();
-  for (const std::string& feeder : feeders) {
-    const std::optional<Csn> reached = checkpoints.read(feeder).value_or(Checkpoint()).csn;
-    if (!reached || *reached <= request.csn) continue;
+  for (const auto& [feeder, reached] : feeders_past_csn()) {
     target_.rollback();
     const std::string options =
         request.only_target ? " --only-target " + shell_word(request.only_target->text()) : "";
     fail(ExitCode::Config, "group {} has passed that CSN{}. {}", feeder,
          feeder == group.name ? "" : ", and feeds this table too; give its file in place of this group's",
-         passed_csn_text(group, request.source, request.csn, *reached, options));
+         passed_csn_text(group, request.source, request.csn, reached, options));
   }
   store(audit);
   target_.commit();
@@ -168,7 +200,8 @@ void Instantiations::store(AuditTable& audit) {
   }
   for (const Instantiation& entry : added_) {
     table_.insert({Value::text(entry.source.text()), Value::text(entry.target.text()),
-                   Value::text(entry.csn.text()), target::instant_value(entry.set_at)});
+                   Value::text(entry.csn.text()), target::instant_value(entry.set_at),
+                   Value::text(to_json(entry.caught_up)), Value::text(to_json(entry.awaited))});
     audit.record("instantiation set", describe(entry));
   }
 }

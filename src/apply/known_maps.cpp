@@ -30,6 +30,7 @@ enum : size_t {
   kExcludedSources,
   kOperations,
   kCondition,
+  kRowsWritten,
   kTrail,
   kOrigin
 };
@@ -57,7 +58,8 @@ KnownMap known_map_in(const OwnedRow& row) {
   if (count_in(row[kFormat]) == 1) return from_format_1(std::move(map), to_text(row[kSplitAtInFormat1]));
   if (!row[kSplitSeqno].is_null())
     map.split_at = {static_cast<uint32_t>(count_in(row[kSplitSeqno])), count_in(row[kSplitRba])};
-  map.selection = {names_in(row[kExcludedSources]), names_in(row[kOperations]), to_text(row[kCondition])};
+  map.selection = {names_in(row[kExcludedSources]), names_in(row[kOperations]), to_text(row[kCondition]),
+                   names_in(row[kRowsWritten])};
   map.trail = to_text(row[kTrail]);
   map.origin = static_cast<KnownMap::Origin>(std::ranges::find(kOriginNames, to_text(row[kOrigin])) -
                                              kOriginNames.begin());
@@ -76,6 +78,11 @@ MapSelection selection_of(const params::GroupSpec& group, const params::MapSpec&
   if (map.where) conditions.insert(to_string(*map.where));
   for (const params::Filter& filter : map.filters) conditions.insert(to_string(filter.condition));
   selection.condition = fmt::format("{}", fmt::join(conditions, "; "));
+  NameList assignments;
+  for (const params::Assignment& assignment : map.colmap)
+    assignments.insert(to_lower(assignment.name) + " = " + to_string(assignment.value));
+  selection.rows_written = {fmt::format("{}; {}; {}", fmt::join(selection.operations, ", "),
+                                        selection.condition, fmt::join(assignments, ", "))};
   return selection;
 }
 
@@ -107,8 +114,8 @@ KnownMaps::KnownMaps(target::Target& target, const params::GroupSpec& group, con
               .key_columns = 4,
               .added_columns = {target::integer_column("split_seqno"), target::integer_column("split_rba"),
                                 target::text_column("excluded_sources"), target::text_column("operations"),
-                                target::text_column("row_condition"), target::text_column("trail"),
-                                target::text_column("origin")}}),
+                                target::text_column("row_condition"), target::text_column("rows_written"),
+                                target::text_column("trail"), target::text_column("origin")}}),
       checkpoints_(target, group.name) {
   read();
 }
@@ -129,11 +136,12 @@ void KnownMaps::write(const KnownMap& map) {
                  map.split_at ? count_value(map.split_at->rba) : Value::null(),
                  Value::text(to_json(map.selection.excluded_sources)),
                  Value::text(to_json(map.selection.operations)), Value::text(map.selection.condition),
-                 Value::text(map.trail), Value::text(kOriginNames.at(static_cast<size_t>(map.origin)))});
+                 Value::text(to_json(map.selection.rows_written)), Value::text(map.trail),
+                 Value::text(kOriginNames.at(static_cast<size_t>(map.origin)))});
 }
 
-uint64_t KnownMaps::erase(const std::string& group) {
-  return table_.exists() ? table_.erase({Value::text(group)}) : 0;
+void KnownMaps::erase(const std::string& group) {
+  if (table_.exists()) table_.erase({Value::text(group)});
 }
 
 const KnownMap* KnownMaps::covering(std::span<const std::string> source_parts,
@@ -245,6 +253,7 @@ void KnownMaps::store(const std::optional<Position>& taking_over_at) {
     const auto [entry, is_first] = current.emplace(row_key_of(map), map);
     MapSelection& selection = entry->second.selection;
     selection.operations.merge(map.selection.operations);
+    selection.rows_written.merge(map.selection.rows_written);
     if (selection.condition != map.selection.condition) selection.condition.clear();
   }
   const auto current_form_of = [&](const KnownMap& map) {

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 
 #include "bindings.h"
 #include "trailkeep/apply/checkpoint.h"
-#include "trailkeep/apply/services.h"
+#include "trailkeep/apply/instantiation.h"
 #include "trailkeep/mapping/range_split.h"
 
 namespace trailkeep::apply {
@@ -15,6 +16,7 @@ struct MapSelection {
   NameList excluded_sources;  // patterns
   NameList operations;        // insert, update, delete
   std::string condition;      // its filters; empty if it takes every row
+  NameList rows_written;      // the above and the colmap of each such map, as text
 
   bool operator==(const MapSelection&) const = default;
 };
@@ -59,17 +61,20 @@ class KnownMaps {
   // The names of the other groups that take some of these source tables to these target tables.
   std::set<std::string> others_that_take(const params::NamePattern& source,
                                          const params::NamePattern& target) const;
-  // Inside a transaction. Says how many maps that group had.
-  uint64_t erase(const std::string& group);
+  bool knows(const std::string& group) const {
+    return std::ranges::count(others_, group, &KnownMap::group) > 0;
+  }
+  // Inside a transaction.
+  void erase(const std::string& group);
 
   // range_conflicts.cpp
   // A sentence for each map with a range that no group of this target has taken.
   std::vector<std::string> range_gaps() const;
 
   // shared_tables.cpp
-  // Throws Error(Config) if the table may hold another group's rows. `purpose` is as in "a truncate".
-  void require_sole_writer(const BindingKey& key, Bindings& bindings, std::string_view purpose,
-                           std::string_view way_on);
+  // Throws Error(Config) if the table may hold another group's rows. `cause` is as in "a truncate".
+  void require_sole_writer(const BindingKey& key, Bindings& bindings, std::string_view cause,
+                           std::string_view advice);
 
  private:
   void read();
@@ -97,6 +102,7 @@ class KnownMaps {
   const Services& services_;
   target::OwnTable table_;
   CheckpointTable checkpoints_;
+  std::optional<Instantiations> instantiations_;  // read when first needed
   std::vector<KnownMap> own_;
   std::vector<KnownMap> others_;
 };

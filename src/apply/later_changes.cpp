@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "trailkeep/apply/ddl_reach.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 
@@ -84,8 +83,8 @@ void LaterChanges::take(const trail::Browser::Item& item) {
   if (change == nullptr) return;
   if (item.begins_transaction) ++transactions_;
   if (change->ddl != nullptr) {
-    for (const DdlReach& reach : reach_of(*change->ddl, group_, target_)) {
-      const auto table = tables_.find(to_lower(reach.table->name.text()));
+    for (const DdlReach& reach : reach_of(*change->ddl, group_, known_sources_, target_)) {
+      const auto table = tables_.find(to_lower(reach.target.text()));
       if (table != tables_.end()) note(table->second, item, "changed the table's rows by DDL");
     }
   } else if (change->table != nullptr) {
@@ -118,8 +117,6 @@ void LaterChanges::compare(const trail::Browser::Item& item, Route& route, Table
     if (unapplied_.contains({change.record.position, route.main.table->name})) return;
     for (const Footprint& later : footprints_of(route.main, {change, transaction}))
       compare(item, later, *route.main.table, table);
-  } catch (const RowError&) {
-    // The map refuses it, so it was not applied.
   } catch (const Error& error) {
     if (error.code() == ExitCode::Temporary) throw;
     note(table, item, "may have changed its row");

@@ -5,6 +5,7 @@
 
 #include "footprint.h"
 #include "router.h"
+#include "trailkeep/apply/ddl_reach.h"
 #include "trailkeep/apply/exceptions.h"
 #include "trailkeep/apply/services.h"
 #include "trailkeep/trail/browser.h"
@@ -61,6 +62,7 @@ class LaterChanges {
   FileSystem& files_;
   Router& router_;
   target::Target& target_;
+  KnownSources known_sources_ = KnownSources::read(target_, group_);
   std::set<std::pair<Position, TableName>> unapplied_;
   std::map<uint64_t, Watch> watches_;
   std::multimap<Position, Watch*> by_position_;

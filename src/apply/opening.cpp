@@ -41,8 +41,15 @@ void refuse_lost_checkpoint(const params::GroupSpec& group, FileSystem& files, h
 
 void refuse_passed_instantiations(const params::GroupSpec& group, const Instantiations& instantiations,
                                   const KnownMaps& maps, const Checkpoint& checkpoint) {
-  if (!checkpoint.csn || maps.is_new_group()) return;
+  if (!checkpoint.csn) return;
   for (const Instantiation& entry : instantiations.all()) {
+    if (entry.awaited.contains(group.name)) {
+      fail(ExitCode::Config,
+           "another group has caught up with a table that was loaded again, and this group feeds it too. {}",
+           passed_csn_text(group, entry.source, entry.csn, *checkpoint.csn,
+                           " --only-target " + shell_word(entry.target.text())));
+    }
+    if (maps.is_new_group() || entry.caught_up.contains(group.name)) continue;
     if (entry.csn.form() != checkpoint.csn->form() || entry.csn >= *checkpoint.csn) continue;
     const std::vector<std::string> parts = mapping::parts_of(entry.source);
     for (const mapping::Match& match : mapping::matching_maps(group, parts)) {

@@ -8,11 +8,12 @@ namespace trailkeep::apply {
 void refuse_lost_checkpoint(const params::GroupSpec& group, FileSystem& files, history::Store& history,
                             uint64_t revision_seen);
 
-// Throws Error(Config) for a new map whose instantiation CSN the group is past.
+// Throws Error(Config) if the group has passed an instantiation CSN without catching up.
 void refuse_passed_instantiations(const params::GroupSpec& group, const Instantiations& instantiations,
                                   const KnownMaps& maps, const Checkpoint& checkpoint);
 
-// For a change before the start point. Throws Error(Config) if a table that was loaded earlier needs it.
+// For a change before a new group's start point. Throws Error(Config) if a table that was loaded earlier
+// needs it.
 void refuse_start_past_instantiation(const params::GroupSpec& group, Router& router,
                                      const trail::TableDef& source, const trail::Transaction& transaction);
 

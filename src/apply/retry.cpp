@@ -97,6 +97,7 @@ class Retrier {
         sender_(*bench_.target),
         output_(group, sender_) {
     bench_.target->set_up_session(group.startup_sql);
+    bench_.review.stored().create_if_missing();
   }
 
   void run(const std::function<void(const Exception&, const RetryResult&)>& report) {
@@ -171,7 +172,7 @@ class Retrier {
     output_.rolled_back_to({});
     const mapping::Count outcome =
         output_.run(route.main, input, {.singly = true, .may_wait = false}, counts);
-    if (empties) bench_.review.check_truncate(route.key(), *route.main.map);
+    if (empties) bench_.review.check_emptied(route.key(), *route.main.map, BindingReview::Emptying::Truncate);
     // The group may have written to the row meanwhile. Now that we hold its lock, it has committed that.
     if (is_guarded) refuse_for(exception, later_.find(exception.id, group_position()).conflict);
     return outcome;
@@ -180,17 +181,30 @@ class Retrier {
   void refuse_conflict(const Exception& exception, const Leg& leg, const mapping::Plan::Input& input) {
     const LaterChanges::Finding finding = later_.find(exception.id, group_position());
     refuse_for(exception, finding.conflict);
+    bool is_known = finding.is_complete;
+    for (const Bindings::Writer& writer : bench_.review.stored().writers_of(leg.table->name)) {
+      if (writer.emptied_at > exception.recorded_at)
+        refuse_for(exception, "the table has been emptied since");
+      // Groups that share a table by @RANGE have different rows.
+      const bool may_share_row = bench_.maps.is_new_group() || mapping::range_share_of(*leg.map).count == 1;
+      if (writer.group != group_.name && writer.key.source == leg.source->name && may_share_row)
+        is_known = false;
+    }
     const bool only_adds = input.change.kind == trail::Change::Kind::Insert && !leg.map->handle_collisions &&
                            !leg.map->update_inserts;
-    if (finding.is_complete || only_adds) return;
-    if (!leg.map->lookups.empty())
-      refuse_for(exception, "a later change cannot be ruled out, since its map runs a SQLEXEC");
-    for (const Footprint& write : footprints_of(leg, input)) {
-      if (!is_row_as_before(*bench_.target, leg, input, write))
-        refuse_for(exception,
-                   "the trail no longer has what followed it, and its before image does not show that the "
-                   "row is unchanged");
+    if (is_known || only_adds) return;
+    std::string doubt;
+    try {
+      for (const Footprint& write : footprints_of(leg, input)) {
+        if (!is_row_as_before(*bench_.target, leg, input, write))
+          doubt = "its before image does not show that the row is unchanged";
+      }
+    } catch (const Error& error) {
+      if (error.code() != ExitCode::Config) throw;
+      doubt = error.what();
     }
+    if (!doubt.empty())
+      refuse_for(exception, "a later change cannot be ruled out from the trail, and " + doubt);
   }
 
   void refuse_for(const Exception& exception, const std::string& conflict) const {

@@ -246,7 +246,7 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
     // A snapshot that is set aside must not empty its replica.
     for (Route& route : router_.routes_of(*change.table)) {
       if (verdict_ == Verdict::New && (!retrial.doom || route.main.map->managed_history))
-        Marks{parts_.group, checkpoint_.start, sender_, output_, audit_, review_, history_}.apply(
+        Marks{parts_.group, checkpoint_.start, sender_, output_, audit_, router_, review_, history_}.apply(
             route, {change, *transaction_});
     }
     return;
@@ -254,7 +254,9 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
   ++counts[Count::Changes];
   if (verdict_ != Verdict::New) {
     ++counts[verdict_ == Verdict::Repeat ? Count::Repeated : Count::BeforeStart];
-    if (verdict_ == Verdict::BeforeStart && change.table != nullptr)
+    const bool is_new_group = checkpoint_.totals[Count::Changes] ==
+                              checkpoint_.totals[Count::BeforeStart] + checkpoint_.totals[Count::Repeated];
+    if (verdict_ == Verdict::BeforeStart && is_new_group && change.table != nullptr)
       refuse_start_past_instantiation(parts_.group, router_, *change.table, *transaction_);
     return;
   }
@@ -269,7 +271,7 @@ void Session::apply_change(const trail::Change& change, Retrial& retrial) {
       changes_.apply({route, change, *transaction_, retrial, singly}, tallies_.of(*route.tally));
       if (route.is_emptied_by(change) && !retrial.doom && !route.predates(*transaction_)) {
         sender_.drained();
-        review_.check_truncate(route.key(), *route.main.map);
+        review_.check_emptied(route.key(), *route.main.map, BindingReview::Emptying::Truncate);
       }
     } catch (const Error& error) {
       if (error.code() == ExitCode::Temporary) throw;

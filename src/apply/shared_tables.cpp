@@ -37,6 +37,10 @@ bool KnownMaps::reads_our_trail(const std::string& group) {
 }
 
 bool KnownMaps::write_same_changes(const KnownMap& ours, const KnownMap& theirs) const {
+  const auto& written = ours.selection.rows_written;
+  if (group_.allow_duplicate_maps &&
+      std::ranges::find_first_of(written, theirs.selection.rows_written) == written.end())
+    return false;
   if (theirs.is_managed || !may_overlap(ours.selection, theirs.selection) ||
       share_rows_by_range(ours, theirs))
     return false;
@@ -52,7 +56,7 @@ bool KnownMaps::write_same_changes(const KnownMap& ours, const KnownMap& theirs)
 
 // Only for a map that is new or has changed, so that the group which came first runs on.
 void KnownMaps::find_doubled_maps(std::vector<Error>& conflicts) {
-  if (group_.allow_duplicate_maps || others_.empty()) return;
+  if (others_.empty()) return;
   for (const params::MapSpec& map : group_.maps) {
     const KnownMap ours = entry_for(map);
     const KnownMap* earlier = stored(ours);
@@ -69,8 +73,8 @@ void KnownMaps::find_doubled_maps(std::vector<Error>& conflicts) {
       conflicts.emplace_back(
           ExitCode::Config,
           fmt::format("{}: group {} already takes {} from this trail to {}, so rows would be written twice\n"
-                      "  if that group's file has changed, start it first; if you mean both to write, set "
-                      "allowduptargetmap\n"
+                      "  if that group's file has changed, start it first; to write other values from the "
+                      "same changes, set allowduptargetmap\n"
                       "  to take over from it, stop it, then:  {}{}",
                       map.location.text(), theirs.group, theirs.source, theirs.target, take_over,
                       forget_command(theirs.group)));
@@ -78,35 +82,41 @@ void KnownMaps::find_doubled_maps(std::vector<Error>& conflicts) {
   }
 }
 
-void KnownMaps::require_sole_writer(const BindingKey& key, Bindings& bindings, std::string_view purpose,
-                                    std::string_view way_on) {
-  const auto refuse = [&](const std::string& group, const std::string& source, const std::string& other_way) {
-    fail(ExitCode::Config, "{} may hold rows that group {} wrote from {}, and {} would remove them; {}\n  {}",
-         key.target.text(), group, source, purpose, way_on, other_way);
+// A table's bindings say who has written to it. A map must speak for itself where its group may have rows
+// there without one: from an export, or from before bindings were kept.
+void KnownMaps::require_sole_writer(const BindingKey& key, Bindings& bindings, std::string_view cause,
+                                    std::string_view advice) {
+  const auto refuse = [&](const std::string& group, const std::string& source) {
+    fail(ExitCode::Config,
+         "{} may hold rows that group {} wrote from {}, and {} would remove them; {}\n  if that group has no "
+         "rows there that must stay, stop it, then:  {} --table {}",
+         key.target.text(), group, source, cause, advice, forget_command(group),
+         shell_word(key.target.text()));
   };
   read();
   const std::vector<std::string> parts = trail::name_parts({.name = key.source});
+  std::set<std::string> forgotten;
   for (const Bindings::Writer& writer : bindings.writers_of(key.target)) {
-    if (writer.group == group_.name) continue;
+    if (writer.state == SourceState::Forgotten) forgotten.insert(writer.group);
+    if (writer.group == group_.name || writer.state == SourceState::Forgotten) continue;
     const bool still_writes = std::ranges::any_of(others_, [&](const KnownMap& map) {
       return map.group == writer.group && map.covers(parts, key.target);
     });
     // The rows of a map that has moved to this group are ours.
-    if (writer.key.source != key.source || still_writes || !reads_our_trail(writer.group)) {
-      refuse(writer.group, writer.key.source,
-             fmt::format("if that group no longer writes to it, and its rows may go:  {} --table {}",
-                         forget_command(writer.group), shell_word(writer.key.source)));
-    }
+    if (writer.key.source != key.source || still_writes || !reads_our_trail(writer.group))
+      refuse(writer.group, writer.key.source);
   }
   for (const KnownMap& map : others_) {
-    if (map.origin != KnownMap::Origin::Format1 || map.is_managed) continue;
-    const auto sources =
-        mapping::sources_of(key.target, NamePattern::parse(map.source), NamePattern::parse(map.target));
+    if (map.is_managed || forgotten.contains(map.group)) continue;
+    const NamePattern source = NamePattern::parse(map.source);
+    const NamePattern target = NamePattern::parse(map.target);
+    const auto sources = mapping::sources_of(key.target, source, target);
     if (!sources || map.excludes(mapping::parts_of(*sources))) continue;
-    refuse(map.group, sources->text(),
-           "if it has no such source, name that under its mapexclude and start it; if it has stopped for "
-           "good:  " +
-               forget_command(map.group));
+    if (!instantiations_) instantiations_.emplace(target_);
+    const bool names_table = !source.has_wildcard() || !target.has_wildcard();
+    if (names_table || map.origin == KnownMap::Origin::Format1 ||
+        instantiations_->find(mapping::parts_of(*sources), key.target))
+      refuse(map.group, sources->text());
   }
 }
 

@@ -18,9 +18,9 @@ struct ForgetArguments {
 };
 
 void forget_group(const ForgetArguments& arguments) {
-  const auto sources =
-      arguments.table.empty() ? std::nullopt : std::optional(table_argument(arguments.table));
-  operations::forget(arguments.group.load(), {}, to_lower(arguments.other), sources, arguments.confirmation);
+  std::optional<TableName> table;
+  if (!arguments.table.empty()) table = table_argument(arguments.table).target_for({});
+  operations::forget(arguments.group.load(), {}, to_lower(arguments.other), table, arguments.confirmation);
   fmt::print("Done.\n");
 }
 
@@ -31,7 +31,7 @@ void add_forget(Command program) {
   Command command = program.subcommand("forget", "Say that another group of the target has stopped for good");
   arguments->group.declare(command);
   command.argument("GROUP", arguments->other, "The other group's name")
-      .option("--table", "TABLE", arguments->table, "Forget only what it wrote from this source table");
+      .option("--table", "TABLE", arguments->table, "Forget only what it wrote to this table of the target");
   arguments->confirmation.declare(command);
   command.examples("  trailkeep forget orders.yaml orders_old").action([arguments] {
     forget_group(*arguments);

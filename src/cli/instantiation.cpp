@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "commands.h"
+#include "confirmation.h"
 #include "group_arguments.h"
 #include "printed_arguments.h"
 #include "trailkeep/base/text.h"
@@ -17,6 +18,7 @@ struct InstantiationArguments {
   std::string csn;
   std::string only_target;
   bool catch_up = false;
+  Confirmation confirmation;
 
   void declare(Command& command) {
     group.declare(command);
@@ -41,9 +43,12 @@ void set_instantiation(const InstantiationArguments& arguments) {
                                             csn_argument(arguments.csn)};
   const params::GroupSpec group = arguments.group.load();
   if (arguments.catch_up) {
-    const apply::CatchUp done = operations::catch_up(group, {}, request);
+    const apply::CatchUp done = operations::catch_up(group, {}, request, arguments.confirmation);
     print_entries("", done.entries);
     fmt::print("changes applied from the trail, up to the checkpoint: {}\n", done.changes);
+    for (const std::string& other : done.awaited)
+      fmt::print("group {} feeds this table too, and stops until this command is run with its file\n",
+                 printable(other));
   } else {
     const auto target = target::connect(apply::login_for(group));
     print_entries("", apply::Instantiations(*target).set(group, {}, request));
@@ -74,6 +79,7 @@ void add_instantiation(Command program) {
 
   Command set = parent.subcommand("set", "Pass over a table's changes up to and including a CSN");
   arguments->declare(set);
+  arguments->confirmation.declare(set);
   set.argument("CSN", arguments->csn, "The CSN of the export that the table was loaded from")
       .flag("--catch-up", arguments->catch_up,
             "If the stopped group is past that CSN, apply the table's changes since")

@@ -1,25 +1,25 @@
+#include "trailkeep/apply/corrections.h"
 #include "stopped_group.h"
-#include "trailkeep/apply/memory.h"
 #include "trailkeep/operations/repair.h"
 
 namespace trailkeep::operations {
 
 apply::CatchUp catch_up(const params::GroupSpec& group, const apply::Services& services,
-                        const apply::InstantiationRequest& request) {
-  return apply::catch_up(group, services, StoppedGroup(group, services).target, request);
+                        const apply::InstantiationRequest& request, const Confirm& confirm) {
+  return apply::catch_up(group, services, StoppedGroup(group, services).target, request, confirm);
 }
 
 void forget(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
-            const std::optional<params::NamePattern>& sources, const Confirm& confirm) {
+            const std::optional<TableName>& table, const Confirm& confirm) {
   if (other == group.name)
     fail(ExitCode::Usage, "give the file of a group that stays, and the name of the one to forget");
   confirm(
-      fmt::format("The target forgets that group {} writes {}.\nOther groups may then write the same "
+      fmt::format("The target forgets that group {} has written to {}.\nOther groups may then write the same "
                   "changes, and remove its rows with a truncate or a snapshot.",
-                  other, sources ? "the changes of " + sources->text() : "to its tables"));
+                  other, table ? table->text() : "its tables"));
   const auto target = services.connect(apply::login_for(group));
   if (!target->try_lock(other)) fail(ExitCode::Temporary, "group {} is running; stop it first", other);
-  apply::forget_group(group, services, *target, other, sources);
+  apply::forget_group(group, services, *target, other, table);
 }
 
 void accept(const params::GroupSpec& group, const apply::Services& services,

@@ -4,6 +4,7 @@
 #include "stretch.h"
 #include "trailkeep/apply/ddl_reach.h"
 #include "trailkeep/apply/exception_content.h"
+#include "trailkeep/apply/inspection.h"
 #include "trailkeep/apply/repeats.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/history/store.h"
@@ -54,6 +55,9 @@ class Skipper {
     if (!fits_name(transaction, name))
       fail(ExitCode::Usage, "only the group's next transaction can be skipped, and that is at {}", which);
 
+    // Its changes are to be stored without what is excluded.
+    apply::require_exclusions_to_hold(stopped_.group, stopped_.services, transaction);
+
     Stretch skipped;
     skipped.add(transaction, stopped_.reader);
     const std::string preview =
@@ -79,12 +83,14 @@ class Skipper {
   std::map<TableName, history::Gap> gaps_of_ddl(const trail::Transaction& transaction) {
     std::map<TableName, history::Gap> gaps;
     if (!transaction.has_ddl) return gaps;
+    const auto known = apply::KnownSources::read(*stopped_.target, stopped_.group);
     stopped_.reader.restart_transaction();
     while (const trail::Change* change = stopped_.reader.next_change()) {
       if (change->ddl == nullptr) continue;
-      for (const apply::DdlReach& reach : apply::reach_of(*change->ddl, stopped_.group, *stopped_.target)) {
+      for (const apply::DdlReach& reach :
+           apply::reach_of(*change->ddl, stopped_.group, known, *stopped_.target)) {
         if (reach.map->managed_history)
-          gaps.emplace(reach.table->name,
+          gaps.emplace(reach.target,
                        history::Gap::at_statement(transaction, std::string(reach.effect.cause)));
       }
     }

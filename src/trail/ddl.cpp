@@ -161,7 +161,7 @@ class DdlReading {
   void add(EffectKind kind, const TableName& table, std::string_view cause) {
     const bool is_its_object = equal_ignoring_case(table.text(), ddl_.name.text()) || table.name.empty();
     if (!is_its_object || !ddl_.name.name.empty())
-      effects_.push_back({kind, is_its_object ? ddl_.name : table, cause});
+      effects_.push_back({kind, is_its_object ? ddl_.name : table, cause, is_its_object});
   }
 
   void read_truncate() {
@@ -225,11 +225,19 @@ class DdlReading {
         while (!words_.at_end() && !words_.take(clause->other_table_after)) words_.skip();
         return add(clause->kind, words_.take_table(), clause->cause);
       }
-      if (words_.take("RENAME TO") || words_.take("RENAME AS")) return add_rename(table, words_.take_table());
+      if (words_.take("RENAME")) {
+        const bool says_to = words_.take("TO") || words_.take("AS");
+        const TableName name = words_.take_table();
+        // MySQL needs no TO. Whatever else is renamed has more words behind it.
+        if (says_to || words_.at_end() || words_.take(",") || words_.take(";"))
+          return add_rename(table, name);
+      }
       if (words_.take("SET SCHEMA")) return add_rename(table, {words_.take_table().name, table.name});
       if (changes_type && words_.take("USING")) return add(EffectKind::ChangeRows, table, kRewritten);
-      if (words_.take("TYPE")) {
-        changes_type = true;
+      if (words_.take("ALTER")) {
+        words_.take("COLUMN");
+        words_.skip();
+        changes_type = words_.take("TYPE") || words_.take("SET DATA TYPE");
       } else if (words_.take("(")) {
         words_.skip_brackets();
       } else if (words_.take(",")) {
@@ -254,6 +262,7 @@ Ddl parse_ddl(std::string_view data, std::string_view token) {
     items["B4"] = token.substr(end + 1, token.find('\0', end + 1) - end - 1);
   }
   Ddl ddl{items["B6"], items["B5"], {items["B3"], items["B4"]}, items["C1"]};
+  ddl.is_to_be_ignored = items["C15"] == "YES";
   ddl.object = printable(ddl.name.text());
   for (const std::string& word : {printable(ddl.verb), printable(ddl.object_kind), ddl.object}) {
     if (!word.empty()) ddl.summary += (ddl.summary.empty() ? "" : " ") + word;
@@ -262,6 +271,8 @@ Ddl parse_ddl(std::string_view data, std::string_view token) {
   return ddl;
 }
 
-std::vector<DdlEffect> effects_of(const Ddl& ddl) { return DdlReading(ddl).effects(); }
+std::vector<DdlEffect> effects_of(const Ddl& ddl) {
+  return ddl.is_to_be_ignored ? std::vector<DdlEffect>() : DdlReading(ddl).effects();
+}
 
 }  // namespace trailkeep::trail

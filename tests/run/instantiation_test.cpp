@@ -79,6 +79,20 @@ TEST_P(Instantiation, AMapThatComesAfterTheGroupPassedItsCsnIsRefused) {
   EXPECT_EQ(table(), as_of_20);
 }
 
+TEST_P(Instantiation, CatchingUpOneNewMapDoesNotExcuseAnother) {
+  const std::string replicas = "maps:\n  - {source: SHOP.T, target: t}\n  - {source: SHOP.U, target: u}\n";
+  site.yaml(replicas);
+  load_as_of_10();
+  ASSERT_THAT(site.call({"instantiation", "set"}, {"SHOP.*", "10"}), succeeds());
+  site.yaml("maps:\n  - {source: SHOP.U, history: u_history}\n");
+  ASSERT_THAT(site.run(), succeeds());
+  site.yaml(replicas);
+  for (int map = 0; map < 2; ++map) ASSERT_THAT(site.follow(site.run(), "instantiation set"), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(table(), as_of_20);
+  EXPECT_EQ(site.rows("select id from u"), Lines{"2"});
+}
+
 TEST_P(Instantiation, AStartPointPastItIsRefused) {
   site.yaml("maps:\n  - {source: SHOP.T, target: t}\n");
   load_as_of_10();

@@ -52,6 +52,8 @@ TEST_P(RetryConflicts, AnInsertDoesNotOutliveATruncate) {
   site.commit(3, {truncate(t)});
   run_and_widen();
   EXPECT_THAT(retry(), exits(65, {"emptied the table"}));
+  std::filesystem::remove(site.trail_file(0));
+  EXPECT_THAT(retry(), exits(65, {"has been emptied since"}));
   EXPECT_EQ(table(), Lines{});
 }
 
@@ -74,8 +76,18 @@ TEST_P(RetryConflicts, OnceTheTrailIsPurgedTheBeforeImageDecides) {
   site.commit(4, {insert(t, {5, "a", "b"})});
   run_and_widen();
   std::filesystem::remove(site.trail_file(0));
-  EXPECT_THAT(retry(), exits(65, {"the trail no longer has", "not applied: 2"}));
+  EXPECT_THAT(retry(), exits(65, {"cannot be ruled out", "not applied: 2"}));
   EXPECT_EQ(table(), (Lines{"1|new|b", "2|older|b", "3|older|b", "4|a|b", "5|a|b"}));
+}
+
+TEST_P(RetryConflicts, ALaterChangeCountsEvenIfTodaysMapRefusesIt) {
+  site.commit(2, {update(t, {1, "older", kAbsent})});
+  site.commit(3, {update(t, {1, "new", "a long text"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec(
+      "drop table t; create table t (id int primary key, a varchar(20), b varchar(3)); insert into t values "
+      "(1, 'new', 'cut')");
+  EXPECT_THAT(retry(), exits(65, {"may have changed its row"}));
 }
 
 RUN_ON_EACH_ENGINE(RetryConflicts);

@@ -199,6 +199,19 @@ TEST_P(Exclusions, FilteredRowsAreNotKeptWithTheirTransaction) {
               testing::AllOf(HasSubstr("barbara"), HasSubstr("deborah"), Not(HasSubstr("secret"))));
 }
 
+TEST_P(Exclusions, HoldWhenTheirTableIsRenamed) {
+  keep_history("S.*", "PEOPLE.SSN");
+  const trail::TableDef staff = keyed_table("S.STAFF", {"NAME", "SSN"});
+  site.commit(1, {insert(people, {1, "ann", "secret"})});
+  site.commit_ddl(2, "S.PEOPLE", "alter table people rename to staff");
+  site.commit(3, {insert(staff, {2, "bob", "secret"})});
+  EXPECT_THAT(site.run(), exits(78, {"S.STAFF may be S.PEOPLE under a new name"}));
+  EXPECT_THAT(site.call({"skip"}, {"--csn", "3", "--yes"}), exits(78, {"under a new name"}));
+  keep_history("S.*", "PEOPLE.SSN, STAFF.SSN");
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(site.rows("select * from h_staff").at(0), Not(HasSubstr("secret")));
+}
+
 RUN_ON_EACH_ENGINE(Exclusions);
 
 }  // namespace

@@ -12,7 +12,7 @@ class SourceDdl : public OnEachEngine {
     site.yaml(R"yaml(maps:
   - {source: SHOP.T, target: t}
   - {source: SHOP.T, history: h}
-  - {source: SHOP.T, target: log, insertallrecords: true, gettruncates: true, colmap: {op: "@GETENV('GGHEADER', 'OPTYPE')"}}
+  - {source: SHOP.T, target: log, insertallrecords: true, get: [truncates], colmap: {op: "@GETENV('GGHEADER', 'OPTYPE')"}}
 )yaml");
     site.commit(1, {insert(t, {1, "old"})});
   }
@@ -95,6 +95,33 @@ TEST_P(SourceDdl, ATruncateInAnUnknownContainerEmptiesNothing) {
   site.commit_ddl(3, "SHOP.T", "truncate table t");
   EXPECT_THAT(site.run(), exits(65, {"container"}));
   EXPECT_EQ(ids(), Lines{"7"});
+}
+
+TEST_P(SourceDdl, ATruncateOfANamesakeOrFromBeforeTheLoadEmptiesNothing) {
+  site.yaml("maps:\n  - {source: 'SHOP.\"t\"', target: t}\n");
+  const trail::TableDef lower = keyed_table("SHOP.t", {"A"});
+  site.commit(2, {insert(lower, {7, "a"})});
+  site.commit_ddl(3, "SHOP.T", "truncate table t");
+  EXPECT_THAT(site.run(), succeeds());
+
+  site.yaml("maps:\n  - {source: SHOP.LOADED, target: t}\n");
+  ASSERT_THAT(site.call({"instantiation", "set"}, {"PDB1.SHOP.LOADED", "20"}), succeeds());
+  site.commit_ddl(15, "SHOP.LOADED", "truncate table loaded");
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(ids(), Lines{"7"});
+}
+
+TEST_P(SourceDdl, ATableThatBeginsWithRowsMustBeLoaded) {
+  site.yaml("maps:\n  - {source: SHOP.*, target: '*'}\n");
+  site.commit_ddl(2, "SHOP.FRESH", "create table fresh as select * from t");
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec("create table fresh (id int primary key, a varchar(20))");
+  const trail::TableDef fresh = keyed_table("SHOP.FRESH", {"A"});
+  site.commit(3, {insert(fresh, {2, "a"})});
+  const Outcome stop = site.run();
+  EXPECT_THAT(stop, exits(78, {"began with rows that are not in the trail"}));
+  ASSERT_THAT(site.follow(stop, "accept", "--yes"), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
 }
 
 RUN_ON_EACH_ENGINE(SourceDdl);

@@ -116,6 +116,56 @@ TEST_P(SharedTable, AGroupThatLastRanUnderFormat1IsKnownByItsMaps) {
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
 }
 
+TEST_P(SharedTable, ACopyIsRefusedEvenWhereOneGroupMayHaveDuplicateMaps) {
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  const std::string allowed = "allowduptargetmap: true\n";
+  configure("first", allowed + map_of("SHOP.T"));
+  configure("copy", allowed + map_of("SHOP.T"));
+  configure("other", allowed + map_of("SHOP.T", ", colmap: {id: ID + 10}"));
+  ASSERT_THAT(run_once("first"), succeeds());
+  EXPECT_THAT(run_once("copy"), exits(78, {"twice"}));
+  EXPECT_THAT(run_once("other"), succeeds());
+  EXPECT_EQ(ids(), (Lines{"1", "11"}));
+}
+
+TEST_P(SharedTable, ATruncateLeavesRowsThatWereLoadedForAnotherGroup) {
+  site.db.exec("insert into t values (2, 'a', 'b')");
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  configure("first", map_of("SHOP.T"));
+  configure("second", map_of("SHOP.U"));
+  ASSERT_THAT(run_once("second"), succeeds());
+  site.commit(2, {truncate(t)});
+  const Outcome refusal = run_once("first");
+  EXPECT_THAT(refusal, exits(78, {"group second"}));
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+  ASSERT_THAT(site.follow(refusal, "forget", "--yes"), succeeds());
+  EXPECT_THAT(run_once("first"), succeeds());
+}
+
+TEST_P(SharedTable, EachGroupThatFeedsItMustCatchUpOnce) {
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  site.commit(2, {insert(t, {2, "a", "b"}), insert(t, {3, "z", "b"})});
+  configure("first", map_of("SHOP.T", ", where: \"A = 'a'\""));
+  configure("second", map_of("SHOP.T", ", where: \"A = 'z'\""));
+  ASSERT_THAT(run_once("first"), succeeds());
+  ASSERT_THAT(run_once("second"), succeeds());
+  site.db.exec("delete from t where id > 1");
+  const Lines catch_up = {program_path("trailkeep"),
+                          "instantiation",
+                          "set",
+                          host_of("first") + "/group.yaml",
+                          "SHOP.T",
+                          "1",
+                          "--catch-up"};
+  EXPECT_THAT(run(catch_up), succeeds({"checkpoint: 1", "group second feeds this table too"}));
+  EXPECT_THAT(run(catch_up), exits(64, {"applied twice"}));
+  const Outcome refusal = run_once("second");
+  EXPECT_THAT(refusal, exits(78, {"this group feeds it too"}));
+  EXPECT_THAT(site.follow(refusal, "instantiation set"), succeeds());
+  for (const char* group : {"first", "second"}) EXPECT_THAT(run_once(group), succeeds());
+  EXPECT_EQ(ids(), (Lines{"1", "2", "3"}));
+}
+
 class SharedSnapshots : public SharedTable {
  protected:
   SharedSnapshots() { site.writer({.extended = true}); }

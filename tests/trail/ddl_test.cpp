@@ -37,6 +37,8 @@ TEST(DdlEffects, AreFoundInEachDatabasesWords) {
            {"alter table t add c varchar2(20) default 'drop partition'", ""},
            {"alter table t add (type number) add constraint k unique (type) using index", ""},
            {"alter table t split partition p at (5) into (partition a, partition b)", ""},
+           {"alter table t rename old_t", "drop S.T; change S.old_t"},
+           {"alter table t add index type using btree (a)", ""},
            {"alter table t rename column a to b", ""},
            {"alter table t drop column partition_no", ""},
            {"create table t (a int, b int as (a + 1))", ""},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "trailkeep/params/group_spec.h"
@@ -13,11 +14,21 @@ struct DdlReach {
   trail::DdlEffect effect;
   std::string source;  // as the trail's changes name it, if the group has seen any
   const params::MapSpec* map = nullptr;
-  const TableSchema* table = nullptr;
+  TableName target;                    // qualified
+  const TableSchema* table = nullptr;  // null if it does not exist
   uint64_t map_number = 0;
 };
 
-// Only maps whose tables exist. Uses the connection if the statement changes rows.
-std::vector<DdlReach> reach_of(const trail::Ddl& ddl, const params::GroupSpec& group, target::Target& target);
+// The source tables that a group has had changes of, and those with an instantiation CSN.
+struct KnownSources {
+  static KnownSources read(target::Target& target, const params::GroupSpec& group);
+
+  std::set<std::string> bound;
+  std::vector<params::NamePattern> instantiated;
+};
+
+// Uses the connection if a map is reached.
+std::vector<DdlReach> reach_of(const trail::Ddl& ddl, const params::GroupSpec& group,
+                               const KnownSources& known, target::Target& target);
 
 }  // namespace trailkeep::apply

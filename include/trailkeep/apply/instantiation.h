@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,6 +18,9 @@ struct Instantiation {
   params::NamePattern target;
   Csn csn;
   Instant set_at;
+  // Of the groups that feed the table and had passed the CSN when it was set.
+  std::set<std::string> caught_up;
+  std::set<std::string> awaited;
 };
 
 // For each of the group's maps that takes `source`, or only for those onto `only_target`.
@@ -38,21 +43,27 @@ class Instantiations {
   // of their tables is past the CSN.
   std::vector<Instantiation> set(const params::GroupSpec& group, const Services& services,
                                  const InstantiationRequest& request);
-  // The two halves of that, with no such check: the first changes only this object, and the second, inside a
-  // transaction, stores what it changed.
-  std::vector<Instantiation> prepare(const params::GroupSpec& group, const InstantiationRequest& request,
-                                     const Clock& clock);
-  void store(AuditTable& audit);
+  // The two halves of a catch-up. The first changes only this object, and returns the new entries.
+  std::vector<Instantiation> prepare(const params::GroupSpec& group, const Services& services,
+                                     const InstantiationRequest& request);
+  bool repeats_catch_up(const params::GroupSpec& group) const;
+  // Inside its transaction. Returns the other groups that have yet to catch up.
+  std::set<std::string> store_catch_up(const params::GroupSpec& group, AuditTable& audit);
   // Throws Error(Config) if a wider entry would go on filtering some of these tables.
   std::vector<Instantiation> clear(const params::GroupSpec& group, const params::NamePattern& source,
                                    const std::optional<params::NamePattern>& only_target, const Clock& clock);
 
  private:
+  // Inside a transaction; no running group can commit until that ends. With the CSN of each.
+  std::map<std::string, Csn> feeders_past_csn();
+  void store(AuditTable& audit);
+
   target::Target& target_;
   target::OwnTable table_;
   std::vector<Instantiation> all_;
   std::vector<Instantiation> removed_;  // and not stored yet, like the next
   std::vector<Instantiation> added_;
+  std::set<std::string> feeders_;  // of their tables
 };
 
 // Why a group at `reached` cannot take a table that was loaded at `loaded`, and the ways on.

@@ -33,11 +33,11 @@ void skip(const params::GroupSpec& group, const apply::Services& services, const
 
 // Sets an instantiation CSN that the group has passed, and applies its tables' changes since.
 apply::CatchUp catch_up(const params::GroupSpec& group, const apply::Services& services,
-                        const apply::InstantiationRequest& request);
+                        const apply::InstantiationRequest& request, const Confirm& confirm);
 
 // The group gives the target; the lock is the other group's.
 void forget(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
-            const std::optional<params::NamePattern>& sources, const Confirm& confirm);
+            const std::optional<TableName>& table, const Confirm& confirm);
 
 void accept(const params::GroupSpec& group, const apply::Services& services,
             const params::NamePattern& sources, const Confirm& confirm);

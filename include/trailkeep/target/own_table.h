@@ -62,7 +62,8 @@ class OwnTable {
   }
   // These three work inside a transaction.
   void insert(std::initializer_list<Value> values);
-  // Sets the values that are not absent in the row with this key, which is inserted if there is none.
+  // Sets the values that are given and not absent in the row with this key, which is inserted if there is
+  // none.
   void upsert(std::initializer_list<Value> values);
   // Deletes the rows whose first columns have these values, and says how many there were.
   uint64_t erase(std::initializer_list<Value> leading);

@@ -14,6 +14,7 @@ struct Ddl {
   std::string object_kind;
   TableName name;
   std::string statement;  // in the source's character set; it may hold values, so it is never logged
+  bool is_to_be_ignored = false;
 
   std::string object;   // SCHEMA.NAME, fit for a log
   std::string summary;  // as in "ALTER TABLE SHOP.ORDERS", likewise
@@ -33,8 +34,9 @@ struct DdlEffect {
   };
 
   Kind kind;
-  TableName table;         // with no name, every table of the schema
-  std::string_view cause;  // as in "a partition was dropped"
+  TableName table;              // with no name, every table of the schema
+  std::string_view cause;       // as in "a partition was dropped"
+  bool has_exact_case = false;  // the record names the table, and not only its statement
 };
 
 // None for most statements, which change no row.

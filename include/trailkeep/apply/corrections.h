@@ -8,11 +8,12 @@
 // an audit row, and throws Error(Usage) if there is nothing to correct.
 namespace trailkeep::apply {
 
-// Removes another group's maps and bindings, or only its bindings of some source tables.
+// Removes another group's maps and bindings, or only what ties it to one target table.
 void forget_group(const params::GroupSpec& group, const Services& services, target::Target& target,
-                  const std::string& other, const std::optional<params::NamePattern>& sources);
+                  const std::string& other, const std::optional<TableName>& table);
 
-// For these source tables of the group: no excluded column was renamed, and the rows of a dropped table stay.
+// For these source tables of the group: nothing excluded was renamed, and the target's rows are as they
+// should be.
 void accept_source_change(const params::GroupSpec& group, const Services& services, target::Target& target,
                           const params::NamePattern& sources);
 
