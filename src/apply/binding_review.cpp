@@ -24,22 +24,42 @@ BindingReview::BindingReview(const params::GroupSpec& group, const Services& ser
 }
 
 const Binding* BindingReview::find(const BindingKey& key) const {
-  for (auto at = known_.lower_bound({key.source}); at != known_.end() && at->first.source == key.source;
-       ++at) {
-    if (at->first.map_number == key.map_number &&
-        equal_ignoring_case(at->first.target.text(), key.target.text()))
-      return &at->second;
-  }
-  return nullptr;
+  if (const auto exact = known_.find(key); exact != known_.end()) return &exact->second;
+  const auto found = std::ranges::find_if(known_, [&](const auto& entry) {
+    const auto& [its, binding] = entry;
+    return (its.source == key.source ||
+            (!binding.definition && equal_ignoring_case(its.source, key.source))) &&
+           its.map_number == key.map_number && equal_ignoring_case(its.target.text(), key.target.text());
+  });
+  return found == known_.end() ? nullptr : &found->second;
 }
 
 void BindingReview::check_exclusions(const Route& route) {
   const Leg& leg = route.main;
   for (const params::NamePattern& exclusion : leg.map->exclude_columns) require_match(exclusion, leg);
   const Binding* binding = find(route.key());
+  const std::string accept = fmt::format("if that is as it should be:  trailkeep accept {} {}",
+                                         group_.arguments, shell_word(leg.source->name));
+  if (binding != nullptr && binding->state == SourceState::WasExcluded)
+    params::refuse(
+        leg.map->location,
+        "{} was under mapexclude by its former name, and would now be written; exclude it again\n  {}",
+        leg.source->name, accept);
+  for (const trail::ColumnDef& column : leg.definition().columns) {
+    if (binding != nullptr && binding->must_exclude.contains(to_lower(column.name)) &&
+        !mapping::is_excluded(*leg.map, leg.definition(), column))
+      params::refuse(leg.map->location,
+                     "an excluded column of {} has been renamed to {}, and would now be written; add that "
+                     "name to exclude_columns\n  {}",
+                     leg.source->name, column.name, accept);
+  }
   if (binding == nullptr || !binding->definition) return refuse_renamed_table(leg);
+  refuse_renamed_column(leg, *binding->definition);
+}
+
+void BindingReview::refuse_renamed_column(const Leg& leg, const trail::TableDef& earlier) const {
   const std::optional<PossibleRename> rename =
-      possible_rename_of_excluded(*leg.map, *binding->definition, leg.definition());
+      possible_rename_of_excluded(*leg.map, earlier, leg.definition());
   if (!rename) return;
   fail(ExitCode::Config,
        "{}: the excluded column {} of {} may now be named {}; if it is, add that name to exclude_columns\n"
@@ -64,6 +84,15 @@ void BindingReview::refuse_renamed_table(const Leg& leg) const {
   }
 }
 
+void BindingReview::refuse_unbound_rename(const Leg& leg, const trail::TableDef& other) const {
+  if (const auto rename = possible_rename_of_excluded(*leg.map, other, leg.definition())) {
+    params::refuse(leg.map->location,
+                   "the excluded column {} of {} may here be named {}; add that name to exclude_columns, or "
+                   "if it is another column, remove the entry",
+                   rename->excluded, leg.source->name, fmt::join(rename->candidates, " or "));
+  }
+}
+
 // An entry stays valid once it has matched, so the source may drop the column.
 void BindingReview::require_match(const params::NamePattern& exclusion, const Leg& leg) {
   if (matched_.contains(&exclusion)) return;
@@ -78,8 +107,16 @@ void BindingReview::require_match(const params::NamePattern& exclusion, const Le
     for (const std::string& name : entry.second.excluded) table.columns.push_back({name});
     return has_column(table);
   };
+  // A definition that the group has never bound may be the one before a rename.
+  const auto has_it_in_trail = [&](const trail::TableDef& table) {
+    if (!has_column(table)) return false;
+    const bool is_bound =
+        std::ranges::any_of(known_, [&](const auto& entry) { return entry.first.source == table.name; });
+    if (table.name == leg.source->name && !is_bound) refuse_unbound_rename(leg, table);
+    return true;
+  };
   if (has_column(leg.definition()) || std::ranges::any_of(known_, had_column) ||
-      any_definition(group_, services_.files, has_column, on_progress_)) {
+      any_definition(group_, services_.files, has_it_in_trail, on_progress_)) {
     matched_.insert(&exclusion);
     return;
   }
@@ -101,22 +138,26 @@ void BindingReview::check_and_accept(const Route& route, FirstChange first_chang
   const trail::TableDef& source = leg.definition();
   const Binding before = find(route.key()) != nullptr ? *find(route.key()) : Binding{route.key()};
   if (!leg.map->managed_history) {
-    if (!before.definition && first_change == FirstChange::Other) check_first_use(route);
+    if (!before.definition && first_change == FirstChange::Other) {
+      check_first_use(route);
+      refuse_second_copy(route);
+    }
     require_every_column_kept(target_, leg, before);
-    if (!mapping::gathers_versions(*leg.map)) check_source_state(leg, before.state);
+    if (!mapping::gathers_versions(*leg.map)) check_source_state(leg, before);
   }
 
   Binding binding = before;
   binding.key = route.key();
   for (const trail::ColumnDef& column : source.columns) {
     binding.unmapped.erase(column.name);
+    binding.reused.erase(to_lower(column.name));
     if (mapping::is_excluded(*leg.map, source, column)) binding.excluded.insert(column.name);
   }
   binding.unmapped.insert(leg.bound.outline.unread.begin(), leg.bound.outline.unread.end());
   binding.definition = source;
   binding.state = SourceState::Present;
   const auto stored_part = [](const Binding& each) {
-    return std::tie(each.key, each.unmapped, each.excluded, each.state);
+    return std::tie(each.key, each.unmapped, each.excluded, each.state, each.reused);
   };
   if (!before.definition || before.definition->columns != source.columns ||
       stored_part(before) != stored_part(binding))
@@ -125,7 +166,8 @@ void BindingReview::check_and_accept(const Route& route, FirstChange first_chang
   known_[route.key()] = std::move(binding);
 }
 
-void BindingReview::check_source_state(const Leg& leg, SourceState state) {
+void BindingReview::check_source_state(const Leg& leg, const Binding& binding) {
+  const SourceState state = binding.state;
   const std::string accept =
       fmt::format("trailkeep accept {} {}", group_.arguments, shell_word(leg.source->name));
   if (state == SourceState::Dropped && target::holds_rows(target_, *leg.table)) {
@@ -133,6 +175,17 @@ void BindingReview::check_source_state(const Leg& leg, SourceState state) {
                    "the source has a new table {}, and {} still holds the rows of the one that was dropped; "
                    "empty it\n  or, to keep them:  {}",
                    leg.source->name, leg.table->name.text(), accept);
+  }
+  for (const trail::ColumnDef& column : leg.definition().columns) {
+    const bool is_copied = std::ranges::count(leg.bound.outline.uncopied, column.name) == 0 &&
+                           !mapping::is_excluded(*leg.map, leg.definition(), column);
+    if (!is_copied || !binding.reused.contains(to_lower(column.name)) ||
+        !target::holds_rows(target_, *leg.table))
+      continue;
+    params::refuse(leg.map->location,
+                   "the name {} of {} now means another column, so the rows of {} may have the wrong values "
+                   "under it; make the source's changes to it\n  and then:  {}",
+                   column.name, leg.source->name, leg.table->name.text(), accept);
   }
   if (state == SourceState::FilledUnseen) {
     params::refuse(leg.map->location,
@@ -158,6 +211,28 @@ void BindingReview::check_first_use(const Route& route) {
                  leg.table->name.text(), group_.arguments, shell_word(leg.source->name));
 }
 
+// The changes that another group applied before it lost its map are still in the trail.
+void BindingReview::refuse_second_copy(const Route& route) {
+  const Leg& leg = route.main;
+  if (route.instantiation || leg.map->handle_collisions || !maps_.has_other_groups()) return;
+  const KnownMap* map = maps_.covering(trail::name_parts(*leg.source), leg.table->name);
+  if (map != nullptr && map->origin != KnownMap::Origin::Plain) return;
+  const std::set<std::string> sharing = maps_.others_that_take(leg.map->source, leg.map->target);
+  for (const Bindings::Writer& writer : stored_.writers_of(leg.table->name)) {
+    if (writer.group == group_.name || writer.key.source != leg.source->name ||
+        sharing.contains(writer.group) || !maps_.reads_our_trail(writer.group) ||
+        !target::holds_rows(target_, *leg.table))
+      continue;
+    params::refuse(
+        leg.map->location,
+        "group {0} has written the changes of {1} in this trail to {2}, so rows could be written twice; "
+        "empty the table\n"
+        "  or give the CSN at which that group last had the map:  trailkeep instantiation set {3} {4} CSN",
+        writer.group, leg.source->name, leg.table->name.text(), group_.arguments,
+        shell_word(leg.source->name));
+  }
+}
+
 void BindingReview::save() {
   if (unsaved_.empty()) return;
   stored_.create_if_missing();
@@ -174,24 +249,47 @@ void BindingReview::check_emptied(const BindingKey& key, const params::MapSpec& 
           : "delete any older rows of this source yourself, and give the map `existing_rows: keep`";
   const std::string_view cause = by == Emptying::Truncate ? "a truncate" : "a new snapshot";
   maps_.require_sole_writer(key, stored_, cause, advice);
-  const auto kept_rows = [&](const Bindings::Writer& writer) {
-    return writer.group == group_.name && writer.load == Load::BesideOtherRows;
-  };
-  if (map.existing_rows == params::MapSpec::ExistingRows::Keep &&
-      std::ranges::any_of(stored_.writers_of(key.target), kept_rows)) {
-    params::refuse(map.location,
-                   "{} holds the rows that `existing_rows: keep` kept, and {} would remove them; {}, or "
-                   "remove that setting",
-                   key.target.text(), cause, advice);
+  for (const Bindings::Writer& writer : stored_.writers_of(key.target)) {
+    if (writer.group != group_.name) continue;
+    if (writer.load == Load::BesideOtherRows && map.existing_rows == params::MapSpec::ExistingRows::Keep) {
+      params::refuse(map.location,
+                     "{} holds the rows that `existing_rows: keep` kept, and {} would remove them; {}, or "
+                     "remove that setting",
+                     key.target.text(), cause, advice);
+    }
+    if (by == Emptying::Truncate && writer.key.source != key.source && writer.state == SourceState::Present) {
+      params::refuse(map.location,
+                     "{0} may hold rows that this group wrote from {1}, and a truncate would remove them; "
+                     "{2}\n  if they may go:  trailkeep forget {3} {4} --table {5}",
+                     key.target.text(), writer.key.source, advice, group_.arguments, group_.name,
+                     shell_word(key.target.text()));
+    }
   }
   stored_.note_emptied(key, services_.clock.now());
 }
 
 void BindingReview::note_state(const BindingKey& key, SourceState state) {
+  note(key, [&](Binding& binding) { binding.state = state; });
+}
+
+void BindingReview::note(const BindingKey& key, const std::function<void(Binding&)>& change) {
   const Binding* known = find(key);
   Binding& binding = known_.try_emplace(known != nullptr ? known->key : key, Binding{key}).first->second;
-  binding.state = state;
+  change(binding);
   stored_.write(binding);
+}
+
+bool BindingReview::has_other_sources(const Route& route) {
+  const BindingKey key = route.key();
+  const auto is_other = [&](const auto& entry) {
+    return entry.first.target == key.target && entry.first.source != key.source &&
+           entry.second.state == SourceState::Present;
+  };
+  return std::ranges::any_of(known_, is_other) ||
+         std::ranges::any_of(stored_.writers_of(key.target), [&](const Bindings::Writer& writer) {
+           return writer.group != group_.name && writer.state != SourceState::Forgotten &&
+                  (writer.key.source != key.source || !maps_.reads_our_trail(writer.group));
+         });
 }
 
 }  // namespace trailkeep::apply

@@ -28,9 +28,12 @@ class BindingReview {
   // first row slips between.
   enum class Emptying { Truncate, Snapshot };
   void check_emptied(const BindingKey& key, const params::MapSpec& map, Emptying by);
-  // Inside a transaction. Unless that is the first of its commit, the state may outlast a rollback.
+  // Inside a transaction. Unless that is the first of its commit, what is noted may outlast a rollback.
   void note_state(const BindingKey& key, SourceState state);
-  // Null if there is none. The case of the target's name does not count, as its table may not exist yet.
+  void note(const BindingKey& key, const std::function<void(Binding&)>& change);
+  // Whether its table has rows from another source table, or from another trail.
+  bool has_other_sources(const Route& route);
+  // Null if there is none. One that a DDL record began may have its names in another case.
   const Binding* find(const BindingKey& key) const;
   // By their keys.
   const std::map<BindingKey, Binding>& all() const { return known_; }
@@ -38,7 +41,10 @@ class BindingReview {
 
  private:
   void refuse_renamed_table(const Leg& leg) const;
-  void check_source_state(const Leg& leg, SourceState state);
+  void refuse_unbound_rename(const Leg& leg, const trail::TableDef& other) const;
+  void refuse_renamed_column(const Leg& leg, const trail::TableDef& earlier) const;
+  void check_source_state(const Leg& leg, const Binding& binding);
+  void refuse_second_copy(const Route& route);
   void require_match(const params::NamePattern& exclusion, const Leg& leg);
   void check_first_use(const Route& route);
 

@@ -19,15 +19,17 @@ enum : size_t {
   kExcluded,
   kState,
   kLoad,
-  kEmptiedAt
+  kEmptiedAt,
+  kMustExclude,
+  kReused
 };
 }
 
 // In the order of Load.
 constexpr std::array<std::string_view, 3> kLoadNames = {"", "alone", "beside"};
 // In the order of SourceState.
-constexpr std::array<std::string_view, 5> kSourceStateNames = {"", "dropped", "filled unseen", "gone",
-                                                               "forgotten"};
+constexpr std::array<std::string_view, 6> kSourceStateNames = {
+    "", "dropped", "filled unseen", "was excluded", "gone", "forgotten"};
 
 template <typename Enum>
 Enum named(std::span<const std::string_view> names, const Value& stored) {
@@ -45,7 +47,8 @@ Bindings::Bindings(target::Target& target, std::string group)
                           target::name_column("target_table"), target::integer_column("map_number"),
                           target::text_column("definition"), target::text_column("unmapped_columns"),
                           target::text_column("excluded_columns"), target::text_column("source_state"),
-                          target::text_column("loaded"), target::instant_column("emptied_at")},
+                          target::text_column("loaded"), target::instant_column("emptied_at"),
+                          target::text_column("must_exclude"), target::text_column("reused_columns")},
               .key_columns = 4}) {}
 
 std::vector<Binding> Bindings::read() {
@@ -57,7 +60,9 @@ std::vector<Binding> Bindings::read() {
                                               target::count_in(row[kMapNumber])},
                                       .unmapped = names_in(row[kUnmapped]),
                                       .excluded = names_in(row[kExcluded]),
-                                      .state = named<SourceState>(kSourceStateNames, row[kState])});
+                                      .state = named<SourceState>(kSourceStateNames, row[kState]),
+                                      .must_exclude = names_in(row[kMustExclude]),
+                                      .reused = names_in(row[kReused])});
     if (row[kDefinition].is_null()) continue;
     binding.definition = trail::parse_definitions(row[kDefinition].view(), table_.schema().name.text()).at(0);
     binding.definition->name = binding.key.source;
@@ -89,7 +94,8 @@ void Bindings::write(const Binding& binding) {
        target::count_value(key.map_number),
        target::text_or_null(binding.definition ? trail::format_definitions({&*binding.definition, 1}) : ""),
        Value::text(to_json(binding.unmapped)), Value::text(to_json(binding.excluded)),
-       target::text_or_null(kSourceStateNames.at(static_cast<size_t>(binding.state)))});
+       target::text_or_null(kSourceStateNames.at(static_cast<size_t>(binding.state))), Value(), Value(),
+       Value::text(to_json(binding.must_exclude)), Value::text(to_json(binding.reused))});
 }
 
 void Bindings::note_load(const BindingKey& key, Load load) {

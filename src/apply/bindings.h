@@ -23,6 +23,7 @@ enum class SourceState {
   Present,
   Dropped,       // or renamed, so the target's rows are those of an earlier table
   FilledUnseen,  // DDL gave it rows before its target table was there
+  WasExcluded,   // under its former name
   Gone,          // dropped, renamed or lost sight of, where the target may keep its rows
   Forgotten,     // not of one source: the user says that the group has no rows in the target table
 };
@@ -34,6 +35,9 @@ struct Binding {
   NameList unmapped;                          // source columns that go nowhere by the user's choice
   NameList excluded;                          // those that have ever been excluded
   SourceState state = SourceState::Present;
+  // From DDL records, in lower case.
+  NameList must_exclude;  // the new names of excluded columns
+  NameList reused;        // names under which the target has another column's values
 };
 
 // What the binding's latest snapshot found in the table.

@@ -157,7 +157,7 @@ class CatchingUp {
 
   void refuse_if_reached_by(const trail::Ddl& ddl) {
     for (const DdlReach& reach : reach_of(ddl, group_, known_sources_, sender_.drained())) {
-      if (!reach.map->managed_history && is_loaded(reach.source, reach.target))
+      if (reach.effect.changes_rows() && !reach.map->managed_history && is_loaded(reach.source, reach.target))
         refuse(fmt::format("since then, {}", reach.effect.cause));
     }
   }
@@ -203,6 +203,9 @@ class CatchingUp {
 CatchUp catch_up(const params::GroupSpec& group, const Services& services,
                  std::unique_ptr<target::Target> writer, const InstantiationRequest& request,
                  const std::function<void(const std::string&)>& confirm_repeat) {
+  if (!request.only_target && replica_among_several(group, request.source))
+    fail(ExitCode::Usage, "{} goes to several tables; name the one that was loaded with --only-target",
+         request.source.text());
   return CatchingUp(group, services, std::move(writer), request).run(confirm_repeat);
 }
 

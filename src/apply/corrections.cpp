@@ -2,6 +2,9 @@
 
 #include "known_maps.h"
 #include "trailkeep/apply/audit.h"
+#include "trailkeep/apply/exceptions.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
 
@@ -18,7 +21,9 @@ void forget_group(const params::GroupSpec& group, const Services& services, targ
     fail(ExitCode::Usage, "the target remembers nothing of group {}", other);
   target.begin();
   for (const Binding& binding : found) {
-    if (!table || binding.key.target == described->name) bindings.erase(binding.key);
+    const bool is_still_mapped = other == group.name && maps.covering(trail::name_parts({binding.key.source}),
+                                                                      binding.key.target) != nullptr;
+    if (!table || (binding.key.target == described->name && !is_still_mapped)) bindings.erase(binding.key);
   }
   if (table) {
     bindings.write({.key = {"", described->name}, .state = SourceState::Forgotten});
@@ -26,6 +31,67 @@ void forget_group(const params::GroupSpec& group, const Services& services, targ
     maps.erase(other);
   }
   audit.record("forget", fmt::format("group {}{}", other, table ? " in " + described->name.text() : ""));
+  target.commit();
+}
+
+void take_over(const params::GroupSpec& group, const Services& services, target::Target& target,
+               const std::string& other) {
+  KnownMaps maps(target, group, services);
+  if (!maps.knows(other)) fail(ExitCode::Usage, "the target has no maps of group {}", other);
+  if (!maps.reads_our_trail(other)) fail(ExitCode::Config, "group {} reads another trail", other);
+  CheckpointTable checkpoints(target, group.name);
+  const Checkpoint theirs = checkpoints.read(other).value_or(Checkpoint());
+  Checkpoint ours = checkpoints.read().value_or(Checkpoint());
+  const auto place_of = [](const Checkpoint& checkpoint) {
+    return checkpoint.cursor.value_or(trail::Cursor()).position;
+  };
+  const bool has_worked = ours.totals[mapping::Count::Transactions] > 0;
+  if (has_worked && place_of(ours) != place_of(theirs)) {
+    fail(ExitCode::Config,
+         "groups {} and {} stand at different places; run both to one place first, each with the maps that "
+         "it has had",
+         group.name, other);
+  }
+  ExceptionTable(target, other).visit(0, std::nullopt, [&](const Exception& exception) {
+    if (!exception.closed_at)
+      fail(ExitCode::Config, "group {} has open exceptions; retry or dismiss them first", other);
+    return true;
+  });
+  if (!has_worked) {
+    Checkpoint copy = theirs;
+    std::tie(copy.revision, copy.totals, copy.next_history_seq, copy.next_exception_id) =
+        std::tie(ours.revision, ours.totals, ours.next_history_seq, ours.next_exception_id);
+    ours = copy;
+  }
+  ++ours.revision;
+  ours.trail = trail_path_of(group);
+  ours.written_at = services.clock.now();
+
+  Bindings from(target, other);
+  Bindings to(target, group.name);
+  to.create_if_missing();
+  from.create_if_missing();
+  maps.create_if_missing();
+  checkpoints.create_if_missing();
+  AuditTable audit(target, group.name, services.clock);
+  target.begin();
+  maps.migrate(other, audit);
+  if (!maps.take_from(other)) fail(ExitCode::Usage, "group {} has no map of this group's", other);
+  for (const Binding& binding : from.read()) {
+    const auto takes_it = [&](const mapping::Match& match) {
+      return equal_ignoring_case(target.qualify(match.target).text(), binding.key.target.text());
+    };
+    if (std::ranges::none_of(mapping::matching_maps(group, trail::name_parts({binding.key.source})),
+                             takes_it))
+      continue;
+    to.write(binding);
+    for (const Bindings::Writer& writer : from.writers_of(binding.key.target)) {
+      if (writer.group == other && writer.key == binding.key) to.note_load(binding.key, writer.load);
+    }
+    from.erase(binding.key);
+  }
+  checkpoints.write(ours);
+  audit.record("takeover", "from group " + other);
   target.commit();
 }
 
@@ -42,6 +108,8 @@ void accept_source_change(const params::GroupSpec& group, const Services& servic
   target.begin();
   for (Binding& binding : found) {
     binding.state = SourceState::Present;
+    binding.must_exclude.clear();
+    binding.reused.clear();
     // With those gone from the old definition, none can seem to be renamed in the next.
     if (binding.definition)
       std::erase_if(binding.definition->columns,

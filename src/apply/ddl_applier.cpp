@@ -1,7 +1,10 @@
 #include "ddl_applier.h"
 
+#include <algorithm>
+
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
@@ -33,6 +36,10 @@ void DdlApplier::apply(const mapping::Plan::Input& input) const {
         .instantiation = router.instantiations().find(trail::name_parts({reach.source}), reach.target)};
     if (route.predates(input.transaction)) continue;
     sender.drained();
+    if (!reach.effect.changes_rows()) {
+      note_column_change(reach);
+      continue;
+    }
     note_source_state(reach);
     if (reach.table == nullptr) continue;
     if (!reach.map->managed_history) {
@@ -55,13 +62,46 @@ void DdlApplier::note_source_state(const DdlReach& reach) const {
                               !keeps_removed_rows(map, reach.effect.kind) &&
                               map.on_source_change != params::MapSpec::OnSourceChange::Ignore;
   const bool is_known = review.find(key_of(reach)) != nullptr;
-  if (reach.effect.kind == DdlKind::Drop && (is_known || (follows_source && reach.table != nullptr))) {
+  const std::optional<TableName>& former = reach.effect.former_name;
+  const auto names_former = [&](const params::NamePattern& pattern) {
+    return pattern.matches(std::array{former->schema, former->name});
+  };
+  if (former && std::ranges::any_of(environment.group->excluded_sources, names_former)) {
+    review.note_state(key_of(reach), SourceState::WasExcluded);
+  } else if (reach.effect.kind == DdlKind::Drop && (is_known || (follows_source && reach.table != nullptr))) {
     review.note_state(key_of(reach), follows_source ? SourceState::Dropped : SourceState::Gone);
   } else if (reach.effect.kind == DdlKind::ChangeRows && follows_source && reach.table == nullptr) {
     review.note_state(key_of(reach), SourceState::FilledUnseen);
   } else {
     return;
   }
+  router.review_again(reach.source);
+}
+
+void DdlApplier::note_column_change(const DdlReach& reach) const {
+  const params::MapSpec& map = *reach.map;
+  const std::string from = to_lower(reach.effect.column);
+  const std::string to = to_lower(reach.effect.new_column);
+  const Binding* known = review.find(key_of(reach));
+  const auto is_from = [&](const std::string& name) { return to_lower(name) == from; };
+  const bool was_excluded = mapping::is_excluded(map, {reach.source}, {reach.effect.column}) ||
+                            (known != nullptr && (known->must_exclude.contains(from) ||
+                                                  std::ranges::any_of(known->excluded, is_from)));
+  const auto target_has = [&](const std::string& name) {
+    return reach.table != nullptr &&
+           std::ranges::any_of(reach.table->columns,
+                               [&](const TargetColumn& column) { return to_lower(column.name) == name; });
+  };
+  // A table that has been altered ahead of the group no longer has the old name.
+  const bool is_reused = !was_excluded && target_has(from) && (to.empty() || target_has(to)) &&
+                         !map.managed_history &&
+                         map.on_source_change != params::MapSpec::OnSourceChange::Ignore;
+  if (!was_excluded && !is_reused) return;
+  review.note(key_of(reach), [&](Binding& binding) {
+    binding.must_exclude.erase(from);
+    if (was_excluded && !to.empty()) binding.must_exclude.insert(to);
+    if (is_reused) binding.reused.insert(to.empty() ? from : to);
+  });
   router.review_again(reach.source);
 }
 

@@ -25,6 +25,7 @@ struct DdlApplier {
   Tallies& tallies;
 
  private:
+  void note_column_change(const DdlReach& reach) const;
   void note_source_state(const DdlReach& reach) const;
   void apply_to_own_table(const DdlReach& reach, const mapping::Plan::Input& input) const;
   void mark_truncate(const DdlReach& reach, const mapping::Plan::Input& input) const;

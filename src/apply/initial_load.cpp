@@ -109,8 +109,7 @@ void Marks::apply(Route& route, const mapping::Plan::Input& input) const {
   Leg& leg = route.main;
   const bool is_gap = input.change.kind == trail::Change::Kind::Gap;
   const std::optional<Hole> hole = hole_after(input.transaction, group, route, start);
-  if (const Binding* binding = review.find(route.key());
-      is_gap && binding != nullptr && !binding->excluded.empty()) {
+  if (is_gap && review.find(route.key()) != nullptr) {
     sender.drained();
     review.note_state(route.key(), SourceState::Gone);
     router.review_again(leg.source->name);

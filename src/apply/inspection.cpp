@@ -102,6 +102,7 @@ class Inspector {
   void inspect_route(Route& route) {
     MapReport& report = inspect_leg(route.main);
     report.instantiation = route.instantiation;
+    const size_t earlier_faults = report.outline.faults.size();
     noting_faults(report.outline.faults, [&] {
       if (route.main.source->columns.empty() && !route.main.assumed_source) return;
       bench_.review.check_exclusions(route);
@@ -111,6 +112,9 @@ class Inspector {
       if (route.main.bound.plan || route.main.map->managed_history)
         bench_.review.check_and_accept(route, has_snapshot ? FirstChange::Snapshot : FirstChange::Other);
     });
+    if (!inspected_.insert(route.key()).second && report.outline.faults.size() > earlier_faults)
+      report.outline.faults.back() +=
+          "\n  if the group has changes by the earlier columns to apply, first run it until it stops here";
     const bool is_new =
         checkpoint_ && checkpoint_->cursor &&
         bench_.maps.covering(trail::name_parts(*route.main.source), route.main.target) == nullptr;
@@ -192,6 +196,7 @@ class Inspector {
   target::Target& target_;
   std::optional<Checkpoint> checkpoint_;
   std::set<const params::MapSpec*> used_maps_;
+  std::set<BindingKey> inspected_;
   std::map<TableName, std::pair<std::string, TableSchema>>
       history_tables_;  // by their first source and shape
   Inspection result_;

@@ -8,6 +8,7 @@
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
+#include "trailkeep/mapping/plan.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -37,11 +38,27 @@ std::vector<Instantiation> pairs_for(const params::GroupSpec& group, const NameP
     if (std::ranges::none_of(pairs, [&](const Instantiation& other) { return same_pair(pair, other); }))
       pairs.push_back(pair);
   }
-  if (pairs.empty()) fail(ExitCode::Config, "no map of group {} takes {}", group.name, source.text());
+  if (pairs.empty())
+    fail(ExitCode::Config, "no map of group {} takes {}{}", group.name, source.text(),
+         only_target ? " to " + only_target->text() : "");
   return pairs;
 }
 
 }  // namespace
+
+std::optional<NamePattern> replica_among_several(const params::GroupSpec& group, const NamePattern& source) {
+  for (const params::MapSpec& map : group.maps) {
+    const auto common = map.managed_history ? std::nullopt : overlap(source, map.source);
+    if (!common) continue;
+    const std::vector<std::string> parts = parts_of(*common);
+    const TableName table = map.target.target_for(parts);
+    for (const mapping::Match& other : mapping::matching_maps(group, parts)) {
+      if (other.map->managed_history || equal_ignoring_case(other.target.text(), table.text())) continue;
+      return mapping::gathers_versions(map) ? other.map->target : map.target;
+    }
+  }
+  return std::nullopt;
+}
 
 Instantiations::Instantiations(target::Target& target)
     : target_(target),
@@ -58,8 +75,8 @@ Instantiations::Instantiations(target::Target& target)
   std::ranges::stable_sort(all_, {}, &Instantiation::set_at);
 }
 
-std::optional<Csn> Instantiations::find(std::span<const std::string> source_parts,
-                                        const TableName& target) const {
+const Instantiation* Instantiations::entry_for(std::span<const std::string> source_parts,
+                                               const TableName& target) const {
   const Instantiation* best = nullptr;
   for (const Instantiation& entry : all_) {
     if (!entry.source.matches(source_parts)) continue;
@@ -67,7 +84,19 @@ std::optional<Csn> Instantiations::find(std::span<const std::string> source_part
     if (!equal_ignoring_case(its_target.text(), target_.qualify(target).text())) continue;
     if (best == nullptr || best->source.has_wildcard() || !entry.source.has_wildcard()) best = &entry;
   }
-  return best == nullptr ? std::nullopt : std::optional(best->csn);
+  return best;
+}
+
+std::optional<Csn> Instantiations::find(std::span<const std::string> source_parts,
+                                        const TableName& target) const {
+  const Instantiation* entry = entry_for(source_parts, target);
+  return entry == nullptr ? std::nullopt : std::optional(entry->csn);
+}
+
+bool Instantiations::has_caught_up(const std::string& group, std::span<const std::string> source_parts,
+                                   const TableName& target) const {
+  const Instantiation* entry = entry_for(source_parts, target);
+  return entry != nullptr && entry->caught_up.contains(group);
 }
 
 std::string passed_csn_text(const params::GroupSpec& group, const NamePattern& source, const Csn& loaded,
@@ -83,7 +112,7 @@ std::string passed_csn_text(const params::GroupSpec& group, const NamePattern& s
 std::vector<Instantiation> Instantiations::prepare(const params::GroupSpec& group, const Services& services,
                                                    const InstantiationRequest& request) {
   added_ = pairs_for(group, request.source, request.only_target, request.csn, services.clock.now());
-  const KnownMaps maps(target_, group, services);
+  KnownMaps maps(target_, group, services);
   feeders_ = {group.name};
   for (const Instantiation& pair : added_) {
     feeders_.merge(maps.others_that_take(pair.source, pair.target));
@@ -91,6 +120,13 @@ std::vector<Instantiation> Instantiations::prepare(const params::GroupSpec& grou
     if (!pair.source.has_wildcard() && target_.describe(table) == nullptr) {
       log::warn("the target has no table {} yet; is {} the right name?", table.text(), pair.source.text());
     }
+  }
+  for (const std::string& feeder : feeders_) {
+    if (feeder != group.name && maps.reads_other_trail(feeder))
+      fail(ExitCode::Config,
+           "group {} feeds that table from another trail, whose changes this CSN would filter too; start "
+           "this group with `trailkeep run --aftercsn` in its place",
+           feeder);
   }
   const auto is_replaced = [&](const Instantiation& old) {
     return std::ranges::any_of(added_, [&](const Instantiation& pair) { return same_pair(pair, old); });
@@ -145,11 +181,17 @@ std::vector<Instantiation> Instantiations::set(const params::GroupSpec& group, c
   target_.begin();
   for (const auto& [feeder, reached] : feeders_past_csn()) {
     target_.rollback();
-    const std::string options =
-        request.only_target ? " --only-target " + shell_word(request.only_target->text()) : "";
-    fail(ExitCode::Config, "group {} has passed that CSN{}. {}", feeder,
-         feeder == group.name ? "" : ", and feeds this table too; give its file in place of this group's",
-         passed_csn_text(group, request.source, request.csn, reached, options));
+    if (feeder != group.name) {
+      fail(ExitCode::Config,
+           "group {} feeds this table too, and is past that CSN, at {}; run this command with its file and "
+           "--catch-up",
+           feeder, reached.text());
+    }
+    const std::optional<NamePattern> only =
+        request.only_target ? request.only_target : replica_among_several(group, request.source);
+    fail(ExitCode::Config, "group {} has passed that CSN. {}", feeder,
+         passed_csn_text(group, request.source, request.csn, reached,
+                         only ? " --only-target " + shell_word(only->text()) : ""));
   }
   store(audit);
   target_.commit();

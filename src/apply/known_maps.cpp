@@ -163,6 +163,13 @@ std::set<std::string> KnownMaps::others_that_take(const params::NamePattern& sou
   return groups;
 }
 
+NameList KnownMaps::former_exclusions() const {
+  NameList patterns;
+  for (const KnownMap& map : own_)
+    patterns.insert(map.selection.excluded_sources.begin(), map.selection.excluded_sources.end());
+  return patterns;
+}
+
 KnownMap KnownMaps::entry_for(const params::MapSpec& map) const {
   return {.group = group_.name,
           .source = map.source.text(),
@@ -233,6 +240,14 @@ void KnownMaps::update() {
   if (!left.empty()) throw Error(left.front());
 }
 
+void KnownMaps::migrate(const std::string& group, AuditTable& audit) {
+  const auto is_of_format_1 = [&](const KnownMap& map) { return map.group == group && map.is_of_format_1; };
+  if (std::ranges::none_of(group == group_.name ? own_ : others_, is_of_format_1)) return;
+  Bindings bindings(target_, group);
+  bindings.create_if_missing();
+  migrate_loads(target_, group, audit, bindings);
+}
+
 void KnownMaps::store(const std::optional<Position>& taking_over_at) {
   const Checkpoint checkpoint = checkpoint_of(group_.name);
   const bool has_worked = checkpoint.totals[mapping::Count::Transactions] > 0;
@@ -267,12 +282,9 @@ void KnownMaps::store(const std::optional<Position>& taking_over_at) {
 
   table_.create_if_missing();
   AuditTable audit(target_, group_.name, services_.clock);
-  // Only a row of format 1 names no trail.
-  const bool migrates = !own_.empty() && own_.front().trail.empty();
-  Bindings bindings(target_, group_.name);
-  bindings.create_if_missing();
+  Bindings(target_, group_.name).create_if_missing();
   target_.begin();
-  if (migrates) migrate_loads(target_, group_.name, audit, bindings);
+  migrate(group_.name, audit);
   if (!own_.empty()) erase(group_.name);
   for (const auto& [key, map] : current) {
     write(map);

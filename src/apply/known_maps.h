@@ -42,6 +42,7 @@ struct KnownMap {
   MapSelection selection;
   std::string trail;
   Origin origin = Origin::Plain;
+  bool is_of_format_1 = false;
 };
 
 // The maps that each group last ran with. They show when a new one begins in the middle of the trail, and
@@ -50,6 +51,9 @@ class KnownMaps {
  public:
   KnownMaps(target::Target& target, const params::GroupSpec& group, const Services& services);
 
+  bool has_other_groups() const { return !others_.empty(); }
+  // The patterns under mapexclude when the group last ran.
+  NameList former_exclusions() const;
   bool is_new_group() const { return own_.empty(); }
   // The map with which the group last took this source to this target; null if it did not.
   const KnownMap* covering(std::span<const std::string> source_parts, const TableName& target) const;
@@ -66,12 +70,20 @@ class KnownMaps {
   }
   // Inside a transaction.
   void erase(const std::string& group);
+  // Inside the transaction that rewrites a group's maps: completes its state if they are of format 1.
+  void migrate(const std::string& group, AuditTable& audit);
+  void create_if_missing() { table_.create_if_missing(); }
 
   // range_conflicts.cpp
   // A sentence for each map with a range that no group of this target has taken.
   std::vector<std::string> range_gaps() const;
 
   // shared_tables.cpp
+  // Where the files cannot tell, the first goes by the trails' paths, and the second is false.
+  bool reads_our_trail(const std::string& group);
+  bool reads_other_trail(const std::string& group);
+  // Inside a transaction. Takes from another group's maps what this group's take, and says if there was any.
+  bool take_from(const std::string& group);
   // Throws Error(Config) if the table may hold another group's rows. `cause` is as in "a truncate".
   void require_sole_writer(const BindingKey& key, Bindings& bindings, std::string_view cause,
                            std::string_view advice);
@@ -93,9 +105,9 @@ class KnownMaps {
   std::optional<Error> range_conflict_between(const KnownMap& ours, const KnownMap& theirs);
 
   // shared_tables.cpp
+  trail::Reader::Origin origin_of(const Checkpoint& checkpoint) const;
   void find_doubled_maps(std::vector<Error>& conflicts);
   bool write_same_changes(const KnownMap& ours, const KnownMap& theirs) const;
-  bool reads_our_trail(const std::string& group);
 
   target::Target& target_;
   const params::GroupSpec& group_;

@@ -85,7 +85,8 @@ void LaterChanges::take(const trail::Browser::Item& item) {
   if (change->ddl != nullptr) {
     for (const DdlReach& reach : reach_of(*change->ddl, group_, known_sources_, target_)) {
       const auto table = tables_.find(to_lower(reach.target.text()));
-      if (table != tables_.end()) note(table->second, item, "changed the table's rows by DDL");
+      if (table != tables_.end() && reach.effect.changes_rows())
+        note(table->second, item, "changed the table's rows by DDL");
     }
   } else if (change->table != nullptr) {
     for (Route& route : router_.routes_of(*change->table)) {

@@ -13,6 +13,7 @@ KnownMap from_format_1(KnownMap map, const std::string& split_at) {
     map.split_at = position;
   map.selection.operations = {"insert", "update", "delete"};
   map.origin = KnownMap::Origin::Format1;
+  map.is_of_format_1 = true;
   return map;
 }
 

@@ -26,6 +26,24 @@ std::string way_on_by_file(const params::GroupSpec& group, FileSystem& files, co
   }
 }
 
+void refuse_new_map(const params::GroupSpec& group, const Instantiations& instantiations,
+                    const KnownMaps& maps, const Instantiation& entry, const params::NamePattern& source,
+                    const Csn& reached) {
+  const std::vector<std::string> parts = mapping::parts_of(source);
+  for (const mapping::Match& match : mapping::matching_maps(group, parts)) {
+    if (match.map->managed_history || instantiations.find(parts, match.target) != entry.csn ||
+        instantiations.has_caught_up(group.name, parts, match.target) ||
+        maps.covering(parts, match.target) != nullptr || !maps.others_that_take(source, entry.target).empty())
+      continue;
+    params::refuse(match.map->location,
+                   "this map is new, and the group passed its instantiation CSN without it. {}\n  or, if the "
+                   "table is up to date:  trailkeep instantiation set {} {} {}",
+                   passed_csn_text(group, source, entry.csn, reached,
+                                   " --only-target " + shell_word(match.target.text())),
+                   group.arguments, shell_word(source.text()), reached.text());
+  }
+}
+
 }  // namespace
 
 void refuse_lost_checkpoint(const params::GroupSpec& group, FileSystem& files, history::Store& history,
@@ -49,22 +67,32 @@ void refuse_passed_instantiations(const params::GroupSpec& group, const Instanti
            passed_csn_text(group, entry.source, entry.csn, *checkpoint.csn,
                            " --only-target " + shell_word(entry.target.text())));
     }
-    if (maps.is_new_group() || entry.caught_up.contains(group.name)) continue;
+    if (maps.is_new_group()) continue;
     if (entry.csn.form() != checkpoint.csn->form() || entry.csn >= *checkpoint.csn) continue;
-    const std::vector<std::string> parts = mapping::parts_of(entry.source);
-    for (const mapping::Match& match : mapping::matching_maps(group, parts)) {
-      if (match.map->managed_history || instantiations.find(parts, match.target) != entry.csn ||
-          maps.covering(parts, match.target) != nullptr ||
-          !maps.others_that_take(entry.source, entry.target).empty())
-        continue;
-      params::refuse(match.map->location,
-                     "this map is new, and the group passed its instantiation CSN without it. {}\n  or, if "
-                     "the table is up to date:  trailkeep instantiation clear {} {}",
-                     passed_csn_text(group, entry.source, entry.csn, *checkpoint.csn,
-                                     " --only-target " + shell_word(match.target.text())),
-                     group.arguments, shell_word(entry.source.text()));
+    refuse_new_map(group, instantiations, maps, entry, entry.source, *checkpoint.csn);
+    for (const std::string& pattern : maps.former_exclusions()) {
+      if (const auto lifted = mapping::overlap(entry.source, params::NamePattern::parse(pattern)))
+        refuse_new_map(group, instantiations, maps, entry, *lifted, *checkpoint.csn);
     }
   }
+}
+
+void refuse_trail_past_start(const params::GroupSpec& group, const Instantiations& instantiations,
+                             const StartPoint& start, const trail::Transaction& first) {
+  if (first.begin.seqno == 0 || !first.csn || first.is_snapshot) return;
+  const auto is_earlier = [&](const Csn& csn) { return csn.form() == first.csn->form() && csn < *first.csn; };
+  std::optional<Csn> wanted = start.csn;
+  for (const Instantiation& entry : instantiations.all()) {
+    if (!start.csn && is_earlier(entry.csn) &&
+        !mapping::matching_maps(group, mapping::parts_of(entry.source)).empty())
+      wanted = entry.csn;
+  }
+  if (!wanted || !is_earlier(*wanted)) return;
+  fail(ExitCode::Config,
+       "the group is to begin at CSN {}, and the trail's oldest file, number {}, begins later, at {}; "
+       "restore the files before it\n"
+       "  if they held no change after that CSN:  trailkeep alter {} --extseqno {}",
+       wanted->text(), first.begin.seqno, first.csn->text(), group.arguments, first.begin.seqno);
 }
 
 void refuse_start_past_instantiation(const params::GroupSpec& group, Router& router,

@@ -12,6 +12,11 @@ void refuse_lost_checkpoint(const params::GroupSpec& group, FileSystem& files, h
 void refuse_passed_instantiations(const params::GroupSpec& group, const Instantiations& instantiations,
                                   const KnownMaps& maps, const Checkpoint& checkpoint);
 
+// For the first transaction of a group that begins at the trail's oldest file. Throws Error(Config) if files
+// that it needs may have been purged.
+void refuse_trail_past_start(const params::GroupSpec& group, const Instantiations& instantiations,
+                             const StartPoint& start, const trail::Transaction& first);
+
 // For a change before a new group's start point. Throws Error(Config) if a table that was loaded earlier
 // needs it.
 void refuse_start_past_instantiation(const params::GroupSpec& group, Router& router,

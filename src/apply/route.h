@@ -21,6 +21,7 @@ struct Leg {
   const TableSchema* table = nullptr;
   std::unique_ptr<trail::TableDef> assumed_source;
   mapping::BoundPlan bound;
+  bool has_other_sources = false;   // whose rows its table holds too
   bool lays_snapshot_over = false;  // the rows of an earlier one, which the map keeps
 };
 

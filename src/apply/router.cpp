@@ -7,6 +7,7 @@
 #include "binding_review.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
@@ -35,6 +36,24 @@ bool differ_in_rows(std::span<const Route> earlier, const params::MapSpec& map) 
     return equal_ignoring_case(other.target.text(), map.target.text()) &&
            (other.where || !other.filters.empty() || toggles(other) != toggles(map));
   });
+}
+
+// A table's own map may overrule a wildcard's exclusions, but not the other way round.
+void refuse_unused_exclusions(std::span<const Route> earlier, const params::MapSpec& unused,
+                              const trail::TableDef& source, const TableName& table) {
+  for (const Route& route : earlier) {
+    const params::MapSpec& used = *route.main.map;
+    if (!equal_ignoring_case(route.qualified_target.text(), table.text()) ||
+        (unused.source.has_wildcard() && !used.source.has_wildcard()))
+      continue;
+    const bool loses_filter =
+        (unused.where || !unused.filters.empty()) && !used.where && used.filters.empty();
+    if (loses_filter || !std::ranges::includes(mapping::excluded_columns(used, source),
+                                               mapping::excluded_columns(unused, source)))
+      params::refuse(unused.location,
+                     "an earlier map takes {} to {} with what this one leaves out; move this one above it",
+                     source.name, table.text());
+  }
 }
 
 void warn_of_other_case(const params::GroupSpec& group, const trail::TableDef& source) {
@@ -95,7 +114,10 @@ Router::Router(const mapping::Environment& environment, target::Target& target, 
       target_(target),
       history_(history),
       tallies_(tallies),
-      instantiations_(target) {}
+      instantiations_(target),
+      has_filters_(std::ranges::any_of(environment.group->maps, [](const params::MapSpec& map) {
+        return !map.managed_history && (map.where || !map.filters.empty());
+      })) {}
 
 Router::Source& Router::source_of(const trail::TableDef& definition) {
   auto found = sources_.find(&definition);
@@ -125,6 +147,7 @@ std::vector<Route> Router::resolve(const trail::TableDef& source) {
                        "an earlier map takes {} to {}; to use both, set allowduptargetmap", source.name,
                        target);
       }
+      refuse_unused_exclusions(routes, *match.map, source, route.qualified_target);
       log::warn("{}: an earlier map takes {} to {}, so this one is not used for it; see allowduptargetmap",
                 match.map->location.text(), source.name, target);
       continue;
@@ -201,10 +224,18 @@ void Router::bind_for(const trail::Transaction& transaction, BindingReview& revi
     if (!was_unbound && reviewed_[route.main.source->name] == route.main.source) return;
     review.check_exclusions(route);
     review.check_and_accept(route, transaction.is_snapshot ? FirstChange::Snapshot : FirstChange::Other);
-    if (was_unbound) log_route(route);
+    if (!was_unbound) return;
+    log_route(route);
+    if (has_filters_ && review.has_other_sources(route)) note_shared(route.main.table);
   });
   review.save();
   for (const trail::TableDef* source : transaction.tables) *source_of(*source).reviewed = source;
+}
+
+void Router::note_shared(const TableSchema* table) {
+  for (auto& [definition, source] : sources_) {
+    for (Route& route : source.routes) route.main.has_other_sources |= route.main.table == table;
+  }
 }
 
 const TableSchema* Router::refresh(const TableName& name) {
@@ -244,6 +275,13 @@ void Router::bind_described(Leg& leg) {
   }
   if (!leg.table->refusal.empty())
     fail(ExitCode::Config, "cannot write to {}: {}", leg.table->name.text(), leg.table->refusal);
+
+  if (target::StoredNames(target_).is_in_original(leg.table->name)) {
+    params::refuse(leg.map->location,
+                   "{} is in a database that has this group's checkpoint too, so the target is a copy of "
+                   "that one; leave the database out of the map's target",
+                   leg.table->name.text());
+  }
 
   leg.bound = {};
   if (leg.source->columns.empty() && environment_.group->assume_target_definitions) {

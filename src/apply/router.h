@@ -39,6 +39,7 @@ class Router {
   std::vector<Route> resolve(const trail::TableDef& source);
   void refuse_lookalikes(const Leg& leg);
   const TableSchema* refresh(const TableName& name);
+  void note_shared(const TableSchema* table);
   void bind(Leg& leg);
   void bind_described(Leg& leg);
 
@@ -47,6 +48,7 @@ class Router {
   history::Store& history_;
   Tallies& tallies_;
   Instantiations instantiations_;
+  bool has_filters_;
 
   struct Source {
     std::vector<Route> routes;

@@ -5,6 +5,7 @@
 #include "error_policy.h"
 #include "net_effect.h"
 #include "row_finder.h"
+#include "trailkeep/mapping/old_row.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -23,6 +24,7 @@ bool lookups_forbid_batches(const params::GroupSpec& group, const params::MapSpe
 
 mapping::Count RowOutput::run(Leg& leg, const mapping::Plan::Input& input, Manner manner,
                               mapping::Counts& counts) {
+  leg_ = &leg;
   map_ = leg.map;
   input_ = &input;
   position_ = input.change.record.position;
@@ -72,6 +74,7 @@ target::Target& RowOutput::lend_target() {
 }
 
 void RowOutput::write(const mapping::MappedRow& row) {
+  if (row.enters_filter && row.write.kind == RowWrite::Kind::Update) require_own_keys();
   if (row.write.table->defers_checks) sender_.note_deferred_checks();
   if (row.write.kind == RowWrite::Kind::Update &&
       (manner_.singly || !can_merge(*row.write.table, *row.write.key))) {
@@ -94,7 +97,20 @@ void RowOutput::send_writes() {
   rows_before_ = 0;
 }
 
+// A row that the filter hides may have the key of another source's row, unless the map adds to the key.
+void RowOutput::require_own_keys() const {
+  const mapping::PlanOutline& outline = leg_->bound.outline;
+  if (!leg_->has_other_sources ||
+      std::ranges::find_first_of(outline.key, outline.by_expression) != outline.key.end())
+    return;
+  fail(ExitCode::Data,
+       "the filter needs the row's old values, since the table has rows of other sources that may have its "
+       "key; {}, or give the key a column that names the source",
+       mapping::how_to_log_old_values(*leg_->source));
+}
+
 std::optional<OwnedRow> RowOutput::find(const RowWrite& row) {
+  require_own_keys();
   return first_row(sender_.drained(), *row.table, row.key->columns,
                    {row.key_values, row.key->columns.size()});
 }

@@ -38,6 +38,7 @@ class RowOutput final : public mapping::Output {
 
  private:
   target::Target& lend_target();
+  void require_own_keys() const;
 
   const params::GroupSpec& group_;
   Sender& sender_;
@@ -45,6 +46,7 @@ class RowOutput final : public mapping::Output {
   LookupRunner lookups_;
 
   // Of the current run.
+  const Leg* leg_ = nullptr;
   const params::MapSpec* map_ = nullptr;
   const mapping::Plan::Input* input_ = nullptr;
   Position position_;

@@ -140,6 +140,8 @@ std::optional<Step> Session::fetch_transaction() {
     refuse_trail_begun_anew(parts_.group, parts_.services.files, parts_.reader, checkpoint_, *transaction_);
   try {
     if (is_in_other_trail) refuse_other_trail();
+    if (!checkpoint_.cursor)
+      refuse_trail_past_start(parts_.group, router_.instantiations(), checkpoint_.start, *transaction_);
     verdict_ = judge(checkpoint_, *transaction_);
     const bool is_ready =
         verdict_ != Verdict::New || (!transaction_->has_ddl && router_.is_bound_for(*transaction_) &&

@@ -20,16 +20,22 @@ bool may_overlap(const MapSelection& a, const MapSelection& b) {
 
 }  // namespace
 
-// A trail may be copied or mounted elsewhere, and two hosts may have different trails at one path. So the
-// path counts only where the files cannot tell.
+trail::Reader::Origin KnownMaps::origin_of(const Checkpoint& checkpoint) const {
+  if (!checkpoint.cursor) return trail::Reader::Origin::Unknown;
+  return trail::Reader(services_.files, reader_options_for(group_, services_.files))
+      .origin_of(*checkpoint.cursor);
+}
+
+bool KnownMaps::reads_other_trail(const std::string& group) {
+  return origin_of(checkpoint_of(group)) == trail::Reader::Origin::OtherTrail;
+}
+
+// A trail may be copied or mounted elsewhere, and two hosts may have different trails at one path.
 bool KnownMaps::reads_our_trail(const std::string& group) {
   using Origin = trail::Reader::Origin;
   const Checkpoint checkpoint = checkpoint_of(group);
-  if (checkpoint.cursor) {
-    trail::Reader reader(services_.files, reader_options_for(group_, services_.files));
-    const Origin origin = reader.origin_of(*checkpoint.cursor);
-    if (origin != Origin::Unknown) return origin == Origin::ThisTrail;
-  }
+  if (const Origin origin = origin_of(checkpoint); origin != Origin::Unknown)
+    return origin == Origin::ThisTrail;
   const std::string trail = trail_path_of(group_);
   return checkpoint.trail == trail || std::ranges::any_of(others_, [&](const KnownMap& map) {
            return map.group == group && map.trail == trail;
@@ -65,21 +71,46 @@ void KnownMaps::find_doubled_maps(std::vector<Error>& conflicts) {
       if (!write_same_changes(ours, theirs) || (earlier != nullptr && write_same_changes(*earlier, theirs)) ||
           !reads_our_trail(theirs.group))
         continue;
-      const std::optional<Position> place = place_of(theirs.group);
-      const std::string take_over = !place || place == place_of(group_.name)
-                                        ? ""
-                                        : fmt::format("trailkeep alter {} --extseqno {} --extrba {}, then ",
-                                                      group_.arguments, place->seqno, place->rba);
       conflicts.emplace_back(
           ExitCode::Config,
-          fmt::format("{}: group {} already takes {} from this trail to {}, so rows would be written twice\n"
-                      "  if that group's file has changed, start it first; to write other values from the "
-                      "same changes, set allowduptargetmap\n"
-                      "  to take over from it, stop it, then:  {}{}",
-                      map.location.text(), theirs.group, theirs.source, theirs.target, take_over,
-                      forget_command(theirs.group)));
+          fmt::format(
+              "{0}: group {1} already takes {2} from this trail to {3}, so rows would be written twice\n"
+              "  to take over from it, stop it, then:  trailkeep takeover {4} {1}\n"
+              "  if it takes other rows now, start it first; to write other values from the same changes, "
+              "set allowduptargetmap",
+              map.location.text(), theirs.group, theirs.source, theirs.target, group_.arguments));
     }
   }
+}
+
+bool KnownMaps::take_from(const std::string& group) {
+  std::vector<KnownMap> left;
+  bool took_any = false;
+  for (KnownMap theirs : others_) {
+    if (theirs.group != group) continue;
+    const NamePattern source = NamePattern::parse(theirs.source);
+    bool is_taken = false;
+    for (const params::MapSpec& map : group_.maps) {
+      const KnownMap ours = entry_for(map);
+      const auto common = mapping::overlap(map.source, source);
+      if (!common || ours.is_managed != theirs.is_managed) continue;
+      const std::vector<std::string> parts = mapping::parts_of(*common);
+      const TableName table = target_.qualify(map.target.target_for(parts));
+      if (!ours.covers(parts, table) || !theirs.covers(parts, table)) continue;
+      if (ours.is_managed)
+        params::refuse(map.location,
+                       "managed history stays with group {}, since its seals name the group; keep that name, "
+                       "or give this map other tables",
+                       group);
+      took_any = true;
+      is_taken |= map.source.matches(mapping::parts_of(source));
+      theirs.selection.excluded_sources.insert(common->text());
+    }
+    if (!is_taken) left.push_back(std::move(theirs));
+  }
+  erase(group);
+  for (const KnownMap& map : left) write(map);
+  return took_any;
 }
 
 // A table's bindings say who has written to it. A map must speak for itself where its group may have rows

@@ -17,11 +17,22 @@ struct Workbench {
         maps(*target, group, services),
         review(group, services, *target, maps, [] {}) {}
 
-  // For a table that the user owns. Reviews it as a run would, and stores nothing.
+  // For a change that the group has passed, to a table that the user owns. Stores nothing.
   void bind(Route& route) {
     router.bind_user_table(route.main);
     review.check_exclusions(route);
-    review.check_and_accept(route, BindingReview::FirstChange::Other);
+    const Binding* known = review.find(route.key());
+    const bool has_changed = known != nullptr && known->definition &&
+                             known->definition->columns != route.main.definition().columns;
+    if (!has_changed) return review.check_and_accept(route, BindingReview::FirstChange::Snapshot);
+    // A run's advice would be to alter the table back.
+    for (const std::string& column : route.main.bound.outline.unread) {
+      if (known->unmapped.contains(column) || !route.main.map->use_defaults) continue;
+      fail(ExitCode::Config,
+           "the columns of {} have changed since, and {} has no place for {}; for this command, use a copy "
+           "of the file that maps it in colmap, or lists it under exclude_columns",
+           route.main.source->name, route.main.table->name.text(), column);
+    }
   }
 
   std::unique_ptr<target::Target> target;

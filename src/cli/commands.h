@@ -30,6 +30,7 @@ void add_run(Command program);
 void add_skip(Command program);
 void add_stats(Command program);
 void add_stop(Command program);
+void add_takeover(Command program);
 void add_verify(Command program);  // and digest
 
 }  // namespace trailkeep::cli

@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
     add_alter(program);
     add_skip(program);
     add_accept(program);
+    add_takeover(program);
     add_forget(program);
     add_purge(program);
     add_instantiation(program);

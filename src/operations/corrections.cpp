@@ -11,7 +11,7 @@ apply::CatchUp catch_up(const params::GroupSpec& group, const apply::Services& s
 
 void forget(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
             const std::optional<TableName>& table, const Confirm& confirm) {
-  if (other == group.name)
+  if (other == group.name && !table)
     fail(ExitCode::Usage, "give the file of a group that stays, and the name of the one to forget");
   confirm(
       fmt::format("The target forgets that group {} has written to {}.\nOther groups may then write the same "
@@ -22,12 +22,26 @@ void forget(const params::GroupSpec& group, const apply::Services& services, con
   apply::forget_group(group, services, *target, other, table);
 }
 
+void take_over(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
+               const Confirm& confirm) {
+  const StoppedGroup stopped(group, services);
+  // A connection has one lock.
+  const auto others_lock = services.connect(apply::login_for(group));
+  if (other == group.name || !others_lock->try_lock(other))
+    fail(ExitCode::Temporary, "group {} is running; stop it first", other);
+  confirm(
+      fmt::format("Group {0} continues where group {1} stopped, with the tables that both map.\nGroup {1} is "
+                  "refused until its file no longer has them.",
+                  group.name, other));
+  apply::take_over(group, services, *stopped.target, other);
+}
+
 void accept(const params::GroupSpec& group, const apply::Services& services,
             const params::NamePattern& sources, const Confirm& confirm) {
   const StoppedGroup stopped(group, services);
   confirm(
       fmt::format("Group {} takes {} as it is now.\nEvery column that exclude_columns does not name is "
-                  "written to the target, and a replica keeps the rows of a dropped table.",
+                  "written to the target, and a replica's rows are taken to be right.",
                   group.name, sources.text()));
   apply::accept_source_change(group, services, *stopped.target, sources);
 }

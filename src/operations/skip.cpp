@@ -89,7 +89,7 @@ class Skipper {
       if (change->ddl == nullptr) continue;
       for (const apply::DdlReach& reach :
            apply::reach_of(*change->ddl, stopped_.group, known, *stopped_.target)) {
-        if (reach.map->managed_history)
+        if (reach.map->managed_history && reach.effect.changes_rows())
           gaps.emplace(reach.target,
                        history::Gap::at_statement(transaction, std::string(reach.effect.cause)));
       }

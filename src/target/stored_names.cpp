@@ -69,6 +69,11 @@ bool StoredNames::is_former_name(const TableName& table) {
          (target_.describe({"", table.name}) != nullptr && target_.describe(table) == nullptr);
 }
 
+bool StoredNames::is_in_original(const TableName& table) {
+  return target_.dialect() == Dialect::MySql && table != target_.qualify({"", table.name}) &&
+         has_our_groups(table.schema);
+}
+
 bool StoredNames::has_our_groups(const std::string& database) {
   const TableName ours = target_.own_table("checkpoint");
   const TableName theirs{database, ours.name};

@@ -73,7 +73,6 @@ class DdlWords {
     return tables;
   }
 
- private:
   std::string take_name() {
     if (at_end()) return "";
     const std::string_view word = words_[at_++];
@@ -81,6 +80,7 @@ class DdlWords {
         word.size() > 2 && contains("\"`[", word.substr(0, 1)) ? word.substr(1, word.size() - 2) : word);
   }
 
+ private:
   std::vector<std::string_view> words_;
   size_t at_ = 0;
   std::string schema_;
@@ -129,6 +129,7 @@ class DdlReading {
   explicit DdlReading(const Ddl& ddl) : ddl_(ddl), words_(ddl.statement, ddl.name.schema) {}
 
   std::vector<DdlEffect> effects() && {
+    if (words_.take("DROP MATERIALIZED VIEW LOG") || words_.take("CREATE MATERIALIZED VIEW LOG")) return {};
     if (ddl_.statement.empty()) {
       if (!equal_ignoring_case(ddl_.object_kind, "TABLE") || ddl_.name.name.empty()) return {};
       if (equal_ignoring_case(ddl_.verb, "TRUNCATE"))
@@ -136,17 +137,23 @@ class DdlReading {
       if (equal_ignoring_case(ddl_.verb, "DROP")) add(EffectKind::Drop, ddl_.name, "the table was dropped");
     } else if (words_.take("TRUNCATE")) {
       read_truncate();
-    } else if (words_.take("DROP TABLE") || words_.take("CREATE OR REPLACE TABLE")) {
+    } else if (words_.take("DROP TABLE") || words_.take("DROP MATERIALIZED VIEW") ||
+               words_.take("CREATE OR REPLACE TABLE")) {
       for (const TableName& table : words_.take_tables())
         add(EffectKind::Drop, table, "the table was dropped");
     } else if (words_.take("DROP USER") || words_.take("DROP SCHEMA") || words_.take("DROP DATABASE")) {
       read_drop_schema();
+    } else if (words_.take("ALTER SCHEMA")) {
+      const std::string schema = words_.take_name();
+      if (words_.take("RENAME TO"))
+        effects_.push_back({EffectKind::Drop, {schema, ""}, "the table's schema was renamed"});
     } else if (words_.take("FLASHBACK TABLE")) {
-      for (const TableName& table : words_.take_tables())
-        add(EffectKind::ChangeRows, table, "the table was flashed back");
+      std::vector<TableName> tables = words_.take_tables();
+      if (words_.take("TO BEFORE DROP RENAME TO")) tables = {words_.take_table()};
+      for (const TableName& table : tables) add(EffectKind::ChangeRows, table, "the table was flashed back");
     } else if (words_.take("RENAME")) {
       read_rename();
-    } else if (words_.take("CREATE TABLE")) {
+    } else if (words_.take("CREATE TABLE") || words_.take("CREATE MATERIALIZED VIEW")) {
       read_create();
     } else if (words_.take("ALTER IGNORE TABLE")) {
       add(EffectKind::ChangeRows, words_.take_table(), kRewritten);
@@ -194,6 +201,37 @@ class DdlReading {
   void add_rename(const TableName& from, const TableName& to) {
     add(EffectKind::Drop, from, kRenamed);
     add(EffectKind::ChangeRows, to, "another table was given its name");
+    if (!effects_.empty()) effects_.back().former_name = from;
+  }
+
+  void add_column_change(const TableName& table, std::string column, std::string new_name = "") {
+    if (column.empty() || equal_ignoring_case(column, new_name) ||
+        (table.name.empty() && ddl_.name.name.empty()))
+      return;
+    add(new_name.empty() ? EffectKind::DropColumn : EffectKind::RenameColumn, table, "");
+    effects_.back().column = std::move(column);
+    effects_.back().new_column = std::move(new_name);
+  }
+
+  // False if no such clause comes next.
+  bool read_column_clause(const TableName& table) {
+    if (words_.take("RENAME COLUMN")) {
+      const std::string column = words_.take_name();
+      if (words_.take("TO")) add_column_change(table, column, words_.take_name());
+    } else if (words_.take("CHANGE COLUMN") || words_.take("CHANGE")) {
+      const std::string column = words_.take_name();
+      add_column_change(table, column, words_.take_name());
+    } else if (words_.take("DROP COLUMN") || words_.take("SET UNUSED COLUMN")) {
+      words_.take("IF EXISTS");
+      add_column_change(table, words_.take_name());
+    } else if (words_.take("DROP (") || words_.take("SET UNUSED (")) {
+      do {
+        add_column_change(table, words_.take_name());
+      } while (words_.take(","));
+    } else {
+      return false;
+    }
+    return true;
   }
 
   void read_create() {
@@ -225,12 +263,15 @@ class DdlReading {
         while (!words_.at_end() && !words_.take(clause->other_table_after)) words_.skip();
         return add(clause->kind, words_.take_table(), clause->cause);
       }
+      if (read_column_clause(table)) continue;
       if (words_.take("RENAME")) {
         const bool says_to = words_.take("TO") || words_.take("AS");
         const TableName name = words_.take_table();
         // MySQL needs no TO. Whatever else is renamed has more words behind it.
         if (says_to || words_.at_end() || words_.take(",") || words_.take(";"))
           return add_rename(table, name);
+        // PostgreSQL needs no COLUMN.
+        if (words_.take("TO")) add_column_change(table, name.name, words_.take_name());
       }
       if (words_.take("SET SCHEMA")) return add_rename(table, {words_.take_table().name, table.name});
       if (changes_type && words_.take("USING")) return add(EffectKind::ChangeRows, table, kRewritten);

@@ -123,6 +123,42 @@ TEST_P(Instantiation, AStartPointStandsInForTheCsn) {
   EXPECT_EQ(table(), as_of_20);
 }
 
+TEST_P(Instantiation, ACatchUpIsForOneOfSeveralTables) {
+  site.db.exec("create table log (id int)");
+  site.yaml(
+      "maps:\n  - {source: SHOP.T, target: log, insertallrecords: true}\n  - {source: SHOP.T, target: t}\n");
+  ASSERT_THAT(site.run(), succeeds());
+  load_as_of_10();
+  EXPECT_THAT(set("10", {"--catch-up"}), exits(64, {"--only-target"}));
+  EXPECT_THAT(site.follow(set("10"), "instantiation set"), succeeds());
+  EXPECT_EQ(table(), as_of_20);
+  EXPECT_EQ(site.value("select count(*) from log"), "5");
+}
+
+TEST_P(Instantiation, ATrailThatWasPurgedPastItIsRefused) {
+  site.yaml("maps:\n  - {source: SHOP.T, target: t}\n");
+  site.close_trail();
+  site.commit(25, {insert(t, {4, "a"})});
+  std::filesystem::remove(site.trail_file(0));
+  ASSERT_THAT(set("10"), succeeds());
+  const Outcome refusal = site.run();
+  EXPECT_THAT(refusal, exits(78, {"begins later, at 25"}));
+  ASSERT_THAT(site.follow(refusal, "alter", "--yes"), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+}
+
+TEST_P(Instantiation, ATableThatLeavesMapexcludeIsANewMap) {
+  const std::string all = "maps:\n  - {source: 'SHOP.*', target: '*'}\n";
+  site.yaml("mapexclude: [SHOP.T]\n" + all);
+  load_as_of_10();
+  ASSERT_THAT(site.call({"instantiation", "set"}, {"SHOP.*", "10"}), succeeds());
+  ASSERT_THAT(site.run(), succeeds());
+  site.yaml(all);
+  ASSERT_THAT(site.follow(site.run(), "instantiation set"), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(table(), as_of_20);
+}
+
 RUN_ON_EACH_ENGINE(Instantiation);
 
 }  // namespace

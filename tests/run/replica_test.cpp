@@ -172,6 +172,7 @@ TEST_P(Replica, ATruncateNeverEmptiesATableThatSourcesShare) {
     EXPECT_EQ(table().size(), 2);
   }
   site.prm("GETTRUNCATES\nMAP SHOP.*, TARGET *;\nMAP DEPOT.V, TARGET *;\nMAP DEPOT.*, TARGET d_*;");
+  ASSERT_THAT(site.follow(site.run(), "forget", "--yes"), succeeds());
   EXPECT_THAT(site.run(), succeeds({"truncates 1"}));
 }
 

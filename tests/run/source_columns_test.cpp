@@ -92,6 +92,20 @@ TEST_P(SourceColumns, MapAllColumnsWantsEachColumnFromTheStart) {
   EXPECT_EQ(site.rows("select * from t"), Lines{"1|a|x"});
 }
 
+TEST_P(SourceColumns, ANameThatComesToMeanAnotherColumnStopsIt) {
+  map();
+  site.commit(1, {insert(first, {1, "old"})});
+  site.commit_ddl(2, "SHOP.T", "alter table t drop column a");
+  site.commit_ddl(3, "SHOP.T", "alter table t add a varchar2(100)");
+  site.commit(4, {insert(first, {2, "new"})});
+  const Outcome stop = site.run();
+  EXPECT_THAT(stop, exits(78, {"the name A of SHOP.T now means another column"}));
+  site.db.exec("update t set a = null");
+  ASSERT_THAT(site.follow(stop, "accept", "--yes"), succeeds());
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select * from t order by id"), (Lines{"1|NULL", "2|new"}));
+}
+
 RUN_ON_EACH_ENGINE(SourceColumns);
 
 class Exclusions : public OnEachEngine {
@@ -210,6 +224,39 @@ TEST_P(Exclusions, HoldWhenTheirTableIsRenamed) {
   keep_history("S.*", "PEOPLE.SSN, STAFF.SSN");
   EXPECT_THAT(site.run(), succeeds());
   EXPECT_THAT(site.rows("select * from h_staff").at(0), Not(HasSubstr("secret")));
+}
+
+TEST_P(Exclusions, FollowTheDdlRecordsOfARename) {
+  keep_history("S.*", "SSN");
+  site.commit(1, {insert(people, {1, "ann", "secret"})});
+  site.commit_ddl(2, "S.PEOPLE", "alter table people rename column ssn to ssn_old");
+  site.commit_ddl(3, "S.PEOPLE", "alter table people add ssn varchar2(100)");
+  const trail::TableDef both = keyed_table("S.PEOPLE", {"NAME", "SSN_OLD", "SSN"});
+  site.commit(4, {insert(both, {2, "bob", "secret", "secret"})});
+  EXPECT_THAT(site.run(), exits(78, {"has been renamed to SSN_OLD"}));
+  keep_history("S.*", "'SSN*'");
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(history(), testing::AllOf(HasSubstr("bob"), Not(HasSubstr("secret"))));
+}
+
+TEST_P(Exclusions, HoldWhereTheRenameLiesBeforeTheStart) {
+  keep_history("S.*", "SSN");
+  const trail::TableDef renamed = keyed_table("S.PEOPLE", {"NAME", "TAX_ID"});
+  site.commit(1, {insert(people, {1, "ann", "secret"})});
+  site.commit(2, {insert(renamed, {2, "bob", "secret"})});
+  EXPECT_THAT(site.call({"run"}, {"--once", "--aftercsn", "1"}), exits(78, {"may here be named TAX_ID"}));
+}
+
+TEST_P(Exclusions, AreNotLostBehindAWildcardOrInATablesNewName) {
+  site.commit_ddl(1, "S.HIDDEN", "alter table hidden rename to people");
+  site.commit(2, {insert(people, {1, "ann", "secret"})});
+  const std::string all = "maps:\n  - {source: 'S.*', history: 'h_*'}\n";
+  site.yaml("mapexclude: [S.HIDDEN]\n" + all +
+            "  - {source: S.PEOPLE, history: h_people, exclude_columns: [SSN]}\n");
+  EXPECT_THAT(site.run(), exits(78, {"move this one above it"}));
+  site.yaml("mapexclude: [S.HIDDEN]\n" + all);
+  EXPECT_THAT(site.run(), exits(78, {"under mapexclude by its former name"}));
+  EXPECT_ANY_THROW(history());
 }
 
 RUN_ON_EACH_ENGINE(Exclusions);

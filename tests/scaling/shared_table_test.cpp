@@ -28,8 +28,9 @@ TEST_P(SharedTable, ACopyOfAGroupsFileIsRefusedAndCanTakeOver) {
   EXPECT_THAT(refusal, exits(78, {"group first already takes", "twice"}));
   EXPECT_EQ(ids(), Lines{"1"});
 
-  ASSERT_THAT(site.follow(refusal, "alter", "--yes"), succeeds());
-  ASSERT_THAT(site.follow(refusal, "forget", "--yes"), succeeds());
+  ASSERT_THAT(site.follow(refusal, "takeover", "--yes"), succeeds());
+  site.close_trail();
+  site.commit(1, {insert(t, {1, "a", "b"})});
   EXPECT_THAT(run_once("copy"), succeeds());
   EXPECT_THAT(run_once("first"), exits(78, {"group copy already takes"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
@@ -96,6 +97,9 @@ TEST_P(SharedTable, TwoTrailsMayFeedItButNotEmptyIt) {
   configure("second", map_of("SHOP.T"));
   const Lines options = {"--once", "--trail", other.trail_prefix()};
   EXPECT_THAT(call("run", "second", options), succeeds());
+  EXPECT_THAT(run({program_path("trailkeep"), "instantiation", "set", host_of("first") + "/group.yaml",
+                   "SHOP.T", "1000"}),
+              exits(78, {"from another trail"}));
   other.commit_ddl(8, "SHOP.T", "truncate table t");
   EXPECT_THAT(call("run", "second", options), exits(78, {"group first"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
@@ -164,6 +168,59 @@ TEST_P(SharedTable, EachGroupThatFeedsItMustCatchUpOnce) {
   EXPECT_THAT(site.follow(refusal, "instantiation set"), succeeds());
   for (const char* group : {"first", "second"}) EXPECT_THAT(run_once(group), succeeds());
   EXPECT_EQ(ids(), (Lines{"1", "2", "3"}));
+}
+
+TEST_P(SharedTable, AGroupHandsOneTableOfItsWildcardToAnother) {
+  site.db.exec("create table u (id int, a varchar(20), b varchar(20))");
+  site.commit(1, {insert(t, {1, "a", "b"}), insert(u, {1, "a", "b"})});
+  const std::string all = "maps:\n  - {source: 'SHOP.*', target: '*'}\n";
+  configure("first", all);
+  ASSERT_THAT(run_once("first"), succeeds());
+  configure("second", map_of("SHOP.T"));
+  ASSERT_THAT(site.follow(run_once("second"), "takeover", "--yes"), succeeds());
+  const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B", "C"});
+  site.commit(2, {insert(t, {2, "a", "b"}), insert(u, {2, "a", "b"})});
+  site.commit(3, {insert(wider, {3, "a", "b", "c"})});
+  EXPECT_THAT(run_once("second"), exits(78, {"column C of SHOP.T has no place"}));
+  EXPECT_THAT(run_once("first"), exits(78, {"twice"}));
+  configure("first", "mapexclude: [SHOP.T]\n" + all);
+  EXPECT_THAT(run_once("first"), succeeds());
+  EXPECT_EQ(ids(), (Lines{"1", "2"}));
+  EXPECT_EQ(site.value("select count(*) from u"), "2");
+}
+
+TEST_P(SharedTable, ANewGroupDoesNotReplayWhatAnotherWroteBeforeItLostTheMap) {
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  configure("first", map_of("SHOP.T"));
+  ASSERT_THAT(run_once("first"), succeeds());
+  configure("first", map_of("SHOP.OTHER"));
+  ASSERT_THAT(run_once("first"), succeeds());
+  configure("second", map_of("SHOP.T"));
+  EXPECT_THAT(run_once("second"), exits(78, {"rows could be written twice"}));
+  site.db.exec("delete from t");
+  EXPECT_THAT(run_once("second"), succeeds());
+  EXPECT_EQ(ids(), Lines{"1"});
+}
+
+TEST_P(SharedTable, ATruncateLeavesTheRowsOfTheGroupsEarlierMap) {
+  site.commit(1, {insert(u, {2, "a", "b"})});
+  configure("first", map_of("SHOP.U"));
+  ASSERT_THAT(run_once("first"), succeeds());
+  configure("first", map_of("SHOP.T"));
+  site.commit(2, {truncate(t)});
+  const Outcome refusal = run_once("first");
+  EXPECT_THAT(refusal, exits(78, {"rows that this group wrote from SHOP.U"}));
+  ASSERT_THAT(site.follow(refusal, "forget", "--yes"), succeeds());
+  EXPECT_THAT(run_once("first"), succeeds());
+}
+
+TEST_P(SharedTable, AFilterDoesNotTakeAnotherSourcesRowForItsOwn) {
+  site.commit(1, {insert(t, {1, "a", "x"}), insert(u, {1, "r", "hidden"})});
+  site.commit(2, {erase(u, {1, kAbsent, kAbsent})});
+  configure("first", map_of("SHOP.T", ", where: \"B = 'x'\"") +
+                         "  - {source: SHOP.U, target: t, where: \"B = 'x'\"}\n");
+  EXPECT_THAT(run_once("first"), exits(65, {"rows of other sources"}));
+  EXPECT_EQ(ids(), Lines{"1"});
 }
 
 class SharedSnapshots : public SharedTable {

@@ -9,11 +9,14 @@ namespace trailkeep::trail {
 namespace {
 
 std::string effects_text(const std::string& statement, const std::string& object_kind = "TABLE") {
-  constexpr std::array kKinds = {"truncate", "truncate part", "remove", "change", "drop"};
+  constexpr std::array kKinds = {"truncate", "truncate part", "remove",       "change",
+                                 "drop",     "drop column",   "rename column"};
   std::vector<std::string> effects;
   for (const DdlEffect& effect :
        effects_of({.object_kind = object_kind, .name = {"S", "T"}, .statement = statement}))
-    effects.push_back(fmt::format("{} {}", kKinds.at(static_cast<size_t>(effect.kind)), effect.table.text()));
+    effects.push_back(
+        fmt::format("{} {}", kKinds.at(static_cast<size_t>(effect.kind)),
+                    effect.changes_rows() ? effect.table.text() : effect.column + ">" + effect.new_column));
   return fmt::format("{}", fmt::join(effects, "; "));
 }
 
@@ -39,8 +42,16 @@ TEST(DdlEffects, AreFoundInEachDatabasesWords) {
            {"alter table t split partition p at (5) into (partition a, partition b)", ""},
            {"alter table t rename old_t", "drop S.T; change S.old_t"},
            {"alter table t add index type using btree (a)", ""},
-           {"alter table t rename column a to b", ""},
-           {"alter table t drop column partition_no", ""},
+           {"alter table t rename column a to b", "rename column a>b"},
+           {"alter table t rename a to b", "rename column a>b"},
+           {"alter table t rename constraint a to b", ""},
+           {"alter table t change a b int, change c c int", "rename column a>b"},
+           {"alter table t drop (a, b)", "drop column a>; drop column b>"},
+           {"drop materialized view t", "drop S.T"},
+           {"drop materialized view log on t", ""},
+           {"alter schema s rename to r", "drop s."},
+           {"flashback table x to before drop rename to t", "change S.T"},
+           {"alter table t drop column partition_no", "drop column partition_no>"},
            {"create table t (a int, b int as (a + 1))", ""},
            {"create index i on t (a)", ""},
            {"comment on table t is 'truncate table t'", ""},

@@ -39,6 +39,9 @@ class Instantiations {
   // An entry that names the source exactly wins over one with wildcards, and a later over an earlier.
   std::optional<Csn> find(std::span<const std::string> source_parts, const TableName& target) const;
 
+  bool has_caught_up(const std::string& group, std::span<const std::string> source_parts,
+                     const TableName& target) const;
+
   // Commits the entries with an audit row, and returns them. Throws Error(Config) if a group that feeds one
   // of their tables is past the CSN.
   std::vector<Instantiation> set(const params::GroupSpec& group, const Services& services,
@@ -57,6 +60,7 @@ class Instantiations {
   // Inside a transaction; no running group can commit until that ends. With the CSN of each.
   std::map<std::string, Csn> feeders_past_csn();
   void store(AuditTable& audit);
+  const Instantiation* entry_for(std::span<const std::string> source_parts, const TableName& target) const;
 
   target::Target& target_;
   target::OwnTable table_;
@@ -65,6 +69,11 @@ class Instantiations {
   std::vector<Instantiation> added_;
   std::set<std::string> feeders_;  // of their tables
 };
+
+// Nothing unless a source table goes to several tables of the user's. Then the target of one, if possible a
+// replica.
+std::optional<params::NamePattern> replica_among_several(const params::GroupSpec& group,
+                                                         const params::NamePattern& source);
 
 // Why a group at `reached` cannot take a table that was loaded at `loaded`, and the ways on.
 std::string passed_csn_text(const params::GroupSpec& group, const params::NamePattern& source,

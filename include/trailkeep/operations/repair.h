@@ -39,6 +39,9 @@ apply::CatchUp catch_up(const params::GroupSpec& group, const apply::Services& s
 void forget(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
             const std::optional<TableName>& table, const Confirm& confirm);
 
+void take_over(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
+               const Confirm& confirm);
+
 void accept(const params::GroupSpec& group, const apply::Services& services,
             const params::NamePattern& sources, const Confirm& confirm);
 

@@ -17,6 +17,9 @@ class StoredNames {
   // The qualified table that a stored name means here, also if release 0.1 wrote it with the name that the
   // database had then. So compare tables, and not their stored names. May use the connection.
   const TableName& table_of(const std::string& stored);
+  // Whether the table lies outside the URL's database, in one that it was copied from. May use the
+  // connection.
+  bool is_in_original(const TableName& table);
 
  private:
   TableName find(const std::string& stored);

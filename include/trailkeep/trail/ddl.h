@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,7 +24,8 @@ struct Ddl {
 // Reads the data of a DDL record, and the token that also names its object.
 Ddl parse_ddl(std::string_view data, std::string_view token = {});
 
-// What a statement does to the rows of a table, with no record in the trail for each.
+// What a statement does to the rows of a table, with no record in the trail for each, or to the meaning of a
+// column's name.
 struct DdlEffect {
   enum class Kind {
     Truncate,
@@ -31,15 +33,22 @@ struct DdlEffect {
     RemoveRows,
     ChangeRows,  // may add or alter some too
     Drop,
+    DropColumn,
+    RenameColumn,
   };
 
   Kind kind;
-  TableName table;              // with no name, every table of the schema
-  std::string_view cause;       // as in "a partition was dropped"
-  bool has_exact_case = false;  // the record names the table, and not only its statement
+  TableName table;                       // with no name, every table of the schema
+  std::string_view cause;                // as in "a partition was dropped"
+  bool has_exact_case = false;           // the record names the table, and not only its statement
+  std::optional<TableName> former_name;  // of a table that has been given this one
+  std::string column;
+  std::string new_column;
+
+  bool changes_rows() const { return kind != Kind::DropColumn && kind != Kind::RenameColumn; }
 };
 
-// None for most statements, which change no row.
+// None for most statements.
 std::vector<DdlEffect> effects_of(const Ddl& ddl);
 
 }  // namespace trailkeep::trail
