@@ -25,7 +25,7 @@ bool has_news(tcp::socket& socket, nanoseconds patience) {
   return ppoll(&wanted, 1, &timeout, nullptr) > 0;
 }
 
-// Until either side ends. Reading goes on while bytes are under way, so the delay does not limit the rate.
+// Until either side ends. Reading continues while bytes are under way, so the delay does not limit the rate.
 void carry(tcp::socket& from, tcp::socket& to, nanoseconds delay) {
   std::deque<std::pair<steady_clock::time_point, std::string>> under_way;
   std::vector<char> buffer(size_t{256} << 10);

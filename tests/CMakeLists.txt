@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 # Tests spend their time in the product, so their own code is not worth the optimiser's time.
 add_compile_options(-O0)

@@ -54,7 +54,7 @@ void Decoder::describe(Wire& wire) {
   partition_ = known == journal_.state.tables.end() ? id : 0;
   const TableName present_name{std::string(text_.convert(wire.text(), arena_)),
                                std::string(text_.convert(wire.text(), arena_))};
-  const Exclusions& exclusions = surveyor_.source().exclusions;
+  const Exclusions& exclusions = catalog_monitor_.source().exclusions;
   is_partition_excluded_ = partition_ != 0 && exclusions.cover(id, present_name, Exclusions::Kind::Partition);
   if (partition_ != 0) return;
   const TableName& name = known->second;
@@ -105,11 +105,11 @@ Decoder::Relation* Decoder::relation_of(TableId id) {
 
 void Decoder::check_description(Relation& relation) {
   const TableId id = relation.table.id;
-  surveyor_.check(id, csn_, transaction_);
+  catalog_monitor_.check(id, csn_, transaction_);
   std::vector<std::string> names;
   names.reserve(relation.table.definition.columns.size());
   for (const trail::ColumnDef& column : relation.table.definition.columns) names.push_back(column.name);
-  surveyor_.require(
+  catalog_monitor_.require(
       id, transaction_, [&](const Shape& shape) { return shape.can_have_had(names); },
       "a new column was renamed or dropped");
   if (journal_.state.gaps.contains(id)) return;
@@ -123,7 +123,7 @@ void Decoder::check_partition(const Relation& relation, TableId partition, char 
   const TableId id = relation.table.id;
   const trail::TableDef& table = relation.table.definition;
   if (partition != 0) {
-    surveyor_.require(
+    catalog_monitor_.require(
         id, transaction_, [&](const Shape& shape) { return shape.parts.contains(partition); },
         "a partition was detached or dropped");
   }
@@ -143,7 +143,7 @@ void Decoder::check_labels(Relation& relation) {
     const std::string_view label = after_[index].view();
     const trail::ColumnDef& column = relation.table.definition.columns[index];
     if (labels.contains(label) || journal_.state.gaps.contains(relation.table.id)) continue;
-    surveyor_.require(
+    catalog_monitor_.require(
         relation.table.id, transaction_,
         [&](const Shape& shape) { return shape.columns.at(column.name).has_labels_of(label); },
         "a new label was renamed");

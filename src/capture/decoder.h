@@ -2,9 +2,9 @@
 
 #include <unordered_map>
 
+#include "catalog_monitor.h"
 #include "new_partitions.h"
 #include "source_text.h"
-#include "surveyor.h"
 #include "wire.h"
 
 namespace trailkeep::capture {
@@ -14,9 +14,13 @@ namespace trailkeep::capture {
 class Decoder {
  public:
   // `catalog` must be free for queries whenever a message is given.
-  Decoder(const params::GroupSpec& group, Connection& catalog, Journal& journal, Surveyor& surveyor,
-          Lsn up_to = UINT64_MAX)
-      : group_(group), catalog_(catalog), journal_(journal), surveyor_(surveyor), up_to_(up_to) {}
+  Decoder(const params::GroupSpec& group, Connection& catalog, Journal& journal,
+          CatalogMonitor& catalog_monitor, Lsn up_to = UINT64_MAX)
+      : group_(group),
+        catalog_(catalog),
+        journal_(journal),
+        catalog_monitor_(catalog_monitor),
+        up_to_(up_to) {}
 
   void take(std::string_view message);
 
@@ -43,12 +47,12 @@ class Decoder {
   const params::GroupSpec& group_;
   Connection& catalog_;
   Journal& journal_;
-  Surveyor& surveyor_;
+  CatalogMonitor& catalog_monitor_;
   Lsn up_to_;
   Types types_;
   std::unordered_map<TableId, Relation> relations_;
   SourceText text_{catalog_};
-  NewPartitions new_partitions_{surveyor_.source()};
+  NewPartitions new_partitions_{catalog_monitor_.source()};
   TableId partition_ = 0;  // described just now, behind its root
   bool is_partition_excluded_ = false;
   std::set<TableId> with_excluded_partition_;  // the log does not tell which of their later changes are its

@@ -59,7 +59,7 @@ State opening_state(const params::GroupSpec& group, Source& source) {
   if (!state && source.slot()) {
     fail(ExitCode::Config,
          "the source has slot {}, but there is no {}: does another extract have this name?\n"
-         "  if not, start anew:  trailkeep extract {} --remove",
+         "  if not, start afresh:  trailkeep extract {} --remove",
          source.name, state_path(group), group.arguments);
   }
   const Source::Tables tables = opening_tables(group, source, state);
@@ -68,7 +68,7 @@ State opening_state(const params::GroupSpec& group, Source& source) {
   if (state && state->lsn != 0) return *state;
   refuse_obstacles(Findings(tables, *group.feed, source.exclusions).obstacles);
   State opening = state.value_or(State());
-  // A group that has run before has missed changes. Only snapshots mend that, even under `snapshot: false`.
+  // A group that has run before has missed changes. Only snapshots fix that, even under `snapshot: false`.
   if (state ? !state->tables.empty() : !trail::list_trail(real_files(), group.trail).empty()) {
     for (const auto& [id, table] : tables.selected) opening.to_reload.insert(table.name);
   }
@@ -83,8 +83,8 @@ class Extract {
         lock_(lock_group(group)),
         source_(group, feed),
         journal_(group, opening_state(group, source_), feed, place_of(source_.slot())),
-        surveyor_(group, source_, journal_, feed),
-        log_(group, source_, journal_, surveyor_, feed) {}
+        catalog_monitor_(group, source_, journal_, feed),
+        log_(group, source_, journal_, catalog_monitor_, feed) {}
 
   void run(bool once) {
     open_slot();
@@ -93,9 +93,9 @@ class Extract {
       source_.present();
       do {
         settle_tables();
-        log_.catch_up(surveyor_.surveyed_at());
+        log_.catch_up(catalog_monitor_.scanned_at());
       } while (!journal_.state.gaps.empty() || !locked_.empty());
-      return refuse_obstacles(surveyor_.obstacles());
+      return refuse_obstacles(catalog_monitor_.obstacles());
     }
     try {
       for (;;) {
@@ -111,13 +111,13 @@ class Extract {
  private:
   void open_slot() {
     const std::optional<Source::Slot> slot = log_.await_free_slot();
-    if (journal_.state.lsn == 0) return begin_anew(slot.has_value());
+    if (journal_.state.lsn == 0) return begin_fresh(slot.has_value());
     if (const Lsn flushed = source_.flushed(); flushed < journal_.state.lsn) {
       note_restore(slot ? slot->confirmed : flushed);
       refuse_shorter_log(flushed, journal_.state.lsn);
     }
     require_whole(slot);
-    surveyor_.require_whole_publication();
+    catalog_monitor_.require_whole_publication();
     // The server may now lack commits that the trail has, and have others in their place.
     const std::string timeline = source_.timeline();
     if (timeline != journal_.state.timeline || !log_.agrees_with_trail(slot->confirmed))
@@ -126,7 +126,7 @@ class Extract {
     log::info("reading slot {} from {}", source_.name, lsn_text(journal_.state.lsn));
   }
 
-  void begin_anew(bool has_slot) {
+  void begin_fresh(bool has_slot) {
     const Lsn highest_csn = read_trail_end(group_.trail, UINT64_MAX, feed_).highest_csn;
     if (const Lsn flushed = source_.flushed(); flushed < highest_csn)
       refuse_shorter_log(flushed, highest_csn);
@@ -154,7 +154,7 @@ class Extract {
     journal_.open_gap_in_all("the slot was lost");
     fail(ExitCode::Data,
          "slot {} {}, so changes after {} may be missing\n"
-         "  start anew, with new snapshots:  trailkeep extract {} --remove",
+         "  start afresh, with new snapshots:  trailkeep extract {} --remove",
          source_.name, fault, lsn_text(journal_.state.lsn), group_.arguments);
   }
 
@@ -171,22 +171,22 @@ class Extract {
          "  move the log past there as a superuser, and start again; new snapshots follow:\n"
          "    DO $$ BEGIN WHILE pg_current_wal_lsn() < '{1}' LOOP "
          "PERFORM pg_logical_emit_message(false, 'trailkeep', ''), pg_switch_wal(); END LOOP; END $$\n"
-         "  or start anew, with another trail and other history tables:  trailkeep extract {2} --remove",
+         "  or start afresh, with another trail and other history tables:  trailkeep extract {2} --remove",
          lsn_text(flushed), lsn_text(read), group_.arguments);
   }
 
   void settle_tables() {
-    const Surveyor::Chores chores = surveyor_.survey();
+    const CatalogMonitor::PendingActions actions = catalog_monitor_.scan();
     journal_.make_durable();
     const std::set<TableName> were_locked = std::exchange(locked_, {});
-    for (const SourceTable& table : chores.to_withdraw) {
+    for (const SourceTable& table : actions.to_withdraw) {
       if (!source_.try_to_withdraw(table)) locked_.insert(table.name);
     }
-    if (!chores.to_forget.empty() || !chores.to_rekey.empty()) log_.catch_up(source_.present());
-    for (const auto& [id, terms] : chores.to_rekey) journal_.state.terms[id] = terms;
-    for (const TableId id : chores.to_forget) journal_.forget(id);
+    if (!actions.to_forget.empty() || !actions.to_rekey.empty()) log_.catch_up(source_.present());
+    for (const auto& [id, terms] : actions.to_rekey) journal_.state.terms[id] = terms;
+    for (const TableId id : actions.to_forget) journal_.forget(id);
     journal_.make_durable();
-    if (!chores.to_take_up.empty()) {
+    if (!actions.to_take_up.empty()) {
       const std::map<TableId, SourceTable> tables = publish_newcomers(were_locked);
       if (tables.empty()) return show_locked(were_locked);
       take_up(tables);
@@ -194,18 +194,18 @@ class Extract {
     show_locked(were_locked);
     if (locked_.empty()) journal_.state.selection = selection_text(*group_.feed);
     // So that no later gap reaches back before these snapshots.
-    if (!chores.is_empty()) surveyor_.survey();
+    if (!actions.is_empty()) catalog_monitor_.scan();
     journal_.make_durable();
   }
 
   // Their terms are durable first, since a start may find a snapshot in the trail alone.
   std::map<TableId, SourceTable> publish_newcomers(const std::set<TableName>& were_locked) {
-    const Surveyor::Chores chores = surveyor_.survey();
+    const CatalogMonitor::PendingActions actions = catalog_monitor_.scan();
     // These have gone only just now, and another may have taken the name; the next survey brings them again.
-    if (!chores.to_forget.empty()) return {};
+    if (!actions.to_forget.empty()) return {};
     std::map<TableId, SourceTable> tables;
     std::vector<TableId> ids;
-    for (const auto& [id, table] : chores.to_take_up) {
+    for (const auto& [id, table] : actions.to_take_up) {
       // Whoever else published it may have set a filter.
       const auto known = journal_.state.terms.find(id);
       const bool is_ours = table.is_published && known != journal_.state.terms.end() &&
@@ -233,8 +233,10 @@ class Extract {
     const bool copies = group_.feed->snapshot || journal_.state.selection == selection_text(*group_.feed);
     feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
     show_activity("waiting for the source's open transactions to end");
-    ConsistentView view(group_, ConsistentView::Use::Here, feed_, [this] { surveyor_.protect_source(); });
-    Snapshots snapshots{group_, view, source_.clock().moment.time, source_, journal_, surveyor_, feed_};
+    ConsistentView view(group_, ConsistentView::Use::Here, feed_,
+                        [this] { catalog_monitor_.protect_source(); });
+    Snapshots snapshots{group_,           view, source_.clock().moment.time, source_, journal_,
+                        catalog_monitor_, feed_};
     log_.catch_up(view.lsn);
     for (const auto& [id, table] : tables) snapshots.define(id, table);
     journal_.flush();
@@ -271,7 +273,7 @@ class Extract {
   Descriptor lock_;
   Source source_;
   Journal journal_;
-  Surveyor surveyor_;
+  CatalogMonitor catalog_monitor_;
   LogReader log_;
   std::set<TableName>
       locked_;  // so that the publication could not be altered; the others do not wait for them

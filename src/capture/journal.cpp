@@ -44,10 +44,10 @@ Journal::Journal(const params::GroupSpec& group, State known, trail::Feed& feed,
     if (state.position) recover(slot);
   } catch (const Error& error) {
     if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) throw;
-    // The reader's own remedies are for groups that apply.
+    // The reader's own advice are for groups that apply.
     const std::string_view message = error.what();
     fail(error.code(),
-         "{}\n  restore the trail, or start anew, with new snapshots:  trailkeep extract {} --remove",
+         "{}\n  restore the trail, or start afresh, with new snapshots:  trailkeep extract {} --remove",
          message.substr(0, message.find("; restore")), group.arguments);
   }
   // The state is written even if it is as it was read, since the sync of that file may have failed.

@@ -80,7 +80,7 @@ void LogReader::peek(Connection& reading, Lsn end, const Take& take) {
 
 // False, with nothing taken, if the source lacks the disk or the memory for the result.
 bool LogReader::peek_by_query(Connection& reading, Lsn end, const Take& take) {
-  const auto protect_source = [this] { surveyor_.protect_source(); };
+  const auto protect_source = [this] { catalog_monitor_.protect_source(); };
   uint64_t messages = 0;
   try {
     reading.read_text_as_stored();
@@ -117,7 +117,7 @@ void LogReader::peek_by_stream(Lsn end, const Take& take) {
     }
     if (!message.wants_answer && Steady::now() < ask_at) continue;
     stream.report(0, ChangeStream::Reply::Wanted);
-    surveyor_.protect_source();
+    catalog_monitor_.protect_source();
     ask_at = Steady::now() + 200ms;
   }
 }
@@ -161,7 +161,7 @@ void LogReader::catch_up(Lsn lsn) {
     const Lsn read_again =
         from - std::min(from, await_free_slot().value_or(Source::Slot{.restart = from}).restart);
     const Lsn end = std::min(lsn, from + std::max(step, read_again));
-    Decoder decoder(group_, source_.sql, journal_, surveyor_, end);
+    Decoder decoder(group_, source_.sql, journal_, catalog_monitor_, end);
     peek(reading, end, [&](std::string_view message) { decoder.take(message); });
     journal_.note_read_up_to(end);
     journal_.make_durable();
@@ -173,7 +173,7 @@ void LogReader::advance_slot(Connection& session) {
   await_free_slot();
   session.query(fmt::format("SELECT pg_replication_slot_advance('{}', '{}')", source_.name,
                             lsn_text(journal_.durable_lsn())),
-                [this] { surveyor_.protect_source(); });
+                [this] { catalog_monitor_.protect_source(); });
   feed_.beat();
 }
 
@@ -194,7 +194,7 @@ void LogReader::follow() {
 Lsn LogReader::stream_for_a_while(const Source::Slot& slot) {
   using Reply = ChangeStream::Reply;
   ChangeStream stream(group_, feed_, source_.name, journal_.state.lsn);
-  Decoder decoder(group_, source_.sql, journal_, surveyor_);
+  Decoder decoder(group_, source_.sql, journal_, catalog_monitor_);
   Lsn confirmed = slot.confirmed;
   auto sync_at = Steady::now();
   auto answer_at = sync_at;
@@ -223,10 +223,10 @@ Lsn LogReader::stream_for_a_while(const Source::Slot& slot) {
     }
     if (now < look_around_at) continue;
     if (!is_between) {
-      surveyor_.protect_source();
+      catalog_monitor_.protect_source();
       continue;
     }
-    if (!surveyor_.survey().is_empty() || has_fallen_behind() ||
+    if (!catalog_monitor_.scan().is_empty() || has_fallen_behind() ||
         (confirmed < journal_.durable_lsn() && now >= advance_at)) {
       return make_durable_and_confirm(stream, confirmed);
     }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "catalog_monitor.h"
 #include "change_stream.h"
-#include "surveyor.h"
 
 namespace trailkeep::capture {
 
@@ -10,9 +10,9 @@ namespace trailkeep::capture {
 // for its whole result.
 class LogReader {
  public:
-  LogReader(const params::GroupSpec& group, Source& source, Journal& journal, Surveyor& surveyor,
+  LogReader(const params::GroupSpec& group, Source& source, Journal& journal, CatalogMonitor& catalog_monitor,
             trail::Feed& feed)
-      : group_(group), source_(source), journal_(journal), surveyor_(surveyor), feed_(feed) {}
+      : group_(group), source_(source), journal_(journal), catalog_monitor_(catalog_monitor), feed_(feed) {}
 
   // By queries, if the source has room for them. Afterwards the journal has all up to `lsn`, durably.
   void catch_up(Lsn lsn);
@@ -20,7 +20,7 @@ class LogReader {
   void follow();
 
   // Whether the log between the slot's place and the journal's is the one that the trail was written from. A
-  // source that is put back from a disk image keeps its timeline and its slot, and fills that stretch anew.
+  // source that is put back from a disk image keeps its timeline and its slot, and fills that stretch again.
   bool agrees_with_trail(Lsn confirmed);
 
   // The server takes a moment to notice that the slot's last reader has gone.
@@ -43,7 +43,7 @@ class LogReader {
   const params::GroupSpec& group_;
   Source& source_;
   Journal& journal_;
-  Surveyor& surveyor_;
+  CatalogMonitor& catalog_monitor_;
   trail::Feed& feed_;
   bool has_room_for_queries_ = true;
 };

@@ -116,7 +116,7 @@ void Snapshots::copy(TableId id, const SourceTable& source) {
     if (server.is_holding_others_up(sql))
       fail(ExitCode::Temporary,
            "gave up the snapshot of {}, because a statement at the source waits for its lock", name);
-    surveyor.protect_source();
+    catalog_monitor.protect_source();
     looked_at = std::chrono::steady_clock::now();
   };
   // The savepoint gives the lock back when the table is done.

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "catalog_monitor.h"
 #include "columns.h"
 #include "source_text.h"
-#include "surveyor.h"
 
 namespace trailkeep::capture {
 
@@ -19,7 +19,7 @@ struct Snapshots {
   Instant taken_at;
   Source& server;
   Journal& journal;
-  Surveyor& surveyor;
+  CatalogMonitor& catalog_monitor;
   trail::Feed& feed;
   Types types;
   SourceText text{server.sql};

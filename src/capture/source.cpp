@@ -162,7 +162,7 @@ void Source::require_whole_publication() {
   if (rows.empty()) {
     fail(ExitCode::Data,
          "publication {} is gone, so the slot cannot be read\n"
-         "  start anew, with new snapshots:  trailkeep extract {} --remove",
+         "  start afresh, with new snapshots:  trailkeep extract {} --remove",
          name, group_.arguments);
   }
   if (rows[0][0] == "t") return;

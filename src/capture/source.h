@@ -15,7 +15,7 @@ struct Moment {
   bool operator==(const Moment&) const = default;
 };
 
-// What a table's changes are read under. The catalog gives each a new id whenever it is made anew, so one
+// What a table's changes are read under. The catalog gives each a new id whenever it is made again, so one
 // that is still the same has held all the time.
 struct Terms {
   std::string membership;  // of the publication, with that one's settings; empty if it is not published
@@ -28,7 +28,7 @@ struct SourceTable {
   TableName name;
   bool is_partitioned = false;
   bool is_published = false;
-  std::string obstacle;  // why it cannot be captured, with the remedy
+  std::string obstacle;  // why it cannot be captured, with the fix
   Terms terms;
 
   std::string sql_name() const;

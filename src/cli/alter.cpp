@@ -40,7 +40,7 @@ void alter_group(const AlterArguments& arguments) {
     given.emplace_back(apply::StartPoint{.time = begin_argument(arguments.begin, group)});
   if (given.size() != 1) fail(ExitCode::Usage, "give one of --extseqno, --begin, --atcsn and --aftercsn");
   operations::alter(group, {}, given.front(), arguments.confirmation);
-  fmt::print("Done. Start the group to go on.\n");
+  fmt::print("Done. Start the group to resume.\n");
 }
 
 }  // namespace
@@ -51,8 +51,7 @@ void add_alter(Command program) {
   arguments->group.declare(command);
   arguments->position.declare(command);
   arguments->csn.declare(command);
-  command.option("--begin", "TIME", arguments->begin,
-                 "Pass over transactions that committed before this, or now");
+  command.option("--begin", "TIME", arguments->begin, "Skip transactions that committed before this, or now");
   arguments->confirmation.declare(command);
   command
       .examples(

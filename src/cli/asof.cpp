@@ -103,8 +103,8 @@ void print_as_of(const AsOfArguments& arguments) {
   const auto filter = history::RowFilter::parse(arguments.keys, *target, table, {&definition, 1});
   warn_if_not_reached(snapshot, point);
   for (const history::Entry& event : passings_over(snapshot, table, last_seq, moves)) {
-    log::warn("this may lack changes that the `{}` of {} passed over, {}", event.kind,
-              to_iso(event.latest_time), event.detail);
+    log::warn("this may lack changes that the `{}` of {} skipped, {}", event.kind, to_iso(event.latest_time),
+              event.detail);
   }
 
   std::string out;

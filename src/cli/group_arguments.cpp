@@ -48,8 +48,8 @@ std::optional<Position> PositionArguments::get() const {
 }
 
 void StartCsnArguments::declare(Command& command) {
-  command.option("--atcsn", "CSN", at, "Pass over transactions before this CSN")
-      .option("--aftercsn", "CSN", after, "Pass over transactions up to and including this CSN");
+  command.option("--atcsn", "CSN", at, "Skip transactions before this CSN")
+      .option("--aftercsn", "CSN", after, "Skip transactions up to and including this CSN");
 }
 
 apply::StartPoint StartCsnArguments::get() const {

@@ -77,7 +77,7 @@ void add_instantiation(Command program) {
   const auto arguments = std::make_shared<InstantiationArguments>();
   Command parent = program.subcommand("instantiation", "Say as of which CSN a target table was loaded");
 
-  Command set = parent.subcommand("set", "Pass over a table's changes up to and including a CSN");
+  Command set = parent.subcommand("set", "Skip a table's changes up to and including a CSN");
   arguments->declare(set);
   arguments->confirmation.declare(set);
   set.argument("CSN", arguments->csn, "The CSN of the export that the table was loaded from")

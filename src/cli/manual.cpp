@@ -48,7 +48,7 @@ A mistake in the group's file, the target's tables or the privileges.
 The configuration folder, in place of /etc/trailkeep.
 .TP
 .B TRAILKEEP_DEBUG
-If set, standard error also gets what is passed over quietly, such as the errors that a SQLEXEC ignores.
+If set, standard error also gets what is skipped quietly, such as the errors that a SQLEXEC ignores.
 .SH FILES
 .TP
 .I /etc/trailkeep/GROUP.yaml

@@ -24,7 +24,7 @@ void skip_transaction(const SkipArguments& arguments) {
   if (arguments.confirmation.yes && !name.begin && !name.csn && name.id.empty())
     fail(ExitCode::Usage, "with --yes, name the transaction by --txid, --csn, or --extseqno and --extrba");
   operations::skip(arguments.group.load(), {}, name, arguments.confirmation);
-  fmt::print("Done. Start the group to go on.\n");
+  fmt::print("Done. Start the group to resume.\n");
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ void skip_transaction(const SkipArguments& arguments) {
 void add_skip(Command program) {
   const auto arguments = std::make_shared<SkipArguments>();
   Command command =
-      program.subcommand("skip", "Pass over the transaction that stopped a group, keeping it as exceptions");
+      program.subcommand("skip", "Skip the transaction that stopped a group, keeping it as exceptions");
   arguments->group.declare(command);
   arguments->position.declare(command);
   command.option("--csn", "CSN", arguments->csn, "The transaction's CSN")

@@ -57,7 +57,7 @@ void add_stats(Command program) {
   const auto arguments = std::make_shared<StatsArguments>();
   Command command = program.subcommand("stats", "Show what became of a group's changes, for each table");
   arguments->status.declare(command);
-  command.flag("--reset", arguments->reset, "Then start a running group's Latest counts anew")
+  command.flag("--reset", arguments->reset, "Then start a running group's Latest counts from zero")
       .examples("  trailkeep stats orders\n  trailkeep stats orders --json | jq .totals")
       .action([arguments] {
         const params::GroupSpec group = arguments->status.group.load();

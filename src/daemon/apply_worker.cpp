@@ -1,7 +1,7 @@
 #include "apply_worker.h"
 
 #include "trailkeep/base/log.h"
-#include "trailkeep/operations/remedy.h"
+#include "trailkeep/operations/advice.h"
 #include "trailkeep/operations/wording.h"
 
 namespace trailkeep::daemon {
@@ -96,7 +96,7 @@ std::string ApplyWorker::finish() {
 }
 
 std::string ApplyWorker::explain(const Error& error) const {
-  return operations::with_remedy(context_.group, applier_.progress().checkpoint(), error);
+  return operations::with_advice(context_.group, applier_.progress().checkpoint(), error);
 }
 
 }  // namespace trailkeep::daemon

@@ -18,7 +18,7 @@ class BestEffort {
       problem_.clear();
     } catch (const Error& error) {
       if (std::exchange(problem_, error.what()) != error.what())
-        log::warn("{}; the group goes on, and this is tried again", error.what());
+        log::warn("{}; the group continues, and this is tried again", error.what());
     }
   }
 

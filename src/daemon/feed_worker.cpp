@@ -1,6 +1,6 @@
 #include "feed_worker.h"
 
-#include "trailkeep/apply/footing.h"
+#include "trailkeep/apply/checkpoint_match.h"
 #include "trailkeep/operations/wording.h"
 
 namespace trailkeep::daemon {

@@ -43,8 +43,7 @@ void Reporter::tick() {
     reported_changes_ = changes;
   }
   if (counts[Count::Repeated] > noted_[Count::Repeated]) {
-    log::info("passed over {} changes that the trail repeats",
-              counts[Count::Repeated] - noted_[Count::Repeated]);
+    log::info("skipped {} changes that the trail repeats", counts[Count::Repeated] - noted_[Count::Repeated]);
   }
   if (changes != noted_[Count::Changes] || progress_.transaction_records == 0) transaction_reported_at_ = now;
   if (now - transaction_reported_at_ >= kLargeTransactionLogInterval) {

@@ -9,8 +9,8 @@
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/log_copy.h"
 #include "trailkeep/daemon/daemon.h"
+#include "trailkeep/operations/advice.h"
 #include "trailkeep/operations/control.h"
-#include "trailkeep/operations/remedy.h"
 #include "trailkeep/operations/report.h"
 
 namespace trailkeep::daemon {
@@ -173,7 +173,7 @@ void supervise(const params::GroupSpec& group, const RunOptions& options, const 
   } catch (const Error& error) {
     Status status{.started_at = real_clock().now()};
     note_group(status, group);
-    abend(group, status, error.code(), operations::with_remedy(group, {}, error));
+    abend(group, status, error.code(), operations::with_advice(group, {}, error));
   }
   supervisor->run();
 }

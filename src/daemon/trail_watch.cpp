@@ -24,7 +24,7 @@ TrailWatch::TrailWatch(EventLoop& loop, const std::string& trail, const EventLoo
   });
 }
 
-// The folder may not be there yet, or may be made anew, so this is repeated and its failure is no error.
+// The folder may not be there yet, or may be made again, so this is repeated and its failure is no error.
 void TrailWatch::watch_folder() const {
   inotify_add_watch(inotify_.get(), folder_.c_str(), IN_MODIFY | IN_CREATE | IN_MOVED_TO);
 }

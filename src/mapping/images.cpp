@@ -36,7 +36,7 @@ std::string lob_problem(const Scope& scope) {
   }
   if (candidates.empty()) return any_excluded ? "" : "LOB records are not supported";
   return fmt::format(
-      "LOB records are not supported; to go on without column {}, list it under exclude_columns",
+      "LOB records are not supported; to continue without column {}, list it under exclude_columns",
       fmt::join(candidates, " and "));
 }
 
@@ -140,7 +140,7 @@ RowContext Images::context(Side side) {
           .arena = &arena_};
 }
 
-void Images::pass_over_lob_piece() const {
+void Images::skip_lob_piece() const {
   if (!lob_problem_.empty()) throw Error(ExitCode::Data, lob_problem_);
 }
 

@@ -49,7 +49,7 @@ class TablePlan final : public Plan, KeyMapper::Cells {
   Count run(const Input& input, Output& output, Counts& counts) override {
     const ChangeKind kind = input.change.kind;
     if (kind == ChangeKind::LobPiece) {
-      images_.pass_over_lob_piece();
+      images_.skip_lob_piece();
       return Count::LobPiecesLeftOut;
     }
     if (kind == ChangeKind::Truncate ? !map_.get_truncates : !includes(map_.get, kind)) return Count::Ignored;
@@ -204,7 +204,7 @@ class TablePlan final : public Plan, KeyMapper::Cells {
   // Checked here because merging may keep this version of the row from the database. Where the table
   // interacts nothing is merged, and a trigger may yet fill the column.
   void refuse_null(const Value& value, const TargetColumn& column, bool inserting) const {
-    if (!column.not_null || column.generated || target_.interacts) return;
+    if (!column.not_null || column.generated || target_.has_side_effects) return;
     if (value.is_absent() && (!inserting || column.has_default)) return;
     throw RowError(RowError::Cause::NotNull,
                    fmt::format("column {} is NOT NULL, but {}", column.name,

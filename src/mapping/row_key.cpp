@@ -66,7 +66,7 @@ KeyColumns::KeyColumns(const Scope& scope, const ColumnMap& columns, const Table
   // Nothing says that the key is unique, so its only row here need not be the one that a change means. Under
   // handlecollisions or a trigger, the right row may differ from its before image.
   const bool rows_are_as_written = inserts_its_rows && map.get.updates && !gathers_versions(map) &&
-                                   !map.handle_collisions && !target.interacts;
+                                   !map.handle_collisions && !target.has_side_effects;
   if (!identifies_row_ && !columns.key.unique && rows_are_as_written) add_copied_columns(all);
 
   choose_compared();

@@ -1,13 +1,12 @@
-// The duplicate filter moves with the position. Forward it takes in what is passed over, so that a restarted
-// writer cannot bring that back; backward it is made anew from what lies just before the new position.
+// The duplicate filter moves with the position. Forward it takes in what is skipped, so that a restarted
+// writer cannot bring that back; backward it is made again from what lies just before the new position.
 #include <algorithm>
 
 #include "past_work.h"
 #include "readable.h"
 #include "second_reading.h"
 #include "stopped_group.h"
-#include "stretch.h"
-#include "trailkeep/apply/footing.h"
+#include "trailkeep/apply/checkpoint_match.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/operations/repair.h"
@@ -15,12 +14,13 @@
 #include "trailkeep/trail/browser.h"
 #include "trailkeep/trail/listing.h"
 #include "upcoming.h"
+#include "work_summary.h"
 
 namespace trailkeep::operations {
 namespace {
 
 using apply::Checkpoint;
-using apply::Verdict;
+using apply::Disposition;
 using trail::Transaction;
 
 constexpr Position kEndOfAnyTrail{UINT32_MAX, 0};
@@ -32,7 +32,7 @@ void forget_filter(Checkpoint& checkpoint) {
 }
 
 void pass(Checkpoint& checkpoint, const Transaction& transaction) {
-  apply::advance(checkpoint, transaction, verdict_on(checkpoint, transaction).value_or(Verdict::New));
+  apply::advance(checkpoint, transaction, disposition_of(checkpoint, transaction).value_or(Disposition::New));
 }
 
 class Alteration {
@@ -49,7 +49,7 @@ class Alteration {
     new_ = old_;
     new_.start = {};
     new_.rereading = false;
-    // In a trail that was begun anew, the group stands before all that it has not read.
+    // In a trail that was begun again, the group stands before all that it has not read.
     if (const auto unread = apply::unread_work_below(group, services.files, old_)) {
       new_.cursor = trail::Cursor{*unread};
       new_.expects_repeats = true;
@@ -82,7 +82,7 @@ class Alteration {
           "later rows in this file are read by the old one.");
     }
     settle_filter();
-    if (goes_back || !origin_) foresee_second_reading(replays);
+    if (goes_back || !origin_) preview_second_reading(replays);
     if (!files_.empty() && position.seqno > files_.back().seqno) {
       note(fmt::format("The group will wait for file {}. Whatever is written to {} meanwhile is lost too.",
                        position.seqno, files_.back().path));
@@ -98,15 +98,16 @@ class Alteration {
     reader_.seek(cursor);
     const Transaction* transaction = reader_.next_transaction();
     if (!cursor && transaction != nullptr && transaction->begin.seqno > 0 &&
-        apply::judge(wanting, *transaction) == Verdict::New) {
+        apply::check_duplicate(wanting, *transaction) == Disposition::New) {
       note("The trail's oldest transaction is not before that point, so earlier ones may have been purged.");
     }
-    for (; transaction != nullptr && apply::judge(wanting, *transaction) == Verdict::BeforeStart;
+    for (;
+         transaction != nullptr && apply::check_duplicate(wanting, *transaction) == Disposition::BeforeStart;
          transaction = reader_.next_transaction()) {
       cursor = transaction->end;
     }
     if (transaction == nullptr)
-      note("The trail has not reached that point yet; all before it will be passed over.");
+      note("The trail has not reached that point yet; all before it will be skipped.");
     if (cursor) {
       plan(cursor->position);
     } else if (!files_.empty()) {
@@ -137,7 +138,7 @@ class Alteration {
       if (const auto copy = apply::read_checkpoint_file(stopped_.services.files, path))
         checkpoint.totals = copy->totals;
     } catch (const Error& error) {
-      log::warn("{}; the group's counts begin anew", error.what());
+      log::warn("{}; the group's counts begin at zero", error.what());
     }
     return checkpoint;
   }
@@ -189,11 +190,11 @@ class Alteration {
   }
 
   void go_forward_to(Position position) {
-    Stretch passed;
+    WorkSummary passed;
     const std::string problem = walk(*origin_, position, [&](const Transaction& transaction) {
-      if (verdict_on(new_, transaction) != Verdict::Repeat) passed.add(transaction, reader_);
-      // A falling CSN that is passed over must not let the filter fall.
-      apply::advance(new_, transaction, verdict_on(new_, transaction).value_or(Verdict::Repeat));
+      if (disposition_of(new_, transaction) != Disposition::Repeat) passed.add(transaction, reader_);
+      // A falling CSN that is skipped must not let the filter fall.
+      apply::advance(new_, transaction, disposition_of(new_, transaction).value_or(Disposition::Repeat));
     });
     const bool readable = problem.empty();
     passed.count_as_skipped(new_.totals);
@@ -218,7 +219,7 @@ class Alteration {
   }
 
   // With no checkpoint, any of the trail may have been read before.
-  void foresee_second_reading(bool replays) {
+  void preview_second_reading(bool replays) {
     SecondReading reading(new_, past_, exceptions_);
     if (!origin_ && !old_.commit_time && !reading.has_open_exceptions()) return;
     walk(*new_.cursor, origin_ ? origin_->position : kEndOfAnyTrail,
@@ -228,9 +229,9 @@ class Alteration {
       note("To be applied again: " + reading.applied.headline() + reading.applied.tables());
       note("A table that holds them already gets them twice, or stops the group on a duplicate key.");
     }
-    if (!origin_ && !reading.passed_over.empty()) {
-      note("Passed over, as managed history is past them: " + reading.passed_over.headline() +
-           reading.passed_over.tables());
+    if (!origin_ && !reading.skipped_work.empty()) {
+      note("Skipped, as managed history is past them: " + reading.skipped_work.headline() +
+           reading.skipped_work.tables());
       note(
           "The other maps get none of those. To fill their tables again, move them to a group of another "
           "name.");
@@ -270,14 +271,14 @@ class Alteration {
   // The next transaction must not stop the group for a reason that only `alter` can lift.
   void settle_filter() {
     if (!first_) return note("The trail has no whole transaction there yet.");
-    const std::optional<Verdict> verdict = verdict_on(new_, *first_);
-    if (!verdict) {
+    const std::optional<Disposition> disposition = disposition_of(new_, *first_);
+    if (!disposition) {
       if (first_->csn && past_.history_holds_any({{first_->csn->text(), first_->id}})) refuse_doubling();
       note(fmt::format("The trail does not follow on from CSN {} here. All from here on is taken as new.",
                        printable(new_.csn->text())));
       forget_filter(new_);
-    } else if (verdict == Verdict::Repeat) {
-      note(fmt::format("Transactions up to CSN {} have been dealt with, and are passed over as repeats.",
+    } else if (disposition == Disposition::Repeat) {
+      note(fmt::format("Transactions up to CSN {} have been dealt with, and are skipped as repeats.",
                        printable(new_.csn->text())));
     }
     note(fmt::format("The next transaction is at {}: CSN {}, committed {}.", stopped_.place(first_->begin),

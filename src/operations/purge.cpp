@@ -6,7 +6,7 @@
 
 #include "disk_facts.h"
 #include "latest_checkpoint.h"
-#include "trailkeep/apply/footing.h"
+#include "trailkeep/apply/checkpoint_match.h"
 #include "trailkeep/apply/services.h"
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/log.h"
@@ -71,7 +71,8 @@ std::string doubt_about(const LatestCheckpoint& latest, const std::vector<trail:
     fail(ExitCode::Temporary, "purging waits for a target that does not answer: {}", latest.target_problem);
   const trail::Cursor& cursor = *latest.checkpoint->cursor;
   const auto file = std::ranges::find(files, cursor.position.seqno, &trail::ListedFile::seqno);
-  if (file != files.end() && apply::footing_of(real_files(), file->path, cursor) == apply::Footing::Firm)
+  if (file != files.end() &&
+      apply::match_checkpoint(real_files(), file->path, cursor) == apply::CheckpointMatch::Same)
     return "";
   return fmt::format("has its checkpoint in a file {} that is not in this trail", cursor.position.seqno);
 }

@@ -26,9 +26,10 @@ SecondReading::SecondReading(apply::Checkpoint filter, PastWork& past, apply::Ex
 
 void SecondReading::add(const trail::Transaction& transaction, trail::Reader& reader) {
   // The group would stop at a contradiction, and may then be told to take it as new.
-  const apply::Verdict verdict = verdict_on(filter_, transaction).value_or(apply::Verdict::New);
-  apply::advance(filter_, transaction, verdict);
-  if (verdict != apply::Verdict::New) return passed_over.add(transaction, reader);
+  const apply::Disposition disposition =
+      disposition_of(filter_, transaction).value_or(apply::Disposition::New);
+  apply::advance(filter_, transaction, disposition);
+  if (disposition != apply::Disposition::New) return skipped_work.add(transaction, reader);
   supersede_exceptions_of(transaction);
   if (transaction.csn) unchecked_.emplace(transaction.csn->text(), transaction.id);
   if (unchecked_.size() >= kTransactionsPerLook) doubles_history();

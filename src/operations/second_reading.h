@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "past_work.h"
-#include "stretch.h"
 #include "trailkeep/apply/exceptions.h"
+#include "work_summary.h"
 
 namespace trailkeep::operations {
 
@@ -21,8 +21,8 @@ class SecondReading {
   // After the last add().
   bool doubles_history();
 
-  Stretch applied;
-  Stretch passed_over;
+  WorkSummary applied;
+  WorkSummary skipped_work;
   std::vector<uint64_t> superseded_exceptions;  // open ones, whose changes will come from the trail again
 
  private:

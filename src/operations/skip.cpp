@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "stopped_group.h"
-#include "stretch.h"
 #include "trailkeep/apply/ddl_reach.h"
 #include "trailkeep/apply/exception_content.h"
 #include "trailkeep/apply/inspection.h"
@@ -11,6 +10,7 @@
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/operations/repair.h"
 #include "upcoming.h"
+#include "work_summary.h"
 
 namespace trailkeep::operations {
 namespace {
@@ -34,7 +34,7 @@ class Skipper {
     if (!stored && (services.files.open_read(apply::checkpoint_path(group.state_dir, group.name)) ||
                     history::Store(*stopped_.target, group.name).has_rows())) {
       fail(ExitCode::Data,
-           "the target has no checkpoint for group {}; say where to go on with `trailkeep alter`",
+           "the target has no checkpoint for group {}; say where to resume with `trailkeep alter`",
            group.name);
     }
     checkpoint_ = stored.value_or(apply::Checkpoint{.start = {.time = group.begin_time}});
@@ -58,7 +58,7 @@ class Skipper {
     // Its changes are to be stored without what is excluded.
     apply::require_exclusions_to_hold(stopped_.group, stopped_.services, transaction);
 
-    Stretch skipped;
+    WorkSummary skipped;
     skipped.add(transaction, stopped_.reader);
     const std::string preview =
         fmt::format("Group {} skips the transaction at {}\nNot to be applied: {}{}{}", stopped_.group.name,
@@ -73,7 +73,7 @@ class Skipper {
     if (upcoming.contradicts_checkpoint) {
       checkpoint_.cursor = transaction.end;  // its CSN must not move the duplicate filter
     } else {
-      apply::advance(checkpoint_, transaction, apply::Verdict::New);
+      apply::advance(checkpoint_, transaction, apply::Disposition::New);
     }
     stopped_.commit(
         checkpoint_, "skip", preview, [&] { keep_changes(transaction); }, gaps_of_ddl(transaction));

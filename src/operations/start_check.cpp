@@ -26,7 +26,7 @@ void require_trail_to_follow(const params::GroupSpec& group, apply::Checkpoint c
   if (upcoming.is_in_other_trail)
     fail(ExitCode::Data, "the checkpoint is in the trail {}, and {} holds other files", checkpoint.trail,
          group.trail);
-  if (upcoming.contradicts_checkpoint) apply::judge(checkpoint, *upcoming.transaction);
+  if (upcoming.contradicts_checkpoint) apply::check_duplicate(checkpoint, *upcoming.transaction);
 }
 
 }  // namespace

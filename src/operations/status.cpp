@@ -4,7 +4,7 @@
 
 #include "disk_facts.h"
 #include "latest_checkpoint.h"
-#include "trailkeep/apply/footing.h"
+#include "trailkeep/apply/checkpoint_match.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/url.h"
 #include "trailkeep/operations/control.h"
@@ -39,7 +39,8 @@ void warn_of_failure(Status& status, const std::function<void()>& work) {
 // Where the checkpoint's file is another than the one that was read, its RBA means nothing.
 bool note_replaced_file(Status& status) {
   const trail::Cursor cursor{.file_identity = status.file_identity};
-  if (apply::footing_of(real_files(), status.oldest_file_needed, cursor) != apply::Footing::Replaced)
+  if (apply::match_checkpoint(real_files(), status.oldest_file_needed, cursor) !=
+      apply::CheckpointMatch::Replaced)
     return false;
   status.warnings.push_back(
       status.oldest_file_needed +

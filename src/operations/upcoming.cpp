@@ -1,14 +1,14 @@
 #include "upcoming.h"
 
-#include "trailkeep/apply/footing.h"
+#include "trailkeep/apply/checkpoint_match.h"
 #include "trailkeep/base/error.h"
 
 namespace trailkeep::operations {
 
-std::optional<apply::Verdict> verdict_on(const apply::Checkpoint& checkpoint,
-                                         const trail::Transaction& transaction) {
+std::optional<apply::Disposition> disposition_of(const apply::Checkpoint& checkpoint,
+                                                 const trail::Transaction& transaction) {
   try {
-    return apply::judge(checkpoint, transaction);
+    return apply::check_duplicate(checkpoint, transaction);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -20,10 +20,10 @@ Upcoming find_upcoming(const params::GroupSpec& group, trail::Reader& reader, ap
     if (transaction->in_replaced_file && !checkpoint.trail.empty() &&
         checkpoint.trail != apply::trail_path_of(group))
       return {.transaction = transaction, .is_in_other_trail = true};
-    apply::refuse_trail_begun_anew(group, real_files(), reader, checkpoint, *transaction);
-    const std::optional<apply::Verdict> verdict = verdict_on(checkpoint, *transaction);
-    if (!verdict || verdict == apply::Verdict::New) return {transaction, !verdict};
-    apply::advance(checkpoint, *transaction, *verdict);
+    apply::refuse_trail_begun_again(group, real_files(), reader, checkpoint, *transaction);
+    const std::optional<apply::Disposition> disposition = disposition_of(checkpoint, *transaction);
+    if (!disposition || disposition == apply::Disposition::New) return {transaction, !disposition};
+    apply::advance(checkpoint, *transaction, *disposition);
   }
   return {};
 }

@@ -6,8 +6,8 @@
 namespace trailkeep::operations {
 
 // Nothing if the transaction contradicts the checkpoint.
-std::optional<apply::Verdict> verdict_on(const apply::Checkpoint& checkpoint,
-                                         const trail::Transaction& transaction);
+std::optional<apply::Disposition> disposition_of(const apply::Checkpoint& checkpoint,
+                                                 const trail::Transaction& transaction);
 
 // The next transaction that a run would apply, or stop at.
 struct Upcoming {
@@ -16,7 +16,7 @@ struct Upcoming {
   bool is_in_other_trail = false;  // than the checkpoint's
 };
 
-// Moves `checkpoint` past what a run would pass over on the way.
+// Moves `checkpoint` past what a run would skip on the way.
 Upcoming find_upcoming(const params::GroupSpec& group, trail::Reader& reader, apply::Checkpoint& checkpoint);
 
 }  // namespace trailkeep::operations

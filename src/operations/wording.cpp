@@ -116,7 +116,7 @@ std::vector<Fact> all_facts(const Status& status) {
   for (Fact& fact : lag_facts(status)) facts.push_back(std::move(fact));
   add_fact(facts, "Checkpoint", position_text(status));
   if (const std::string start = start_point_text(status); !start.empty())
-    add_fact(facts, "Start Point", start + "; all before it is passed over");
+    add_fact(facts, "Start Point", start + "; all before it is skipped");
   if (status.commit_time) add_fact(facts, "Record Time", time_text(*status.commit_time));
   add_fact(facts, "Oldest File Needed",
            status.oldest_file_needed + (status.oldest_file_missing ? " (MISSING)" : ""));

@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kHeartbeatInterval = 5s;
 constexpr std::string_view kIfBegunAnew =
-    "if the trail was begun anew, keep the collector's files, and send to another remote_trail";
+    "if the trail was begun again, keep the collector's files, and send to another remote_trail";
 
 class Sender {
  public:
@@ -140,7 +140,7 @@ class Sender {
     while (at_.rba - start < kBytesPerSync) {
       const Message data{Message::Kind::Data, at_.seqno, at_.rba, read_synced(*file_, at_.rba)};
       if (data.payload.empty()) break;
-      // Bytes of a file that was written anew must not be added to the old one's.
+      // Bytes of a file that was written again must not be added to the old one's.
       if (at_.rba == start) refresh_header();
       refuse_unlisted_tables(at_.seqno);
       send_message(*link_, data, spec_.compress);

@@ -45,9 +45,9 @@ const TableSchema& ensure_table(Target& target, const TableSchema& wanted) {
     } catch (const Error& error) {
       if (error.code() == ExitCode::Temporary) throw;
       if (attempt < kRaces) continue;
-      std::string remedy;
-      for (const std::string& grant : target.missing_grants_to_create(wanted.name)) remedy += "; " + grant;
-      fail(ExitCode::Config, "cannot create {}: {}{}", wanted.name.text(), error.what(), remedy);
+      std::string advice;
+      for (const std::string& grant : target.missing_grants_to_create(wanted.name)) advice += "; " + grant;
+      fail(ExitCode::Config, "cannot create {}: {}{}", wanted.name.text(), error.what(), advice);
     }
   }
 }

@@ -80,7 +80,7 @@ class RowSqlBuilder {
   void update() {
     const auto insert_only = [this](uint16_t column) { return table_.sql[column].insert_only; };
     const bool plain = !written_.empty() && std::none_of(written_.begin(), written_.end(), insert_only);
-    if (!plain && !table_.interacts) return replace();
+    if (!plain && !table_.has_side_effects) return replace();
     out_.sql << "UPDATE" << table_.after_verb << " " << table_.only << table_.quoted << " SET ";
     for (const uint16_t column : written_) {
       out_.sql << (column == written_.front() ? "" : ", ") << table_.sql[column].name << " = ";
@@ -152,7 +152,7 @@ class RowSqlBuilder {
     }
   }
 
-  // Of rows that `=` cannot tell apart, as with 1.0 and 1.00 or 0 and -0, those that are spelt as the key.
+  // Of rows that `=` cannot tell apart, as with 1.0 and 1.00 or 0 and -0, those that are written as the key.
   void prefer_spelling_of_key() {
     using Family = ColumnType::Family;
     for (size_t i = 0; i < row_.key->columns.size(); ++i) {

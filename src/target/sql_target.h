@@ -156,7 +156,7 @@ class SqlTarget : public Target {
   const Table& table_of(const TableSchema& schema) const;
   // The same, and notes that the table's definition must be checked before the commit.
   const Table& touch(const TableSchema& schema) {
-    return &schema == last_touched_ ? *last_touched_ : touch_anew(schema);
+    return &schema == last_touched_ ? *last_touched_ : touch_other(schema);
   }
   const TableSet& touched() const { return touched_; }
   // Checks the tables of the call that is under way; for a commit, those of the transaction.
@@ -184,7 +184,7 @@ class SqlTarget : public Target {
  private:
   void start(const std::vector<std::string>& statements);
   void end_transaction();
-  const Table& touch_anew(const TableSchema& schema);
+  const Table& touch_other(const TableSchema& schema);
 
   // stream(), during whose visits the server is not to blame for silence.
   uint64_t stream_watched(const Sql& sql, std::span<const Value> values, const RowVisitor& visit);

@@ -41,7 +41,7 @@ const TableSchema* SqlTarget::describe(const TableName& name) {
   for (size_t i = 0; i < table->columns.size(); ++i) {
     table->sql[i].name = quote(table->columns[i].name);
     // Only the database can tell whether it takes such a value.
-    table->judges_each_version |=
+    table->has_row_constraints |=
         table->columns[i].generated || table->columns[i].type.family == ColumnType::Family::Other;
   }
   const Table* result = table.get();

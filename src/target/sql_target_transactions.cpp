@@ -133,7 +133,7 @@ const Table& SqlTarget::table_of(const TableSchema& schema) const {
   return *found->second;
 }
 
-const Table& SqlTarget::touch_anew(const TableSchema& schema) {
+const Table& SqlTarget::touch_other(const TableSchema& schema) {
   const Table& table = table_of(schema);
   if (read_only())
     fail(ExitCode::Config, "cannot write to {}: the connection is read-only", table.name.text());

@@ -53,7 +53,7 @@ class Browser::State {
       next = passes_damage_ ? next_after_any_damage() : file_->next(record_);
     } catch (const Error& error) {
       if (error.code() != ExitCode::Data || file_->position() >= first_rba_) throw;
-      log::warn("{}; going on at RBA {} with the definitions read so far", error.what(), first_rba_);
+      log::warn("{}; continuing at RBA {} with the definitions read so far", error.what(), first_rba_);
       builder_.reset();
       open_ = false;
       file_->jump(first_rba_);

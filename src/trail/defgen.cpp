@@ -71,7 +71,7 @@ class DefinitionsParser {
     fail(ExitCode::Config, "{}:{}: {}", origin_, line_number_, cause);
   }
 
-  // Passes over blank lines and comments.
+  // Skips blank lines and comments.
   bool next_line() {
     while (!rest_.empty()) {
       const size_t end = std::min(rest_.find_first_of("\r\n"), rest_.size());

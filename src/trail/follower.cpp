@@ -152,7 +152,7 @@ bool Follower::pass_unsynced_tail(uint64_t size) {
   const auto repeats_from = record.number<uint64_t>(head::kLogPosition);
   if (repeats_from == 0 || size < repeats_from || !next->go_back(next->facts()->header.bytes.size()))
     return false;
-  log::warn("{} lost its end before that was synced; going on in {}, which repeats it", path,
+  log::warn("{} lost its end before that was synced; continuing in {}, which repeats it", path,
             next->facts()->path);
   file_ = std::move(next);
   return true;
@@ -200,7 +200,7 @@ void Follower::fail_inside_transaction(uint64_t rba) {
                        describe_start(next_transaction_start())));
 }
 
-Follower::Step Follower::go_on(TrailFile::Next next, Record& record, const Transaction& latest) {
+Follower::Step Follower::step_past_end(TrailFile::Next next, Record& record, const Transaction& latest) {
   if (next != TrailFile::Next::Changed && !successor_) {
     successor_ = open_or_wait(file_->facts()->seqno + 1);
     if (!successor_) return Step::Idle;

@@ -10,10 +10,10 @@ namespace trailkeep::trail {
 //
 //   At the end of file N     File N+1                         Outcome
 //   anything                 absent, or no whole header       wait; stop if a later file exists
-//   a whole record           whole header                     read N once more, then go on
+//   a whole record           whole header                     read N once more, then continue
 //   half a record            no record yet                    wait; stop if a later file exists
 //   half a record            begins with a restart record, or
-//                            repeats the latest transaction   go on
+//                            repeats the latest transaction   continue
 //   half a record            anything else                    stop
 //   less than N's header or its compression promises, and N+1 has a header: stop
 class Follower {
@@ -35,7 +35,7 @@ class Follower {
   // `latest` is the transaction that is open, or else the last one.
   Step next(Record& record, const Transaction& latest) {
     const TrailFile::Next next = file_->next(record);
-    return next == TrailFile::Next::Record ? Step::Record : go_on(next, record, latest);
+    return next == TrailFile::Next::Record ? Step::Record : step_past_end(next, record, latest);
   }
   void enter_next_file();
 
@@ -58,7 +58,7 @@ class Follower {
   bool pass_unsynced_tail(uint64_t size);
   void check_start(const Cursor& cursor);
   std::optional<uint64_t> next_transaction_start();
-  Step go_on(TrailFile::Next next, Record& record, const Transaction& latest);
+  Step step_past_end(TrailFile::Next next, Record& record, const Transaction& latest);
   std::optional<bool> successor_shows_restart(const Transaction& latest);
   bool may_leave(bool at_half_record, const Transaction& latest);
 

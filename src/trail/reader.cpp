@@ -12,7 +12,7 @@
 #include "change_builder.h"
 #include "excerpt.h"
 #include "follower.h"
-#include "replay.h"
+#include "record_cursor.h"
 #include "trailkeep/base/log.h"
 
 namespace trailkeep::trail {
@@ -24,7 +24,7 @@ class Reader::State {
         on_scan_(std::move(options.on_scan)),
         definitions_(std::move(options.definitions), options.override_definitions),
         follower_(folder, definitions_, options.buffer_bytes, [this] { report_scan(); }),
-        replay_(folder) {}
+        records_(folder) {}
 
   void seek(const std::optional<Cursor>& cursor) {
     transaction_ = {.end = cursor.value_or(Cursor())};
@@ -48,8 +48,8 @@ class Reader::State {
   }
 
   void restart_transaction() {
-    replay_.start(std::span(stretches_).first(whole_ ? stretches_.size() : 0),
-                  whole_ ? follower_.file().held() : std::nullopt);
+    records_.start(std::span(spans_).first(whole_ ? spans_.size() : 0),
+                   whole_ ? follower_.file().held() : std::nullopt);
     builder_.reset();
     record_waits_ = false;
     change_ = nullptr;
@@ -57,7 +57,7 @@ class Reader::State {
 
   const Change* next_change() {
     do {
-      if (!record_waits_ && !replay_.next(record_)) return change_ = nullptr;
+      if (!record_waits_ && !records_.next(record_)) return change_ = nullptr;
       record_waits_ = builder_.must_release_before(record_);
       change_ = record_waits_ ? builder_.release() : builder_.add(record_);
     } while (!change_);
@@ -195,9 +195,9 @@ class Reader::State {
     transaction_.tables.clear();
     if (!many_tables_.empty()) many_tables_ = {};
 
-    stretches_.resize(1);
-    stretches_.front().file = follower_.file().facts();
-    stretches_.front().from = record.rba;
+    spans_.resize(1);
+    spans_.front().file = follower_.file().facts();
+    spans_.front().from = record.rba;
     follower_.file().hold_from(record.rba);
     open_ = true;
     in_applied_tail_ = false;
@@ -206,9 +206,9 @@ class Reader::State {
   // A writer that crashed says so, or writes the open transaction again. With neither, its end has been lost.
   void refuse_lost_end(const Record& next, const SystemTokens& tokens) const {
     if (restarted_ || comes_again(tokens)) return;
-    stretches_.front().file->fail_at(
+    spans_.front().file->fail_at(
         transaction_.begin.rba,
-        fmt::format("the transaction with CSN {} has no end, and {} goes on past it at RBA {} with no sign "
+        fmt::format("the transaction with CSN {} has no end, and {} continues past it at RBA {} with no sign "
                     "of a restart; a file may be damaged or cut short",
                     transaction_.csn ? csn_text_ : "none", next.file->path, next.rba));
   }
@@ -230,14 +230,14 @@ class Reader::State {
     if (tables.size() < kFewTables || many_tables_.insert(table).second) tables.push_back(table);
   }
 
-  void end_stretch() {
-    stretches_.back().to = follower_.file().position();
-    stretches_.back().last_record_hash = follower_.file().last_record_hash();
+  void end_span() {
+    spans_.back().to = follower_.file().position();
+    spans_.back().last_record_hash = follower_.file().last_record_hash();
   }
 
   void finish() {
-    end_stretch();
-    const Stretch& last = stretches_.back();
+    end_span();
+    const FileSpan& last = spans_.back();
     if (last.file->seqno != anchor().position.seqno || last.file->seqno == replaced_seqno_)
       anchor().given_up_below = 0;
     anchor().position = {last.file->seqno, last.to};
@@ -257,16 +257,16 @@ class Reader::State {
     if (transaction_.begin <= last_abandoned_) return;  // met again after a seek
     last_abandoned_ = transaction_.begin;
     log::warn("{}, RBA {}: dropped a transaction that its writer never finished (CSN {}, records: {})",
-              stretches_.front().file->path, transaction_.begin.rba, transaction_.csn ? csn_text_ : "none",
+              spans_.front().file->path, transaction_.begin.rba, transaction_.csn ? csn_text_ : "none",
               transaction_.records);
   }
 
   void enter_next_file() {
-    if (open_) end_stretch();
+    if (open_) end_span();
     follower_.enter_next_file();
     const TrailFile& file = follower_.file();
     if (open_) {
-      stretches_.push_back({file.facts(), file.position()});
+      spans_.push_back({file.facts(), file.position()});
     } else {
       anchor() = {.position = {file.facts()->seqno, 0}};
     }
@@ -292,10 +292,10 @@ class Reader::State {
   bool open_ = false;
   bool whole_ = false;
   std::string csn_text_;
-  std::vector<Stretch> stretches_;
+  std::vector<FileSpan> spans_;
   std::unordered_set<const TableDef*> many_tables_;
 
-  Replay replay_;
+  RecordCursor records_;
   ChangeBuilder builder_;
   Record record_;
   bool record_waits_ = false;  // behind a before record that it does not complete

@@ -151,7 +151,7 @@ struct NewRecord {
   // Has the header, data and user tokens of `record`.
   explicit NewRecord(const Record& record);
 
-  // As if it were made anew, but it keeps its room.
+  // As if it were made again, but it keeps its room.
   void reset(uint8_t io_type, Instant time);
   void set(size_t offset, uint8_t value) { head[offset] = static_cast<char>(value); }
   void name_table(std::string_view name);

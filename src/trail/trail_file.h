@@ -12,7 +12,7 @@ namespace trailkeep::trail {
 // Reads the records of one file, which may be growing, through a window.
 //
 // The window never vouches for the disk. Each refill reads again the header, the last whole record and any
-// half record behind it, and goes on only if the first two are what they were.
+// half record behind it, and continues only if the first two are what they were.
 class TrailFile {
  public:
   enum class Next : uint8_t {
@@ -31,14 +31,14 @@ class TrailFile {
   // The record is valid until the next call. Throws Error(Data) at damage, and stays there.
   Next next(Record& record);
 
-  // The same, but damage before `rba` is passed over, up to the next whole record or at most to `rba`.
+  // The same, but damage before `rba` is skipped, up to the next whole record or at most to `rba`.
   // Nothing if that has happened. Metadata within the damage is lost.
   std::optional<Next> next_passing_damage(Record& record, uint64_t rba);
 
   // Moves to the end of a record that has been passed, or to the first record, and forgets the window. False
   // if no record ends there now, or the file's identity has changed.
   bool go_back(uint64_t rba);
-  // Moves to where a record is said to start, passing over any metadata on the way.
+  // Moves to where a record is said to start, skipping any metadata on the way.
   void jump(uint64_t rba);
 
   // Keeps the bytes from `rba` on in the window for as long as they fit.

@@ -5,7 +5,7 @@ namespace {
 
 class AlteredTable : public OnEachEngine {
  protected:
-  // The second row fits only the table as it is made anew while the group runs.
+  // The second row fits only the table as it is made again while the group runs.
   void widen_under_group(const std::string& settings) {
     const trail::TableDef t = keyed_table("S.T", {"WORD"});
     site.db.exec("create table t (id int primary key, word varchar(3) not null)");

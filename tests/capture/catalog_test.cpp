@@ -57,9 +57,9 @@ TEST_F(Capture, CheckNamesAClosedSchemaAndAsksForNoSuperuser) {
                   source.name()));
   site.folder.write("e.yaml", fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\ntables: s.*\n",
                                           source.url_for("modest")));
-  for (const char* remedy : {"ALTER TABLE s.t OWNER TO modest", "GRANT USAGE ON SCHEMA s TO modest"}) {
-    EXPECT_THAT(call({"check"}), exits(78, {remedy}));
-    source.exec(remedy);
+  for (const char* advice : {"ALTER TABLE s.t OWNER TO modest", "GRANT USAGE ON SCHEMA s TO modest"}) {
+    EXPECT_THAT(call({"check"}), exits(78, {advice}));
+    source.exec(advice);
   }
   EXPECT_THAT(extract(), succeeds({"snapshot of s.t"}));
 }

@@ -1,4 +1,4 @@
-// What changes a table's rows without a trace in the log, and the snapshots that mend it.
+// What changes a table's rows without a trace in the log, and the snapshots that fix it.
 #include <csignal>
 #include <filesystem>
 

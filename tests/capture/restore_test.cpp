@@ -113,8 +113,8 @@ TEST_F(Restored, CsnsNeverComeAgainInOneTrail) {
   ASSERT_THAT(run_trailkeep({"extract", file, "--remove", "--yes"}), succeeds());
   const Outcome refusal = extract();
   ASSERT_THAT(refusal, exits(65, {"gone back in time", "DO $$"}));
-  const std::string remedy = refusal.err.substr(refusal.err.find("DO $$"));
-  source.exec(remedy.substr(0, remedy.find('\n')));
+  const std::string advice = refusal.err.substr(refusal.err.find("DO $$"));
+  source.exec(advice.substr(0, advice.find('\n')));
   carry_over();
   expect_in_step();
 }

@@ -78,7 +78,7 @@ class Capture : public testing::Test {
     return eventually([&] { return contains(dump(), text); });
   }
   std::string loads_of(const std::string& table) const {
-    return site.value(fmt::format("SELECT count(*) FROM audit.{} WHERE _op = 'load'", table));
+    return site.value_so_far(fmt::format("SELECT count(*) FROM audit.{} WHERE _op = 'load'", table));
   }
   std::string dump() const { return run_trailkeep({"dump", site.trail_prefix(), "--json"}).out; }
 

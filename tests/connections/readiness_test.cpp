@@ -116,16 +116,17 @@ TEST_P(Readiness, OurDdlDoesNotKeepOtherReadersWaiting) {
   const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B"});
   site.commit(2, {insert(wider, {2, "a", "b"})});
   const std::string sleep = is_postgres() ? "select pg_sleep(600)" : "select sleep(600)";
-  std::jthread report([&] { site.value("begin; select count(*) from h; " + sleep); });
+  std::jthread report([&] { site.value_so_far("begin; select count(*) from h; " + sleep); });
   const std::string reporter =
       is_postgres() ? "select pid from pg_stat_activity where wait_event = 'PgSleep'"
                     : "select id from information_schema.processlist where state = 'User sleep'";
-  ASSERT_TRUE(eventually([&] { return !site.value(reporter).empty(); }));
+  ASSERT_TRUE(eventually([&] { return !site.value_so_far(reporter).empty(); }));
   const Process group(site.command({"run"}));
   EXPECT_TRUE(has_logged(group, "trying again"));
-  site.value(fmt::format(fmt::runtime(is_postgres() ? "select pg_terminate_backend({})" : "kill {}"),
-                         site.value(reporter)));
-  EXPECT_TRUE(eventually([&] { return site.value("select count(b) from h") == "1"; })) << group.err_so_far();
+  site.value_so_far(fmt::format(fmt::runtime(is_postgres() ? "select pg_terminate_backend({})" : "kill {}"),
+                                site.value(reporter)));
+  EXPECT_TRUE(eventually([&] { return site.value_so_far("select count(b) from h") == "1"; }))
+      << group.err_so_far();
 }
 
 TEST(PostgreSqlStandby, FailsCheckAndStillAnswersQuestions) {
@@ -197,7 +198,7 @@ TEST(MySqlSettings, ThatDemandOrAddAPrimaryKeyAreNoObstacle) {
     site.commit(2, {insert(keyless, {1}), insert(keyless, {1}), insert(keyless, {2}), erase(keyless, {1})});
     site.yaml("maps: [{source: SHOP.*, history: h_*}, {source: SHOP.BAG, target: bag}]");
     site.db.exec(fmt::format("set global {} = 1", setting));
-    site.value(site.call({"ddl"}).out);
+    site.db.exec(site.call({"ddl"}).out);
     EXPECT_THAT(site.call({"check"}), succeeds());
     EXPECT_THAT(site.run(), succeeds());
     EXPECT_THAT(site.call({"verify"}), succeeds());

@@ -15,13 +15,14 @@ constexpr std::chrono::seconds kLongerThanAnySilence(25);
 void give_up_frozen_socket_as_writer(GroupSite& site) {
   const PgBouncer pooler(site.db, "pool_mode = session");
   const Process group(site.command_at(pooler.socket_url(), {"run"}));
-  ASSERT_TRUE(eventually([&] { return site.value("select count(*) from h_current") == "1"; }))
+  ASSERT_TRUE(eventually([&] { return site.value_so_far("select count(*) from h_current") == "1"; }))
       << group.err_so_far();
   pooler.signal(SIGSTOP);
   site.commit(2, {insert(site.table, {2, "b"})});
   EXPECT_TRUE(has_logged(group, "has been silent"));
   pooler.signal(SIGCONT);
-  EXPECT_TRUE(eventually([&] { return site.value("select count(*) from h") == "2"; })) << group.err_so_far();
+  EXPECT_TRUE(eventually([&] { return site.value_so_far("select count(*) from h") == "2"; }))
+      << group.err_so_far();
 }
 
 void give_up_frozen_pooler_as_reader(const Database& db) {

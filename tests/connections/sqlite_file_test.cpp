@@ -18,7 +18,7 @@ class SqliteFileInUse : public testing::Test {
     site.db.exec(fmt::format("vacuum into '{}'", backup));
     site.commit(2, {insert(site.table, {2, "b"})});
     group.emplace(site.command({"run"}));
-    ASSERT_TRUE(eventually([&] { return site.value("select count(*) from t") == "2"; }));
+    ASSERT_TRUE(eventually([&] { return site.value_so_far("select count(*) from t") == "2"; }));
   }
 
   Outcome next_commit() {
@@ -86,7 +86,7 @@ TEST_F(SqliteFileInUse, MayBeWrittenCheckpointedAndVacuumedByOthers) {
     site.db.exec(sql);
     ++id;
     site.commit(id, {insert(site.table, {id, "x"})});
-    ASSERT_TRUE(eventually([&] { return site.value("select count(*) from t") == std::to_string(id); }))
+    ASSERT_TRUE(eventually([&] { return site.value_so_far("select count(*) from t") == std::to_string(id); }))
         << group->err_so_far();
   }
 }

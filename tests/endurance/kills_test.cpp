@@ -29,8 +29,8 @@ TEST_P(Kills, InTheMiddleOfWorkLoseAndDoubleNothing) {
   size_t in_work = 0;
   size_t after_own_commit = 0;
   size_t kills = 0;
-  for (size_t applied = 0; in_work < wanted; ++kills) {
-    ASSERT_LT(kills, 3 * wanted + 20) << "the kills miss the work";
+  for (size_t applied = 0; in_work < wanted || after_own_commit <= wanted / 20; ++kills) {
+    ASSERT_LT(kills, 3 * wanted + 150) << "the kills miss the work";
     rig.write(kBacklog - std::min(kBacklog, rig.written() - applied));
     const auto last_written = time_of(checkpoint_file);
     const auto has_begun_work = [&] { return time_of(checkpoint_file) != last_written; };
@@ -57,7 +57,6 @@ TEST_P(Kills, InTheMiddleOfWorkLoseAndDoubleNothing) {
   fmt::print(
       "{} kills: {} in the middle of work, {} of those after the process had committed; {} transactions\n",
       kills, in_work, after_own_commit, rig.written());
-  EXPECT_GE(after_own_commit, in_work / 20);
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 
 constexpr size_t kTransactionsPerSecond = 40;
 // Allocators and caches take this long to reach their working size.
-constexpr size_t kSecondsToJudgeMemory = 600;
+constexpr size_t kSecondsToSettle = 600;
+constexpr size_t kMostGrowthWhileSettlingKb = 8192;
 constexpr size_t kMostGrowthKb = 1024;
 // SQLite keeps a closed connection's descriptor for the next, while another has the file locked.
 constexpr size_t kSpareDescriptors = 2;
@@ -111,8 +112,8 @@ TEST_P(Soak, MemoryAndDescriptorsStayFlat) {
   }
   EXPECT_LE(sixths.back().descriptors, sixths[1].descriptors + kSpareDescriptors);
   EXPECT_LE(sixths.back().threads, sixths[1].threads);
-  if (seconds < kSecondsToJudgeMemory) return;
-  EXPECT_LE(sixths.back().memory_kb, sixths[1].memory_kb + kMostGrowthKb);
+  EXPECT_LE(sixths.back().memory_kb,
+            sixths[1].memory_kb + (seconds < kSecondsToSettle ? kMostGrowthWhileSettlingKb : kMostGrowthKb));
 }
 
 }  // namespace

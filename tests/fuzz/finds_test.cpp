@@ -1,4 +1,4 @@
-// Inputs that once ended in a crash, each made anew from a seed.
+// Inputs that once ended in a crash, each made again from a seed.
 #include <gmock/gmock.h>
 
 #include <algorithm>

@@ -95,7 +95,7 @@ TEST_P(Seals, AChainMadeAnewFailsAgainstAKeptHeadOrTheKey) {
   write_rows(3, 4);
   EXPECT_THAT(verify(), exits(65, {".lost has seal 4"}));
   std::filesystem::remove_all(site.folder / "state");
-  EXPECT_THAT(verify({"--digest", head}), exits(65, {"--digest has seal 4", "made anew"}));
+  EXPECT_THAT(verify({"--digest", head}), exits(65, {"--digest has seal 4", "made again"}));
   EXPECT_THAT(verify({"--against-trail"}), exits(65, {"h_t: has no row for the change at"}));
   configure("seal_key_file: key\n");
   EXPECT_THAT(site.run(), exits(78, {"not keyed"}));
@@ -119,7 +119,7 @@ TEST_P(Seals, OnlyAHeadFromItsOwnPruningVouchesForAnUnkeyedBaseline) {
   ASSERT_THAT(site.call({"prune"}, {"--csn", "2", "--yes", "--digest", newer}), succeeds());
   EXPECT_THAT(verify(), succeeds());
   site.db.exec("update " + site.own_table("history_prunings") + " set resealed_seq = 3");
-  EXPECT_THAT(verify(), exits(65, {"h_t: its pruning seals rows anew"}));
+  EXPECT_THAT(verify(), exits(65, {"h_t: its pruning seals rows again"}));
 }
 
 TEST_P(Seals, CoverWhichSourceATableHolds) {
@@ -206,8 +206,8 @@ TEST_P(Seals, VerifyAndPruneWorkBesideARunningGroupThatIsThenKilled) {
     write(csn);
     EXPECT_THAT(verify(), succeeds());
     EXPECT_THAT(site.call({"prune"}, {"--csn", std::to_string(csn - 1), "--yes"}), succeeds());
-    ASSERT_TRUE(
-        eventually([&] { return site.value("select max(_seq) from h_t") == std::to_string(csn * 1500); }));
+    ASSERT_TRUE(eventually(
+        [&] { return site.value_so_far("select max(_seq) from h_t") == std::to_string(csn * 1500); }));
   }
   write(5);
   daemon.signal(SIGKILL);

@@ -91,7 +91,7 @@ TEST_P(Replicat, ARunningGroupDiscardsThemAndStopsAtDamageWithoutShowingThem) {
   configure(fmt::format("monitor: {}\nreperror: {{default: discard}}\nreportcount: every 1 records", port));
   Process daemon(command({"run"}));
   ASSERT_TRUE(eventually([&] {
-    return site.value("select count(distinct csn) from " + site.own_table("exceptions")) ==
+    return site.value_so_far("select count(distinct csn) from " + site.own_table("exceptions")) ==
            std::to_string(last_csn - 1);
   })) << daemon.err_so_far();
   expect_discreet(daemon, port, state_dir);

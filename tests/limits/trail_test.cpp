@@ -43,6 +43,7 @@ TEST_F(TrailLimits, OfColumns) {
   commit_row(table_of_columns("SHOP.T", 10'000));
   commit_row(table_of_columns("SHOP.UNMAPPED", 10'001));
   EXPECT_THAT(apply(), succeeds());
+  configure("on_source_change: ignore");
   commit_row(table_of_columns("SHOP.T", 10'001));
   EXPECT_THAT(apply(), exits(65, {"more than 10000 columns"}));
 }

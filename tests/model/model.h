@@ -10,7 +10,7 @@
 namespace trailkeep::test {
 
 // What the target must hold after each number of whole transactions. It follows the manual, one change at a
-// time, and shares no code with the product. Under Policy::Stop it goes on as if told to discard.
+// time, and shares no code with the product. Under Policy::Stop it continues as if told to discard.
 class Model {
  public:
   // Each row is written as `a|b|NULL`.

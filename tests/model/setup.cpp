@@ -10,7 +10,9 @@ std::string Setup::yaml() const {
   constexpr std::array kPolicies = {"reperror: {default: abend}", "reperror: {default: ignore}",
                                     "reperror: {default: discard}", "reperror: {default: transdiscard}",
                                     "reperror: {default: discard}, handlecollisions: true"};
-  std::string text = batch_changes ? fmt::format("grouptransops: {}\nmaps:\n", *batch_changes) : "maps:\n";
+  std::string text = batch_changes ? fmt::format("grouptransops: {}\n", *batch_changes) : "";
+  // The source gains a column that only managed history takes.
+  text += "on_source_change: ignore\nmaps:\n";
   if (has_own_history)
     text += "  - {source: S.ITEM, target: log, insertallrecords: true, ignore: [updatebefores]}\n";
   if (has_replica)

@@ -26,7 +26,7 @@ void begin_trail_anew(Site& site, int first, int last) {
 Lines logged_ids(const Site& site) { return site.rows("select id from log order by id"); }
 
 bool log_has_rows(const Site& site, int rows) {
-  return eventually([&] { return site.value("select count(*) from log") == std::to_string(rows); });
+  return eventually([&] { return site.value_so_far("select count(*) from log") == std::to_string(rows); });
 }
 
 bool logs(const Process& process, const std::string& piece) {

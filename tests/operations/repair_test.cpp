@@ -343,16 +343,16 @@ TEST_F(Moving, ATrailBegunAnewIsReadFromItsLowestFile) {
   ASSERT_THAT(site.run(), succeeds());
   begin_trail_anew(site, 11, 14);
   EXPECT_THAT(site.call({"info"}), succeeds({"not the file that the checkpoint is in"}));
-  EXPECT_THAT(site.call({"skip"}, {"--csn", "13", "--yes"}), exits(65, {"begun anew"}));
+  EXPECT_THAT(site.call({"skip"}, {"--csn", "13", "--yes"}), exits(65, {"begun again"}));
   const Outcome longer = site.run();
-  ASSERT_THAT(longer, exits(65, {"begun anew", "--extseqno 0 --extrba 0"}));
+  ASSERT_THAT(longer, exits(65, {"begun again", "--extseqno 0 --extrba 0"}));
   ASSERT_THAT(type_command(longer, "if they are new"), succeeds());
   ASSERT_THAT(site.run(), succeeds());
 
   begin_trail_anew(site, 21, 22);
   const Outcome shorter = site.run();
   ASSERT_THAT(shorter, exits(66, {"--extseqno 0 --extrba 0"}));
-  ASSERT_THAT(type_command(shorter, "if the trail was begun anew"), succeeds());
+  ASSERT_THAT(type_command(shorter, "if the trail was begun again"), succeeds());
   ASSERT_THAT(site.run(), succeeds());
   EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3", "11", "12", "13", "14", "21", "22"}));
 }

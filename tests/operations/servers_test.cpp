@@ -37,8 +37,8 @@ class Standby : public OnEachEngine {
   bool is_writer(const Process& process) const {
     if (!eventually([&] { return process.err_so_far().find("is connected to") != std::string::npos; }))
       return false;
-    const std::string count = site.value("select count(*) from log");
-    return eventually([&] { return site.value("select count(*) from log") != count; });
+    const std::string count = site.value_so_far("select count(*) from log");
+    return eventually([&] { return site.value_so_far("select count(*) from log") != count; });
   }
 };
 RUN_ON_EACH_ENGINE(Standby);

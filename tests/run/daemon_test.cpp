@@ -19,7 +19,7 @@ void map_to_keyless_log(Site& site, const std::string& settings = "", const std:
 }
 
 bool log_reaches(const Site& site, int rows) {
-  return eventually([&] { return site.value("select count(*) from log") == std::to_string(rows); });
+  return eventually([&] { return site.value_so_far("select count(*) from log") == std::to_string(rows); });
 }
 
 bool says(const Process& process, const std::string& piece) {
@@ -72,7 +72,7 @@ TEST_P(RunningDaemon, ANewInstantiationCsnTakesEffectWhileItRuns) {
   ASSERT_TRUE(log_reaches(site, 1));
   ASSERT_THAT(site.call({"instantiation", "set"}, {"SHOP.T", "2"}), succeeds());
   for (const int id : {2, 3}) site.commit(static_cast<uint64_t>(id), {insert(kCounted, {id, ""})});
-  ASSERT_TRUE(eventually([&] { return site.value("select max(id) from log") == "3"; }));
+  ASSERT_TRUE(eventually([&] { return site.value_so_far("select max(id) from log") == "3"; }));
   EXPECT_EQ(site.rows("select id from log order by id"), (Lines{"1", "3"}));
 }
 
@@ -84,7 +84,7 @@ TEST(DaemonOnPostgreSql, ASignalEndsAStatementThatIsBlocked) {
   site.commit(1, {insert(kCounted, {1, ""})});
   Process daemon(site.command({"run"}));
   ASSERT_TRUE(eventually([&] {
-    return site.value("select count(*) from pg_stat_activity where wait_event = 'PgSleep'") == "1";
+    return site.value_so_far("select count(*) from pg_stat_activity where wait_event = 'PgSleep'") == "1";
   }));
   daemon.signal(SIGTERM);
   EXPECT_THAT(daemon.wait(std::chrono::seconds(30)), succeeds());

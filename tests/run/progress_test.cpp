@@ -7,7 +7,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Where a group goes on, when its trail or its state is not as it left them.
+// Where a group continues, when its trail or its state is not as it left them.
 class Resuming : public OnEachEngine {
  protected:
   Resuming() {

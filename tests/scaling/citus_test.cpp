@@ -196,10 +196,10 @@ TEST_F(Citus, AnEarlierTableIsDistributedByHand) {
   site->yaml(std::string(kDistributed) + kHistoryOfShop);
   const trail::TableDef other = keyed_table("SHOP.OTHER", {});
   site->commit(2, {update(t, {1, "c"}), insert(other, {1})});
-  const std::string remedy = R"(SELECT create_distributed_table('"audit"."t"', '_seq'))";
-  EXPECT_THAT(as_keeper({"check"}), exits(78, {remedy}));
-  EXPECT_THAT(as_keeper({"run"}, {"--once"}), exits(78, {remedy}));
-  site->db.exec(remedy);
+  const std::string advice = R"(SELECT create_distributed_table('"audit"."t"', '_seq'))";
+  EXPECT_THAT(as_keeper({"check"}), exits(78, {advice}));
+  EXPECT_THAT(as_keeper({"run"}, {"--once"}), exits(78, {advice}));
+  site->db.exec(advice);
   ASSERT_THAT(as_keeper({"run"}, {"--once"}), succeeds());
   EXPECT_THAT(as_keeper({"verify"}), succeeds({"verified 4 rows"}));
   EXPECT_THAT([&] { site->rows("select * from audit.t_current"); },

@@ -121,7 +121,7 @@ TEST_P(Groups, StartedTogetherAndKilledAtRandomGiveTheRowsOfOne) {
   std::map<std::string, std::optional<Process>> running;
   for (const std::string& name : names) running[name].emplace(command("run", name));
   const auto progress_of = [&](const std::string& name) {
-    return site.value(
+    return site.value_so_far(
         fmt::format("select csn from {} where group_name = '{}'", site.own_table("checkpoint"), name));
   };
   for (int round = 0; round < 12; ++round) {
@@ -320,7 +320,7 @@ TEST_P(Groups, ManagedHistoryKeepsOneSplit) {
   EXPECT_THAT(keep("g2", "2, 3"), exits(78, {"their rows overlap"}));
   EXPECT_THAT(keep("g2", "1, 2"), exits(78, {"the same rows"}));
   ASSERT_THAT(keep("g2", "2, 2"), succeeds());
-  EXPECT_THAT(keep("g1", "1, 3"), exits(78, {"cannot go on with @RANGE(1, 3)"}));
+  EXPECT_THAT(keep("g1", "1, 3"), exits(78, {"cannot continue with @RANGE(1, 3)"}));
   EXPECT_THAT(keep("g1", "1, 2"), succeeds());
   EXPECT_EQ(as_of({"g1", "g2"}, 1).size(), 20);
 }

@@ -6,7 +6,7 @@
 namespace trailkeep::test {
 
 // Real connections, kept from one simulated connection to the next along with the tables that they have
-// described. Reading the catalog anew would take most of a run's time.
+// described. Reading the catalog again would take most of a run's time.
 class ConnectionPool {
  public:
   explicit ConnectionPool(SqliteFile& database) : database_(database) {}

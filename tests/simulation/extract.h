@@ -23,7 +23,7 @@ class Extract {
   bool has_written_end(Position position, size_t count) const;
   // Whether a file below this one may hold the start of a transaction past the first `count`.
   bool has_begun_below(uint32_t seqno, size_t count) const;
-  // How often a file has been written anew under the same header.
+  // How often a file has been written again under the same header.
   size_t disguised_rewrites() const { return disguised_rewrites_; }
   // If the text names a file that has lost bytes which could be read, gives them back.
   bool restore_file_named_in(std::string_view text);

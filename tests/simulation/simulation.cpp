@@ -85,7 +85,7 @@ class Simulation {
     step(daemons_[fate_.dice.below(daemons_.size())]);
   }
 
-  // Faults go on for a while, on the backlog that the writer has left.
+  // Faults continue for a while, on the backlog that the writer has left.
   void finish() {
     for (size_t steps = 0; steps < kMostStepsToFinish; ++steps) {
       if (steps == kMostStepsToFinish / 5 && !options_.kill_at) fate_.calm_down();
@@ -160,7 +160,7 @@ class Simulation {
     }
     if (!violation_.empty()) throw Violation(violation_);
     // One that is no longer the writer, or whose file changed under the same header, may stop at what it
-    // takes for bad data. A restart must mend that.
+    // takes for bad data. A restart must fix that.
     const bool is_misled =
         daemon->is_overtaken || daemon->disguised_rewrites_at_start != extract_.disguised_rewrites();
     // An idle applier probes its connection by the host's time, which a run does not wait for.
@@ -186,7 +186,7 @@ class Simulation {
       load_group();
     } else if (says("truncated") && extract_.restore_file_named_in(error.what())) {
       fate_.count(Fault::StoppedAtLostTail);
-    } else if (says("begun anew") &&
+    } else if (says("begun again") &&
                extract_.has_begun_below(standing_.position.seqno, standing_.transactions)) {
       throw LeftToAPerson();
     } else {

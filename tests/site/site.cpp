@@ -110,7 +110,7 @@ void Site::commit_ddl(uint64_t csn, const std::string& table, const std::string&
   writer().flush();
 }
 
-std::string Site::value(const std::string& sql) const {
+std::string Site::value_so_far(const std::string& sql) const {
   try {
     return db.rows(sql).at(0);
   } catch (const std::exception&) {

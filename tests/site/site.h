@@ -92,8 +92,9 @@ class Site {
   void commit_ddl(uint64_t csn, const std::string& table, const std::string& statement);
 
   std::vector<std::string> rows(const std::string& sql) const { return db.rows(sql); }
-  // One value; empty if the query fails, as it does before its table is made.
-  std::string value(const std::string& sql) const;
+  std::string value(const std::string& sql) const { return db.rows(sql).at(0); }
+  // For polling: empty if the query fails or has no row, as before its table is made.
+  std::string value_so_far(const std::string& sql) const;
   std::string own_table(const std::string& name) const;
   // SQL for a time as YYYY-MM-DD HH:MI:SS.FFFFFF, in UTC if it has a zone.
   std::string time_text(const std::string& column) const;

@@ -110,7 +110,7 @@ TEST_F(MySql, ShowsLooseCollationsAndRefusesTablesWithoutTransactions) {
   for (const TargetColumn& column : table.columns) loose.push_back(column.loose_equality);
   EXPECT_THAT(loose, ElementsAre(true, true, false, false, false));
   EXPECT_THAT(table.unique_keys, IsEmpty());
-  EXPECT_TRUE(table.judges_each_version);
+  EXPECT_TRUE(table.has_row_constraints);
   EXPECT_THAT(table.refusal, HasSubstr("ENGINE=InnoDB"));
 }
 

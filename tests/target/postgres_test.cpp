@@ -241,13 +241,13 @@ TEST_F(Postgres, APartitionedTableTakesMovesAndShowsItsPartitionsTriggers) {
       "suppress_redundant_updates_trigger();"
       "ALTER TABLE p2 ENABLE ALWAYS TRIGGER g");
   EXPECT_EQ(attempt(Writes().insert(table, {num(1), kNull})).code, ExitCode::Temporary);
-  EXPECT_TRUE(described("t").interacts);
+  EXPECT_TRUE(described("t").has_side_effects);
 }
 
 TEST_F(Postgres, TellsWhatCouldNoticeARow) {
   struct Case {
     const char* ddl;
-    bool interacts;
+    bool has_side_effects;
     bool judges;
     size_t unique_keys;
   };
@@ -264,8 +264,8 @@ TEST_F(Postgres, TellsWhatCouldNoticeARow) {
                          {"(id int PRIMARY KEY) PARTITION BY HASH (id)", false, true, 1}}) {
     const TableSchema& table =
         given(std::string("DROP TABLE IF EXISTS t CASCADE; CREATE TABLE t ") + each.ddl);
-    EXPECT_EQ(std::tuple(table.interacts, table.judges_each_version, table.unique_keys.size()),
-              std::tuple(each.interacts, each.judges, each.unique_keys))
+    EXPECT_EQ(std::tuple(table.has_side_effects, table.has_row_constraints, table.unique_keys.size()),
+              std::tuple(each.has_side_effects, each.judges, each.unique_keys))
         << each.ddl;
   }
 }
@@ -312,7 +312,7 @@ TEST_F(Postgres, APlainUserWorksUnlessSomethingMustBeHeldBack) {
   log_in_as_plain_user();
   const TableSchema& table = *target_->describe({"s", "t"});
   EXPECT_EQ(table.refusal, "");
-  EXPECT_TRUE(table.interacts);
+  EXPECT_TRUE(table.has_side_effects);
   Writes writes;
   writes.truncate(table).insert(table, {num(1), kAbsent});
   EXPECT_THAT(attempt(writes).message, HasSubstr("permission denied"));

@@ -53,7 +53,7 @@ TEST_P(EveryTarget, DescribesColumnsAndKeys) {
   EXPECT_EQ(table.columns[2].type.scale, 2);
   EXPECT_EQ(table.primary_key, (ColumnList{1, 0}));
   EXPECT_THAT(table.unique_keys, ElementsAre(ColumnList{1, 0}, ColumnList{2, 1}, ColumnList{0}));
-  EXPECT_TRUE(table.judges_each_version);
+  EXPECT_TRUE(table.has_row_constraints);
   commit(Writes().insert(table, {txt("a"), num(4), kAbsent, kAbsent}));
   EXPECT_THAT(db_.rows("SELECT twice FROM t"), ElementsAre("8"));
 }
@@ -69,7 +69,7 @@ TEST_P(EveryTarget, FindsATableWhereverItsCapitalsAre) {
 TEST_P(EveryTarget, FindsATableInAnotherCaseButNotByAPattern) {
   db_.exec("CREATE TABLE \"Été_1\" (a int CHECK (a > 0))");
   EXPECT_EQ(described("éTÉ_1").name, target_->qualify({"", "Été_1"}));
-  EXPECT_TRUE(described("Été_1").judges_each_version);
+  EXPECT_TRUE(described("Été_1").has_row_constraints);
   for (const char* name : {"Ete_1", "Été%", "Été_1 ", "😀", ""})
     EXPECT_EQ(target_->describe({"", name}), nullptr) << name;
   if (GetParam() == Engine::Sqlite) return;

@@ -96,7 +96,7 @@ TEST_P(EveryTarget, ValuesOfEveryFamilySurviveEveryPath) {
     EXPECT_EQ(type, target_->storage_for(samples.wanted)) << to_string(type);
     EXPECT_EQ(type, target_->storage_for(type));
     EXPECT_FALSE(table.columns[1].loose_equality);
-    EXPECT_FALSE(table.interacts || table.judges_each_version);
+    EXPECT_FALSE(table.has_side_effects || table.has_row_constraints);
     samples.values.push_back(kNull);
     const auto sample = [&](int i) { return as_stored(samples.values[i % samples.values.size()], type); };
     const auto expect_samples_from = [&](int first) {

@@ -229,12 +229,12 @@ TEST_P(EveryTarget, CascadesAreHeldBackUnlessTheyAreWanted) {
       "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES t (id) "
       "ON DELETE CASCADE);"
       "INSERT INTO t VALUES (1), (2), (3); INSERT INTO child VALUES (1), (2), (3)");
-  EXPECT_FALSE(described("t").interacts);
+  EXPECT_FALSE(described("t").has_side_effects);
   EXPECT_EQ(described("t").refusal, "");
   commit(Writes().remove(described("t"), kFirstColumn, {num(1)}));
   reconnect({.suppress_triggers = false});
-  EXPECT_TRUE(described("t").interacts);
-  EXPECT_TRUE(described("child").interacts);
+  EXPECT_TRUE(described("t").has_side_effects);
+  EXPECT_TRUE(described("child").has_side_effects);
   commit(Writes().remove(described("t"), kFirstColumn, {num(2)}));
   EXPECT_EQ(attempt(Writes().insert(described("child"), {num(9)})).cause, Cause::Rejected);
   reconnect({});
@@ -255,11 +255,11 @@ TEST_P(EveryTarget, TriggersAreHeldBackOrRefusedUnlessTheyAreWanted) {
   if (GetParam() == Engine::MySql) {
     EXPECT_THAT(table.refusal, HasSubstr("NOSUPPRESSTRIGGERS"));
   } else {
-    EXPECT_FALSE(table.interacts);
+    EXPECT_FALSE(table.has_side_effects);
     commit(numbered_rows(table, kBulk, kNull));
   }
   reconnect({.suppress_triggers = false});
-  EXPECT_TRUE(described("t").interacts);
+  EXPECT_TRUE(described("t").has_side_effects);
   EXPECT_EQ(described("t").refusal, "");
   commit(numbered_rows(described("t"), kBulk, kNull));
   EXPECT_THAT(db_.rows("SELECT count(*) FROM log"), ElementsAre("50"));

@@ -12,10 +12,10 @@
 
 namespace trailkeep::apply {
 
-// Transactions before this are passed over. It is kept until it is reached, so that a restart honours it.
+// Transactions before this are skipped. It is kept until it is reached, so that a restart honours it.
 struct StartPoint {
   std::optional<Csn> csn;
-  bool after_csn = false;  // the CSN itself is passed over too
+  bool after_csn = false;  // the CSN itself is skipped too
   std::optional<Instant> time;
 
   bool is_set() const { return csn || time; }

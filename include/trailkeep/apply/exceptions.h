@@ -41,7 +41,7 @@ std::string how_closed(const Exception& exception);
 // One line of JSON, without the excerpt.
 std::string to_json(const Exception& exception);
 
-// The target's table of discarded changes. A row is written in the commit that passes over its change.
+// The target's table of discarded changes. A row is written in the commit that skips its change.
 class ExceptionTable {
  public:
   ExceptionTable(target::Target& target, std::string group);

@@ -52,7 +52,7 @@ class Instantiations {
   bool repeats_catch_up(const params::GroupSpec& group) const;
   // Inside its transaction. Returns the other groups that have yet to catch up.
   std::set<std::string> store_catch_up(const params::GroupSpec& group, AuditTable& audit);
-  // Throws Error(Config) if a wider entry would go on filtering some of these tables.
+  // Throws Error(Config) if a wider entry would continue filtering some of these tables.
   std::vector<Instantiation> clear(const params::GroupSpec& group, const params::NamePattern& source,
                                    const std::optional<params::NamePattern>& only_target, const Clock& clock);
 

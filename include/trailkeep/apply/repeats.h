@@ -6,12 +6,12 @@
 // there a transaction's CSN and id are compared with the checkpoint's.
 namespace trailkeep::apply {
 
-enum class Verdict { New, Repeat, BeforeStart };
+enum class Disposition { New, Repeat, BeforeStart };
 
 // Throws Error(Data) where the trail contradicts the checkpoint, or cannot show whether it repeats itself.
-Verdict judge(const Checkpoint& checkpoint, const trail::Transaction& transaction);
+Disposition check_duplicate(const Checkpoint& checkpoint, const trail::Transaction& transaction);
 
 // Moves the checkpoint past a transaction.
-void advance(Checkpoint& checkpoint, const trail::Transaction& transaction, Verdict verdict);
+void advance(Checkpoint& checkpoint, const trail::Transaction& transaction, Disposition disposition);
 
 }  // namespace trailkeep::apply

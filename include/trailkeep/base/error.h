@@ -20,15 +20,15 @@ enum class ExitCode : int {
   Config = 78,
 };
 
-// Every failure that a user can cause or mend. Its text is logged: it never holds a password or a row value.
+// Every failure that a user can cause or fix. Its text is logged: it never holds a password or a row value.
 class Error : public std::runtime_error {
  public:
-  // What decides the remedy that the operator is offered.
+  // What decides the fix that the operator is offered.
   enum class Kind : uint8_t {
     Other,
     UnreadableTrail,  // the trail cannot be read on from place()
     UnappliedRecord,  // the record at place() was read, but cannot be applied
-    OwnRemedy,        // the text says how to go on
+    OwnAdvice,        // the text says how to resume
   };
   struct Place {
     std::string path;
@@ -52,10 +52,10 @@ template <typename... Args>
   throw Error(code, fmt::format(format, std::forward<Args>(args)...));
 }
 
-// For bad data, with a text that says how to go on.
+// For bad data, with a text that says how to resume.
 template <typename... Args>
-[[noreturn]] void fail_with_remedy(fmt::format_string<Args...> format, Args&&... args) {
-  throw Error(ExitCode::Data, fmt::format(format, std::forward<Args>(args)...), Error::Kind::OwnRemedy);
+[[noreturn]] void fail_with_advice(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(ExitCode::Data, fmt::format(format, std::forward<Args>(args)...), Error::Kind::OwnAdvice);
 }
 
 [[noreturn]] inline void fail_in_trail(const std::string& path, uint64_t rba, std::string_view cause) {

@@ -5,13 +5,13 @@
 #include <string_view>
 #include <utility>
 
-// The log, on standard error. A message may go on in lines that start with two blanks. Any other control
+// The log, on standard error. A message may continue in lines that start with two blanks. Any other control
 // character is escaped, so that a name cannot forge an entry.
 namespace trailkeep::log {
 
 enum class Level { Debug, Info, Warning, Error };
 
-// As printable(), but a line that goes on with an indent stays a line. `prefix` goes before each.
+// As printable(), but a line that continues with an indent stays a line. `prefix` goes before each.
 std::string safe_lines(std::string_view message, const std::string& prefix = "");
 
 void write(Level level, std::string_view message);

@@ -50,7 +50,7 @@ class Store {
 
   // The rest is for the group's writer, who calls this first. The arguments must outlive the store.
   void start_writing(const params::GroupSpec& group, FileSystem& files);
-  // Forgets all that was not committed, and goes on numbering rows at `next_seq`.
+  // Forgets all that was not committed, and continues numbering rows at `next_seq`.
   void resume(uint64_t next_seq);
   // Whether the last resume() found seals that the one before it did not.
   bool found_new_seals() const { return found_new_seals_; }

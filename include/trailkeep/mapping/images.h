@@ -39,7 +39,7 @@ class Images {
 
   // A piece of a large value cannot be read: throws unless the map leaves out every column that it could
   // belong to.
-  void pass_over_lob_piece() const;
+  void skip_lob_piece() const;
 
  private:
   struct Rows {

@@ -40,7 +40,7 @@ std::vector<Process> processes_of(const params::GroupSpec& group);
 
 // Stops the standbys and then the writer, and waits for each to end. Returns how many there were.
 size_t stop_group(const params::GroupSpec& group);
-// Starts the `latest` counts anew.
+// Starts the `latest` counts from zero.
 void reset_counts(const params::GroupSpec& group);
 
 }  // namespace trailkeep::operations

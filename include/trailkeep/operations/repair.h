@@ -27,7 +27,7 @@ struct TransactionName {
   std::string id;
 };
 
-// Passes over the group's next transaction, and keeps its changes as exceptions.
+// Skips the group's next transaction, and keeps its changes as exceptions.
 void skip(const params::GroupSpec& group, const apply::Services& services, const TransactionName& name,
           const Confirm& confirm);
 

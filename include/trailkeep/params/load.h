@@ -20,7 +20,7 @@ struct Overrides {
 // with file, line and column.
 GroupSpec load_group(FileSystem& files, const std::string& path, const Overrides& overrides = {});
 
-// Its password file is read anew, without the line end. Throws Error(Config) if that file is missing.
+// Its password file is read again, without the line end. Throws Error(Config) if that file is missing.
 std::string password_of(const GroupSpec& group, FileSystem& files);
 
 // As in `3 days`. Throws Error(Config), naming `origin`.

@@ -91,7 +91,7 @@ class Target {
     return table.schema.empty() ? quote(table.name) : quote(table.schema) + "." + quote(table.name);
   }
 
-  // Reads the catalog anew: the table of exactly this name, or else the only one that differs in case
+  // Reads the catalog again: the table of exactly this name, or else the only one that differs in case
   // alone; null if there is none. The result lives as long as the connection.
   virtual const TableSchema* describe(const TableName& name) = 0;
   // Throws Error(Temporary) if the table has been altered since it was described.
@@ -136,7 +136,7 @@ class Target {
   virtual void write_set(std::span<const RowWrite> rows) = 0;
 
   // Calls `work`, in which write_in_order() and write_set() need not wait for the database. Their
-  // failures may then come out of any later call, so `work` must not go on after one.
+  // failures may then come out of any later call, so `work` must not continue after one.
   virtual void write_together(const std::function<void()>& work) { work(); }
 
   // Visits the rows that have these key values (NULL matches NULL), in storage order, with all columns.

@@ -22,7 +22,7 @@ struct BrowseOptions {
   uint64_t first_rba = 0;
   // The last trail is still being written.
   bool follow = false;
-  // Goes on at the next whole record after damage, without a word.
+  // Continues at the next whole record after damage, without a word.
   bool passes_damage = false;
 };
 

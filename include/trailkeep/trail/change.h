@@ -89,7 +89,7 @@ struct Change {
   bool has_two_records() const { return before_record && before_record->position != record.position; }
 };
 
-// Where reading goes on, with proof that the file there is still the one that was read.
+// Where reading continues, with proof that the file there is still the one that was read.
 struct Cursor {
   Position position;
   std::string file_identity;      // printable; empty accepts any file

@@ -35,8 +35,8 @@ class Reader {
   Reader(FileSystem& files, ReaderOptions options);
   ~Reader();
 
-  // Goes on from the end of an earlier transaction, or from the lowest file. If that file has been replaced,
-  // goes on from its start. Any error comes from next_transaction().
+  // Continues from the end of an earlier transaction, or from the lowest file. If that file has been
+  // replaced, continues from its start. Any error comes from next_transaction().
   void seek(const std::optional<Cursor>& cursor);
 
   // Null if no whole one has been written yet. It is valid until the next call, or seek().

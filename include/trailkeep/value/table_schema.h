@@ -48,16 +48,16 @@ struct TableSchema {
   // Writing a row can read or change something outside this table, or something outside can notice it: a
   // trigger or foreign key (in either direction) that is active here, a rule, row security, a view, or a
   // volatile default other than the table's own sequence.
-  bool interacts = false;
+  bool has_side_effects = false;
   // The database could refuse, or record, a version of a row that a later change replaces: a CHECK or
   // exclusion constraint, a unique index that is not in unique_keys, an expression index, a generated
   // column, a domain, a volatile default outside the key, or system versioning.
-  bool judges_each_version = false;
+  bool has_row_constraints = false;
   // A constraint or trigger that is active here waits for the commit, and would miss a fault that a later
-  // source transaction in the same commit mends.
+  // source transaction in the same commit fixes.
   bool defers_checks = false;
 
-  // Why writing here is unsafe, with the remedy; empty if it is safe. For example triggers or cascades that
+  // Why writing here is unsafe, with the fix; empty if it is safe. For example triggers or cascades that
   // should be held back and cannot be, or a storage engine with no transactions.
   std::string refusal;
 

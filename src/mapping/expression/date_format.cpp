@@ -64,7 +64,7 @@ DateFormat::Piece next_piece(std::string_view format, const params::Location& pl
   if (fraction >= 2 && fraction <= kNanoDigits) return {DatePart::Fraction, std::string(fraction, 'F')};
   if (is_letter(format[0]) && format[0] != 'T' && format[0] != 'Z') {
     refuse(place,
-           "a date format cannot go on with {}: its parts are YYYY, YY, CC, MM, MMM, DD, DDD, DOW0, DOW1, "
+           "a date format cannot continue with {}: its parts are YYYY, YY, CC, MM, MMM, DD, DDD, DOW0, DOW1, "
            "DOWA, HH, MI, SS, FFFFFF, JUL, JTS, JTSGMT, JTSLCT, CDATE and TTS",
            format);
   }

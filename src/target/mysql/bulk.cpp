@@ -24,8 +24,8 @@ class MySqlTarget::Script {
   explicit Script(MySqlTarget& target) : target_(target) {}
 
   void add(const RowSql& statement, std::span<const RowWrite> rows) {
-    const bool mergeable =
-        rows[0].kind == RowWrite::Kind::Insert && !rows[0].table->interacts && !statement.slots.empty();
+    const bool mergeable = rows[0].kind == RowWrite::Kind::Insert && !rows[0].table->has_side_effects &&
+                           !statement.slots.empty();
     for (const RowWrite& row : rows) {
       statement.gather(row, values_);
       std::string sql = target_.render(statement.sql, values_);
@@ -117,8 +117,8 @@ void MySqlTarget::write_rows(std::span<const RowWrite> rows) {
     reject_reinterpreted_values(run);
     // An array has one count for all its rows, in which a double match would hide a missing row.
     const bool needs_each_count = finds_row(run[0].kind) && run[0].refuses_several();
-    if (is_mariadb_ && run.size() >= kFewestForArrays && !table.interacts && !statement.slots.empty() &&
-        !needs_each_count) {
+    if (is_mariadb_ && run.size() >= kFewestForArrays && !table.has_side_effects &&
+        !statement.slots.empty() && !needs_each_count) {
       script.flush();
       write_as_arrays(statement, run);
     } else {

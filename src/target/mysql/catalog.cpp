@@ -88,12 +88,12 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
     at = definition.find('`', at) + 1;
     known_names_.constraints.insert(definition.substr(at, definition.find('`', at) - at));
   }
-  table->judges_each_version |= contains(definition, "CHECK (") || contains(definition, "PARTITION BY") ||
+  table->has_row_constraints |= contains(definition, "CHECK (") || contains(definition, "PARTITION BY") ||
                                 contains(definition, "SYSTEM VERSIONING");
 
   const std::string triggers = triggers_of(name);
   table->is_view = type == "VIEW";
-  table->interacts |= table->is_view || !triggers.empty();
+  table->has_side_effects |= table->is_view || !triggers.empty();
   if (!suppress_triggers_) {
     const bool has_foreign_keys = contains(definition, "FOREIGN KEY") ||
                                   !query_value(
@@ -101,7 +101,7 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
                                        "referenced_table_schema = ? AND referenced_table_name = ? LIMIT 1",
                                        {name.schema, name.name})
                                        .empty();
-    table->interacts |= has_foreign_keys;
+    table->has_side_effects |= has_foreign_keys;
     if (has_foreign_keys && defers_constraints()) {
       table->refusal =
           "MySQL cannot defer its foreign keys: remove DEFERREFCONST to have each row checked, or "
@@ -167,8 +167,8 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
     // The type does not show which characters, or for a TIMESTAMP which years, the column lacks.
     const bool narrow =
         !stands_in && ((!charset.empty() && charset != "utf8mb4") || type.family == Family::TimestampTz);
-    table.interacts |= volatile_default;
-    table.judges_each_version |=
+    table.has_side_effects |= volatile_default;
+    table.has_row_constraints |=
         volatile_default || (counts && index != "PRI") || narrow || contains(extra, "on update");
   }
 }
@@ -194,7 +194,7 @@ void MySqlTarget::read_keys(Table& table, const TableName& name) {
     known_names_.constraints.insert(index.name);
     if (index.name == "PRIMARY") table.primary_key = index.columns;
     if (index.plain) table.unique_keys.push_back(index.columns);
-    table.judges_each_version |= !index.plain;
+    table.has_row_constraints |= !index.plain;
   }
 }
 

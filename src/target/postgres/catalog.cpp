@@ -107,7 +107,7 @@ const std::string kTables =
 // A spelling is the small one, or has its first capital at some letter. Each letter gives a narrow range of
 // the index, where one range from the large spelling to the small would hold most tables.
 const std::string kLookalikes = R"(
-  SELECT alike.* FROM (SELECT ?::text, ?::text) spelt (small, large), generate_series(1, length(small) + 1) i,
+  SELECT alike.* FROM (SELECT ?::text, ?::text) written (small, large), generate_series(1, length(small) + 1) i,
   LATERAL ()" + kTables + R"( AND lower(relname) = small
     AND relname BETWEEN (left(small, i - 1) || substr(large, i))::name
       AND (left(small, i - 1) || substr(large, i, 1) || substr(small, i + 1))::name OFFSET 0) alike
@@ -163,9 +163,9 @@ std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {
   const auto& [id, kind, in_hierarchy, row_security, may_truncate, has_checks, may_hide_rows] = found[0];
   auto table = std::make_unique<PostgresTable>();
   table->is_view = kind == "v" || kind == "f";
-  table->interacts = table->is_view || row_security == "t";
+  table->has_side_effects = table->is_view || row_security == "t";
   // A partition may be missing, or have constraints and indexes of its own.
-  table->judges_each_version =
+  table->has_row_constraints =
       table->is_view || kind == "p" || in_hierarchy == "t" || has_checks == "t" || narrow_encoding_;
   table->before_values = " OVERRIDING SYSTEM VALUE";
   // Our inserts go into the table itself, unless a trigger of the user's passes them on.
@@ -227,10 +227,10 @@ void PostgresTarget::read_columns(PostgresTable& table, const std::string& id,
     if (loose_collation == "t" && type.family == Family::Text)
       table.sql.back().match = exact_match(quote(name), quote(name) + R"( COLLATE "C")");
     table.sql.back().insert_only = identity == "a";
-    table.interacts |= volatile_default == "t" && own_sequence != "t";
+    table.has_side_effects |= volatile_default == "t" && own_sequence != "t";
     // A row that leaves its key to a default is never merged.
     const bool counts = volatile_default == "t" || !identity.empty();
-    table.judges_each_version |= (counts && in_unique_index != "t") || is_domain == "t";
+    table.has_row_constraints |= (counts && in_unique_index != "t") || is_domain == "t";
     if (base == TypeId::Money && !money_has_cents_) {
       table.refusal =
           fmt::format("the server's lc_monetary would move the point in column {}: make it numeric", name);
@@ -241,7 +241,7 @@ void PostgresTarget::read_columns(PostgresTable& table, const std::string& id,
 void PostgresTarget::read_keys(PostgresTable& table, const std::string& id,
                                const std::vector<std::string>& numbers) {
   for (const auto& [members, primary, plain, nulls_collide] : catalog<4>(kIndexes, {id})) {
-    table.judges_each_version |= plain != "t" || nulls_collide == "t";
+    table.has_row_constraints |= plain != "t" || nulls_collide == "t";
     if (plain != "t" && primary != "t") continue;
     ColumnList key;
     std::istringstream list(members);
@@ -259,7 +259,7 @@ void PostgresTarget::read_keys(PostgresTable& table, const std::string& id,
 bool PostgresTarget::read_triggers(PostgresTable& table, const std::string& id) {
   bool referred_to = false;
   bool role_matters = false;
-  std::string unchecked;  // the remedy for a deferrable constraint that our role does not check
+  std::string unchecked;  // the fix for a deferrable constraint that our role does not check
   for (const auto& [name, relation, enabled, deferred, constraint, kind, deferrable, immediate_in] :
        catalog<8>(std::string(kTree) + kTriggers, {id})) {
     // Each table that Citus manages has one.
@@ -280,7 +280,7 @@ bool PostgresTarget::read_triggers(PostgresTable& table, const std::string& id) 
         append_item(unchecked, fmt::format("ALTER TABLE {} ENABLE ALWAYS TRIGGER {}", relation, name), "; ");
       continue;
     }
-    table.interacts |= active;
+    table.has_side_effects |= active;
     role_matters |= enabled == "O" || enabled == "R";
     if (enabled != "O" || !suppress_triggers_) continue;
     if (replica_role_ && table.is_view) {

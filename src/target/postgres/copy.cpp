@@ -86,7 +86,7 @@ void finish_copy(PGconn* connection) {
 
 size_t copyable_rows(const PostgresTable& table, std::span<const RowWrite> rows) {
   const RowWrite& first = rows.front();
-  if (first.kind != RowWrite::Kind::Insert || table.interacts) return 0;
+  if (first.kind != RowWrite::Kind::Insert || table.has_side_effects) return 0;
   ColumnList telling;  // where absent and NULL differ
   bool names_a_column = false;
   for (size_t i = 0; i < table.columns.size(); ++i) {

@@ -24,7 +24,7 @@ class TextParameters {
 };
 
 // Sends statements without waiting for their results. Whatever else uses the connection calls finish() first.
-// After a statement fails, the server passes over the rest until then.
+// After a statement fails, the server skips the rest until then.
 class Pipeline {
  public:
   struct Expectation {

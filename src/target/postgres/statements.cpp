@@ -13,7 +13,7 @@ namespace {
 
 using Role = Pipeline::Role;
 
-// Fewer rows are quicker one by one in the pipeline, since a set is planned anew.
+// Fewer rows are quicker one by one in the pipeline, since a set is planned again.
 constexpr size_t kFewestForSet = 24;
 
 // A COPY cannot be pipelined, and at a distant server has to make up for its round trips.
@@ -135,7 +135,7 @@ uint64_t PostgresTarget::write_row(const Table& table, const RowWrite& row) {
   return changed_by(pipeline_.finish().get());
 }
 
-// With more shapes than the cache holds, to prepare each anew would take two round trips for every row.
+// With more shapes than the cache holds, to prepare each again would take two round trips for every row.
 void PostgresTarget::send_row(const Table& table, const RowWrite& row, Pipeline::Expectation expectation) {
   Statement* statement = cached_statement(table, row);
   if (statement == nullptr && !has_room_for_statement()) {

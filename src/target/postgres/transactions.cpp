@@ -13,7 +13,7 @@ void PostgresTarget::control(const std::string& sql) {
   pipeline_.send_control(sql);
 }
 
-// A plan made while a table was small would go on scanning it however it grows.
+// A plan made while a table was small would continue scanning it however it grows.
 std::vector<std::string> PostgresTarget::begin_sql() const {
   std::vector<std::string> statements = {"BEGIN", "SET LOCAL enable_seqscan = off"};
   if (defers_constraints()) statements.emplace_back("SET CONSTRAINTS ALL DEFERRED");

@@ -94,8 +94,8 @@ std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
   const auto& [type, without_rowid, strict, definition] = found[0];
   auto table = std::make_unique<Table>();
   table->is_view = type == "view";
-  table->interacts = type != "table";
-  table->judges_each_version = type != "table" || mentions(definition, "check");
+  table->has_side_effects = type != "table";
+  table->has_row_constraints = type != "table" || mentions(definition, "check");
   // The table's own IGNORE or REPLACE would lose rows without a word.
   if (mentions(definition, "conflict")) table->after_verb = " OR ABORT";
   read_columns(*table, name.name, strict == "1");
@@ -112,15 +112,16 @@ std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
   table->storage_order = table->row_id;
 
   if (!suppress_triggers_) {
-    table->interacts |= !query_value(
-                             "SELECT 1 FROM sqlite_schema s WHERE type = 'trigger' AND tbl_name = ? COLLATE "
-                             "NOCASE OR type = 'table' AND sql LIKE '%references%' AND EXISTS (SELECT 1 FROM "
-                             "pragma_foreign_key_list(s.name) WHERE ? COLLATE NOCASE IN (\"table\", s.name))",
-                             {name.name, name.name})
-                             .empty();
-    table->defers_checks =
-        table->interacts && (defers_constraints() ||
-                             !query_value("SELECT 1 FROM sqlite_schema WHERE sql LIKE '%deferred%'").empty());
+    table->has_side_effects |=
+        !query_value(
+             "SELECT 1 FROM sqlite_schema s WHERE type = 'trigger' AND tbl_name = ? COLLATE "
+             "NOCASE OR type = 'table' AND sql LIKE '%references%' AND EXISTS (SELECT 1 FROM "
+             "pragma_foreign_key_list(s.name) WHERE ? COLLATE NOCASE IN (\"table\", s.name))",
+             {name.name, name.name})
+             .empty();
+    table->defers_checks = table->has_side_effects &&
+                           (defers_constraints() ||
+                            !query_value("SELECT 1 FROM sqlite_schema WHERE sql LIKE '%deferred%'").empty());
   } else if (table->is_view) {
     table->refusal =
         "a view needs its triggers, which would be held back: let triggers fire (NOSUPPRESSTRIGGERS)";
@@ -155,7 +156,7 @@ void SqliteTarget::read_columns(Table& table, const std::string& name, bool stri
                              .generated = hidden != "0",
                              .loose_equality = loose_collation || type.family == Family::Any,
                              .declared_type = declared});
-    if (is_volatile(preset)) table.interacts = table.judges_each_version = true;
+    if (is_volatile(preset)) table.has_side_effects = table.has_row_constraints = true;
   }
   for (const auto& [place, column] : key) table.primary_key.push_back(column);
 }
@@ -174,7 +175,7 @@ void SqliteTarget::read_keys(Table& table, const std::string& name) {
       plain &= found && (unique == "0" || to_lower(collation) == collation_of(name, column));
       key.push_back(static_cast<uint16_t>(found.value_or(0)));
     }
-    table.judges_each_version |= !plain;
+    table.has_row_constraints |= !plain;
     if (plain && unique == "1") table.unique_keys.push_back(key);
   }
   if (key_has_index || table.primary_key.empty()) return;

@@ -8,7 +8,7 @@
 
 using trailkeep::fuzz::targets;
 
-// libFuzzer passes over options with two dashes. --seeds=FOLDER writes the seeds there before it looks.
+// libFuzzer skips options with two dashes. --seeds=FOLDER writes the seeds there before it looks.
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   constexpr std::string_view kOption = "--seeds=";
   for (const std::string_view argument : std::span(*arguments, static_cast<size_t>(*count))) {

@@ -64,8 +64,8 @@ struct DecodingSession {
   test::Scratch folder;
   params::GroupSpec group = group_in(folder);
   capture::Journal journal{group, publisher().state, publisher().feed};
-  capture::Surveyor surveyor{group, *publisher().source, journal, publisher().feed};
-  capture::Decoder decoder{group, publisher().source->sql, journal, surveyor};
+  capture::CatalogMonitor catalog_monitor{group, *publisher().source, journal, publisher().feed};
+  capture::Decoder decoder{group, publisher().source->sql, journal, catalog_monitor};
   int inputs_left = 5000;
 };
 

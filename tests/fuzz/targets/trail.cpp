@@ -32,7 +32,7 @@ void decode_change(const trail::Change& change) try {
   }
   trail::split_user_tokens(change.record.user_tokens);
 } catch (const RowError&) {
-  return;  // an error policy may go on
+  return;  // an error policy may continue
 }
 
 void read_transactions(FileSystem& files) {

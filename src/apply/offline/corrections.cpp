@@ -1,0 +1,121 @@
+#include "trailkeep/apply/corrections.h"
+
+#include "state/known_maps.h"
+#include "trailkeep/apply/audit.h"
+#include "trailkeep/apply/exceptions.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
+
+namespace trailkeep::apply {
+
+void forget_group(const params::GroupSpec& group, const Services& services, target::Target& target,
+                  const std::string& other, const std::optional<TableName>& table) {
+  const TableSchema* described = table ? target.describe(target.qualify(*table)) : nullptr;
+  if (table && described == nullptr) fail(ExitCode::Usage, "the target has no table {}", table->text());
+  Bindings bindings(target, other);
+  bindings.create_if_missing();
+  KnownMaps maps(target, group, services);
+  AuditTable audit(target, group.name, services.clock);
+  const std::vector<BindingRecord> found = bindings.read();
+  if (found.empty() && !maps.knows(other))
+    fail(ExitCode::Usage, "the target remembers nothing of group {}", other);
+  target.begin();
+  for (const BindingRecord& record : found) {
+    const bool is_still_mapped = other == group.name && maps.covering(trail::name_parts({record.key.source}),
+                                                                      record.key.target) != nullptr;
+    if (!table || (record.key.target == described->name && !is_still_mapped)) bindings.erase(record.key);
+  }
+  if (table) {
+    bindings.write({.key = {"", described->name}, .state = SourceState::Forgotten});
+  } else {
+    maps.erase(other);
+  }
+  audit.record("forget", fmt::format("group {}{}", other, table ? " in " + described->name.text() : ""));
+  target.commit();
+}
+
+void take_over(const params::GroupSpec& group, const Services& services, target::Target& target,
+               const std::string& other) {
+  KnownMaps maps(target, group, services);
+  if (!maps.knows(other)) fail(ExitCode::Usage, "the target has no maps of group {}", other);
+  if (!maps.reads_our_trail(other)) fail(ExitCode::Config, "group {} reads another trail", other);
+  CheckpointTable checkpoints(target, group.name);
+  const Checkpoint theirs = checkpoints.read(other).value_or(Checkpoint());
+  Checkpoint ours = checkpoints.read().value_or(Checkpoint());
+  const auto place_of = [](const Checkpoint& checkpoint) {
+    return checkpoint.cursor.value_or(trail::Cursor()).position;
+  };
+  const bool has_worked = ours.totals[mapping::Count::Transactions] > 0;
+  if (has_worked && place_of(ours) != place_of(theirs)) {
+    fail(ExitCode::Config,
+         "groups {} and {} stand at different places; run both to one place first, each with the maps that "
+         "it has had",
+         group.name, other);
+  }
+  ExceptionTable(target, other).visit(0, std::nullopt, [&](const Exception& exception) {
+    if (!exception.closed_at)
+      fail(ExitCode::Config, "group {} has open exceptions; retry or dismiss them first", other);
+    return true;
+  });
+  if (!has_worked) {
+    Checkpoint copy = theirs;
+    std::tie(copy.revision, copy.totals, copy.next_history_seq, copy.next_exception_id) =
+        std::tie(ours.revision, ours.totals, ours.next_history_seq, ours.next_exception_id);
+    ours = copy;
+  }
+  ++ours.revision;
+  ours.trail = trail_path_of(group);
+  ours.written_at = services.clock.now();
+
+  Bindings from(target, other);
+  Bindings to(target, group.name);
+  to.create_if_missing();
+  from.create_if_missing();
+  maps.create_if_missing();
+  checkpoints.create_if_missing();
+  AuditTable audit(target, group.name, services.clock);
+  target.begin();
+  maps.migrate(other, audit);
+  if (!maps.take_from(other)) fail(ExitCode::Usage, "group {} has no map of this group's", other);
+  for (const BindingRecord& record : from.read()) {
+    const auto takes_it = [&](const mapping::Match& match) {
+      return equal_ignoring_case(target.qualify(match.target).text(), record.key.target.text());
+    };
+    if (std::ranges::none_of(mapping::matching_maps(group, trail::name_parts({record.key.source})), takes_it))
+      continue;
+    to.write(record);
+    for (const Bindings::Writer& writer : from.writers_of(record.key.target)) {
+      if (writer.group == other && writer.key == record.key) to.note_load(record.key, writer.load);
+    }
+    from.erase(record.key);
+  }
+  checkpoints.write(ours);
+  audit.record("takeover", "from group " + other);
+  target.commit();
+}
+
+void accept_source_change(const params::GroupSpec& group, const Services& services, target::Target& target,
+                          const params::NamePattern& sources) {
+  Bindings bindings(target, group.name);
+  std::vector<BindingRecord> found = bindings.read();
+  std::erase_if(found, [&](const BindingRecord& record) {
+    return record.state == SourceState::Forgotten || !sources.matches(trail::name_parts({record.key.source}));
+  });
+  if (found.empty()) fail(ExitCode::Usage, "group {} has had no change of {}", group.name, sources.text());
+  AuditTable audit(target, group.name, services.clock);
+  target.begin();
+  for (BindingRecord& record : found) {
+    record.state = SourceState::Present;
+    record.must_exclude.clear();
+    record.reused.clear();
+    // With those gone from the old definition, none can seem to be renamed in the next.
+    if (record.definition)
+      std::erase_if(record.definition->columns,
+                    [&](const trail::ColumnDef& column) { return record.excluded.contains(column.name); });
+    bindings.write(record);
+  }
+  audit.record("accept", sources.text());
+  target.commit();
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "session/tallies.h"
+#include "state/bindings.h"
+#include "trailkeep/mapping/plan.h"
+
+namespace trailkeep::apply {
+
+// A map's way from one source definition to one target table.
+struct Binding {
+  const trail::TableDef& definition() const { return assumed_source ? *assumed_source : *source; }
+
+  const params::MapSpec* map = nullptr;
+  const trail::TableDef* source = nullptr;
+  TableName target;  // as the map spells it
+
+  // From when it is first bound.
+  const TableSchema* table = nullptr;
+  std::unique_ptr<trail::TableDef> assumed_source;
+  mapping::BoundPlan bound;
+  bool has_other_sources = false;   // whose rows its table holds too
+  bool lays_snapshot_over = false;  // the rows of an earlier one, which the map keeps
+};
+
+// Throws Error(Config) if nothing describes the source's columns.
+void require_definition(const Binding& binding);
+std::string manner_of(const params::MapSpec& map);
+
+struct Route {
+  Binding main;
+  std::optional<Binding> for_exceptions;
+  TableName qualified_target;
+  uint64_t map_number = 0;  // among the maps of this source onto this target
+  std::optional<Csn> instantiation;
+  Tallies::Entry* tally = nullptr;
+
+  bool is_emptied_by(const trail::Change& change) const {
+    return change.kind == trail::Change::Kind::Truncate && main.map->get_truncates &&
+           !main.map->managed_history && !mapping::gathers_versions(*main.map);
+  }
+  BindingKey key() const {
+    return {main.source->name, main.table != nullptr ? main.table->name : qualified_target, map_number};
+  }
+  // The target table already held this transaction when it was loaded. Throws Error(Data) if there is no
+  // telling.
+  bool predates(const trail::Transaction& transaction) const {
+    if (!instantiation || transaction.is_snapshot) return false;
+    if (!transaction.csn) refuse_without_csn();
+    return *transaction.csn <= *instantiation;
+  }
+
+ private:
+  [[noreturn]] void refuse_without_csn() const;
+};
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,296 @@
+#include "router.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "binding_review.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/mapping/images.h"
+#include "trailkeep/mapping/matching.h"
+
+namespace trailkeep::apply {
+namespace {
+
+template <typename Visit>
+void for_each_binding(Route& route, Visit visit) {
+  visit(route.main);
+  if (route.for_exceptions) visit(*route.for_exceptions);
+}
+
+bool is_unbound(const Route& route) {
+  return !route.main.bound.plan || (route.for_exceptions && !route.for_exceptions->bound.plan);
+}
+
+// Whether a map could take a row that the earlier ones leave.
+bool differ_in_rows(std::span<const Route> earlier, const params::MapSpec& map) {
+  return std::ranges::any_of(earlier, [&](const Route& route) {
+    const params::MapSpec& other = *route.main.map;
+    const auto toggles = [](const params::MapSpec& of) {
+      return std::tie(of.get.inserts, of.get.updates, of.get.deletes, of.get_update_afters,
+                      of.get_update_befores);
+    };
+    // A wildcard behind a table's own map is meant for the other tables.
+    if (map.source.has_wildcard() && !other.source.has_wildcard()) return false;
+    return equal_ignoring_case(other.target.text(), map.target.text()) &&
+           (other.where || !other.filters.empty() || toggles(other) != toggles(map));
+  });
+}
+
+// A table's own map may overrule a wildcard's exclusions, but not the other way round.
+void refuse_unused_exclusions(std::span<const Route> earlier, const params::MapSpec& unused,
+                              const trail::TableDef& source, const TableName& table) {
+  for (const Route& route : earlier) {
+    const params::MapSpec& used = *route.main.map;
+    if (!equal_ignoring_case(route.qualified_target.text(), table.text()) ||
+        (unused.source.has_wildcard() && !used.source.has_wildcard()))
+      continue;
+    const bool loses_filter =
+        (unused.where || !unused.filters.empty()) && !used.where && used.filters.empty();
+    if (loses_filter || !std::ranges::includes(mapping::excluded_columns(used, source),
+                                               mapping::excluded_columns(unused, source)))
+      params::refuse(unused.location,
+                     "an earlier map takes {} to {} with what this one leaves out; move this one above it",
+                     source.name, table.text());
+  }
+}
+
+void warn_of_other_case(const params::GroupSpec& group, const trail::TableDef& source) {
+  const std::vector<std::string> parts = trail::name_parts(source);
+  const auto check = [&](const params::NamePattern& pattern) {
+    if (std::ranges::none_of(pattern.parts, &params::NamePattern::Part::quoted) || pattern.matches(parts))
+      return;
+    params::NamePattern unquoted = pattern;
+    for (params::NamePattern::Part& part : unquoted.parts) part.quoted = false;
+    if (unquoted.matches(parts))
+      log::warn("{} does not match {}, because case counts in quotes", pattern.text(), source.name);
+  };
+  for (const params::MapSpec& map : group.maps) check(map.source);
+  std::ranges::for_each(group.excluded_sources, check);
+}
+
+void log_route(const Route& route) {
+  const Binding& binding = route.main;
+  const mapping::PlanOutline& outline = binding.bound.outline;
+  std::string line = fmt::format("{} goes to {}: {}", binding.source->name, binding.table->name.text(),
+                                 manner_of(*binding.map));
+  if (!outline.key.empty()) line += fmt::format(", by key ({})", fmt::join(outline.key, ", "));
+  if (!outline.by_name.empty())
+    line += fmt::format(", columns by name ({})", fmt::join(outline.by_name, ", "));
+  if (route.instantiation) line += fmt::format(", from after CSN {}", route.instantiation->text());
+  log::info("{}", line);
+  if (!outline.unread.empty()) {
+    log::warn("column {} of {} goes nowhere in {}", fmt::join(outline.unread, ", "), binding.source->name,
+              binding.table->name.text());
+  }
+  for (const std::string& fault : outline.faults) log::warn("{}: {}", binding.table->name.text(), fault);
+}
+
+}  // namespace
+
+void require_definition(const Binding& binding) {
+  if (!binding.source->columns.empty()) return;
+  fail(ExitCode::Config,
+       "the trail does not describe {}, as none does before format 12.2; name a DEFGEN file that has it "
+       "under `sourcedefs`",
+       binding.source->name);
+}
+
+void Route::refuse_without_csn() const {
+  fail(ExitCode::Data,
+       "the transaction has no CSN, so it is not known whether {} held it at its instantiation CSN {}; once "
+       "the trail is past that, run `trailkeep instantiation clear`",
+       main.target.text(), instantiation->text());
+}
+
+std::string manner_of(const params::MapSpec& map) {
+  return map.managed_history ? "managed history" : mapping::only_inserts(map) ? "history" : "replica";
+}
+
+Router::Router(const mapping::Environment& environment, target::Target& target, history::Store& history,
+               Tallies& tallies)
+    : environment_(environment),
+      target_(target),
+      history_(history),
+      tallies_(tallies),
+      instantiations_(target),
+      has_filters_(std::ranges::any_of(environment.group->maps, [](const params::MapSpec& map) {
+        return !map.managed_history && (map.where || !map.filters.empty());
+      })) {}
+
+Router::Source& Router::source_of(const trail::TableDef& definition) {
+  auto found = sources_.find(&definition);
+  if (found == sources_.end())
+    found = sources_.emplace(&definition, Source{resolve(definition), &reviewed_[definition.name]}).first;
+  return found->second;
+}
+
+std::span<Route> Router::routes_of(const trail::TableDef& source) { return source_of(source).routes; }
+
+std::vector<Route> Router::resolve(const trail::TableDef& source) {
+  const params::GroupSpec& group = *environment_.group;
+  const std::vector<std::string> parts = trail::name_parts(source);
+  warn_of_other_case(group, source);
+  std::vector<Route> routes;
+  for (mapping::Match& match : mapping::matching_maps(group, parts)) {
+    Route route{.main = {match.map, &source, std::move(match.target)}};
+    route.qualified_target = target_.qualify(route.main.target);
+    const std::string target = route.qualified_target.text();
+    refuse_lookalikes(route.main);
+    route.map_number = static_cast<uint64_t>(std::ranges::count_if(routes, [&](const Route& earlier) {
+      return equal_ignoring_case(target_.qualify(earlier.main.target).text(), target);
+    }));
+    if (route.map_number > 0 && (!group.allow_duplicate_maps || match.map->managed_history)) {
+      if (differ_in_rows(routes, *match.map)) {
+        params::refuse(match.map->location,
+                       "an earlier map takes {} to {}; to use both, set allowduptargetmap", source.name,
+                       target);
+      }
+      refuse_unused_exclusions(routes, *match.map, source, route.qualified_target);
+      log::warn("{}: an earlier map takes {} to {}, so this one is not used for it; see allowduptargetmap",
+                match.map->location.text(), source.name, target);
+      continue;
+    }
+    if (!match.map->exception_map.empty()) {
+      const params::MapSpec& exception_map = match.map->exception_map.front();
+      route.for_exceptions = {&exception_map, &source, exception_map.target.target_for(parts)};
+    }
+    route.instantiation = instantiations_.find(parts, route.main.target);
+    if (route.instantiation && !group.instantiation_filtering) {
+      fail(ExitCode::Config,
+           "{} has an instantiation CSN, which {} does not ask to use; add DBOPTIONS "
+           "ENABLE_INSTANTIATION_FILTERING, or run `trailkeep instantiation clear`",
+           source.name, group.file);
+    }
+    route.tally = &tallies_.entry_for({source.name, to_lower(target)});
+    routes.push_back(std::move(route));
+  }
+  return routes;
+}
+
+// Names are matched loosely, and SQLite has no schemas. Neither may pour two tables into one by accident.
+void Router::refuse_lookalikes(const Binding& binding) {
+  const std::string target = to_lower(target_.qualify(binding.target).text());
+  if (!binding.target.schema.empty()) {
+    const std::string& schema = schema_by_target_.try_emplace(target, binding.target.schema).first->second;
+    if (!equal_ignoring_case(schema, binding.target.schema)) {
+      fail(ExitCode::Config, "{}: {} and {}.{} would be one table, because SQLite has no schemas",
+           binding.map->location.text(), binding.target.text(), schema, binding.target.name);
+    }
+  }
+  const std::vector<std::string> parts = trail::name_parts(*binding.source);
+  const size_t compared = std::min(parts.size(), std::max<size_t>(binding.map->source.parts.size(), 2));
+  const std::string lookalike = to_lower(fmt::format("{}", fmt::join(std::span(parts).last(compared), ".")));
+  const std::string& first =
+      source_by_lookalike_.try_emplace({binding.map, target, lookalike}, binding.source->name).first->second;
+  if (first != binding.source->name) {
+    fail(ExitCode::Config, "{}: both {} and {} would go to {}; name each in full, in double quotes",
+         binding.map->location.text(), first, binding.source->name, target);
+  }
+}
+
+bool Router::is_bound_for(const trail::Transaction& transaction) {
+  return std::ranges::none_of(transaction.tables, [&](const trail::TableDef* definition) {
+    const Source& source = source_of(*definition);
+    return std::ranges::any_of(source.routes, [&](const Route& route) {
+      return (is_unbound(route) || *source.reviewed != definition) && !route.predates(transaction);
+    });
+  });
+}
+
+void Router::bind_for(const trail::Transaction& transaction, BindingReview& review) {
+  const auto for_each_route = [&](auto visit) {
+    for (const trail::TableDef* source : transaction.tables) {
+      for (Route& route : routes_of(*source)) {
+        if (!route.predates(transaction)) visit(route);
+      }
+    }
+  };
+  // A table's new shape unbinds its plans, so all shapes are settled first.
+  for_each_route([&](Route& route) {
+    if (!is_unbound(route)) return;
+    if (route.main.map->managed_history) {
+      require_definition(route.main);
+      review.check_exclusions(route);
+      history_.prepare(target_.qualify(route.main.target), *route.main.map, *route.main.source);
+    }
+    for_each_binding(route, [&](Binding& binding) { binding.table = refresh(binding.target); });
+  });
+  using FirstChange = BindingReview::FirstChange;
+  for_each_route([&](Route& route) {
+    const bool was_unbound = is_unbound(route);
+    if (was_unbound) for_each_binding(route, [&](Binding& binding) { bind(binding); });
+    if (!was_unbound && reviewed_[route.main.source->name] == route.main.source) return;
+    review.check_exclusions(route);
+    review.check_and_accept(route, transaction.is_snapshot ? FirstChange::Snapshot : FirstChange::Other);
+    if (!was_unbound) return;
+    log_route(route);
+    if (has_filters_ && review.has_other_sources(route)) note_shared(route.main.table);
+  });
+  review.save();
+  for (const trail::TableDef* source : transaction.tables) *source_of(*source).reviewed = source;
+}
+
+void Router::note_shared(const TableSchema* table) {
+  for (auto& [definition, source] : sources_) {
+    for (Route& route : source.routes) route.main.has_other_sources |= route.main.table == table;
+  }
+}
+
+const TableSchema* Router::refresh(const TableName& name) {
+  const TableSchema* described = target_.describe(target_.qualify(name));
+  if (described == nullptr) return nullptr;
+  const TableSchema*& known = tables_[described->name];
+  if (known != nullptr && *known == *described) return known;
+  if (known == nullptr) return known = described;
+  for (auto& [definition, source] : sources_) {
+    for (Route& route : source.routes) {
+      for_each_binding(route, [&](Binding& binding) {
+        if (binding.table != known) return;
+        binding.table = described;
+        binding.bound = {};
+      });
+    }
+  }
+  return known = described;
+}
+
+void Router::bind(Binding& binding) {
+  if (!binding.map->managed_history) return bind_described(binding);
+  if (binding.table == nullptr) fail(ExitCode::Temporary, "{} has just been dropped", binding.target.text());
+  binding.bound = {history_.bind(environment_, *binding.map, *binding.source, *binding.table)};
+}
+
+void Router::bind_user_table(Binding& binding) {
+  binding.table = refresh(binding.target);
+  bind_described(binding);
+}
+
+void Router::bind_described(Binding& binding) {
+  if (binding.table == nullptr) {
+    fail(ExitCode::Config, "{}: the target has no table {} for {}; `trailkeep ddl {}` prints one",
+         binding.map->location.text(), target_.qualify(binding.target).text(), binding.source->name,
+         shell_word(environment_.group->file));
+  }
+  if (!binding.table->refusal.empty())
+    fail(ExitCode::Config, "cannot write to {}: {}", binding.table->name.text(), binding.table->refusal);
+
+  if (target::StoredNames(target_).is_in_original(binding.table->name)) {
+    params::refuse(binding.map->location,
+                   "{} is in a database that has this group's checkpoint too, so the target is a copy of "
+                   "that one; leave the database out of the map's target",
+                   binding.table->name.text());
+  }
+
+  binding.bound = {};
+  if (binding.source->columns.empty() && environment_.group->assume_target_definitions) {
+    binding.assumed_source =
+        std::make_unique<trail::TableDef>(trail::assume_definition(*binding.source, *binding.table));
+  } else {
+    require_definition(binding);
+  }
+  binding.bound = mapping::bind_plan(environment_, *binding.map, binding.definition(), *binding.table);
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,129 @@
+#include "row_output.h"
+
+#include <algorithm>
+
+#include "batch/net_effect.h"
+#include "row_finder.h"
+#include "session/error_policy.h"
+#include "trailkeep/mapping/old_row.h"
+
+namespace trailkeep::apply {
+namespace {
+
+// A lookup sends the batch. If it runs for each change there is nothing to gather; and it would take along
+// rows of its own change, which undo() could not get back.
+bool lookups_forbid_batches(const params::GroupSpec& group, const params::MapSpec& map) {
+  using Frequency = params::Lookup::Frequency;
+  return std::ranges::any_of(map.lookups, [&](const params::Lookup& lookup) {
+    return lookup.frequency == Frequency::Map || lookup.frequency == Frequency::SourceRow ||
+           may_continue_after_error(group, map);
+  });
+}
+
+}  // namespace
+
+mapping::Count RowOutput::run(Binding& binding, const mapping::Plan::Input& input, Manner manner,
+                              mapping::Counts& counts) {
+  binding_ = &binding;
+  map_ = binding.map;
+  input_ = &input;
+  position_ = input.change.record.position;
+  counts_ = &counts;
+  manner_ = manner;
+  // In a gap a replica may lack rows or have too many, until the snapshot that follows fixes it.
+  const trail::RecordInfo& record = input.change.record;
+  handles_collisions_ = map_->handle_collisions || (record.is_snapshot && binding.lays_snapshot_over) ||
+                        (record.is_in_gap && !map_->managed_history && !mapping::gathers_versions(*map_));
+  manner_.singly |= lookups_forbid_batches(group_, *map_) || rows_.has_waiting_rows();
+  rows_before_ = sender_.gathered_rows();
+  has_savepoint_ = false;
+  in_database_ = false;
+
+  const mapping::Count outcome = binding.bound.plan->run(input, *this, counts);
+  if (has_savepoint_) sender_.drained().release_savepoint();
+  return outcome;
+}
+
+void RowOutput::undo() {
+  sender_.keep_first_rows(rows_before_);
+  if (!has_savepoint_) return;
+  sender_.drained().rollback_savepoint();
+  lookups_.forget_from(position_, map_->lookups);
+}
+
+void RowOutput::write_own(const RowWrite& row, bool singly) {
+  if (singly) {
+    sender_.drained().write(row);
+  } else {
+    sender_.add(row);
+  }
+}
+
+void RowOutput::rolled_back_to(Position committed) {
+  rows_.take_waiting();
+  lookups_.forget_from(committed);
+}
+
+target::Target& RowOutput::lend_target() {
+  target::Target& target = sender_.drained();
+  if (!has_savepoint_ && may_continue_after_error(group_, *map_)) {
+    target.savepoint();
+    has_savepoint_ = true;
+  }
+  return target;
+}
+
+void RowOutput::write(const mapping::MappedRow& row) {
+  if (row.enters_filter && row.write.kind == RowWrite::Kind::Update) require_own_keys();
+  if (row.write.table->defers_checks) sender_.note_deferred_checks();
+  if (row.write.kind == RowWrite::Kind::Update &&
+      (manner_.singly || !can_merge(*row.write.table, *row.write.key))) {
+    sender_.note_unmerged_update();
+  }
+  // A unique index refuses a key that is still taken, and so fails the batch. Without one we have to look.
+  const bool must_look = row.changes_key && row.rules->defers_key_updates && !row.new_key_is_guarded;
+  if (!manner_.singly && !must_look) return sender_.add(row.write);
+
+  const bool can_step_aside = group_.suppress_triggers || !row.write.table->has_side_effects;
+  target::Target& target = lend_target();
+  in_database_ = true;
+  rows_.write(target, {row, *map_, position_, manner_.may_wait, handles_collisions_, can_step_aside},
+              *counts_);
+  in_database_ = false;
+}
+
+void RowOutput::send_writes() {
+  sender_.drained();
+  rows_before_ = 0;
+}
+
+// A row that the filter hides may have the key of another source's row, unless the map adds to the key.
+void RowOutput::require_own_keys() const {
+  const mapping::PlanOutline& outline = binding_->bound.outline;
+  if (!binding_->has_other_sources ||
+      std::ranges::find_first_of(outline.key, outline.by_expression) != outline.key.end())
+    return;
+  fail(ExitCode::Data,
+       "the filter needs the row's old values, since the table has rows of other sources that may have its "
+       "key; {}, or give the key a column that names the source",
+       mapping::how_to_log_old_values(*binding_->source));
+}
+
+std::optional<OwnedRow> RowOutput::find(const RowWrite& row) {
+  require_own_keys();
+  return first_row(sender_.drained(), *row.table, row.key->columns,
+                   {row.key_values, row.key->columns.size()});
+}
+
+const mapping::LookupRow& RowOutput::look_up(const params::Lookup& lookup,
+                                             std::span<const Value> parameters) {
+  const Position transaction = input_->transaction.begin;
+  if (const mapping::LookupRow* row = lookups_.standing(lookup, transaction, position_)) return *row;
+  target::Target& target = lend_target();
+  in_database_ = true;
+  const mapping::LookupRow& row = lookups_.run(target, lookup, parameters, transaction, position_);
+  in_database_ = false;
+  return row;
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "batch/sender.h"
+#include "lookup_runner.h"
+#include "routing/router.h"
+#include "row_applier.h"
+
+namespace trailkeep::apply {
+
+// Takes what a plan makes of one change, and either gathers it into the batch or writes it at once.
+class RowOutput final : public mapping::Output {
+ public:
+  RowOutput(const params::GroupSpec& group, Sender& sender) : group_(group), sender_(sender) {}
+
+  struct Manner {
+    bool singly = false;
+    bool may_wait = true;
+  };
+
+  // Runs the binding's plan, and returns what became of the change. After a RowError call undo(), or roll
+  // back.
+  mapping::Count run(Binding& binding, const mapping::Plan::Input& input, Manner manner,
+                     mapping::Counts& counts);
+  // Takes back the writes of the run that failed. Only where may_continue_after_error holds for its map.
+  void undo();
+  bool failed_in_database() const { return in_database_; }
+
+  // For a row of our own tables, which no error policy covers.
+  void write_own(const RowWrite& row, bool singly);
+
+  // At the end of a source transaction: where the updates are whose rows still wait for their keys.
+  std::set<Position> take_waiting() { return rows_.take_waiting(); }
+  void rolled_back_to(Position committed);
+
+  Arena& arena() override { return sender_.arena(); }
+  void write(const mapping::MappedRow& row) override;
+  void send_writes() override;
+  std::optional<OwnedRow> find(const RowWrite& row) override;
+  const mapping::LookupRow& look_up(const params::Lookup& lookup, std::span<const Value> parameters) override;
+
+ private:
+  target::Target& lend_target();
+  void require_own_keys() const;
+
+  const params::GroupSpec& group_;
+  Sender& sender_;
+  RowApplier rows_;
+  LookupRunner lookups_;
+
+  // Of the current run.
+  const Binding* binding_ = nullptr;
+  const params::MapSpec* map_ = nullptr;
+  const mapping::Plan::Input* input_ = nullptr;
+  Position position_;
+  mapping::Counts* counts_ = nullptr;
+  Manner manner_;
+  bool handles_collisions_ = false;
+  size_t rows_before_ = 0;
+  bool has_savepoint_ = false;
+  bool in_database_ = false;
+};
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,361 @@
+#include "session.h"
+
+#include "ddl_applier.h"
+#include "pulse.h"
+#include "snapshot_marks.h"
+#include "start_checks.h"
+#include "trailkeep/apply/checkpoint_match.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::apply {
+namespace {
+
+using mapping::Count;
+
+constexpr uint64_t kChangesPerPulse = 1024;
+
+std::tuple<Position, std::string, Instant> key_of(const trail::Transaction& transaction) {
+  return {transaction.begin, transaction.id, transaction.commit_time};
+}
+
+// A commit checks only the tables that it writes to.
+void confirm(target::Target& target, const std::set<const TableSchema*>& tables) {
+  for (const TableSchema* table : tables) target.confirm(*table);
+}
+
+}  // namespace
+
+Session::Session(const Parts& parts)
+    : parts_(parts),
+      environment_(environment_for(parts.group, parts.services.clock, parts.target, &parts.reader)),
+      checkpoints_(parts.target, parts.group.name),
+      audit_(parts.target, parts.group.name, parts.services.clock),
+      exceptions_(parts.target, parts.group.name),
+      discard_file_(parts.group, parts.services.files),
+      history_(parts.target, parts.group.name),
+      router_(environment_, parts.target, history_, tallies_),
+      maps_(parts.target, parts.group, parts.services),
+      review_(parts.group, parts.services, parts.target, maps_,
+              [this] { show_life(parts_.progress, parts_.options.stop); }),
+      batch_sizer_(parts.group.batch_changes),
+      trail_path_(trail_path_of(parts.group)),
+      sender_(parts.target, parts.services.start_task),
+      output_(parts.group, sender_),
+      changes_({parts.group, parts.services.clock, parts.options.stop, parts.reader, output_, exceptions_,
+                checkpoint_.next_exception_id},
+               environment_) {
+  history_.start_writing(parts.group, parts.services.files);
+  open_checkpoint(parts, checkpoints_, audit_, history_);
+  exceptions_.create_if_missing();
+  review_.stored().create_if_missing();
+  refuse_passed_instantiations(parts.group, router_.instantiations(), maps_, parts.progress.checkpoint());
+  maps_.update();
+  parts.target.set_up_session(parts.group.startup_sql);
+  resume();
+}
+
+void Session::resume() {
+  sender_.rollback();
+  checkpoint_ = checkpoints_.read().value_or(Checkpoint());
+  if (checkpoint_.revision != parts_.progress.revision()) {
+    fail(ExitCode::Temporary, "the checkpoint was changed from outside, and is to be read again");
+  }
+  Position committed = checkpoint_.cursor.value_or(trail::Cursor()).position;
+  if (fall_ && checkpoint_.revision <= fall_->revision) committed = std::min(committed, fall_->to);
+  parts_.reader.seek(checkpoint_.cursor);
+  transaction_ = nullptr;
+  first_unsent_exception_ = checkpoint_.next_exception_id;
+  history_.resume(checkpoint_.next_history_seq);
+  tallies_.take();
+  batch_sizer_.resumed(committed);
+  output_.rolled_back_to(committed);
+  std::erase_if(retries_, [&](const auto& entry) { return std::get<Position>(entry.first) < committed; });
+}
+
+Step Session::step() {
+  try {
+    return gather_or_recover();
+  } catch (const Interrupted&) {
+    sender_.rollback();
+    return {Step::Kind::Ended};
+  }
+}
+
+Step Session::gather_or_recover() {
+  try {
+    const Step step = gather();
+    if (history_.has_stale_views()) {
+      sender_.wait();
+      history_.refresh_views();
+    }
+    return step;
+  } catch (const BatchFailure& failure) {
+    resume();
+    recover(failure);
+  } catch (const ReadAgain&) {
+    resume();
+  }
+  return {Step::Kind::Busy};
+}
+
+Step Session::gather() {
+  for (;;) {
+    std::optional<Step> rest;
+    try {
+      rest = fetch_transaction();
+    } catch (const Interrupted&) {
+      rest = {Step::Kind::Ended};
+    } catch (const Error& error) {
+      if (error.code() != ExitCode::Temporary) commit(true);
+      throw;
+    }
+    if (rest) {
+      commit(true);
+      return *rest;
+    }
+    if (batch_sizer_.should_commit_before(sender_.uncommitted(), transaction_->begin, transaction_->records))
+      break;
+    apply_transaction();
+    if (batch_sizer_.should_commit(sender_.uncommitted()) ||
+        sender_.gathered_bytes() >= parts_.options.batch_bytes * 3 / 4)
+      break;
+  }
+  commit(false);
+  return {Step::Kind::Busy};
+}
+
+// Makes the next transaction ready to apply, or says why there is none.
+std::optional<Step> Session::fetch_transaction() {
+  if (parts_.options.stop.stop_requested()) return Step{Step::Kind::Ended};
+  if (transaction_ == nullptr) transaction_ = parts_.reader.next_transaction();
+  if (transaction_ == nullptr) return Step{Step::Kind::Idle};
+  if (parts_.end_time && transaction_->commit_time > *parts_.end_time) return Step{Step::Kind::Ended};
+  if (parts_.group.apply_delay.count() > 0) {
+    const Instant due = transaction_->commit_time + parts_.group.apply_delay;
+    if (due > parts_.services.clock.now()) return Step{Step::Kind::Deferred, due};
+  }
+  const bool is_in_other_trail =
+      transaction_->in_replaced_file && !checkpoint_.trail.empty() && checkpoint_.trail != trail_path_;
+  if (!is_in_other_trail)
+    refuse_trail_begun_again(parts_.group, parts_.services.files, parts_.reader, checkpoint_, *transaction_);
+  try {
+    if (is_in_other_trail) refuse_other_trail();
+    if (!checkpoint_.cursor)
+      refuse_trail_past_start(parts_.group, router_.instantiations(), checkpoint_.start, *transaction_);
+    disposition_ = check_duplicate(checkpoint_, *transaction_);
+    const bool is_ready =
+        disposition_ != Disposition::New || (!transaction_->has_ddl && router_.is_bound_for(*transaction_) &&
+                                             history_.has_partitions_for(transaction_->commit_time));
+    if (is_ready) return std::nullopt;
+    commit(true);
+    router_.bind_for(*transaction_, review_);
+    history_.make_partitions_for(transaction_->commit_time);
+    return std::nullopt;
+  } catch (const Error& error) {
+    throw located(error, transaction_->begin);
+  }
+}
+
+void Session::refuse_other_trail() const {
+  fail(ExitCode::Data,
+       "the checkpoint is in the trail {}, and {} holds other files, so its CSNs may mean nothing here",
+       checkpoint_.trail, trail_path_);
+}
+
+void Session::apply_transaction() {
+  const trail::Transaction& transaction = *transaction_;
+  const bool is_first = sender_.uncommitted().transactions == 0;
+  sender_.start_transaction();
+  if (checkpoint_.cursor && transaction.begin < checkpoint_.cursor->position)
+    fall_ = {checkpoint_.revision, transaction.begin};
+  const auto tried = retries_.empty() ? retries_.end() : retries_.find(key_of(transaction));
+  RetryState retry = tried == retries_.end() ? RetryState() : tried->second;
+  try {
+    apply_changes(retry);
+  } catch (const ReadAgain&) {
+    // What this attempt has shown counts only if no earlier change is at fault.
+    sender_.drained();
+    retries_[key_of(transaction)] = std::move(retry);
+    batch_sizer_.isolate(transaction.begin);
+    throw;
+  } catch (const Error& error) {
+    if (error.code() == ExitCode::Temporary) throw;
+    // An earlier change may be at fault too, and is to be named first.
+    sender_.drained();
+    if (is_first) {
+      sender_.rollback();
+      confirm(parts_.target, changes_.take_tables_to_revalidate());
+      throw;
+    }
+    batch_sizer_.isolate(transaction.begin);
+    throw ReadAgain();
+  }
+  ++tallies_.of_trail()[Count::Transactions];
+  if (parts_.reader.abandoned_before().transactions > 0) record_abandoned();
+  advance(checkpoint_, transaction, disposition_);
+  transaction_ = nullptr;
+}
+
+void Session::record_abandoned() {
+  const auto& [transactions, first, csn] = parts_.reader.abandoned_before();
+  const std::string detail = fmt::format(
+      "transactions that their writer never finished: {}; the first is in file {} at RBA {}, CSN {}",
+      transactions, first.seqno, first.rba, csn.empty() ? "none" : printable(csn));
+  sender_.add(audit_.insertion("dropped", detail, sender_.arena()));
+}
+
+void Session::apply_changes(RetryState& retry) {
+  uint64_t changes = 0;
+  while (const trail::Change* change = parts_.reader.next_change()) {
+    sender_.start_change(change->record.position);
+    apply_change(*change, retry);
+    if (sender_.gathered_bytes() >= parts_.options.batch_bytes) {
+      gather_seals();
+      sender_.send();
+    }
+    if (++changes % kChangesPerPulse != 0) continue;
+    parts_.progress.transaction_records = transaction_->records;
+    parts_.progress.transaction_changes = changes;
+    show_life(parts_.progress, parts_.options.stop);
+  }
+  if (parts_.progress.transaction_records != 0)
+    parts_.progress.transaction_records = parts_.progress.transaction_changes = 0;
+
+  if (std::set<Position> waiting = output_.take_waiting(); !waiting.empty()) {
+    retry.must_not_wait.merge(waiting);
+    ++retry.rounds_of_waiting;
+    throw ReadAgain();
+  }
+}
+
+void Session::apply_change(const trail::Change& change, RetryState& retry) {
+  const Position position = change.record.position;
+  mapping::Counts& counts = tallies_.of_trail();
+  if (change.kind == trail::Change::Kind::Ddl) {
+    ++counts[Count::Ddl];
+    if (position > std::exchange(ddl_logged_until_, std::max(position, ddl_logged_until_)))
+      log::info("DDL at the source, not run here: {}", change.ddl->summary);
+    try {
+      if (disposition_ == Disposition::New)
+        DdlApplier{environment_, sender_, output_, router_, review_, history_, tallies_}.apply(
+            {change, *transaction_});
+    } catch (const Error& error) {
+      throw located(error, position);
+    }
+    return;
+  }
+  if (change.is_mark()) {
+    // A snapshot that is set aside must not empty its replica.
+    for (Route& route : router_.routes_of(*change.table)) {
+      if (disposition_ == Disposition::New && (!retry.discard_cause || route.main.map->managed_history))
+        SnapshotMarks{parts_.group, checkpoint_.start, sender_, output_, audit_, router_, review_, history_}
+            .apply(route, {change, *transaction_});
+    }
+    return;
+  }
+  ++counts[Count::Changes];
+  if (disposition_ != Disposition::New) {
+    ++counts[disposition_ == Disposition::Repeat ? Count::Repeated : Count::BeforeStart];
+    const bool is_new_group = checkpoint_.totals[Count::Changes] ==
+                              checkpoint_.totals[Count::BeforeStart] + checkpoint_.totals[Count::Repeated];
+    if (disposition_ == Disposition::BeforeStart && is_new_group && change.table != nullptr)
+      refuse_start_past_instantiation(parts_.group, router_, *change.table, *transaction_);
+    return;
+  }
+  if (change.table == nullptr)
+    throw located({ExitCode::Data, fmt::format("not supported: {}", change.problem)}, position);
+
+  const std::span<Route> routes = router_.routes_of(*change.table);
+  if (routes.empty()) ++counts[Count::Unmapped];
+  const bool singly = batch_sizer_.wants_single_writes(transaction_->begin, position);
+  for (Route& route : routes) {
+    try {
+      changes_.apply({route, change, *transaction_, retry, singly}, tallies_.of(*route.tally));
+      if (route.is_emptied_by(change) && !retry.discard_cause && !route.predates(*transaction_)) {
+        sender_.drained();
+        review_.check_emptied(route.key(), *route.main.map, BindingReview::Emptying::Truncate);
+      }
+    } catch (const Error& error) {
+      if (error.code() == ExitCode::Temporary) throw;
+      const std::string message =
+          fmt::format("cannot apply {} on {} to {}: {}", trail::operation_name(change.record.io_type),
+                      change.table->name, route.tally->first.target, error.what());
+      throw located({error.code(), message}, position);
+    }
+  }
+}
+
+void Session::recover(const BatchFailure& failure) {
+  if (!failure.at_commit || failure.extent.transactions > 1) {
+    // `prune` may have taken the number of our seal.
+    if (batch_sizer_.narrow(failure) || history_.found_new_seals()) return;
+    fail(ExitCode::Config,
+         "the target refuses a row that trailkeep writes for itself, such as a seal or the checkpoint: {}\n"
+         "  remove any constraint, index or trigger that was added to trailkeep's own tables",
+         failure.error.what());
+  }
+
+  // A deferred constraint refuses one whole transaction, and does not say through which map.
+  if (fetch_transaction()) return;
+  RetryState& retry = retries_[key_of(*transaction_)];
+  for (const trail::TableDef* source : transaction_->tables) {
+    for (const Route& route : router_.routes_of(*source)) {
+      try {
+        changes_.read_again_if_ruled(*route.main.map, failure.error, retry);
+      } catch (const ReadAgain&) {
+        return;
+      }
+    }
+  }
+  throw located(failure.error.within("cannot commit a transaction"), transaction_->begin);
+}
+
+// Only between changes, so that undoing one cannot take a seal with it.
+void Session::gather_seals() {
+  for (const RowWrite& seal : history_.take_seals(sender_.arena())) sender_.add(seal);
+}
+
+void Session::commit(bool wait) {
+  if (sender_.uncommitted().transactions == 0) return sender_.wait();
+  history_.finish_seals();
+  gather_seals();
+  const Progress::Delta delta = tallies_.take();
+  ++checkpoint_.revision;
+  checkpoint_.trail = trail_path_;
+  checkpoint_.totals += delta.counts;
+  checkpoint_.next_history_seq = history_.next_seq();
+  checkpoint_.written_at = parts_.services.clock.now();
+  batch_sizer_.sent(checkpoint_.cursor->position);
+
+  const auto checkpoint = std::make_shared<const Checkpoint>(checkpoint_);
+  const uint64_t first_exception = std::exchange(first_unsent_exception_, checkpoint_.next_exception_id);
+  Sender::Commit commit{[this, checkpoint, to_revalidate = changes_.take_tables_to_revalidate()] {
+                          confirm(parts_.target, to_revalidate);
+                          checkpoints_.write(*checkpoint);
+                        },
+                        [this, checkpoint, delta, first_exception, note_head = history_.on_commit()] {
+                          note_head();
+                          parts_.progress.publish(*checkpoint, delta);
+                          if (checkpoint->next_exception_id > first_exception)
+                            discard_file_.copy(exceptions_, first_exception);
+                        }};
+  if (wait) {
+    sender_.commit_and_wait(std::move(commit));
+  } else {
+    sender_.commit(std::move(commit));
+  }
+}
+
+Error Session::located(const Error& error, Position position) const {
+  if (error.code() == ExitCode::Temporary) return error;
+  const std::string file = parts_.reader.path_of(position.seqno);
+  std::string message = fmt::format("{}\n  at {}, RBA {}", error.what(), file, position.rba);
+  if (transaction_->csn) message += ", CSN " + transaction_->csn->text();
+  if (const auto& cursor = checkpoint_.cursor) {
+    message += fmt::format(" (checkpoint: file {}, RBA {})", cursor->position.seqno, cursor->position.rba);
+  }
+  return {error.code(), message, Error::Kind::UnappliedRecord, {file, position.rba}};
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+
+#include "batch/batch_sizer.h"
+#include "change_applier.h"
+#include "routing/binding_review.h"
+#include "trailkeep/apply/applier.h"
+#include "trailkeep/apply/audit.h"
+#include "trailkeep/apply/repeats.h"
+
+namespace trailkeep::apply {
+
+// The work of a group over one connection.
+//
+// Whole source transactions are gathered into a target transaction, whose last write is the checkpoint.
+// Nothing is kept for a retry: after any failure the session rolls back, reads the checkpoint from the
+// target, and reads the trail again from there, knowing a little more each time: a shorter batch, a stretch
+// to write singly, a transaction to discard. An error is final only once its transaction is the first that is
+// not committed.
+class Session {
+ public:
+  struct Parts {
+    const params::GroupSpec& group;
+    const Services& services;
+    const Applier::Options& options;
+    std::optional<Instant> end_time;
+    trail::Reader& reader;
+    target::Target& target;
+    Progress& progress;
+  };
+
+  explicit Session(const Parts& parts);
+
+  // After an Error the session is of no further use.
+  Step step();
+  void save_history_head() { history_.save_head(); }
+
+ private:
+  using TransactionKey = std::tuple<Position, std::string, Instant>;
+
+  void resume();
+  Step gather_or_recover();
+  Step gather();
+  std::optional<Step> fetch_transaction();
+  [[noreturn]] void refuse_other_trail() const;
+  void apply_transaction();
+  void record_abandoned();
+  void apply_changes(RetryState& retry);
+  void apply_change(const trail::Change& change, RetryState& retry);
+  void recover(const BatchFailure& failure);
+  void gather_seals();
+  void commit(bool wait);
+  Error located(const Error& error, Position position) const;
+
+  Parts parts_;
+  mapping::Environment environment_;
+  CheckpointTable checkpoints_;
+  AuditTable audit_;
+  ExceptionTable exceptions_;
+  DiscardFile discard_file_;
+  history::Store history_;
+  Tallies tallies_;
+  Router router_;
+  KnownMaps maps_;
+  BindingReview review_;
+  BatchSizer batch_sizer_;
+  std::string trail_path_;
+
+  Checkpoint checkpoint_;  // as it stands after the last transaction gathered
+  uint64_t first_unsent_exception_ = 0;
+  const trail::Transaction* transaction_ = nullptr;  // read, and not applied yet
+  Disposition disposition_ = Disposition::New;
+  std::map<TransactionKey, RetryState> retries_;
+  // A replaced file is read from its start, and so from below the checkpoint of this revision.
+  struct Fall {
+    uint64_t revision;
+    Position to;
+  };
+  std::optional<Fall> fall_;
+  Position ddl_logged_until_;
+
+  Sender sender_;  // its thread uses the members above
+  RowOutput output_;
+  ChangeApplier changes_;
+};
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+
+#include "name_list.h"
+#include "trailkeep/target/own_table.h"
+#include "trailkeep/target/stored_names.h"
+#include "trailkeep/trail/table_def.h"
+
+namespace trailkeep::apply {
+
+// One source table's way into one target table.
+struct BindingKey {
+  std::string source;
+  TableName target;
+  uint64_t map_number = 0;  // among the group's maps of this source onto this target
+
+  auto operator<=>(const BindingKey&) const = default;
+};
+
+// What has become of the source table since its last change.
+enum class SourceState {
+  Present,
+  Dropped,       // or renamed, so the target's rows are those of an earlier table
+  FilledUnseen,  // DDL gave it rows before its target table was there
+  WasExcluded,   // under its former name
+  Gone,          // dropped, renamed or lost sight of, where the target may keep its rows
+  Forgotten,     // not of one source: the user says that the group has no rows in the target table
+};
+
+// What a group remembers of such a way, from before its first write.
+struct BindingRecord {
+  BindingKey key;
+  std::optional<trail::TableDef> definition;  // the source's, when it was last bound
+  NameList unmapped;                          // source columns that go nowhere by the user's choice
+  NameList excluded;                          // those that have ever been excluded
+  SourceState state = SourceState::Present;
+  // From DDL records, in lower case.
+  NameList must_exclude;  // the new names of excluded columns
+  NameList reused;        // names under which the target has another column's values
+};
+
+// What the binding's latest snapshot found in the table.
+enum class Load { None, Alone, BesideOtherRows };
+
+// The target's `bindings` table.
+class Bindings {
+ public:
+  struct Writer {
+    std::string group;
+    BindingKey key;
+    Load load = Load::None;
+    SourceState state = SourceState::Present;
+    std::optional<Instant> emptied_at;
+  };
+
+  Bindings(target::Target& target, std::string group);
+
+  void create_if_missing() { table_.create_if_missing(); }
+  std::vector<BindingRecord> read();
+  // Of every group.
+  std::vector<Writer> writers_of(const TableName& table);
+
+  // These work inside a transaction.
+  void write(const BindingRecord& record);
+  void note_load(const BindingKey& key, Load load);
+  void note_emptied(const BindingKey& key, Instant now);
+  void erase(const BindingKey& key);
+
+ private:
+  target::StoredNames names_;
+  std::string group_;
+  target::OwnTable table_;
+};
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,251 @@
+#include "trailkeep/apply/instantiation.h"
+
+#include <algorithm>
+
+#include "known_maps.h"
+#include "trailkeep/apply/checkpoint.h"
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
+#include "trailkeep/mapping/plan.h"
+
+namespace trailkeep::apply {
+namespace {
+
+using mapping::overlap;
+using mapping::parts_of;
+using params::NamePattern;
+
+bool same_pair(const Instantiation& a, const Instantiation& b) {
+  const auto same = [](const NamePattern& x, const NamePattern& y) {
+    return x.matches(parts_of(y)) && y.matches(parts_of(x));
+  };
+  return same(a.source, b.source) && equal_ignoring_case(a.target.text(), b.target.text());
+}
+
+// The pairs of source and target that the group's maps make of `source`.
+std::vector<Instantiation> pairs_for(const params::GroupSpec& group, const NamePattern& source,
+                                     const std::optional<NamePattern>& only_target, const Csn& csn,
+                                     Instant now) {
+  std::vector<Instantiation> pairs;
+  for (const params::MapSpec& map : group.maps) {
+    const auto common = overlap(source, map.source);
+    if (!common) continue;
+    const TableName target = map.target.target_for(parts_of(*common));
+    if (only_target && !only_target->matches(std::array{target.schema, target.name})) continue;
+    const Instantiation pair{*common, map.target, csn, now};
+    if (std::ranges::none_of(pairs, [&](const Instantiation& other) { return same_pair(pair, other); }))
+      pairs.push_back(pair);
+  }
+  if (pairs.empty())
+    fail(ExitCode::Config, "no map of group {} takes {}{}", group.name, source.text(),
+         only_target ? " to " + only_target->text() : "");
+  return pairs;
+}
+
+}  // namespace
+
+std::optional<NamePattern> replica_among_several(const params::GroupSpec& group, const NamePattern& source) {
+  for (const params::MapSpec& map : group.maps) {
+    const auto common = map.managed_history ? std::nullopt : overlap(source, map.source);
+    if (!common) continue;
+    const std::vector<std::string> parts = parts_of(*common);
+    const TableName table = map.target.target_for(parts);
+    for (const mapping::Match& other : mapping::matching_maps(group, parts)) {
+      if (other.map->managed_history || equal_ignoring_case(other.target.text(), table.text())) continue;
+      return mapping::gathers_versions(map) ? other.map->target : map.target;
+    }
+  }
+  return std::nullopt;
+}
+
+Instantiations::Instantiations(target::Target& target)
+    : target_(target),
+      table_(target, {.name = "instantiation",
+                      .format = 2,
+                      .columns = {target::name_column("source_table"), target::name_column("target_table"),
+                                  target::text_column("csn"), target::instant_column("set_at")},
+                      .key_columns = 2,
+                      .added_columns = {target::text_column("caught_up"), target::text_column("awaited")}}) {
+  for (const OwnedRow& row : table_.read()) {
+    all_.push_back({NamePattern::parse(row[0].view()), NamePattern::parse(row[1].view()), Csn(row[2].view()),
+                    to_instant(row[3].as_date_time()), names_in(row[5]), names_in(row[6])});
+  }
+  std::ranges::stable_sort(all_, {}, &Instantiation::set_at);
+}
+
+const Instantiation* Instantiations::entry_for(std::span<const std::string> source_parts,
+                                               const TableName& target) const {
+  const Instantiation* best = nullptr;
+  for (const Instantiation& entry : all_) {
+    if (!entry.source.matches(source_parts)) continue;
+    const TableName its_target = target_.qualify(entry.target.target_for(source_parts));
+    if (!equal_ignoring_case(its_target.text(), target_.qualify(target).text())) continue;
+    if (best == nullptr || best->source.has_wildcard() || !entry.source.has_wildcard()) best = &entry;
+  }
+  return best;
+}
+
+std::optional<Csn> Instantiations::find(std::span<const std::string> source_parts,
+                                        const TableName& target) const {
+  const Instantiation* entry = entry_for(source_parts, target);
+  return entry == nullptr ? std::nullopt : std::optional(entry->csn);
+}
+
+bool Instantiations::has_caught_up(const std::string& group, std::span<const std::string> source_parts,
+                                   const TableName& target) const {
+  const Instantiation* entry = entry_for(source_parts, target);
+  return entry != nullptr && entry->caught_up.contains(group);
+}
+
+std::string passed_csn_text(const params::GroupSpec& group, const NamePattern& source, const Csn& loaded,
+                            const Csn& reached, std::string_view options) {
+  return fmt::format(
+      "It is at CSN {0}, so the changes to {1} after {2} would never arrive\n"
+      "  stop the group, and apply them from the trail:  trailkeep instantiation set {3} {4} {2}{5} "
+      "--catch-up\n"
+      "  or stop it, load the table from a new export, and give that one's CSN",
+      reached.text(), source.text(), loaded.text(), group.arguments, shell_word(source.text()), options);
+}
+
+std::vector<Instantiation> Instantiations::prepare(const params::GroupSpec& group, const Services& services,
+                                                   const InstantiationRequest& request) {
+  added_ = pairs_for(group, request.source, request.only_target, request.csn, services.clock.now());
+  KnownMaps maps(target_, group, services);
+  feeders_ = {group.name};
+  for (const Instantiation& pair : added_) {
+    feeders_.merge(maps.others_that_take(pair.source, pair.target));
+    const TableName table = target_.qualify(pair.target.target_for(parts_of(pair.source)));
+    if (!pair.source.has_wildcard() && target_.describe(table) == nullptr) {
+      log::warn("the target has no table {} yet; is {} the right name?", table.text(), pair.source.text());
+    }
+  }
+  for (const std::string& feeder : feeders_) {
+    if (feeder != group.name && maps.reads_other_trail(feeder))
+      fail(ExitCode::Config,
+           "group {} feeds that table from another trail, whose changes this CSN would filter too; start "
+           "this group with `trailkeep run --aftercsn` in its place",
+           feeder);
+  }
+  const auto is_replaced = [&](const Instantiation& old) {
+    return std::ranges::any_of(added_, [&](const Instantiation& pair) { return same_pair(pair, old); });
+  };
+  std::ranges::copy_if(all_, std::back_inserter(removed_), is_replaced);
+  std::erase_if(all_, is_replaced);
+  all_.insert(all_.end(), added_.begin(), added_.end());
+  table_.create_if_missing();
+  return added_;
+}
+
+std::map<std::string, Csn> Instantiations::feeders_past_csn() {
+  CheckpointTable checkpoints(target_, "");
+  checkpoints.disturb_all_groups();
+  std::map<std::string, Csn> past;
+  for (const std::string& feeder : feeders_) {
+    const std::optional<Csn> reached = checkpoints.read(feeder).value_or(Checkpoint()).csn;
+    if (reached && *reached > added_.front().csn) past.emplace(feeder, *reached);
+  }
+  return past;
+}
+
+bool Instantiations::repeats_catch_up(const params::GroupSpec& group) const {
+  return std::ranges::any_of(removed_, [&](const Instantiation& old) {
+    return old.csn.text() == added_.front().csn.text() && old.caught_up.contains(group.name);
+  });
+}
+
+std::set<std::string> Instantiations::store_catch_up(const params::GroupSpec& group, AuditTable& audit) {
+  const std::map<std::string, Csn> past = feeders_past_csn();
+  std::set<std::string> awaited;
+  for (Instantiation& entry : added_) {
+    const auto old =
+        std::ranges::find_if(removed_, [&](const Instantiation& each) { return same_pair(each, entry); });
+    if (old != removed_.end() && old->csn.text() == entry.csn.text() && old->awaited.contains(group.name)) {
+      entry = *old;
+    } else {
+      for (const auto& [feeder, reached] : past) entry.awaited.insert(feeder);
+    }
+    entry.awaited.erase(group.name);
+    entry.caught_up.insert(group.name);
+    awaited.insert(entry.awaited.begin(), entry.awaited.end());
+  }
+  store(audit);
+  return awaited;
+}
+
+std::vector<Instantiation> Instantiations::set(const params::GroupSpec& group, const Services& services,
+                                               const InstantiationRequest& request) {
+  std::vector<Instantiation> added = prepare(group, services, request);
+  AuditTable audit(target_, group.name, services.clock);
+  target_.begin();
+  for (const auto& [feeder, reached] : feeders_past_csn()) {
+    target_.rollback();
+    if (feeder != group.name) {
+      fail(ExitCode::Config,
+           "group {} feeds this table too, and is past that CSN, at {}; run this command with its file and "
+           "--catch-up",
+           feeder, reached.text());
+    }
+    const std::optional<NamePattern> only =
+        request.only_target ? request.only_target : replica_among_several(group, request.source);
+    fail(ExitCode::Config, "group {} has passed that CSN. {}", feeder,
+         passed_csn_text(group, request.source, request.csn, reached,
+                         only ? " --only-target " + shell_word(only->text()) : ""));
+  }
+  store(audit);
+  target_.commit();
+  return added;
+}
+
+std::vector<Instantiation> Instantiations::clear(const params::GroupSpec& group, const NamePattern& source,
+                                                 const std::optional<NamePattern>& only_target,
+                                                 const Clock& clock) {
+  const std::vector<Instantiation> pairs = pairs_for(group, source, only_target, Csn("0"), clock.now());
+  for (const Instantiation& old : all_) {
+    const auto shares_tables = [&](const Instantiation& pair) {
+      const auto common = overlap(pair.source, old.source);
+      if (!common) return false;
+      const std::vector<std::string> parts = parts_of(*common);
+      return equal_ignoring_case(target_.qualify(pair.target.target_for(parts)).text(),
+                                 target_.qualify(old.target.target_for(parts)).text());
+    };
+    const auto covers = [&](const Instantiation& pair) {
+      return shares_tables(pair) && pair.source.matches(parts_of(old.source));
+    };
+    if (std::ranges::any_of(pairs, covers)) {
+      removed_.push_back(old);
+    } else if (std::ranges::any_of(pairs, shares_tables)) {
+      fail(ExitCode::Config,
+           "changes to {0} would still be skipped up to CSN {1}, which is set for {2}; clear that, or "
+           "set a lower CSN for {0}",
+           source.text(), old.csn.text(), old.source.text());
+    }
+  }
+  std::vector<Instantiation> removed = removed_;
+  if (removed.empty()) return removed;
+  AuditTable audit(target_, group.name, clock);
+  target_.begin();
+  CheckpointTable(target_, group.name).disturb_all_groups();
+  store(audit);
+  target_.commit();
+  return removed;
+}
+
+void Instantiations::store(AuditTable& audit) {
+  const auto describe = [](const Instantiation& entry) {
+    return fmt::format("{} to {} at CSN {}", entry.source.text(), entry.target.text(), entry.csn.text());
+  };
+  for (const Instantiation& entry : removed_) {
+    table_.erase({Value::text(entry.source.text()), Value::text(entry.target.text())});
+    audit.record("instantiation clear", describe(entry));
+  }
+  for (const Instantiation& entry : added_) {
+    table_.insert({Value::text(entry.source.text()), Value::text(entry.target.text()),
+                   Value::text(entry.csn.text()), target::instant_value(entry.set_at),
+                   Value::text(to_json(entry.caught_up)), Value::text(to_json(entry.awaited))});
+    audit.record("instantiation set", describe(entry));
+  }
+}
+
+}  // namespace trailkeep::apply

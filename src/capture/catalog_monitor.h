@@ -1,0 +1,64 @@
+#pragma once
+
+#include "findings.h"
+#include "journal.h"
+
+namespace trailkeep::capture {
+
+// Reads the catalog for what the log does not tell. Where the log may no longer describe a table's rows, it
+// has the journal open a gap, which only a new snapshot closes.
+class CatalogMonitor {
+ public:
+  struct PendingActions {
+    std::vector<SourceTable> to_withdraw;
+    std::vector<TableId> to_forget;
+    std::map<TableId, SourceTable> to_take_up;  // one with a gap is captured until its new snapshot
+    std::map<TableId, Terms> to_rekey;
+
+    bool is_empty() const {
+      return to_withdraw.empty() && to_forget.empty() && to_take_up.empty() && to_rekey.empty();
+    }
+  };
+
+  CatalogMonitor(const params::GroupSpec& group, Source& source, Journal& journal, trail::Feed& feed)
+      : group_(group), source_(source), journal_(journal), feed_(feed) {}
+
+  // Between transactions.
+  PendingActions scan();
+  // Opens a gap in all tables, and throws, if the publication is gone or leaves changes out.
+  void require_whole_publication();
+  // Before a table's changes under a new description are written. The server sends one after any DDL.
+  void check(TableId id, Lsn csn, uint32_t transaction);
+  // Opens a gap unless the table's shape, as last seen or as it is now, explains what the log shows. What
+  // came and went between two surveys shows nowhere else.
+  void require(TableId id, uint32_t transaction, const std::function<bool(const Shape&)>& explains,
+               const char* cause);
+  // A published table that has lost its key makes the source's updates fail, so that cannot wait for the next
+  // survey. For any time and as often as one likes: it looks once a second, and never waits long for a lock.
+  void protect_source();
+
+  // Of the latest survey.
+  Lsn scanned_at() const { return latest_.moment.lsn; }
+  const std::vector<std::string>& obstacles() const { return findings_.obstacles; }
+  Source& source() { return source_; }
+
+ private:
+  Source::Tables read_tables();
+  std::string break_in(TableId id, const Source::Tables& tables, const Shape& shape);
+  Source::Clock look_at(TableId id, uint32_t transaction);
+  void judge(TableId id, const Source::Tables& tables, Shape shape);
+  void open_gaps(const Source::Tables& tables);
+  PendingActions actions_for(const Source::Tables& tables) const;
+
+  const params::GroupSpec& group_;
+  Source& source_;
+  Journal& journal_;
+  trail::Feed& feed_;
+  Findings findings_;
+  Source::Clock latest_;
+  bool was_all_well_ = false;
+  std::map<TableId, Lsn> checked_up_to_;
+  std::chrono::steady_clock::time_point tables_read_at_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace trailkeep::capture

@@ -1,0 +1,163 @@
+#include "gaps.h"
+
+#include <algorithm>
+
+#include "tables/sql_text.h"
+#include "trailkeep/base/error.h"
+#include "trailkeep/history/query.h"
+#include "trailkeep/history/store.h"
+#include "trailkeep/trail/defgen.h"
+#include "writing/row_maker.h"
+
+namespace trailkeep::history {
+namespace {
+
+// A row of history, without its values.
+struct Mark {
+  uint64_t seq = 0;
+  std::optional<Csn> csn;
+  Instant time;
+};
+
+struct UnknownStretch {
+  std::optional<Gap> start;  // none before the first snapshot
+  uint64_t gap_seq = 0;      // 0 if no row marks it
+  std::optional<Mark> end;
+
+  bool is_open_at(uint64_t last_seq) const { return !end || last_seq < end->seq; }
+};
+
+// Our trail gives an outage as `after CSN: CAUSE`, and release 0.1 kept that in _txid.
+std::optional<Gap> outage_in(std::string_view id, Instant time) {
+  constexpr std::string_view kAfter = "after ";
+  const size_t colon = id.find(": ");
+  if (!id.starts_with(kAfter) || colon == std::string_view::npos) return std::nullopt;
+  return Gap{Gap::Kind::Outage, Csn(id.substr(kAfter.size(), colon - kAfter.size())), time,
+             std::string(id.substr(colon + 2))};
+}
+
+Mark mark_of(const Record& record) {
+  return {record.seq, record.csn.has_view() ? std::optional(Csn(record.csn.view())) : std::nullopt,
+          record.commit_time};
+}
+
+Gap gap_in(const Record& record) {
+  const Gap gap{record.is_before ? Gap::Kind::Statement : Gap::Kind::Outage, mark_of(record).csn,
+                record.commit_time, to_text(record.transaction_id)};
+  return record.is_before ? gap : outage_in(gap.cause, gap.time).value_or(gap);
+}
+
+std::vector<UnknownStretch> read_unknown_stretches(target::Target& target, const HistoryTable& table) {
+  std::vector<UnknownStretch> ended;
+  std::vector<UnknownStretch> open;
+  RecordReader reader(target, table);
+  const std::string marks = fmt::format("WHERE {} ORDER BY _seq", marks_condition(target, table));
+  reader.visit(marks, {}, [&](const Record& record, const Definition& /*definition*/) {
+    if (record.op == Op::Gap) return static_cast<void>(open.push_back({gap_in(record), record.seq}));
+    const auto is_outage = [](const UnknownStretch& each) { return each.start->kind == Gap::Kind::Outage; };
+    const bool is_load = record.op == Op::Load;
+    if (is_load && std::ranges::none_of(open, is_outage)) ended.push_back({.end = mark_of(record)});
+    std::erase_if(open, [&](const UnknownStretch& each) {
+      if (!is_load && is_outage(each)) return false;
+      ended.push_back({each.start, each.gap_seq, mark_of(record)});
+      return true;
+    });
+  });
+  // A snapshot with no outage before it shows that nothing is known after the table's last row.
+  for (UnknownStretch& stretch : ended) {
+    if (stretch.start) continue;
+    reader.visit(fmt::format("WHERE _seq < {} ORDER BY _seq DESC LIMIT 1", stretch.end->seq), {},
+                 [&](const Record& last, const Definition& /*definition*/) {
+                   stretch.start = {Gap::Kind::Outage, mark_of(last).csn, last.commit_time,
+                                    "the table was loaded again"};
+                 });
+  }
+  ended.insert(ended.end(), open.begin(), open.end());
+  return ended;
+}
+
+bool has_begun(const UnknownStretch& stretch, const Point& point, uint64_t last_seq) {
+  const Gap& gap = *stretch.start;
+  const Csn* csn = std::get_if<Csn>(&point);
+  if (gap.kind == Gap::Kind::Statement)
+    return stretch.gap_seq <= last_seq && (csn == nullptr || !gap.csn || *csn >= *gap.csn);
+  return csn != nullptr ? !gap.csn || *csn > *gap.csn : std::get<Instant>(point) > gap.time;
+}
+
+std::string place_text(const std::optional<Csn>& csn, Instant time) {
+  return csn ? fmt::format("CSN {} ({})", csn->text(), to_iso(time)) : to_iso(time);
+}
+
+}  // namespace
+
+Gap Gap::at_statement(const trail::Transaction& transaction, std::string cause) {
+  return {Kind::Statement, transaction.csn, transaction.commit_time, std::move(cause)};
+}
+
+Gap Gap::of_mark(const trail::Transaction& transaction) {
+  const std::optional<Gap> gap = outage_in(transaction.id, transaction.commit_time);
+  if (!gap) fail(ExitCode::Data, "the trail marks a gap, and does not say where it starts");
+  return *gap;
+}
+
+std::string marks_condition(const target::Target& target, const HistoryTable& table) {
+  const std::vector<size_t>& key = table.definitions.back().key;
+  return (key.empty() ? "" : target.quote(table.slots[key.front()]) + " IS NULL AND ") + std::string(kIsMark);
+}
+
+uint64_t before_open_gap(target::Target& target, const HistoryTable& table, uint64_t last_seq) {
+  std::vector<UnknownStretch> stretches = read_unknown_stretches(target, table);
+  // To stop before one gap may be to stop inside an earlier one.
+  std::ranges::sort(stretches, std::greater(), &UnknownStretch::gap_seq);
+  for (const UnknownStretch& stretch : stretches) {
+    if (stretch.gap_seq > 0 && stretch.is_open_at(last_seq))
+      last_seq = std::min(last_seq, stretch.gap_seq - 1);
+  }
+  return last_seq;
+}
+
+void require_known(target::Target& target, const HistoryTable& table, const Point& point, uint64_t last_seq) {
+  for (const UnknownStretch& stretch : read_unknown_stretches(target, table)) {
+    if (!stretch.is_open_at(last_seq)) continue;
+    const std::string end = stretch.end ? place_text(stretch.end->csn, stretch.end->time) : "";
+    if (!stretch.start)
+      fail(ExitCode::Data, "{} begins with a snapshot: it can answer from {}", table.name.text(), end);
+    if (!has_begun(stretch, point, last_seq)) continue;
+    const Gap& gap = *stretch.start;
+    fail(ExitCode::Data, "{} has a gap there, because {}: it can answer {} {}{}", table.name.text(),
+         gap.cause, gap.kind == Gap::Kind::Statement ? "before" : "up to", place_text(gap.csn, gap.time),
+         end.empty() ? "" : ", and again from " + end);
+  }
+}
+
+void Store::record_gap(const TableName& name, const Gap& gap) {
+  record_mark(name, {.op = Op::Gap,
+                     .is_before = gap.kind == Gap::Kind::Statement,
+                     .csn = gap.csn ? Value::text(gap.csn->text()) : Value::null(),
+                     .transaction_id = Value::text(gap.cause),
+                     .commit_time = gap.time});
+}
+
+void Store::record_truncate(const TableName& name, const trail::Transaction& transaction) {
+  record_mark(name, {.op = Op::Truncate,
+                     .csn = transaction.csn ? Value::text(transaction.csn->text()) : Value::null(),
+                     .transaction_id = target::text_or_null(transaction.id),
+                     .commit_time = transaction.commit_time});
+}
+
+// The source may no longer be able to describe the table, so the row goes under the latest definition.
+void Store::record_mark(const TableName& name, Record mark) {
+  Table& table = table_named(name.text());
+  const TableSchema* schema = table.version > 0 ? target_.describe(name) : nullptr;
+  if (schema == nullptr) return;
+  const trail::TableDef recorded = trail::parse_definitions(table.definition, table.name).at(0);
+  std::vector<Value> values(recorded.columns.size());
+  mark.seq = next_seq_;
+  mark.values = values;
+  Arena arena;
+  mapping::Counts counts;
+  target_.write(RowMaker(params::GroupSpec(), recorded, *schema).make(mark, values, arena, counts));
+  add(table, mark);
+}
+
+}  // namespace trailkeep::history

@@ -1,0 +1,66 @@
+#include "value_condition.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "tables/whole_values.h"
+#include "trailkeep/base/error.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/mapping/fit.h"
+
+namespace trailkeep::history {
+
+std::string ValueConditions::may_have(size_t slot, const Value& whole) {
+  const std::string name = target_.quote(table_.slots[slot]);
+  const auto column = std::ranges::find(table_.schema->columns, table_.slots[slot], &TargetColumn::name);
+  if (column == table_.schema->columns.end())
+    fail(ExitCode::Data, "{} has lost its column {}", table_.name.text(), table_.slots[slot]);
+  const bool is_exact = whole.is_number() && whole.kind() != Value::Kind::Float;
+  if (is_exact && target_.dialect() != target::Dialect::PostgreSql &&
+      column->type == target_.storage_for({.family = ColumnType::Family::Decimal}))
+    return near_number(name, whole);
+
+  std::optional<Value> stored = whole;
+  if (whole.kind() == Value::Kind::Float) stored = storable_part(whole, column->type);
+  if (whole.is_present() && is_date_or_time(column->type)) stored = stored_time(slot, whole, column->type);
+  if (!stored) return "1 = 1";
+  if (!stored->is_present()) return name + " IS NULL";
+  try {
+    mapping::Counts counts;
+    parameters.push_back(mapping::Fitter(params::GroupSpec()).fit(*stored, *column, arena_, counts));
+    return name + " = ?";
+  } catch (const RowError&) {
+    return "1 = 0";
+  }
+}
+
+// A number that is stored as text may have any count of zeros at the end of its fraction.
+std::string ValueConditions::near_number(const std::string& column, const Value& number) {
+  std::string shortest;
+  append_shortest_number(shortest, number);
+  parameters.push_back(Value::text(arena_.copy(shortest)));
+  parameters.push_back(Value::text(arena_.copy(shortest + (contains(shortest, ".") ? "1" : ".1"))));
+  return fmt::format("{0} >= ? AND {0} < ?", column);
+}
+
+// Nothing if there is no one form in which the column has this time.
+std::optional<Value> ValueConditions::stored_time(size_t slot, const Value& whole,
+                                                  const ColumnType& stored) const {
+  if (whole.kind() != Value::Kind::DateTime) return std::nullopt;
+  const Value part = storable_part(whole, stored);
+  // Only a column that keeps times as text has more than microseconds.
+  if (stored.fraction_digits <= 6 || part.kind() != Value::Kind::DateTime) return part;
+  std::optional<ColumnType> source;
+  for (const Definition& definition : table_.definitions) {
+    const auto column = std::ranges::find(definition.columns, slot, &Definition::Column::slot);
+    if (column == definition.columns.end()) continue;
+    if (column->type.keeps_offset || (source && *source != column->type)) return std::nullopt;
+    source = column->type;
+  }
+  DateTime time = part.as_date_time();
+  if (source->family == ColumnType::Family::TimestampTz)
+    time.seconds -= int64_t{std::exchange(time.offset_minutes, 0)} * 60;
+  return Value::date_time(usual_spelling(time, *source));
+}
+
+}  // namespace trailkeep::history

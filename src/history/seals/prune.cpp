@@ -1,0 +1,225 @@
+#include "trailkeep/history/prune.h"
+
+#include <map>
+
+#include "pruning_heads.h"
+#include "reading/gaps.h"
+#include "reading/replay.h"
+#include "span.h"
+#include "tables/citus.h"
+#include "tables/keeper.h"
+#include "tables/partitions.h"
+#include "tables/publication.h"
+#include "tables/whole_values.h"
+#include "trailkeep/base/error.h"
+#include "views/views.h"
+#include "writing/row_maker.h"
+
+namespace trailkeep::history {
+namespace {
+
+constexpr int kBaselineMegabytes = 16;
+constexpr size_t kBaselineBytesPerWrite = size_t{8} << 20;
+
+struct PrunePlan {
+  HistoryTable table;  // with the pruning that it is to have
+  PrunedTable counts;
+  // The rest of the seal that the point falls into.
+  std::optional<Entry> remainder;
+};
+
+class Pruner {
+ public:
+  Pruner(target::Target& target, const Evidence& evidence, const Point& point)
+      : target_(target),
+        evidence_(evidence),
+        point_(point),
+        catalog_(target, evidence.group.name),
+        chain_(target, evidence.group.name, evidence.key),
+        baselines_(kBaselineMegabytes) {}
+
+  void verify_first(Snapshot& snapshot) {
+    const Verification result = verify(snapshot, evidence_);
+    if (result.faults.count > 0)
+      fail(ExitCode::Data, "history does not verify, so none is pruned: {}", result.faults.first.front());
+    if (result.last_pruning.number > 0) heads_.push_back(result.last_pruning);
+  }
+
+  // Nothing if the table has no row to lose.
+  std::optional<PrunePlan> plan(Snapshot& snapshot, const HistoryTable& table,
+                                std::span<const MoveAt> moves) {
+    const Pruning earlier = table.pruning.value_or(Pruning());
+    PrunePlan plan{table, {table.name}};
+    Pruning& pruning = plan.table.pruning.emplace(earlier);
+    RowReplay replay(table, {.keeps_stamps = true});
+    RecordReader reader(target_, table);
+    uint64_t last_seq = 0;
+    reader.visit(0, before_open_gap(target_, table, last_seq_at(snapshot, table, point_, moves)),
+                 [&](const Record& record, const Definition& definition) {
+                   replay.feed(record, definition);
+                   ++plan.counts.removed_rows;
+                   last_seq = record.seq;
+                   pruning.latest_commit = std::max(pruning.latest_commit, record.commit_time);
+                   if (record.op != Op::Snapshot && record.csn.has_view()) pruning.csn = record.csn.view();
+                 });
+    if (last_seq <= earlier.last_seq) return std::nullopt;
+    pruning.last_seq = last_seq;
+    replay.finish(table.definition_at(last_seq));
+    replay.visit([&](std::span<const Value> row) {
+      std::string place = prefix_of(table);
+      append_sortable(place, target::count_in(row[table.slots.size() + RowReplay::kLastSeq]));
+      baselines_.put(place, row);
+      ++plan.counts.baseline_rows;
+    });
+
+    const std::string& name = table.stored_name;
+    const std::vector<Entry> cut = chain_.find(
+        fmt::format("kind = ? AND table_name = ? AND first_seq <= {0} AND last_seq > {0}", last_seq),
+        {Value::text(kRowsEntry), Value::text(name)});
+    pruning.resealed_seq = std::max({earlier.resealed_seq, last_seq, cut.empty() ? 0 : cut[0].last_seq});
+    Span span;
+    reader.visit(last_seq + 1, pruning.resealed_seq,
+                 [&](const Record& record, const auto&) { span.add(record); });
+    if (span.row_count() > 0) plan.remainder = span.close(kBaselineEntry, name);
+    return plan;
+  }
+
+  // Returns the new head.
+  Head carry_out(PrunePlan& plan, Instant now) {
+    HistoryTable& table = plan.table;
+    Pruning& pruning = *table.pruning;
+    catalog_.prunings.create_if_missing();
+    allow_published_deletes(target_, table.name);
+    target_.begin();
+    if (table.horizon) begin_distributed_pruning(target_, evidence_.group.name, table.name);
+    const Instant* time = std::get_if<Instant>(&point_);
+    drop_partitions(target_, table.name, pruning.last_seq,
+                    time != nullptr ? std::min(*time, now) : pruning.latest_commit);
+    target_.run(fmt::format("DELETE FROM {} WHERE _seq <= {}", target_.quote(table.name), pruning.last_seq));
+    std::vector<Entry> entries = write_baseline(table);
+    if (plan.remainder) entries.push_back(*plan.remainder);
+    chain_.append([&](uint64_t first_number) {
+      pruning.first_entry = first_number;
+      std::vector<Entry> all = entries;
+      Entry& last = all.emplace_back(pruning_entry(table.stored_name, pruning));
+      last.row_count = plan.counts.removed_rows;
+      last.latest_time = now;
+      return all;
+    });
+    catalog_.write_pruning(table);
+    vouch_for_pruning();
+    target_.commit();
+    return heads_.back();
+  }
+
+  // They know how far back they can answer.
+  void refresh_functions(const HistoryTable& table) {
+    if (target_.dialect() == target::Dialect::PostgreSql) Views(target_, catalog_).build(table);
+  }
+
+ private:
+  void vouch_for_pruning() {
+    const std::vector<Entry> added =
+        chain_.find(fmt::format("kind = ? AND number > {}", heads_.empty() ? 0 : heads_.back().number),
+                    {Value::text(kPruningEntry)});
+    if (added.size() != 1) fail(ExitCode::Data, "someone else has added a pruning to the seals meanwhile");
+    heads_.push_back({added[0].number, added[0].link});
+    if (!chain_.has_key()) add_pruning_heads(evidence_.group, evidence_.files, heads_);
+  }
+
+  static std::string prefix_of(const HistoryTable& table) { return table.name.text() + '\0'; }
+
+  // Each row takes the place of its last change.
+  std::vector<Entry> write_baseline(const HistoryTable& table) {
+    std::vector<Entry> entries;
+    std::map<const Definition*, RowMaker> makers;
+    std::vector<Value> values;
+    std::vector<RowWrite> rows;
+    mapping::Counts counts;
+    Arena arena;
+    Span span;
+    const auto flush = [&] {
+      target_.write_set(rows);
+      rows.clear();
+      arena.clear();
+    };
+    baselines_.visit(prefix_of(table), [&](std::string_view /*place*/, std::span<const Value> row) {
+      const std::span<const Value> extras = row.subspan(table.slots.size());
+      const uint64_t seq = target::count_in(extras[RowReplay::kLastSeq]);
+      const Definition& definition = table.definition_at(seq);
+      values.clear();
+      for (const Definition::Column& column : definition.columns) {
+        // A number may date from a definition with another scale.
+        const Value& value = row[column.slot];
+        values.push_back(column.type.scale ? as_in_trail(value, column.type, arena) : value);
+      }
+      const Record record{seq,
+                          Op::Snapshot,
+                          false,
+                          extras[RowReplay::kCsn],
+                          extras[RowReplay::kTransactionId],
+                          to_instant(extras[RowReplay::kCommitTime].as_date_time()),
+                          values};
+      RowMaker& maker =
+          makers.try_emplace(&definition, no_policies_, definition.source, *table.schema, true).first->second;
+      rows.push_back(maker.make(record, values, arena, counts));
+      span.add(record);
+      if (span.row_count() == Span::kMostRows)
+        entries.push_back(span.close(kBaselineEntry, table.stored_name));
+      if (arena.used_bytes() >= kBaselineBytesPerWrite) flush();
+      return true;
+    });
+    flush();
+    if (span.row_count() > 0) entries.push_back(span.close(kBaselineEntry, table.stored_name));
+    return entries;
+  }
+
+  target::Target& target_;
+  const Evidence& evidence_;
+  const Point& point_;
+  std::vector<Head> heads_;  // of the last pruning before ours, and of ours
+  Catalog catalog_;
+  Chain chain_;
+  SpillMap baselines_;             // by table and _seq
+  params::GroupSpec no_policies_;  // they were applied when the values were first written
+};
+
+}  // namespace
+
+void prune(target::Target& target, const Evidence& evidence, const Point& point,
+           const std::function<void(const std::vector<PrunedTable>&)>& confirm,
+           const std::function<void(const PrunedTable&, const Head&)>& report) {
+  const params::GroupSpec& group = evidence.group;
+  if (!target.try_lock(group.name + " prune"))
+    fail(ExitCode::Temporary, "group {} is being pruned already", group.name);
+  for (const HistoryTable& table : Catalog(target, group.name).read()) require_keeper(target, table.name);
+  Pruner pruner(target, evidence, point);
+  std::vector<PrunePlan> plans;
+  std::vector<PrunedTable> pruned;
+  {
+    Snapshot snapshot(target, group.name);
+    pruner.verify_first(snapshot);
+    const std::vector<MoveAt> moves = read_moves(snapshot);
+    for (const HistoryTable& table : snapshot.tables) {
+      std::optional<PrunePlan> plan =
+          table.definitions.empty() ? std::nullopt : pruner.plan(snapshot, table, moves);
+      if (!plan) continue;
+      pruned.push_back(plan->counts);
+      plans.push_back(std::move(*plan));
+    }
+  }
+  if (!pruned.empty()) confirm(pruned);
+  size_t done = 0;
+  try {
+    for (PrunePlan& plan : plans) {
+      report(plan.counts, pruner.carry_out(plan, real_clock().now()));
+      ++done;
+      pruner.refresh_functions(plan.table);
+    }
+  } catch (const Error& error) {
+    fail(error.code(), "stopped after pruning {} of {} tables; run it again for the rest: {}", done,
+         plans.size(), error.what());
+  }
+}
+
+}  // namespace trailkeep::history

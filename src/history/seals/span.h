@@ -1,0 +1,37 @@
+#pragma once
+
+#include "sha256.h"
+#include "trailkeep/history/chain.h"
+#include "trailkeep/history/record.h"
+
+namespace trailkeep::history {
+
+inline constexpr int kChainFormat = 1;
+
+// A run of one table's rows on its way to becoming one entry of the chain.
+class Span {
+ public:
+  // Few enough that a failed check points near the row, and enough that the entries cost nothing.
+  static constexpr uint64_t kMostRows = 1024;
+
+  explicit Span(bool hashes = true) : hashes_(hashes) {}
+
+  void add(const Record& record);
+  uint64_t row_count() const { return entry_.row_count; }
+  // Then it starts afresh.
+  Entry close(std::string_view kind, const std::string& table);
+
+ private:
+  bool hashes_;
+  Entry entry_;
+  std::string first_csn_;
+  std::string last_csn_;
+  std::string bytes_;  // not hashed yet
+  Sha256 hash_;
+};
+
+Entry definition_entry(const std::string& table, uint64_t version, uint64_t first_seq, std::string_view text);
+// Its `detail` and `digest` follow from the pruning alone.
+Entry pruning_entry(const std::string& table, const Pruning& pruning);
+
+}  // namespace trailkeep::history

@@ -1,0 +1,194 @@
+#include "trailkeep/history/verify.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "pruning_heads.h"
+#include "span.h"
+#include "table_check.h"
+#include "tables/sql_text.h"
+#include "trailkeep/base/clock.h"
+#include "trailkeep/base/error.h"
+
+namespace trailkeep::history {
+namespace {
+
+// A connection streams one result at a time, so the chain is read in pages, each followed by its rows.
+constexpr size_t kEntriesPerPage = 4096;
+
+class ChainCheck {
+ public:
+  ChainCheck(Snapshot& snapshot, const Evidence& evidence)
+      : target_(snapshot.target),
+        evidence_(evidence),
+        chain_(snapshot.target, snapshot.group, evidence.key),
+        witnesses_(evidence.witnesses),
+        pruning_heads_(read_pruning_heads(evidence.group, evidence.files)) {
+    for (const HistoryTable& table : snapshot.tables)
+      tables_.try_emplace(table.stored_name, snapshot.target, table, result_);
+  }
+
+  Verification run() {
+    if (!is_legible()) return std::move(result_);
+    for (std::vector<Entry> page; !(page = chain_.read(result_.head.number + 1, kEntriesPerPage)).empty();) {
+      for (const Entry& entry : page) {
+        check_link(entry);
+        route(entry);
+        meet_kept_heads();
+      }
+      for (auto& [name, table] : tables_) table.check_rows_so_far();
+    }
+    for (auto& [name, table] : tables_) table.finish();
+    for (const Witness& witness : witnesses_) {
+      result_.faults.add(fmt::format("{} has seal {}, which {}", witness.origin, witness.head.number,
+                                     witness.head.number > result_.head.number
+                                         ? fmt::format("is gone: the chain ends at {}", result_.head.number)
+                                         : "is not the chain's: the chain was made again"));
+    }
+    check_unkeyed_pruning();
+    if (chain_.has_key() && result_.head.number > 0 && result_.first_keyed == 0) {
+      result_.faults.add(
+          "the seals are not keyed: the chain was made again, or the key is new and awaits `trailkeep digest "
+          "PARAMS --adopt-key`");
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // Finds what reading a seal would refuse or smooth over.
+  bool is_legible() {
+    const TableName seals = target_.own_table("history_seals");
+    if (target_.describe(seals) == nullptr) return true;
+    const bool has_times_as_text = target_.dialect() == target::Dialect::Sqlite;
+    const std::vector<OwnedRow> odd = select_rows(
+        target_,
+        fmt::format("SELECT number FROM {} WHERE group_name = ? AND (coalesce(format, 0) <> {} OR "
+                    "coalesce(keyed, 2) NOT IN (0, 1){}) ORDER BY number LIMIT {}",
+                    target_.quote(seals), kChainFormat,
+                    has_times_as_text ? " OR substr(latest_time, 27) <> '+00:00'" : "", Faults::kMostKept),
+        std::array{Value::text(evidence_.group.name)});
+    for (const OwnedRow& row : odd)
+      result_.faults.add(fmt::format("seal {} was edited, or is from a later trailkeep", to_text(row[0])));
+    return odd.empty();
+  }
+
+  void check_link(Entry entry) {
+    const bool lacks_key = entry.is_keyed && !chain_.has_key();
+    if (lacks_key) entry.is_keyed = false;
+    const bool fits = chain_.link_of(entry, result_.head.link) == entry.link;
+    if (lacks_key && !fits) {
+      fail(ExitCode::Config,
+           "the seals are keyed from number {} on; give the key as seal_key_file or as the credential "
+           "seal_key",
+           entry.number);
+    }
+    if (entry.number != result_.head.number + 1) {
+      result_.faults.add(
+          fmt::format("seals {} to {} were deleted", result_.head.number + 1, entry.number - 1));
+    } else if (lacks_key || !fits) {
+      result_.faults.add(fmt::format("seal {} was edited{} ({} {})", entry.number,
+                                     entry.is_keyed ? ", or made with another key" : "", entry.kind,
+                                     entry.table));
+    } else if (is_keyed_ && !entry.is_keyed) {
+      result_.faults.add(fmt::format("seal {} is not keyed, though the one before it is", entry.number));
+    }
+    is_keyed_ = entry.is_keyed;
+    if (is_keyed_ && result_.first_keyed == 0) result_.first_keyed = entry.number;
+    result_.head = {entry.number, entry.link};
+  }
+
+  void meet_kept_heads() {
+    if (std::erase_if(witnesses_, [&](const Witness& witness) { return witness.head == result_.head; }) > 0)
+      witnessed_seq_ = result_.last_seq;
+  }
+
+  // A pruning puts new seals in the place of old ones, so no head from before it says anything of them.
+  void check_unkeyed_pruning() {
+    const Head& pruning = result_.last_pruning;
+    if (evidence_.latest_digest > 0) {
+      if (evidence_.latest_digest >= unkeyed_pruning_) return;
+      result_.faults.add(
+          fmt::format("seal {} is a pruning that is later than each --digest; add the head that `trailkeep "
+                      "prune` printed",
+                      unkeyed_pruning_));
+    } else if (unkeyed_pruning_ > 0 && result_.first_keyed == 0 &&
+               !(evidence_.witnesses.empty() && pruning_heads_.empty()) &&
+               std::ranges::count(pruning_heads_, pruning) == 0) {
+      result_.faults.add(fmt::format(
+          "seal {} is a pruning that {} does not know; if it was done on another host, give the head that "
+          "`trailkeep prune` printed as --digest",
+          pruning.number, pruning_heads_path(evidence_.group)));
+    }
+  }
+
+  void route(const Entry& entry) {
+    if ((entry.kind == kRowsEntry || entry.kind == kDefinitionEntry) && entry.first_seq <= witnessed_seq_) {
+      result_.faults.add(fmt::format("{}: seal {} reaches back to _seq {}, which is under a kept head",
+                                     entry.table, entry.number, entry.first_seq));
+    }
+    if (entry.kind == kPruningEntry) result_.last_pruning = result_.head;
+    if (entry.kind == kPruningEntry && !entry.is_keyed) unkeyed_pruning_ = entry.number;
+    if (entry.kind == kRowsEntry) result_.last_seq = std::max(result_.last_seq, entry.last_seq);
+    if (entry.kind != kRowsEntry && entry.kind != kBaselineEntry && entry.kind != kDefinitionEntry)
+      result_.events.push_back(entry);
+    if (entry.table.empty()) return;
+    if (const auto table = tables_.find(entry.table); table != tables_.end())
+      return table->second.take(entry);
+    if (forgotten_.insert(entry.table).second)
+      result_.faults.add(
+          fmt::format("{}: the table has seals, but every other record of it is gone", entry.table));
+  }
+
+  target::Target& target_;
+  const Evidence& evidence_;
+  Chain chain_;
+  std::vector<Witness> witnesses_;  // that the chain has not borne out yet
+  std::vector<Head> pruning_heads_;
+  Verification result_;
+  std::map<std::string, TableCheck> tables_;
+  std::set<std::string> forgotten_;
+  bool is_keyed_ = false;
+  uint64_t witnessed_seq_ = 0;
+  uint64_t unkeyed_pruning_ = 0;  // the number of the last
+};
+
+}  // namespace
+
+Evidence::Evidence(const params::GroupSpec& its_group, FileSystem& its_files,
+                   std::span<const std::string> digests)
+    : group(its_group),
+      files(its_files),
+      key(seal_key_of(group, files)),
+      witnesses(read_witnesses(group, files)) {
+  for (const std::string& text : digests) {
+    const std::optional<Head> head = Head::parse(text);
+    if (!head)
+      fail(ExitCode::Usage, "{} is not what `trailkeep digest` prints: a number, a colon and 64 digits",
+           text);
+    witnesses.push_back({*head, "--digest"});
+    latest_digest = std::max(latest_digest, head->number);
+  }
+}
+
+Verification verify(Snapshot& snapshot, const Evidence& evidence) {
+  return ChainCheck(snapshot, evidence).run();
+}
+
+Head adopt_key(target::Target& target, const std::string& group, const std::string& key, Head head) {
+  Chain chain(target, group, key);
+  chain.create_if_missing();
+  Arena arena;
+  target.begin();
+  try {
+    target.write(
+        chain.extend(head, {.kind = "key", .latest_time = real_clock().now(), .detail = "adopted"}, arena));
+  } catch (const RowError& error) {
+    if (error.cause() != RowError::Cause::Duplicate) throw;
+    fail(ExitCode::Temporary, "the seals have grown since they were verified; stop group {} first", group);
+  }
+  target.commit();
+  return head;
+}
+
+}  // namespace trailkeep::history

@@ -1,0 +1,289 @@
+#include "trailkeep/history/store.h"
+
+#include <algorithm>
+
+#include "recorder.h"
+#include "seals/span.h"
+#include "tables/citus.h"
+#include "tables/indexes.h"
+#include "tables/keeper.h"
+#include "tables/partitions.h"
+#include "tables/sql_text.h"
+#include "trailkeep/base/log.h"
+#include "views/views.h"
+
+namespace trailkeep::history {
+
+void refuse_sharing(const TableName& table, std::string_view source, std::string_view other_source) {
+  fail(ExitCode::Config,
+       "{} and {} would share history table {}; give them different names, as in `history: audit.other_*`",
+       source, other_source, table.text());
+}
+
+Store::Store(target::Target& target, std::string group)
+    : target_(target),
+      group_(std::move(group)),
+      catalog_(target, group_),
+      views_(std::make_unique<Views>(target, catalog_)) {}
+
+Store::~Store() = default;
+
+bool Store::has_rows() { return !catalog_.definitions.read({Value::text(group_)}).empty(); }
+
+const TableSchema* Store::inspect(const TableName& name, const trail::TableDef& source) {
+  const TableSchema* table = target_.describe(name);
+  const std::vector<OwnedRow> owner = catalog_.owners.read({Value::text(catalog_.stored_name(name))});
+  // A view of ours gives way.
+  if (table != nullptr && owner.empty() && views_->table_behind(table->name)) return nullptr;
+  if (table != nullptr && (owner.empty() || table->name != name)) {
+    fail(ExitCode::Config,
+         "{} exists and is not a history table that trailkeep made; choose another name, or write to it with "
+         "`target:` and `insertallrecords: true`",
+         table->name.text());
+  }
+  if (!owner.empty() && owner[0][1].view() != group_) {
+    fail(ExitCode::Config, "history table {} belongs to group {}", name.text(), owner[0][1].view());
+  }
+  if (!owner.empty() && owner[0][2].view() != source.name)
+    refuse_sharing(name, owner[0][2].view(), source.name);
+  if (table != nullptr) require_keeper(target_, name);
+  return table;
+}
+
+trail::TableDef Store::recorded(const TableName& table, const trail::TableDef& source,
+                                const params::MapSpec& map) {
+  if (!column_names_.contains(table)) {
+    ColumnNames names;
+    for (const Definition& each : catalog_.definitions_of(table)) names.learn(each.source);
+    column_names_.emplace(table, std::move(names));
+  }
+  return column_names_.at(table).apply(recorded_part(source, map));
+}
+
+void Store::inspect_settings(const params::GroupSpec& group) {
+  if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) {
+    if (group.distribute)
+      fail(ExitCode::Config, "distribute is for managed history, and no map has `history:`");
+    return;
+  }
+  if (group.history_partitions != params::GroupSpec::Period::None &&
+      target_.dialect() != target::Dialect::PostgreSql)
+    fail(ExitCode::Config, "history_partitions needs a PostgreSQL target");
+  if (group.distribute) require_cluster(target_);
+}
+
+void Store::inspect_settings(const params::GroupSpec& group, const TableName& table) {
+  if (!group.distribute || is_distributed(target_, table)) return;
+  fail(ExitCode::Config,
+       "{} was made before distribute was set; give its map another history table from here on, or copy its "
+       "rows to the workers:\n  SELECT create_distributed_table({}, '_seq')",
+       table.text(), sql_literal(target_, target_.quote(table)));
+}
+
+std::unique_ptr<mapping::Plan> Store::bind(const mapping::Environment& environment,
+                                           const params::MapSpec& map, const trail::TableDef& source,
+                                           const TableSchema& table) {
+  return std::make_unique<Recorder>(*this, environment, map, source, table);
+}
+
+void Store::inspect_start(const params::GroupSpec& group, FileSystem& files) {
+  inspect_settings(group);
+  if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) return;
+  Chain chain(target_, group_, seal_key_of(group, files));
+  HeadFile(group, files).check_against(chain);
+  chain.head_to_extend();
+}
+
+void Store::start_writing(const params::GroupSpec& group, FileSystem& files) {
+  inspect_settings(group);
+  if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) return;
+  settings_ = &group;
+  partitions_ = std::make_unique<Partitions>(target_, group.history_partitions);
+  chain_ = std::make_unique<Chain>(target_, group_, seal_key_of(group, files));
+  head_file_ = std::make_unique<HeadFile>(group, files);
+  for (const HistoryTable& table : catalog_.read()) {
+    become_keeper(target_, table.name);
+    if (!table.definitions.empty() && !views_->are_current(table)) stale_views_.insert(table.stored_name);
+  }
+  head_file_->check_against(*chain_);
+  // Before the first write, since views of an earlier release would misread its gaps.
+  if (has_stale_views()) refresh_views();
+}
+
+void Store::resume(uint64_t next_seq) {
+  next_seq_ = next_seq;
+  if (!chain_) return;
+  head_ = chain_->head_to_extend();
+  found_new_seals_ = std::exchange(resumed_at_, head_) != head_;
+  open_spans_.clear();
+  finished_.clear();
+  for (auto& [name, table] : tables_) table = {table.name};
+  for (const OwnedRow& row : catalog_.definitions.read({Value::text(group_)})) {
+    const std::string stored = to_text(row[1]);
+    Table& table = table_named(catalog_.table_of(stored).text());
+    if (target::count_in(row[2]) > table.version) table = {stored, target::count_in(row[2]), to_text(row[4])};
+  }
+}
+
+void Store::prepare(const TableName& name, const params::MapSpec& map, const trail::TableDef& source) {
+  const trail::TableDef recorded = this->recorded(name, source, map);
+  const std::string stored = catalog_.stored_name(name);
+  table_named(name.text()).name = stored;
+  const TableSchema wanted = wanted_table(target_, name, recorded);
+  catalog_.owners.create_if_missing();
+  catalog_.definitions.create_if_missing();
+  chain_->create_if_missing();
+
+  const TableSchema* existing = inspect(name, source);
+  if (existing != nullptr) {
+    inspect_settings(*settings_, name);
+    // It may have been distributed by hand since they were built.
+    if (is_distributed(target_, name)) stale_views_.insert(stored);
+    evolve(*existing, wanted);
+  } else {
+    create(wanted, source);
+  }
+  become_keeper(target_, name);
+  const TableSchema& table = *target_.describe(name);
+  // With the same columns the writer would keep its description, and take the new index for a stranger's
+  // work.
+  if (ensure_indexes(target_, table, stored, recorded) && existing != nullptr && *existing == table &&
+      table_named(name.text()).span && target_.dialect() != target::Dialect::PostgreSql) {
+    fail(ExitCode::Temporary, "indexed {} by the source's new key, which takes a fresh connection",
+         name.text());
+  }
+  partitions_->watch(name);
+}
+
+void Store::claim(const TableName& name, const trail::TableDef& source) {
+  const std::string text = catalog_.stored_name(name);
+  if (catalog_.owners.read({Value::text(text)}).empty()) {
+    target_.begin();
+    try {
+      catalog_.owners.insert({Value::text(text), Value::text(group_), Value::text(source.name)});
+      target_.commit();
+    } catch (const RowError& error) {
+      if (error.cause() != RowError::Cause::Duplicate) throw;
+      target_.rollback();
+      if (catalog_.owners.read({Value::text(text)}).empty()) throw;
+    }
+  }
+  // Another group may have been quicker.
+  inspect(name, source);
+}
+
+void Store::create(TableSchema wanted, const trail::TableDef& source) {
+  const std::string name = wanted.name.text();
+  if (const std::optional<TableName> behind = views_->table_behind(wanted.name)) {
+    views_->drop(*behind);
+    stale_views_.insert(catalog_.stored_name(*behind));
+  }
+  // Claimed first, because MySQL cannot roll a CREATE TABLE back.
+  claim(wanted.name, source);
+  if (table_named(name).version > 0) {
+    log::warn("history table {} has been dropped, and its past with it", name);
+    stale_views_.insert(catalog_.stored_name(wanted.name));
+  }
+  if (settings_->distribute) wanted.columns.push_back(own_column(Own::ShardKey));
+  if (settings_->distribute || partitions_->are_wanted()) {
+    std::vector<std::string> statements = partitions_->create_table_sql(wanted);
+    if (settings_->distribute) statements.push_back(distribution_sql(target_, wanted.name));
+    target_.run_ddl(statements);
+  } else {
+    target::ensure_table(target_, wanted);
+  }
+  log::info("created history table {}", name);
+}
+
+void Store::evolve(const TableSchema& existing, const TableSchema& wanted) {
+  const TableName& name = wanted.name;
+  const Evolution evolution = evolution_of(target_, existing, wanted);
+  for (const TargetColumn& column : evolution.added) {
+    target_.run_ddl(target_.add_column_sql(*target_.describe(name), column));
+    log::info("added column {} to {}", column.name, name.text());
+  }
+  if (evolution.widened.empty()) return;
+  views_->drop(name);
+  stale_views_.insert(catalog_.stored_name(name));
+  drop_indexes(target_, name);
+  for (const TargetColumn& column : evolution.widened) {
+    target_.run_ddl(target_.change_type_sql(*target_.describe(name), column));
+    log::info("widened column {} of {} to {}", column.name, name.text(), to_string(column.type));
+  }
+}
+
+bool Store::has_partitions_for(Instant commit_time) const {
+  return !partitions_ || partitions_->reach(commit_time);
+}
+
+void Store::make_partitions_for(Instant commit_time) {
+  if (partitions_) partitions_->extend_to(commit_time);
+}
+
+void Store::refresh_views() {
+  for (HistoryTable& table : catalog_.read()) {
+    if (stale_views_.contains(table.stored_name) && !table.definitions.empty() && catalog_.describe(table))
+      views_->build(table);
+  }
+  stale_views_.clear();
+}
+
+Store::Table& Store::table_named(const std::string& name) { return tables_[name]; }
+
+void Store::write_definition(const Table& table, std::string_view definition, mapping::Output& output) const {
+  if (observer_) return;
+  try {
+    output.write({catalog_.definitions.insertion(
+        {Value::text(group_), Value::text(table.name), target::count_value(table.version + 1),
+         target::count_value(next_seq_), Value::text(definition)},
+        output.arena())});
+  } catch (const RowError& error) {
+    // No change is at fault, so no error policy may apply.
+    fail(ExitCode::Config, "cannot record the definition in {}: {}", catalog_.definitions.quoted_name(),
+         error.what());
+  }
+}
+
+void Store::redefine(Table& table, const std::string& definition) {
+  table.definition = definition;
+  if (observer_) return;
+  finished_.push_back(definition_entry(table.name, ++table.version, next_seq_, definition));
+  stale_views_.insert(table.name);
+}
+
+void Store::add(Table& table, const Record& record) {
+  ++next_seq_;
+  if (observer_) return observer_(record);
+  if (!table.span) table.span = std::make_unique<Span>(settings_->seal_rows);
+  if (table.span->row_count() == Span::kMostRows) {
+    finished_.push_back(table.span->close(kRowsEntry, table.name));
+  } else if (table.span->row_count() == 0) {
+    open_spans_.push_back(&table);
+  }
+  table.span->add(record);
+}
+
+void Store::finish_seals() {
+  for (Table* table : open_spans_) finished_.push_back(table->span->close(kRowsEntry, table->name));
+  open_spans_.clear();
+}
+
+std::vector<RowWrite> Store::take_seals(Arena& arena) {
+  std::vector<RowWrite> rows;
+  rows.reserve(finished_.size());
+  for (Entry& entry : finished_) rows.push_back(chain_->extend(head_, std::move(entry), arena));
+  finished_.clear();
+  return rows;
+}
+
+std::function<void()> Store::on_commit() {
+  return [this, head = head_] {
+    if (head_file_) head_file_->note_committed(head);
+  };
+}
+
+void Store::save_head() {
+  if (head_file_) head_file_->save();
+}
+
+}  // namespace trailkeep::history
