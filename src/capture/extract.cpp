@@ -52,16 +52,35 @@ std::optional<Lsn> place_of(const std::optional<Source::Slot>& slot) {
   return slot && !slot->is_lost ? std::optional(slot->confirmed) : std::nullopt;
 }
 
+void refuse_unknown_slot(const params::GroupSpec& group, Source& source) {
+  if (!source.slot()) return;
+  fail(ExitCode::Config,
+       "the source has slot {}, but there is no {}: does another extract have this name?\n"
+       "  if not, start afresh:  trailkeep extract {} --remove",
+       source.name, state_path(group), group.arguments);
+}
+
+// Why the slot cannot give all that follows `read`; null if it can.
+const char* fault_of(const std::optional<Source::Slot>& slot, Lsn read) {
+  return !slot                    ? "is gone"
+         : slot->is_lost          ? "has lost its log to max_slot_wal_keep_size"
+         : slot->confirmed > read ? "has been read past the trail's end"
+                                  : nullptr;
+}
+
+[[noreturn]] void refuse_slot(const params::GroupSpec& group, const Source& source, const char* fault,
+                              Lsn read) {
+  fail(ExitCode::Data,
+       "slot {} {}, so changes after {} may be missing\n  start afresh, with new snapshots:  trailkeep "
+       "extract {} --remove",
+       source.name, fault, lsn_text(read), group.arguments);
+}
+
 // Nothing is made at the source before its tables are known to be fit.
 State opening_state(const params::GroupSpec& group, Source& source) {
   check_before_start(group, source);
   const std::optional<State> state = read_state(group);
-  if (!state && source.slot()) {
-    fail(ExitCode::Config,
-         "the source has slot {}, but there is no {}: does another extract have this name?\n"
-         "  if not, start afresh:  trailkeep extract {} --remove",
-         source.name, state_path(group), group.arguments);
-  }
+  if (!state) refuse_unknown_slot(group, source);
   const Source::Tables tables = opening_tables(group, source, state);
   // First of all, since whatever follows may fail for a long time.
   if (state) source.withdraw_unfit(tables);
@@ -146,16 +165,10 @@ class Extract {
   }
 
   void require_whole(const std::optional<Source::Slot>& slot) {
-    const char* fault = !slot                                  ? "is gone"
-                        : slot->is_lost                        ? "has lost its log to max_slot_wal_keep_size"
-                        : slot->confirmed > journal_.state.lsn ? "has been read past the trail's end"
-                                                               : nullptr;
+    const char* fault = fault_of(slot, journal_.state.lsn);
     if (fault == nullptr) return;
     journal_.open_gap_in_all("the slot was lost");
-    fail(ExitCode::Data,
-         "slot {} {}, so changes after {} may be missing\n"
-         "  start afresh, with new snapshots:  trailkeep extract {} --remove",
-         source_.name, fault, lsn_text(journal_.state.lsn), group_.arguments);
+    refuse_slot(group_, source_, fault, journal_.state.lsn);
   }
 
   // A CSN after `shared` may mean two things, so the gaps begin there.
@@ -289,6 +302,15 @@ SourceCheck check_source(const params::GroupSpec& group) {
   check_before_start(group, source);
   source.require_whole_publication();
   const std::optional<State> state = read_state(group);
+  if (!state) refuse_unknown_slot(group, source);
+  if (state && state->lsn != 0) {
+    // A running extract is ahead of its state file.
+    if (const char* fault = fault_of(source.slot(), UINT64_MAX))
+      refuse_slot(group, source, fault, state->lsn);
+    if (state->position && trail::list_trail(real_files(), group.trail).empty())
+      fail(ExitCode::TrailMissing, "the trail {} has no file, though the extract has written to it",
+           group.trail);
+  }
   const Source::Tables tables = opening_tables(group, source, state);
   const Findings findings(tables, *group.feed, source.exclusions);
   refuse_obstacles(findings.obstacles);

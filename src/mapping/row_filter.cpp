@@ -38,7 +38,8 @@ Passage RowFilter::follow_known(const Versions& row, Match was, Match now) const
   if (now == Match::Out) return Passage::Leaves;
   if (is_whole(row.newest)) return Passage::Enters;
   selection_.refuse(
-      fmt::format("selects the updated row, but the update does not carry all of its columns; {}",
+      fmt::format("selects the updated row, but the update does not carry all of its columns, so skip it and "
+                  "load the table again; for the future, {}",
                   how_to_log_old_values(*scope_.source)));
 }
 

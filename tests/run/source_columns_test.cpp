@@ -106,7 +106,52 @@ TEST_P(SourceColumns, ANameThatComesToMeanAnotherColumnStopsIt) {
   EXPECT_EQ(site.rows("select * from t order by id"), (Lines{"1|NULL", "2|new"}));
 }
 
+TEST_P(SourceColumns, ARenameIsNoticedThoughTheFilterReadsTheNewName) {
+  map(", where: \"A = 'a'\"");
+  site.commit(1, {insert(first, {1, "a"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.commit(2, {insert(renamed, {2, "a"})});
+  map(", where: \"B = 'a'\"");
+  EXPECT_THAT(site.run(), exits(78, {"the filter of SHOP.T to t has changed", "RENAME COLUMN"}));
+}
+
+TEST_P(SourceColumns, ANumberThatBecomesTextStopsIt) {
+  site.db.exec("create table n (id int primary key, a int)");
+  site.yaml("maps:\n  - {source: SHOP.T, target: n}\n");
+  const trail::TableDef numbers{"SHOP.T", {first.columns[0], trail::number_column("A", 9, 0)}};
+  site.commit(1, {insert(numbers, {1, 7})});
+  site.commit(2, {insert(first, {2, "007"})});
+  EXPECT_THAT(site.run(), exits(78, {"column A of SHOP.T has become text"}));
+  EXPECT_EQ(site.rows("select * from n"), Lines{"1|7"});
+}
+
+TEST_P(SourceColumns, AreKnownFromTheTrailAfterAnUpgrade) {
+  map();
+  site.commit(1, {insert(first, {1, "a"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.db.exec(fmt::format("drop table {}; update {} set format = 1, split_at = ''",
+                           site.own_table("bindings"), site.own_table("maps")));
+  ASSERT_THAT(site.run(), succeeds());
+  site.commit(2, {insert(wider, {2, "a", "x"})});
+  EXPECT_THAT(site.run(), exits(78, {"column F of SHOP.T has no place"}));
+}
+
 RUN_ON_EACH_ENGINE(SourceColumns);
+
+TEST(ReplicaOnPostgreSql, ATruncateDoesNotWaitForAReader) {
+  Site site(Engine::PostgreSql);
+  const trail::TableDef t = keyed_table("SHOP.T", {});
+  site.db.exec("create table t (id int primary key); insert into t values (1)");
+  site.yaml("maps:\n  - {source: SHOP.T, target: t}\n");
+  site.commit(1, {truncate(t), insert(t, {2})});
+  const Process report({"psql", "-c", "select count(*) from t; select pg_sleep(300)", site.db.url()});
+  const std::string sleeper =
+      " from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()";
+  ASSERT_TRUE(eventually([&] { return !site.rows("select 1" + sleeper).empty(); }));
+  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_EQ(site.rows("select id from t"), Lines{"2"});
+  EXPECT_EQ(site.rows("select pg_cancel_backend(pid)" + sleeper), Lines{"t"});
+}
 
 class Exclusions : public OnEachEngine {
  protected:

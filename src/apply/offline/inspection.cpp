@@ -5,6 +5,7 @@
 #include "offline_context.h"
 #include "routing/source_definitions.h"
 #include "server_check.h"
+#include "session/snapshot_marks.h"
 #include "session/start_checks.h"
 #include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/base/text.h"
@@ -38,7 +39,8 @@ class Inspector {
 
   Inspection inspect(const target::Findings& of_server) && {
     sources_ = source_definitions(
-        group_, files_, checkpoint_.value_or(Checkpoint()).cursor.value_or(trail::Cursor()).position);
+        group_, files_, checkpoint_.value_or(Checkpoint()).cursor.value_or(trail::Cursor()).position,
+        &with_snapshot_);
     result_.checkpoint = checkpoint_;
     note(of_server, result_);
     inspect_start();
@@ -73,6 +75,7 @@ class Inspector {
       refuse_passed_instantiations(group_, context_.router.instantiations(), context_.maps, *checkpoint_);
     });
     for (const Error& conflict : context_.maps.conflicts()) result_.faults.emplace_back(conflict.what());
+    std::ranges::move(context_.maps.changed_filters(), std::back_inserter(result_.warnings));
     std::ranges::move(context_.maps.range_gaps(), std::back_inserter(result_.warnings));
   }
 
@@ -106,9 +109,12 @@ class Inspector {
     noting_faults(report.outline.faults, [&] {
       if (route.main.source->columns.empty() && !route.main.assumed_source) return;
       context_.review.check_exclusions(route);
-      // A snapshot has its own rules for a table that holds rows.
+      // A snapshot has its own rules for a table that holds rows. Loads of format 1 are known only once
+      // migrated.
       using FirstChange = BindingReview::FirstChange;
-      const bool has_snapshot = trail::is_from_our_extract(*route.main.source);
+      const bool has_snapshot = with_snapshot_.contains(route.main.source->name);
+      if (has_snapshot && route.main.bound.plan && !context_.maps.is_of_format_1())
+        check_snapshot(group_, target_, route, context_.review.stored());
       if (route.main.bound.plan || route.main.map->managed_history)
         context_.review.check_and_accept(route, has_snapshot ? FirstChange::Snapshot : FirstChange::Other);
     });
@@ -198,6 +204,7 @@ class Inspector {
   std::optional<Checkpoint> checkpoint_;
   std::set<const params::MapSpec*> used_maps_;
   std::set<BindingKey> inspected_;
+  std::set<std::string> with_snapshot_;
   std::map<TableName, std::pair<std::string, TableSchema>>
       history_tables_;  // by their first source and shape
   Inspection result_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "router.h"
 #include "source_columns.h"
 #include "source_definitions.h"
 #include "trailkeep/base/text.h"
@@ -34,106 +35,6 @@ const BindingRecord* BindingReview::find(const BindingKey& key) const {
   return found == known_.end() ? nullptr : &found->second;
 }
 
-void BindingReview::check_exclusions(const Route& route) {
-  const Binding& binding = route.main;
-  for (const params::NamePattern& exclusion : binding.map->exclude_columns) require_match(exclusion, binding);
-  const BindingRecord* record = find(route.key());
-  const std::string accept = fmt::format("if that is as it should be:  trailkeep accept {} {}",
-                                         group_.arguments, shell_word(binding.source->name));
-  if (record != nullptr && record->state == SourceState::WasExcluded)
-    params::refuse(
-        binding.map->location,
-        "{} was under mapexclude by its former name, and would now be written; exclude it again\n  {}",
-        binding.source->name, accept);
-  for (const trail::ColumnDef& column : binding.definition().columns) {
-    if (record != nullptr && record->must_exclude.contains(to_lower(column.name)) &&
-        !mapping::is_excluded(*binding.map, binding.definition(), column))
-      params::refuse(binding.map->location,
-                     "an excluded column of {} has been renamed to {}, and would now be written; add that "
-                     "name to exclude_columns\n  {}",
-                     binding.source->name, column.name, accept);
-  }
-  if (record == nullptr || !record->definition) return refuse_renamed_table(binding);
-  refuse_renamed_column(binding, *record->definition);
-}
-
-void BindingReview::refuse_renamed_column(const Binding& binding, const trail::TableDef& earlier) const {
-  const std::optional<PossibleRename> rename =
-      possible_rename_of_excluded(*binding.map, earlier, binding.definition());
-  if (!rename) return;
-  fail(ExitCode::Config,
-       "{}: the excluded column {} of {} may now be named {}; if it is, add that name to exclude_columns\n"
-       "  if it is not:  trailkeep accept {} {}",
-       binding.map->location.text(), rename->excluded, binding.source->name,
-       fmt::join(rename->candidates, " or "), group_.arguments, shell_word(binding.source->name));
-}
-
-// A table that has gone may have come back under this name, for which its exclusions do not hold.
-void BindingReview::refuse_renamed_table(const Binding& binding) const {
-  const trail::TableDef& source = binding.definition();
-  for (const auto& [key, gone] : known_) {
-    if (gone.state == SourceState::Present || !gone.definition || key.source == source.name) continue;
-    for (const trail::ColumnDef& column : source.columns) {
-      if (!gone.excluded.contains(column.name) || mapping::is_excluded(*binding.map, source, column))
-        continue;
-      fail(ExitCode::Config,
-           "{}: {} may be {} under a new name, whose column {} is excluded; if it is, exclude that here "
-           "too\n  if it is not:  trailkeep accept {} {}",
-           binding.map->location.text(), source.name, key.source, column.name, group_.arguments,
-           shell_word(key.source));
-    }
-  }
-}
-
-void BindingReview::refuse_unbound_rename(const Binding& binding, const trail::TableDef& other) const {
-  if (const auto rename = possible_rename_of_excluded(*binding.map, other, binding.definition())) {
-    params::refuse(binding.map->location,
-                   "the excluded column {} of {} may here be named {}; add that name to exclude_columns, or "
-                   "if it is another column, remove the entry",
-                   rename->excluded, binding.source->name, fmt::join(rename->candidates, " or "));
-  }
-}
-
-// An entry stays valid once it has matched, so the source may drop the column.
-void BindingReview::require_match(const params::NamePattern& exclusion, const Binding& binding) {
-  if (matched_.contains(&exclusion)) return;
-  const auto has_column = [&](const trail::TableDef& table) {
-    return binding.map->source.matches(trail::name_parts(table)) &&
-           std::ranges::any_of(table.columns, [&](const trail::ColumnDef& column) {
-             return mapping::names_column(exclusion, table, column.name);
-           });
-  };
-  const auto had_column = [&](const auto& entry) {
-    trail::TableDef table{entry.first.source};
-    for (const std::string& name : entry.second.excluded) table.columns.push_back({name});
-    return has_column(table);
-  };
-  // A definition that the group has never bound may be the one before a rename.
-  const auto has_it_in_trail = [&](const trail::TableDef& table) {
-    if (!has_column(table)) return false;
-    const bool is_bound =
-        std::ranges::any_of(known_, [&](const auto& entry) { return entry.first.source == table.name; });
-    if (table.name == binding.source->name && !is_bound) refuse_unbound_rename(binding, table);
-    return true;
-  };
-  if (has_column(binding.definition()) || std::ranges::any_of(known_, had_column) ||
-      any_definition(group_, services_.files, has_it_in_trail, on_progress_)) {
-    matched_.insert(&exclusion);
-    return;
-  }
-  if (binding.map->source.has_wildcard()) {
-    params::refuse(binding.map->location,
-                   "{} in exclude_columns matches no column of the tables that the trail has described; "
-                   "correct it, or, if its "
-                   "table is yet to come, move it to a map of that table's own, above this one",
-                   exclusion.text());
-  }
-  std::vector<std::string_view> names;
-  for (const trail::ColumnDef& column : binding.definition().columns) names.push_back(column.name);
-  params::refuse(binding.map->location, "{} in exclude_columns matches no column of {}; the nearest is {}",
-                 exclusion.text(), binding.source->name, nearest_word(exclusion.parts.back().text, names));
-}
-
 void BindingReview::check_and_accept(const Route& route, FirstChange first_change) {
   const Binding& binding = route.main;
   const trail::TableDef& source = binding.definition();
@@ -156,7 +57,8 @@ void BindingReview::check_and_accept(const Route& route, FirstChange first_chang
   }
   record.unmapped.insert(binding.bound.outline.unread.begin(), binding.bound.outline.unread.end());
   record.definition = source;
-  record.state = SourceState::Present;
+  const bool was_gone = before.state == SourceState::Gone || before.state == SourceState::Reloaded;
+  record.state = was_gone && !record.excluded.empty() ? SourceState::Reloaded : SourceState::Present;
   const auto stored_part = [](const BindingRecord& each) {
     return std::tie(each.key, each.unmapped, each.excluded, each.state, each.reused);
   };
@@ -234,6 +136,27 @@ void BindingReview::refuse_second_copy(const Route& route) {
   }
 }
 
+void BindingReview::adopt_definitions(const mapping::Environment& environment, history::Store& history,
+                                      Position checkpoint) {
+  const std::vector<trail::TableDef> sources =
+      definitions_at(group_, services_.files, checkpoint, on_progress_);
+  Tallies tallies;
+  Router router(environment, target_, history, tallies);
+  for (const trail::TableDef& source : sources) {
+    try {
+      for (Route& route : router.routes_of(source)) {
+        if (!route.main.map->managed_history) router.bind_user_table(route.main);
+        const BindingRecord* known = find(route.key());
+        if (known == nullptr || !known->definition) check_and_accept(route, FirstChange::Snapshot);
+      }
+    } catch (const Error& error) {
+      // If it matters, the table's next change meets it again.
+      if (error.code() == ExitCode::Temporary) throw;
+    }
+    on_progress_();
+  }
+}
+
 void BindingReview::save() {
   if (unsaved_.empty()) return;
   stored_.create_if_missing();
@@ -258,7 +181,7 @@ void BindingReview::check_emptied(const BindingKey& key, const params::MapSpec& 
                      "remove that setting",
                      key.target.text(), cause, advice);
     }
-    if (by == Emptying::Truncate && writer.key.source != key.source && writer.state == SourceState::Present) {
+    if (by == Emptying::Truncate && writer.key.source != key.source && is_present(writer.state)) {
       params::refuse(map.location,
                      "{0} may hold rows that this group wrote from {1}, and a truncate would remove them; "
                      "{2}\n  if they may go:  trailkeep forget {3} {4} --table {5}",
@@ -285,7 +208,7 @@ bool BindingReview::has_other_sources(const Route& route) {
   const BindingKey key = route.key();
   const auto is_other = [&](const auto& entry) {
     return entry.first.target == key.target && entry.first.source != key.source &&
-           entry.second.state == SourceState::Present;
+           is_present(entry.second.state);
   };
   return std::ranges::any_of(known_, is_other) ||
          std::ranges::any_of(stored_.writers_of(key.target), [&](const Bindings::Writer& writer) {

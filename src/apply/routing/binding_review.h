@@ -5,6 +5,7 @@
 
 #include "route.h"
 #include "state/known_maps.h"
+#include "trailkeep/history/store.h"
 
 namespace trailkeep::apply {
 
@@ -16,11 +17,15 @@ class BindingReview {
   BindingReview(const params::GroupSpec& group, const Services& services, target::Target& target,
                 KnownMaps& maps, std::function<void()> on_progress);
 
-  // Before anything is created for the route.
+  // Before anything is created for the route. It is in exclusion_review.cpp.
   void check_exclusions(const Route& route);
   // Once it is bound. The definition is then the one that the next is compared with.
   enum class FirstChange { Snapshot, Other };
   void check_and_accept(const Route& route, FirstChange first_change);
+  // For a group that last ran before bindings were kept: takes each table as the trail had it at the
+  // checkpoint, so that its next change is compared with something. Call save() next.
+  void adopt_definitions(const mapping::Environment& environment, history::Store& history,
+                         Position checkpoint);
   // Outside a transaction, before the first write by what has been accepted.
   void save();
 
@@ -42,7 +47,7 @@ class BindingReview {
  private:
   void refuse_renamed_table(const Binding& binding) const;
   void refuse_unbound_rename(const Binding& binding, const trail::TableDef& other) const;
-  void refuse_renamed_column(const Binding& binding, const trail::TableDef& earlier) const;
+  void refuse_renamed_column(const Binding& binding, const BindingRecord& earlier) const;
   void check_source_state(const Binding& binding, const BindingRecord& record);
   void refuse_second_copy(const Route& route);
   void require_match(const params::NamePattern& exclusion, const Binding& binding);

@@ -43,6 +43,25 @@ std::string statements_to_keep(target::Target& target, const Binding& binding, c
   return lines;
 }
 
+// Text such as 007 would become 7, which the user chose only if the column was text from the start.
+void refuse_new_text(const Binding& binding, const trail::TableDef& old) {
+  const auto is_text = [](const ColumnType& type) { return type.family == ColumnType::Family::Text; };
+  for (const trail::ColumnDef& column : binding.definition().columns) {
+    if (!is_text(trail::type_of(column))) continue;
+    const std::optional<size_t> then = index_of(old, column.name);
+    if (!then || is_text(trail::type_of(old.columns[*then]))) continue;
+    for (const TargetColumn& kept : binding.table->columns) {
+      if (is_text(kept.type) || !equal_ignoring_case(kept.name, column.name) ||
+          std::ranges::count(binding.bound.outline.by_name, kept.name) == 0)
+        continue;
+      params::refuse(binding.map->location,
+                     "column {} of {} has become text, which {} would alter as {}; give it a type of text "
+                     "there too, or convert it in colmap",
+                     column.name, binding.source->name, binding.table->name.text(), kept.declared_type);
+    }
+  }
+}
+
 }  // namespace
 
 void require_every_column_kept(target::Target& target, const Binding& binding, const BindingRecord& record) {
@@ -54,7 +73,16 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
     if (!record.definition || !map.use_defaults ||
         map.on_source_change == params::MapSpec::OnSourceChange::Ignore)
       return;
+    refuse_new_text(binding, *record.definition);
     std::erase_if(lost, [&](const std::string& name) { return record.unmapped.contains(name); });
+    // A filter or an expression that reads a renamed column does not copy it.
+    for (const std::string& name : binding.bound.outline.uncopied) {
+      const TargetColumn* replaced =
+          column_replaced_at(index_of(binding.definition(), name).value(), binding, *record.definition);
+      if (replaced != nullptr && !index_of(*record.definition, name) && std::ranges::count(lost, name) == 0 &&
+          std::ranges::count(binding.bound.outline.by_expression, replaced->name) == 0)
+        lost.push_back(name);
+    }
   }
   if (lost.empty()) return;
   std::string statements;
@@ -62,8 +90,10 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
     const auto is_namesake = [&](const TargetColumn& column) {
       return equal_ignoring_case(column.name, name);
     };
-    if (std::ranges::none_of(binding.table->columns, is_namesake))
-      statements += statements_to_keep(target, binding, record, name);
+    statements +=
+        std::ranges::none_of(binding.table->columns, is_namesake)
+            ? statements_to_keep(target, binding, record, name)
+            : fmt::format("\n    -- add a column of another name for {}, and set it in colmap", name);
   }
   params::refuse(map.location,
                  "column {} of {} has no place in {}, so its values would be lost{}{}{}\n  to leave it out, "
@@ -78,15 +108,24 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
 
 std::optional<PossibleRename> possible_rename_of_excluded(const params::MapSpec& map,
                                                           const trail::TableDef& old,
-                                                          const trail::TableDef& current) {
+                                                          const trail::TableDef& current, Renames renames) {
   // PostgreSQL's columns keep their order, and new ones come last. Elsewhere a column can go anywhere.
   const bool keeps_order = trail::is_from_our_extract(current);
+  // How many of the columns before an old one still have their names in use.
+  const auto count_before = [&](size_t index) {
+    return static_cast<size_t>(std::ranges::count_if(
+        std::span(old.columns).first(index),
+        [&](const trail::ColumnDef& column) { return index_of(current, column.name).has_value(); }));
+  };
   // Whether a column is new, or is out of its old order with the excluded one.
   const auto may_be = [&](size_t candidate, size_t excluded_then, std::optional<size_t> excluded_now) {
     const std::optional<size_t> then = index_of(old, current.columns[candidate].name);
     if (!keeps_order) return !then && !excluded_now;
     if (candidate > excluded_then) return false;
-    if (!excluded_now) return !then || *then < candidate;
+    if (!excluded_now)
+      return !then || *then < candidate ||
+             (renames == Renames::ToAnyName && *then < excluded_then &&
+              candidate + 1 == count_before(excluded_then));
     return then ? (*then < excluded_then) != (candidate < *excluded_now) : candidate < *excluded_now;
   };
   for (const uint16_t excluded : mapping::excluded_columns(map, old)) {

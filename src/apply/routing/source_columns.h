@@ -15,9 +15,11 @@ struct PossibleRename {
   std::vector<std::string> candidates;  // columns that are not excluded
 };
 
-// A definition has no more than names and their order, so a rename can only be ruled out.
+// A definition has no more than names and their order, so a rename can only be ruled out. ToAnyName also
+// allows for the name of a column that was dropped meanwhile.
+enum class Renames { ToNewNames, ToAnyName };
 std::optional<PossibleRename> possible_rename_of_excluded(const params::MapSpec& map,
                                                           const trail::TableDef& old,
-                                                          const trail::TableDef& current);
+                                                          const trail::TableDef& current, Renames renames);
 
 }  // namespace trailkeep::apply

@@ -40,6 +40,9 @@ Step Applier::step() {
     if (!session_) connect();
     step = session_->step();
     if (step.kind == Step::Kind::Idle || step.kind == Step::Kind::Deferred) probe_target();
+  } catch (const Interrupted&) {
+    disconnect();
+    return {Step::Kind::Ended};
   } catch (...) {
     disconnect();
     throw;

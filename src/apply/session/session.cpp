@@ -50,6 +50,10 @@ Session::Session(const Parts& parts)
   exceptions_.create_if_missing();
   review_.stored().create_if_missing();
   refuse_passed_instantiations(parts.group, router_.instantiations(), maps_, parts.progress.checkpoint());
+  if (const auto cursor = parts.progress.checkpoint().cursor; cursor && maps_.is_of_format_1()) {
+    review_.adopt_definitions(environment_, history_, cursor->position);
+    review_.save();
+  }
   maps_.update();
   parts.target.set_up_session(parts.group.startup_sql);
   resume();

@@ -105,6 +105,14 @@ void warn_of(const std::optional<Hole>& hole, const Binding& binding) {
 
 }  // namespace
 
+void check_snapshot(const params::GroupSpec& group, target::Target& target, const Route& route,
+                    Bindings& bindings) {
+  const Binding& binding = route.main;
+  if (!mapping::gathers_versions(*binding.map) && binding.map->get.inserts &&
+      target::holds_rows(target, *binding.table))
+    must_replace(group, binding, past_loads(bindings, group.name, route));
+}
+
 void SnapshotMarks::apply(Route& route, const mapping::Plan::Input& input) const {
   Binding& binding = route.main;
   const bool is_gap = input.change.kind == trail::Change::Kind::Gap;

@@ -24,4 +24,8 @@ struct SnapshotMarks {
   history::Store& history;
 };
 
+// For `check`: throws as a snapshot would now, for the rows that a bound replica holds.
+void check_snapshot(const params::GroupSpec& group, target::Target& target, const Route& route,
+                    Bindings& bindings);
+
 }  // namespace trailkeep::apply

@@ -28,8 +28,8 @@ enum : size_t {
 // In the order of Load.
 constexpr std::array<std::string_view, 3> kLoadNames = {"", "alone", "beside"};
 // In the order of SourceState.
-constexpr std::array<std::string_view, 6> kSourceStateNames = {
-    "", "dropped", "filled unseen", "was excluded", "gone", "forgotten"};
+constexpr std::array<std::string_view, 7> kSourceStateNames = {
+    "", "reloaded", "dropped", "filled unseen", "was excluded", "gone", "forgotten"};
 
 template <typename Enum>
 Enum named(std::span<const std::string_view> names, const Value& stored) {

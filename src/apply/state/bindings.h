@@ -21,12 +21,17 @@ struct BindingKey {
 // What has become of the source table since its last change.
 enum class SourceState {
   Present,
+  Reloaded,      // present, after it was gone; only for a table with excluded columns
   Dropped,       // or renamed, so the target's rows are those of an earlier table
   FilledUnseen,  // DDL gave it rows before its target table was there
   WasExcluded,   // under its former name
   Gone,          // dropped, renamed or lost sight of, where the target may keep its rows
   Forgotten,     // not of one source: the user says that the group has no rows in the target table
 };
+
+inline bool is_present(SourceState state) {
+  return state == SourceState::Present || state == SourceState::Reloaded;
+}
 
 // What a group remembers of such a way, from before its first write.
 struct BindingRecord {

@@ -212,6 +212,26 @@ std::vector<Error> KnownMaps::conflicts() {
   return conflicts;
 }
 
+std::vector<std::string> KnownMaps::changed_filters() const {
+  std::map<decltype(row_key_of({})), NameList> conditions;
+  for (const params::MapSpec& spec : group_.maps) {
+    const KnownMap map = entry_for(spec);
+    conditions[row_key_of(map)].insert(map.selection.condition);
+  }
+  std::vector<std::string> sentences;
+  for (const KnownMap& map : own_) {
+    const auto now = conditions.find(row_key_of(map));
+    if (map.is_of_format_1 || map.share.count > 1 || now == conditions.end() || now->second.size() > 1 ||
+        now->second.contains(map.selection.condition))
+      continue;
+    sentences.push_back(
+        fmt::format("the filter of {} to {} has changed, and the table still has the rows that the old one "
+                    "selected; load it again",
+                    map.source, map.target));
+  }
+  return sentences;
+}
+
 void KnownMaps::update() {
   const std::vector<Error> found = conflicts();
   for (const Error& error : found) {
@@ -293,6 +313,10 @@ void KnownMaps::store(const std::optional<Position>& taking_over_at) {
       log::warn("the map of {} to {} is new, and gets no change from before the checkpoint", map.source,
                 map.target);
     }
+  }
+  for (const std::string& sentence : changed_filters()) {
+    log::warn("{}", sentence);
+    audit.record("filter changed", sentence);
   }
   for (const KnownMap& map : own_) {
     if (current_form_of(map) == nullptr) audit.record("map removed", audit_text_of(map));

@@ -54,11 +54,14 @@ class KnownMaps {
   bool has_other_groups() const { return !others_.empty(); }
   // The patterns under mapexclude when the group last ran.
   NameList former_exclusions() const;
+  bool is_of_format_1() const { return !own_.empty() && own_.front().is_of_format_1; }
   bool is_new_group() const { return own_.empty(); }
   // The map with which the group last took this source to this target; null if it did not.
   const KnownMap* covering(std::span<const std::string> source_parts, const TableName& target) const;
   // Why the group would double or lose rows: Temporary if another group has yet to change, otherwise Config.
   std::vector<Error> conflicts();
+  // A sentence for each map whose filters are not those that it last ran with.
+  std::vector<std::string> changed_filters() const;
   // Outside a transaction. Stores the group's maps, with an audit row, if they have changed. Throws the first
   // of conflicts(), unless the groups are only waiting for each other to be stored.
   void update();

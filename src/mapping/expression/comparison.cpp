@@ -93,6 +93,11 @@ void refuse_inexact(const Expr& expr, const Expr& other, Comparison::Use use, co
     if (expr.kind == Expr::Kind::QuotedName && is_literal(other)) compiler.require_column(expr);
     return;
   }
+  const bool is_binary =
+      trail::type_of(compiler.scope().source->columns[*column]).family == ColumnType::Family::Bytes;
+  if (is_binary && other.kind == Expr::Kind::Text && other.text.starts_with("\\x"))
+    refuse(other.location, "this would be compared as text; for bytes, write @HEXTOBIN('{}')",
+           other.text.substr(2));
   const Meaning meaning = compiler.meaning_of(expr);
   // Two images of one column tell whether it has changed.
   const bool by_text_is_exact = use == Comparison::Use::Equality &&

@@ -5,10 +5,26 @@
 
 #include "cells.h"
 #include "postgres/postgres_target.h"
+#include "trailkeep/base/quotes.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::target::postgres {
 namespace {
+
+// A TRUNCATE that waits for a reader's lock holds up every later reader, so it gives way. A DELETE waits for
+// none, but would fire other triggers.
+enum class OnBusy { Delete, Fail };
+std::string truncate_sql(const std::string& table, OnBusy on_busy) {
+  const std::string handler =
+      on_busy == OnBusy::Delete
+          ? fmt::format(" EXCEPTION WHEN lock_not_available THEN DELETE FROM {};", table)
+          : "";
+  return "DO " +
+         in_quotes(fmt::format(
+                       "BEGIN SET LOCAL lock_timeout = '1s'; TRUNCATE {}; SET LOCAL lock_timeout = 0;{} END",
+                       table, handler),
+                   '\'');
+}
 
 // Every change to a catalog row gives it a new xmin. Of a partition only what it adds to its parent counts,
 // so that a new one does not; nor does the trigger that Citus gives it. Given an earlier fingerprint, the
@@ -178,7 +194,8 @@ std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {
   const bool referred_to = read_triggers(*table, id);
   // TRUNCATE refuses a table with checks still to come.
   if (!referred_to && !table->defers_checks && !table->is_view && row_security == "f" && may_truncate == "t")
-    table->truncate = "TRUNCATE " + table->only + quote(name);
+    table->truncate =
+        truncate_sql(table->only + quote(name), table->has_side_effects ? OnBusy::Fail : OnBusy::Delete);
   // DELETE would leave the hidden rows, and TRUNCATE may take those of others.
   if (may_hide_rows == "t") {
     table->truncate_refusal = fmt::format(
