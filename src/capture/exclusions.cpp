@@ -31,6 +31,12 @@ void Exclusions::note(TableId id, const TableName& name, Kind kind) {
   }
 }
 
+void Exclusions::note_partition(TableId id, TableId root) {
+  for (auto& [text, tables] : matches_) {
+    if (tables.contains(root)) tables.insert(id);
+  }
+}
+
 bool Exclusions::cover(TableId id, const TableName& name, Kind kind) const {
   const auto gives_name = [&](const params::TableSelection& table) {
     return !table.name.has_wildcard() && name_matches(table.name, name);

@@ -20,6 +20,8 @@ class Exclusions {
 
   // A partition's rows are its parent's, so only an entry with no wildcard counts for it.
   void note(TableId id, const TableName& name, Kind kind);
+  // A partition of an excluded table stays excluded when it is detached.
+  void note_partition(TableId id, TableId root);
   bool cover(TableId id, const TableName& name, Kind kind) const;
   // Forgets the tables that have been dropped.
   void keep_only(const std::set<TableId>& existing);

@@ -56,8 +56,8 @@ Findings::Findings(const Source::Tables& tables, const params::FeedSpec& feed, c
   }
   for (const TableName& name : tables.renamed_excluded) {
     withheld.push_back(
-        printable(fmt::format("table {} is excluded by its earlier name; add its new name to tableexclude, "
-                              "or to capture it, to tables",
+        printable(fmt::format("table {} is excluded by its earlier name, or that of the table it was "
+                              "detached from; add its name to tableexclude, or to capture it, to tables",
                               name.text())));
   }
   for (const TableName& name : tables.without_columns)

@@ -191,6 +191,11 @@ Source::Tables Source::tables(std::optional<TableId> only) {
         exclusions.cover(id, {row[kSchemaName], row[kTableName]}, Exclusions::Kind::Partition))
       excluded_partitions.push_back(&row);
   }
+  for (const Row& row : rows) {
+    const bool is_of_uncaptured =
+        row[kIsPartition] == "t" && !tables.selected.contains(table_id(row[kRootId]));
+    if (is_of_uncaptured && !only) exclusions.note_partition(table_id(row[kOid]), table_id(row[kRootId]));
+  }
   for (const Row* row : excluded_partitions) {
     const auto root = tables.selected.find(table_id((*row)[kRootId]));
     if (root == tables.selected.end()) continue;

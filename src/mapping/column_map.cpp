@@ -158,6 +158,10 @@ class ColumnResolver {
     const trail::ColumnDef& from = scope_.source->columns[*source.column];
     if (from.key && trail::has_true_key(*scope_.source)) source.fitting.excess = Excess::StopInKey;
     source.fitting.meaning = trail::meaning_of(from);
+    source.fitting.is_merging_key =
+        source.fitting.excess == Excess::StopInKey &&
+        trail::type_of(from).family == ColumnType::Family::Text &&
+        (map_.handle_collisions || (!only_inserts(map_) && (map_.where || !map_.filters.empty())));
     // Two types of the user's may share a name and differ.
     source.fitting.same_type = from.native_type != 0 && from.native_name == column.declared_type &&
                                column.type.syntax != ColumnType::Syntax::BinaryJson;

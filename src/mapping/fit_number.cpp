@@ -3,6 +3,7 @@
 
 #include "fit_parts.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/text.h"
 
 namespace trailkeep::mapping {
 namespace {
@@ -31,6 +32,15 @@ Value exact_number(const Value& value, const ColumnType& type, const Fitter::Wor
   if (value.kind() == Value::Kind::Decimal) return value;
   const auto number = number_meant(value, meaning_for(value, type, work.meaning), work.arena);
   if (!number || work.meaning == Meaning::Time) reject_value("the value is not a number");
+  const bool is_plain_text = work.meaning == Meaning::Text || work.meaning == Meaning::PaddedText;
+  if (work.is_merging_key && is_plain_text && value.kind() == Value::Kind::Text && is_finite(*number)) {
+    std::string shortest;
+    append_shortest_number(shortest, *number);
+    if (shortest != trim_trailing_spaces(value.view()))
+      reject_value(
+          "as a number this key could be another row's, as 01 is 1; use a column of text, or @NUMSTR in "
+          "colmap if that cannot happen");
+  }
   if (!is_finite(*number) && (!type.holds_non_finite || type.family == ColumnType::Family::Integer)) {
     reject_value("the value is NaN or infinite");
   }

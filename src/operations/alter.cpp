@@ -7,8 +7,10 @@
 #include "second_reading.h"
 #include "stopped_group.h"
 #include "trailkeep/apply/checkpoint_match.h"
+#include "trailkeep/apply/instantiation.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
 #include "trailkeep/operations/repair.h"
 #include "trailkeep/operations/wording.h"
 #include "trailkeep/trail/browser.h"
@@ -82,6 +84,7 @@ class Alteration {
           "later rows in this file are read by the old one.");
     }
     settle_filter();
+    note_loaded_tables();
     if (goes_back || !origin_) preview_second_reading(replays);
     if (!files_.empty() && position.seqno > files_.back().seqno) {
       note(fmt::format("The group will wait for file {}. Whatever is written to {} meanwhile is lost too.",
@@ -130,6 +133,20 @@ class Alteration {
 
  private:
   void note(const std::string& text) { notes_ += "\n" + text; }
+
+  void note_loaded_tables() {
+    if (!first_ || !first_->csn) return;
+    const apply::Instantiations instantiations(*stopped_.target);
+    for (const apply::Instantiation& entry : instantiations.all()) {
+      const bool is_moved_past =
+          entry.csn.form() == first_->csn->form() && entry.csn < *first_->csn &&
+          (!old_.csn || old_.csn->form() != entry.csn.form() || *old_.csn <= entry.csn);
+      if (is_moved_past && !mapping::matching_maps(stopped_.group, mapping::parts_of(entry.source)).empty())
+        note(fmt::format(
+            "{} was loaded at CSN {}. Any change to it after that and before this place is never applied.",
+            printable(entry.source.text()), entry.csn.text()));
+    }
+  }
 
   Checkpoint remade_checkpoint() {
     Checkpoint checkpoint = past_.as_checkpoint();

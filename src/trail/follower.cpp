@@ -214,10 +214,12 @@ Follower::Step Follower::step_past_end(TrailFile::Next next, Record& record, con
 }
 
 // Nothing if it has too little in it to tell.
-std::optional<bool> Follower::successor_shows_restart(const Transaction& latest) {
+Follower::Successor Follower::read_successor(const Transaction& latest) {
   Record record;
   do {
-    if (successor_->next(record) != TrailFile::Next::Record) return std::nullopt;
+    const TrailFile::Next next = successor_->next(record);
+    if (next != TrailFile::Next::Record)
+      return next == TrailFile::Next::Changed ? Successor::Changed : Successor::Empty;
   } while (record.is_metadata());
 
   bool restarted = record.is_restart();
@@ -225,8 +227,8 @@ std::optional<bool> Follower::successor_shows_restart(const Transaction& latest)
     const SystemTokens tokens = read_system_tokens(record);
     restarted = tokens.csn == latest.csn->text() && tokens.transaction_id == latest.id;
   }
-  return successor_->go_back(successor_->facts()->header.bytes.size()) ? std::optional(restarted)
-                                                                       : std::nullopt;
+  if (!successor_->go_back(successor_->facts()->header.bytes.size())) return Successor::Changed;
+  return restarted ? Successor::Restarts : Successor::Continues;
 }
 
 bool Follower::may_leave(bool at_half_record, const Transaction& latest) {
@@ -238,9 +240,11 @@ bool Follower::may_leave(bool at_half_record, const Transaction& latest) {
   }
   if (!at_half_record) return true;
 
-  const std::optional<bool> restarted = successor_shows_restart(latest);
-  if (!restarted && !folder_.open(facts.seqno + 2).file) return false;
-  if (restarted != true) {
+  const Successor successor = read_successor(latest);
+  if (successor == Successor::Changed ||
+      (successor == Successor::Empty && !folder_.open(facts.seqno + 2).file))
+    return false;
+  if (successor != Successor::Restarts) {
     facts.fail_at(
         file_->position(),
         fmt::format("the file ends in half a record, and {} shows no restart of its writer, so it is "

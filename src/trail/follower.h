@@ -59,7 +59,9 @@ class Follower {
   void check_start(const Cursor& cursor);
   std::optional<uint64_t> next_transaction_start();
   Step step_past_end(TrailFile::Next next, Record& record, const Transaction& latest);
-  std::optional<bool> successor_shows_restart(const Transaction& latest);
+  // What the next file begins with. Changed: it was replaced while it was read.
+  enum class Successor : uint8_t { Empty, Changed, Restarts, Continues };
+  Successor read_successor(const Transaction& latest);
   bool may_leave(bool at_half_record, const Transaction& latest);
 
   TrailFolder& folder_;

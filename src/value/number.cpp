@@ -143,6 +143,13 @@ bool is_finite(const Value& exact) {
   return exact.kind() == Value::Kind::Decimal || exact.view().back() <= '9';
 }
 
+void append_shortest_number(std::string& out, const Value& exact) {
+  append_text(out, exact);
+  if (scale_of(exact) == 0) return;
+  while (out.back() == '0') out.pop_back();
+  if (out.back() == '.') out.pop_back();
+}
+
 int scale_of(const Value& exact) {
   if (exact.kind() == Value::Kind::Decimal) return exact.as_decimal().scale;
   const size_t point = exact.view().find('.');

@@ -46,6 +46,7 @@ class ForwardingTarget : public target::Target {
   std::vector<std::string> missing_grants_to_create(const TableName& name) override {
     return reach().missing_grants_to_create(name);
   }
+  std::vector<TableName> aliases_of(const TableName& table) override { return real().aliases_of(table); }
   target::Findings inspect_server(std::string_view lock_name) override {
     return reach().inspect_server(lock_name);
   }

@@ -77,6 +77,18 @@ TEST_F(Capture, AnExcludedPartitionDoesNotArriveAsItsParent) {
   EXPECT_THAT(dump(), Not(HasSubstr("hush")));
 }
 
+TEST_F(Capture, APartitionOfAnExcludedTableStaysExcludedWhenDetached) {
+  source.exec(kOpenAndSecret);
+  source.exec(
+      "CREATE TABLE p (LIKE t INCLUDING ALL) PARTITION BY LIST (id); CREATE TABLE p9 PARTITION OF p FOR "
+      "VALUES IN (9); INSERT INTO p VALUES (9, 'hush')");
+  configure("tables: public.*\ntableexclude: [p, secret]\n");
+  ASSERT_THAT(extract(), succeeds());
+  source.exec("ALTER TABLE p DETACH PARTITION p9");
+  EXPECT_THAT(extract(), succeeds({"public.p9 is excluded"}));
+  EXPECT_THAT(dump(), Not(HasSubstr("hush")));
+}
+
 TEST_F(Capture, ATableWithNoColumnsIsLoadedOnceItHasOne) {
   on_both("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE bare (); CREATE TABLE shorn (n int)");
   source.exec("ALTER TABLE shorn REPLICA IDENTITY FULL; INSERT INTO bare DEFAULT VALUES");

@@ -35,7 +35,7 @@ void Model::add(const SourceTransaction& transaction) {
   const bool is_set_aside = refused > 0 && setup_.policy == Setup::Policy::DiscardTransaction;
   for (const ItemChange& change : transaction.changes) {
     if (is_set_aside) {
-      if (setup_.has_own_history) discard(transaction, "log");
+      if (setup_.has_own_history && change.layout != ChangeLayout::Truncate) discard(transaction, "log");
       discard(transaction, "items");
     } else if (setup_.has_own_history && change.layout != ChangeLayout::Truncate) {
       log_.push_back(row_text(change.after ? *change.after : *change.before));

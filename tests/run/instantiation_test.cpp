@@ -143,7 +143,7 @@ TEST_P(Instantiation, ATrailThatWasPurgedPastItIsRefused) {
   ASSERT_THAT(set("10"), succeeds());
   const Outcome refusal = site.run();
   EXPECT_THAT(refusal, exits(78, {"begins later, at 25"}));
-  ASSERT_THAT(site.follow(refusal, "alter", "--yes"), succeeds());
+  ASSERT_THAT(site.follow(refusal, "alter", "--yes"), succeeds({"SHOP.T was loaded at CSN 10"}));
   EXPECT_THAT(site.run(), succeeds());
 }
 

@@ -159,5 +159,19 @@ TEST_P(ReplicaKeys, EscapingABadCharacterMergesNoKeys) {
               testing::UnorderedElementsAre("k\\xFF", "k\\x5CxFF", "k\\x5Cx5CxFF", "k\\xyz"));
 }
 
+class TextKeys : public OnEachEngine {};
+RUN_ON_EACH_ENGINE(TextKeys);
+
+TEST_P(TextKeys, NeverMergeAsNumbers) {
+  site.db.exec("create table t (id int primary key, a varchar(20))");
+  const trail::TableDef t{"SHOP.T",
+                          {trail::as_key(trail::varchar_column("ID", 9)), trail::varchar_column("A", 9)}};
+  site.commit(1, {insert(t, {"1", "one"})});
+  site.commit(2, {insert(t, {"01", "other"})});
+  site.yaml("maps: [{source: SHOP.T, target: t, handlecollisions: true}]");
+  EXPECT_THAT(site.run(), exits(65, {"could be another row's"}));
+  EXPECT_EQ(site.rows("select * from t"), Lines{"1|one"});
+}
+
 }  // namespace
 }  // namespace trailkeep::test

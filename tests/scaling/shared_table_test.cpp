@@ -223,6 +223,29 @@ TEST_P(SharedTable, AFilterDoesNotTakeAnotherSourcesRowForItsOwn) {
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
+class SharedOnPostgreSql : public SharedTable {};
+INSTANTIATE_TEST_SUITE_P(On, SharedOnPostgreSql, testing::Values(Engine::PostgreSql),
+                         testing::PrintToStringParamName());
+
+TEST_P(SharedOnPostgreSql, ATruncateLeavesRowsThatCameThroughAPartitionOrAView) {
+  site.db.exec(
+      "drop table t; create table t (id int, a text, b text) partition by list (id); create table part "
+      "partition of t default; create view seen as select * from t");
+  const trail::TableDef v = keyed_table("SHOP.V", {"A", "B"});
+  site.commit(1, {insert(u, {2, "a", "b"}), insert(v, {3, "a", "b"})});
+  site.commit(2, {truncate(t)});
+  configure("first", map_of("SHOP.T"));
+  configure("second", "maps: [{source: SHOP.U, target: part}, {source: SHOP.V, target: seen}]\n");
+  ASSERT_THAT(run_once("second"), succeeds());
+  for (int alias = 0; alias < 2; ++alias) {
+    const Outcome refusal = run_once("first");
+    EXPECT_THAT(refusal, exits(78, {"group second"}));
+    EXPECT_EQ(ids(), (Lines{"2", "3"}));
+    ASSERT_THAT(site.follow(refusal, "forget", "--yes"), succeeds());
+  }
+  EXPECT_THAT(run_once("first"), succeeds());
+}
+
 class SharedSnapshots : public SharedTable {
  protected:
   SharedSnapshots() { site.writer({.extended = true}); }

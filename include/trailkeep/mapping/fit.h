@@ -25,7 +25,8 @@ struct Fitting {
 
   Meaning meaning = Meaning::Unknown;
   Excess excess = Excess::Stop;
-  bool same_type = false;  // it comes from a column of this very type
+  bool same_type = false;       // it comes from a column of this very type
+  bool is_merging_key = false;  // two keys that become one would not be refused as duplicates
 };
 
 // Makes values fit target columns, so that the database has nothing left to cut, round or guess.

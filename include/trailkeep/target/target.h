@@ -94,6 +94,9 @@ class Target {
   // Reads the catalog again: the table of exactly this name, or else the only one that differs in case
   // alone; null if there is none. The result lives as long as the connection.
   virtual const TableSchema* describe(const TableName& name) = 0;
+  // Other names under which rows of this table can be written: partitions, parents, and views of them. Empty
+  // where the database has none, or does not say.
+  virtual std::vector<TableName> aliases_of(const TableName& /*table*/) { return {}; }
   // Throws Error(Temporary) if the table has been altered since it was described.
   virtual void confirm(const TableSchema& table) = 0;
   // The GRANT statements that this user lacks for these kinds of write.

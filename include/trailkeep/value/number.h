@@ -34,6 +34,8 @@ bool same_spelling(const Value& a, const Value& b);
 bool is_finite(const Value& exact);
 // The rest need finite numbers.
 int scale_of(const Value& exact);
+// With no zero at the end of its fraction.
+void append_shortest_number(std::string& out, const Value& exact);
 // How many digits stand before the point; 0 for 0.5.
 int whole_digits_of(const Value& exact);
 // With exactly `scale` fraction digits, rounded half away from zero. A negative scale rounds to tens,

@@ -46,6 +46,7 @@ ExceptionTable::ExceptionTable(target::Target& target, std::string group)
       table_(
           target,
           {.name = "exceptions",
+           .format = 2,
            .columns = {target::name_column("group_name"), integer_column("id"), instant_column("recorded_at"),
                        integer_column("seqno"), integer_column("rba"), text_column("csn"),
                        text_column("txid"), text_column("source_table"), text_column("target_table"),

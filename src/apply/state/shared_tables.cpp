@@ -117,12 +117,11 @@ bool KnownMaps::take_from(const std::string& group) {
 // there without one: from an export, or from before bindings were kept.
 void KnownMaps::require_sole_writer(const BindingKey& key, Bindings& bindings, std::string_view cause,
                                     std::string_view advice) {
-  const auto refuse = [&](const std::string& group, const std::string& source) {
+  const auto refuse = [&](const std::string& group, const std::string& source, const TableName& table) {
     fail(ExitCode::Config,
          "{} may hold rows that group {} wrote from {}, and {} would remove them; {}\n  if that group has no "
          "rows there that must stay, stop it, then:  {} --table {}",
-         key.target.text(), group, source, cause, advice, forget_command(group),
-         shell_word(key.target.text()));
+         key.target.text(), group, source, cause, advice, forget_command(group), shell_word(table.text()));
   };
   read();
   const std::vector<std::string> parts = trail::name_parts({.name = key.source});
@@ -135,7 +134,13 @@ void KnownMaps::require_sole_writer(const BindingKey& key, Bindings& bindings, s
     });
     // The rows of a map that has moved to this group are ours.
     if (writer.key.source != key.source || still_writes || !reads_our_trail(writer.group))
-      refuse(writer.group, writer.key.source);
+      refuse(writer.group, writer.key.source, key.target);
+  }
+  for (const TableName& alias : others_.empty() ? std::vector<TableName>() : target_.aliases_of(key.target)) {
+    for (const Bindings::Writer& writer : bindings.writers_of(alias)) {
+      if (writer.group != group_.name && writer.state != SourceState::Forgotten)
+        refuse(writer.group, writer.key.source, alias);
+    }
   }
   for (const KnownMap& map : others_) {
     if (map.is_managed || forgotten.contains(map.group)) continue;
@@ -147,7 +152,7 @@ void KnownMaps::require_sole_writer(const BindingKey& key, Bindings& bindings, s
     const bool names_table = !source.has_wildcard() || !target.has_wildcard();
     if (names_table || map.origin == KnownMap::Origin::Format1 ||
         instantiations_->find(mapping::parts_of(*sources), key.target))
-      refuse(map.group, sources->text());
+      refuse(map.group, sources->text(), key.target);
   }
 }
 

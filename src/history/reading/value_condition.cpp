@@ -7,6 +7,7 @@
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/fit.h"
+#include "trailkeep/value/number.h"
 
 namespace trailkeep::history {
 

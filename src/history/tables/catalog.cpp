@@ -14,6 +14,9 @@
 namespace trailkeep::history {
 namespace {
 
+// In format 1 a name on MySQL has its database, and a gap is a sentence in _txid.
+constexpr int kCatalogFormat = 2;
+
 using target::count_in;
 using target::count_value;
 using target::integer_column;
@@ -130,15 +133,18 @@ bool keys_may_repeat(const HistoryTable& table, const Definition& definition) {
 
 Catalog::Catalog(target::Target& target, std::string group)
     : owners(target, {.name = "history_tables",
+                      .format = kCatalogFormat,
                       .columns = {name_column("table_name"), name_column("group_name"),
                                   text_column("source_table")}}),
       definitions(target, {.name = "history_definitions",
+                           .format = kCatalogFormat,
                            .columns = {name_column("group_name"), name_column("table_name"),
                                        integer_column("version"), integer_column("first_seq"),
                                        text_column("definition")},
                            .key_columns = 3}),
       prunings(target,
                {.name = "history_prunings",
+                .format = kCatalogFormat,
                 .columns = {name_column("group_name"), name_column("table_name"), integer_column("last_seq"),
                             text_column("csn"), target::instant_column("latest_commit"),
                             integer_column("resealed_seq"), integer_column("first_entry")},

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "trailkeep/base/text.h"
+#include "trailkeep/value/number.h"
 #include "whole_values.h"
 
 namespace trailkeep::history {

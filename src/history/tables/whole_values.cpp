@@ -109,11 +109,4 @@ Value as_in_trail(const Value& stored, const ColumnType& source, Arena& arena) {
   }
 }
 
-void append_shortest_number(std::string& out, const Value& exact) {
-  append_text(out, exact);
-  if (scale_of(exact) == 0) return;
-  while (out.back() == '0') out.pop_back();
-  if (out.back() == '.') out.pop_back();
-}
-
 }  // namespace trailkeep::history

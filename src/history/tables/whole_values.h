@@ -27,9 +27,6 @@ Value storable_part(const Value& whole, const ColumnType& stored);
 // A stored value, or the text of one, as the trail shows a value of type `source`. It loses nothing.
 Value as_in_trail(const Value& stored, const ColumnType& source, Arena& arena);
 
-// An exact number with no zero at the end of its fraction.
-void append_shortest_number(std::string& out, const Value& exact);
-
 // The one spelling of a time where the database keeps and compares it as text.
 DateTime usual_spelling(DateTime time, const ColumnType& source);
 

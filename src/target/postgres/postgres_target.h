@@ -22,6 +22,7 @@ class PostgresTarget final : public SqlTarget {
   std::vector<std::string> missing_grants(const TableSchema& table,
                                           std::span<const RowWrite::Kind> kinds) override;
 
+  std::vector<TableName> aliases_of(const TableName& table) override;
   Findings inspect_server(std::string_view lock_name) override;
   Findings inspect_writes(const TableSchema& table, std::span<const RowWrite::Kind> kinds,
                           RowOrder order) override;

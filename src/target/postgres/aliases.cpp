@@ -1,0 +1,31 @@
+#include "postgres/postgres_target.h"
+
+namespace trailkeep::target::postgres {
+namespace {
+
+constexpr const char* kAliasesSql = R"(
+  WITH RECURSIVE root (id) AS (
+    SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ? AND relname = ?
+  ), below (id) AS (SELECT id FROM root UNION SELECT inhrelid FROM below JOIN pg_inherits ON inhparent = id
+  ), above (id) AS (SELECT id FROM root UNION SELECT inhparent FROM above JOIN pg_inherits ON inhrelid = id
+    JOIN pg_class ON oid = inhparent AND relkind = 'p'
+  ), aliases (id) AS (
+    SELECT id FROM below UNION SELECT id FROM above
+    UNION SELECT ev_class FROM aliases JOIN pg_depend ON refclassid = 'pg_class'::regclass AND refobjid = id
+      JOIN pg_rewrite r ON classid = 'pg_rewrite'::regclass AND r.oid = objid)
+  SELECT nspname, relname FROM aliases JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace
+  WHERE id NOT IN (SELECT id FROM root))";
+
+}  // namespace
+
+std::vector<TableName> PostgresTarget::aliases_of(const TableName& table) {
+  std::vector<TableName> names;
+  run(kAliasesSql, std::array{Value::text(table.schema), Value::text(table.name)},
+      [&](auto /*names*/, std::span<const Value> row) {
+        names.push_back({to_text(row[0]), to_text(row[1])});
+        return true;
+      });
+  return names;
+}
+
+}  // namespace trailkeep::target::postgres
