@@ -116,7 +116,7 @@ TEST_P(ViewCheck, TheViewsTakeColumnsNamedLikeTheirOwnSteps) {
   site.commit(3, {update(named, Row(named.columns.size(), 1), moved)});
   ASSERT_THAT(site.run(), succeeds({"h_r has no views"}));
   EXPECT_EQ(site.rows("select id, kind, seq, era, opens from h_n_current"), Lines{"2|7|7|7|7"});
-  EXPECT_EQ(site.value("select count(*) from h_r_current"), "");
+  EXPECT_ANY_THROW(site.value("select count(*) from h_r_current"));
   expect_clean();
 }
 

@@ -43,7 +43,7 @@ class Replicat : public OnEachEngine {
     const char* lookup = GetParam() == Engine::PostgreSql ? "select cast(:x as text)::int"
                          : GetParam() == Engine::MySql
                              ? "insert into t (id, name) select 5, 'x' from dual where :x + 0 = 0"
-                             : "select json_extract('{}', :x) where :x <> '1'";
+                             : "select json(:x) where :x <> '1'";
     site.yaml(fmt::format(R"yaml({}
 maps:
   - {{source: SHOP.T, history: audit, exclude_columns: [note]}}

@@ -23,7 +23,7 @@ TEST_P(Checking, ShowsEachMapAndWhatItMayRunInto) {
   EXPECT_THAT(site.call({"check"}),
               succeeds({"BATCHSQL", "(replica; ", "key: id", "by name: id, a", "go nowhere: B", "too long",
                         "by colmap: op", "column b is NOT NULL", "ready to run"}));
-  EXPECT_EQ(site.value("select count(*) from " + site.own_table("checkpoint")), "");
+  EXPECT_ANY_THROW(site.value("select count(*) from " + site.own_table("checkpoint")));
 }
 
 TEST_P(Checking, DoesNotCallAMapUnusedBecauseItIsRefused) {

@@ -119,23 +119,23 @@ TEST_P(Crashes, NoKillOrServerCrashLosesOrDoublesAChange) {
     site->writer().flush();
 
     const std::string count = "select count(*) from h";
-    const std::string before = site->value(count);
+    const std::string before = site->value_so_far(count);
     Process daemon(site->command({"run"}));
     // Three kills in four wait for the first commit, so that they fall among commits however slow the
     // machine.
-    if (round % 4 != 0) eventually([&] { return site->value(count) != before || !daemon.running(); });
+    if (round % 4 != 0) eventually([&] { return site->value_so_far(count) != before || !daemon.running(); });
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 15'000));
     // Moved away, since removing it file by file would race with the daemon.
     if (round % 5 == 2) std::filesystem::rename(site->folder / "state", site->folder / std::to_string(round));
     if (server && round % 10 == 5) {
       server->crash();
       server->restart();
-      ASSERT_TRUE(eventually([&] { return site->value(count) == std::to_string(rows); }))
+      ASSERT_TRUE(eventually([&] { return site->value_so_far(count) == std::to_string(rows); }))
           << daemon.err_so_far();
     }
     daemon.signal(SIGKILL);
     ASSERT_THAT(daemon.wait(), exits(128 + SIGKILL));
-    rounds_cut_short += site->value(count) != std::to_string(rows) ? 1 : 0;
+    rounds_cut_short += site->value_so_far(count) != std::to_string(rows) ? 1 : 0;
   }
   EXPECT_GT(rounds_cut_short, kRounds / 8);
 

@@ -235,7 +235,7 @@ TEST_F(Citus, ReadersWaitForAWorkerThatDiedAfterPrepare) {
   // One row goes to one worker, which Citus by itself would commit in one phase.
   site->commit(3, {insert(t, {3, "a"})});
   ASSERT_TRUE(eventually([&] {
-    return site->value("select count(*) from pg_stat_activity where wait_event = 'SyncRep'") == "1";
+    return site->value_so_far("select count(*) from pg_stat_activity where wait_event = 'SyncRep'") == "1";
   }));
   const std::string prepared = "select gid from pg_prepared_xacts";
   EXPECT_EQ(first->rows(prepared).size() + second->rows(prepared).size(), 1);
@@ -270,7 +270,7 @@ TEST_F(Citus, LosesNothingWhenAWorkerIsKilledUnderLoad) {
     }
   };
   const auto has_passed = [&](uint64_t wanted) {
-    return site->value(fmt::format("select csn::int >= {} from trailkeep.checkpoint", wanted)) == "t";
+    return site->value_so_far(fmt::format("select csn::int >= {} from trailkeep.checkpoint", wanted)) == "t";
   };
   Process group(site->command({"run"}));
   add_load();

@@ -101,8 +101,6 @@ void SqliteTarget::raise_last_error(bool ran_with_values) {
     case SQLITE_ERROR:
       if (ran_with_values && is_about_a_value(words))
         throw RowError(RowError::Cause::Rejected, "an expression fails on the row: " + words, native);
-      if (ran_with_values && contains(words, "JSON path"))
-        throw RowError(RowError::Cause::Rejected, "an expression fails on the row: bad JSON path", native);
       // A function's message may quote its argument.
       if (ran_with_values && !is_about_the_schema(words))
         fail(ExitCode::Config, "{}: an expression in the statement or in a trigger fails (error {})", path_,
