@@ -176,6 +176,10 @@ Value fit_syntax(const Value& value, const ColumnType& type, const Fitter::Work&
   return value;
 }
 
+static bool stands_for_null(std::string_view unquoted, Syntax syntax) {
+  return unquoted.empty() || (syntax == Syntax::Array && equal_ignoring_case(unquoted, "NULL"));
+}
+
 void for_each_part(std::string_view text, Syntax syntax,
                    const std::function<void(size_t place, std::string_view part)>& visit) {
   const bool is_array = syntax == Syntax::Array;
@@ -198,8 +202,7 @@ void for_each_part(std::string_view text, Syntax syntax,
       if (in_quotes || !was_quoted) part += text[at];
     } else {
       const std::string_view whole = was_quoted ? part : trim(part);
-      if (was_quoted || !(whole.empty() || (is_array && equal_ignoring_case(whole, "NULL"))))
-        visit(place, whole);
+      if (was_quoted || !stands_for_null(whole, syntax)) visit(place, whole);
       place += text[at] == ',' ? 1 : 0;
       part.clear();
       was_quoted = false;

@@ -150,7 +150,10 @@ class TablePlan final : public Plan, KeyMapper::Cells {
     context.is_before_image = is_delete;
     no_values_.resize(context.row.size());
     (is_delete ? context.after : context.before) = no_values_;
-    return write_row(kind, context, row);
+    // A map that does not delete may still have the row from when it left.
+    const bool may_have_row = !is_delete && (!map_.get.deletes || map_.update_deletes);
+    return may_have_row ? write_row(ChangeKind::Update, context, {.enters_filter = true})
+                        : write_row(kind, context, row);
   }
 
   Count write_row(ChangeKind kind, const RowContext& context, MappedRow row) {

@@ -138,13 +138,18 @@ class Alteration {
     if (!first_ || !first_->csn) return;
     const apply::Instantiations instantiations(*stopped_.target);
     for (const apply::Instantiation& entry : instantiations.all()) {
-      const bool is_moved_past =
-          entry.csn.form() == first_->csn->form() && entry.csn < *first_->csn &&
-          (!old_.csn || old_.csn->form() != entry.csn.form() || *old_.csn <= entry.csn);
-      if (is_moved_past && !mapping::matching_maps(stopped_.group, mapping::parts_of(entry.source)).empty())
-        note(fmt::format(
-            "{} was loaded at CSN {}. Any change to it after that and before this place is never applied.",
-            printable(entry.source.text()), entry.csn.text()));
+      if (entry.csn.form() != first_->csn->form() ||
+          mapping::matching_maps(stopped_.group, mapping::parts_of(entry.source)).empty())
+        continue;
+      const bool had_passed = old_.csn && old_.csn->form() == entry.csn.form() && *old_.csn > entry.csn;
+      const std::string loaded =
+          fmt::format("{} was loaded at CSN {}.", printable(entry.source.text()), entry.csn.text());
+      if (entry.csn >= *first_->csn) {
+        note(loaded +
+             " Its changes up to there are not applied, unless you run `trailkeep instantiation clear`.");
+      } else if (!had_passed) {
+        note(loaded + " Any change to it after that and before this place is never applied.");
+      }
     }
   }
 

@@ -30,8 +30,8 @@ void take_over(const params::GroupSpec& group, const apply::Services& services, 
   if (other == group.name || !others_lock->try_lock(other))
     fail(ExitCode::Temporary, "group {} is running; stop it first", other);
   confirm(
-      fmt::format("Group {0} continues where group {1} stopped, with the tables that both map.\nGroup {1} is "
-                  "refused until its file no longer has them.",
+      fmt::format("Group {0} continues where group {1} stopped, with the tables that both map.\nGroup {1} "
+                  "must not run with them again.",
                   group.name, other));
   apply::take_over(group, services, *stopped.target, other);
 }

@@ -134,7 +134,9 @@ class Skipper {
       if (content_.left_out(*match.map, *change.table, input) == apply::ExceptionContent::LeftOut::Everything)
         continue;
       apply::Exception of_map = exception;
-      content_.fill(of_map, *match.map, *change.table, input);
+      const auto [table, is_new] = tables_.try_emplace(exception.target);
+      if (is_new) table->second = stopped_.target->describe(exception.target);
+      content_.fill(of_map, *match.map, *change.table, table->second, input);
       add(of_map);
     }
   }
@@ -156,6 +158,7 @@ class Skipper {
   apply::ExceptionTable exceptions_;
   mapping::Environment environment_;
   apply::ExceptionContent content_;
+  std::map<TableName, const TableSchema*> tables_;
   apply::Checkpoint checkpoint_;
   Arena arena_;
   std::vector<RowWrite> waiting_;

@@ -248,6 +248,32 @@ class DdlReading {
     }
   }
 
+  // False if no such clause comes next.
+  bool read_row_clause(const TableName& table) {
+    const auto clause =
+        std::ranges::find_if(kRowClauses, [&](const RowClause& each) { return words_.take(each.words); });
+    if (clause == kRowClauses.end()) return false;
+    add(clause->kind, table, clause->cause);
+    if (clause->other_table_after.empty()) return true;
+    while (!words_.at_end() && !words_.take(clause->other_table_after)) words_.skip();
+    add(clause->kind, words_.take_table(), clause->cause);
+    return true;
+  }
+
+  // Whether it is the table that is renamed.
+  bool read_rename_clause(const TableName& table) {
+    const bool says_to = words_.take("TO") || words_.take("AS");
+    const TableName name = words_.take_table();
+    // MySQL needs no TO. Whatever else is renamed has more words behind it.
+    if (says_to || words_.at_end() || words_.take(",") || words_.take(";")) {
+      add_rename(table, name);
+      return true;
+    }
+    // PostgreSQL needs no COLUMN.
+    if (words_.take("TO")) add_column_change(table, name.name, words_.take_name());
+    return false;
+  }
+
   void read_alter(const TableName& table) {
     if (words_.take("SWITCH TO")) {
       add(EffectKind::ChangeRows, table, kExchanged);
@@ -255,24 +281,9 @@ class DdlReading {
     }
     bool changes_type = false;
     while (!words_.at_end()) {
-      const auto clause =
-          std::ranges::find_if(kRowClauses, [&](const RowClause& each) { return words_.take(each.words); });
-      if (clause != kRowClauses.end()) {
-        add(clause->kind, table, clause->cause);
-        if (clause->other_table_after.empty()) return;
-        while (!words_.at_end() && !words_.take(clause->other_table_after)) words_.skip();
-        return add(clause->kind, words_.take_table(), clause->cause);
-      }
+      if (read_row_clause(table)) return;
       if (read_column_clause(table)) continue;
-      if (words_.take("RENAME")) {
-        const bool says_to = words_.take("TO") || words_.take("AS");
-        const TableName name = words_.take_table();
-        // MySQL needs no TO. Whatever else is renamed has more words behind it.
-        if (says_to || words_.at_end() || words_.take(",") || words_.take(";"))
-          return add_rename(table, name);
-        // PostgreSQL needs no COLUMN.
-        if (words_.take("TO")) add_column_change(table, name.name, words_.take_name());
-      }
+      if (words_.take("RENAME") && read_rename_clause(table)) return;
       if (words_.take("SET SCHEMA")) return add_rename(table, {words_.take_table().name, table.name});
       if (changes_type && words_.take("USING")) return add(EffectKind::ChangeRows, table, kRewritten);
       if (words_.take("ALTER")) {

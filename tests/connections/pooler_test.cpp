@@ -31,6 +31,7 @@ TEST(PostgreSqlPooler, ThatSharesSessionsIsKnownHoweverItHandsThemOut) {
           site.db, fmt::format("pool_mode = transaction\nserver_round_robin = {}\ndefault_pool_size = {}",
                                round_robin, size));
       std::vector<std::jthread> clients;
+      clients.reserve(size);
       for (int i = 0; i < size; ++i) clients.emplace_back([&] { pooler.rows("select pg_sleep(0.2)"); });
       clients.clear();
       EXPECT_THAT(site.call_at(pooler.url(), {"check"}), exits(78, {"pool_mode = session"}));

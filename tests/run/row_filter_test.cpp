@@ -75,6 +75,15 @@ TEST_P(RowFilters, ARowThatAnotherFilterPutThereIsNotDeleted) {
   EXPECT_EQ(table(), Lines{"7|THEIRS|x"});
 }
 
+TEST_P(RowFilters, ARowThatWasKeptWhenItLeftComesBackAsAnUpdate) {
+  replica(", ignore: [deletes]");
+  write_moves();
+  site.commit(4,
+              {update(t, {2, "OPEN", "y"}, {2, "DONE", "y"}), update(t, {2, "DONE", "y"}, {2, "OPEN", "z"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_EQ(table(), (Lines{"1|OPEN|x", "2|OPEN|z"}));
+}
+
 TEST_P(RowFilters, WithoutBeforeImagesHistoryLooksTheRowUp) {
   history();
   const auto key_alone = [&](int id) { return erase(t, {id, kAbsent, kAbsent}); };
@@ -170,7 +179,7 @@ TEST_P(RowFilters, AParameterFileAndItsConversionJudgeEachRecord) {
   site.db.exec("create table log (id int, a varchar(20), b varchar(20), third decimal(4, 2))");
   const auto outcome = [&] {
     EXPECT_THAT(site.run(), succeeds());
-    const Lines rows = site.rows("select id, a, b, 0 from t union all select * from log order by 1, 4");
+    Lines rows = site.rows("select id, a, b, 0 from t union all select * from log order by 1, 4");
     site.db.exec("delete from t; delete from log");
     return rows;
   };

@@ -182,7 +182,8 @@ TEST_P(Exclusions, HoldInEverySpelling) {
   int id = 1;
   for (const char* exclusion : {"ssn", "'SS?'", "PEOPLE.SSN", "'S.P*.SS*'"}) {
     keep_history("S.*", exclusion);
-    site.commit(++id + 1, {insert(people, {id, "bob", "secret"})});
+    ++id;
+    site.commit(id + 1, {insert(people, {id, "bob", "secret"})});
     EXPECT_THAT(site.run(), succeeds()) << exclusion;
   }
   EXPECT_THAT(history(), testing::AllOf(HasSubstr("ann"), Not(HasSubstr("secret"))));
@@ -256,6 +257,16 @@ TEST_P(Exclusions, FilteredRowsAreNotKeptWithTheirTransaction) {
   ASSERT_THAT(site.follow(site.run(), "skip", "--yes"), succeeds());
   EXPECT_THAT(stored_exceptions(),
               testing::AllOf(HasSubstr("barbara"), HasSubstr("deborah"), Not(HasSubstr("secret"))));
+}
+
+TEST_P(Exclusions, HoldInTheDiscardsOfAMapThatHasNoUseForTheColumn) {
+  site.db.exec("create table people (id int primary key, name varchar(3))");
+  site.yaml(
+      "maps:\n  - {source: S.PEOPLE, history: h_people, exclude_columns: [SSN]}\n  - {source: S.PEOPLE, "
+      "target: people, reperror: {default: discard}}\n");
+  site.commit(1, {insert(people, {1, "annabel", "secret"})});
+  ASSERT_THAT(site.run(), succeeds({"discarded 1"}));
+  EXPECT_THAT(stored_exceptions(), testing::AllOf(HasSubstr("annabel"), Not(HasSubstr("secret"))));
 }
 
 TEST_P(Exclusions, HoldWhenTheirTableIsRenamed) {

@@ -32,7 +32,7 @@ TEST_P(SharedTable, ACopyOfAGroupsFileIsRefusedAndCanTakeOver) {
   site.close_trail();
   site.commit(1, {insert(t, {1, "a", "b"})});
   EXPECT_THAT(run_once("copy"), succeeds());
-  EXPECT_THAT(run_once("first"), exits(78, {"group copy already takes"}));
+  EXPECT_THAT(run_once("first"), exits(65, {"no checkpoint for group first"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
   site.commit(3, {truncate(t)});
   EXPECT_THAT(run_once("copy"), succeeds());
@@ -187,6 +187,52 @@ TEST_P(SharedTable, AGroupHandsOneTableOfItsWildcardToAnother) {
   EXPECT_THAT(run_once("first"), succeeds());
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
   EXPECT_EQ(site.value("select count(*) from u"), "2");
+}
+
+TEST_P(SharedTable, TwoGroupsAreMergedOnlyAtOnePlace) {
+  const std::string map_u = "  - {source: SHOP.U, target: t}\n";
+  configure("first", map_of("SHOP.T"));
+  configure("second", "maps:\n" + map_u);
+  configure("both", map_of("SHOP.T") + map_u + "  - {source: SHOP.T, history: h}\n");
+  site.commit(1, {insert(t, {1, "a", "b"}), insert(u, {2, "a", "b"})});
+  ASSERT_THAT(run_once("first"), succeeds());
+  site.commit(2, {insert(t, {3, "a", "b"}), insert(u, {4, "a", "b"})});
+  ASSERT_THAT(run_once("second"), succeeds());
+  ASSERT_THAT(call("takeover", "both", {"first", "--yes"}), succeeds());
+  EXPECT_THAT(call("takeover", "both", {"second", "--yes"}), exits(78, {"different places"}));
+
+  configure("both", map_of("SHOP.T") + "  - {source: SHOP.T, history: h}\n");
+  const Outcome outcome = run_once("both");
+  EXPECT_THAT(outcome, succeeds({"SHOP.T to h is new"}));
+  EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("SHOP.T to t is new")));
+  ASSERT_THAT(call("takeover", "both", {"second", "--yes"}), exits(64, {"has no map"}));
+  configure("both", map_of("SHOP.T") + map_u);
+  ASSERT_THAT(call("takeover", "both", {"second", "--yes"}), succeeds());
+  EXPECT_THAT(run_once("both"), succeeds());
+  EXPECT_EQ(ids(), (Lines{"1", "2", "3", "4"}));
+  EXPECT_EQ(site.rows("select group_name from " + site.own_table("checkpoint")), Lines{"both"});
+}
+
+TEST_P(SharedTable, AnEmptiedTableIsFilledAgainUnderANewName) {
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  configure("first", map_of("SHOP.T"));
+  configure("second", map_of("SHOP.T"));
+  ASSERT_THAT(run_once("first"), succeeds());
+  site.db.exec("delete from t");
+  ASSERT_THAT(site.follow(run_once("second"), "forget", "--yes"), succeeds());
+  EXPECT_THAT(run_once("second"), succeeds());
+  EXPECT_EQ(ids(), Lines{"1"});
+}
+
+TEST_P(SharedTable, ASourceThatMovesIntoAContainerCanStillBeTruncated) {
+  const trail::TableDef contained = keyed_table("PDB.SHOP.T", {"A", "B"});
+  site.commit(1, {insert(t, {1, "a", "b"})});
+  configure("first", map_of("SHOP.T"));
+  ASSERT_THAT(run_once("first"), succeeds());
+  site.commit(2, {truncate(contained)});
+  ASSERT_THAT(site.follow(run_once("first"), "forget", "--yes"), succeeds());
+  EXPECT_THAT(run_once("first"), succeeds());
+  EXPECT_EQ(ids(), Lines{});
 }
 
 TEST_P(SharedTable, ANewGroupDoesNotReplayWhatAnotherWroteBeforeItLostTheMap) {

@@ -21,7 +21,8 @@ const char* script_name_of(Engine engine) {
 // They save time and disk.
 std::vector<std::string> quick_settings(Engine engine) {
   if (engine == Engine::PostgreSql) return {"fsync=off"};
-  if (mysql_is_mariadb()) return {"innodb_log_file_size=16M", "innodb_flush_method=nosync", "debug_no_sync=1"};
+  if (mysql_is_mariadb())
+    return {"innodb_log_file_size=16M", "innodb_flush_method=nosync", "debug_no_sync=1"};
   return {"innodb_redo_log_capacity=64M", "innodb_flush_method=nosync", "sync_binlog=0"};
 }
 

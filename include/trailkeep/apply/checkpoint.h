@@ -56,6 +56,10 @@ class CheckpointTable {
   // Inside a transaction. Writes only if the row is still at the revision before this one, and otherwise
   // throws Error(Temporary).
   void write(const Checkpoint& checkpoint);
+  // Inside a transaction.
+  void erase(const std::string& group) {
+    if (table_.exists()) table_.erase({Value::text(group)});
+  }
   // Inside a transaction. Makes every running group read its checkpoint and settings again.
   void disturb_all_groups();
 

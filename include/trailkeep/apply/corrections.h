@@ -8,7 +8,7 @@
 // an audit row, and throws Error(Usage) if there is nothing to correct.
 namespace trailkeep::apply {
 
-// Removes another group's maps and bindings, or only what ties it to one target table.
+// Removes another group's maps, bindings and checkpoint, or only what ties it to one target table.
 void forget_group(const params::GroupSpec& group, const Services& services, target::Target& target,
                   const std::string& other, const std::optional<TableName>& table);
 

@@ -22,7 +22,7 @@ class ExceptionContent {
   LeftOut left_out(const params::MapSpec& map, const trail::TableDef& source,
                    const mapping::Plan::Input& input);
   void fill(Exception& exception, const params::MapSpec& map, const trail::TableDef& source,
-            const mapping::Plan::Input& input);
+            const TableSchema* table, const mapping::Plan::Input& input);
 
  private:
   const mapping::Environment& environment_;

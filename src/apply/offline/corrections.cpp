@@ -4,6 +4,7 @@
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/apply/exceptions.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/history/store.h"
 #include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
@@ -17,18 +18,28 @@ void forget_group(const params::GroupSpec& group, const Services& services, targ
   KnownMaps maps(target, group, services);
   AuditTable audit(target, group.name, services.clock);
   const std::vector<BindingRecord> found = bindings.read();
-  if (found.empty() && !maps.knows(other))
+  CheckpointTable checkpoints(target, other);
+  const bool keeps_history = history::Store(target, other).has_rows();
+  if (found.empty() && !maps.knows(other) && !checkpoints.read())
     fail(ExitCode::Usage, "the target remembers nothing of group {}", other);
   target.begin();
-  for (const BindingRecord& record : found) {
-    const bool is_still_mapped = other == group.name && maps.covering(trail::name_parts({record.key.source}),
-                                                                      record.key.target) != nullptr;
-    if (!table || (record.key.target == described->name && !is_still_mapped)) bindings.erase(record.key);
+  for (BindingRecord record : found) {
+    if (table && record.key.target != described->name) continue;
+    if (other != group.name ||
+        maps.covering(trail::name_parts({record.key.source}), record.key.target) == nullptr) {
+      bindings.erase(record.key);
+    } else if (is_present(record.state)) {
+      // Its columns must stay known, in case the source has more changes.
+      record.state = SourceState::Gone;
+      bindings.write(record);
+    }
   }
   if (table) {
     bindings.write({.key = {"", described->name}, .state = SourceState::Forgotten});
   } else {
     maps.erase(other);
+    // History is read up to its group's checkpoint.
+    if (!keeps_history) checkpoints.erase(other);
   }
   audit.record("forget", fmt::format("group {}{}", other, table ? " in " + described->name.text() : ""));
   target.commit();
@@ -45,12 +56,14 @@ void take_over(const params::GroupSpec& group, const Services& services, target:
   const auto place_of = [](const Checkpoint& checkpoint) {
     return checkpoint.cursor.value_or(trail::Cursor()).position;
   };
-  const bool has_worked = ours.totals[mapping::Count::Transactions] > 0;
+  const bool has_worked =
+      ours.totals[mapping::Count::Transactions] > 0 || (ours.cursor && !maps.is_new_group());
   if (has_worked && place_of(ours) != place_of(theirs)) {
     fail(ExitCode::Config,
-         "groups {} and {} stand at different places; run both to one place first, each with the maps that "
-         "it has had",
-         group.name, other);
+         "groups {0} and {1} stand at different places; run both to one place first, each with the maps that "
+         "it has had\n"
+         "  if {0} has been writing those tables in its place all along:  trailkeep forget {2} {1}",
+         group.name, other, group.arguments);
   }
   ExceptionTable(target, other).visit(0, std::nullopt, [&](const Exception& exception) {
     if (!exception.closed_at)

@@ -97,9 +97,9 @@ class Inspector {
     if (!settings.empty()) target_.set_up_session(settings);
   }
 
-  static void note(target::Findings found, auto& report) {
-    std::ranges::move(found.faults, std::back_inserter(report.faults));
-    std::ranges::move(found.warnings, std::back_inserter(report.warnings));
+  static void note(const target::Findings& found, auto& report) {
+    std::ranges::copy(found.faults, std::back_inserter(report.faults));
+    std::ranges::copy(found.warnings, std::back_inserter(report.warnings));
   }
 
   void inspect_route(Route& route) {

@@ -85,6 +85,16 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
     }
   }
   if (lost.empty()) return;
+  for (const std::string& name : lost) {
+    if (map.map_all_columns || !index_of(*record.definition, name)) continue;
+    params::refuse(
+        map.location,
+        "column {} of {} has no place in {} any more, so its values would be lost\n"
+        "  if you renamed it there, rename it back until the group reaches the source's rename, or map it in "
+        "colmap\n"
+        "  if you dropped it, list it under exclude_columns (COLSEXCEPT), or set `on_source_change: ignore`",
+        name, binding.source->name, binding.table->name.text());
+  }
   std::string statements;
   for (const std::string& name : lost) {
     const auto is_namesake = [&](const TargetColumn& column) {
@@ -133,7 +143,10 @@ std::optional<PossibleRename> possible_rename_of_excluded(const params::MapSpec&
     const std::optional<size_t> now = index_of(current, rename.excluded);
     bool has_excluded_successor = false;
     for (size_t i = 0; i < current.columns.size(); ++i) {
-      if (i == now || !may_be(i, excluded, now)) continue;
+      const std::optional<size_t> then = index_of(old, current.columns[i].name);
+      const bool is_same_key =
+          then && current.columns[i].key && old.columns[*then].key && !old.columns[excluded].key;
+      if (is_same_key || i == now || !may_be(i, excluded, now)) continue;
       if (!mapping::is_excluded(map, current, current.columns[i])) {
         rename.candidates.push_back(current.columns[i].name);
       } else if (i == excluded) {

@@ -132,7 +132,8 @@ Count ChangeApplier::discard(const Work& work, const RowError& error) {
                       .operation = std::string(trail::operation_name(work.change.record.io_type)),
                       .error_number = error_number(error),
                       .message = printable(error.what())};
-  content_.fill(exception, *binding.map, binding.definition(), {work.change, work.transaction});
+  content_.fill(exception, *binding.map, binding.definition(), binding.table,
+                {work.change, work.transaction});
   parts_.output.write_own(parts_.exceptions.insertion(exception, parts_.output.arena()), work.singly);
   warn_once(work, "discarded", error.what());
   return Count::Discarded;

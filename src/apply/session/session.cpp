@@ -233,22 +233,24 @@ void Session::apply_changes(RetryState& retry) {
   }
 }
 
+void Session::apply_ddl(const trail::Change& change) {
+  const Position position = change.record.position;
+  ++tallies_.of_trail()[Count::Ddl];
+  if (position > std::exchange(ddl_logged_until_, std::max(position, ddl_logged_until_)))
+    log::info("DDL at the source, not run here: {}", change.ddl->summary);
+  if (disposition_ != Disposition::New) return;
+  try {
+    DdlApplier{environment_, sender_, output_, router_, review_, history_, tallies_}.apply(
+        {change, *transaction_});
+  } catch (const Error& error) {
+    throw located(error, position);
+  }
+}
+
 void Session::apply_change(const trail::Change& change, RetryState& retry) {
   const Position position = change.record.position;
   mapping::Counts& counts = tallies_.of_trail();
-  if (change.kind == trail::Change::Kind::Ddl) {
-    ++counts[Count::Ddl];
-    if (position > std::exchange(ddl_logged_until_, std::max(position, ddl_logged_until_)))
-      log::info("DDL at the source, not run here: {}", change.ddl->summary);
-    try {
-      if (disposition_ == Disposition::New)
-        DdlApplier{environment_, sender_, output_, router_, review_, history_, tallies_}.apply(
-            {change, *transaction_});
-    } catch (const Error& error) {
-      throw located(error, position);
-    }
-    return;
-  }
+  if (change.kind == trail::Change::Kind::Ddl) return apply_ddl(change);
   if (change.is_mark()) {
     // A snapshot that is set aside must not empty its replica.
     for (Route& route : router_.routes_of(*change.table)) {

@@ -47,6 +47,7 @@ class Session {
   void apply_transaction();
   void record_abandoned();
   void apply_changes(RetryState& retry);
+  void apply_ddl(const trail::Change& change);
   void apply_change(const trail::Change& change, RetryState& retry);
   void recover(const BatchFailure& failure);
   void gather_seals();

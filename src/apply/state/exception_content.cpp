@@ -1,7 +1,11 @@
 #include "trailkeep/apply/exception_content.h"
 
+#include <algorithm>
+
 #include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
+#include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -9,12 +13,10 @@ namespace {
 // As much as can be read of a change that failed: bad characters are escaped, and an image ends at its first
 // bad value.
 std::string images_json(const params::GroupSpec& group, const trail::TableDef& source,
-                        const params::MapSpec& map, const trail::Change& change) {
+                        std::span<const uint16_t> withheld, const trail::Change& change) {
   using Use = trail::RowDecoder::Use;
-  std::vector<Use> uses;
-  uses.reserve(source.columns.size());
-  for (const trail::ColumnDef& column : source.columns)
-    uses.push_back(mapping::is_excluded(map, source, column) ? Use::Skip : Use::Value);
+  std::vector<Use> uses(source.columns.size(), Use::Value);
+  for (const uint16_t column : withheld) uses[column] = Use::Skip;
   trail::RowDecoder decoder(
       source, std::move(uses),
       {group.source_charset, group.override_source_charset, {BadCharacterPolicy::Action::Escape}});
@@ -39,6 +41,33 @@ std::string images_json(const params::GroupSpec& group, const trail::TableDef& s
                      to_json(change.after));
 }
 
+// Errs on the side of yes.
+bool may_read(const params::MapSpec& map, const TableSchema* table, const std::string& column) {
+  const auto names_it = [&](const params::Expr& expr) {
+    return contains(to_lower(to_string(expr)), to_lower(column));
+  };
+  const params::ColumnMatching& matching = map.matching;
+  return table == nullptr || !map.lookups.empty() || !matching.names.empty() || !matching.prefixes.empty() ||
+         !matching.suffixes.empty() || (map.where && names_it(*map.where)) ||
+         std::ranges::any_of(map.filters, names_it, &params::Filter::condition) ||
+         std::ranges::any_of(map.colmap, names_it, &params::Assignment::value) ||
+         std::ranges::any_of(table->columns, [&](const TargetColumn& each) {
+           return equal_ignoring_case(each.name, column);
+         });
+}
+
+// What the map excludes, and what another map excludes that this one has no use for.
+std::vector<uint16_t> withheld_columns(const params::GroupSpec& group, const params::MapSpec& map,
+                                       const trail::TableDef& source, const TableSchema* table) {
+  std::vector<uint16_t> columns = mapping::excluded_columns(map, source);
+  for (const mapping::Match& other : mapping::matching_maps(group, trail::name_parts(source))) {
+    for (const uint16_t column : mapping::excluded_columns(*other.map, source)) {
+      if (!may_read(map, table, source.columns[column].name)) columns.push_back(column);
+    }
+  }
+  return columns;
+}
+
 }  // namespace
 
 ExceptionContent::LeftOut ExceptionContent::left_out(const params::MapSpec& map,
@@ -53,10 +82,11 @@ ExceptionContent::LeftOut ExceptionContent::left_out(const params::MapSpec& map,
 }
 
 void ExceptionContent::fill(Exception& exception, const params::MapSpec& map, const trail::TableDef& source,
-                            const mapping::Plan::Input& input) {
+                            const TableSchema* table, const mapping::Plan::Input& input) {
   if (left_out(map, source, input) == LeftOut::Nothing) {
-    exception.images = images_json(*environment_.group, source, map, input.change);
-    exception.excerpt = reader_.excerpt(mapping::excluded_columns(map, source));
+    const std::vector<uint16_t> withheld = withheld_columns(*environment_.group, map, source, table);
+    exception.images = images_json(*environment_.group, source, withheld, input.change);
+    exception.excerpt = reader_.excerpt(withheld);
   }
   if (exception.excerpt.empty())
     exception.message +=

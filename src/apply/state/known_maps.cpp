@@ -213,7 +213,7 @@ std::vector<Error> KnownMaps::conflicts() {
 }
 
 std::vector<std::string> KnownMaps::changed_filters() const {
-  std::map<decltype(row_key_of({})), NameList> conditions;
+  std::map<RowKey, NameList> conditions;
   for (const params::MapSpec& spec : group_.maps) {
     const KnownMap map = entry_for(spec);
     conditions[row_key_of(map)].insert(map.selection.condition);
@@ -268,12 +268,12 @@ void KnownMaps::migrate(const std::string& group, AuditTable& audit) {
   migrate_loads(target_, group, audit, bindings);
 }
 
-void KnownMaps::store(const std::optional<Position>& taking_over_at) {
+std::map<KnownMaps::RowKey, KnownMap> KnownMaps::current_maps(const std::optional<Position>& taking_over_at) {
   const Checkpoint checkpoint = checkpoint_of(group_.name);
   const bool has_worked = checkpoint.totals[mapping::Count::Transactions] > 0;
   const bool is_positioned = !has_worked && (checkpoint.cursor || checkpoint.start.is_set());
   const std::string trail = trail_path_of(group_);
-  std::map<decltype(row_key_of({})), KnownMap> current;
+  std::map<RowKey, KnownMap> current;
   for (const params::MapSpec& spec : group_.maps) {
     KnownMap map = entry_for(spec);
     const KnownMap* earlier = stored(map);
@@ -291,6 +291,11 @@ void KnownMaps::store(const std::optional<Position>& taking_over_at) {
     selection.rows_written.merge(map.selection.rows_written);
     if (selection.condition != map.selection.condition) selection.condition.clear();
   }
+  return current;
+}
+
+void KnownMaps::store(const std::optional<Position>& taking_over_at) {
+  const std::map<RowKey, KnownMap> current = current_maps(taking_over_at);
   const auto current_form_of = [&](const KnownMap& map) {
     const auto found = current.find(row_key_of(map));
     return found != current.end() && found->second.share == map.share ? &found->second : nullptr;

@@ -54,7 +54,7 @@ class KnownMaps {
   bool has_other_groups() const { return !others_.empty(); }
   // The patterns under mapexclude when the group last ran.
   NameList former_exclusions() const;
-  bool is_of_format_1() const { return !own_.empty() && own_.front().is_of_format_1; }
+  bool is_of_format_1() const { return std::ranges::any_of(own_, &KnownMap::is_of_format_1); }
   bool is_new_group() const { return own_.empty(); }
   // The map with which the group last took this source to this target; null if it did not.
   const KnownMap* covering(std::span<const std::string> source_parts, const TableName& target) const;
@@ -85,14 +85,19 @@ class KnownMaps {
   // Where the files cannot tell, the first goes by the trails' paths, and the second is false.
   bool reads_our_trail(const std::string& group);
   bool reads_other_trail(const std::string& group);
-  // Inside a transaction. Takes from another group's maps what this group's take, and says if there was any.
+  // Inside a transaction. Takes from another group's maps what this group's take, and says if there
+  // was any. A group that is left with none loses its checkpoint, so that it holds no purge back.
   bool take_from(const std::string& group);
   // Throws Error(Config) if the table may hold another group's rows. `cause` is as in "a truncate".
   void require_sole_writer(const BindingKey& key, Bindings& bindings, std::string_view cause,
                            std::string_view advice);
 
  private:
+  using RowKey = std::tuple<std::string, std::string, uint64_t>;
+
   void read();
+  // The rows that the group's file gives.
+  std::map<RowKey, KnownMap> current_maps(const std::optional<Position>& taking_over_at);
   void store(const std::optional<Position>& taking_over_at);
   void write(const KnownMap& map);
   KnownMap entry_for(const params::MapSpec& map) const;
@@ -109,6 +114,7 @@ class KnownMaps {
 
   // shared_tables.cpp
   trail::Reader::Origin origin_of(const Checkpoint& checkpoint) const;
+  bool was_loaded(const params::NamePattern& sources, const TableName& table);
   void find_doubled_maps(std::vector<Error>& conflicts);
   bool write_same_changes(const KnownMap& ours, const KnownMap& theirs) const;
 

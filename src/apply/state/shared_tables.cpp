@@ -76,9 +76,11 @@ void KnownMaps::find_doubled_maps(std::vector<Error>& conflicts) {
           fmt::format(
               "{0}: group {1} already takes {2} from this trail to {3}, so rows would be written twice\n"
               "  to take over from it, stop it, then:  trailkeep takeover {4} {1}\n"
+              "  to fill an emptied table from the start, or if that group is long gone:  {5}\n"
               "  if it takes other rows now, start it first; to write other values from the same changes, "
               "set allowduptargetmap",
-              map.location.text(), theirs.group, theirs.source, theirs.target, group_.arguments));
+              map.location.text(), theirs.group, theirs.source, theirs.target, group_.arguments,
+              forget_command(theirs.group)));
     }
   }
 }
@@ -103,6 +105,12 @@ bool KnownMaps::take_from(const std::string& group) {
                        "or give this map other tables",
                        group);
       took_any = true;
+      // So that the next start tells what is new in this group's file, as the other's would have.
+      KnownMap taken = theirs.is_of_format_1 ? ours : theirs;
+      const bool is_within_theirs = source.matches(mapping::parts_of(map.source));
+      std::tie(taken.group, taken.source, taken.target, taken.origin) =
+          std::tuple(group_.name, is_within_theirs ? ours.source : theirs.source, ours.target, theirs.origin);
+      if (stored(taken) == nullptr) write(own_.emplace_back(std::move(taken)));
       is_taken |= map.source.matches(mapping::parts_of(source));
       theirs.selection.excluded_sources.insert(common->text());
     }
@@ -110,7 +118,13 @@ bool KnownMaps::take_from(const std::string& group) {
   }
   erase(group);
   for (const KnownMap& map : left) write(map);
+  if (left.empty()) checkpoints_.erase(group);
   return took_any;
+}
+
+bool KnownMaps::was_loaded(const NamePattern& sources, const TableName& table) {
+  if (!instantiations_) instantiations_.emplace(target_);
+  return instantiations_->find(mapping::parts_of(sources), table).has_value();
 }
 
 // A table's bindings say who has written to it. A map must speak for itself where its group may have rows
@@ -136,7 +150,8 @@ void KnownMaps::require_sole_writer(const BindingKey& key, Bindings& bindings, s
     if (writer.key.source != key.source || still_writes || !reads_our_trail(writer.group))
       refuse(writer.group, writer.key.source, key.target);
   }
-  for (const TableName& alias : others_.empty() ? std::vector<TableName>() : target_.aliases_of(key.target)) {
+  if (others_.empty()) return;
+  for (const TableName& alias : target_.aliases_of(key.target)) {
     for (const Bindings::Writer& writer : bindings.writers_of(alias)) {
       if (writer.group != group_.name && writer.state != SourceState::Forgotten)
         refuse(writer.group, writer.key.source, alias);
@@ -148,10 +163,8 @@ void KnownMaps::require_sole_writer(const BindingKey& key, Bindings& bindings, s
     const NamePattern target = NamePattern::parse(map.target);
     const auto sources = mapping::sources_of(key.target, source, target);
     if (!sources || map.excludes(mapping::parts_of(*sources))) continue;
-    if (!instantiations_) instantiations_.emplace(target_);
     const bool names_table = !source.has_wildcard() || !target.has_wildcard();
-    if (names_table || map.origin == KnownMap::Origin::Format1 ||
-        instantiations_->find(mapping::parts_of(*sources), key.target))
+    if (names_table || map.origin == KnownMap::Origin::Format1 || was_loaded(*sources, key.target))
       refuse(map.group, sources->text(), key.target);
   }
 }

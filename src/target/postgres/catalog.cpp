@@ -273,6 +273,19 @@ void PostgresTarget::read_keys(PostgresTable& table, const std::string& id,
   }
 }
 
+std::string PostgresTarget::refusal_to_hold_back(const PostgresTable& table, const std::string& kind,
+                                                 const std::string& name, const std::string& constraint) {
+  if (replica_role_ && table.is_view)
+    return fmt::format(
+        "the view needs its {} {}, which would be held back: let triggers fire (NOSUPPRESSTRIGGERS)", kind,
+        name);
+  if (replica_role_ || (kind != "trigger" && kind != "cascade")) return "";
+  return fmt::format(
+      "{} would repeat what the trail already holds: {}, or let triggers fire (NOSUPPRESSTRIGGERS)",
+      kind == "trigger" ? "trigger " + name : "the cascade of foreign key " + constraint,
+      replica_role_grant());
+}
+
 bool PostgresTarget::read_triggers(PostgresTable& table, const std::string& id) {
   bool referred_to = false;
   bool role_matters = false;
@@ -300,16 +313,8 @@ bool PostgresTarget::read_triggers(PostgresTable& table, const std::string& id) 
     table.has_side_effects |= active;
     role_matters |= enabled == "O" || enabled == "R";
     if (enabled != "O" || !suppress_triggers_) continue;
-    if (replica_role_ && table.is_view) {
-      table.refusal = fmt::format(
-          "the view needs its {} {}, which would be held back: let triggers fire (NOSUPPRESSTRIGGERS)", kind,
-          name);
-    } else if (!replica_role_ && (kind == "trigger" || kind == "cascade")) {
-      table.refusal = fmt::format(
-          "{} would repeat what the trail already holds: {}, or let triggers fire (NOSUPPRESSTRIGGERS)",
-          kind == "trigger" ? "trigger " + name : "the cascade of foreign key " + constraint,
-          replica_role_grant());
-    }
+    if (std::string why = refusal_to_hold_back(table, kind, name, constraint); !why.empty())
+      table.refusal = std::move(why);
   }
   if (unchecked.empty()) return referred_to;
   table.needs_origin_role = may_switch_role_ && !role_matters;

@@ -80,6 +80,9 @@ class PostgresTarget final : public SqlTarget {
   std::unique_ptr<Table> read_table(const TableName& name) override;
   void read_columns(PostgresTable& table, const std::string& id, std::vector<std::string>& numbers);
   void read_type(TargetColumn& column, const std::string& id, const std::string& modifier);
+  // For a trigger or rule that ought not to fire. Empty if holding it back is safe.
+  std::string refusal_to_hold_back(const PostgresTable& table, const std::string& kind,
+                                   const std::string& name, const std::string& constraint);
   void read_keys(PostgresTable& table, const std::string& id, const std::vector<std::string>& numbers);
   // Returns whether a foreign key refers to the table.
   bool read_triggers(PostgresTable& table, const std::string& id);
