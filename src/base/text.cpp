@@ -36,20 +36,6 @@ char lower_ascii(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + 32) : letter;
 }
 
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> costs(b.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = costs[0]++;
-    for (size_t j = 0; j < b.size(); ++j) {
-      const size_t replaced = diagonal + (lower_ascii(letter) == lower_ascii(b[j]) ? 0 : 1);
-      diagonal = costs[j + 1];
-      costs[j + 1] = std::min({replaced, diagonal + 1, costs[j] + 1});
-    }
-  }
-  return costs.back();
-}
-
 }  // namespace
 
 std::string to_lower(std::string_view utf8) {
@@ -128,6 +114,20 @@ std::optional<std::string> from_hex(std::string_view hex) {
     return std::nullopt;
   }
   return bytes;
+}
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = costs[0]++;
+    for (size_t j = 0; j < b.size(); ++j) {
+      const size_t replaced = diagonal + (lower_ascii(letter) == lower_ascii(b[j]) ? 0 : 1);
+      diagonal = costs[j + 1];
+      costs[j + 1] = std::min({replaced, diagonal + 1, costs[j] + 1});
+    }
+  }
+  return costs.back();
 }
 
 std::string_view nearest_word(std::string_view word, std::span<const std::string_view> candidates) {

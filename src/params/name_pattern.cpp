@@ -75,6 +75,20 @@ std::string_view part_from_right(std::span<const std::string> parts, size_t inde
   return index < parts.size() ? parts[parts.size() - 1 - index] : std::string_view();
 }
 
+// Short names that differ, and names with different initials (TMP, EMP), are seldom slips.
+bool part_resembles(std::string_view typed, std::string_view name) {
+  if (matches_wildcards(typed, name)) return true;
+  const std::string_view stem = typed.substr(0, typed.find_first_of("*?"));
+  if (stem.size() < 3 || !name.starts_with(stem.front())) return false;
+  const size_t slips = stem.size() < 8 ? 1 : 2;
+  if (stem.size() > name.size() + slips) return false;
+  if (stem == typed) return edit_distance(stem, name) <= slips;
+  for (size_t length = stem.size() - slips; length <= stem.size() + slips; ++length) {
+    if (edit_distance(stem, name.substr(0, length)) <= slips) return true;
+  }
+  return false;
+}
+
 NamePattern parse_name(Named named, std::string_view text) {
   NamePattern pattern;
   text = trim(text);
@@ -115,6 +129,14 @@ bool NamePattern::matches(std::span<const std::string> name_parts) const {
                     : !matches_wildcards(to_lower(part.text), to_lower(name))) {
       return false;
     }
+  }
+  return true;
+}
+
+bool NamePattern::resembles(std::span<const std::string> name_parts) const {
+  for (size_t i = 0; i < std::min(parts.size(), name_parts.size()); ++i) {
+    if (!part_resembles(to_lower(parts[parts.size() - 1 - i].text), to_lower(part_from_right(name_parts, i))))
+      return false;
   }
   return true;
 }

@@ -116,6 +116,14 @@ TEST(NamePatterns, MatchFromTheRight) {
   }
 }
 
+TEST(NamePatterns, ResembleNamesThatAreASlipAway) {
+  const std::vector<std::string> name = {"HR", "EMP_SALARIES"};
+  for (const char* slip : {"HRR.EMP_SALARIES", "hr.emp_salarise", "EMP_SALARY*", "HR.\"emp_*\"", "PDB.HR.E*"})
+    EXPECT_TRUE(NamePattern::parse(slip).resembles(name)) << slip;
+  for (const char* other : {"HR.TMP_*", "OE.EMP_SALARIES", "HR.EMP_SALARIES_OLD", "HR.EMP", "HR.*_BAK"})
+    EXPECT_FALSE(NamePattern::parse(other).resembles(name)) << other;
+}
+
 TEST(NamePatterns, ATargetsStarIsTheWholeSourceName) {
   const std::vector<std::string> source = {"PDB", "A", "T_X"};
   EXPECT_EQ(NamePattern::parse("b.T_*").target_for(source), (TableName{"b", "T_T_X"}));

@@ -315,6 +315,42 @@ TEST_P(Exclusions, AreNotLostBehindAWildcardOrInATablesNewName) {
   EXPECT_ANY_THROW(history());
 }
 
+TEST_P(Exclusions, AMisspeltMapexcludeStopsTheTableThatItResembles) {
+  site.commit(1, {insert(orders, {1, "note"})});
+  site.commit(2, {insert(people, {1, "ann", "secret"})});
+  const std::string all = "  - {source: 'S.*', history: 'h_*'}\n";
+  for (const std::string entry : {"S.PEPLE", "S.PEOL*", "S.\"people\"", "PDB.S.PEOPLE"}) {
+    site.yaml(fmt::format("mapexclude: ['{}']\nmaps:\n{}", entry, all));
+    EXPECT_THAT(site.call({"check"}), exits(78, {"in mapexclude matches no table"})) << entry;
+    EXPECT_THAT(site.run(), exits(78, {"in mapexclude matches no table", "would write S.PEOPLE"})) << entry;
+    EXPECT_ANY_THROW(history()) << entry;
+  }
+  site.yaml("mapexclude: [S.PEPLE]\nmaps:\n  - {source: S.PEOPLE, history: h_people}\n" + all);
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(site.rows("select name from h_people"), testing::ElementsAre("ann"));
+}
+
+TEST_P(Exclusions, AMisspeltMapexcludeIsFoundWhenItIsAddedLater) {
+  const std::string all = "maps:\n  - {source: 'S.*', history: 'h_*'}\n";
+  site.yaml("mapexclude: [S.TMP_*]\n" + all);
+  site.commit(1, {insert(people, {1, "ann", "secret"})});
+  ASSERT_THAT(site.run(), succeeds());
+  site.commit(2, {insert(people, {2, "bob", "secret"})});
+  site.yaml("mapexclude: [S.TMP_*, S.PEPLE]\n" + all);
+  for (int start = 0; start < 2; ++start) EXPECT_THAT(site.run(), exits(78, {"S.PEPLE in mapexclude"}));
+  site.yaml("mapexclude: [S.TMP_*, S.PEOPLE]\n" + all);
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(site.rows("select name from h_people"), testing::ElementsAre("ann"));
+}
+
+TEST_P(Exclusions, AMapexcludeThatMatchesLeavesSimilarTablesAlone) {
+  site.yaml("mapexclude: [S.PEOPLE2]\nmaps:\n  - {source: 'S.*', history: 'h_*'}\n");
+  site.commit(1, {insert(people, {1, "ann", "secret"})});
+  site.commit(2, {insert(keyed_table("S.PEOPLE2", {"NAME"}), {1, "bob"})});
+  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(site.rows("select name from h_people"), testing::ElementsAre("ann"));
+}
+
 RUN_ON_EACH_ENGINE(Exclusions);
 
 }  // namespace

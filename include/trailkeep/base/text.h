@@ -58,6 +58,8 @@ std::string shell_word(std::string_view text);
 std::string to_hex(std::string_view bytes);
 std::optional<std::string> from_hex(std::string_view hex);
 
+// How many bytes must be added, dropped or changed, apart from ASCII case.
+size_t edit_distance(std::string_view a, std::string_view b);
 // The candidate that `word` most likely misspells.
 std::string_view nearest_word(std::string_view word, std::span<const std::string_view> candidates);
 

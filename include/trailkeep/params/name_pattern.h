@@ -26,6 +26,8 @@ struct NamePattern {
   // As a source: parts are paired from the right, and parts that the pattern leaves out match anything.
   // Case counts only in quotes.
   bool matches(std::span<const std::string> name_parts) const;
+  // Whether it may have been meant to match: but for case, a slip or two in a part, or a container.
+  bool resembles(std::span<const std::string> name_parts) const;
   // As a target: each * becomes the whole of the source's part in that place. A container is dropped.
   TableName target_for(std::span<const std::string> source_parts) const;
 };

@@ -74,6 +74,7 @@ class Inspector {
       if (!checkpoint_) return refuse_lost_checkpoint(group_, files_, context_.history, 0);
       refuse_passed_instantiations(group_, context_.router.instantiations(), context_.maps, *checkpoint_);
     });
+    noting_faults(result_.faults, [&] { context_.review.check_new_mapexcludes(); });
     for (const Error& conflict : context_.maps.conflicts()) result_.faults.emplace_back(conflict.what());
     std::ranges::move(context_.maps.changed_filters(), std::back_inserter(result_.warnings));
     std::ranges::move(context_.maps.range_gaps(), std::back_inserter(result_.warnings));

@@ -19,6 +19,8 @@ class BindingReview {
 
   // Before anything is created for the route. It is in exclusion_review.cpp.
   void check_exclusions(const Route& route);
+  // Before the group's maps are stored: for the tables that it already writes.
+  void check_new_mapexcludes();
   // Once it is bound. The definition is then the one that the next is compared with.
   enum class FirstChange { Snapshot, Other };
   void check_and_accept(const Route& route, FirstChange first_change);
@@ -51,6 +53,7 @@ class BindingReview {
   void check_source_state(const Binding& binding, const BindingRecord& record);
   void refuse_second_copy(const Route& route);
   void require_match(const params::NamePattern& exclusion, const Binding& binding);
+  void refuse_misspelling(const params::NamePattern& mapexclude, const trail::TableDef& table);
   void check_first_use(const Route& route);
 
   const params::GroupSpec& group_;

@@ -9,6 +9,7 @@
 #include "source_definitions.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
+#include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -64,11 +65,51 @@ void BindingReview::check_exclusions(const Route& route) {
                      binding.source->name, column.name, accept);
   }
   if (record == nullptr || !record->definition || !is_present(record->state)) refuse_renamed_table(binding);
+  if (record == nullptr || !record->definition) {
+    for (const params::NamePattern& entry : group_.excluded_sources)
+      refuse_misspelling(entry, *binding.source);
+  }
   // The map may have been given another target.
   const auto earlier = known_.lower_bound({binding.source->name});
   if (record == nullptr && earlier != known_.end() && earlier->first.source == binding.source->name)
     record = &earlier->second;
   if (record != nullptr && record->definition) refuse_renamed_column(binding, *record);
+}
+
+void BindingReview::check_new_mapexcludes() {
+  const NameList former = maps_.former_exclusions();
+  for (const params::NamePattern& entry : group_.excluded_sources) {
+    if (former.contains(entry.text())) continue;
+    for (const auto& [key, record] : known_) {
+      if (record.definition) refuse_misspelling(entry, *record.definition);
+    }
+  }
+}
+
+// A trail describes a table only once it changes, so an entry that matches none may yet be right. It is
+// refused when a table that it resembles would be written by wildcards alone.
+void BindingReview::refuse_misspelling(const params::NamePattern& mapexclude, const trail::TableDef& table) {
+  const auto parts = trail::name_parts(table);
+  if (matched_.contains(&mapexclude) || !mapexclude.resembles(parts)) return;
+  const std::vector<mapping::Match> matches = mapping::matching_maps(group_, parts);
+  const auto names_it = [](const mapping::Match& match) { return !match.map->source.has_wildcard(); };
+  if (matches.empty() || std::ranges::any_of(matches, names_it)) return;
+  const auto is_excluded = [&](const trail::TableDef& other) {
+    return mapexclude.matches(trail::name_parts(other));
+  };
+  const auto was_written = [&](const auto& entry) {
+    return entry.second.definition && is_excluded(*entry.second.definition);
+  };
+  if (std::ranges::any_of(known_, was_written) ||
+      any_definition(group_, services_.files, is_excluded, on_progress_)) {
+    matched_.insert(&mapexclude);
+    return;
+  }
+  params::refuse(
+      matches.front().map->location,
+      "{0} in mapexclude matches no table that the trail has described, and this map would write "
+      "{1}; correct the entry\n  if {1} is to be written, give it a map of its own, above this one",
+      mapexclude.text(), table.name);
 }
 
 void BindingReview::refuse_renamed_column(const Binding& binding, const BindingRecord& earlier) const {

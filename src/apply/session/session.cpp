@@ -54,6 +54,7 @@ Session::Session(const Parts& parts)
     review_.adopt_definitions(environment_, history_, cursor->position);
     review_.save();
   }
+  review_.check_new_mapexcludes();
   maps_.update();
   parts.target.set_up_session(parts.group.startup_sql);
   resume();
