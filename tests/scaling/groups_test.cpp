@@ -95,6 +95,27 @@ class Groups : public Fleet {
 };
 RUN_ON_EACH_ENGINE(Groups);
 
+TEST_P(Groups, ARangeThatStartsLaterAndWritesFirstIsNoSecondCopy) {
+  create_tables("");
+  for (int number = 1; number <= 3; ++number) take_range(fmt::format("r{}", number), number, 3);
+  site.commit(1, {insert(u, {1, "a", "b"})});
+  ASSERT_THAT(run_once("r3"), succeeds());
+  Process second(command("run", "r2"));
+  const auto reaches = [&](const std::string& csn) {
+    const std::string sql = "select csn from " + site.own_table("checkpoint") + " where group_name = 'r2'";
+    return eventually([&] { return site.value_so_far(sql) == csn; });
+  };
+  ASSERT_TRUE(reaches("1")) << second.err_so_far();
+
+  second.signal(SIGSTOP);
+  insert_rows(2, 1, 30);
+  EXPECT_THAT(run_once("r1"), succeeds());
+  second.signal(SIGCONT);
+  ASSERT_TRUE(reaches("2")) << second.err_so_far();
+  ASSERT_THAT(run_once("r3"), succeeds());
+  EXPECT_THAT(site.rows("select count(*), count(distinct id) from log"), testing::ElementsAre("30|30"));
+}
+
 TEST_P(Groups, StartedTogetherAndKilledAtRandomGiveTheRowsOfOne) {
   const auto maps_of_t = [](const std::string& suffix, const std::string& history,
                             const std::string& filter) {

@@ -120,10 +120,15 @@ void BindingReview::refuse_second_copy(const Route& route) {
   if (route.instantiation || binding.map->handle_collisions || !maps_.has_other_groups()) return;
   const KnownMap* map = maps_.covering(trail::name_parts(*binding.source), binding.table->name);
   if (map != nullptr && map->origin != KnownMap::Origin::Plain) return;
-  const std::set<std::string> sharing = maps_.others_that_take(binding.map->source, binding.map->target);
+  const auto shares_map = [&](const std::string& group) {
+    return maps_.others_that_take(binding.map->source, binding.map->target).contains(group);
+  };
   for (const Bindings::Writer& writer : stored_.writers_of(binding.table->name)) {
-    if (writer.group == group_.name || writer.key.source != binding.source->name ||
-        sharing.contains(writer.group) || !maps_.reads_our_trail(writer.group) ||
+    if (writer.group == group_.name || writer.key.source != binding.source->name || shares_map(writer.group))
+      continue;
+    // It may have started after this group did. A group stores its maps before it writes.
+    maps_.read();
+    if (shares_map(writer.group) || !maps_.reads_our_trail(writer.group) ||
         !target::holds_rows(target_, *binding.table))
       continue;
     params::refuse(

@@ -51,6 +51,9 @@ class KnownMaps {
  public:
   KnownMaps(target::Target& target, const params::GroupSpec& group, const Services& services);
 
+  // Takes in what groups have stored since. Ends the life of what covering() returned.
+  void read();
+
   bool has_other_groups() const { return !others_.empty(); }
   // The patterns under mapexclude when the group last ran.
   NameList former_exclusions() const;
@@ -95,7 +98,6 @@ class KnownMaps {
  private:
   using RowKey = std::tuple<std::string, std::string, uint64_t>;
 
-  void read();
   // The rows that the group's file gives.
   std::map<RowKey, KnownMap> current_maps(const std::optional<Position>& taking_over_at);
   void store(const std::optional<Position>& taking_over_at);
