@@ -180,12 +180,16 @@ static bool stands_for_null(std::string_view unquoted, Syntax syntax) {
   return unquoted.empty() || (syntax == Syntax::Array && equal_ignoring_case(unquoted, "NULL"));
 }
 
+static std::string_view delimiters_of(Syntax syntax) {
+  if (syntax == Syntax::Array) return "{},";
+  return syntax == Syntax::Range ? "{},[]()" : "(),";
+}
+
 void for_each_part(std::string_view text, Syntax syntax,
                    const std::function<void(size_t place, std::string_view part)>& visit) {
-  const bool is_array = syntax == Syntax::Array;
-  const std::string_view delimiters = is_array ? "{}," : syntax == Syntax::Range ? "{},[]()" : "(),";
+  const std::string_view delimiters = delimiters_of(syntax);
   // An array may start with its bounds, as in [0:1]=.
-  if (is_array) text.remove_prefix(std::min(text.find('{'), text.size()));
+  if (syntax == Syntax::Array) text.remove_prefix(std::min(text.find('{'), text.size()));
   std::string part;
   size_t place = 0;
   bool in_quotes = false;
