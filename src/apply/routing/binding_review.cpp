@@ -38,11 +38,15 @@ const BindingRecord* BindingReview::find(const BindingKey& key) const {
 void BindingReview::check_and_accept(const Route& route, FirstChange first_change) {
   const Binding& binding = route.main;
   const trail::TableDef& source = binding.definition();
-  const BindingRecord before = find(route.key()) != nullptr ? *find(route.key()) : BindingRecord{route.key()};
+  const BindingRecord* known = find(route.key());
+  const BindingRecord before = known != nullptr ? *known : BindingRecord{route.key()};
   if (!binding.map->managed_history) {
     if (!before.definition && first_change == FirstChange::Other) {
-      check_first_use(route);
-      refuse_second_copy(route);
+      const KnownMap* map = maps_.covering(trail::name_parts(*binding.source), binding.table->name);
+      if (!route.instantiation && (map == nullptr || map->origin == KnownMap::Origin::Plain)) {
+        check_first_use(route);
+        refuse_second_copy(route);
+      }
     }
     require_every_column_kept(target_, binding, before);
     if (!mapping::gathers_versions(*binding.map)) check_source_state(binding, before);
@@ -69,10 +73,13 @@ void BindingReview::check_and_accept(const Route& route, FirstChange first_chang
   known_[route.key()] = std::move(record);
 }
 
+std::string BindingReview::accept_command(const std::string& source) const {
+  return fmt::format("trailkeep accept {} {}", group_.arguments, shell_word(source));
+}
+
 void BindingReview::check_source_state(const Binding& binding, const BindingRecord& record) {
   const SourceState state = record.state;
-  const std::string accept =
-      fmt::format("trailkeep accept {} {}", group_.arguments, shell_word(binding.source->name));
+  const std::string accept = accept_command(binding.source->name);
   if (state == SourceState::Dropped && target::holds_rows(target_, *binding.table)) {
     params::refuse(binding.map->location,
                    "the source has a new table {}, and {} still holds the rows of the one that was dropped; "
@@ -101,9 +108,7 @@ void BindingReview::check_source_state(const Binding& binding, const BindingReco
 // Oracle's Replicat would find the CSN of a Data Pump import in a view that only Oracle has.
 void BindingReview::check_first_use(const Route& route) {
   const Binding& binding = route.main;
-  if (!group_.expects_instantiation || route.instantiation) return;
-  const KnownMap* map = maps_.covering(trail::name_parts(*binding.source), binding.table->name);
-  if (map != nullptr && map->origin != KnownMap::Origin::Plain) return;
+  if (!group_.expects_instantiation) return;
   const bool is_written_to = !stored_.writers_of(binding.table->name).empty();
   if (is_written_to || !target::holds_rows(target_, *binding.table)) return;
   params::refuse(binding.map->location,
@@ -117,9 +122,7 @@ void BindingReview::check_first_use(const Route& route) {
 // The changes that another group applied before it lost its map are still in the trail.
 void BindingReview::refuse_second_copy(const Route& route) {
   const Binding& binding = route.main;
-  if (route.instantiation || binding.map->handle_collisions || !maps_.has_other_groups()) return;
-  const KnownMap* map = maps_.covering(trail::name_parts(*binding.source), binding.table->name);
-  if (map != nullptr && map->origin != KnownMap::Origin::Plain) return;
+  if (binding.map->handle_collisions || !maps_.has_other_groups()) return;
   const auto shares_map = [&](const std::string& group) {
     return maps_.others_that_take(binding.map->source, binding.map->target).contains(group);
   };

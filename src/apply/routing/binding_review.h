@@ -47,6 +47,7 @@ class BindingReview {
   Bindings& stored() { return stored_; }
 
  private:
+  std::string accept_command(const std::string& source) const;
   void refuse_renamed_table(const Binding& binding) const;
   void refuse_unbound_rename(const Binding& binding, const trail::TableDef& other) const;
   void refuse_renamed_column(const Binding& binding, const BindingRecord& earlier) const;

@@ -49,8 +49,7 @@ void BindingReview::check_exclusions(const Route& route) {
   const Binding& binding = route.main;
   for (const params::NamePattern& exclusion : binding.map->exclude_columns) require_match(exclusion, binding);
   const BindingRecord* record = find(route.key());
-  const std::string accept = fmt::format("if that is as it should be:  trailkeep accept {} {}",
-                                         group_.arguments, shell_word(binding.source->name));
+  const std::string accept = "if that is as it should be:  " + accept_command(binding.source->name);
   if (record != nullptr && record->state == SourceState::WasExcluded)
     params::refuse(
         binding.map->location,
@@ -120,9 +119,9 @@ void BindingReview::refuse_renamed_column(const Binding& binding, const BindingR
   if (!rename) return;
   fail(ExitCode::Config,
        "{}: the excluded column {} of {} may now be named {}; if it is, add that name to exclude_columns\n"
-       "  if it is not:  trailkeep accept {} {}",
+       "  if it is not:  {}",
        binding.map->location.text(), rename->excluded, binding.source->name,
-       fmt::join(rename->candidates, " or "), group_.arguments, shell_word(binding.source->name));
+       fmt::join(rename->candidates, " or "), accept_command(binding.source->name));
 }
 
 // A table that has gone may have come back under this name, for which its exclusions do not hold.
@@ -135,9 +134,8 @@ void BindingReview::refuse_renamed_table(const Binding& binding) const {
     if (const trail::ColumnDef* column = column_in_doubt(*binding.map, source, gone)) {
       fail(ExitCode::Config,
            "{}: {} may be {} under a new name, or a part of it, so {} may be an excluded column; if it is, "
-           "exclude it here too\n  if it is not:  trailkeep accept {} {}",
-           binding.map->location.text(), source.name, key.source, column->name, group_.arguments,
-           shell_word(key.source));
+           "exclude it here too\n  if it is not:  {}",
+           binding.map->location.text(), source.name, key.source, column->name, accept_command(key.source));
     }
   }
 }
