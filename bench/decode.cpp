@@ -4,6 +4,7 @@
 #include <map>
 
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/exit_code.h"
 #include "trailkeep/trail/reader.h"
 #include "trailkeep/trail/row_decoder.h"
 
@@ -33,7 +34,7 @@ uint64_t decode_all(const std::string& trail) {
       ++changes;
     }
   }
-  if (!reader.found_a_file()) fail(ExitCode::TrailMissing, "no trail at {}", trail);
+  if (!reader.found_a_file()) fail(errors::kTrailMissing, "no trail at {}", trail);
   return changes;
 }
 
@@ -43,7 +44,7 @@ uint64_t decode_all(const std::string& trail) {
 int main(int argc, char** argv) {
   using namespace trailkeep;
   try {
-    if (argc != 2) fail(ExitCode::Usage, "usage: bench_decode PREFIX");
+    if (argc != 2) fail(errors::kUsage, "usage: bench_decode PREFIX");
     const auto start = std::chrono::steady_clock::now();
     const uint64_t changes = trail::decode_all(argv[1]);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
@@ -52,6 +53,6 @@ int main(int argc, char** argv) {
   } catch (const Error& error) {
     std::fputs(error.what(), stderr);
     std::fputc('\n', stderr);
-    return static_cast<int>(error.code());
+    return static_cast<int>(exit_code_of(error.category()));
   }
 }

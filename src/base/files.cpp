@@ -145,7 +145,7 @@ class RealFileSystem final : public FileSystem {
 void fail_on_file(std::string_view action, const std::string& path, int error) {
   const bool may_pass = error == ENOSPC || error == EDQUOT || error == EIO || error == ESTALE ||
                         error == EMFILE || error == ENFILE || error == ENOMEM || error == ETIMEDOUT;
-  fail(may_pass ? ExitCode::Temporary : ExitCode::Config, "cannot {} {}: {}", action, path,
+  fail(may_pass ? errors::kDiskTrouble : errors::kFileAccess, "cannot {} {}: {}", action, path,
        std::generic_category().message(error));
 }
 
@@ -162,7 +162,7 @@ std::optional<std::string> read_file(FileSystem& files, const std::string& path,
   // A device, or a file that grows, has more than its size says.
   for (const uint64_t size = file->size(); const size_t count = file->read_at(content.size(), block);) {
     if (std::max<uint64_t>(size, content.size() + count) > limit_bytes) {
-      fail(ExitCode::Config, "{} is larger than the limit of {} bytes", path, limit_bytes);
+      fail(errors::kFileTooLarge, "{} is larger than the limit of {} bytes", path, limit_bytes);
     }
     content.append(block, 0, count);
   }

@@ -12,7 +12,7 @@ Descriptor lock_file(const std::string& path) {
   real_files().make_folders(folder_of(path));
   Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (file && flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
-  if (errno == EWOULDBLOCK) fail(ExitCode::Temporary, "another process is running, and holds {}", path);
+  if (errno == EWOULDBLOCK) fail(errors::kGroupRunning, "another process is running, and holds {}", path);
   fail_on_file("lock", path);
 }
 

@@ -88,7 +88,7 @@ void copy_to_file(const std::string& path) {
     outlets().copy = stamped_logger(
         std::make_shared<spdlog::sinks::rotating_file_sink_st>(path, kFullCopyBytes, 1, false, privately));
   } catch (const spdlog::spdlog_ex& error) {
-    fail(ExitCode::Config, "{}", error.what());
+    fail(errors::kFileAccess, "{}", error.what());
   }
 }
 

@@ -148,7 +148,7 @@ std::string decode_text_file(std::string_view bytes, std::string_view path, cons
     bytes.remove_prefix(static_cast<size_t>(mark_length));
   }
   const icu::LocalUConverterPointer converter(ucnv_open(charset, &status));
-  if (U_FAILURE(status)) fail(ExitCode::Config, "{}: unknown character set {}", path, charset);
+  if (U_FAILURE(status)) fail(errors::kFileEncoding, "{}: unknown character set {}", path, charset);
   ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
 
   std::u16string text(bytes.size() * 2 + 1, u'\0');
@@ -157,7 +157,7 @@ std::string decode_text_file(std::string_view bytes, std::string_view path, cons
   ucnv_toUnicode(converter.getAlias(), &end, end + text.size(), &next, next + bytes.size(), nullptr, true,
                  &status);
   if (U_FAILURE(status)) {
-    fail(ExitCode::Config, "{}:{}: this is not {} text; save the file as UTF-8", path,
+    fail(errors::kFileEncoding, "{}:{}: this is not {} text; save the file as UTF-8", path,
          std::count(text.data(), end, u'\n') + 1, charset);
   }
   return to_utf8({false, text.data(), static_cast<int32_t>(end - text.data())});

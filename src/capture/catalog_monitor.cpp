@@ -90,7 +90,7 @@ void CatalogMonitor::require_whole_publication() {
   try {
     source_.require_whole_publication();
   } catch (const Error& error) {
-    if (error.code() != ExitCode::Temporary) journal_.open_gap_in_all("the publication was altered");
+    if (!error.is_temporary()) journal_.open_gap_in_all("the publication was altered");
     throw;
   }
 }

@@ -31,7 +31,7 @@ ChangeStream::ChangeStream(const params::GroupSpec& group, const trail::Feed& fe
 ChangeStream::Message ChangeStream::receive(std::chrono::milliseconds limit) {
   constexpr size_t kDataHeaderBytes = 24;
   const auto message = connection_.receive(limit);
-  if (!message) fail(ExitCode::Temporary, "the source ended the stream of changes");
+  if (!message) fail(errors::kSourceUnavailable, "the source ended the stream of changes");
   if (message->empty()) return {};
   Wire wire({message->data(), message->size()});
   if (wire.byte() == 'w') {

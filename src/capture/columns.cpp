@@ -82,14 +82,14 @@ Number number_in(std::string_view text) {
   Number number{};
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || end != text.end())
-    fail(ExitCode::Data, "the source sent a number that is none");
+    fail(errors::kSourceProtocol, "the source sent a number that is none");
   return number;
 }
 
 // `\x` and two digits for each byte.
 Value bytes_in(std::string_view text, Arena& arena) {
   if (!text.starts_with("\\x") || text.size() % 2 != 0)
-    fail(ExitCode::Data, "the source sent bytes that are not in hex");
+    fail(errors::kSourceProtocol, "the source sent bytes that are not in hex");
   const size_t length = text.size() / 2 - 1;
   if (length == 0) return Value::bytes("");
   const auto nibble = [](unsigned char digit) -> unsigned {
@@ -107,7 +107,7 @@ Value time_in(std::string_view text, std::string_view pattern, Arena& arena) {
   if (has_date ? text.find('-', 1) != 4 || text.ends_with("BC") : text.starts_with("24"))
     return Value::bytes(text);
   if (text.ends_with("+00")) text.remove_suffix(3);
-  if (text.size() > pattern.size()) fail(ExitCode::Data, "the source sent a time that is too long");
+  if (text.size() > pattern.size()) fail(errors::kSourceProtocol, "the source sent a time that is too long");
   char* const bytes = arena.allocate(pattern.size());
   pattern.copy(bytes, pattern.size());
   text.copy(bytes, pattern.size());

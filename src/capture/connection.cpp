@@ -48,7 +48,7 @@ std::string source_conninfo(const params::GroupSpec& group) {
   const size_t colon = url.find(':');
   const std::string scheme = to_lower(url.substr(0, colon));
   if (colon == std::string::npos || (scheme != "postgresql" && scheme != "postgres"))
-    fail(ExitCode::Config, "{} names no PostgreSQL source; set `source: postgresql://HOST/DATABASE`",
+    fail(errors::kParameters, "{} names no PostgreSQL source; set `source: postgresql://HOST/DATABASE`",
          group.file);
   return target::postgres::conninfo_for(
       url.substr(colon + 1),
@@ -97,7 +97,7 @@ Connection::Connection(const params::GroupSpec& group, Kind kind, const trail::F
   PQsetNoticeReceiver(
       handle(), [](void*, const PGresult*) {}, nullptr);
   if (PQserverVersion(handle()) < kOldestSource)
-    fail(ExitCode::Config, "the source is too old: trailkeep needs PostgreSQL 13 or later");
+    fail(errors::kServerUnsuitable, "the source is too old: trailkeep needs PostgreSQL 13 or later");
   const Row facts =
       query(std::string(kSourceSettings) + "; SELECT pg_backend_pid(), getdatabaseencoding()").at(0);
   process_id_ = std::stoi(facts[0]);
@@ -134,12 +134,12 @@ void Connection::read_text_as_stored() {
 void Connection::raise(const PGresult* result) const {
   const char* code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
   if (code == nullptr)
-    fail(ExitCode::Temporary, "the connection to the source failed: {}",
+    fail(errors::kSourceUnavailable, "the connection to the source failed: {}",
          opening_line(PQerrorMessage(handle())));
   const std::string state = code;
   // Its message may quote the value.
   if (state.starts_with("22"))
-    throw SourceError(ExitCode::Data,
+    throw SourceError(errors::kSourceEncoding,
                       fmt::format("the source cannot send a value as text; see its log (SQLSTATE {})", state),
                       state);
   // The last three: a table was altered or dropped while it was being set up.
@@ -149,7 +149,7 @@ void Connection::raise(const PGresult* result) const {
   if (state == "42704" && hint == nullptr)
     hint =
         "if the publication was dropped, start again, with new snapshots:  trailkeep extract PARAMS --remove";
-  throw SourceError(passes ? ExitCode::Temporary : ExitCode::Config,
+  throw SourceError(passes ? errors::kSourceUnavailable : errors::kSourceRefused,
                     fmt::format("the source says: {} (SQLSTATE {}){}",
                                 printable(PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY)), state,
                                 hint != nullptr ? "\n  " + printable(hint) : ""),

@@ -20,7 +20,7 @@ using Row = std::vector<std::string>;  // NULL is empty
 // The source has refused a statement.
 class SourceError : public Error {
  public:
-  SourceError(ExitCode code, const std::string& message, std::string sqlstate)
+  SourceError(ErrorCode code, const std::string& message, std::string sqlstate)
       : Error(code, message), sqlstate_(std::move(sqlstate)) {}
   // Each is a SQLSTATE, or the start of one.
   bool is_any_of(std::initializer_list<std::string_view> states) const;

@@ -34,12 +34,14 @@ void Decoder::take(std::string_view message) {
     case 'D': return change_row(kind, wire);
     case 'T': return truncate(wire);
     case 'O': return;  // where a replicated transaction came from
-    default: fail(ExitCode::Data, "the source sent a message of unknown type {}", static_cast<int>(kind));
+    default:
+      fail(errors::kSourceProtocol, "the source sent a message of unknown type {}", static_cast<int>(kind));
   }
 }
 
 void Decoder::begin(Wire& wire) {
-  if (journal_.is_in_transaction()) fail(ExitCode::Data, "the source began a transaction inside another");
+  if (journal_.is_in_transaction())
+    fail(errors::kSourceProtocol, "the source began a transaction inside another");
   csn_ = csn_of_commit(wire.number<Lsn>());
   const Instant time = wire.time();
   transaction_ = wire.number<uint32_t>();
@@ -154,7 +156,8 @@ void Decoder::check_labels(Relation& relation) {
 void Decoder::read_tuple(Wire& wire, const Relation& relation, std::vector<Value>& row) {
   const trail::TableDef& table = relation.table.definition;
   if (wire.number<uint16_t>() != table.columns.size())
-    fail(ExitCode::Data, "the source sent a row that does not fit its own description of {}", table.name);
+    fail(errors::kSourceProtocol, "the source sent a row that does not fit its own description of {}",
+         table.name);
   for (const trail::ColumnDef& column : table.columns) {
     // The third form is a large value that an update left alone.
     const char form = wire.byte();
@@ -192,7 +195,7 @@ void Decoder::change_row(char kind, Wire& wire) {
   after_.clear();
   const char form = wire.byte();
   if (kind == (form == 'N' ? 'D' : 'I'))
-    fail(ExitCode::Data, "the source sent a change with the wrong image");
+    fail(errors::kSourceProtocol, "the source sent a change with the wrong image");
   if (form != 'N') read_tuple(wire, *relation, before_);
   if (form != 'N' && kind == 'U') wire.byte();
   if (kind != 'D') read_tuple(wire, *relation, after_);

@@ -32,7 +32,7 @@ std::string selection_text(const params::FeedSpec& feed) {
 
 void check_before_start(const params::GroupSpec& group, Source& source) {
   if (group.trail.empty())
-    fail(ExitCode::Config, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
+    fail(errors::kParameters, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
   source.require_fitness();
   for (const params::TableSelection& table : group.feed->tables) UserTokens(table, group, source.sql);
 }
@@ -54,7 +54,7 @@ std::optional<Lsn> place_of(const std::optional<Source::Slot>& slot) {
 
 void refuse_unknown_slot(const params::GroupSpec& group, Source& source) {
   if (!source.slot()) return;
-  fail(ExitCode::Config,
+  fail(errors::kSlotTaken,
        "the source has slot {}, but there is no {}: does another extract have this name?\n"
        "  if not, start afresh:  trailkeep extract {} --remove",
        source.name, state_path(group), group.arguments);
@@ -70,7 +70,7 @@ const char* fault_of(const std::optional<Source::Slot>& slot, Lsn read) {
 
 [[noreturn]] void refuse_slot(const params::GroupSpec& group, const Source& source, const char* fault,
                               Lsn read) {
-  fail(ExitCode::Data,
+  fail(errors::kSlotLost,
        "slot {} {}, so changes after {} may be missing\n  start afresh, with new snapshots:  trailkeep "
        "extract {} --remove",
        source.name, fault, lsn_text(read), group.arguments);
@@ -179,7 +179,7 @@ class Extract {
 
   // History is asked by CSN, so those of one trail must never fall.
   [[noreturn]] void refuse_shorter_log(Lsn flushed, Lsn read) const {
-    fail(ExitCode::Data,
+    fail(errors::kSourceWentBack,
          "the source has gone back in time: its log ends at {0}, and the trail has read up to {1}\n"
          "  move the log past there as a superuser, and start again; new snapshots follow:\n"
          "    DO $$ BEGIN WHILE pg_current_wal_lsn() < '{1}' LOOP "
@@ -308,7 +308,7 @@ SourceCheck check_source(const params::GroupSpec& group) {
     if (const char* fault = fault_of(source.slot(), UINT64_MAX))
       refuse_slot(group, source, fault, state->lsn);
     if (state->position && trail::list_trail(real_files(), group.trail).empty())
-      fail(ExitCode::TrailMissing, "the trail {} has no file, though the extract has written to it",
+      fail(errors::kTrailMissing, "the trail {} has no file, though the extract has written to it",
            group.trail);
   }
   const Source::Tables tables = opening_tables(group, source, state);
@@ -347,7 +347,7 @@ void export_snapshot(const params::GroupSpec& group,
                      const std::function<void(const std::string& snapshot, const std::string& csn)>& use) {
   const std::optional<State> state = read_state(group);
   if (group.feed->snapshot || !state || state->selection != selection_text(*group.feed)) {
-    fail(ExitCode::Config,
+    fail(errors::kSourceNotReady,
          "an export must begin after capture has: set `snapshot: false`, and first run "
          "`trailkeep extract {} --once`",
          group.arguments);

@@ -77,7 +77,7 @@ void refuse_obstacles(const std::vector<std::string>& obstacles) {
   std::string lines;
   for (const std::string& obstacle : obstacles) lines += "\n  " + obstacle;
   if (!lines.empty())
-    fail(ExitCode::Config, "not every table can be captured; fix it, or use tableexclude:{}", lines);
+    fail(errors::kNotReady, "not every table can be captured; fix it, or use tableexclude:{}", lines);
 }
 
 void refuse_idle_exclusions(const Source::Tables& tables, const params::FeedSpec& feed,
@@ -85,11 +85,11 @@ void refuse_idle_exclusions(const Source::Tables& tables, const params::FeedSpec
   for (const params::NamePattern& pattern : feed.excluded_tables) {
     if (accepted.contains(pattern.text())) continue;
     if (const Source::Partition* partition = partition_matching(pattern, tables))
-      fail(ExitCode::Config, "{}; exclude that table, or change the entry",
+      fail(errors::kSourceNotReady, "{}; exclude that table, or change the entry",
            partition_fault(pattern, *partition, tables));
     if (!exclusions.matches().contains(pattern.text()))
-      fail(ExitCode::Config, "tableexclude {} matches no table of the source; correct or remove it",
-           pattern.text());
+      fail(errors::kExclusionUnmatched,
+           "tableexclude {} matches no table of the source; correct or remove it", pattern.text());
   }
 }
 

@@ -43,7 +43,7 @@ Journal::Journal(const params::GroupSpec& group, State known, trail::Feed& feed,
   try {
     if (state.position) recover(slot);
   } catch (const Error& error) {
-    if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) throw;
+    if (error.category() != ErrorCategory::Data && error.category() != ErrorCategory::TrailMissing) throw;
     // The reader's own advice are for groups that apply.
     const std::string_view message = error.what();
     fail(error.code(),
@@ -66,7 +66,8 @@ void Journal::recover(std::optional<Lsn> slot) {
   try {
     read_unsynced_end();
   } catch (const Error& error) {
-    const Error::Place& damage = error.place();
+    if (!error.place()) throw;
+    const TrailPlace& damage = *error.place();
     if (damage.path != last.path || damage.rba == 0 || damage.rba < sound_bytes() || !slot ||
         *slot > state.lsn)
       throw;
@@ -85,7 +86,7 @@ void Journal::read_unsynced_end() {
   reader.seek(trail::Cursor{*state.position});
   while (const trail::Transaction* transaction = reader.next_transaction()) {
     if (!transaction->csn || transaction->csn->form() != Csn::Form::PostgreSql)
-      fail(ExitCode::Data, "another program has written to the trail {}", group_.trail);
+      fail(errors::kTrailNotOurs, "another program has written to the trail {}", group_.trail);
     state.position = transaction->end.position;
     note_read_up_to(parse_lsn(transaction->csn->text()));
     if (transaction->is_snapshot) {

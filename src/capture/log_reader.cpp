@@ -66,7 +66,7 @@ std::optional<Source::Slot> LogReader::await_free_slot() {
     const std::optional<Source::Slot> slot = read_slot();
     if (!slot || slot->reader == 0) return slot;
     if (Steady::now() > deadline)
-      fail(ExitCode::Temporary, "another process is reading slot {}: the source's process {}", source_.name,
+      fail(errors::kSlotBusy, "another process is reading slot {}: the source's process {}", source_.name,
            slot->reader);
   }
 }

@@ -28,7 +28,7 @@ void Silence::note_wait(std::chrono::milliseconds waited) {
   if (quiet_ < kSilenceLimit) return;
   quiet_ = {};
   if (process_id_ == 0 || !deserves_more_time())
-    fail(ExitCode::Temporary, "a connection to the source has gone silent, and is given up");
+    fail(errors::kSourceUnavailable, "a connection to the source has gone silent, and is given up");
 }
 
 bool Silence::may_stay_busy() {

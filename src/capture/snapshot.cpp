@@ -114,7 +114,7 @@ void Snapshots::copy(TableId id, const SourceTable& source) {
   const auto protect_source = [&] {
     if (std::chrono::steady_clock::now() < looked_at + kLockInterval) return;
     if (server.is_holding_others_up(sql))
-      fail(ExitCode::Temporary,
+      fail(errors::kSnapshotRetried,
            "gave up the snapshot of {}, because a statement at the source waits for its lock", name);
     catalog_monitor.protect_source();
     looked_at = std::chrono::steady_clock::now();
@@ -126,11 +126,11 @@ void Snapshots::copy(TableId id, const SourceTable& source) {
                                             sql.literal(quoted_identifier(source.name.schema) + "." +
                                                         quoted_identifier(source.name.name))))
                           .at(0);
-  if (storage[1] == "t") fail(ExitCode::Temporary, "{} was rewritten as its snapshot began", name);
+  if (storage[1] == "t") fail(errors::kSnapshotRetried, "{} was rewritten as its snapshot began", name);
 
   describe_columns(*this, id, table.definition);
   if (table.definition.columns.empty())
-    fail(ExitCode::Temporary, "{} lost its last column as its snapshot began", name);
+    fail(errors::kSnapshotRetried, "{} lost its last column as its snapshot began", name);
   std::vector<std::string> columns;
   columns.reserve(table.definition.columns.size());
   for (const trail::ColumnDef& column : table.definition.columns)

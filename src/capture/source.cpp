@@ -126,7 +126,7 @@ std::string slot_name_of(const std::string& group) {
     name += sign == std::string_view::npos ? std::string(1, byte) : fmt::format("_{}", sign);
   }
   if (name.size() > kLongestSlotName)
-    fail(ExitCode::Config, "slot name {} would be too long; give this group a shorter name", name);
+    fail(errors::kParameters, "slot name {} would be too long; give this group a shorter name", name);
   return name;
 }
 
@@ -150,7 +150,7 @@ Source::Source(const params::GroupSpec& group, const trail::Feed& feed)
 void Source::require_fitness() {
   std::string lacks;
   for (const Row& row : sql.query(fmt::format(kShortcomingsSql, sql.literal(name)))) lacks += "\n  " + row[0];
-  if (!lacks.empty()) fail(ExitCode::Config, "the source is not ready for capture:{}", lacks);
+  if (!lacks.empty()) fail(errors::kSourceNotReady, "the source is not ready for capture:{}", lacks);
 }
 
 void Source::require_whole_publication() {
@@ -160,13 +160,13 @@ void Source::require_whole_publication() {
       "to_jsonb(p) ->> 'pubgencols' IS DISTINCT FROM 'n' FROM pg_publication p WHERE pubname = " +
       sql.literal(name));
   if (rows.empty()) {
-    fail(ExitCode::Data,
+    fail(errors::kSlotLost,
          "publication {} is gone, so the slot cannot be read\n"
          "  start afresh, with new snapshots:  trailkeep extract {} --remove",
          name, group_.arguments);
   }
   if (rows[0][0] == "t") return;
-  fail(ExitCode::Config,
+  fail(errors::kSourceNotReady,
        "publication {0} was altered, and leaves changes out; new snapshots follow once you run:\n"
        "  ALTER PUBLICATION {0} SET ({1})",
        name, publication_settings(sql));
@@ -244,8 +244,8 @@ std::optional<Source::Slot> Source::slot() {
   if (rows.empty()) return std::nullopt;
   const Row& row = rows[0];
   if (row[4] != "t")
-    fail(ExitCode::Config, "slot {} belongs to another database of this server; give this group another name",
-         name);
+    fail(errors::kSlotTaken,
+         "slot {} belongs to another database of this server; give this group another name", name);
   return Slot{parse_lsn(row[0]), std::stoi(row[1]), row[2] == "t",
               static_cast<uint64_t>(std::max(std::stoll(row[3]), 0LL)), parse_lsn(row[5])};
 }

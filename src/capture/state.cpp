@@ -68,7 +68,7 @@ std::optional<State> read_state(const params::GroupSpec& group) {
     // The labels of a database with no encoding may be any bytes.
     const json::value root = json::parse(*text, {}, {.allow_invalid_utf8 = true});
     if (root.at("format").to_number<int>() > kStateFormat)
-      fail(ExitCode::Config, "{} has a later format; use a later trailkeep", state_path(group));
+      fail(errors::kLaterFormat, "{} has a later format; use a later trailkeep", state_path(group));
     if (root.at("format").to_number<int>() < 1) throw std::invalid_argument("format");
     State state{.lsn = parse_lsn(string_at(root, "lsn")), .selection = string_at(root, "selection")};
     if (root.as_object().contains("seqno"))
@@ -91,7 +91,7 @@ std::optional<State> read_state(const params::GroupSpec& group) {
   } catch (const Error&) {
     throw;
   } catch (const std::exception&) {
-    fail(ExitCode::Data, "{} is damaged", state_path(group));
+    fail(errors::kStateDamaged, "{} is damaged", state_path(group));
   }
 }
 

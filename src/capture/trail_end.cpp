@@ -28,7 +28,7 @@ TrailEnd read_end_from(const std::string& trail, uint32_t seqno, const trail::Fe
   }
   return end;
 } catch (const Error& error) {
-  if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) throw;
+  if (error.category() != ErrorCategory::Data && error.category() != ErrorCategory::TrailMissing) throw;
   return {};
 }
 

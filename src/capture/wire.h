@@ -14,7 +14,7 @@ class Wire {
 
   std::string_view rest() const { return rest_; }
   std::string_view bytes(size_t count) {
-    if (count > rest_.size()) fail(ExitCode::Data, "the source sent a message that is cut short");
+    if (count > rest_.size()) fail(errors::kSourceProtocol, "the source sent a message that is cut short");
     rest_.remove_prefix(count);
     return {rest_.data() - count, count};
   }
@@ -34,7 +34,7 @@ class Wire {
     constexpr std::chrono::seconds kYear2000{946'684'800};
     const std::chrono::microseconds since(number<int64_t>());
     if (since > std::chrono::years(7000) || since < -std::chrono::years(1000))
-      fail(ExitCode::Data, "the source sent a time that is impossible");
+      fail(errors::kSourceProtocol, "the source sent a time that is impossible");
     return Instant(kYear2000 + since);
   }
 

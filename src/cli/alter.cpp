@@ -21,11 +21,11 @@ Instant begin_argument(const std::string& text, const params::GroupSpec& group) 
   if (equal_ignoring_case(text, "now")) return real_clock().now();
   std::optional<DateTime> time = parse_date_time(text);
   if (!time || time->parts == DateTime::Parts::TimeOnly)
-    fail(ExitCode::Usage, "{} is not a time such as '2026-03-01 14:30:00', 2026-03-01T13:30Z or now", text);
+    fail(errors::kUsage, "{} is not a time such as '2026-03-01 14:30:00', 2026-03-01T13:30Z or now", text);
   if (time->zone == DateTime::Zone::None && !group.time_zone.empty())
     time = TimeZone::find(group.time_zone)->place(*time);
   if (!time) {
-    fail(ExitCode::Usage, "the clocks of {} skipped {} or showed it twice: add its offset, as in +01:00",
+    fail(errors::kUsage, "the clocks of {} skipped {} or showed it twice: add its offset, as in +01:00",
          group.time_zone, text);
   }
   return to_instant(*time);
@@ -38,7 +38,7 @@ void alter_group(const AlterArguments& arguments) {
   if (const apply::StartPoint start = arguments.csn.get(); start.is_set()) given.emplace_back(start);
   if (!arguments.begin.empty())
     given.emplace_back(apply::StartPoint{.time = begin_argument(arguments.begin, group)});
-  if (given.size() != 1) fail(ExitCode::Usage, "give one of --extseqno, --begin, --atcsn and --aftercsn");
+  if (given.size() != 1) fail(errors::kUsage, "give one of --extseqno, --begin, --atcsn and --aftercsn");
   operations::alter(group, {}, given.front(), arguments.confirmation);
   fmt::print("Done. Start the group to resume.\n");
 }

@@ -60,7 +60,7 @@ void check_group(const CheckArguments& arguments) {
   print_each("warning", inspection.warnings);
   print_each("error", inspection.faults);
   std::fflush(stdout);
-  if (faults > 0) fail(ExitCode::Config, "group {} is not ready to run; errors: {}", group.name, faults);
+  if (faults > 0) fail(errors::kNotReady, "group {} is not ready to run; errors: {}", group.name, faults);
   fmt::print("group {} is ready to run\n", group.name);
 }
 

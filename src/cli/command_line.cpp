@@ -132,10 +132,10 @@ ExitCode run_command_line(int argc, char** argv, const std::function<void(Comman
     declare(Command(app));
     return parse_and_run(app, arguments);
   } catch (const Error& error) {
-    log::write(log::Level::Error, arguments.without_passwords(error.what()));
-    return error.code();
+    log::write(log::Level::Error, arguments.without_passwords(with_code(error)));
+    return exit_code_of(error.category());
   } catch (const std::exception& error) {
-    log::write(log::Level::Error, fmt::format("internal error: {}", error.what()));
+    log::write(log::Level::Error, with_code({errors::kBug, fmt::format("internal error: {}", error.what())}));
     return ExitCode::Bug;
   }
 }

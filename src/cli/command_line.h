@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/exit_code.h"
 
 namespace CLI {
 class App;

@@ -24,7 +24,7 @@ void add_convert(Command program) {
         const std::string yaml =
             params::to_yaml(params::load_group(real_files(), given->file, given->overrides));
         if (std::fputs(yaml.c_str(), stdout) == EOF || std::fflush(stdout) != 0) {
-          fail(ExitCode::Temporary, "cannot write to standard output");
+          fail(errors::kOutputFailed, "cannot write to standard output");
         }
       });
 }

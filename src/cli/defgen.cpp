@@ -24,8 +24,8 @@ void print_definitions(const DefgenArguments& arguments) {
     if (item->kind != trail::Browser::Item::Kind::Definition || !filter.passes(*item->table)) continue;
     const std::string& name = item->table->name;
     if (item->table->columns.empty()) {
-      fail(ExitCode::Data, "{}, RBA {}: the definition of {} is damaged or encrypted", item->path, item->rba,
-           name);
+      fail(errors::kTrailDamaged, "{}, RBA {}: the definition of {} is damaged or encrypted", item->path,
+           item->rba, name);
     }
     const trail::TableDef* earlier = std::exchange(latest[name], item->table);
     if (earlier && earlier != item->table) {
@@ -34,7 +34,8 @@ void print_definitions(const DefgenArguments& arguments) {
     }
   }
   if (latest.empty()) {
-    fail(ExitCode::Data, "the trail describes no {}table; trails carry definitions from format 12.2 on",
+    fail(errors::kNothingDescribed,
+         "the trail describes no {}table; trails carry definitions from format 12.2 on",
          arguments.included.tables.empty() && arguments.excluded.tables.empty() ? "" : "such ");
   }
   std::vector<trail::TableDef> tables;

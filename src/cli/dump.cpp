@@ -31,12 +31,12 @@ struct DumpArguments {
 
 trail::BrowseOptions browse_options_of(const DumpArguments& arguments) {
   if (arguments.count && arguments.follow && !arguments.limit) {
-    fail(ExitCode::Usage, "--count with --follow would never print; add --limit");
+    fail(errors::kUsage, "--count with --follow would never print; add --limit");
   }
   if (!arguments.charset.empty() && !trail::is_known_charset(arguments.charset)) {
-    fail(ExitCode::Usage, "unknown character set {}", arguments.charset);
+    fail(errors::kUsage, "unknown character set {}", arguments.charset);
   }
-  if (arguments.seqno > UINT32_MAX) fail(ExitCode::Usage, "--seqno is larger than any file's number");
+  if (arguments.seqno > UINT32_MAX) fail(errors::kUsage, "--seqno is larger than any file's number");
   trail::BrowseOptions options{.trails = arguments.trails,
                                .override_definitions = arguments.override_definitions,
                                .first_seqno = static_cast<uint32_t>(arguments.seqno.value_or(0)),
@@ -66,7 +66,7 @@ class Dump {
     }
     finish_output();
     if (unread_ > 0) {
-      fail(ExitCode::Data,
+      fail(errors::kRecordDamaged,
            "changes that could not be read in full, and are shown in hex: {}; the first is at {}", unread_,
            first_unread_);
     }

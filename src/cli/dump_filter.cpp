@@ -20,7 +20,7 @@ Range parse_dump_range(std::string_view text, Parse parse) {
   if (!first.empty() || last.empty()) range.first = parse(first, false);
   if (!last.empty()) range.last = parse(last, true);
   if (range.first && range.last && *range.last < *range.first) {
-    fail(ExitCode::Usage, "the range {} ends before it begins", text);
+    fail(errors::kUsage, "the range {} ends before it begins", text);
   }
   return range;
 }
@@ -32,7 +32,7 @@ Instant parse_dump_time(std::string_view text, bool is_last) {
   using namespace std::chrono_literals;
   const std::optional<DateTime> time = parse_date_time(text);
   if (!time || time->parts == DateTime::Parts::TimeOnly) {
-    fail(ExitCode::Usage, "'{}' is not a time; write it as 2024-03-01 or '2024-03-01 17:30:00'", text);
+    fail(errors::kUsage, "'{}' is not a time; write it as 2024-03-01 or '2024-03-01 17:30:00'", text);
   }
   if (!is_last) return to_instant(*time);
   std::chrono::microseconds unit(std::max(1U, nanos_per_digit(time->fraction_digits) / 1000));
@@ -47,7 +47,7 @@ Instant parse_dump_time(std::string_view text, bool is_last) {
 std::string_view parse_dump_operation(const std::string& text) {
   const auto* found = std::ranges::find(kDumpOperations, to_lower(text));
   if (found == kDumpOperations.end()) {
-    fail(ExitCode::Usage, "unknown operation '{}'; did you mean '{}'?", text,
+    fail(errors::kUsage, "unknown operation '{}'; did you mean '{}'?", text,
          nearest_word(text, kDumpOperations));
   }
   return *found;
@@ -75,7 +75,7 @@ DumpFilter::Conditions DumpFilter::parse(const DumpConditions& typed) {
       parsed.times.push_back(parse_dump_range<Range<Instant>>(text, parse_dump_time));
     }
   } catch (const Error& error) {
-    throw Error(ExitCode::Usage, error.what());
+    throw Error(errors::kUsage, error.what());
   }
   return parsed;
 }

@@ -47,7 +47,7 @@ void list_exceptions(const ExceptionsArguments& arguments) {
 }
 
 void retry_exceptions(const ExceptionsArguments& arguments) {
-  if (arguments.all != arguments.ids.empty()) fail(ExitCode::Usage, "give --id N, or --all");
+  if (arguments.all != arguments.ids.empty()) fail(errors::kUsage, "give --id N, or --all");
   using Conflicts = apply::RetryRequest::Conflicts;
   const apply::RetryRequest request{{arguments.ids.begin(), arguments.ids.end()},
                                     arguments.overwrite ? Conflicts::Overwrite : Conflicts::Refuse};
@@ -59,11 +59,11 @@ void retry_exceptions(const ExceptionsArguments& arguments) {
         fmt::print("{}: {} {}\n", headline(exception),
                    result.done ? "done, under" : "not applied:", log::safe_lines(result.outcome));
       });
-  if (failed > 0) fail(ExitCode::Data, "exceptions that were not applied: {}", failed);
+  if (failed > 0) fail(errors::kRetryFailed, "exceptions that were not applied: {}", failed);
 }
 
 void dismiss_exceptions(const ExceptionsArguments& arguments) {
-  if (arguments.ids.empty()) fail(ExitCode::Usage, "give --id N");
+  if (arguments.ids.empty()) fail(errors::kUsage, "give --id N");
   apply::dismiss_exceptions(arguments.group.load(), {}, {arguments.ids.begin(), arguments.ids.end()});
   fmt::print("Dismissed. `trailkeep exceptions list --all` still shows what was not applied.\n");
 }

@@ -29,7 +29,7 @@ void refuse_url_with_password(const std::string& command) {
   std::istringstream words(command);
   for (std::string word; words >> word;) {
     if (word.find("://") == std::string::npos || without_password(word) == word) continue;
-    fail(ExitCode::Usage,
+    fail(errors::kUsage,
          "a password in a URL of the command would show in the process list; use ~/.pgpass or PGPASSWORD");
   }
 }
@@ -43,7 +43,7 @@ void export_with(const params::GroupSpec& group, const std::string& command) {
     setenv("TRAILKEEP_CSN", csn.c_str(), 1);
     setenv("TRAILKEEP_EXPORT", command.c_str(), 1);
     if (std::system(R"(exec bash -e -o pipefail -c 'eval "unset TRAILKEEP_EXPORT; $TRAILKEEP_EXPORT"')") != 0)
-      fail(ExitCode::Config, "the export's command failed");
+      fail(errors::kExportFailed, "the export's command failed");
     fmt::print(stderr,
                "The export holds all up to CSN {0}. Load it, and then for the group that applies the trail:\n"
                "  trailkeep instantiation set PARAMS '*.*' {0}\n",
@@ -54,7 +54,7 @@ void export_with(const params::GroupSpec& group, const std::string& command) {
 void run_extract(const ExtractArguments& arguments) {
   const bool exports = !arguments.export_command.empty();
   if (arguments.once + arguments.remove + exports > 1)
-    fail(ExitCode::Usage, "give one of --once, --export and --remove");
+    fail(errors::kUsage, "give one of --once, --export and --remove");
   const params::GroupSpec group = arguments.group.load(Role::Extract);
   if (exports) return export_with(group, arguments.export_command);
   if (!arguments.remove) return run_feed_group(group, arguments.once);
@@ -74,7 +74,7 @@ void add_transfer(Command command, Role role, const std::string& examples) {
 }  // namespace
 
 void run_feed_group(const params::GroupSpec& group, bool once) {
-  if (once && group.role != Role::Extract) fail(ExitCode::Usage, "a {} has no --once", name_of(group.role));
+  if (once && group.role != Role::Extract) fail(errors::kUsage, "a {} has no --once", name_of(group.role));
   daemon::run_feed(group, {once}, [&](trail::Feed& feed) {
     if (group.role == Role::Extract) capture::extract(group, once, feed);
     if (group.role == Role::Pump) pump::send_trail(group, feed);

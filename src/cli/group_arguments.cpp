@@ -18,7 +18,7 @@ void GroupArguments::declare(Command& command, Presence presence) {
 params::GroupSpec GroupArguments::load(params::GroupSpec::Role role) const {
   params::GroupSpec group = load_any();
   if (group.role != role) {
-    fail(ExitCode::Config, "{} has the role {}, and this command is for the role {}", group.file,
+    fail(errors::kParameters, "{} has the role {}, and this command is for the role {}", group.file,
          name_of(group.role), name_of(role));
   }
   return group;
@@ -42,8 +42,8 @@ void PositionArguments::declare(Command& command) {
 
 std::optional<Position> PositionArguments::get() const {
   constexpr uint64_t kHighestSeqno = 999'999'999;
-  if (rba && !seqno) fail(ExitCode::Usage, "--extrba needs --extseqno");
-  if (seqno > kHighestSeqno) fail(ExitCode::Usage, "--extseqno is at most {}", kHighestSeqno);
+  if (rba && !seqno) fail(errors::kUsage, "--extrba needs --extseqno");
+  if (seqno > kHighestSeqno) fail(errors::kUsage, "--extseqno is at most {}", kHighestSeqno);
   return seqno ? std::optional(Position{static_cast<uint32_t>(*seqno), rba.value_or(0)}) : std::nullopt;
 }
 
@@ -53,14 +53,14 @@ void StartCsnArguments::declare(Command& command) {
 }
 
 apply::StartPoint StartCsnArguments::get() const {
-  if (!at.empty() && !after.empty()) fail(ExitCode::Usage, "give --atcsn or --aftercsn, not both");
+  if (!at.empty() && !after.empty()) fail(errors::kUsage, "give --atcsn or --aftercsn, not both");
   if (at.empty() && after.empty()) return {};
   return {csn_to_compare(at + after), !after.empty()};
 }
 
 Csn csn_argument(const std::string& text) {
   auto csn = Csn::parse(text);
-  if (!csn) fail(ExitCode::Usage, "{} is not a CSN such as 7824137832, 0/5002818 or 7:10444", text);
+  if (!csn) fail(errors::kUsage, "{} is not a CSN such as 7824137832, 0/5002818 or 7:10444", text);
   return std::move(*csn);
 }
 

@@ -14,17 +14,17 @@ void PointArguments::declare(Command& command) {
 }
 
 history::Point PointArguments::get(const params::GroupSpec& group) const {
-  if (csn.empty() == time.empty()) fail(ExitCode::Usage, "give either --csn N or --time T");
+  if (csn.empty() == time.empty()) fail(errors::kUsage, "give either --csn N or --time T");
   if (!csn.empty()) return csn_to_compare(csn);
   if (equal_ignoring_case(time, "now")) return real_clock().now();
   std::optional<DateTime> typed = parse_date_time(trim(time));
   if (!typed || typed->parts == DateTime::Parts::TimeOnly)
-    fail(ExitCode::Usage, "'{}' is not a time; write it as 2026-03-02, '2026-03-02 17:30:00' or now", time);
+    fail(errors::kUsage, "'{}' is not a time; write it as 2026-03-02, '2026-03-02 17:30:00' or now", time);
   typed->parts = DateTime::Parts::Both;
   if (typed->zone == DateTime::Zone::None && !group.time_zone.empty())
     typed = TimeZone::find(group.time_zone).value().place(*typed);
   if (!typed)
-    fail(ExitCode::Usage, "the clocks of {} skipped {} or showed it twice; add an offset", group.time_zone,
+    fail(errors::kUsage, "the clocks of {} skipped {} or showed it twice; add an offset", group.time_zone,
          time);
   return to_instant(*typed);
 }

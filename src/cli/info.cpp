@@ -15,9 +15,9 @@ using operations::Status;
 void fail_if_unwell(const Status& status) {
   std::fflush(stdout);
   if (status.silent_processes > 0)
-    fail(ExitCode::Temporary, "a process of group {} does not answer", status.group);
+    fail(errors::kNoAnswer, "a process of group {} does not answer", status.group);
   if (status.state != operations::State::Abended) return;
-  fail(static_cast<ExitCode>(status.exit_code), "group {} has abended", status.group);
+  fail(errors::abended(category_of_exit_code(status.exit_code)), "group {} has abended", status.group);
 }
 
 // The source's log piles up most while no process is there to tell of it.
@@ -35,25 +35,26 @@ Status present_status_of(const params::GroupSpec& group) {
 }
 
 Status status_or_problem(const operations::ConfiguredGroup& configured) {
-  std::string problem = configured.problem;
+  Error problem(errors::kParameters, configured.problem);
   try {
     if (configured.group) return present_status_of(*configured.group);
   } catch (const Error& error) {
-    problem = error.what();
+    problem = error;
   }
   return {.group = configured.group ? configured.group->name : configured.file,
           .file = configured.file,
           .taken_at = real_clock().now(),
           .state = operations::State::Abended,
-          .reason = problem,
-          .exit_code = static_cast<uint64_t>(ExitCode::Config)};
+          .reason = problem.what(),
+          .error_code = std::string(problem.code().name),
+          .exit_code = static_cast<uint64_t>(exit_code_of(problem.category()))};
 }
 
 // Side by side, so that targets which are down cost one timeout in all.
 std::vector<Status> all_statuses() {
   const std::vector<operations::ConfiguredGroup> groups = operations::configured_groups();
   if (groups.empty())
-    fail(ExitCode::Config, "there is no group in {}; name a group's file", operations::config_dir());
+    fail(errors::kNoSuchGroup, "there is no group in {}; name a group's file", operations::config_dir());
   std::vector<std::future<Status>> pending;
   pending.reserve(groups.size());
   for (const auto& configured : groups)
@@ -88,7 +89,7 @@ void show_info(const StatusArguments& arguments) {
   }
   const params::Overrides& overrides = arguments.group.overrides;
   if (!(overrides.trail + overrides.target_url + overrides.state_dir).empty())
-    fail(ExitCode::Usage, "--trail, --target and --state-dir need one group");
+    fail(errors::kUsage, "--trail, --target and --state-dir need one group");
   const std::vector<Status> statuses = all_statuses();
   if (arguments.json) {
     for (const Status& status : statuses) arguments.show(status, {});

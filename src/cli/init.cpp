@@ -19,7 +19,7 @@ namespace {
 void save_new_file(const std::string& path, const std::string& text) {
   std::error_code ignored;
   if (std::filesystem::exists(path, ignored))
-    fail(ExitCode::Usage, "{} exists; choose another with --output", path);
+    fail(errors::kFileExists, "{} exists; choose another with --output", path);
   try {
     std::ofstream file(path);
     file << text;

@@ -18,7 +18,7 @@ params::NamePattern table_argument(std::string_view text) {
     const auto is_empty = [](const params::NamePattern::Part& part) { return part.text.empty(); };
     if (std::ranges::count(text, '"') % 2 != 0 || pattern.parts.size() > 3 ||
         std::ranges::any_of(pattern.parts, is_empty))
-      throw Error(ExitCode::Usage, error.what());
+      throw Error(errors::kUsage, error.what());
     return pattern;
   }
 }
@@ -28,7 +28,7 @@ Csn csn_to_compare(std::string_view text) {
   // Such as SQL Server's 0000002A:000001F0:0003. Comparing it with a CSN of another form is an error.
   const bool has_fields = text.find_first_of(":.-/_") != text.npos || text.size() >= 8;
   if (Csn::parse(text) || (has_fields && text.find_first_of("0123456789") != text.npos)) return Csn(text);
-  fail(ExitCode::Usage, "'{}' is not a CSN such as 7824137832, 0/5002818 or 7:10444", text);
+  fail(errors::kUsage, "'{}' is not a CSN such as 7824137832, 0/5002818 or 7:10444", text);
 }
 
 }  // namespace trailkeep::cli

@@ -24,8 +24,8 @@ history::Point pruning_point(const PruneArguments& arguments, const params::Grou
   constexpr uint64_t kMostDays = 36'500;
   if (!arguments.keep_days) return arguments.point.get(group);
   if (!arguments.point.csn.empty() || !arguments.point.time.empty())
-    fail(ExitCode::Usage, "give only one of --csn, --time and --keep-days");
-  if (*arguments.keep_days > kMostDays) fail(ExitCode::Usage, "--keep-days is at most {}", kMostDays);
+    fail(errors::kUsage, "give only one of --csn, --time and --keep-days");
+  if (*arguments.keep_days > kMostDays) fail(errors::kUsage, "--keep-days is at most {}", kMostDays);
   return real_clock().now() - std::chrono::days(*arguments.keep_days);
 }
 

@@ -26,7 +26,7 @@ void purge_trail(const PurgeArguments& arguments) {
   try {
     if (!arguments.keep.empty()) group.purge.keep = params::parse_duration(arguments.keep, "--keep");
   } catch (const Error& error) {
-    throw Error(ExitCode::Usage, error.what());
+    throw Error(errors::kUsage, error.what());
   }
   for (const std::string& other : arguments.others)
     group.purge.group_files.push_back(operations::group_file_for(other));

@@ -22,7 +22,7 @@ void skip_transaction(const SkipArguments& arguments) {
   if (!arguments.csn.empty()) name.csn = csn_to_compare(arguments.csn);
   // So that a command which is run twice cannot skip a second transaction.
   if (arguments.confirmation.yes && !name.begin && !name.csn && name.id.empty())
-    fail(ExitCode::Usage, "with --yes, name the transaction by --txid, --csn, or --extseqno and --extrba");
+    fail(errors::kUsage, "with --yes, name the transaction by --txid, --csn, or --extseqno and --extrba");
   operations::skip(arguments.group.load(), {}, name, arguments.confirmation);
   fmt::print("Done. Start the group to resume.\n");
 }

@@ -18,7 +18,7 @@ void occupy_closed_streams() {
 // std::cout writes through stdout.
 void require_output_written() {
   if (std::fflush(stdout) != 0) fail_on_file("write", "the output");
-  if (std::ferror(stdout) != 0) fail(ExitCode::Temporary, "cannot write the output");
+  if (std::ferror(stdout) != 0) fail(errors::kOutputFailed, "cannot write the output");
   // A network file system may report a failed write only when the file is closed.
   if (const int copy = dup(STDOUT_FILENO); copy >= 0 && close(copy) != 0) fail_on_file("write", "the output");
 }

@@ -20,7 +20,8 @@ void StatusArguments::show(const operations::Status& status, const std::function
              to_upper(name_of(status.state)));
   print();
   if (!status.reason.empty()) fmt::print("\n");
-  std::istringstream reason(status.reason);
+  std::istringstream reason(
+      status.error_code.empty() ? status.reason : fmt::format("[{}] {}", status.error_code, status.reason));
   for (std::string line; std::getline(reason, line);) fmt::print("{}\n", printable(line));
   for (const std::string& warning : status.warnings) fmt::print("warning: {}\n", printable(warning));
 }

@@ -54,7 +54,7 @@ history::Verification verify_rows(target::Target& target, const history::Evidenc
                                   result.last_seq + 1, checkpoint.next_history_seq - 1));
   }
   if (checkpoint.revision == 0 && result.head.number == 0 && result.faults.count == 0)
-    fail(ExitCode::Config, "group {} has written nothing to {}", group.name,
+    fail(errors::kHistoryEmpty, "group {} has written nothing to {}", group.name,
          without_password(group.target_url));
   if (against_trail) {
     for (const auto& [end, count] : apply::audit_against_trail(group, {}, snapshot, checkpoint, result))
@@ -72,7 +72,7 @@ history::Head verify_against(const history::Evidence& evidence, bool against_tra
   print_verification(result, evidence.witnesses);
   std::fflush(stdout);
   if (result.faults.count > 0)
-    fail(ExitCode::Data, "the history of group {} does not verify; faults: {}", group.name,
+    fail(errors::kHistoryDamaged, "the history of group {} does not verify; faults: {}", group.name,
          result.faults.count);
   return result.head;
 }
@@ -86,23 +86,23 @@ void verify_and_adopt_key(const VerifyArguments& arguments) {
   const params::GroupSpec group = arguments.group.load();
   history::Evidence evidence(group, real_files(), arguments.digests);
   const std::string key = std::exchange(evidence.key, "");
-  if (key.empty()) fail(ExitCode::Config, "give the key as seal_key_file or as the credential seal_key");
+  if (key.empty()) fail(errors::kSealKey, "give the key as seal_key_file or as the credential seal_key");
   const auto target = target::connect(apply::login_for(group));
   history::Chain chain(*target, group.name);
   if (chain.head().number == 0) return fmt::print("there is no seal yet, so the first will be keyed\n");
   if (!chain.find("keyed = 1 LIMIT 1").empty())
-    fail(ExitCode::Config, "group {} has keyed seals already, and its key cannot be changed", group.name);
+    fail(errors::kSealKey, "group {} has keyed seals already, and its key cannot be changed", group.name);
   const history::Head head = adopt_key(*target, group.name, key, verify_against(evidence, false));
   fmt::print("adopted the key; head: {}\n", head.text());
 }
 
 void print_digest(const VerifyArguments& arguments) {
   if (arguments.adopt_key) return verify_and_adopt_key(arguments);
-  if (!arguments.digests.empty()) fail(ExitCode::Usage, "--digest goes with --adopt-key");
+  if (!arguments.digests.empty()) fail(errors::kUsage, "--digest goes with --adopt-key");
   const params::GroupSpec group = arguments.group.load();
   const auto target = target::connect(apply::read_only_login_for(group));
   const history::Head head = history::Chain(*target, group.name).head();
-  if (head.number == 0) fail(ExitCode::Data, "group {} has no seal yet", group.name);
+  if (head.number == 0) fail(errors::kHistoryNotCovered, "group {} has no seal yet", group.name);
   fmt::print("{}\n", printable(head.text()));
 }
 

@@ -37,7 +37,7 @@ bool ApplyWorker::step() {
 
   if (!applier_.reader().found_a_file()) {
     const std::string first = applier_.reader().path_of(0);
-    if (context_.once) fail(ExitCode::TrailMissing, "the trail has no file, such as {}", first);
+    if (context_.once) fail(errors::kTrailMissing, "the trail has no file, such as {}", first);
     if (!std::exchange(said_waiting_, true))
       log::info("waiting for the trail's first file, such as {}", first);
   }

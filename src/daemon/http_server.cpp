@@ -148,7 +148,7 @@ HttpServer::HttpServer(EventLoop& loop, const params::GroupSpec::Address& addres
     listener_->is_on_loopback = endpoint.address().is_loopback();
     listener_->listen_at(endpoint);
   } catch (const boost::system::system_error& error) {
-    fail(ExitCode::Config, "cannot listen at {}: {}", address.text(), error.code().message());
+    fail(errors::kCannotListen, "cannot listen at {}: {}", address.text(), error.code().message());
   }
 }
 
@@ -157,7 +157,7 @@ HttpServer::HttpServer(EventLoop& loop, const std::string& socket_name, Handler 
   try {
     listener_->listen_at(net::local::stream_protocol::endpoint(socket_name));
   } catch (const boost::system::system_error& error) {
-    fail(ExitCode::Config, "cannot make the control socket: {}", error.code().message());
+    fail(errors::kCannotListen, "cannot make the control socket: {}", error.code().message());
   }
 }
 

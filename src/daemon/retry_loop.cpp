@@ -1,6 +1,5 @@
 #include "retry_loop.h"
 
-#include "trailkeep/apply/applier.h"
 #include "trailkeep/base/known_wait.h"
 #include "trailkeep/base/log.h"
 
@@ -23,7 +22,7 @@ void RetryLoop::run() {
     try {
       return worker_.attempt();
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Temporary) throw;
+      if (!error.is_temporary()) throw;
       if (context_.stop.stop_requested()) return;
       back_off(error);
       if (context_.stop.stop_requested()) return;
@@ -58,12 +57,12 @@ void RetryLoop::note_failure(const Error& error, State state) {
 
 void RetryLoop::back_off(const Error& error) {
   const SteadyTime now = std::chrono::steady_clock::now();
-  const bool is_standby = dynamic_cast<const apply::OtherWriter*>(&error) != nullptr;
+  const bool is_standby = error.code() == errors::kOtherWriter;
   note_failure(error, is_standby ? State::Standby : State::Waiting);
   const uint64_t milestone = worker_.milestone();
   if (!outage_ || outage_->milestone != milestone) outage_ = {now, milestone, kFirstRetryDelay};
   if (context_.once && now - outage_->since >= kPatienceWithOnce)
-    fail(ExitCode::Temporary, "{}; gave up after {} seconds", error.what(), kPatienceWithOnce.count());
+    fail(error.code(), "{}; gave up after {} seconds", error.what(), kPatienceWithOnce.count());
   if (outage_->cause != error.what() || (!is_standby && now - outage_->logged_at >= kOutageLogInterval)) {
     log::write(is_standby ? log::Level::Info : log::Level::Warning,
                fmt::format("{}; {}", error.what(), is_standby ? "standing by" : "trying again"));

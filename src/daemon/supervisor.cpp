@@ -6,6 +6,7 @@
 #include "feed_worker.h"
 #include "monitor.h"
 #include "service_manager.h"
+#include "trailkeep/base/exit_code.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/log_copy.h"
 #include "trailkeep/daemon/daemon.h"
@@ -25,10 +26,11 @@ using MakeWorker = std::function<std::unique_ptr<Worker>(const Worker::Context&)
 constexpr int kSecondsBeforeCancel = 3;
 
 // Records an abend for `info` and for systemd, and throws it.
-[[noreturn]] void abend(const params::GroupSpec& group, Status status, ExitCode code, std::string reason) {
+[[noreturn]] void abend(const params::GroupSpec& group, Status status, ErrorCode code, std::string reason) {
   status.state = State::Abended;
   status.stopped_at = real_clock().now();
-  status.exit_code = static_cast<uint64_t>(code);
+  status.error_code = code.name;
+  status.exit_code = static_cast<uint64_t>(exit_code_of(code.category));
   status.reason = std::move(reason);
   write_status_file(status);
   ServiceManager::abended(status.reason);
@@ -70,11 +72,11 @@ class Supervisor {
     } catch (const Error& error) {
       end_with(error);
     } catch (const std::exception& error) {
-      end_with({ExitCode::Bug, fmt::format("internal error: {}", error.what())});
+      end_with({errors::kBug, fmt::format("internal error: {}", error.what())});
     }
     save_status(State::Stopped);
     if (once_ && stop_.stop_requested())
-      fail(ExitCode::Temporary, "{}: stopped before the end{}", group_.name,
+      fail(errors::kStoppedEarly, "{}: stopped before the end{}", group_.name,
            group_.feed ? "" : " of the trail");
   }
 
@@ -132,8 +134,7 @@ class Supervisor {
   }
 
   [[noreturn]] void end_with(const Error& error) {
-    if (is_standby() && error.code() == ExitCode::Temporary)
-      fail(error.code(), "{}: {}", group_.name, error.what());
+    if (is_standby() && error.is_temporary()) fail(error.code(), "{}: {}", group_.name, error.what());
     abend(group_, observer_.glance_with_tables(), error.code(), worker_->explain(error));
   }
 

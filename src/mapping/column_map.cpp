@@ -67,7 +67,7 @@ uint16_t target_column(const TableSchema& target, const std::string& name, const
   std::vector<std::string_view> names;
   names.reserve(target.columns.size());
   for (const TargetColumn& column : target.columns) names.push_back(column.name);
-  fail(ExitCode::Config, "{}: {} has no column {}; the nearest is {}", location.text(), target.name.text(),
+  fail(errors::kBadMap, "{}: {} has no column {}; the nearest is {}", location.text(), target.name.text(),
        name, nearest_word(name, names));
 }
 
@@ -89,7 +89,7 @@ class ColumnResolver {
     for (const params::Assignment& assignment : map_.colmap) assign(assignment);
     for (size_t i = 0; i < result_.sources.size(); ++i) finish_column(i);
     if (std::ranges::none_of(result_.sources, &ColumnSource::mapped)) {
-      fail(ExitCode::Config, "{}: no column of {} maps to a column of {}", map_.location.text(),
+      fail(errors::kBadMap, "{}: no column of {} maps to a column of {}", map_.location.text(),
            scope_.source->name, target_.name.text());
     }
     if (!only_inserts(map_) || map_.handle_collisions) choose_key();
@@ -120,8 +120,8 @@ class ColumnResolver {
     const uint16_t index = target_column(target_, assignment.name, location);
     const TargetColumn& column = target_.columns[index];
     ColumnSource& source = result_.sources[index];
-    if (column.generated) fail(ExitCode::Config, "{}: column {} is generated", location.text(), column.name);
-    if (source.in_colmap) fail(ExitCode::Config, "{}: column {} is set twice", location.text(), column.name);
+    if (column.generated) fail(errors::kBadMap, "{}: column {} is generated", location.text(), column.name);
+    if (source.in_colmap) fail(errors::kBadMap, "{}: column {} is set twice", location.text(), column.name);
     Expression expression(assignment.value, scope_, &column.type);
     source = {.column = expression.plain_column(), .in_colmap = true};
     if (!source.column) source.expression = std::move(expression);
@@ -174,7 +174,7 @@ class ColumnResolver {
     if (map_.key_columns.empty() && is_beside_source_key(key)) key = key_of_source();
     if (key.empty()) key = key_of_source();
     if (key.empty()) {
-      fail(ExitCode::Config, "{}: {} has no key that the source fills; name one with keycols",
+      fail(errors::kBadMap, "{}: {} has no key that the source fills; name one with keycols",
            map_.location.text(), target_.name.text());
     }
     result_.key.unique = std::ranges::any_of(target_.unique_keys,
@@ -186,7 +186,7 @@ class ColumnResolver {
     for (const std::string& name : map_.key_columns) {
       const uint16_t column = target_column(target_, name, map_.location);
       if (!result_.sources[column].mapped()) {
-        fail(ExitCode::Config, "{}: key column {} gets no value from the source", map_.location.text(), name);
+        fail(errors::kBadMap, "{}: key column {} gets no value from the source", map_.location.text(), name);
       }
       if (!covers(key, {column})) key.push_back(column);
     }

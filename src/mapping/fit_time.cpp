@@ -52,7 +52,7 @@ void keep_zone(DateTime& time, const ColumnType& type, const std::optional<TimeZ
   const bool is_instant = type.family == ColumnType::Family::TimestampTz;
   if (is_instant && time.zone == Zone::None) {
     if (!source_zone)
-      fail(ExitCode::Config, "the trail's time zone is not a known one; set source_time_zone");
+      fail(errors::kUnknownTimeZone, "the trail's time zone is not a known one; set source_time_zone");
     const auto placed = source_zone->place(time);
     if (!placed)
       reject_value(

@@ -141,7 +141,7 @@ RowContext Images::context(Side side) {
 }
 
 void Images::skip_lob_piece() const {
-  if (!lob_problem_.empty()) throw Error(ExitCode::Data, lob_problem_);
+  if (!lob_problem_.empty()) throw Error(errors::kNotSupported, lob_problem_);
 }
 
 }  // namespace trailkeep::mapping

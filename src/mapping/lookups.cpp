@@ -33,7 +33,8 @@ void Lookups::run(bool before_filter, trail::Change::Kind kind, const RowContext
       run_one(i, context, output);
     } catch (const RowError& error) {
       const RowError named = error.within("SQLEXEC " + lookup.id);
-      if (lookup.on_error == params::Lookup::OnError::Fatal) throw Error(ExitCode::Data, named.what());
+      if (lookup.on_error == params::Lookup::OnError::Fatal)
+        throw Error(errors::kSqlexecFailed, named.what());
       if (lookup.on_error != params::Lookup::OnError::Raise) throw RowError(named);
       if (!raised) raised = named;
     }
@@ -61,8 +62,8 @@ void Lookups::run_one(size_t index, const RowContext& context, Output& output) {
     const auto found = std::ranges::find_if(
         row.names, [&](const std::string& name) { return equal_ignoring_case(name, wanted.column); });
     if (found == row.names.end()) {
-      fail(ExitCode::Config, "{}: SQLEXEC {} returns no column {}, only {}", lookup.location.text(),
-           lookup.id, wanted.column, fmt::join(row.names, ", "));
+      fail(errors::kBadMap, "{}: SQLEXEC {} returns no column {}, only {}", lookup.location.text(), lookup.id,
+           wanted.column, fmt::join(row.names, ", "));
     }
     results_[slot] = row.values[static_cast<size_t>(found - row.names.begin())].kept_in(*context.arena);
   }

@@ -232,7 +232,7 @@ class TablePlan final : public Plan, KeyMapper::Cells {
   void refuse_emptying_shared_table() const {
     if (write_kind(ChangeKind::Truncate) != WriteKind::Truncate) return;
     if (!may_share_target(*scope_.environment->group, map_, trail::name_parts(*scope_.source))) return;
-    fail(ExitCode::Data,
+    fail(errors::kSharedTruncate,
          "the table also takes rows from other source tables, which a truncate would remove; delete this "
          "source's rows yourself, and have the map ignore truncates");
   }
@@ -240,7 +240,7 @@ class TablePlan final : public Plan, KeyMapper::Cells {
   void refuse_race_between_ranges() {
     const ChangeKind kind = input_->change.kind;
     if (kind == ChangeKind::Truncate) {
-      fail(ExitCode::Data,
+      fail(errors::kSharedTruncate,
            "a truncate belongs to every range, so the groups that share this replica by @RANGE would race; "
            "apply it with one group");
     }

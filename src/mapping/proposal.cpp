@@ -76,7 +76,7 @@ std::string name_for(const trail::ColumnDef& column, const trail::TableDef& sour
   if (column_case == ColumnCase::Counts) return column.name;
   std::string alias = caseless_alias(column.name);
   if (alias != column.name && find_by_name(source.columns, alias)) {
-    fail(ExitCode::Config,
+    fail(errors::kBadMap,
          "this database cannot tell column {} of {} from another whose name differs only in case, and {} is "
          "taken too; write the table yourself, and fill that column with colmap",
          column.name, source.name, alias);
@@ -91,8 +91,9 @@ std::vector<TargetColumn> columns_filled(const params::MapSpec& map, const trail
     if (!map.use_defaults || is_excluded(map, source, column)) continue;
     const ColumnType type = trail::replica_type_of(column);
     if (type.family == Family::Other) {
-      fail(ExitCode::Data, "column {} of {} has a type that is not supported; list it under exclude_columns",
-           column.name, source.name);
+      fail(errors::kNotSupported,
+           "column {} of {} has a type that is not supported; list it under exclude_columns", column.name,
+           source.name);
     }
     columns.push_back({name_for(column, source, column_case), type});
   }

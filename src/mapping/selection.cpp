@@ -176,7 +176,7 @@ void Selection::refuse(std::string_view why) const {
 void Selection::require_range_columns(const RowContext& context) const {
   for (const size_t column : scope_.range_columns) {
     if (!context.row[column].is_absent()) continue;
-    fail(ExitCode::Data,
+    fail(errors::kNeedsOldValues,
          "the trail did not carry column {}, so @RANGE cannot tell which group the change is for; split by "
          "columns whose old values every change has, such as the key",
          scope_.source->columns[column].name);
@@ -190,7 +190,7 @@ void Selection::require_one_range(const RowContext& old, const RowContext& curre
   };
   if (std::ranges::none_of(scope_.range_columns, changes) || std::ranges::none_of(conditions_, differs))
     return;
-  fail(ExitCode::Data,
+  fail(errors::kRowChangesRange,
        "the update moves a row to another range, and no group can follow it there; apply this table with one "
        "group, or split it by columns that never change");
 }
@@ -219,7 +219,7 @@ FilterProbe::LeftOut FilterProbe::left_out(const trail::Change& change,
     images_.decode(change, transaction, uncounted);
     return by_filters(change);
   } catch (const Error& error) {
-    if (error.code() != ExitCode::Data) throw;
+    if (error.category() != ErrorCategory::Data) throw;
     return LeftOut::Nothing;
   }
 }

@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kSeeIt = "\n  see it:  ";
 constexpr std::string_view kFixIt = "\n  resume:  fix the cause, and start the group again";
 
-std::string dump_of_record(const params::GroupSpec& group, const Error::Place& place) {
+std::string dump_of_record(const params::GroupSpec& group, const TrailPlace& place) {
   std::string command =
       fmt::format("trailkeep dump {} --pos {} --limit 1", shell_word(place.path), place.rba);
   for (const std::string& path : group.definition_files) command += " --defs " + shell_word(path);
@@ -35,7 +35,7 @@ class Diagnosis {
     try {
       return find_upcoming(group_, reader_, checkpoint_);
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) throw;
+      if (error.category() != ErrorCategory::Data && error.category() != ErrorCategory::TrailMissing) throw;
       return std::nullopt;
     }
   }
@@ -80,10 +80,10 @@ class Diagnosis {
   }
 
   std::string dump_of_damage(const Error& error) const {
-    if (error.kind() == Error::Kind::UnreadableTrail) {
-      const auto& [path, rba] = error.place();
+    if (error.has_place(TrailPlace::Fault::Unreadable)) {
+      const auto& [fault, path, rba] = *error.place();
       const bool is_a_record = rba > 0 && rba < disk_facts_of(path).value_or(DiskFacts()).size;
-      return is_a_record ? dump_of_record(group_, error.place())
+      return is_a_record ? dump_of_record(group_, *error.place())
                          : fmt::format("trailkeep dump {} --count", shell_word(path));
     }
     if (files_.empty()) return "trailkeep info " + group_.arguments;
@@ -100,8 +100,8 @@ class Diagnosis {
 // Empty unless the trail shows a better way than fixing the cause.
 std::string advice_from_trail(const params::GroupSpec& group, const apply::Checkpoint& checkpoint,
                               const Error& error) {
-  if (error.code() != ExitCode::Data && error.code() != ExitCode::TrailMissing) return "";
-  const bool names_a_record = error.kind() == Error::Kind::UnappliedRecord;
+  if (error.category() != ErrorCategory::Data && error.category() != ErrorCategory::TrailMissing) return "";
+  const bool names_a_record = error.has_place(TrailPlace::Fault::Unapplied);
   try {
     Diagnosis diagnosis(group, checkpoint);
     const std::optional<Upcoming> upcoming = diagnosis.upcoming();
@@ -117,15 +117,14 @@ std::string advice_from_trail(const params::GroupSpec& group, const apply::Check
 std::string with_advice(const params::GroupSpec& group, const apply::Checkpoint& checkpoint,
                         const Error& error) {
   std::string message = error.what();
-  if (error.code() == ExitCode::Temporary) return message + "\n  resume:  start the group again";
+  if (error.is_temporary()) return message + "\n  resume:  start the group again";
 
-  if (error.kind() == Error::Kind::OwnAdvice)
-    return fmt::format("{}{}trailkeep info {}", message, kSeeIt, group.arguments);
+  if (!error.advice().empty()) return fmt::format("{}{}trailkeep info {}", message, kSeeIt, group.arguments);
 
   const std::string ways = advice_from_trail(group, checkpoint, error);
   message += ways.empty() ? kFixIt : ways;
-  if (error.kind() == Error::Kind::UnappliedRecord)
-    return fmt::format("{}{}{}", message, kSeeIt, dump_of_record(group, error.place()));
+  if (error.has_place(TrailPlace::Fault::Unapplied))
+    return fmt::format("{}{}{}", message, kSeeIt, dump_of_record(group, *error.place()));
   return ways.empty() ? fmt::format("{}{}trailkeep check {}", message, kSeeIt, group.arguments) : message;
 }
 

@@ -170,14 +170,14 @@ class Alteration {
     const uint32_t last = std::max(files_.empty() ? position.seqno : files_.back().seqno,
                                    old_.cursor.value_or(trail::Cursor()).position.seqno);
     if (position.seqno > uint64_t{last} + 1) {
-      fail(ExitCode::TrailMissing, "there is no file {}; the trail ends with {}",
+      fail(errors::kTrailMissing, "there is no file {}; the trail ends with {}",
            reader_.path_of(position.seqno), reader_.path_of(last));
     }
     try {
       read_first(trail::Cursor{position});
       return false;
     } catch (const Error& error) {
-      if (error.kind() != Error::Kind::UnreadableTrail || error.place().rba >= position.rba) throw;
+      if (!error.has_place(TrailPlace::Fault::Unreadable) || error.place()->rba >= position.rba) throw;
       read_first(past_any_damage(position));
       return true;
     }
@@ -200,7 +200,7 @@ class Alteration {
         at = transaction->end.position;
         visit(*transaction);
       } catch (const Error& error) {
-        if (error.code() == ExitCode::Temporary) throw;
+        if (error.is_temporary()) throw;
         if (problem.empty()) problem = error.what();
         const std::optional<Position> next = next_readable_place(reader_, options_, at);
         if (!next) break;
@@ -309,7 +309,7 @@ class Alteration {
 
   [[noreturn]] void refuse_doubling() const {
     fail(
-        ExitCode::Data,
+        errors::kWouldRepeatHistory,
         "the managed history of group {} holds transactions from there on already, and would get them twice\n"
         "  to replay other maps, move them to a group of another name, and alter that",
         stopped_.group.name);

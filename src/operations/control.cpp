@@ -106,7 +106,7 @@ size_t stop_group(const params::GroupSpec& group) {
   for (const Process& process : processes) {
     while (ask(process.socket, kStopRequest)) {
       if (std::chrono::steady_clock::now() > deadline) {
-        fail(ExitCode::Temporary,
+        fail(errors::kGroupRunning,
              "group {} has not stopped within {} seconds; killing its process loses nothing", group.name,
              kStopLimit.count());
       }

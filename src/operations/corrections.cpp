@@ -12,13 +12,13 @@ apply::CatchUp catch_up(const params::GroupSpec& group, const apply::Services& s
 void forget(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
             const std::optional<TableName>& table, const Confirm& confirm) {
   if (other == group.name && !table)
-    fail(ExitCode::Usage, "give the file of a group that stays, and the name of the one to forget");
+    fail(errors::kUsage, "give the file of a group that stays, and the name of the one to forget");
   confirm(
       fmt::format("The target forgets that group {} has written to {}.\nOther groups may then write the same "
                   "changes, and remove its rows with a truncate or a snapshot.",
                   other, table ? table->text() : "its tables"));
   const auto target = services.connect(apply::login_for(group));
-  if (!target->try_lock(other)) fail(ExitCode::Temporary, "group {} is running; stop it first", other);
+  if (!target->try_lock(other)) fail(errors::kGroupRunning, "group {} is running; stop it first", other);
   apply::forget_group(group, services, *target, other, table);
 }
 
@@ -28,7 +28,7 @@ void take_over(const params::GroupSpec& group, const apply::Services& services, 
   // A connection has one lock.
   const auto others_lock = services.connect(apply::login_for(group));
   if (other == group.name || !others_lock->try_lock(other))
-    fail(ExitCode::Temporary, "group {} is running; stop it first", other);
+    fail(errors::kGroupRunning, "group {} is running; stop it first", other);
   confirm(
       fmt::format("Group {0} continues where group {1} stopped, with the tables that both map.\nGroup {1} "
                   "must not run with them again.",

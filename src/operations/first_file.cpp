@@ -47,15 +47,15 @@ std::string trail_prefix(const std::string& given) {
     if (const auto prefix = prefix_of_file(join_path(given, name))) prefixes.insert(*prefix);
   }
   if (prefixes.size() > 1)
-    fail(ExitCode::Usage, "{} has several trails; name one of {}", given, fmt::join(prefixes, ", "));
-  if (prefixes.empty()) fail(ExitCode::TrailMissing, "{} has no trail file", given);
+    fail(errors::kUsage, "{} has several trails; name one of {}", given, fmt::join(prefixes, ", "));
+  if (prefixes.empty()) fail(errors::kTrailMissing, "{} has no trail file", given);
   return *prefixes.begin();
 }
 
 // The files between them would take long and add little: a wildcard takes their tables too.
 Schemas schemas_in(const trail::ReaderOptions& options) {
   const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), options.trail);
-  if (files.empty()) fail(ExitCode::TrailMissing, "there is no trail file with the prefix {}", options.trail);
+  if (files.empty()) fail(errors::kTrailMissing, "there is no trail file with the prefix {}", options.trail);
   Schemas schemas;
   for (const std::string& path : std::set{files.front().path, files.back().path}) {
     trail::Browser browser(real_files(),
@@ -65,7 +65,8 @@ Schemas schemas_in(const trail::ReaderOptions& options) {
       const trail::TableDef* table = item->described_table();
       if (table == nullptr || !seen.insert(table).second) continue;
       if (table->columns.empty())
-        fail(ExitCode::Config, "the trail does not describe {}; give a DEFGEN file with --defs", table->name);
+        fail(errors::kNoDefinition, "the trail does not describe {}; give a DEFGEN file with --defs",
+             table->name);
       std::vector<std::string> parts = trail::name_parts(*table);
       const std::string name = parts.back();
       parts.pop_back();
@@ -133,7 +134,7 @@ std::string first_group_file(const FirstFileRequest& request) {
   const params::GroupSpec source{.trail = trail_prefix(request.trail),
                                  .definition_files = request.definition_files};
   const Schemas schemas = schemas_in(apply::reader_options_for(source, real_files()));
-  if (schemas.empty()) fail(ExitCode::Data, "the trail {} names no table yet", source.trail);
+  if (schemas.empty()) fail(errors::kNothingDescribed, "the trail {} names no table yet", source.trail);
 
   const std::string target = target_for(request);
   std::string text = fmt::format(R"(# Paths start at this file's folder.

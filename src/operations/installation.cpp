@@ -93,7 +93,7 @@ std::string group_file_for(const std::string& name) {
     });
   }
   if (found == groups.end())
-    fail(ExitCode::Config, "there is no parameter file {}, and no group of that name in {}", name,
+    fail(errors::kNoSuchGroup, "there is no parameter file {}, and no group of that name in {}", name,
          config_dir());
   return found->file;
 }

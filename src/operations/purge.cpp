@@ -48,14 +48,15 @@ std::vector<params::GroupSpec> readers_of_trail(const params::GroupSpec& group) 
   for (const std::string& file : group.purge.group_files) {
     params::GroupSpec other = params::load_group(real_files(), file);
     if (!shares_trail(other))
-      fail(ExitCode::Config, "{} reads the trail {}, not {}", file, other.trail, group.trail);
+      fail(errors::kParameters, "{} reads the trail {}, not {}", file, other.trail, group.trail);
     if (seen.insert(real_path_of(file)).second) readers.push_back(std::move(other));
   }
   std::vector<ConfiguredGroup> others = configured_groups();
   std::ranges::move(groups_beside(group), std::back_inserter(others));
   for (ConfiguredGroup& other : others) {
     if (!other.group)
-      fail(ExitCode::Config, "nothing is purged, since another group may need the trail: {}", other.problem);
+      fail(errors::kPurgeHeld, "nothing is purged, since another group may need the trail: {}",
+           other.problem);
     if (reads_a_trail(*other.group) && shares_trail(*other.group) &&
         seen.insert(real_path_of(other.file)).second)
       readers.push_back(std::move(*other.group));
@@ -68,7 +69,8 @@ std::string doubt_about(const LatestCheckpoint& latest, const std::vector<trail:
                         IfTargetIsDown if_down) {
   if (!latest.checkpoint || !latest.checkpoint->cursor) return "has no checkpoint";
   if (!latest.target_problem.empty() && if_down == IfTargetIsDown::Fail)
-    fail(ExitCode::Temporary, "purging waits for a target that does not answer: {}", latest.target_problem);
+    fail(errors::kTargetUnavailable, "purging waits for a target that does not answer: {}",
+         latest.target_problem);
   const trail::Cursor& cursor = *latest.checkpoint->cursor;
   const auto file = std::ranges::find(files, cursor.position.seqno, &trail::ListedFile::seqno);
   if (file != files.end() &&

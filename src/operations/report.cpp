@@ -61,7 +61,7 @@ void reopen_report(const params::GroupSpec& group) { open_report(group, false); 
 std::vector<std::string> read_report(const params::GroupSpec& group, bool all_runs) {
   const auto text = read_file(real_files(), report_path(group), kLargestReport);
   if (!text)
-    fail(ExitCode::Config, "group {} has not run here: there is no {}", group.name, report_path(group));
+    fail(errors::kNoSuchGroup, "group {} has not run here: there is no {}", group.name, report_path(group));
   const std::string mark = mark_of_writer(group);
   std::vector<std::string> lines;
   std::istringstream stream(*text);

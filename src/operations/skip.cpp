@@ -33,7 +33,7 @@ class Skipper {
     // A new group that stops at its first transaction has no checkpoint; one that has lost it needs `alter`.
     if (!stored && (services.files.open_read(apply::checkpoint_path(group.state_dir, group.name)) ||
                     history::Store(*stopped_.target, group.name).has_rows())) {
-      fail(ExitCode::Data,
+      fail(errors::kNoCheckpoint,
            "the target has no checkpoint for group {}; say where to resume with `trailkeep alter`",
            group.name);
     }
@@ -43,17 +43,18 @@ class Skipper {
   void run(const TransactionName& name, const Confirm& confirm) {
     const Upcoming upcoming = find_upcoming(stopped_.group, stopped_.reader, checkpoint_);
     if (upcoming.transaction == nullptr)
-      fail(ExitCode::Usage, "group {} is at the end of its trail, so there is nothing to skip",
+      fail(errors::kNotNextTransaction, "group {} is at the end of its trail, so there is nothing to skip",
            stopped_.group.name);
     if (upcoming.is_in_other_trail)
-      fail(ExitCode::Data, "the checkpoint is in another trail, {}; only `trailkeep alter` leaves it",
+      fail(errors::kOtherTrail, "the checkpoint is in another trail, {}; only `trailkeep alter` leaves it",
            checkpoint_.trail);
     const trail::Transaction& transaction = *upcoming.transaction;
     const std::string which = fmt::format("{}: CSN {}, id {}", stopped_.place(transaction.begin),
                                           transaction.csn ? printable(transaction.csn->text()) : "none",
                                           transaction.id.empty() ? "none" : printable(transaction.id));
     if (!fits_name(transaction, name))
-      fail(ExitCode::Usage, "only the group's next transaction can be skipped, and that is at {}", which);
+      fail(errors::kNotNextTransaction, "only the group's next transaction can be skipped, and that is at {}",
+           which);
 
     // Its changes are to be stored without what is excluded.
     apply::require_exclusions_to_hold(stopped_.group, stopped_.services, transaction);

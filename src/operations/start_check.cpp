@@ -15,16 +15,16 @@ void require_writable_folder(const std::string& path) {
   std::error_code ignored;
   while (!exists(folder, ignored) && folder.has_relative_path()) folder = folder.parent_path();
   if (!is_directory(folder, ignored))
-    fail(ExitCode::Config, "the state folder cannot be {}: {} is no folder", path, folder.string());
+    fail(errors::kFileAccess, "the state folder cannot be {}: {} is no folder", path, folder.string());
   if (euidaccess(folder.c_str(), W_OK | X_OK) != 0)
-    fail(ExitCode::Config, "the state folder cannot be {}: {}", path, std::strerror(errno));
+    fail(errors::kFileAccess, "the state folder cannot be {}: {}", path, std::strerror(errno));
 }
 
 void require_trail_to_follow(const params::GroupSpec& group, apply::Checkpoint checkpoint) {
   trail::Reader reader(real_files(), apply::reader_options_for(group, real_files()));
   const Upcoming upcoming = find_upcoming(group, reader, checkpoint);
   if (upcoming.is_in_other_trail)
-    fail(ExitCode::Data, "the checkpoint is in the trail {}, and {} holds other files", checkpoint.trail,
+    fail(errors::kOtherTrail, "the checkpoint is in the trail {}, and {} holds other files", checkpoint.trail,
          group.trail);
   if (upcoming.contradicts_checkpoint) apply::check_duplicate(checkpoint, *upcoming.transaction);
 }

@@ -5,6 +5,7 @@
 #include "disk_facts.h"
 #include "latest_checkpoint.h"
 #include "trailkeep/apply/checkpoint_match.h"
+#include "trailkeep/base/exit_code.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/url.h"
 #include "trailkeep/operations/control.h"
@@ -99,10 +100,12 @@ Status left_behind(const params::GroupSpec& group, bool has_silent_process) {
     status.state = State::Unresponsive;
     status.reason.clear();
     status.stopped_at.reset();
+    status.error_code.clear();
     status.exit_code = 0;
   } else if (status.state < State::Stopped) {
     status.state = State::Abended;
-    status.exit_code = static_cast<uint64_t>(ExitCode::Temporary);
+    status.error_code = errors::kKilled.name;
+    status.exit_code = static_cast<uint64_t>(exit_code_of(errors::kKilled.category));
     status.reason = fmt::format(
         "process {} on {} left no word of its end: it was killed, or its host went down; start the group "
         "again",

@@ -35,6 +35,7 @@ void each_status_field(AnyStatus& status, Visit visit) {
   visit("taken_at", status.taken_at);
   visit("state", status.state);
   visit("reason", status.reason);
+  visit("error_code", status.error_code);
   visit("exit_code", status.exit_code);
   visit("pid", status.pid);
   visit("host", status.host);
@@ -174,7 +175,7 @@ Status parse_status(std::string_view text, std::string_view origin) {
       return status;
     }
   } catch (const std::exception&) {
-    fail(ExitCode::Data, "the status in {} is damaged", origin);
+    fail(errors::kStateDamaged, "the status in {} is damaged", origin);
   }
   refuse_later_format(fmt::format("the status in {}", origin));
 }

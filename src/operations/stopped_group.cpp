@@ -16,7 +16,7 @@ std::unique_ptr<target::Target> take_writers_lock(const params::GroupSpec& group
                                                   const apply::Services& services) {
   // Asking for the lock would evict a frozen writer, before anything has been confirmed.
   if (has_process(group)) {
-    fail(ExitCode::Temporary,
+    fail(errors::kGroupRunning,
          "group {} has a process on this host; stop it, and any standby, first:  trailkeep stop {}",
          group.name, group.arguments);
   }
@@ -26,7 +26,7 @@ std::unique_ptr<target::Target> take_writers_lock(const params::GroupSpec& group
       return apply::connect_as_writer(group, services);
     } catch (const apply::OtherWriter& error) {
       if (attempt == kAttempts) {
-        fail(ExitCode::Temporary, "{}; stop it, and any standby, first:  trailkeep stop {}", error.what(),
+        fail(errors::kGroupRunning, "{}; stop it, and any standby, first:  trailkeep stop {}", error.what(),
              group.arguments);
       }
     }
@@ -78,6 +78,7 @@ void StoppedGroup::commit(apply::Checkpoint& checkpoint, std::string_view action
       note_group(*status, group);
       status->state = State::Stopped;
       status->reason.clear();
+      status->error_code.clear();
       status->exit_code = 0;
       write_status_file(*status);
     }

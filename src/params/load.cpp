@@ -59,7 +59,7 @@ std::string read_parameter_file(FileSystem& files, const std::string& path, cons
   auto bytes = read_file(files, path, kMaxFileBytes);
   if (bytes) return std::move(*bytes);
   if (named_at != nullptr) refuse(*named_at, "there is no file {}", path);
-  fail(ExitCode::Config, "there is no parameter file {}", path);
+  fail(errors::kNoSuchGroup, "there is no parameter file {}", path);
 }
 
 std::optional<std::string_view> sqlite_path(std::string_view url) {
@@ -85,7 +85,7 @@ GroupSpec load_group(FileSystem& files, const std::string& path, const Overrides
   if (!overrides.trail.empty()) group.trail = overrides.trail;
   if (!overrides.state_dir.empty()) group.state_dir = overrides.state_dir;
   if (group.feed && !overrides.target_url.empty())
-    fail(ExitCode::Usage, "{} has the role {}, which has no target", path, name_of(group.role));
+    fail(errors::kUsage, "{} has the role {}, which has no target", path, name_of(group.role));
   if (overrides.target_url.empty()) {
     resolve_login(files, draft);
   } else {

@@ -11,7 +11,7 @@ namespace {
 enum class Named { Table, Column };
 
 [[noreturn]] void bad_name(Named named, std::string_view why) {
-  fail(ExitCode::Config, "expected {}: {}",
+  fail(errors::kParameters, "expected {}: {}",
        named == Named::Table ? "a table's name, as in SCHEMA.TABLE"
                              : "a column's name, as in COLUMN or TABLE.COLUMN",
        why);

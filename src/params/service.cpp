@@ -53,7 +53,7 @@ std::string GroupSpec::Address::text() const {
 std::string password_of(const GroupSpec& group, FileSystem& files) {
   if (group.password_file.empty()) return group.target_password;
   std::optional<std::string> password = read_secret(files, group.password_file);
-  if (!password) fail(ExitCode::Config, "there is no password file {}", group.password_file);
+  if (!password) fail(errors::kFileAccess, "there is no password file {}", group.password_file);
   return std::move(*password);
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "inbox.h"
+#include "trailkeep/base/exit_code.h"
 #include "trailkeep/base/log.h"
 
 namespace trailkeep::pump {
@@ -31,7 +32,8 @@ class Turnstile {
 };
 
 void send_refusal(Link& link, const Error& error) {
-  send_message(link, {Message::Kind::Refusal, 0, static_cast<uint64_t>(error.code()), error.what()});
+  send_message(
+      link, {Message::Kind::Refusal, 0, static_cast<uint64_t>(exit_code_of(error.category())), error.what()});
 }
 
 // A pump of a later release learns from the refusal which version is spoken here.
@@ -39,7 +41,7 @@ Message receive_hello(Link& link) {
   try {
     return receive_message(link);
   } catch (const Error& error) {
-    if (error.code() != ExitCode::Temporary) send_refusal(link, error);
+    if (!error.is_temporary()) send_refusal(link, error);
     throw;
   }
 }
@@ -144,7 +146,7 @@ void collect_trails(const params::GroupSpec& group, trail::Feed& feed) {
     const auto found = std::ranges::find(inboxes, hello.payload, &params::FeedSpec::Inbox::name);
     refusing_on_failure(link, Pump::Listens, [&] {
       if (hello.kind != Message::Kind::Hello || found == inboxes.end() || !link.peer_is(found->client))
-        fail(ExitCode::Config, "no trail of that name is taken from that certificate");
+        fail(errors::kTls, "no trail of that name is taken from that certificate");
     });
     receivers[static_cast<size_t>(found - inboxes.begin())].serve(link, *found, feed);
   };

@@ -36,7 +36,7 @@ Inbox::Inbox(params::FeedSpec::Inbox spec, std::shared_ptr<Position> synced)
 
 void Inbox::open(uint32_t seqno) {
   file_ = trail::open_raw_file(real_files(), trail_, seqno);
-  if (!file_) fail(ExitCode::Data, "the last file of {} has no header; remove it", trail_);
+  if (!file_) fail(errors::kTrailNotOurs, "the last file of {} has no header; remove it", trail_);
   output_.emplace(file_->path);
   end_ = {seqno, file_->content->size()};
 }
@@ -69,12 +69,12 @@ void Inbox::sync_file() {
 void Inbox::take(const Message& message) {
   if (message.kind == Message::Kind::Begin) return begin_file(message);
   if (!file_ || message.seqno != end_.seqno)
-    fail(ExitCode::Data, "file {} is not the one being received", message.seqno);
+    fail(errors::kPeerProtocol, "file {} is not the one being received", message.seqno);
   if (message.kind == Message::Kind::Header) {
     const std::optional<trail::FileHeader> header = trail::header_at_start_of(message.payload);
     if (!header || header->identity != file_->header.identity ||
         header->bytes.size() != file_->header.bytes.size())
-      fail(ExitCode::Data, "that is not the header of file {}", end_.seqno);
+      fail(errors::kPeerProtocol, "that is not the header of file {}", end_.seqno);
     // Also if it looks the same: that may be so in the cache alone.
     is_synced_ = false;
     output_->write_at(0, header->bytes);
@@ -82,9 +82,10 @@ void Inbox::take(const Message& message) {
     return;
   }
   if (message.kind != Message::Kind::Data || message.offset != end_.rba)
-    fail(ExitCode::Data, "a message is out of place");
+    fail(errors::kPeerProtocol, "a message is out of place");
   if (end_.rba + message.payload.size() > kLargestFileBytes)
-    fail(ExitCode::Data, "file {} is larger than the limit of {} bytes", end_.seqno, kLargestFileBytes);
+    fail(errors::kTrailOverLimit, "file {} is larger than the limit of {} bytes", end_.seqno,
+         kLargestFileBytes);
   take_room(message.payload.size());
   if (end_.rba + message.payload.size() > synced_->rba + kMostUnsyncedBytes) sync_file();
   is_synced_ = false;
@@ -96,9 +97,9 @@ void Inbox::take(const Message& message) {
 void Inbox::begin_file(const Message& message) {
   const std::string number = fmt::format("{:0{}}", message.seqno, message.offset == 6 ? 6 : 9);
   if (number.size() != message.offset || (file_ && message.seqno != end_.seqno + 1))
-    fail(ExitCode::Data, "file {} is not the next one", message.seqno);
+    fail(errors::kPeerProtocol, "file {} is not the next one", message.seqno);
   if (!trail::header_at_start_of(message.payload))
-    fail(ExitCode::Data, "file {} has no whole header", message.seqno);
+    fail(errors::kPeerProtocol, "file {} has no whole header", message.seqno);
   sync(false);
   take_room(message.payload.size());
   real_files().replace_durably(trail_ + number, message.payload);
@@ -109,13 +110,13 @@ void Inbox::begin_file(const Message& message) {
 void Inbox::take_room(size_t bytes) {
   if (used_bytes_ + bytes > spec_.quota_bytes) used_bytes_ = bytes_on_disk(trail_);
   if (used_bytes_ + bytes > spec_.quota_bytes) {
-    fail(ExitCode::Temporary, "{} has reached its quota of {} MiB; purge it, or raise quota_megabytes",
+    fail(errors::kDiskTrouble, "{} has reached its quota of {} MiB; purge it, or raise quota_megabytes",
          trail_, spec_.quota_bytes >> 20);
   }
   struct statvfs disk {};
   if (fstatvfs(lock_.get(), &disk) != 0) fail_on_file("examine the disk of", trail_);
   if (disk.f_bavail * disk.f_frsize < spec_.keep_free_bytes + bytes) {
-    fail(ExitCode::Temporary,
+    fail(errors::kDiskTrouble,
          "the disk of {} is down to the {} MiB that keep_free_megabytes leaves to others", trail_,
          spec_.keep_free_bytes >> 20);
   }
@@ -126,7 +127,7 @@ Message Inbox::sync(bool with_fingerprint) {
   sync_file();
   // The pump then connects again, and sends what the folder lacks.
   if (file_ && !file_->content->still_at_path())
-    fail(ExitCode::Temporary, "{} has been removed or replaced", file_->path);
+    fail(errors::kTrailChanged, "{} has been removed or replaced", file_->path);
   return {Message::Kind::Where, end_.seqno, end_.rba,
           with_fingerprint && file_ ? fingerprint_of(*file_, end_.rba) : ""};
 }

@@ -35,13 +35,13 @@ constexpr size_t kSpareConnections = 32;
 
 asio::ssl::context tls_context(const params::FeedSpec::Tls& files) {
   if (files.certificate.empty())
-    fail(ExitCode::Config,
+    fail(errors::kParameters,
          "a pump needs certificates; name its .prm file under `prm:` in a YAML file that has `tls:`");
   asio::ssl::context context(asio::ssl::context::tlsv13);
   error_code error;
   const auto check = [&](const std::string& path) {
     if (error)
-      fail(ExitCode::Config, "cannot use {} for TLS; is it there, readable, PEM, and of one pair? ({})", path,
+      fail(errors::kTls, "cannot use {} for TLS; is it there, readable, PEM, and of one pair? ({})", path,
            error.message());
   };
   context.set_password_callback([](size_t, auto) { return std::string(); });
@@ -65,7 +65,7 @@ class TlsLink final : public Link {
     is_client_ = true;
     error_code error;
     const auto endpoints = tcp::resolver(io_).resolve(address.host, std::to_string(address.port), error);
-    if (error) fail(ExitCode::Temporary, "cannot find {}: {}", address.host, error.message());
+    if (error) fail(errors::kPeerUnavailable, "cannot find {}: {}", address.host, error.message());
     await("reach the collector", kHandshakeLimit,
           [&](auto done) { asio::async_connect(socket(), endpoints, done); });
     SSL_set1_host(stream_.native_handle(), address.host.c_str());
@@ -74,7 +74,7 @@ class TlsLink final : public Link {
     } catch (const Error&) {
       const long verdict = SSL_get_verify_result(stream_.native_handle());
       if (verdict == X509_V_OK) throw;
-      fail(ExitCode::Config, "the certificate of {} is refused: {}", address.text(),
+      fail(errors::kTls, "the certificate of {} is refused: {}", address.text(),
            X509_verify_cert_error_string(verdict));
     }
   }
@@ -126,13 +126,13 @@ class TlsLink final : public Link {
     const KnownWait waiting;
     for (const auto began = std::chrono::steady_clock::now(); !result;) {
       feed_.check_stop();
-      if (is_aborted) fail(ExitCode::Temporary, "a newer connection has taken its place");
+      if (is_aborted) fail(errors::kPeerUnavailable, "a newer connection has taken its place");
       if (const auto waited = std::chrono::steady_clock::now() - began;
           waited > limit || is_collector_silent(waited))
-        fail(ExitCode::Temporary, "cannot {}: no answer", action);
+        fail(errors::kPeerUnavailable, "cannot {}: no answer", action);
       io_.run_for(kStopCheckInterval);
     }
-    if (*result) fail(ExitCode::Temporary, "cannot {}: {}", action, result->message());
+    if (*result) fail(errors::kPeerUnavailable, "cannot {}: {}", action, result->message());
   }
 
   const trail::Feed& feed_;
@@ -177,7 +177,7 @@ class Visit {
 tcp::acceptor listen_at(asio::io_context& io, const params::GroupSpec::Address& address) try {
   return {io, tcp::resolver(io).resolve(address.host, std::to_string(address.port))->endpoint()};
 } catch (const boost::system::system_error& error) {
-  fail(error.code() == asio::error::address_in_use ? ExitCode::Temporary : ExitCode::Config,
+  fail(error.code() == asio::error::address_in_use ? errors::kAddressInUse : errors::kCannotListen,
        "cannot listen at {}: {}", address.text(), error.code().message());
 }
 

@@ -50,16 +50,17 @@ Message receive_message(Link& link) {
   Envelope envelope{};
   link.read({reinterpret_cast<char*>(&envelope), sizeof envelope});
   if (envelope.version != kProtocolVersion)
-    fail(ExitCode::Data, "the peer does not speak version {} of trailkeep's protocol", kProtocolVersion);
+    fail(errors::kPeerProtocol, "the peer does not speak version {} of trailkeep's protocol",
+         kProtocolVersion);
   const size_t payload_bytes = envelope.payload_bytes.value();
   if (payload_bytes > kMostPayloadBytes || envelope.sent_bytes.value() > payload_bytes)
-    fail(ExitCode::Data, "a message is larger than the limit of {} bytes", kMostPayloadBytes);
+    fail(errors::kPeerProtocol, "a message is larger than the limit of {} bytes", kMostPayloadBytes);
   std::string body(envelope.sent_bytes.value(), '\0');
   if (!body.empty()) link.read(body);
   if (body.size() < payload_bytes) {
     std::string whole(payload_bytes, '\0');
     if (ZSTD_decompress(whole.data(), whole.size(), body.data(), body.size()) != whole.size())
-      fail(ExitCode::Data, "a message does not expand to its stated size");
+      fail(errors::kPeerProtocol, "a message does not expand to its stated size");
     body = std::move(whole);
   }
   return {envelope.kind, envelope.seqno.value(), envelope.offset.value(), std::move(body)};

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "protocol.h"
+#include "trailkeep/base/exit_code.h"
 #include "trailkeep/base/lock_file.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
@@ -46,9 +47,8 @@ class Sender {
     Message answer = receive_message(*link_);
     asked_at_ = std::chrono::steady_clock::now();
     if (answer.kind != Message::Kind::Where) {
-      const auto code = static_cast<ExitCode>(answer.offset);
-      fail(code == ExitCode::Temporary || code == ExitCode::Config ? code : ExitCode::Data,
-           "the collector refuses: {}", printable(answer.payload.substr(0, 1000)));
+      fail(errors::refused_by_collector(category_of_exit_code(answer.offset)), "the collector refuses: {}",
+           printable(answer.payload.substr(0, 1000)));
     }
     return answer;
   }
@@ -75,11 +75,11 @@ class Sender {
     at_ = {where.seqno, where.offset};
     file_ = open(at_.seqno);
     if (!file_)
-      fail(ExitCode::TrailMissing,
+      fail(errors::kTrailMissing,
            "the collector is in file {} of {}, which is missing here; restore it\n  {}", at_.seqno,
            group_.trail, kIfBegunAnew);
     if (fingerprint_of(*file_, at_.rba) != where.payload) {
-      fail(ExitCode::Data,
+      fail(errors::kTrailNotOurs,
            "{} is not the file that the collector has, or is shorter; remove the collector's copy to have "
            "it sent again\n  {}",
            file_->path, kIfBegunAnew);
@@ -100,7 +100,7 @@ class Sender {
     std::optional<trail::RawFile> next = open(at_.seqno + 1);
     if (!next && !trail::list_trail(real_files(), group_.trail, at_.seqno + 2).empty() &&
         !open(at_.seqno + 1))
-      fail(ExitCode::TrailMissing, "file {} of {} is missing or has no header, and later ones are there",
+      fail(errors::kTrailMissing, "file {} of {} is missing or has no header, and later ones are there",
            at_.seqno + 1, group_.trail);
     if (next && send_bytes()) return true;
     const bool has_new_header = refresh_header();
@@ -129,7 +129,7 @@ class Sender {
     if (!descriptor && errno != ENOENT) fail_on_file("open", file.path);
     if (!descriptor || fdatasync(descriptor.get()) == 0 || errno == EINVAL || errno == EROFS) return bytes;
     // Another try would succeed and prove nothing. Only the file's writer can write it again.
-    fail(ExitCode::Data,
+    fail(errors::kSyncFailed,
          "cannot sync {}: {}; its end may not be on disk\n  check the disk, and restart the program that "
          "writes the trail, and then this pump",
          file.path, std::generic_category().message(errno));
@@ -153,11 +153,11 @@ class Sender {
   // GoldenGate fills in a header when it closes the file. Returns whether it has changed.
   bool refresh_header() {
     if (file_->content->size() < at_.rba || !file_->content->still_at_path())
-      fail(ExitCode::Temporary, "{} has been cut, replaced or compressed", file_->path);
+      fail(errors::kTrailChanged, "{} has been cut, replaced or compressed", file_->path);
     if (file_->read(0, file_->header.bytes.size()) == file_->header.bytes) return false;
     std::optional<trail::RawFile> again = open(at_.seqno);
     if (!again || again->header.identity != file_->header.identity)
-      fail(ExitCode::Temporary, "{} has been replaced", file_->path);
+      fail(errors::kTrailChanged, "{} has been replaced", file_->path);
     file_ = std::move(again);
     send_header();
     return true;
@@ -177,7 +177,7 @@ class Sender {
       if (table == nullptr || !listed_.insert(table).second ||
           spec_.selection_of(name_parts(*table)) != nullptr)
         continue;
-      fail(ExitCode::Config,
+      fail(errors::kParameters,
            "the trail has table {}, which no TABLE of {} takes; a pump sends all of a trail or none",
            table->name, group_.file);
     }
@@ -199,7 +199,7 @@ class Sender {
 
 void send_trail(const params::GroupSpec& group, trail::Feed& feed) {
   if (group.trail.empty())
-    fail(ExitCode::Config, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
+    fail(errors::kParameters, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
   const Descriptor lock = lock_file(join_path(group.state_dir, group.name + ".lock"));
   Sender(group, feed).run();
 }

@@ -11,7 +11,7 @@ namespace trailkeep::target {
 
 void refuse_unencoded_password(std::string_view url) {
   if (password_part(url).find_first_of("@/") != std::string_view::npos)
-    fail(ExitCode::Config, "in the password of a URL, write @ as %40 and / as %2F");
+    fail(errors::kBadUrl, "in the password of a URL, write @ as %40 and / as %2F");
 }
 
 bool is_loopback(const std::string& host) {
@@ -32,7 +32,7 @@ std::unique_ptr<Target> connect(const Login& login) {
     if (scheme == "postgresql" || scheme == "postgres") return connect_postgres(address, login);
     if (scheme == "mysql" || scheme == "mariadb") return connect_mysql(address, login);
   }
-  fail(ExitCode::Config, "a target's URL starts with postgresql://, mysql:// or sqlite:");
+  fail(errors::kBadUrl, "a target's URL starts with postgresql://, mysql:// or sqlite:");
 }
 
 }  // namespace trailkeep::target

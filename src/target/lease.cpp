@@ -73,7 +73,7 @@ bool evict_and_lock(Target& target, const LockSql& sql, std::string_view name) {
       try {
         target.run(fmt::format(fmt::runtime(sql.evict), holder));
       } catch (const Error& error) {
-        fail(ExitCode::Temporary, "cannot end the session of a silent writer: {}", error.what());
+        fail(errors::kTargetUnavailable, "cannot end the session of a silent writer: {}", error.what());
       }
     }
     std::this_thread::sleep_for(kEvictionPollInterval);

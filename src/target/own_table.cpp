@@ -39,15 +39,15 @@ const TableSchema& ensure_table(Target& target, const TableSchema& wanted) {
   constexpr int kRaces = 2;
   for (int attempt = 0;; ++attempt) {
     if (const TableSchema* found = target.describe(wanted.name)) return *found;
-    if (attempt > kRaces) fail(ExitCode::Config, "cannot find {} after creating it", wanted.name.text());
+    if (attempt > kRaces) fail(errors::kOwnTable, "cannot find {} after creating it", wanted.name.text());
     try {
       target.run_ddl(target.create_table_sql(wanted));
     } catch (const Error& error) {
-      if (error.code() == ExitCode::Temporary) throw;
+      if (error.is_temporary()) throw;
       if (attempt < kRaces) continue;
       std::string advice;
       for (const std::string& grant : target.missing_grants_to_create(wanted.name)) advice += "; " + grant;
-      fail(ExitCode::Config, "cannot create {}: {}{}", wanted.name.text(), error.what(), advice);
+      fail(errors::kOwnTable, "cannot create {}: {}{}", wanted.name.text(), error.what(), advice);
     }
   }
 }
@@ -89,10 +89,10 @@ void OwnTable::add_missing_columns() {
       target_.run_ddl(target_.add_column_sql(*schema_, wanted_.columns[count]));
       adopt(&ensure_table(target_, wanted_));
     } catch (const Error& error) {
-      if (error.code() == ExitCode::Temporary) throw;
+      if (error.is_temporary()) throw;
       adopt(&ensure_table(target_, wanted_));
       if (schema_->columns.size() == count)
-        fail(ExitCode::Config,
+        fail(errors::kOwnTable,
              "cannot add this release's columns to {}: {}; start a group as its owner first",
              wanted_.name.text(), error.what());
     }
@@ -111,7 +111,7 @@ void OwnTable::adopt(const TableSchema* found) {
                    .in1 == columns.end();
   };
   if (found != nullptr && !is_ours(found->columns)) {
-    fail(ExitCode::Config, "{} does not have the columns that this release of trailkeep gives it",
+    fail(errors::kOwnTable, "{} does not have the columns that this release of trailkeep gives it",
          found->name.text());
   }
   schema_ = found;
@@ -120,7 +120,7 @@ void OwnTable::adopt(const TableSchema* found) {
 std::span<const Value> OwnTable::whole_row(std::span<const Value> stored) {
   const Value& format = stored[format_column_];
   if (!format.is_present() || count_in(format) < 1 || count_in(format) > static_cast<uint64_t>(format_)) {
-    fail(ExitCode::Config,
+    fail(errors::kLaterFormat,
          "{} has a row of format {}, and this release reads format {}; use a later trailkeep",
          wanted_.name.text(), to_text(format), format_);
   }

@@ -30,7 +30,7 @@ const Routine& choose_routine(std::span<const Routine> candidates, const TableNa
   if (best != nullptr) return *best;
   std::string list;
   for (const std::string& each : parameter_names) append_item(list, each);
-  fail(ExitCode::Config, "there is no procedure or function {}({})", name.text(), list);
+  fail(errors::kStatementRefused, "there is no procedure or function {}({})", name.text(), list);
 }
 
 }  // namespace trailkeep::target

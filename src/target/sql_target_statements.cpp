@@ -164,8 +164,8 @@ void SqlTarget::find_rows(const TableSchema& table, const ColumnList& key, std::
 uint64_t SqlTarget::run(std::string_view sql, std::span<const Value> parameters, const RowVisitor& visit) {
   const Sql parsed = Sql::parse(sql, dialect());
   if (parsed.parameter_count() != parameters.size()) {
-    fail(ExitCode::Config, "the statement has {} parameters but was given {}", parsed.parameter_count(),
-         parameters.size());
+    fail(errors::kStatementRefused, "the statement has {} parameters but was given {}",
+         parsed.parameter_count(), parameters.size());
   }
   uint64_t changed = 0;
   guarded([&] { changed = visit ? stream_watched(parsed, parameters, visit) : command(parsed, parameters); });

@@ -28,7 +28,7 @@ const TableSchema* SqlTarget::describe(const TableName& name) {
   }
   if (found.empty()) return nullptr;
   if (found.size() > 1) {
-    fail(ExitCode::Config, "{} could mean {} or {}", wanted.text(), found[0].text(), found[1].text());
+    fail(errors::kBadMap, "{} could mean {} or {}", wanted.text(), found[0].text(), found[1].text());
   }
 
   std::string before = fingerprint(found[0]);
@@ -51,17 +51,17 @@ const TableSchema* SqlTarget::describe(const TableName& name) {
 
 std::string SqlTarget::column_sql(const TableSchema& table, const TargetColumn& column) const {
   if (!name_fits(column.name))
-    fail(ExitCode::Config, "the target allows no column named {}", quote(column.name));
+    fail(errors::kTableRefused, "the target allows no column named {}", quote(column.name));
   return quote(column.name) + " " + type_sql(table, column) + (column.not_null ? " NOT NULL" : "");
 }
 
 std::vector<std::string> SqlTarget::create_table_sql(const TableSchema& table) {
   const TableName name = qualify(table.name);
   if (!name_fits(name.name) || (!name.schema.empty() && !name_fits(name.schema))) {
-    fail(ExitCode::Config, "the target allows no table named {}", quote(name));
+    fail(errors::kTableRefused, "the target allows no table named {}", quote(name));
   }
   if (table.columns.size() > most_columns()) {
-    fail(ExitCode::Config,
+    fail(errors::kTableRefused,
          "{} would have {} columns, and the target allows {}: leave some out with exclude_columns",
          name.text(), table.columns.size(), most_columns());
   }
@@ -85,10 +85,10 @@ void SqlTarget::run_ddl(std::span<const std::string> statements) {
     for (const std::string& statement : statements) command(statement);
     commit();
   } catch (const Error& error) {
-    if (error.code() == ExitCode::Temporary) throw;
+    if (error.is_temporary()) throw;
     rollback();
     // No row of the trail is at fault, so no error policy may apply.
-    throw Error(ExitCode::Config, error.what());
+    throw Error(errors::kStatementRefused, error.what());
   }
 }
 

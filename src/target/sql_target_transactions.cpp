@@ -24,7 +24,7 @@ void SqlTarget::set_up_session(std::span<const std::string> statements) {
 }
 
 void SqlTarget::start(const std::vector<std::string>& statements) {
-  if (in_transaction_) fail(ExitCode::Bug, "a transaction is already open");
+  if (in_transaction_) fail(errors::kBug, "a transaction is already open");
   for (const std::string& statement : statements) control(statement);
   in_transaction_ = true;
 }
@@ -37,7 +37,7 @@ void SqlTarget::end_transaction() {
 }
 
 void SqlTarget::commit() {
-  if (!in_transaction_) fail(ExitCode::Bug, "there is no transaction to commit");
+  if (!in_transaction_) fail(errors::kBug, "there is no transaction to commit");
   guarded([this] {
     suspects_ = touched_;
     commit_unless_altered();
@@ -86,7 +86,7 @@ bool SqlTarget::try_leased_lock(const LockSql& sql, std::string_view name) {
 }
 
 void SqlTarget::guarded(const std::function<void()>& work) {
-  if (failed_) fail(ExitCode::Bug, "the transaction has failed and can only be rolled back");
+  if (failed_) fail(errors::kBug, "the transaction has failed and can only be rolled back");
   if (is_guarded_) return work();
   const SilenceWatch::Wait waiting(silence_);
   suspects_.clear();
@@ -97,7 +97,7 @@ void SqlTarget::guarded(const std::function<void()>& work) {
   } catch (const Error& error) {
     failed_ = in_transaction_;
     // A row must not take the blame for a table that was altered under us.
-    if (error.code() != ExitCode::Temporary && !suspects_.empty()) {
+    if (!error.is_temporary() && !suspects_.empty()) {
       recover();
       check_unaltered();
     }
@@ -129,15 +129,15 @@ void SqlTarget::write_together(const std::function<void()>& work) {
 const Table& SqlTarget::table_of(const TableSchema& schema) const {
   const auto found = tables_.find(&schema);
   if (found == tables_.end())
-    fail(ExitCode::Bug, "{} was not described on this connection", schema.name.text());
+    fail(errors::kBug, "{} was not described on this connection", schema.name.text());
   return *found->second;
 }
 
 const Table& SqlTarget::touch_other(const TableSchema& schema) {
   const Table& table = table_of(schema);
   if (read_only())
-    fail(ExitCode::Config, "cannot write to {}: the connection is read-only", table.name.text());
-  if (!in_transaction_) fail(ExitCode::Bug, "a write to {} lies outside a transaction", table.name.text());
+    fail(errors::kReadOnly, "cannot write to {}: the connection is read-only", table.name.text());
+  if (!in_transaction_) fail(errors::kBug, "a write to {} lies outside a transaction", table.name.text());
   // Most commits write a seal, and nobody else alters our own tables: that check is not worth its time.
   if (!table.is_own && !touched_.contains(&table)) {
     before_first_write(table);
@@ -162,7 +162,7 @@ void SqlTarget::check_unaltered() {
 }
 
 void SqlTarget::fail_as_altered(const Table& table) {
-  fail(ExitCode::Temporary, "{} has been altered since its definition was read", table.name.text());
+  fail(errors::kTableAltered, "{} has been altered since its definition was read", table.name.text());
 }
 
 }  // namespace trailkeep::target

@@ -126,7 +126,7 @@ bool assumed_may_be_lob(const ColumnDef& column) {
 
 ColumnLayout infer_layout(const ColumnDef& column, std::string_view bytes, ByteOrder order) {
   if (const auto layout = infer(assumed_type_of(column), bytes, is_counted(bytes, order))) return *layout;
-  fail(ExitCode::Data,
+  fail(errors::kNotSupported,
        "the target's type does not show how the source wrote this value; ASSUMETARGETDEFS cannot be used "
        "here, so give a definitions file with sourcedefs");
 }

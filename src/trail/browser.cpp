@@ -52,7 +52,7 @@ class Browser::State {
     try {
       next = passes_damage_ ? next_after_any_damage() : file_->next(record_);
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Data || file_->position() >= first_rba_) throw;
+      if (error.category() != ErrorCategory::Data || file_->position() >= first_rba_) throw;
       log::warn("{}; continuing at RBA {} with the definitions read so far", error.what(), first_rba_);
       builder_.reset();
       open_ = false;
@@ -64,7 +64,7 @@ class Browser::State {
       facts.fail_at(file_->position(), "the file was replaced or truncated");
     if (next == TrailFile::Next::Record && first_rba_ != 0 && file_->position() > first_rba_) {
       if (record_.rba != first_rba_) {
-        fail(ExitCode::Usage, "{}: no record starts at RBA {}; the nearest start at {} and {}", facts.path,
+        fail(errors::kUsage, "{}: no record starts at RBA {}; the nearest start at {} and {}", facts.path,
              first_rba_, record_.rba > first_rba_ ? 0 : record_.rba,
              record_.rba > first_rba_ ? record_.rba : file_->position());
       }
@@ -85,8 +85,8 @@ class Browser::State {
   void leave_file(bool at_half_record) {
     const FileFacts& facts = *file_->facts();
     if (std::exchange(first_rba_, 0) > file_->position()) {
-      fail(ExitCode::Usage, "{}: the position is past the last whole record, which ends at RBA {}",
-           facts.path, file_->position());
+      fail(errors::kUsage, "{}: the position is past the last whole record, which ends at RBA {}", facts.path,
+           file_->position());
     }
     if (at_half_record)
       log::warn("{}, RBA {}: the file ends in half a record", facts.path, file_->position());

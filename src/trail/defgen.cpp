@@ -62,13 +62,13 @@ class DefinitionsParser {
       }
     }
     if (tables.empty())
-      fail(ExitCode::Config, "{} defines no table: it has no line '{} ...'", origin_, kTableLabel);
+      fail(errors::kBadDefinitions, "{} defines no table: it has no line '{} ...'", origin_, kTableLabel);
     return tables;
   }
 
  private:
   [[noreturn]] void refuse(std::string_view cause) const {
-    fail(ExitCode::Config, "{}:{}: {}", origin_, line_number_, cause);
+    fail(errors::kBadDefinitions, "{}:{}: {}", origin_, line_number_, cause);
   }
 
   // Skips blank lines and comments.
@@ -217,7 +217,7 @@ std::vector<TableDef> parse_definitions(std::string_view text, std::string_view 
 
 std::vector<TableDef> load_definitions(FileSystem& files, const std::string& path) {
   const std::optional<std::string> bytes = read_file(files, path, kMaxDefinitionsFileBytes);
-  if (!bytes) fail(ExitCode::Config, "the definitions file {} does not exist", path);
+  if (!bytes) fail(errors::kFileAccess, "the definitions file {} does not exist", path);
   return parse_definitions(decode_text_file(*bytes, path, stated_encoding(*bytes).c_str()), path);
 }
 

@@ -34,8 +34,8 @@ Definitions::Definitions(std::vector<TableDef> given, bool given_override) : giv
       std::string key = folded_name(table);
       given_.emplace(std::move(key), std::move(table));
     } else if (earlier->columns != table.columns || database_of(*earlier) != database_of(table)) {
-      fail(ExitCode::Config, "the definitions files define {} in two ways; keep the one that fits the trail",
-           table.name);
+      fail(errors::kBadDefinitions,
+           "the definitions files define {} in two ways; keep the one that fits the trail", table.name);
     }
   }
 }
@@ -63,7 +63,7 @@ const TableDef* Definitions::resolve(TableDef described) {
   const auto known = std::ranges::find(versions, described);
   if (known != versions.end()) return &*known;
   if (versions.size() == kMaxVersionsOfATable || held_bytes_ + bytes_held_by(described) > kMaxHeldBytes) {
-    fail(ExitCode::Data,
+    fail(errors::kTrailOverLimit,
          "at {}, the trail passes the limit of {} MiB of table definitions, or {} of one table\n"
          "  a new start forgets those of earlier files",
          described.name, kMaxHeldBytes >> 20, kMaxVersionsOfATable);

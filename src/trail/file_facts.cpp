@@ -20,7 +20,8 @@ DatabaseDef database_in_header(const Record& record) {
 
 std::string_view checked_table_name(const Record& record) {
   if (!is_valid_utf8(record.table_name())) {
-    record.file->fail_at(record.rba, "a table name that is not UTF-8 is not supported");
+    record.file->fail_at(record.rba, "a table name that is not UTF-8 is not supported",
+                         errors::kNotSupported);
   }
   return record.table_name();
 }

@@ -65,7 +65,10 @@ struct FileFacts {
   bool is_extended = false;  // a record had our token, so all must
   uint64_t learned_to = 0;   // the catalog has all metadata before this RBA
 
-  [[noreturn]] void fail_at(uint64_t rba, std::string_view cause) const { fail_in_trail(path, rba, cause); }
+  [[noreturn]] void fail_at(uint64_t rba, std::string_view cause,
+                            ErrorCode code = errors::kTrailDamaged) const {
+    fail_in_trail(code, path, rba, cause);
+  }
 };
 
 }  // namespace trailkeep::trail

@@ -12,7 +12,7 @@ FileSequence::FileSequence(FileSystem& files, const BrowseOptions& options, Defi
     if (!trail.folder.take_as_one_file()) trail.next_seqno = options.first_seqno;
     list_rest(trail);
     if (trail.numbers.empty() && !(follow_ && &name == &options.trails.back())) {
-      fail(ExitCode::TrailMissing, "there is no trail file {}, nor one that has this prefix and a number{}",
+      fail(errors::kTrailMissing, "there is no trail file {}, nor one that has this prefix and a number{}",
            name, trail.next_seqno > 0 ? fmt::format(" of {} or more", trail.next_seqno) : "");
     }
   }

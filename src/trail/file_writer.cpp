@@ -18,7 +18,7 @@ FileWriter::FileWriter(FileSystem& files, WriterOptions options)
   TrailFolder folder(files, options_.trail);
   const std::vector<uint32_t> numbers = folder.list();
   if (folder.stands_alone() || (options_.stand_alone && !numbers.empty())) {
-    fail(ExitCode::Config, "cannot write to {}: the name is taken", options_.trail);
+    fail(errors::kFileAccess, "cannot write to {}: the name is taken", options_.trail);
   }
   if (!options_.stand_alone) seqno_ = numbers.empty() ? options_.first_seqno : numbers.back() + 1;
   start_file();

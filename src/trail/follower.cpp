@@ -41,18 +41,18 @@ std::unique_ptr<TrailFile> Follower::open(uint32_t seqno) {
 void Follower::fail_unreadable(uint32_t seqno) {
   const std::string path = folder_.path_of(seqno);
   if (folder_.open(seqno).file) {
-    fail(ExitCode::Data, "{}, RBA 0: the file is truncated: it has no whole header; restore it", path);
+    fail(errors::kTrailDamaged, "{}, RBA 0: the file is truncated: it has no whole header; restore it", path);
   }
   const std::vector<uint32_t> numbers = folder_.list();
   const auto later = std::ranges::upper_bound(numbers, seqno);
   if (later == numbers.end()) {
-    fail(ExitCode::TrailMissing, "trail file {} is missing; restore it, or move on with `trailkeep alter`",
+    fail(errors::kTrailMissing, "trail file {} is missing; restore it, or move on with `trailkeep alter`",
          path);
   }
   const std::string missing = *later == seqno + 1
                                   ? fmt::format("file {} is", path)
                                   : fmt::format("files {} to {} are", path, folder_.path_of(*later - 1));
-  fail(ExitCode::TrailMissing,
+  fail(errors::kTrailMissing,
        "trail {} missing, and the next is {}; restore what is missing, or give it up with `trailkeep alter`",
        missing, folder_.path_of(*later));
 }
@@ -145,7 +145,7 @@ bool Follower::pass_unsynced_tail(uint64_t size) {
   if (file_->next(record) != TrailFile::Next::Record || !record.extension.is_present) return false;
   std::unique_ptr<TrailFile> next = open(file_->facts()->seqno + 1);
   if (!next) {
-    fail(ExitCode::Temporary,
+    fail(errors::kTrailCut,
          "{} is truncated, as by a power cut; waiting for its extract to write the rest again", path);
   }
   if (next->next(record) != TrailFile::Next::Record || !record.is_restart()) return false;

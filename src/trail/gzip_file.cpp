@@ -67,7 +67,8 @@ class GzipFile::Inflater {
     if (result == Z_MEM_ERROR) throw std::bad_alloc();
     if (result == Z_BUF_ERROR) return false;
     if (result != Z_OK && !finished_) {
-      fail(ExitCode::Data, "{}: damaged gzip data: {}", file_.path_, stream_.msg ? stream_.msg : "unknown");
+      fail(errors::kTrailDamaged, "{}: damaged gzip data: {}", file_.path_,
+           stream_.msg ? stream_.msg : "unknown");
     }
     return true;
   }
@@ -109,12 +110,12 @@ uint64_t GzipFile::size() {
   std::array<char, kInflateChunkBytes> skipped;
   while (checker_->read(skipped) > 0) {
     if (checker_->produced() > kMaxContentBytes) {
-      fail(ExitCode::Data, "{} expands to more than {} GiB, the limit for a compressed trail file", path_,
-           kMaxContentBytes >> 30);
+      fail(errors::kTrailOverLimit, "{} expands to more than {} GiB, the limit for a compressed trail file",
+           path_, kMaxContentBytes >> 30);
     }
     if (checker_->produced() > kBytesAtAnyRatio + kMaxRatio * checker_->consumed()) {
-      fail(ExitCode::Data, "{} expands more than {} times, the limit for a compressed trail file", path_,
-           kMaxRatio);
+      fail(errors::kTrailOverLimit, "{} expands more than {} times, the limit for a compressed trail file",
+           path_, kMaxRatio);
     }
     if (checker_->produced() < waypoints_.back()->produced() + waypoint_spacing_bytes_) continue;
     waypoints_.push_back(std::make_unique<Inflater>(*checker_));

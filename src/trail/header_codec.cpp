@@ -143,7 +143,7 @@ class HeaderValues {
 bool has_all_groups(std::string_view bytes, size_t total, ByteOrder order) {
   for (size_t at = kTokenHeadBytes; at + kTokenHeadBytes != total;) {
     if (at + kTokenHeadBytes > total || (at < bytes.size() && bytes[at] == 'Z')) {
-      fail(ExitCode::Data, "damaged: the file header's length disagrees with its parts");
+      fail(errors::kTrailDamaged, "damaged: the file header's length disagrees with its parts");
     }
     if (at + kTokenHeadBytes > bytes.size()) return false;
     at += kTokenHeadBytes + load<uint16_t>(bytes.data() + at + 2, order);
@@ -189,26 +189,28 @@ std::optional<FileHeader> parse_file_header(std::string_view bytes) {
   const std::string_view signature =
       bytes.substr(std::min(bytes.size(), kSignatureOffset), kSignature.size());
   if (bytes.starts_with('G') && bytes.size() > kTokenHeadBytes && bytes[kTokenHeadBytes] == 'H') {
-    fail(ExitCode::Data, "a trail file with no header, as written before release 10, is not supported");
+    fail(errors::kNotSupported,
+         "a trail file with no header, as written before release 10, is not supported");
   }
   if (!(bytes.empty() || bytes[0] == 'F') || !kSignature.starts_with(signature)) {
-    fail(ExitCode::Data, "not a trail file, or its header is damaged");
+    fail(errors::kTrailDamaged, "not a trail file, or its header is damaged");
   }
   if (signature != kSignature) return std::nullopt;
 
   // The signature's own length is known, so it shows the order.
   const ByteOrder order = bytes[kSignatureOffset - 2] == 0 ? ByteOrder::Big : ByteOrder::Little;
   if (load<uint16_t>(bytes.data() + kSignatureOffset - 2, order) != kSignature.size()) {
-    fail(ExitCode::Data, "damaged: the file header's signature has a wrong length");
+    fail(errors::kTrailDamaged, "damaged: the file header's signature has a wrong length");
   }
   const size_t total = load<uint16_t>(bytes.data() + 2, order);
   if (!has_all_groups(bytes, total, order)) return std::nullopt;
   bytes = bytes.substr(0, total);
-  if (!has_matching_trailer(bytes)) fail(ExitCode::Data, "damaged: the file header's end is not in place");
+  if (!has_matching_trailer(bytes))
+    fail(errors::kTrailDamaged, "damaged: the file header's end is not in place");
   try {
     return describe_header(bytes, order);
   } catch (const Error& error) {
-    fail(ExitCode::Data, "damaged file header: {}", error.what());
+    fail(errors::kTrailDamaged, "damaged file header: {}", error.what());
   }
 }
 

@@ -39,12 +39,12 @@ Fields definition_part(std::string_view data, char id, ByteOrder order) {
   if (definition.id == kDefinitionToken && outer.empty()) {
     if (auto part = find_metadata_token(Fields(definition.value, order), id, order)) return *part;
   }
-  fail(ExitCode::Data, "the definition has an unknown layout");
+  fail(errors::kTrailDamaged, "the definition has an unknown layout");
 }
 
 std::string metadata_text(Fields& fields) {
   const std::string_view text = fields.counted();
-  if (!is_valid_utf8(text)) fail(ExitCode::Data, "a name is not UTF-8");
+  if (!is_valid_utf8(text)) fail(errors::kTrailDamaged, "a name is not UTF-8");
   return std::string(text);
 }
 
@@ -130,7 +130,7 @@ std::vector<ColumnDef> parse_table_definition(std::string_view data, ByteOrder o
         is_valid_utf8(rest.substr(2)))
       columns.back().native_name = rest.substr(2 + kNativeNameMark.size());
   }
-  if (columns.size() != count) fail(ExitCode::Data, "the count of columns disagrees with their list");
+  if (columns.size() != count) fail(errors::kTrailDamaged, "the count of columns disagrees with their list");
   return columns;
 }
 

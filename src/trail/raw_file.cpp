@@ -18,7 +18,7 @@ std::optional<RawFile> open_raw_file(FileSystem& files, const std::string& trail
   TrailFolder::Opened opened = folder.open(seqno);
   if (!opened.file) return std::nullopt;
   if (folder.stands_alone())
-    fail(ExitCode::Config, "{} is one file; name a trail's folder and prefix", trail);
+    fail(errors::kParameters, "{} is one file; name a trail's folder and prefix", trail);
   RawFile file{opened.path, std::move(opened.file)};
   if (file.path.ends_with(kGzipSuffix)) {
     file.content = std::make_unique<GzipFile>(std::move(file.content), file.path);
@@ -30,7 +30,7 @@ std::optional<RawFile> open_raw_file(FileSystem& files, const std::string& trail
     if (!header) return std::nullopt;
     file.header = std::move(*header);
   } catch (const Error& error) {
-    fail(ExitCode::Data, "{}, RBA 0: {}", opened.path, error.what());
+    fail(errors::kTrailDamaged, "{}, RBA 0: {}", opened.path, error.what());
   }
   return file;
 }

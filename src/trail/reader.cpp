@@ -66,7 +66,7 @@ class Reader::State {
 
   // Those of the current change.
   std::vector<const Record*> records() const {
-    if (!change_) fail(ExitCode::Bug, "the trail reader has no current change");
+    if (!change_) fail(errors::kBug, "the trail reader has no current change");
     std::vector<const Record*> records;
     if (change_->before_record) records.push_back(&builder_.before_record());
     if (!change_->before_record || change_->has_two_records()) records.push_back(&record_);
@@ -92,7 +92,7 @@ class Reader::State {
       if (resumed == Follower::Resumed::Waiting) return Origin::Unknown;
       return resumed == Follower::Resumed::AtCursor ? Origin::ThisTrail : Origin::OtherTrail;
     } catch (const Error& error) {
-      if (error.code() == ExitCode::Temporary) throw;
+      if (error.is_temporary()) throw;
       return Origin::Unknown;
     }
   }

@@ -43,7 +43,7 @@ void RecordCursor::read_again(Record& record) {
   }
   if (!file_ || file_->next(record) != TrailFile::Next::Record || file_->position() > span.to ||
       (file_->position() == span.to && file_->last_record_hash() != span.last_record_hash)) {
-    fail(ExitCode::Temporary,
+    fail(errors::kTrailChanged,
          "{}, RBA {}: the file was changed or removed while a transaction was read from it", span.file->path,
          position_);
   }

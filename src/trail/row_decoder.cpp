@@ -16,11 +16,12 @@ namespace {
 constexpr size_t kCellHeadBytes = 6;  // index, length and null indicator
 
 [[noreturn]] void fail_on_column_list() {
-  fail(ExitCode::Data, "the row's data is damaged, or the trail is encrypted, which is not supported");
+  fail(errors::kRecordDamaged,
+       "the row's data is damaged, or the trail is encrypted, which is not supported");
 }
 
 [[noreturn]] void fail_on_misfit(std::string_view what) {
-  fail(ExitCode::Data,
+  fail(errors::kRecordDamaged,
        "{}: the record is damaged, or the table's definition is not the one it was written by", what);
 }
 
@@ -90,9 +91,9 @@ class RowDecoder::State {
  public:
   State(const TableDef& table, std::vector<Use> uses, const DecodeOptions& options) : table_(table) {
     if (uses.size() != table.columns.size())
-      fail(ExitCode::Bug, "{}: not one use for each column", table.name);
+      fail(errors::kBug, "{}: not one use for each column", table.name);
     if (!options.charset.empty() && !is_known_charset(options.charset)) {
-      fail(ExitCode::Config, "unknown character set {}", options.charset);
+      fail(errors::kFileEncoding, "unknown character set {}", options.charset);
     }
     std::string database = icu_name_of(table.database_charset);
     if (!options.charset.empty() && (options.override_charset || database.empty())) {
@@ -231,11 +232,11 @@ class RowDecoder::State {
     const int32_t own = own_charset_of(table_.columns[cell.column], table_);
     const int32_t id = own == kDatabaseCharset ? table_.database_charset : own;
     if (id == kUnknownCharset) {
-      fail(ExitCode::Data,
+      fail(errors::kUnknownCharset,
            "the text is not ASCII, and the trail does not state its character set; name it "
            "with SOURCECHARSET");
     }
-    fail(ExitCode::Data, "the text is not ASCII, and character set {} is not supported{}",
+    fail(errors::kUnknownCharset, "the text is not ASCII, and character set {} is not supported{}",
          charset_name_of(id), own == kDatabaseCharset ? "; name one with SOURCECHARSET OVERRIDE" : "");
   }
 
@@ -263,7 +264,7 @@ class RowDecoder::State {
 
   [[noreturn]] static void fail_on_type(uint16_t type) {
     const bool interval = type >= data_type::kFirstInterval && type <= data_type::kLastInterval;
-    fail(ExitCode::Data, "data type {}{} is not supported; leave the column out of the map", type,
+    fail(errors::kNotSupported, "data type {}{} is not supported; leave the column out of the map", type,
          interval ? " (an interval)" : "");
   }
 

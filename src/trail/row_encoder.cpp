@@ -163,8 +163,7 @@ inline bool RowEncoder::append_as_it_is(std::string& list, size_t index, int sca
 
 void RowEncoder::append(std::string& list, const TableDef& table, std::span<const ColumnLayout> layouts,
                         std::span<const Value> row) {
-  if (row.size() != table.columns.size())
-    fail(ExitCode::Bug, "{}: not one value for each column", table.name);
+  if (row.size() != table.columns.size()) fail(errors::kBug, "{}: not one value for each column", table.name);
   arena_.clear();
   for (size_t i = 0; i < row.size(); ++i) {
     if (row[i].is_absent() || append_as_it_is(list, i, table.columns[i].scale, layouts[i], row[i])) continue;

@@ -94,7 +94,7 @@ class Fields {
   std::string_view rest() const { return rest_; }
 
   std::string_view bytes(size_t count) {
-    if (count > rest_.size()) fail(ExitCode::Data, "a field overruns its container");
+    if (count > rest_.size()) fail(errors::kTrailDamaged, "a field overruns its container");
     const std::string_view front = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return front;

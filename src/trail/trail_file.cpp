@@ -60,7 +60,7 @@ std::optional<FileHeader> TrailFile::read_header() {
   try {
     return parse_file_header(start);
   } catch (const Error& error) {
-    fail_in_trail(path_, 0, error.what());
+    fail_in_trail(error.code(), path_, 0, error.what());
   }
 }
 
@@ -128,7 +128,8 @@ std::optional<TrailFile::Next> TrailFile::next_passing_damage(Record& record, ui
   try {
     return next(record);
   } catch (const Error& error) {
-    if (error.code() != ExitCode::Data || position_ >= rba || ++damaged_places_ > kMostDamagedPlaces) throw;
+    if (error.category() != ErrorCategory::Data || position_ >= rba || ++damaged_places_ > kMostDamagedPlaces)
+      throw;
     jump(next_whole_record(rba));
     return std::nullopt;
   }

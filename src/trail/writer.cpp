@@ -31,7 +31,7 @@ class Writer::State {
       : output(files, std::move(options)), order_(output.options().order), encoder_(order_) {}
 
   void begin(std::string_view csn, std::string_view id, Instant commit_time, bool is_snapshot) {
-    if (open_) fail(ExitCode::Bug, "a trail transaction was begun inside another");
+    if (open_) fail(errors::kBug, "a trail transaction was begun inside another");
     is_snapshot_ = is_snapshot;
     csn_ = csn;
     id_ = id;
@@ -40,7 +40,7 @@ class Writer::State {
   }
 
   void add(const NewChange& change) {
-    if (!open_) fail(ExitCode::Bug, "a change was added to a trail outside a transaction");
+    if (!open_) fail(errors::kBug, "a change was added to a trail outside a transaction");
     const KeptTable* kept = change.table ? &keep(*change.table) : nullptr;
     make_records(change, kept);
     const std::span<NewRecord> records = std::span(made_).first(made_count_);

@@ -18,7 +18,7 @@ class FaultyTarget final : public ForwardingTarget {
   void commit() override {
     const Fault fault = next_fault_();
     if (fault != Fault::LostBeforeCommit) real().commit();
-    if (fault != Fault::None) fail(ExitCode::Temporary, "the connection was lost");
+    if (fault != Fault::None) fail(errors::kTargetUnavailable, "the connection was lost");
   }
 
   // As after a lost session, two writers can be at work.

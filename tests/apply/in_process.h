@@ -22,7 +22,7 @@ inline std::string apply_all(apply::Applier& applier) {
     try {
       if (applier.step().kind != apply::Step::Kind::Busy) return "";
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Temporary || ++failures > 2000) return error.what();
+      if (!error.is_temporary() || ++failures > 2000) return error.what();
     }
   }
 }

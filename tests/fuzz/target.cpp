@@ -35,7 +35,7 @@ bool Target::accepts(std::string_view input) const {
     read(input);
     return true;
   } catch (const Error& error) {
-    if (error.code() == ExitCode::Bug) throw;
+    if (error.category() == ErrorCategory::Bug) throw;
     return false;
   }
 }

@@ -34,7 +34,7 @@ class Loading : public testing::Test {
     try {
       load(name, text);
     } catch (const Error& error) {
-      EXPECT_EQ(error.code(), ExitCode::Config);
+      EXPECT_EQ(error.category(), ErrorCategory::Config);
       return error.what();
     }
     return "accepted";

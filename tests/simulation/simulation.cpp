@@ -129,7 +129,7 @@ class Simulation {
 
   std::unique_ptr<target::Target> connect(SimulatedDaemon& daemon, const target::Login& login) {
     daemon.life.step();
-    if (fate_.strikes(Fault::ConnectionRefused)) fail(ExitCode::Temporary, "connection refused");
+    if (fate_.strikes(Fault::ConnectionRefused)) fail(errors::kTargetUnavailable, "connection refused");
     daemon.is_overtaken = false;
     daemon.crashes_at_connection = host_.crashes;
     auto target = std::make_unique<UnreliableTarget>(pool_.lend(login), host_, daemon.life);
@@ -156,7 +156,7 @@ class Simulation {
     } catch (const Killed&) {
       outcome.reset();
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Temporary && !daemon->life.is_killed()) abend = error;
+      if (!error.is_temporary() && !daemon->life.is_killed()) abend = error;
     }
     if (!violation_.empty()) throw Violation(violation_);
     // One that is no longer the writer, or whose file changed under the same header, may stop at what it
@@ -170,7 +170,7 @@ class Simulation {
       daemon.reset();
       compare();
     }
-    if (abend && (!is_misled || abend->code() != ExitCode::Data)) repair(*abend);
+    if (abend && (!is_misled || abend->category() != ErrorCategory::Data)) repair(*abend);
     return outcome == apply::Step::Kind::Idle;
   }
 

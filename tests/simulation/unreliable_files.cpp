@@ -7,7 +7,7 @@ namespace {
 
 void before_writing(Life& life) {
   life.step();
-  if (life.fate.strikes(Fault::StateFolderFull)) fail(ExitCode::Temporary, "No space left on device");
+  if (life.fate.strikes(Fault::StateFolderFull)) fail(errors::kDiskTrouble, "No space left on device");
 }
 
 class UnreliableReading final : public ReadableFile {
@@ -18,7 +18,7 @@ class UnreliableReading final : public ReadableFile {
   size_t read_at(uint64_t offset, std::span<char> into) override {
     life_.step();
     meanwhile_();
-    if (life_.fate.strikes(Fault::ReadError)) fail(ExitCode::Temporary, "Input/output error");
+    if (life_.fate.strikes(Fault::ReadError)) fail(errors::kDiskTrouble, "Input/output error");
     const size_t readable = std::min(into.size(), real_->size() - std::min(offset, real_->size()));
     if (readable > 1 && life_.fate.strikes(Fault::ShortRead))
       into = into.first(life_.fate.dice.from(1, readable - 1));

@@ -29,7 +29,7 @@ target::Target& UnreliableTarget::reach_to_write() {
 void UnreliableTarget::break_off(const char* why) {
   end_session();
   is_broken_ = true;
-  throw Error(ExitCode::Temporary, why);
+  throw Error(errors::kTargetUnavailable, why);
 }
 
 void UnreliableTarget::end_session() {

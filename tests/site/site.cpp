@@ -21,14 +21,6 @@ std::vector<Value> values_of(const Row& row) {
   return values;
 }
 
-MATCHER_P2(ExitsSaying, code, pieces,
-           fmt::format("exits with {}, saying: {}", code, fmt::join(pieces, " … "))) {
-  const std::string said = arg.out + arg.err;
-  return arg.exit_code == code && std::ranges::all_of(pieces, [&](const std::string& piece) {
-           return said.find(piece) != std::string::npos;
-         });
-}
-
 }  // namespace
 
 trail::TableDef keyed_table(std::string name, const std::vector<std::string>& text_columns) {
@@ -140,14 +132,6 @@ std::string Site::timestamp_type() const {
 
 std::string Site::exact_text_type() const {
   return db.engine() == Engine::MySql ? "varchar(20) collate " + exact_mysql_collation() : "varchar(20)";
-}
-
-std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
-  return out << "exit " << outcome.exit_code << "\n" << outcome.out << outcome.err;
-}
-
-testing::Matcher<const Outcome&> exits(int code, const std::vector<std::string>& pieces) {
-  return ExitsSaying(code, pieces);
 }
 
 }  // namespace trailkeep::test

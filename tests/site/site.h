@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "servers/database.h"
+#include "support/error_match.h"
 #include "support/process.h"
 #include "trailkeep/trail/writer.h"
 
@@ -118,14 +119,6 @@ class OnEachEngine : public testing::TestWithParam<Engine> {
 
 #define RUN_ON_EACH_ENGINE(Suite) \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(kEngines), testing::PrintToStringParamName())
-
-std::ostream& operator<<(std::ostream& out, const Outcome& outcome);
-
-// Matches an Outcome by its exit code and by pieces of what it wrote, on either stream.
-testing::Matcher<const Outcome&> exits(int code, const std::vector<std::string>& pieces = {});
-inline testing::Matcher<const Outcome&> succeeds(const std::vector<std::string>& pieces = {}) {
-  return exits(0, pieces);
-}
 
 using Lines = std::vector<std::string>;
 

@@ -53,9 +53,9 @@ Failure failure_of(const std::function<void()>& work) {
   try {
     work();
   } catch (const RowError& error) {
-    return {error.code(), error.cause(), error.what()};
+    return {exit_code_of(error.category()), error.cause(), error.what()};
   } catch (const Error& error) {
-    return {error.code(), std::nullopt, error.what()};
+    return {exit_code_of(error.category()), std::nullopt, error.what()};
   }
   return {};
 }

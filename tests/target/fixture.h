@@ -6,6 +6,7 @@
 
 #include "servers/database.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/exit_code.h"
 #include "trailkeep/target/target.h"
 
 namespace trailkeep::test {

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <fstream>
+#include "trailkeep/base/exit_code.h"
 
 namespace trailkeep::trail {
 
@@ -10,7 +11,7 @@ std::string error_of(const std::function<void()>& action) {
   try {
     action();
   } catch (const Error& error) {
-    return fmt::format("{}: {}", static_cast<int>(error.code()), error.what());
+    return fmt::format("{}: {}", static_cast<int>(exit_code_of(error.category())), error.what());
   }
   return "no error";
 }

@@ -259,7 +259,7 @@ TEST_F(Transactions, OneLargerThanTheBufferIsReportedWhileItIsScanned) {
   const auto from = reader({.buffer_bytes = 300000, .on_scan = [&](uint64_t records) {
                               reports.push_back(records);
                               if (records > 0 && std::exchange(interrupt, false))
-                                fail(ExitCode::Temporary, "stop");
+                                fail(errors::kDiskTrouble, "stop");
                             }});
   EXPECT_EQ(error_of([&] { from->next_transaction(); }), "75: stop");
   ASSERT_TRUE(from->next_transaction());

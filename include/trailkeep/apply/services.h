@@ -36,7 +36,7 @@ std::string trail_path_of(const params::GroupSpec& group);
 
 struct OtherWriter : Error {
   explicit OtherWriter(const std::string& group)
-      : Error(ExitCode::Temporary, "another process is writing to the target as group " + group) {}
+      : Error(errors::kOtherWriter, "another process is writing to the target as group " + group) {}
 };
 
 // Connects as the group's only writer. Throws OtherWriter if it has one.

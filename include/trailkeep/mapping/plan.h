@@ -68,9 +68,7 @@ class Output {
   // Sends every write so far, and leaves the connection free for the plan to read through.
   virtual void send_writes() {}
   // The first row with the key of `row`, after every write so far. Managed history never asks.
-  virtual std::optional<OwnedRow> find(const RowWrite& /*row*/) {
-    fail(ExitCode::Bug, "no rows can be read");
-  }
+  virtual std::optional<OwnedRow> find(const RowWrite& /*row*/) { fail(errors::kBug, "no rows can be read"); }
   // Runs after every write so far. The result is valid until this lookup runs again. Throws RowError.
   virtual const LookupRow& look_up(const params::Lookup& lookup, std::span<const Value> parameters) = 0;
 };

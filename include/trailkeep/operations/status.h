@@ -39,6 +39,7 @@ struct Status {
 
   State state = State::Stopped;
   std::string reason;
+  std::string error_code;
   uint64_t exit_code = 0;
   std::optional<uint64_t> pid;
   std::string host;

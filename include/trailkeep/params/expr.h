@@ -33,7 +33,7 @@ struct Location {
 // Throws Error(Config), with the place in front of the message.
 template <typename... Args>
 [[noreturn]] void refuse(const Location& place, fmt::format_string<Args...> format, Args&&... args) {
-  fail(ExitCode::Config, "{}: {}", place.text(), fmt::format(format, std::forward<Args>(args)...));
+  fail(errors::kParameters, "{}: {}", place.text(), fmt::format(format, std::forward<Args>(args)...));
 }
 
 // A parsed expression, not yet bound to a table.

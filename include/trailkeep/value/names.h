@@ -17,7 +17,7 @@ std::optional<size_t> find_by_name(const Items& items, std::string_view name) {
   std::optional<size_t> found;
   for (size_t i = 0; i < items.size(); ++i) {
     if (!equal_ignoring_case(items[i].name, name)) continue;
-    if (found) fail(ExitCode::Config, "{} could mean {} or {}", name, items[*found].name, items[i].name);
+    if (found) fail(errors::kBadMap, "{} could mean {} or {}", name, items[*found].name, items[i].name);
     found = i;
   }
   return found;

@@ -129,7 +129,7 @@ std::vector<size_t> probe_for_conflicts(target::Target& target, std::span<const 
       each->second.ask(target);
       ++each;
     } catch (const Error& error) {
-      if (error.code() == ExitCode::Temporary) throw;
+      if (error.is_temporary()) throw;
       // The user may insert into a table and not read it.
       each = forecasts.erase(each);
     }

@@ -169,7 +169,7 @@ class CatchingUp {
   }
 
   [[noreturn]] void refuse(std::string_view cause) const {
-    fail(ExitCode::Data,
+    fail(errors::kCatchUpFailed,
          "cannot catch up from CSN {}: {}\n  nothing was changed; with the group stopped, load the table "
          "from a new export, and give that one's CSN",
          csn_.text(), cause);
@@ -204,7 +204,7 @@ CatchUp catch_up(const params::GroupSpec& group, const Services& services,
                  std::unique_ptr<target::Target> writer, const InstantiationRequest& request,
                  const std::function<void(const std::string&)>& confirm_repeat) {
   if (!request.only_target && replica_among_several(group, request.source))
-    fail(ExitCode::Usage, "{} goes to several tables; name the one that was loaded with --only-target",
+    fail(errors::kUsage, "{} goes to several tables; name the one that was loaded with --only-target",
          request.source.text());
   return CatchingUp(group, services, std::move(writer), request).run(confirm_repeat);
 }

@@ -12,7 +12,7 @@ namespace trailkeep::apply {
 void forget_group(const params::GroupSpec& group, const Services& services, target::Target& target,
                   const std::string& other, const std::optional<TableName>& table) {
   const TableSchema* described = table ? target.describe(target.qualify(*table)) : nullptr;
-  if (table && described == nullptr) fail(ExitCode::Usage, "the target has no table {}", table->text());
+  if (table && described == nullptr) fail(errors::kNotFound, "the target has no table {}", table->text());
   Bindings bindings(target, other);
   bindings.create_if_missing();
   KnownMaps maps(target, group, services);
@@ -21,7 +21,7 @@ void forget_group(const params::GroupSpec& group, const Services& services, targ
   CheckpointTable checkpoints(target, other);
   const bool keeps_history = history::Store(target, other).has_rows();
   if (found.empty() && !maps.knows(other) && !checkpoints.read())
-    fail(ExitCode::Usage, "the target remembers nothing of group {}", other);
+    fail(errors::kNotFound, "the target remembers nothing of group {}", other);
   target.begin();
   for (BindingRecord record : found) {
     if (table && record.key.target != described->name) continue;
@@ -48,8 +48,8 @@ void forget_group(const params::GroupSpec& group, const Services& services, targ
 void take_over(const params::GroupSpec& group, const Services& services, target::Target& target,
                const std::string& other) {
   KnownMaps maps(target, group, services);
-  if (!maps.knows(other)) fail(ExitCode::Usage, "the target has no maps of group {}", other);
-  if (!maps.reads_our_trail(other)) fail(ExitCode::Config, "group {} reads another trail", other);
+  if (!maps.knows(other)) fail(errors::kNotFound, "the target has no maps of group {}", other);
+  if (!maps.reads_our_trail(other)) fail(errors::kTakeoverRefused, "group {} reads another trail", other);
   CheckpointTable checkpoints(target, group.name);
   const Checkpoint theirs = checkpoints.read(other).value_or(Checkpoint());
   Checkpoint ours = checkpoints.read().value_or(Checkpoint());
@@ -59,7 +59,7 @@ void take_over(const params::GroupSpec& group, const Services& services, target:
   const bool has_worked =
       ours.totals[mapping::Count::Transactions] > 0 || (ours.cursor && !maps.is_new_group());
   if (has_worked && place_of(ours) != place_of(theirs)) {
-    fail(ExitCode::Config,
+    fail(errors::kTakeoverRefused,
          "groups {0} and {1} stand at different places; run both to one place first, each with the maps that "
          "it has had\n"
          "  if {0} has been writing those tables in its place all along:  trailkeep forget {2} {1}",
@@ -67,7 +67,7 @@ void take_over(const params::GroupSpec& group, const Services& services, target:
   }
   ExceptionTable(target, other).visit(0, std::nullopt, [&](const Exception& exception) {
     if (!exception.closed_at)
-      fail(ExitCode::Config, "group {} has open exceptions; retry or dismiss them first", other);
+      fail(errors::kTakeoverRefused, "group {} has open exceptions; retry or dismiss them first", other);
     return true;
   });
   if (!has_worked) {
@@ -89,7 +89,7 @@ void take_over(const params::GroupSpec& group, const Services& services, target:
   AuditTable audit(target, group.name, services.clock);
   target.begin();
   maps.migrate(other, audit);
-  if (!maps.take_from(other)) fail(ExitCode::Usage, "group {} has no map of this group's", other);
+  if (!maps.take_from(other)) fail(errors::kNotFound, "group {} has no map of this group's", other);
   for (const BindingRecord& record : from.read()) {
     const auto takes_it = [&](const mapping::Match& match) {
       return equal_ignoring_case(target.qualify(match.target).text(), record.key.target.text());
@@ -114,7 +114,7 @@ void accept_source_change(const params::GroupSpec& group, const Services& servic
   std::erase_if(found, [&](const BindingRecord& record) {
     return record.state == SourceState::Forgotten || !sources.matches(trail::name_parts({record.key.source}));
   });
-  if (found.empty()) fail(ExitCode::Usage, "group {} has had no change of {}", group.name, sources.text());
+  if (found.empty()) fail(errors::kNotFound, "group {} has had no change of {}", group.name, sources.text());
   AuditTable audit(target, group.name, services.clock);
   target.begin();
   for (BindingRecord& record : found) {

@@ -32,12 +32,12 @@ class FootprintOutput final : public mapping::Output {
   }
 
   std::optional<OwnedRow> find(const RowWrite& /*row*/) override {
-    fail(ExitCode::Config, "its filter needs the row's old values");
+    fail(errors::kRowsUnknown, "its filter needs the row's old values");
   }
 
   const mapping::LookupRow& look_up(const params::Lookup& /*lookup*/,
                                     std::span<const Value> /*parameters*/) override {
-    fail(ExitCode::Config, "its map runs a SQLEXEC");
+    fail(errors::kRowsUnknown, "its map runs a SQLEXEC");
   }
 
   std::vector<Footprint> footprints;

@@ -23,7 +23,7 @@ void noting_faults(std::vector<std::string>& faults, Attempt attempt) {
   try {
     attempt();
   } catch (const Error& error) {
-    if (error.code() == ExitCode::Temporary) throw;
+    if (error.is_temporary()) throw;
     faults.emplace_back(error.what());
   }
 }
@@ -231,7 +231,7 @@ Inspection inspect_group(const params::GroupSpec& group, const Services& service
     return Inspector(group, services, std::move(target)).inspect(of_server);
   } catch (const Error& error) {
     // Without the right to read trailkeep's own tables, the grants are all that can be found.
-    if (error.code() != ExitCode::Config || of_server.faults.empty()) throw;
+    if (error.category() != ErrorCategory::Config || of_server.faults.empty()) throw;
     Inspection result;
     result.faults = of_server.faults;
     result.faults.emplace_back(error.what());

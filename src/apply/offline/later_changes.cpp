@@ -48,7 +48,7 @@ LaterChanges::Finding LaterChanges::find(uint64_t id, Position end) {
   try {
     if (!is_stuck_) read_to(end);
   } catch (const Error& error) {
-    if (error.code() == ExitCode::Temporary) throw;
+    if (error.is_temporary()) throw;
     log::warn("cannot look for later changes: {}", error.what());
     is_stuck_ = true;
     lose_track();
@@ -119,7 +119,7 @@ void LaterChanges::compare(const trail::Browser::Item& item, Route& route, Table
     for (const Footprint& later : footprints_of(route.main, {change, transaction}))
       compare(item, later, *route.main.table, table);
   } catch (const Error& error) {
-    if (error.code() == ExitCode::Temporary) throw;
+    if (error.is_temporary()) throw;
     note(table, item, "may have changed its row");
   }
 }

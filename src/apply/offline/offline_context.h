@@ -28,7 +28,7 @@ struct OfflineContext {
     // A run's advice would be to alter the table back.
     for (const std::string& column : route.main.bound.outline.unread) {
       if (known->unmapped.contains(column) || !route.main.map->use_defaults) continue;
-      fail(ExitCode::Config,
+      fail(errors::kSourceColumnUnmapped,
            "the columns of {} have changed since, and {} has no place for {}; for this command, use a copy "
            "of the file that maps it in colmap, or lists it under exclude_columns",
            route.main.source->name, route.main.table->name.text(), column);

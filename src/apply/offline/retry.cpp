@@ -41,7 +41,7 @@ class ExcerptFiles final : public FileSystem {
   };
 
   [[noreturn]] static void refuse(const std::string& path) {
-    fail(ExitCode::Bug, "{} cannot be written", path);
+    fail(errors::kBug, "{} cannot be written", path);
   }
 
   std::string_view bytes_;
@@ -52,12 +52,13 @@ struct StoredChange {
   explicit StoredChange(const Exception& exception)
       : files(exception.excerpt), reader(files, {.trail = ExcerptFiles::kName}) {
     if (exception.excerpt.empty())
-      fail(ExitCode::Data, "its record was not kept, since it has values that the map leaves out");
+      fail(errors::kRetryFailed, "its record was not kept, since it has values that the map leaves out");
     transaction = reader.next_transaction();
     const trail::Change* stored = transaction != nullptr ? reader.next_change() : nullptr;
-    if (stored == nullptr || stored->table == nullptr) fail(ExitCode::Data, "its stored record is damaged");
+    if (stored == nullptr || stored->table == nullptr)
+      fail(errors::kStateDamaged, "its stored record is damaged");
     if (stored->kind == trail::Change::Kind::Unsupported)
-      fail(ExitCode::Data, "not supported: {}", stored->problem);
+      fail(errors::kNotSupported, "not supported: {}", stored->problem);
     change = *stored;
     change.record.position = exception.position;
     if (change.before_record) change.before_record->position = exception.position;
@@ -75,7 +76,7 @@ Exception exception_numbered(ExceptionTable& exceptions, uint64_t id, const para
     if (exception.id == id) found = exception;
     return false;
   });
-  if (!found) fail(ExitCode::Usage, "group {} has no exception {}", group.name, id);
+  if (!found) fail(errors::kNotFound, "group {} has no exception {}", group.name, id);
   return std::move(*found);
 }
 
@@ -129,7 +130,7 @@ class Retrier {
                      footprints_of(binding, {stored.change, *stored.transaction}));
     } catch (const Error& error) {
       // Its retry will meet the same error, and report it.
-      if (error.code() == ExitCode::Temporary) throw;
+      if (error.is_temporary()) throw;
     }
   }
 
@@ -141,7 +142,7 @@ class Retrier {
     } catch (const BatchFailure& failure) {
       result.outcome = failure.error.what();
     } catch (const Error& error) {
-      if (error.code() == ExitCode::Temporary) throw;
+      if (error.is_temporary()) throw;
       result.outcome = error.what();
     }
     sender_.rollback();
@@ -161,7 +162,7 @@ class Retrier {
   mapping::Count write(const Exception& exception, Route& route, const mapping::Plan::Input& input) {
     const bool empties = route.is_emptied_by(input.change);
     if (empties && request_.ids.empty()) {
-      fail(ExitCode::Data,
+      fail(errors::kRetryConflict,
            "it would also remove the rows that have come since; if you mean that, give --id {}",
            exception.id);
     }
@@ -203,7 +204,7 @@ class Retrier {
           doubt = "its before image does not show that the row is unchanged";
       }
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Config) throw;
+      if (error.category() != ErrorCategory::Config) throw;
       doubt = error.what();
     }
     if (!doubt.empty())
@@ -212,7 +213,7 @@ class Retrier {
 
   void refuse_for(const Exception& exception, const std::string& conflict) const {
     if (conflict.empty()) return;
-    fail(ExitCode::Data,
+    fail(errors::kRetryConflict,
          "conflict: {0}\n  to apply it all the same:  trailkeep exceptions retry {1} --id {2} --overwrite\n"
          "  to keep the row as it is:  trailkeep exceptions dismiss {1} --id {2}",
          conflict, group_.arguments, exception.id);
@@ -231,14 +232,14 @@ class Retrier {
           !equal_ignoring_case(route.tally->first.target, exception.target.text()))
         continue;
       if (route.main.map->managed_history) {
-        fail(ExitCode::Data,
+        fail(errors::kRetryFailed,
              "managed history keeps the source's order, so a change cannot be added to it late");
       }
       if (!reviewed_.contains(&route) || !route.main.bound.plan) context_.bind(route);
       reviewed_.insert(&route);
       return route;
     }
-    fail(ExitCode::Config, "no map takes {} to {} any more", change.table->name, exception.target.text());
+    fail(errors::kBadMap, "no map takes {} to {} any more", change.table->name, exception.target.text());
   }
 
   const params::GroupSpec& group_;
@@ -267,7 +268,7 @@ void dismiss_exceptions(const params::GroupSpec& group, const Services& services
   ExceptionTable exceptions(*target, group.name);
   for (const uint64_t id : ids) {
     const Exception exception = exception_numbered(exceptions, id, group);
-    if (exception.closed_at) fail(ExitCode::Data, "exception {} was {}", id, how_closed(exception));
+    if (exception.closed_at) fail(errors::kRetryFailed, "exception {} was {}", id, how_closed(exception));
   }
   AuditTable audit(*target, group.name, services.clock);
   target->begin();

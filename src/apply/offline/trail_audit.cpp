@@ -121,7 +121,7 @@ class TrailAudit final : mapping::Output {
       advance(passed, *transaction_, disposition);
     }
     if (!reader_.found_a_file())
-      fail(ExitCode::TrailMissing, "the trail has no file, such as {}", reader_.path_of(0));
+      fail(errors::kTrailMissing, "the trail has no file, such as {}", reader_.path_of(0));
     for (auto& [name, rows] : tables_) {
       while (rows.peek() != nullptr) pass_unmatched(rows);
     }
@@ -133,7 +133,7 @@ class TrailAudit final : mapping::Output {
   void write(const mapping::MappedRow& /*row*/) override {}
   const mapping::LookupRow& look_up(const params::Lookup& /*lookup*/,
                                     std::span<const Value> /*parameters*/) override {
-    fail(ExitCode::Bug, "managed history has no look-ups");
+    fail(errors::kBug, "managed history has no look-ups");
   }
 
   // Where the trail contradicts itself the group was stopped, and someone has moved it on.
@@ -234,7 +234,7 @@ class TrailAudit final : mapping::Output {
       mapping::Counts counts;
       return binding.bound.plan->run({change, *transaction_}, *this, counts) == mapping::applied(change.kind);
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Data) throw;
+      if (error.category() != ErrorCategory::Data) throw;
       return true;
     }
   }

@@ -159,7 +159,7 @@ void BindingReview::adopt_definitions(const mapping::Environment& environment, h
       }
     } catch (const Error& error) {
       // If it matters, the table's next change meets it again.
-      if (error.code() == ExitCode::Temporary) throw;
+      if (error.is_temporary()) throw;
     }
     on_progress_();
   }

@@ -117,7 +117,7 @@ void BindingReview::refuse_renamed_column(const Binding& binding, const BindingR
   const std::optional<PossibleRename> rename =
       possible_rename_of_excluded(*binding.map, *earlier.definition, binding.definition(), renames);
   if (!rename) return;
-  fail(ExitCode::Config,
+  fail(errors::kExclusionInDoubt,
        "{}: the excluded column {} of {} may now be named {}; if it is, add that name to exclude_columns\n"
        "  if it is not:  {}",
        binding.map->location.text(), rename->excluded, binding.source->name,
@@ -132,7 +132,7 @@ void BindingReview::refuse_renamed_table(const Binding& binding) const {
         key.source == source.name)
       continue;
     if (const trail::ColumnDef* column = column_in_doubt(*binding.map, source, gone)) {
-      fail(ExitCode::Config,
+      fail(errors::kExclusionInDoubt,
            "{}: {} may be {} under a new name, or a part of it, so {} may be an excluded column; if it is, "
            "exclude it here too\n  if it is not:  {}",
            binding.map->location.text(), source.name, key.source, column->name, accept_command(key.source));

@@ -91,14 +91,14 @@ void log_route(const Route& route) {
 
 void require_definition(const Binding& binding) {
   if (!binding.source->columns.empty()) return;
-  fail(ExitCode::Config,
+  fail(errors::kNoDefinition,
        "the trail does not describe {}, as none does before format 12.2; name a DEFGEN file that has it "
        "under `sourcedefs`",
        binding.source->name);
 }
 
 void Route::refuse_without_csn() const {
-  fail(ExitCode::Data,
+  fail(errors::kNoCsn,
        "the transaction has no CSN, so it is not known whether {} held it at its instantiation CSN {}; once "
        "the trail is past that, run `trailkeep instantiation clear`",
        main.target.text(), instantiation->text());
@@ -158,7 +158,7 @@ std::vector<Route> Router::resolve(const trail::TableDef& source) {
     }
     route.instantiation = instantiations_.find(parts, route.main.target);
     if (route.instantiation && !group.instantiation_filtering) {
-      fail(ExitCode::Config,
+      fail(errors::kInstantiationMissing,
            "{} has an instantiation CSN, which {} does not ask to use; add DBOPTIONS "
            "ENABLE_INSTANTIATION_FILTERING, or run `trailkeep instantiation clear`",
            source.name, group.file);
@@ -175,7 +175,7 @@ void Router::refuse_lookalikes(const Binding& binding) {
   if (!binding.target.schema.empty()) {
     const std::string& schema = schema_by_target_.try_emplace(target, binding.target.schema).first->second;
     if (!equal_ignoring_case(schema, binding.target.schema)) {
-      fail(ExitCode::Config, "{}: {} and {}.{} would be one table, because SQLite has no schemas",
+      fail(errors::kMapsCollide, "{}: {} and {}.{} would be one table, because SQLite has no schemas",
            binding.map->location.text(), binding.target.text(), schema, binding.target.name);
     }
   }
@@ -185,7 +185,7 @@ void Router::refuse_lookalikes(const Binding& binding) {
   const std::string& first =
       source_by_lookalike_.try_emplace({binding.map, target, lookalike}, binding.source->name).first->second;
   if (first != binding.source->name) {
-    fail(ExitCode::Config, "{}: both {} and {} would go to {}; name each in full, in double quotes",
+    fail(errors::kMapsCollide, "{}: both {} and {} would go to {}; name each in full, in double quotes",
          binding.map->location.text(), first, binding.source->name, target);
   }
 }
@@ -258,7 +258,8 @@ const TableSchema* Router::refresh(const TableName& name) {
 
 void Router::bind(Binding& binding) {
   if (!binding.map->managed_history) return bind_described(binding);
-  if (binding.table == nullptr) fail(ExitCode::Temporary, "{} has just been dropped", binding.target.text());
+  if (binding.table == nullptr)
+    fail(errors::kTableAltered, "{} has just been dropped", binding.target.text());
   binding.bound = {history_.bind(environment_, *binding.map, *binding.source, *binding.table)};
 }
 
@@ -269,12 +270,12 @@ void Router::bind_user_table(Binding& binding) {
 
 void Router::bind_described(Binding& binding) {
   if (binding.table == nullptr) {
-    fail(ExitCode::Config, "{}: the target has no table {} for {}; `trailkeep ddl {}` prints one",
+    fail(errors::kNoTargetTable, "{}: the target has no table {} for {}; `trailkeep ddl {}` prints one",
          binding.map->location.text(), target_.qualify(binding.target).text(), binding.source->name,
          shell_word(environment_.group->file));
   }
   if (!binding.table->refusal.empty())
-    fail(ExitCode::Config, "cannot write to {}: {}", binding.table->name.text(), binding.table->refusal);
+    fail(errors::kTableRefused, "cannot write to {}: {}", binding.table->name.text(), binding.table->refusal);
 
   if (target::StoredNames(target_).is_in_original(binding.table->name)) {
     params::refuse(binding.map->location,

@@ -222,7 +222,8 @@ bool RowApplier::is_key_taken(target::Target& target, const Request& request, co
 RowApplier::WaitingRow RowApplier::waiting_row(const Request& request, std::span<const Value> values) const {
   WaitingRow row{OwnedRow(values), request.position};
   if (waiting_bytes_ + row.values.memory_bytes() + kBytesPerWaitingRow > kMostWaitingBytes) {
-    fail(ExitCode::Data, "the rows that wait for other rows to give up their keys exceed the limit of {} MB",
+    fail(errors::kKeyUpdatesOverLimit,
+         "the rows that wait for other rows to give up their keys exceed the limit of {} MB",
          kMostWaitingBytes >> 20);
   }
   return row;

@@ -103,7 +103,7 @@ void RowOutput::require_own_keys() const {
   if (!binding_->has_other_sources ||
       std::ranges::find_first_of(outline.key, outline.by_expression) != outline.key.end())
     return;
-  fail(ExitCode::Data,
+  fail(errors::kNeedsOldValues,
        "the filter needs the row's old values, since the table has rows of other sources that may have its "
        "key; {}, or give the key a column that names the source",
        mapping::how_to_log_old_values(*binding_->source));

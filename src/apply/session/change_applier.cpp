@@ -16,7 +16,7 @@ void ChangeApplier::apply(const Work& work, mapping::Counts& counts) {
   const Count outcome = [&] {
     if (work.route.predates(work.transaction)) return Count::BeforeInstantiation;
     if (work.change.kind == trail::Change::Kind::Unsupported) {
-      fail(ExitCode::Data, "not supported: {}", work.change.problem);
+      fail(errors::kNotSupported, "not supported: {}", work.change.problem);
     }
     const std::optional<RowError>& discard_cause = work.retry.discard_cause;
     const bool is_kept = work.route.main.map->managed_history && !work.retry.discards_from_history;
@@ -106,7 +106,7 @@ Count ChangeApplier::send_to_exception_map(const Work& work, const RowError& err
     if (outcome != mapping::applied(work.change.kind)) return discard(work, error);
   } catch (const RowError& second) {
     to_revalidate_.insert(binding.table);
-    fail(ExitCode::Data, "{}; and its exception map to {} failed too: {}", error.what(),
+    fail(errors::kExceptionMapFailed, "{}; and its exception map to {} failed too: {}", error.what(),
          binding.table->name.text(), second.what());
   }
   warn_once(work, "sent to its exception map", error.what());

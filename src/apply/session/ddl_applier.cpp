@@ -118,7 +118,7 @@ void DdlApplier::apply_to_own_table(const DdlReach& reach, const mapping::Plan::
   if (effect == DdlKind::Drop)
     return log::warn("{}: {}; {} keeps its rows", reach.source, reach.effect.cause, table);
   if (effect != DdlKind::ChangeRows && !target::holds_rows(sender.drained(), *reach.table)) return;
-  fail(ExitCode::Data,
+  fail(errors::kDdlNotFollowed,
        "{} cannot follow {}, because {} and the trail does not say which rows that changed; make the same "
        "change to it, or load it again, and then skip the transaction",
        table, reach.source, reach.effect.cause);
@@ -128,13 +128,13 @@ void DdlApplier::truncate(const DdlReach& reach) const {
   const params::MapSpec& map = *reach.map;
   if (mapping::range_share_of(map).count > 1 ||
       mapping::may_share_target(*environment.group, map, trail::name_parts({reach.source}))) {
-    fail(ExitCode::Data,
+    fail(errors::kSharedTruncate,
          "{} was truncated, and {} also takes rows from other source tables or ranges; delete this source's "
          "rows yourself, and have the map ignore truncates",
          reach.source, reach.table->name.text());
   }
   if (!reach.table->refusal.empty())
-    fail(ExitCode::Config, "cannot write to {}: {}", reach.table->name.text(), reach.table->refusal);
+    fail(errors::kTableRefused, "cannot write to {}: {}", reach.table->name.text(), reach.table->refusal);
   sender.drained().write({.table = reach.table, .kind = RowWrite::Kind::Truncate});
   review.check_emptied(key_of(reach), map, BindingReview::Emptying::Truncate);
   ++counts_of(reach)[mapping::Count::Truncates];

@@ -23,7 +23,7 @@ std::future<void> start_on_own_thread(std::function<void()> task) {
 
 target::Login login_for(const params::GroupSpec& group) {
   if (group.target_url.empty())
-    fail(ExitCode::Config, "{} names no target; set `target:` or pass --target URL", group.file);
+    fail(errors::kParameters, "{} names no target; set `target:` or pass --target URL", group.file);
   return {.url = group.target_url,
           .user = group.target_user,
           .password = params::password_of(group, real_files()),
@@ -41,7 +41,7 @@ target::Login read_only_login_for(const params::GroupSpec& group) {
 
 trail::ReaderOptions reader_options_for(const params::GroupSpec& group, FileSystem& files) {
   if (group.trail.empty())
-    fail(ExitCode::Config, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
+    fail(errors::kParameters, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
   trail::ReaderOptions options{.trail = group.trail, .override_definitions = group.override_definitions};
   for (const std::string& path : group.definition_files) {
     for (trail::TableDef& table : trail::load_definitions(files, path))

@@ -64,7 +64,7 @@ void Session::resume() {
   sender_.rollback();
   checkpoint_ = checkpoints_.read().value_or(Checkpoint());
   if (checkpoint_.revision != parts_.progress.revision()) {
-    fail(ExitCode::Temporary, "the checkpoint was changed from outside, and is to be read again");
+    fail(errors::kCheckpointMoved, "the checkpoint was changed from outside, and is to be read again");
   }
   Position committed = checkpoint_.cursor.value_or(trail::Cursor()).position;
   if (fall_ && checkpoint_.revision <= fall_->revision) committed = std::min(committed, fall_->to);
@@ -112,7 +112,7 @@ Step Session::gather() {
     } catch (const Interrupted&) {
       rest = {Step::Kind::Ended};
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Temporary) commit(true);
+      if (!error.is_temporary()) commit(true);
       throw;
     }
     if (rest) {
@@ -163,7 +163,7 @@ std::optional<Step> Session::fetch_transaction() {
 }
 
 void Session::refuse_other_trail() const {
-  fail(ExitCode::Data,
+  fail(errors::kOtherTrail,
        "the checkpoint is in the trail {}, and {} holds other files, so its CSNs may mean nothing here",
        checkpoint_.trail, trail_path_);
 }
@@ -185,7 +185,7 @@ void Session::apply_transaction() {
     batch_sizer_.isolate(transaction.begin);
     throw;
   } catch (const Error& error) {
-    if (error.code() == ExitCode::Temporary) throw;
+    if (error.is_temporary()) throw;
     // An earlier change may be at fault too, and is to be named first.
     sender_.drained();
     if (is_first) {
@@ -271,7 +271,7 @@ void Session::apply_change(const trail::Change& change, RetryState& retry) {
     return;
   }
   if (change.table == nullptr)
-    throw located({ExitCode::Data, fmt::format("not supported: {}", change.problem)}, position);
+    throw located({errors::kNotSupported, fmt::format("not supported: {}", change.problem)}, position);
 
   const std::span<Route> routes = router_.routes_of(*change.table);
   if (routes.empty()) ++counts[Count::Unmapped];
@@ -284,11 +284,11 @@ void Session::apply_change(const trail::Change& change, RetryState& retry) {
         review_.check_emptied(route.key(), *route.main.map, BindingReview::Emptying::Truncate);
       }
     } catch (const Error& error) {
-      if (error.code() == ExitCode::Temporary) throw;
+      if (error.is_temporary()) throw;
       const std::string message =
           fmt::format("cannot apply {} on {} to {}: {}", trail::operation_name(change.record.io_type),
                       change.table->name, route.tally->first.target, error.what());
-      throw located({error.code(), message}, position);
+      throw located({error.code(), message, {.native = error.native()}}, position);
     }
   }
 }
@@ -297,7 +297,7 @@ void Session::recover(const BatchFailure& failure) {
   if (!failure.at_commit || failure.extent.transactions > 1) {
     // `prune` may have taken the number of our seal.
     if (batch_sizer_.narrow(failure) || history_.found_new_seals()) return;
-    fail(ExitCode::Config,
+    fail(errors::kOwnTable,
          "the target refuses a row that trailkeep writes for itself, such as a seal or the checkpoint: {}\n"
          "  remove any constraint, index or trigger that was added to trailkeep's own tables",
          failure.error.what());
@@ -355,14 +355,15 @@ void Session::commit(bool wait) {
 }
 
 Error Session::located(const Error& error, Position position) const {
-  if (error.code() == ExitCode::Temporary) return error;
+  if (error.is_temporary()) return error;
   const std::string file = parts_.reader.path_of(position.seqno);
   std::string message = fmt::format("{}\n  at {}, RBA {}", error.what(), file, position.rba);
   if (transaction_->csn) message += ", CSN " + transaction_->csn->text();
   if (const auto& cursor = checkpoint_.cursor) {
     message += fmt::format(" (checkpoint: file {}, RBA {})", cursor->position.seqno, cursor->position.rba);
   }
-  return {error.code(), message, Error::Kind::UnappliedRecord, {file, position.rba}};
+  return {
+      error.code(), message, {error.native(), TrailPlace{TrailPlace::Fault::Unapplied, file, position.rba}}};
 }
 
 }  // namespace trailkeep::apply

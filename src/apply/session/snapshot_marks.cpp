@@ -144,7 +144,7 @@ void SnapshotMarks::apply(Route& route, const mapping::Plan::Input& input) const
   if (target::holds_rows(target, *binding.table)) {
     if (hole) {
       fail(
-          ExitCode::Config,
+          errors::kInstantiationPassed,
           "the snapshot of {} would put the rows of {} back, and the changes from there to {} would be lost\n"
           "  load the snapshot, and all after it:  {}",
           binding.source->name, table, hole->cause, hole->advice);

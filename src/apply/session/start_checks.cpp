@@ -51,10 +51,12 @@ void refuse_lost_checkpoint(const params::GroupSpec& group, FileSystem& files, h
   const std::string path = checkpoint_path(group.state_dir, group.name);
   const bool has_file = files.open_read(path) != nullptr;
   if (!has_file && !history.has_rows() && revision_seen == 0) return;
-  fail_with_advice(
-      "the target has no checkpoint for group {}, yet {} shows that it has run: was the target "
-      "restored, or is it another?{}\n  say where to resume:  trailkeep alter {} --extseqno N --extrba N",
-      group.name, has_file ? path : "its past work", advice_from_file(group, files, path), group.arguments);
+  throw Error(errors::kNoCheckpoint,
+              fmt::format("the target has no checkpoint for group {}, yet {} shows that it has run: was the "
+                          "target restored, or is it another?",
+                          group.name, has_file ? path : "its past work"),
+              {.advice = fmt::format("{}\n  say where to resume:  trailkeep alter {} --extseqno N --extrba N",
+                                     advice_from_file(group, files, path), group.arguments)});
 }
 
 void refuse_passed_instantiations(const params::GroupSpec& group, const Instantiations& instantiations,
@@ -62,7 +64,7 @@ void refuse_passed_instantiations(const params::GroupSpec& group, const Instanti
   if (!checkpoint.csn) return;
   for (const Instantiation& entry : instantiations.all()) {
     if (entry.awaited.contains(group.name)) {
-      fail(ExitCode::Config,
+      fail(errors::kInstantiationPassed,
            "another group has caught up with a table that was loaded again, and this group feeds it too. {}",
            passed_csn_text(group, entry.source, entry.csn, *checkpoint.csn,
                            " --only-target " + shell_word(entry.target.text())));
@@ -88,7 +90,7 @@ void refuse_trail_past_start(const params::GroupSpec& group, const Instantiation
       wanted = entry.csn;
   }
   if (!wanted || !is_earlier(*wanted)) return;
-  fail(ExitCode::Config,
+  fail(errors::kTrailStartsLate,
        "the group is to begin at CSN {}, and the trail's oldest file, number {}, begins later, at {}; "
        "restore the files before it\n"
        "  if they held no change after that CSN:  trailkeep alter {} --extseqno {}",

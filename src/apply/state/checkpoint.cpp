@@ -90,7 +90,7 @@ Checkpoint parse(std::string_view text, std::string_view where) {
     const json::value in = json::parse(text);
     if (in.at("format") == kCheckpointFormat) return checkpoint_in(in);
   } catch (const std::exception&) {
-    fail(ExitCode::Data,
+    fail(errors::kStateDamaged,
          "the checkpoint in {} is damaged; note its position, delete it, and continue there with `trailkeep "
          "alter`",
          where);
@@ -157,9 +157,9 @@ void CheckpointTable::write(const Checkpoint& checkpoint) {
     if (target_.write(row)) return;
   } catch (const RowError& error) {
     if (error.cause() != RowError::Cause::Duplicate)
-      fail(ExitCode::Data, "cannot write the checkpoint: {}", error.what());
+      fail(errors::kStateDamaged, "cannot write the checkpoint: {}", error.what());
   }
-  fail(ExitCode::Temporary, "the checkpoint was changed from outside, and is to be read again");
+  fail(errors::kCheckpointMoved, "the checkpoint was changed from outside, and is to be read again");
 }
 
 void CheckpointTable::disturb_all_groups() {

@@ -40,7 +40,7 @@ FileWork work_in(FileSystem& files, trail::BrowseOptions file, const Checkpoint&
       work.has_read_work = true;
     }
   } catch (const Error& error) {
-    if (error.code() != ExitCode::Data) throw;
+    if (error.category() != ErrorCategory::Data) throw;
   }
   return work;
 }
@@ -54,7 +54,7 @@ std::string identity_of_file(FileSystem& files, const std::string& path) {
     const trail::Browser::Item* item = browser.next();
     return item != nullptr && item->header != nullptr ? item->header->identity : "";
   } catch (const Error& error) {
-    if (error.code() != ExitCode::Data) throw;
+    if (error.category() != ErrorCategory::Data) throw;
     return "";
   }
 }
@@ -99,10 +99,13 @@ void refuse_trail_begun_again(const params::GroupSpec& group, FileSystem& files,
   if (match_checkpoint(files, path, *cursor) != CheckpointMatch::Replaced) return;
   const std::optional<Position> unread = unread_work_below(group, files, checkpoint);
   if (!unread) return;
-  fail_with_advice(
-      "{} has been replaced, and the files from {} on hold transactions past the checkpoint; was the trail "
-      "begun again?\n  resume, if they are new:  trailkeep alter {} --extseqno {} --extrba {}",
-      path, reader.path_of(unread->seqno), group.arguments, unread->seqno, unread->rba);
+  throw Error(
+      errors::kTrailBegunAgain,
+      fmt::format("{} has been replaced, and the files from {} on hold transactions past the checkpoint; was "
+                  "the trail begun again?",
+                  path, reader.path_of(unread->seqno)),
+      {.advice = fmt::format("\n  resume, if they are new:  trailkeep alter {} --extseqno {} --extrba {}",
+                             group.arguments, unread->seqno, unread->rba)});
 }
 
 }  // namespace trailkeep::apply

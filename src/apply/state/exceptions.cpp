@@ -114,7 +114,7 @@ void ExceptionTable::close(uint64_t id, std::string_view by, Instant now) {
       table_.quoted_name());
   if (target_.run(sql, std::array{target::instant_value(now), Value::text(by), Value::text(group_),
                                   count_value(id)}) != 1) {
-    fail(ExitCode::Temporary, "exception {} has just been closed by another process", id);
+    fail(errors::kGroupRunning, "exception {} has just been closed by another process", id);
   }
 }
 
@@ -137,7 +137,7 @@ void DiscardFile::copy(ExceptionTable& table, uint64_t from_id) {
         files_.make_folders(folder_of(path_));
         file = files_.open_append(path_);
       }
-      if (file->size() >= group_.discard_file_bytes) fail(ExitCode::Config, "{} is full", path_);
+      if (file->size() >= group_.discard_file_bytes) fail(errors::kDiscardFileFull, "{} is full", path_);
       file->append(to_json(exception) + "\n");
     } catch (const Error& error) {
       problem = error.what();

@@ -39,7 +39,7 @@ std::vector<Instantiation> pairs_for(const params::GroupSpec& group, const NameP
       pairs.push_back(pair);
   }
   if (pairs.empty())
-    fail(ExitCode::Config, "no map of group {} takes {}{}", group.name, source.text(),
+    fail(errors::kBadMap, "no map of group {} takes {}{}", group.name, source.text(),
          only_target ? " to " + only_target->text() : "");
   return pairs;
 }
@@ -123,7 +123,7 @@ std::vector<Instantiation> Instantiations::prepare(const params::GroupSpec& grou
   }
   for (const std::string& feeder : feeders_) {
     if (feeder != group.name && maps.reads_other_trail(feeder))
-      fail(ExitCode::Config,
+      fail(errors::kInstantiationConflict,
            "group {} feeds that table from another trail, whose changes this CSN would filter too; start "
            "this group with `trailkeep run --aftercsn` in its place",
            feeder);
@@ -182,14 +182,14 @@ std::vector<Instantiation> Instantiations::set(const params::GroupSpec& group, c
   for (const auto& [feeder, reached] : feeders_past_csn()) {
     target_.rollback();
     if (feeder != group.name) {
-      fail(ExitCode::Config,
+      fail(errors::kInstantiationPassed,
            "group {} feeds this table too, and is past that CSN, at {}; run this command with its file and "
            "--catch-up",
            feeder, reached.text());
     }
     const std::optional<NamePattern> only =
         request.only_target ? request.only_target : replica_among_several(group, request.source);
-    fail(ExitCode::Config, "group {} has passed that CSN. {}", feeder,
+    fail(errors::kInstantiationPassed, "group {} has passed that CSN. {}", feeder,
          passed_csn_text(group, request.source, request.csn, reached,
                          only ? " --only-target " + shell_word(only->text()) : ""));
   }
@@ -216,7 +216,7 @@ std::vector<Instantiation> Instantiations::clear(const params::GroupSpec& group,
     if (std::ranges::any_of(pairs, covers)) {
       removed_.push_back(old);
     } else if (std::ranges::any_of(pairs, shares_tables)) {
-      fail(ExitCode::Config,
+      fail(errors::kInstantiationConflict,
            "changes to {0} would still be skipped up to CSN {1}, which is set for {2}; clear that, or "
            "set a lower CSN for {0}",
            source.text(), old.csn.text(), old.source.text());

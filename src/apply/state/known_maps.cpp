@@ -235,7 +235,7 @@ std::vector<std::string> KnownMaps::changed_filters() const {
 void KnownMaps::update() {
   const std::vector<Error> found = conflicts();
   for (const Error& error : found) {
-    if (error.code() != ExitCode::Temporary) throw error;
+    if (!error.is_temporary()) throw error;
   }
   // A group that has never run leaves no trace to stop the others. One that takes part in a new split must be
   // stored before it waits, since they wait for that.

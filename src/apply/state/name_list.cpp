@@ -12,7 +12,7 @@ NameList names_in(const Value& stored) {
   try {
     return stored.is_null() ? NameList() : boost::json::value_to<NameList>(boost::json::parse(stored.view()));
   } catch (const std::exception&) {
-    fail(ExitCode::Data, "a list of names in one of trailkeep's own tables is damaged");
+    fail(errors::kStateDamaged, "a list of names in one of trailkeep's own tables is damaged");
   }
 }
 

@@ -31,7 +31,7 @@ void KnownMaps::find_range_conflicts(std::vector<Error>& conflicts) {
     if (ours.is_managed && earlier != nullptr && stored_in_same_share(ours) == nullptr &&
         history::Store(target_, group_.name).has_rows()) {
       conflicts.emplace_back(
-          ExitCode::Config,
+          errors::kRangeSplit,
           fmt::format(
               "{}: history {} was kept with {}, and cannot continue with {}, since a row's past would lie "
               "in another table; change it back, or start new history tables from a snapshot",
@@ -60,7 +60,7 @@ std::optional<Error> KnownMaps::range_conflict_between(const KnownMap& ours, con
   };
   if (ours.share == theirs.share) {
     return Error(
-        ExitCode::Config,
+        errors::kWrittenTwice,
         "both would apply the same rows; if they read different trails, set allowduptargetmap" + retirement);
   }
   const bool joins = stored_in_same_share(ours) == nullptr;
@@ -68,22 +68,22 @@ std::optional<Error> KnownMaps::range_conflict_between(const KnownMap& ours, con
   if (ours.share.is_of_same_split(theirs.share)) {
     if (!joins || !theirs.split_at || theirs.split_at == our_place) return std::nullopt;
     return Error(
-        ExitCode::Config,
+        errors::kRangeSplit,
         is_new ? "this group must join where that split began: " + alter_to(*theirs.split_at)
                : fmt::format("that split began at `{}`, where this group is not; change that group back, "
                              "and run both to one place first",
                              options_for(*theirs.split_at)));
   }
   if (!joins || our_place == their_place)
-    return Error(ExitCode::Temporary,
+    return Error(errors::kRangeSplitWaits,
                  "their rows overlap, so this one waits until the two splits agree" + retirement);
   if (is_new && their_place) {
-    return Error(ExitCode::Config,
+    return Error(errors::kRangeSplit,
                  "their rows overlap; to take over from that group, stop it and begin where it is: " +
                      alter_to(*their_place));
   }
   return Error(
-      ExitCode::Config,
+      errors::kRangeSplit,
       "they stand at different places, so a new split would lose or double rows; run each with its old "
       "filter to the same place, and then change them all");
 }

@@ -20,7 +20,7 @@ bool is_rereading(const Checkpoint& checkpoint, const trail::Transaction& transa
 bool is_repeat(const Checkpoint& checkpoint, const trail::Transaction& transaction) {
   if (!is_ordered_by_csn(transaction) || !checkpoint.csn) {
     if (!is_rereading(checkpoint, transaction)) return false;
-    fail(ExitCode::Data,
+    fail(errors::kRepeatUnknown,
          "the file was replaced, and with no CSN it cannot be told which of its transactions are new");
   }
   const auto order = *transaction.csn <=> *checkpoint.csn;
@@ -29,20 +29,20 @@ bool is_repeat(const Checkpoint& checkpoint, const trail::Transaction& transacti
   const bool expected = checkpoint.expects_repeats || transaction.may_repeat;
   if (order == 0) {
     if (checkpoint.ids_at_csn.size() >= kMostTransactionsAtOneCsn) {
-      fail(ExitCode::Data, "more than {} transactions have CSN {}", kMostTransactionsAtOneCsn, csn);
+      fail(errors::kTrailOverLimit, "more than {} transactions have CSN {}", kMostTransactionsAtOneCsn, csn);
     }
     if (!expected || !checkpoint.ids_at_csn.contains(transaction.id)) return false;
     if (transaction.id.empty()) {
-      fail(ExitCode::Data,
+      fail(errors::kRepeatUnknown,
            "CSN {} comes again with no transaction id, so it cannot be told whether it is a repeat", csn);
     }
   }
   if (!expected) {
-    fail(ExitCode::Data, "the CSN falls from {} to {} with no sign of a restart", checkpoint.csn->text(),
+    fail(errors::kCsnFalls, "the CSN falls from {} to {} with no sign of a restart", checkpoint.csn->text(),
          csn);
   }
   if (transaction.commit_time > checkpoint.commit_time) {
-    fail(ExitCode::Data,
+    fail(errors::kCsnFalls,
          "CSN {} is not past the checkpoint's {}, yet it committed later ({} against {}), so it is no "
          "repeat; was the source restored, or is this another trail?",
          csn, checkpoint.csn->text(), to_iso(transaction.commit_time),

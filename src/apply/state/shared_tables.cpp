@@ -72,7 +72,7 @@ void KnownMaps::find_doubled_maps(std::vector<Error>& conflicts) {
           !reads_our_trail(theirs.group))
         continue;
       conflicts.emplace_back(
-          ExitCode::Config,
+          errors::kWrittenTwice,
           fmt::format(
               "{0}: group {1} already takes {2} from this trail to {3}, so rows would be written twice\n"
               "  to take over from it, stop it, then:  trailkeep takeover {4} {1}\n"
@@ -132,7 +132,7 @@ bool KnownMaps::was_loaded(const NamePattern& sources, const TableName& table) {
 void KnownMaps::require_sole_writer(const BindingKey& key, Bindings& bindings, std::string_view cause,
                                     std::string_view advice) {
   const auto refuse = [&](const std::string& group, const std::string& source, const TableName& table) {
-    fail(ExitCode::Config,
+    fail(errors::kRowsOfOtherGroup,
          "{} may hold rows that group {} wrote from {}, and {} would remove them; {}\n  if that group has no "
          "rows there that must stay, stop it, then:  {} --table {}",
          key.target.text(), group, source, cause, advice, forget_command(group), shell_word(table.text()));

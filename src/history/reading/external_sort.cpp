@@ -82,7 +82,7 @@ class RunReader {
 }  // namespace
 
 void fail_on_temporary_file(std::string_view reason) {
-  fail(ExitCode::Temporary, "cannot keep rows in a temporary file: {}; TMPDIR says where it goes", reason);
+  fail(errors::kDiskTrouble, "cannot keep rows in a temporary file: {}; TMPDIR says where it goes", reason);
 }
 
 // Takes notes in order of key and then of time, and passes on one for each key.

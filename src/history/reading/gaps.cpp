@@ -96,7 +96,7 @@ Gap Gap::at_statement(const trail::Transaction& transaction, std::string cause) 
 
 Gap Gap::of_mark(const trail::Transaction& transaction) {
   const std::optional<Gap> gap = outage_in(transaction.id, transaction.commit_time);
-  if (!gap) fail(ExitCode::Data, "the trail marks a gap, and does not say where it starts");
+  if (!gap) fail(errors::kTrailDamaged, "the trail marks a gap, and does not say where it starts");
   return *gap;
 }
 
@@ -121,12 +121,13 @@ void require_known(target::Target& target, const HistoryTable& table, const Poin
     if (!stretch.is_open_at(last_seq)) continue;
     const std::string end = stretch.end ? place_text(stretch.end->csn, stretch.end->time) : "";
     if (!stretch.start)
-      fail(ExitCode::Data, "{} begins with a snapshot: it can answer from {}", table.name.text(), end);
+      fail(errors::kHistoryNotCovered, "{} begins with a snapshot: it can answer from {}", table.name.text(),
+           end);
     if (!has_begun(stretch, point, last_seq)) continue;
     const Gap& gap = *stretch.start;
-    fail(ExitCode::Data, "{} has a gap there, because {}: it can answer {} {}{}", table.name.text(),
-         gap.cause, gap.kind == Gap::Kind::Statement ? "before" : "up to", place_text(gap.csn, gap.time),
-         end.empty() ? "" : ", and again from " + end);
+    fail(errors::kHistoryNotCovered, "{} has a gap there, because {}: it can answer {} {}{}",
+         table.name.text(), gap.cause, gap.kind == Gap::Kind::Statement ? "before" : "up to",
+         place_text(gap.csn, gap.time), end.empty() ? "" : ", and again from " + end);
   }
 }
 

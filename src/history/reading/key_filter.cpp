@@ -111,7 +111,7 @@ class TermReader {
     const Definition::Column* column = next_key_ < key_.size() ? key_[next_key_++] : nullptr;
     if (!contains(term, "=")) {
       if (column == nullptr)
-        fail(ExitCode::Usage, "{} has {} key columns; write --key COLUMN=VALUE", source, key_.size());
+        fail(errors::kUsage, "{} has {} key columns; write --key COLUMN=VALUE", source, key_.size());
       return term_for(*column, term);
     }
     // It is a value with = in it, or else the column's name has a typo.
@@ -120,7 +120,7 @@ class TermReader {
       if (const KeyReading* found = first_in_history(*column, readings))
         return {*column, OwnedRow({&found->value, 1})};
     }
-    fail(ExitCode::Usage, "{} has no column {}; write --key COLUMN=VALUE", source,
+    fail(errors::kUsage, "{} has no column {}; write --key COLUMN=VALUE", source,
          trim(term.substr(0, term.find('='))));
   }
 
@@ -146,7 +146,7 @@ class TermReader {
       return {column, OwnedRow({&found->value, 1})};
     const auto first = std::ranges::find_if(readings.all, &KeyReading::is_of_its_type);
     if (first == readings.all.end()) {
-      fail(ExitCode::Usage, "the value for {} is not {}", column.name,
+      fail(errors::kUsage, "the value for {} is not {}", column.name,
            column.type.family == ColumnType::Family::Bytes ? "hexadecimal"
                                                            : "of type " + to_string(column.type));
     }

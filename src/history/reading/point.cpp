@@ -24,7 +24,7 @@ void refuse_csn_passed_twice(Snapshot& snapshot, const HistoryTable& table, cons
     const std::optional<Csn> before = nearest_csn("<=", "DESC");
     const std::optional<Csn> after = nearest_csn(">", "ASC");
     if (before && after && *after <= csn && csn < *before) {
-      fail(ExitCode::Data,
+      fail(errors::kHistoryNotCovered,
            "the CSN of {} fell from {} to {} at the `{}` of {}, so {} comes twice; use --time",
            table.name.text(), before->text(), after->text(), event.kind, to_iso(event.latest_time),
            csn.text());
@@ -74,7 +74,7 @@ uint64_t last_seq_at_time(Snapshot& snapshot, Instant time) {
     const auto table = std::ranges::find(snapshot.tables, seal.table, &HistoryTable::stored_name);
     if (table == snapshot.tables.end() ||
         (table->schema == nullptr && target.describe(table->name) == nullptr)) {
-      fail(ExitCode::Data,
+      fail(errors::kHistoryDamaged,
            "history table {} has been dropped, and it decides where that time falls; use --csn", seal.table);
     }
     const std::string sql =
@@ -127,8 +127,8 @@ std::vector<Entry> passings_over(Snapshot& snapshot, const HistoryTable& table, 
 void require_unpruned(const Snapshot& snapshot, const HistoryTable& table, const Point& point) {
   if (const Csn* csn = std::get_if<Csn>(&point)) {
     if (table.pruning && !table.pruning->csn.empty() && *csn < Csn(table.pruning->csn))
-      fail(ExitCode::Data, "{} has been pruned: it can answer for CSN {} and later", table.name.text(),
-           table.pruning->csn);
+      fail(errors::kHistoryNotCovered, "{} has been pruned: it can answer for CSN {} and later",
+           table.name.text(), table.pruning->csn);
     return;
   }
   // Rows of any table may decide where a time falls.
@@ -137,7 +137,8 @@ void require_unpruned(const Snapshot& snapshot, const HistoryTable& table, const
     if (each.pruning) earliest = std::max(earliest, each.pruning->latest_commit);
   }
   if (std::get<Instant>(point) < earliest)
-    fail(ExitCode::Data, "history has been pruned: it can answer for {} and later", to_iso(earliest));
+    fail(errors::kHistoryNotCovered, "history has been pruned: it can answer for {} and later",
+         to_iso(earliest));
 }
 
 }  // namespace trailkeep::history

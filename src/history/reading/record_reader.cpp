@@ -84,7 +84,7 @@ void RecordReader::use(const Definition& definition, std::span<const std::string
   const auto place_of = [&](std::string_view name) {
     const auto place = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
     if (place == names.size() && name != name_of(Own::Exact) && name != name_of(Own::ShardKey))
-      fail(ExitCode::Data, "{} has lost its column {}", table_.name.text(), name);
+      fail(errors::kHistoryDamaged, "{} has lost its column {}", table_.name.text(), name);
     used[place] = true;
     return place;
   };

@@ -60,7 +60,7 @@ std::unique_ptr<SpillMap> RowReplay::new_spill_map() const {
 
 void RowReplay::feed(const Record& record, const Definition& definition) {
   if (!record.is_intact) {
-    fail(ExitCode::Data, "{}: _seq {} holds what trailkeep never writes; run `trailkeep verify`",
+    fail(errors::kHistoryDamaged, "{}: _seq {} holds what trailkeep never writes; run `trailkeep verify`",
          table_.name.text(), record.seq);
   }
   scratch_.clear();

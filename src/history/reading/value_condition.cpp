@@ -15,7 +15,7 @@ std::string ValueConditions::may_have(size_t slot, const Value& whole) {
   const std::string name = target_.quote(table_.slots[slot]);
   const auto column = std::ranges::find(table_.schema->columns, table_.slots[slot], &TargetColumn::name);
   if (column == table_.schema->columns.end())
-    fail(ExitCode::Data, "{} has lost its column {}", table_.name.text(), table_.slots[slot]);
+    fail(errors::kHistoryDamaged, "{} has lost its column {}", table_.name.text(), table_.slots[slot]);
   const bool is_exact = whole.is_number() && whole.kind() != Value::Kind::Float;
   if (is_exact && target_.dialect() != target::Dialect::PostgreSql &&
       column->type == target_.storage_for({.family = ColumnType::Family::Decimal}))

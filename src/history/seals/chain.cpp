@@ -86,10 +86,10 @@ std::string seal_key_of(const params::GroupSpec& group, FileSystem& files) {
   const std::string path = is_named ? group.seal_key_file : join_path(credentials, "seal_key");
   const std::optional<std::string> bytes = read_file(files, path, kLongestKeyBytes);
   if (!bytes && !is_named) return "";
-  if (!bytes) fail(ExitCode::Config, "there is no seal key in {}", path);
+  if (!bytes) fail(errors::kSealKey, "there is no seal key in {}", path);
   std::string key(trim(decode_text_file(*bytes, path)));
   if (key.size() < kShortestKeyBytes) {
-    fail(ExitCode::Config, "the seal key in {} is shorter than {} bytes; `openssl rand -hex 32` makes one",
+    fail(errors::kSealKey, "the seal key in {} is shorter than {} bytes; `openssl rand -hex 32` makes one",
          path, kShortestKeyBytes);
   }
   return key;
@@ -131,19 +131,19 @@ Head Chain::head_to_extend() {
   const std::vector<Entry> last = find("number > 0 ORDER BY number DESC LIMIT 2");
   if (last.empty()) return {};
   if (last[0].is_keyed && !has_key()) {
-    fail(ExitCode::Config,
+    fail(errors::kSealKey,
          "the seals of group {} are keyed; give the key as seal_key_file or as the credential seal_key",
          group_);
   }
   if (!last[0].is_keyed && has_key()) {
     fail(
-        ExitCode::Config,
+        errors::kSealKey,
         "there is a seal key, but seal {} of group {} is not keyed: if the key is new, run `trailkeep digest "
         "PARAMS --adopt-key`; if it is not, the seals were forged",
         last[0].number, group_);
   }
   if (last[0].is_keyed && link_of(last[0], last.size() > 1 ? last[1].link : "") != last[0].link) {
-    fail(ExitCode::Config,
+    fail(errors::kSealKey,
          "the seal key is not the one that made seal {} of group {}, or the seals were edited",
          last[0].number, group_);
   }

@@ -71,7 +71,7 @@ std::vector<Witness> read_witnesses(const params::GroupSpec& group, FileSystem& 
       continue;
     const std::string path = join_path(group.state_dir, name);
     const std::optional<Head> head = head_in(read_heads_file(files, path, kLargestHeadFile).value_or(""));
-    if (!head) fail(ExitCode::Data, "the chain's head in {} is damaged", path);
+    if (!head) fail(errors::kStateDamaged, "the chain's head in {} is damaged", path);
     witnesses.push_back({*head, path});
   }
   return witnesses;

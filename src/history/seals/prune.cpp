@@ -41,7 +41,8 @@ class Pruner {
   void verify_first(Snapshot& snapshot) {
     const Verification result = verify(snapshot, evidence_);
     if (result.faults.count > 0)
-      fail(ExitCode::Data, "history does not verify, so none is pruned: {}", result.faults.first.front());
+      fail(errors::kHistoryDamaged, "history does not verify, so none is pruned: {}",
+           result.faults.first.front());
     if (result.last_pruning.number > 0) heads_.push_back(result.last_pruning);
   }
 
@@ -122,7 +123,8 @@ class Pruner {
     const std::vector<Entry> added =
         chain_.find(fmt::format("kind = ? AND number > {}", heads_.empty() ? 0 : heads_.back().number),
                     {Value::text(kPruningEntry)});
-    if (added.size() != 1) fail(ExitCode::Data, "someone else has added a pruning to the seals meanwhile");
+    if (added.size() != 1)
+      fail(errors::kHistoryDamaged, "someone else has added a pruning to the seals meanwhile");
     heads_.push_back({added[0].number, added[0].link});
     if (!chain_.has_key()) add_pruning_heads(evidence_.group, evidence_.files, heads_);
   }
@@ -191,7 +193,7 @@ void prune(target::Target& target, const Evidence& evidence, const Point& point,
            const std::function<void(const PrunedTable&, const Head&)>& report) {
   const params::GroupSpec& group = evidence.group;
   if (!target.try_lock(group.name + " prune"))
-    fail(ExitCode::Temporary, "group {} is being pruned already", group.name);
+    fail(errors::kGroupRunning, "group {} is being pruned already", group.name);
   for (const HistoryTable& table : Catalog(target, group.name).read()) require_keeper(target, table.name);
   Pruner pruner(target, evidence, point);
   std::vector<PrunePlan> plans;

@@ -14,7 +14,7 @@ namespace {
 using DigestBytes = std::array<unsigned char, 32>;
 
 void require_hashed(bool succeeded) {
-  if (!succeeded) fail(ExitCode::Config, "OpenSSL cannot compute SHA-256");
+  if (!succeeded) fail(errors::kOpenssl, "OpenSSL cannot compute SHA-256");
 }
 
 // Looked up once: that costs more than to hash a row.

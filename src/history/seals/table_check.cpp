@@ -48,7 +48,7 @@ void TableCheck::check_rows_so_far() {
     try {
       if (is_readable_ && !stretch->entries.empty()) check(*stretch);
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Data) throw;
+      if (error.category() != ErrorCategory::Data) throw;
       result_.faults.add(error.what());
       is_readable_ = false;
     }

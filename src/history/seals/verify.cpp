@@ -78,7 +78,7 @@ class ChainCheck {
     if (lacks_key) entry.is_keyed = false;
     const bool fits = chain_.link_of(entry, result_.head.link) == entry.link;
     if (lacks_key && !fits) {
-      fail(ExitCode::Config,
+      fail(errors::kSealKey,
            "the seals are keyed from number {} on; give the key as seal_key_file or as the credential "
            "seal_key",
            entry.number);
@@ -164,8 +164,7 @@ Evidence::Evidence(const params::GroupSpec& its_group, FileSystem& its_files,
   for (const std::string& text : digests) {
     const std::optional<Head> head = Head::parse(text);
     if (!head)
-      fail(ExitCode::Usage, "{} is not what `trailkeep digest` prints: a number, a colon and 64 digits",
-           text);
+      fail(errors::kUsage, "{} is not what `trailkeep digest` prints: a number, a colon and 64 digits", text);
     witnesses.push_back({*head, "--digest"});
     latest_digest = std::max(latest_digest, head->number);
   }
@@ -185,7 +184,7 @@ Head adopt_key(target::Target& target, const std::string& group, const std::stri
         chain.extend(head, {.kind = "key", .latest_time = real_clock().now(), .detail = "adopted"}, arena));
   } catch (const RowError& error) {
     if (error.cause() != RowError::Cause::Duplicate) throw;
-    fail(ExitCode::Temporary, "the seals have grown since they were verified; stop group {} first", group);
+    fail(errors::kSealsGrew, "the seals have grown since they were verified; stop group {} first", group);
   }
   target.commit();
   return head;

@@ -78,15 +78,15 @@ HistoryTable& table_named(std::vector<HistoryTable>& tables, std::string_view na
   const std::vector<HistoryTable*> found = tables_named(tables, name);
   if (found.size() == 1) return *found.front();
   if (found.size() > 1) {
-    fail(ExitCode::Usage, "{} could mean history table {} or {}", name, found[0]->name.text(),
+    fail(errors::kUsage, "{} could mean history table {} or {}", name, found[0]->name.text(),
          found[1]->name.text());
   }
-  if (tables.empty()) fail(ExitCode::Usage, "the group has no managed history in this target yet");
+  if (tables.empty()) fail(errors::kNotFound, "the group has no managed history in this target yet");
   std::vector<std::string_view> sources;
   sources.reserve(tables.size());
   for (const HistoryTable& table : tables) sources.push_back(table.source);
   const std::string_view nearest = nearest_word(to_upper(name), sources);
-  fail(ExitCode::Usage, "the group has no history of {}; it has that of {}{}", name,
+  fail(errors::kNotFound, "the group has no history of {}; it has that of {}{}", name,
        nearest.empty() ? sources.front() : nearest, tables.size() > 1 ? ", among others" : "");
 }
 
@@ -251,11 +251,14 @@ Snapshot::~Snapshot() {
 const HistoryTable& Snapshot::chosen() const {
   const auto table = std::ranges::find(tables, chosen_, [](const auto& each) { return each.name.text(); });
   if (table == tables.end() || table->schema == nullptr)
-    fail(ExitCode::Data, "history table {} has been dropped", chosen_);
-  if (table->has_damaged_definition) fail(ExitCode::Data, "a stored definition of {} is damaged", chosen_);
+    fail(errors::kHistoryDamaged, "history table {} has been dropped", chosen_);
+  if (table->has_damaged_definition)
+    fail(errors::kHistoryDamaged, "a stored definition of {} is damaged", chosen_);
   if (!has_its_own_source(*table))
-    fail(ExitCode::Data, "the record of the source of {} has been edited; run `trailkeep verify`", chosen_);
-  if (table->definitions.empty()) fail(ExitCode::Data, "history table {} has no row yet", chosen_);
+    fail(errors::kHistoryDamaged, "the record of the source of {} has been edited; run `trailkeep verify`",
+         chosen_);
+  if (table->definitions.empty())
+    fail(errors::kHistoryNotCovered, "history table {} has no row yet", chosen_);
   return *table;
 }
 

@@ -42,9 +42,9 @@ void await_workers(target::Target& target) {
     const std::vector<OwnedRow> behind = select_rows(target, kWorkersBehind);
     if (behind.empty()) return;
     if (target::count_in(behind[0][1]) == 0)
-      fail(ExitCode::Temporary, "Citus node {} does not answer", behind[0][0].view());
+      fail(errors::kTargetUnavailable, "Citus node {} does not answer", behind[0][0].view());
     if (look == kLooksAtWorkers) {
-      fail(ExitCode::Temporary,
+      fail(errors::kTargetUnavailable,
            "Citus node {} has yet to finish a committed transaction; try again after "
            "citus.recover_2pc_interval, or after SELECT recover_prepared_transactions()",
            behind[0][0].view());
@@ -57,24 +57,26 @@ void await_workers(target::Target& target) {
 
 void require_cluster(target::Target& target) {
   if (target.dialect() != target::Dialect::PostgreSql)
-    fail(ExitCode::Config, "distribute needs a PostgreSQL target with Citus");
+    fail(errors::kServerUnsuitable, "distribute needs a PostgreSQL target with Citus");
   if (!has_citus(target)) {
-    fail(ExitCode::Config, "distribute needs Citus in database {}: run CREATE EXTENSION citus on each node",
+    fail(errors::kServerUnsuitable,
+         "distribute needs Citus in database {}: run CREATE EXTENSION citus on each node",
          target.facts().database);
   }
   if (select_rows(target, "SELECT 1 FROM pg_catalog.pg_dist_local_group WHERE groupid = 0").empty())
-    fail(ExitCode::Config, "the target is a Citus worker; connect to the coordinator");
+    fail(errors::kServerUnsuitable, "the target is a Citus worker; connect to the coordinator");
   if (select_rows(target,
                   "SELECT 1 FROM pg_catalog.pg_dist_node WHERE groupid <> 0 AND isactive AND "
                   "shouldhaveshards AND noderole = 'primary'")
           .empty()) {
-    fail(ExitCode::Config, "distribute needs a worker, and Citus has none: add each with citus_add_node()");
+    fail(errors::kServerUnsuitable,
+         "distribute needs a worker, and Citus has none: add each with citus_add_node()");
   }
   for (const OwnedRow& silent :
        select_rows(target,
                    "SELECT nodename || ':' || nodeport FROM pg_catalog.run_command_on_workers('SELECT 1') "
                    "WHERE NOT success"))
-    fail(ExitCode::Temporary, "Citus node {} does not answer", silent[0].view());
+    fail(errors::kTargetUnavailable, "Citus node {} does not answer", silent[0].view());
 }
 
 bool is_distributed(target::Target& target, const TableName& table) {

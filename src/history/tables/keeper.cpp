@@ -56,7 +56,7 @@ void require_keeper(target::Target& target, const TableName& table) {
   const std::string keeper = keeper_of(target, table);
   if (keeper == our_database(target)) return;
   if (const std::optional<std::string> rival = rival_for(target, table, keeper)) {
-    fail(ExitCode::Config,
+    fail(errors::kHistoryNameTaken,
          "history table {0} lies outside database {1}, and may belong to database {2}: a copy shares it with "
          "its original\n  only if {1} is to keep it, and {2} is no longer used:  {3}",
          table.text(), our_database(target), *rival, keeper_sql(target, table));

@@ -88,7 +88,7 @@ TableSchema wanted_table(const target::Target& target, const TableName& name,
                          const trail::TableDef& recorded) {
   for (const std::string& part : {name.schema, name.name}) {
     if (!part.empty() && !target.name_fits(part))
-      fail(ExitCode::Config, "the name {} does not fit this database", part);
+      fail(errors::kTableRefused, "the name {} does not fit this database", part);
   }
   TableSchema table{.name = name};
   std::map<std::string, std::string_view> taken;
@@ -98,16 +98,17 @@ TableSchema wanted_table(const target::Target& target, const TableName& name,
   for (const trail::ColumnDef& column : recorded.columns) {
     const std::string lower = to_lower(column.name);
     const ColumnType type = trail::type_of(column);
-    const auto refuse = [&](ExitCode code, std::string_view why) {
+    const auto refuse = [&](ErrorCode code, std::string_view why) {
       fail(code, "column {} of {} {}; to continue without it, list it under exclude_columns", column.name,
            recorded.name, why);
     };
     if (const auto [other, is_new] = taken.emplace(lower, column.name); !is_new) {
-      refuse(ExitCode::Config, fmt::format("would have the same name as {}", other->second));
+      refuse(errors::kHistoryLayout, fmt::format("would have the same name as {}", other->second));
     }
-    if (!target.name_fits(lower)) refuse(ExitCode::Config, "has a name that does not fit this database");
+    if (!target.name_fits(lower))
+      refuse(errors::kHistoryLayout, "has a name that does not fit this database");
     if (type.family == Family::Other)
-      refuse(ExitCode::Data, fmt::format("has type {}, which is not supported", column.data_type));
+      refuse(errors::kNotSupported, fmt::format("has type {}, which is not supported", column.data_type));
     table.columns.push_back(
         {.name = lower, .type = target.storage_for(roomy(type)), .declared_type = to_string(type)});
     needs_exact |= may_fall_short(type, table.columns.back().type) || may_be_off_calendar(type);
@@ -140,7 +141,7 @@ Evolution evolution_of(const target::Target& target, const TableSchema& existing
     const auto common = common_type(meaning(found->type, column.type), meaning(column.type, found->type));
     if (!common) {
       fail(
-          ExitCode::Data,
+          errors::kHistoryTypeConflict,
           "column {} of {} is {}, and the source now sends {}: no type holds both without loss; give the map "
           "another history table from here on, or list the column under exclude_columns",
           column.name, existing.name.text(), found->declared_type, to_string(column.type));

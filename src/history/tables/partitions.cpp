@@ -91,7 +91,7 @@ void Partitions::add(const TableName& table, Instant start) {
                                            target_.quote(name), target_.quote(table), to_iso(start),
                                            to_iso(start_of_period(start, 1)))});
   } catch (const Error& error) {
-    if (error.code() == ExitCode::Temporary) throw;
+    if (error.is_temporary()) throw;
     log::warn("cannot create {}, so its rows go to the default partition: {}", name.text(), error.what());
   }
 }

@@ -68,7 +68,7 @@ class ViewComparison {
                     "SELECT 1 WHERE NOT pg_catalog.pg_is_in_recovery() AND "
                     "pg_catalog.has_database_privilege(pg_catalog.current_database(), 'TEMPORARY')")
             .empty())
-      fail(ExitCode::Config, "that takes a primary server, and TEMPORARY on the database");
+      fail(errors::kViewNotCompared, "that takes a primary server, and TEMPORARY on the database");
     target_.begin();
     try {
       target_.run("SET TRANSACTION READ WRITE");
@@ -82,7 +82,7 @@ class ViewComparison {
       target_.rollback();
       return is_ours;
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Temporary) target_.rollback();
+      if (!error.is_temporary()) target_.rollback();
       throw;
     }
   }
@@ -95,17 +95,17 @@ class ViewComparison {
 
   bool is_our_mariadb_view(const ViewSql& ours) {
     if (target_.facts().version.find("MariaDB") == std::string::npos)
-      fail(ExitCode::Config, "only MariaDB can compare views, not MySQL");
+      fail(errors::kViewNotCompared, "only MariaDB can compare views, not MySQL");
     const std::optional<std::string> stored = text_of(
         "SELECT view_definition FROM information_schema.views WHERE table_schema = ? AND table_name = ?",
         ours.name);
     if (!stored) return false;
-    if (stored->empty()) fail(ExitCode::Config, "that takes SELECT and SHOW VIEW on it");
+    if (stored->empty()) fail(errors::kViewNotCompared, "that takes SELECT and SHOW VIEW on it");
     const std::string written = mariadb_spelling(ours.text);
     try {
       return mariadb_spelling(*stored) == written;
     } catch (const Error& error) {
-      if (error.code() == ExitCode::Temporary) throw;
+      if (error.is_temporary()) throw;
       return false;
     }
   }
@@ -119,7 +119,7 @@ class ViewComparison {
       std::string note = to_text(row[2]);
       if (note.starts_with("with _unused as (") && note.ends_with("AS `_whole`")) return note;
     }
-    fail(ExitCode::Config, "the server did not print the query");
+    fail(errors::kViewNotCompared, "the server did not print the query");
   }
 
   target::Target& target_;
@@ -178,7 +178,7 @@ class ViewCheck {
       try {
         if (!comparison_.stands_as_written(all[index])) report(table, stem, all[index], index);
       } catch (const Error& error) {
-        if (error.code() == ExitCode::Temporary) throw;
+        if (error.is_temporary()) throw;
         if (unchecked_count_++ == 0)
           unchecked_ = fmt::format("{} was not checked: {}", all[index].name.text(), error.what());
       }

@@ -136,7 +136,7 @@ void Views::build(const HistoryTable& table) {
       target_.run_ddl(statements);
       return true;
     } catch (const Error& error) {
-      if (error.code() == ExitCode::Temporary) throw;
+      if (error.is_temporary()) throw;
       problem = error.what();
       return false;
     }

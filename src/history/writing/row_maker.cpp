@@ -27,7 +27,7 @@ RowMaker::RowMaker(const params::GroupSpec& group, const trail::TableDef& record
     const ColumnType type = trail::type_of(source);
     Column& column = columns_.emplace_back(Column{place_in(table, name), type});
     if (column.place == table.columns.size())
-      fail(ExitCode::Data, "{} has no column {}", table.name.text(), name);
+      fail(errors::kHistoryTypeConflict, "{} has no column {}", table.name.text(), name);
     const ColumnType& stored = table.columns[column.place].type;
     column.may_fall_short =
         may_fall_short(type, stored) || (carries_older_values && has_exact && stored.fraction_digits > 0);

@@ -15,7 +15,7 @@
 namespace trailkeep::history {
 
 void refuse_sharing(const TableName& table, std::string_view source, std::string_view other_source) {
-  fail(ExitCode::Config,
+  fail(errors::kMapsCollide,
        "{} and {} would share history table {}; give them different names, as in `history: audit.other_*`",
        source, other_source, table.text());
 }
@@ -36,13 +36,13 @@ const TableSchema* Store::inspect(const TableName& name, const trail::TableDef& 
   // A view of ours gives way.
   if (table != nullptr && owner.empty() && views_->table_behind(table->name)) return nullptr;
   if (table != nullptr && (owner.empty() || table->name != name)) {
-    fail(ExitCode::Config,
+    fail(errors::kHistoryNameTaken,
          "{} exists and is not a history table that trailkeep made; choose another name, or write to it with "
          "`target:` and `insertallrecords: true`",
          table->name.text());
   }
   if (!owner.empty() && owner[0][1].view() != group_) {
-    fail(ExitCode::Config, "history table {} belongs to group {}", name.text(), owner[0][1].view());
+    fail(errors::kHistoryNameTaken, "history table {} belongs to group {}", name.text(), owner[0][1].view());
   }
   if (!owner.empty() && owner[0][2].view() != source.name)
     refuse_sharing(name, owner[0][2].view(), source.name);
@@ -63,18 +63,18 @@ trail::TableDef Store::recorded(const TableName& table, const trail::TableDef& s
 void Store::inspect_settings(const params::GroupSpec& group) {
   if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) {
     if (group.distribute)
-      fail(ExitCode::Config, "distribute is for managed history, and no map has `history:`");
+      fail(errors::kParameters, "distribute is for managed history, and no map has `history:`");
     return;
   }
   if (group.history_partitions != params::GroupSpec::Period::None &&
       target_.dialect() != target::Dialect::PostgreSql)
-    fail(ExitCode::Config, "history_partitions needs a PostgreSQL target");
+    fail(errors::kServerUnsuitable, "history_partitions needs a PostgreSQL target");
   if (group.distribute) require_cluster(target_);
 }
 
 void Store::inspect_settings(const params::GroupSpec& group, const TableName& table) {
   if (!group.distribute || is_distributed(target_, table)) return;
-  fail(ExitCode::Config,
+  fail(errors::kHistoryLayout,
        "{} was made before distribute was set; give its map another history table from here on, or copy its "
        "rows to the workers:\n  SELECT create_distributed_table({}, '_seq')",
        table.text(), sql_literal(target_, target_.quote(table)));
@@ -149,7 +149,7 @@ void Store::prepare(const TableName& name, const params::MapSpec& map, const tra
   // work.
   if (ensure_indexes(target_, table, stored, recorded) && existing != nullptr && *existing == table &&
       table_named(name.text()).span && target_.dialect() != target::Dialect::PostgreSql) {
-    fail(ExitCode::Temporary, "indexed {} by the source's new key, which takes a fresh connection",
+    fail(errors::kTableAltered, "indexed {} by the source's new key, which takes a fresh connection",
          name.text());
   }
   partitions_->watch(name);
@@ -239,7 +239,7 @@ void Store::write_definition(const Table& table, std::string_view definition, ma
         output.arena())});
   } catch (const RowError& error) {
     // No change is at fault, so no error policy may apply.
-    fail(ExitCode::Config, "cannot record the definition in {}: {}", catalog_.definitions.quoted_name(),
+    fail(errors::kOwnTable, "cannot record the definition in {}: {}", catalog_.definitions.quoted_name(),
          error.what());
   }
 }

@@ -55,7 +55,7 @@ Value decode_base64(std::string_view wrapped, Arena& arena) {
 Value sha1_digest(std::string_view bytes, Arena& arena) {
   char* digest = arena.allocate(SHA_DIGEST_LENGTH);
   if (SHA1(octets(bytes), bytes.size(), octets(digest)) == nullptr) {
-    fail(ExitCode::Config, "@OGG_SHA1 needs SHA-1, which this host's OpenSSL configuration forbids");
+    fail(errors::kOpenssl, "@OGG_SHA1 needs SHA-1, which this host's OpenSSL configuration forbids");
   }
   return Value::bytes({digest, SHA_DIGEST_LENGTH});
 }

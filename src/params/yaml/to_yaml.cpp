@@ -123,7 +123,7 @@ bool write_variables(YamlWriter& out, const GroupSpec& group) {
 
 std::string to_yaml(const GroupSpec& group) {
   if (group.feed)
-    fail(ExitCode::Config, "only a Replicat's file can be converted; name {} under `prm:`", group.file);
+    fail(errors::kParameters, "only a Replicat's file can be converted; name {} under `prm:`", group.file);
   YamlWriter out;
   out.begin_keys();
   out.text("group", group.name);

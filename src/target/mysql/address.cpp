@@ -38,7 +38,7 @@ std::string percent_decoded(std::string_view text) {
   while (contains(text, "%")) {
     decoded += take_until(text, '%');
     const std::optional<std::string> byte = from_hex(text.substr(0, 2));
-    if (!byte || byte->empty()) fail(ExitCode::Config, "in a URL, write % as %25");
+    if (!byte || byte->empty()) fail(errors::kBadUrl, "in a URL, write % as %25");
     decoded += *byte;
     text.remove_prefix(2);
   }
@@ -65,7 +65,7 @@ void read_query(std::string_view query, Options& options) {
     std::replace(name.begin(), name.end(), '_', '-');
     const auto known = kNames.find(name);
     if (known == kNames.end()) {
-      fail(ExitCode::Config,
+      fail(errors::kBadUrl,
            "a MySQL URL takes only the options user, password, socket, ssl-ca, ssl-cert, ssl-key, "
            "ssl-verify-server-cert and connect-timeout");
     }
@@ -107,12 +107,11 @@ void read_option_file(Options& options) {
 
 // SOCI passes on few options, but the client takes any in place of a host: as NAME=VALUE, with semicolons.
 void move_settings_into_host(Options& options, const std::string& host) {
-  if (host.find_first_of(";{}= ") != std::string::npos)
-    fail(ExitCode::Config, "the URL's host is not a name");
+  if (host.find_first_of(";{}= ") != std::string::npos) fail(errors::kBadUrl, "the URL's host is not a name");
   const bool has_authority = options.contains("sslca");
   const auto checks_name = options.extract(kChecksName);
   if (checks_name && checks_name.mapped() != "0" && checks_name.mapped() != "1")
-    fail(ExitCode::Config, "{} is 0 or 1", kChecksName);
+    fail(errors::kBadUrl, "{} is 0 or 1", kChecksName);
 
   // The client takes `localhost` to mean its socket, and would ignore the port.
   const bool uses_network = !host.empty() && (host != "localhost" || options.contains("port"));
@@ -153,7 +152,7 @@ Address parse_address(std::string_view text, const Login& login) {
   if (bracketed) take_until(port, ':');
   const std::string database = percent_decoded(take_until(text, '?'));
   if (database.empty() || port.size() > 5 || port.find_first_not_of("0123456789") != std::string_view::npos) {
-    fail(ExitCode::Config, "a MySQL URL has the form mysql://USER@HOST:PORT/DATABASE");
+    fail(errors::kBadUrl, "a MySQL URL has the form mysql://USER@HOST:PORT/DATABASE");
   }
   offer(options, "port", port);
   offer(options, "db", database);

@@ -52,7 +52,7 @@ class MySqlTarget::Script {
     try {
       send(statements);
     } catch (const Error& error) {
-      if (error.code() != ExitCode::Temporary) allow_several(MYSQL_OPTION_MULTI_STATEMENTS_OFF);
+      if (!error.is_temporary()) allow_several(MYSQL_OPTION_MULTI_STATEMENTS_OFF);
       throw;
     }
     allow_several(MYSQL_OPTION_MULTI_STATEMENTS_OFF);

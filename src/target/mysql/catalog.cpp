@@ -75,7 +75,7 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
       "LEFT JOIN information_schema.engines e ON e.engine = t.engine WHERE table_schema = ? AND table_name = "
       "?",
       {name.schema, name.name});
-  if (found.empty()) fail(ExitCode::Temporary, "{} has just been dropped", name.text());
+  if (found.empty()) fail(errors::kTableAltered, "{} has just been dropped", name.text());
   const auto& [type, engine, transactions] = found[0];
   auto table = std::make_unique<Table>();
   read_columns(*table, name);

@@ -161,8 +161,8 @@ void raise_error(const ServerError& error, const KnownNames& names) {
              !names_no_value(error.number)) {
     words = "the statement failed";
   }
-  fail(temporary ? ExitCode::Temporary : ExitCode::Config, "MySQL: {} (error {}, SQLSTATE {})", words,
-       error.number, error.state);
+  fail(temporary ? errors::kTargetUnavailable : errors::kStatementRefused,
+       "MySQL: {} (error {}, SQLSTATE {})", words, error.number, error.state);
 }
 
 void raise_connect_failure(unsigned number, std::string_view message) {
@@ -176,8 +176,8 @@ void raise_connect_failure(unsigned number, std::string_view message) {
       std::ranges::none_of(losses, [&](const char* sign) { return contains(message, sign); });
   const bool temporary = (is_client_error(number) && !tls_refused && number != CR_AUTH_PLUGIN_CANNOT_LOAD) ||
                          std::find(passing.begin(), passing.end(), static_cast<int>(number)) != passing.end();
-  fail(temporary ? ExitCode::Temporary : ExitCode::Config, "cannot connect to MySQL: {} (error {}){}",
-       message, number,
+  fail(temporary ? errors::kTargetUnavailable : errors::kLoginRefused,
+       "cannot connect to MySQL: {} (error {}){}", message, number,
        tls_refused ? "\n  to trust the server's CA, add ssl-ca=FILE to the URL; to connect unverified, "
                      "ssl-verify-server-cert=0"
                    : "");

@@ -70,7 +70,7 @@ class BinaryRow {
     larger.buffer = whole.data();
     larger.buffer_length = whole.size();
     if (mysql_stmt_fetch_column(statement, &larger, column, 0) != 0)
-      fail(ExitCode::Temporary, "MySQL: cannot read a long value of a result");
+      fail(errors::kTargetUnavailable, "MySQL: cannot read a long value of a result");
     return read_field(fields_[column], {whole.data(), whole.size()}, arena_);
   }
 

@@ -82,7 +82,7 @@ std::vector<std::string> MySqlTarget::create_table_sql(const TableSchema& table)
   std::vector<std::string> statements = SqlTarget::create_table_sql(table);
   if (looks_too_wide(table) && !may_relax_row_size()) {
     fail(
-        ExitCode::Config,
+        errors::kTableRefused,
         "{} has more text columns than innodb_strict_mode allows: GRANT SESSION_VARIABLES_ADMIN ON *.* TO {}",
         qualify(table.name).text(), account());
   }
@@ -118,7 +118,7 @@ void MySqlTarget::run_ddl(std::span<const std::string> statements) {
   try {
     SqlTarget::run_ddl(statements);
   } catch (const Error& error) {
-    if (error.code() != ExitCode::Temporary) command(restore);
+    if (!error.is_temporary()) command(restore);
     throw;
   }
   command(restore);
@@ -154,7 +154,7 @@ void MySqlTarget::invoke(const Routine& chosen, std::span<const Value> arranged,
       append_item(arguments, fmt::format("@trailkeep_{}", i));
       append_item(results, read_variable(i, parameter.type) + " AS " + quote(parameter.name));
     } else if (arranged[i].is_absent()) {
-      fail(ExitCode::Config, "{} needs a value for {}", chosen.name.text(), parameter.name);
+      fail(errors::kStatementRefused, "{} needs a value for {}", chosen.name.text(), parameter.name);
     } else {
       append_item(arguments, "?");
       values.push_back(arranged[i]);

@@ -62,11 +62,11 @@ MySqlTarget::MySqlTarget(std::string_view address, const Login& login)
   } catch (const soci::mysql_soci_error& error) {
     raise_connect_failure(error.err_num_, error.get_error_message());
   } catch (const soci::soci_error&) {
-    fail(ExitCode::Config, "{} is not a valid MySQL URL", without_password(login.url));
+    fail(errors::kBadUrl, "{} is not a valid MySQL URL", without_password(login.url));
   }
   connection_ = static_cast<soci::mysql_session_backend*>(session_.get_backend())->conn_;
   if (parsed.needs_tls && mysql_get_ssl_cipher(connection_) == nullptr) {
-    fail(ExitCode::Config, "the URL gives ssl-ca, but the server does not offer TLS");
+    fail(errors::kLoginRefused, "the URL gives ssl-ca, but the server does not offer TLS");
   }
   const unsigned no_local_files = 0;
   mysql_options(connection_, MYSQL_OPT_LOCAL_INFILE, &no_local_files);

@@ -131,7 +131,7 @@ uint64_t MySqlTarget::stream(const Sql& sql, std::span<const Value> values, cons
   try {
     if (const ResultSet result{mysql_use_result(connection_), mysql_free_result}) {
       if (in_xa_ && has_float(result.get()))
-        fail(ExitCode::Temporary, "a table that SQLEXEC reads has been altered");
+        fail(errors::kTableAltered, "a table that SQLEXEC reads has been altered");
       visit_rows(result.get(), visit);
     }
   } catch (...) {

@@ -175,7 +175,7 @@ std::vector<TableName> PostgresTarget::list_lookalikes(const TableName& name) {
 
 std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {
   const auto found = catalog<7>(kRelation, {name.schema, name.name});
-  if (found.empty()) fail(ExitCode::Temporary, "{} has just been dropped", name.text());
+  if (found.empty()) fail(errors::kTableAltered, "{} has just been dropped", name.text());
   const auto& [id, kind, in_hierarchy, row_security, may_truncate, has_checks, may_hide_rows] = found[0];
   auto table = std::make_unique<PostgresTable>();
   table->is_view = kind == "v" || kind == "f";
@@ -266,7 +266,7 @@ void PostgresTarget::read_keys(PostgresTable& table, const std::string& id,
       key.push_back(
           static_cast<uint16_t>(std::find(numbers.begin(), numbers.end(), number) - numbers.begin()));
       if (key.back() == numbers.size())
-        fail(ExitCode::Temporary, "a table was altered while its definition was read");
+        fail(errors::kTableAltered, "a table was altered while its definition was read");
     }
     if (primary == "t") table.primary_key = key;
     if (plain == "t") table.unique_keys.push_back(key);

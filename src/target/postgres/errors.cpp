@@ -136,14 +136,14 @@ std::string_view first_line(std::string_view text) { return trim(text.substr(0, 
 
 void raise_result(PGconn* connection, const PGresult* result, Parameters parameters) {
   if (field_of(result, PG_DIAG_SQLSTATE).empty()) {
-    fail(ExitCode::Temporary, "the connection to PostgreSQL failed: {}",
+    fail(errors::kTargetUnavailable, "the connection to PostgreSQL failed: {}",
          first_line(PQerrorMessage(connection)));
   }
   const ServerError error(result);
   if (PQstatus(connection) == CONNECTION_BAD || error.may_pass())
-    throw Error(ExitCode::Temporary, error.text(parameters));
+    throw Error(errors::kTargetUnavailable, error.text(parameters));
   error.throw_if_rows_fault();
-  throw Error(ExitCode::Config, error.text(parameters));
+  throw Error(errors::kStatementRefused, error.text(parameters));
 }
 
 Result last_word(PGconn* connection) {

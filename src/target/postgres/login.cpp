@@ -103,7 +103,7 @@ std::string conninfo_for(std::string_view address, const Login& login) {
   refuse_unencoded_password(login.url);
   // libpq's own message would quote the URL.
   const OptionList given(PQconninfoParse(fmt::format("postgresql:{}", address).c_str(), nullptr));
-  if (!given) fail(ExitCode::Config, "{} is not a valid PostgreSQL URL", without_password(login.url));
+  if (!given) fail(errors::kBadUrl, "{} is not a valid PostgreSQL URL", without_password(login.url));
   Options options = {
       {"user", login.user},
       {"password", login.password},
@@ -122,7 +122,8 @@ std::string conninfo_for(std::string_view address, const Login& login) {
 
 void raise_connect_failure(const std::string& conninfo, std::string_view message) {
   const bool silent = has_any(message, {"timeout expired", "Connection refused"});
-  const ExitCode code = !silent && login_needs_a_person(conninfo) ? ExitCode::Config : ExitCode::Temporary;
+  const ErrorCode code =
+      !silent && login_needs_a_person(conninfo) ? errors::kLoginRefused : errors::kTargetUnavailable;
   // The first line is SOCI's own.
   const std::string_view cause = first_line(message.substr(message.find('\n') + 1));
   fail(code, "cannot connect to PostgreSQL: {}{}", cause,

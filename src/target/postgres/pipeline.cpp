@@ -81,7 +81,7 @@ Result Pipeline::finish() {
     expect_rows(*unmet->table, unmet->rows, changed_by(result.get()));
   } catch (const RowError& error) {
     if (unmet->role == Role::Write) throw EarlierWriteFailed(error);
-    if (unmet->role == Role::Control) throw Error(ExitCode::Temporary, error.what());
+    if (unmet->role == Role::Control) throw Error(errors::kTargetUnavailable, error.what());
     throw;
   }
   return nullptr;

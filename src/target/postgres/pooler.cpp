@@ -48,7 +48,8 @@ class Probe {
 
   std::string process_id() {
     if (auto id = process_id_within(std::chrono::seconds(kConnectTimeoutSeconds))) return *id;
-    fail(ExitCode::Temporary, "PostgreSQL, or its pooler, let us in but gave no session within {} seconds",
+    fail(errors::kTargetUnavailable,
+         "PostgreSQL, or its pooler, let us in but gave no session within {} seconds",
          kConnectTimeoutSeconds);
   }
 
@@ -81,7 +82,7 @@ Route require_own_session(const std::string& conninfo) {
   if (id == first.announced_id()) return Route::Direct;
   Probe second(conninfo);
   if (keeps_its_session(first, id, second)) return Route::ThroughProxy;
-  fail(ExitCode::Config,
+  fail(errors::kPooler,
        "the URL leads to a pooler in transaction or statement mode, where trailkeep's settings and locks "
        "would "
        "reach other clients; connect to PostgreSQL directly, or through a pool with pool_mode = session");

@@ -47,7 +47,8 @@ PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
   facts_ = {PQdb(connection_), PQparameterStatus(connection_, "server_version"), PQuser(connection_),
             PQhost(connection_)};
   if (PQserverVersion(connection_) < kOldestServer) {
-    fail(ExitCode::Config, "PostgreSQL {} is too old: trailkeep needs release 13 or later", facts_.version);
+    fail(errors::kServerUnsuitable, "PostgreSQL {} is too old: trailkeep needs release 13 or later",
+         facts_.version);
   }
   watch_set_up(PQsocket(connection_));
   force_settings();
@@ -76,7 +77,7 @@ void PostgresTarget::force_settings() {
                                                                     .at(0);
   // The East Asian encodings give several characters one code. The others refuse what they lack.
   if (encoding != "UTF8" && longest_character != "1") {
-    fail(ExitCode::Config, "database {} is encoded in {}, which alters some characters: use UTF8",
+    fail(errors::kServerUnsuitable, "database {} is encoded in {}, which alters some characters: use UTF8",
          facts_.database, encoding);
   }
   counts_bytes_ = encoding == "SQL_ASCII";
@@ -95,7 +96,7 @@ void PostgresTarget::force_settings() {
     replica_role_ = may_switch_role_ = suppress_triggers_;
   } catch (const Error& error) {
     // Without the privilege, describe() refuses the tables that have something to hold back.
-    if (error.code() != ExitCode::Config || !suppress_triggers_) throw;
+    if (error.category() != ErrorCategory::Config || !suppress_triggers_) throw;
   }
 }
 

@@ -97,7 +97,7 @@ void PostgresTarget::raise(Statement& statement, const soci::soci_error& /*error
   const PGresult* result = backend_of(statement.handle).result_.get_result();
   // For a writer it means a standby, which may yet be promoted.
   if (read_only() && field_of(result, PG_DIAG_SQLSTATE) == "25006")
-    fail(ExitCode::Config, "cannot write: the connection is read-only");
+    fail(errors::kReadOnly, "cannot write: the connection is read-only");
   raise_result(connection_, result, parameters_of(statement.row.sql.parameter_count()));
 }
 

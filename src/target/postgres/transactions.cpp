@@ -31,7 +31,7 @@ std::vector<std::string> PostgresTarget::begin_ddl_sql() const {
 void PostgresTarget::commit_unless_altered() {
   // The user's own statement may have ended it.
   if (PQtransactionStatus(connection_) == PQTRANS_IDLE)
-    fail(ExitCode::Temporary, "the transaction was aborted");
+    fail(errors::kTargetUnavailable, "the transaction was aborted");
   const auto as_ours = [](const Table* table) { return static_cast<const PostgresTable*>(table); };
   const auto distributed = std::ranges::find_if(touched(), &PostgresTable::is_distributed, as_ours);
   if (distributed != touched().end()) {
@@ -48,7 +48,7 @@ void PostgresTarget::commit_unless_altered() {
   pipeline_.send_text("COMMIT", {}, {});
   // The server answers the COMMIT of an aborted transaction with a ROLLBACK.
   if (std::string_view(PQcmdStatus(pipeline_.finish().get())) != "COMMIT")
-    fail(ExitCode::Temporary, "the transaction was aborted");
+    fail(errors::kTargetUnavailable, "the transaction was aborted");
 }
 
 void PostgresTarget::abandon() {

@@ -90,7 +90,7 @@ std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
       "SELECT l.type, wr, strict, lower(sql) FROM pragma_table_list(?) l CROSS JOIN sqlite_schema s "
       "ON s.name = l.name AND s.type <> 'trigger' WHERE schema = 'main'",
       {name.name});
-  if (found.empty()) fail(ExitCode::Temporary, "{} has just been dropped", name.text());
+  if (found.empty()) fail(errors::kTableAltered, "{} has just been dropped", name.text());
   const auto& [type, without_rowid, strict, definition] = found[0];
   auto table = std::make_unique<Table>();
   table->is_view = type == "view";

@@ -34,10 +34,10 @@ void do_without_locks() {
 SqliteTarget::SqliteTarget(std::string_view path, const Login& login)
     : SqlTarget(login), suppress_triggers_(login.suppress_triggers) {
   if (path.empty() || path == ":memory:")
-    fail(ExitCode::Config, "sqlite: must be followed by the path of a file");
+    fail(errors::kBadUrl, "sqlite: must be followed by the path of a file");
   path_ = std::filesystem::absolute(path);
   // SOCI's connection string has no way to escape one.
-  if (contains(path_, "\"")) fail(ExitCode::Config, "the path of a SQLite file cannot hold a double quote");
+  if (contains(path_, "\"")) fail(errors::kBadUrl, "the path of a SQLite file cannot hold a double quote");
   do_without_locks();
   open_file();
   facts_ = {.database = path_, .version = sqlite3_libversion()};
@@ -86,18 +86,18 @@ void SqliteTarget::check_file() {
   switch (let_go_if_damaged()) {
     case FileWatch::Damage::None: return;
     case FileWatch::Damage::Moved:
-      fail(ExitCode::Config,
+      fail(errors::kSqliteFileReplaced,
            "{} was replaced, moved or deleted while it was open; put the right file there, and start the "
            "group again",
            path_);
     case FileWatch::Damage::Overwritten:
-      fail(ExitCode::Config,
+      fail(errors::kSqliteFileReplaced,
            "{0} was written over while it was open; if that was a restore, delete {0}-wal and {0}-shm and "
            "restore it "
            "again before you start the group",
            path_);
     case FileWatch::Damage::LogRemoved:
-      fail(ExitCode::Config,
+      fail(errors::kSqliteFileReplaced,
            "the write-ahead log of {} was removed while it was open; run PRAGMA integrity_check on the file "
            "before "
            "you start the group",
@@ -136,12 +136,12 @@ void SqliteTarget::open_file() {
   try {
     session_.open(soci::sqlite3, options);
   } catch (const soci::soci_error& error) {
-    fail(ExitCode::Config, "cannot open {}: {}", path_, error.get_error_message());
+    fail(errors::kReadOnly, "cannot open {}: {}", path_, error.get_error_message());
   }
   connection_ = static_cast<soci::sqlite3_session_backend*>(session_.get_backend())->conn_;
   // SQLite would open it all the same, and fail only at the first change.
   if (!read_only() && sqlite3_db_readonly(connection_, "main") == 1)
-    fail(ExitCode::Config, "cannot write to {}: it is read-only for this user", path_);
+    fail(errors::kReadOnly, "cannot write to {}: it is read-only for this user", path_);
 }
 
 std::vector<std::string> SqliteTarget::missing_access() const {

@@ -40,14 +40,14 @@ void SqliteTarget::prepare(Statement& statement, soci::details::statement_type t
   const std::string text = statement.row.sql.text();
   statement.handle.prepare(text, type);
   sqlite3_stmt* native = native_of(statement.handle);
-  if (native == nullptr) fail(ExitCode::Config, "the statement is empty");
+  if (native == nullptr) fail(errors::kStatementRefused, "the statement is empty");
   // SOCI would run the first statement and ignore the rest.
   sqlite3_stmt* second = nullptr;
   const int status =
       sqlite3_prepare_v2(connection_, text.c_str() + std::strlen(sqlite3_sql(native)), -1, &second, nullptr);
   const bool more = status != SQLITE_OK || second != nullptr;
   sqlite3_finalize(second);
-  if (more) fail(ExitCode::Config, "only one statement can be run at a time");
+  if (more) fail(errors::kStatementRefused, "only one statement can be run at a time");
 }
 
 // SOCI fixes each parameter's type, but here every value has its own.
@@ -80,7 +80,7 @@ void SqliteTarget::raise_last_error(bool ran_with_values) {
   const std::string words = sqlite3_errmsg(connection_);
   cancelled_ = false;
   if (code == SQLITE_READONLY_DIRECTORY) {
-    fail(ExitCode::Config,
+    fail(errors::kReadOnly,
          "{}: its folder is read-only for this user, and SQLite keeps files there even to read{}", path_,
          read_only() ? "; copy it to another folder" : "");
   }
@@ -97,16 +97,16 @@ void SqliteTarget::raise_last_error(bool ran_with_values) {
     case SQLITE_IOERR:
     case SQLITE_FULL:
     case SQLITE_PROTOCOL:
-    case SQLITE_SCHEMA: fail(ExitCode::Temporary, "{}: {}", path_, sqlite3_errstr(code));
+    case SQLITE_SCHEMA: fail(errors::kTargetUnavailable, "{}: {}", path_, sqlite3_errstr(code));
     case SQLITE_ERROR:
       if (ran_with_values && is_about_a_value(words))
         throw RowError(RowError::Cause::Rejected, "an expression fails on the row: " + words, native);
       // A function's message may quote its argument.
       if (ran_with_values && !is_about_the_schema(words))
-        fail(ExitCode::Config, "{}: an expression in the statement or in a trigger fails (error {})", path_,
-             native);
+        fail(errors::kStatementRefused, "{}: an expression in the statement or in a trigger fails (error {})",
+             path_, native);
       [[fallthrough]];
-    default: fail(ExitCode::Config, "{}: {}", path_, words);
+    default: fail(errors::kStatementRefused, "{}: {}", path_, words);
   }
 }
 

@@ -15,7 +15,8 @@ using pump::Message;
 struct Loop final : pump::Link {
   void write(std::string_view more) override { bytes += more; }
   void read(std::span<char> into) override {
-    if (bytes.copy(into.data(), into.size(), taken) < into.size()) fail(ExitCode::Temporary, "cut short");
+    if (bytes.copy(into.data(), into.size(), taken) < into.size())
+      fail(errors::kPeerUnavailable, "cut short");
     taken += into.size();
   }
   bool peer_is(const std::string& /*name*/) override { return true; }
