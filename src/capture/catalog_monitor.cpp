@@ -22,11 +22,11 @@ void log_new(const std::vector<std::string>& lines, const std::vector<std::strin
 Source::Tables CatalogMonitor::read_tables() {
   Source::Tables tables = source_.tables();
   journal_.state.exclusions = source_.exclusions.matches();
-  const Findings earlier = std::exchange(findings_, Findings(tables, *group_.feed, source_.exclusions));
+  const Findings earlier = std::exchange(findings_, Findings(tables, group_.selected, source_.exclusions));
   log_new(findings_.obstacles, earlier.obstacles, "not captured: ");
   log_new(findings_.withheld, earlier.withheld, "not captured: ");
   log_new(findings_.notes, earlier.notes, "");
-  feed_.update([&](trail::Feed::Facts& facts) {
+  worker_.update([&](trail::WorkerControl::Facts& facts) {
     facts.warnings = findings_.obstacles;
     facts.warnings.insert(facts.warnings.end(), findings_.withheld.begin(), findings_.withheld.end());
   });

@@ -20,8 +20,9 @@ class CatalogMonitor {
     }
   };
 
-  CatalogMonitor(const params::GroupSpec& group, Source& source, Journal& journal, trail::Feed& feed)
-      : group_(group), source_(source), journal_(journal), feed_(feed) {}
+  CatalogMonitor(const params::ExtractSpec& group, Source& source, Journal& journal,
+                 trail::WorkerControl& worker)
+      : group_(group), source_(source), journal_(journal), worker_(worker) {}
 
   // Between transactions.
   PendingActions scan();
@@ -50,10 +51,10 @@ class CatalogMonitor {
   void open_gaps(const Source::Tables& tables);
   PendingActions actions_for(const Source::Tables& tables) const;
 
-  const params::GroupSpec& group_;
+  const params::ExtractSpec& group_;
   Source& source_;
   Journal& journal_;
-  trail::Feed& feed_;
+  trail::WorkerControl& worker_;
   Findings findings_;
   Source::Clock latest_;
   bool was_all_well_ = false;

@@ -19,9 +19,9 @@ std::string status_update(Lsn written, Lsn flushed, ChangeStream::Reply reply) {
 
 }  // namespace
 
-ChangeStream::ChangeStream(const params::GroupSpec& group, const trail::Feed& feed, const std::string& slot,
-                           Lsn from)
-    : connection_(group, Connection::Kind::Replication, feed) {
+ChangeStream::ChangeStream(const params::ExtractSpec& group, const trail::WorkerControl& worker,
+                           const std::string& slot, Lsn from)
+    : connection_(group, Connection::Kind::Replication, worker) {
   connection_.read_text_as_stored();
   connection_.query(
       fmt::format("START_REPLICATION SLOT {0} LOGICAL {1} (proto_version '1', publication_names '{0}')", slot,

@@ -24,7 +24,8 @@ class ChangeStream {
   enum class Reply { NotWanted, Wanted };
 
   // From the slot's own place, if that is later than `from`.
-  ChangeStream(const params::GroupSpec& group, const trail::Feed& feed, const std::string& slot, Lsn from);
+  ChangeStream(const params::ExtractSpec& group, const trail::WorkerControl& worker, const std::string& slot,
+               Lsn from);
 
   // While nothing comes, the caller must ask for replies, or the silence ends the connection.
   Message receive(std::chrono::milliseconds limit);

@@ -43,8 +43,8 @@ constexpr const char* kClientCheckSql = R"(
   SELECT set_config(name, '500', false) FROM pg_settings WHERE name = 'client_connection_check_interval')";
 constexpr auto kCancelLimit = 2s;
 
-std::string source_conninfo(const params::GroupSpec& group) {
-  const std::string& url = group.feed->source_url;
+std::string source_conninfo(const params::ExtractSpec& group) {
+  const std::string& url = group.source.url;
   const size_t colon = url.find(':');
   const std::string scheme = to_lower(url.substr(0, colon));
   if (colon == std::string::npos || (scheme != "postgresql" && scheme != "postgres"))
@@ -52,7 +52,7 @@ std::string source_conninfo(const params::GroupSpec& group) {
          group.file);
   return target::postgres::conninfo_for(
       url.substr(colon + 1),
-      {url, group.target_user, params::password_of(group, real_files()), "trailkeep " + group.name});
+      {url, group.source.user, params::password_of(group.source, real_files()), "trailkeep " + group.name});
 }
 
 std::string opening_line(std::string_view text) { return printable(text.substr(0, text.find('\n'))); }
@@ -85,8 +85,8 @@ bool SourceError::is_any_of(std::initializer_list<std::string_view> states) cons
   return has_state(sqlstate_, states);
 }
 
-Connection::Connection(const params::GroupSpec& group, Kind kind, const trail::Feed& feed)
-    : feed_(feed), silence_(group, feed) {
+Connection::Connection(const params::ExtractSpec& group, Kind kind, const trail::WorkerControl& worker)
+    : worker_(worker), silence_(group, worker) {
   const KnownWait connecting;
   const std::string conninfo =
       source_conninfo(group) + (kind == Kind::Replication ? "&replication=database" : "");
@@ -157,7 +157,7 @@ void Connection::raise(const PGresult* result) const {
 }
 
 bool Connection::await_input(std::chrono::milliseconds limit) {
-  feed_.check_stop();
+  worker_.check_stop();
   const KnownWait waiting;
   pollfd socket{PQsocket(handle()), POLLIN};
   if (socket.fd >= 0 && poll(&socket, 1, static_cast<int>(limit.count())) <= 0) {
@@ -219,7 +219,7 @@ std::optional<std::span<char>> Connection::receive(std::chrono::milliseconds lim
     const int length = PQgetCopyData(handle(), &bytes, 1);
     message_.reset(bytes);
     if (length > 0) {
-      feed_.beat();
+      worker_.beat();
       return std::span(bytes, static_cast<size_t>(length));
     }
     if (length < -1) raise(nullptr);

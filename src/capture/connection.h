@@ -10,8 +10,8 @@
 
 #include "silence.h"
 #include "trailkeep/base/error.h"
-#include "trailkeep/params/feed_spec.h"
-#include "trailkeep/trail/feed.h"
+#include "trailkeep/params/extract_spec.h"
+#include "trailkeep/trail/worker_control.h"
 
 namespace trailkeep::capture {
 
@@ -29,8 +29,8 @@ class SourceError : public Error {
   std::string sqlstate_;
 };
 
-// A session at the source. Each wait ends with Feed::Stopped when the group is told to stop, and with
-// Error(Temporary) if the session goes silent.
+// A session at the source. Each wait ends with WorkerControl::Stopped when the group is told to stop, and
+// with Error(Temporary) if the session goes silent.
 class Connection {
  public:
   enum class Kind {
@@ -40,7 +40,7 @@ class Connection {
     Probe,  // asks about another that is silent
   };
 
-  Connection(const params::GroupSpec& group, Kind kind, const trail::Feed& feed);
+  Connection(const params::ExtractSpec& group, Kind kind, const trail::WorkerControl& worker);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection();
@@ -74,7 +74,7 @@ class Connection {
   std::vector<Row> collect_results(const std::function<void()>& meanwhile = {});
   [[noreturn]] void raise(const PGresult* result) const;
 
-  const trail::Feed& feed_;
+  const trail::WorkerControl& worker_;
   std::unique_ptr<PGconn, void (*)(PGconn*)> handle_{nullptr, PQfinish};
   std::unique_ptr<char, void (*)(void*)> message_{nullptr, PQfreemem};
   Silence silence_;

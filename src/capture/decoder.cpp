@@ -60,7 +60,7 @@ void Decoder::describe(Wire& wire) {
   is_partition_excluded_ = partition_ != 0 && exclusions.cover(id, present_name, Exclusions::Kind::Partition);
   if (partition_ != 0) return;
   const TableName& name = known->second;
-  const params::TableSelection* selection = group_.feed->selection_of(std::array{name.schema, name.name});
+  const params::TableSelection* selection = group_.selected.selection_of(std::array{name.schema, name.name});
   if (selection == nullptr) return;
   const bool logs_whole_rows = wire.byte() == 'f';
 

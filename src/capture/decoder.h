@@ -14,7 +14,7 @@ namespace trailkeep::capture {
 class Decoder {
  public:
   // `catalog` must be free for queries whenever a message is given.
-  Decoder(const params::GroupSpec& group, Connection& catalog, Journal& journal,
+  Decoder(const params::ExtractSpec& group, Connection& catalog, Journal& journal,
           CatalogMonitor& catalog_monitor, Lsn up_to = UINT64_MAX)
       : group_(group),
         catalog_(catalog),
@@ -44,7 +44,7 @@ class Decoder {
   void check_partition(const Relation& relation, TableId partition, char kind);
   void check_labels(Relation& relation);
 
-  const params::GroupSpec& group_;
+  const params::ExtractSpec& group_;
   Connection& catalog_;
   Journal& journal_;
   CatalogMonitor& catalog_monitor_;

@@ -16,8 +16,8 @@ bool name_matches(const params::NamePattern& pattern, const TableName& name) {
   return pattern.matches(std::array{name.schema, name.name});
 }
 
-Exclusions::Exclusions(const params::FeedSpec& feed, const Matches& earlier) : feed_(&feed) {
-  for (const params::NamePattern& pattern : feed.excluded_tables) {
+Exclusions::Exclusions(const params::TableList& selected, const Matches& earlier) : selected_(&selected) {
+  for (const params::NamePattern& pattern : selected.excluded_tables) {
     entries_.push_back({&pattern, pattern.text()});
     if (const auto known = earlier.find(entries_.back().text); known != earlier.end())
       matches_.insert(*known);
@@ -46,7 +46,7 @@ bool Exclusions::cover(TableId id, const TableName& name, Kind kind) const {
     if (name_matches(*entry.pattern, name)) return true;
     const auto matched = matches_.find(entry.text);
     return matched != matches_.end() && matched->second.contains(id) &&
-           std::ranges::none_of(feed_->tables, gives_name);
+           std::ranges::none_of(selected_->tables, gives_name);
   });
 }
 

@@ -16,7 +16,7 @@ class Exclusions {
   enum class Kind { Table, Partition };
 
   // Forgets the matches of entries that the group no longer has.
-  explicit Exclusions(const params::FeedSpec& feed, const Matches& earlier = {});
+  explicit Exclusions(const params::TableList& selected, const Matches& earlier = {});
 
   // A partition's rows are its parent's, so only an entry with no wildcard counts for it.
   void note(TableId id, const TableName& name, Kind kind);
@@ -34,7 +34,7 @@ class Exclusions {
     std::string text;
   };
 
-  const params::FeedSpec* feed_;
+  const params::TableList* selected_;
   std::vector<Entry> entries_;
   Matches matches_;
 };

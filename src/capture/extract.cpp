@@ -21,29 +21,29 @@ constexpr std::chrono::seconds kSnapshotSyncInterval{1};
 constexpr std::chrono::milliseconds kFirstLockWait{1500};
 constexpr std::chrono::milliseconds kLaterLockWait{200};
 
-Descriptor lock_group(const params::GroupSpec& group) { return lock_file(state_path(group) + ".lock"); }
+Descriptor lock_group(const params::ExtractSpec& group) { return lock_file(state_path(group) + ".lock"); }
 
-std::string selection_text(const params::FeedSpec& feed) {
+std::string selection_text(const params::TableList& selected) {
   std::string text;
-  for (const params::TableSelection& table : feed.tables) text += "+" + table.name.text();
-  for (const params::NamePattern& name : feed.excluded_tables) text += "-" + name.text();
+  for (const params::TableSelection& table : selected.tables) text += "+" + table.name.text();
+  for (const params::NamePattern& name : selected.excluded_tables) text += "-" + name.text();
   return text;
 }
 
-void check_before_start(const params::GroupSpec& group, Source& source) {
+void check_before_start(const params::ExtractSpec& group, Source& source) {
   if (group.trail.empty())
     fail(errors::kParameters, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
   source.require_fitness();
-  for (const params::TableSelection& table : group.feed->tables) UserTokens(table, group, source.sql);
+  for (const params::TableSelection& table : group.selected.tables) UserTokens(table, group, source.sql);
 }
 
 // Throws for a new entry of `tableexclude` that would keep nothing out.
-Source::Tables opening_tables(const params::GroupSpec& group, Source& source,
+Source::Tables opening_tables(const params::ExtractSpec& group, Source& source,
                               const std::optional<State>& state) {
   const Exclusions::Matches accepted = state ? state->exclusions : Exclusions::Matches();
-  source.exclusions = Exclusions(*group.feed, accepted);
+  source.exclusions = Exclusions(group.selected, accepted);
   Source::Tables tables = source.tables();
-  refuse_idle_exclusions(tables, *group.feed, source.exclusions, accepted);
+  refuse_idle_exclusions(tables, group.selected, source.exclusions, accepted);
   return tables;
 }
 
@@ -52,7 +52,7 @@ std::optional<Lsn> place_of(const std::optional<Source::Slot>& slot) {
   return slot && !slot->is_lost ? std::optional(slot->confirmed) : std::nullopt;
 }
 
-void refuse_unknown_slot(const params::GroupSpec& group, Source& source) {
+void refuse_unknown_slot(const params::ExtractSpec& group, Source& source) {
   if (!source.slot()) return;
   fail(errors::kSlotTaken,
        "the source has slot {}, but there is no {}: does another extract have this name?\n"
@@ -68,7 +68,7 @@ const char* fault_of(const std::optional<Source::Slot>& slot, Lsn read) {
                                   : nullptr;
 }
 
-[[noreturn]] void refuse_slot(const params::GroupSpec& group, const Source& source, const char* fault,
+[[noreturn]] void refuse_slot(const params::ExtractSpec& group, const Source& source, const char* fault,
                               Lsn read) {
   fail(errors::kSlotLost,
        "slot {} {}, so changes after {} may be missing\n  start afresh, with new snapshots:  trailkeep "
@@ -77,7 +77,7 @@ const char* fault_of(const std::optional<Source::Slot>& slot, Lsn read) {
 }
 
 // Nothing is made at the source before its tables are known to be fit.
-State opening_state(const params::GroupSpec& group, Source& source) {
+State opening_state(const params::ExtractSpec& group, Source& source) {
   check_before_start(group, source);
   const std::optional<State> state = read_state(group);
   if (!state) refuse_unknown_slot(group, source);
@@ -85,7 +85,7 @@ State opening_state(const params::GroupSpec& group, Source& source) {
   // First of all, since whatever follows may fail for a long time.
   if (state) source.withdraw_unfit(tables);
   if (state && state->lsn != 0) return *state;
-  refuse_obstacles(Findings(tables, *group.feed, source.exclusions).obstacles);
+  refuse_obstacles(Findings(tables, group.selected, source.exclusions).obstacles);
   State opening = state.value_or(State());
   // A group that has run before has missed changes. Only snapshots fix that, even under `snapshot: false`.
   if (state ? !state->tables.empty() : !trail::list_trail(real_files(), group.trail).empty()) {
@@ -96,18 +96,18 @@ State opening_state(const params::GroupSpec& group, Source& source) {
 
 class Extract {
  public:
-  Extract(const params::GroupSpec& group, trail::Feed& feed)
+  Extract(const params::ExtractSpec& group, trail::WorkerControl& worker)
       : group_(group),
-        feed_(feed),
+        worker_(worker),
         lock_(lock_group(group)),
-        source_(group, feed),
-        journal_(group, opening_state(group, source_), feed, place_of(source_.slot())),
-        catalog_monitor_(group, source_, journal_, feed),
-        log_(group, source_, journal_, catalog_monitor_, feed) {}
+        source_(group, worker),
+        journal_(group, opening_state(group, source_), worker, place_of(source_.slot())),
+        catalog_monitor_(group, source_, journal_, worker),
+        log_(group, source_, journal_, catalog_monitor_, worker) {}
 
   void run(bool once) {
     open_slot();
-    feed_.update([](trail::Feed::Facts& facts) { facts.is_connected = true; });
+    worker_.update([](trail::WorkerControl::Facts& facts) { facts.is_connected = true; });
     if (once) {
       source_.present();
       do {
@@ -121,7 +121,7 @@ class Extract {
         settle_tables();
         log_.follow();
       }
-    } catch (const trail::Feed::Stopped&) {
+    } catch (const trail::WorkerControl::Stopped&) {
       if (!journal_.is_in_transaction()) journal_.make_durable();
       throw;
     }
@@ -146,12 +146,12 @@ class Extract {
   }
 
   void begin_fresh(bool has_slot) {
-    const Lsn highest_csn = read_trail_end(group_.trail, UINT64_MAX, feed_).highest_csn;
+    const Lsn highest_csn = read_trail_end(group_.trail, UINT64_MAX, worker_).highest_csn;
     if (const Lsn flushed = source_.flushed(); flushed < highest_csn)
       refuse_shorter_log(flushed, highest_csn);
     // Some of these may be gone from the source, and will get no snapshot.
     std::map<std::string, Moment> forgotten;
-    if (journal_.state.tables.empty()) forgotten = tables_in_trail(group_.trail, feed_);
+    if (journal_.state.tables.empty()) forgotten = tables_in_trail(group_.trail, worker_);
     journal_.state.timeline = source_.timeline();
     if (!has_slot) source_.create();
     const Moment start{source_.slot().value().confirmed, source_.clock().moment.time};
@@ -205,7 +205,7 @@ class Extract {
       take_up(tables);
     }
     show_locked(were_locked);
-    if (locked_.empty()) journal_.state.selection = selection_text(*group_.feed);
+    if (locked_.empty()) journal_.state.selection = selection_text(group_.selected);
     // So that no later gap reaches back before these snapshots.
     if (!actions.is_empty()) catalog_monitor_.scan();
     journal_.make_durable();
@@ -228,7 +228,7 @@ class Extract {
         locked_.insert(table.name);
         continue;
       }
-      feed_.beat();
+      worker_.beat();
       tables[id] = table;
       ids.push_back(id);
     }
@@ -243,13 +243,13 @@ class Extract {
 
   void take_up(const std::map<TableId, SourceTable>& tables) {
     // A table that came by itself had rows before it could be published, and no one else will load them.
-    const bool copies = group_.feed->snapshot || journal_.state.selection == selection_text(*group_.feed);
-    feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
+    const bool copies = group_.snapshot || journal_.state.selection == selection_text(group_.selected);
+    worker_.update([](trail::WorkerControl::Facts& facts) { facts.at_end = false; });
     show_activity("waiting for the source's open transactions to end");
-    ConsistentView view(group_, ConsistentView::Use::Here, feed_,
+    ConsistentView view(group_, ConsistentView::Use::Here, worker_,
                         [this] { catalog_monitor_.protect_source(); });
-    Snapshots snapshots{group_,           view, source_.clock().moment.time, source_, journal_,
-                        catalog_monitor_, feed_};
+    Snapshots snapshots{group_,           view,   source_.clock().moment.time, source_, journal_,
+                        catalog_monitor_, worker_};
     log_.catch_up(view.lsn);
     for (const auto& [id, table] : tables) snapshots.define(id, table);
     journal_.flush();
@@ -278,11 +278,11 @@ class Extract {
   }
 
   void show_activity(const std::string& text) {
-    feed_.update([&](trail::Feed::Facts& facts) { facts.activity = text; });
+    worker_.update([&](trail::WorkerControl::Facts& facts) { facts.activity = text; });
   }
 
-  const params::GroupSpec& group_;
-  trail::Feed& feed_;
+  const params::ExtractSpec& group_;
+  trail::WorkerControl& worker_;
   Descriptor lock_;
   Source source_;
   Journal journal_;
@@ -294,11 +294,13 @@ class Extract {
 
 }  // namespace
 
-void extract(const params::GroupSpec& group, bool once, trail::Feed& feed) { Extract(group, feed).run(once); }
+void extract(const params::ExtractSpec& group, bool once, trail::WorkerControl& worker) {
+  Extract(group, worker).run(once);
+}
 
-SourceCheck check_source(const params::GroupSpec& group) {
-  const trail::Feed feed;
-  Source source(group, feed);
+SourceCheck check_source(const params::ExtractSpec& group) {
+  const trail::WorkerControl worker;
+  Source source(group, worker);
   check_before_start(group, source);
   source.require_whole_publication();
   const std::optional<State> state = read_state(group);
@@ -312,7 +314,7 @@ SourceCheck check_source(const params::GroupSpec& group) {
            group.trail);
   }
   const Source::Tables tables = opening_tables(group, source, state);
-  const Findings findings(tables, *group.feed, source.exclusions);
+  const Findings findings(tables, group.selected, source.exclusions);
   refuse_obstacles(findings.obstacles);
   SourceCheck check{.notes = findings.withheld};
   check.notes.insert(check.notes.end(), findings.notes.begin(), findings.notes.end());
@@ -324,16 +326,16 @@ SourceCheck check_source(const params::GroupSpec& group) {
   return check;
 }
 
-std::optional<uint64_t> retained_wal_bytes(const params::GroupSpec& group) {
-  const trail::Feed feed;
-  const std::optional<Source::Slot> slot = Source(group, feed).slot();
+std::optional<uint64_t> retained_wal_bytes(const params::ExtractSpec& group) {
+  const trail::WorkerControl worker;
+  const std::optional<Source::Slot> slot = Source(group, worker).slot();
   return slot ? std::optional(slot->retained_bytes) : std::nullopt;
 }
 
-void remove_from_source(const params::GroupSpec& group) {
+void remove_from_source(const params::ExtractSpec& group) {
   const Descriptor lock = lock_group(group);
-  const trail::Feed feed;
-  Source(group, feed).remove();
+  const trail::WorkerControl worker;
+  Source(group, worker).remove();
   // The tables are kept, so that a later start can mark their gaps.
   if (std::optional<State> state = read_state(group)) {
     state->lsn = 0;
@@ -343,17 +345,17 @@ void remove_from_source(const params::GroupSpec& group) {
   }
 }
 
-void export_snapshot(const params::GroupSpec& group,
+void export_snapshot(const params::ExtractSpec& group,
                      const std::function<void(const std::string& snapshot, const std::string& csn)>& use) {
   const std::optional<State> state = read_state(group);
-  if (group.feed->snapshot || !state || state->selection != selection_text(*group.feed)) {
+  if (group.snapshot || !state || state->selection != selection_text(group.selected)) {
     fail(errors::kSourceNotReady,
          "an export must begin after capture has: set `snapshot: false`, and first run "
          "`trailkeep extract {} --once`",
          group.arguments);
   }
-  const trail::Feed feed;
-  const ConsistentView view(group, ConsistentView::Use::Exported, feed);
+  const trail::WorkerControl worker;
+  const ConsistentView view(group, ConsistentView::Use::Exported, worker);
   use(view.exported_name, lsn_text(view.lsn));
 }
 

@@ -39,12 +39,13 @@ std::string partition_fault(const params::NamePattern& pattern, const Source::Pa
 
 }  // namespace
 
-Findings::Findings(const Source::Tables& tables, const params::FeedSpec& feed, const Exclusions& exclusions) {
+Findings::Findings(const Source::Tables& tables, const params::TableList& selected,
+                   const Exclusions& exclusions) {
   for (const auto& [id, table] : tables.selected) {
     if (!table.obstacle.empty())
       obstacles.push_back(printable(fmt::format("table {} {}", table.name.text(), table.obstacle)));
   }
-  for (const params::TableSelection& wanted : feed.tables) {
+  for (const params::TableSelection& wanted : selected.tables) {
     if (is_wanted_anywhere(wanted.name, tables)) continue;
     if (names_a_whole_schema(wanted.name, tables)) {
       notes.push_back(fmt::format("{} matches no table yet", wanted.name.text()));
@@ -63,7 +64,7 @@ Findings::Findings(const Source::Tables& tables, const params::FeedSpec& feed, c
   for (const TableName& name : tables.without_columns)
     notes.push_back(
         printable(fmt::format("table {} has no column; it is loaded once it has one", name.text())));
-  for (const params::NamePattern& pattern : feed.excluded_tables) {
+  for (const params::NamePattern& pattern : selected.excluded_tables) {
     const auto matched = exclusions.matches().find(pattern.text());
     if (matched == exclusions.matches().end() || matched->second.empty())
       notes.push_back(fmt::format("tableexclude {} matches no table at present", pattern.text()));
@@ -80,9 +81,9 @@ void refuse_obstacles(const std::vector<std::string>& obstacles) {
     fail(errors::kNotReady, "not every table can be captured; fix it, or use tableexclude:{}", lines);
 }
 
-void refuse_idle_exclusions(const Source::Tables& tables, const params::FeedSpec& feed,
+void refuse_idle_exclusions(const Source::Tables& tables, const params::TableList& selected,
                             const Exclusions& exclusions, const Exclusions::Matches& accepted) {
-  for (const params::NamePattern& pattern : feed.excluded_tables) {
+  for (const params::NamePattern& pattern : selected.excluded_tables) {
     if (accepted.contains(pattern.text())) continue;
     if (const Source::Partition* partition = partition_matching(pattern, tables))
       fail(errors::kSourceNotReady, "{}; exclude that table, or change the entry",

@@ -16,7 +16,7 @@ constexpr std::chrono::minutes kStalestSoundTime{1};
 }  // namespace
 
 CapturedTable::CapturedTable(TableId its_id, const TableName& name,
-                             const params::TableSelection& its_selection, const params::GroupSpec& group,
+                             const params::TableSelection& its_selection, const params::ExtractSpec& group,
                              const Connection& source)
     : id(its_id),
       selection(its_selection),
@@ -35,8 +35,9 @@ std::optional<TableId> table_of_snapshot(std::string_view transaction_id) {
   return static_cast<TableId>(std::stoul(std::string(transaction_id.substr(kSnapshotId.size()))));
 }
 
-Journal::Journal(const params::GroupSpec& group, State known, trail::Feed& feed, std::optional<Lsn> slot)
-    : state(std::move(known)), group_(group), feed_(feed) {
+Journal::Journal(const params::ExtractSpec& group, State known, trail::WorkerControl& worker,
+                 std::optional<Lsn> slot)
+    : state(std::move(known)), group_(group), worker_(worker) {
   has_files_ = !trail::list_trail(real_files(), group.trail).empty();
   has_loose_end_ = has_files_;
   if (!state.position) writer();
@@ -82,7 +83,7 @@ void Journal::recover(std::optional<Lsn> slot) {
 
 void Journal::read_unsynced_end() {
   trail::Reader reader(real_files(),
-                       {.trail = group_.trail, .on_scan = [this](uint64_t) { feed_.note_step(); }});
+                       {.trail = group_.trail, .on_scan = [this](uint64_t) { worker_.note_step(); }});
   reader.seek(trail::Cursor{*state.position});
   while (const trail::Transaction* transaction = reader.next_transaction()) {
     if (!transaction->csn || transaction->csn->form() != Csn::Form::PostgreSql)
@@ -111,7 +112,7 @@ trail::Writer& Journal::writer() {
   if (writer_) return *writer_;
   writer_.emplace(
       real_files(),
-      trail::WriterOptions{.trail = group_.trail, .file_bytes = group_.feed->file_bytes, .extended = true});
+      trail::WriterOptions{.trail = group_.trail, .file_bytes = group_.file_bytes, .extended = true});
   if (has_files_) writer_->add_restart_record(has_loose_end_, state.position);
   return *writer_;
 }
@@ -155,7 +156,7 @@ void Journal::commit() {
   for (const TableId id : std::exchange(unmarked_, {})) mark_gap(id);
   if (changes_ == 0) return;
   if (!is_snapshot_) state.last_commit = {csn_, occasion_.transaction_id, occasion_.commit_time};
-  feed_.update([&](trail::Feed::Facts& facts) {
+  worker_.update([&](trail::WorkerControl::Facts& facts) {
     ++facts.deliveries;
     ++facts.transactions;
     facts.changes += is_snapshot_ ? changes_ - 1 : changes_;  // the record that begins a load is none
@@ -236,7 +237,7 @@ void Journal::make_durable() {
     write_state(group_, state);
     saved_ = state;
   }
-  feed_.update([&](trail::Feed::Facts& facts) {
+  worker_.update([&](trail::WorkerControl::Facts& facts) {
     facts.position = state.position;
     facts.csn = lsn_text(state.lsn);
     facts.confirmed_at = real_clock().now();

@@ -11,7 +11,7 @@ namespace trailkeep::capture {
 // A source table on its way into the trail.
 struct CapturedTable {
   CapturedTable(TableId its_id, const TableName& name, const params::TableSelection& its_selection,
-                const params::GroupSpec& group, const Connection& source);
+                const params::ExtractSpec& group, const Connection& source);
 
   TableId id;
   const params::TableSelection& selection;
@@ -34,7 +34,8 @@ std::optional<TableId> table_of_snapshot(std::string_view transaction_id);
 class Journal {
  public:
   // `slot` is the place from which the source can send its log again, if it can.
-  Journal(const params::GroupSpec& group, State known, trail::Feed& feed, std::optional<Lsn> slot = {});
+  Journal(const params::ExtractSpec& group, State known, trail::WorkerControl& worker,
+          std::optional<Lsn> slot = {});
 
   void define(const trail::TableDef& table, Instant time) { writer().define(table, time); }
   void begin(Lsn csn, std::string transaction_id, Instant time);
@@ -71,8 +72,8 @@ class Journal {
   void mark_gap_again(TableId id);
   trail::Writer& writer();
 
-  const params::GroupSpec& group_;
-  trail::Feed& feed_;
+  const params::ExtractSpec& group_;
+  trail::WorkerControl& worker_;
   State saved_;
   std::optional<trail::Writer> writer_;  // made at first need, since each starts a file
   bool has_files_ = false;

@@ -44,12 +44,12 @@ std::vector<TableId> tables_changed_by(char kind, Wire& wire) {
 }
 
 // Whether the trail is sure to get the table's changes of this kind.
-bool is_written(TableId id, char kind, const State& state, const params::FeedSpec& feed) {
+bool is_written(TableId id, char kind, const State& state, const params::TableList& selected) {
   const auto name = state.tables.find(id);
   if (name == state.tables.end() || state.gaps.contains(id)) return false;
   if (kind != 'T') return true;
   const params::TableSelection* selection =
-      feed.selection_of(std::array{name->second.schema, name->second.name});
+      selected.selection_of(std::array{name->second.schema, name->second.name});
   return selection != nullptr && selection->get_truncates;
 }
 
@@ -57,12 +57,14 @@ bool is_written(TableId id, char kind, const State& state, const params::FeedSpe
 
 std::optional<Source::Slot> LogReader::read_slot() {
   const std::optional<Source::Slot> slot = source_.slot();
-  if (slot) feed_.update([&](trail::Feed::Facts& facts) { facts.retained_wal_bytes = slot->retained_bytes; });
+  if (slot)
+    worker_.update(
+        [&](trail::WorkerControl::Facts& facts) { facts.retained_wal_bytes = slot->retained_bytes; });
   return slot;
 }
 
 std::optional<Source::Slot> LogReader::await_free_slot() {
-  for (const auto deadline = Steady::now() + kSlotPatience;; feed_.pause(20ms)) {
+  for (const auto deadline = Steady::now() + kSlotPatience;; worker_.pause(20ms)) {
     const std::optional<Source::Slot> slot = read_slot();
     if (!slot || slot->reader == 0) return slot;
     if (Steady::now() > deadline)
@@ -103,7 +105,7 @@ bool LogReader::peek_by_query(Connection& reading, Lsn end, const Take& take) {
 }
 
 void LogReader::peek_by_stream(Lsn end, const Take& take) {
-  ChangeStream stream(group_, feed_, source_.name, 0);
+  ChangeStream stream(group_, worker_, source_.name, 0);
   bool is_in_transaction = false;
   for (auto ask_at = Steady::now();;) {
     const ChangeStream::Message message = stream.receive(100ms);
@@ -125,7 +127,7 @@ void LogReader::peek_by_stream(Lsn end, const Take& take) {
 bool LogReader::agrees_with_trail(Lsn confirmed) {
   const State& state = journal_.state;
   if (confirmed >= state.lsn) return true;
-  TrailEnd end = read_trail_end(group_.trail, confirmed, feed_);
+  TrailEnd end = read_trail_end(group_.trail, confirmed, worker_);
   // The files that would tell have been purged.
   if (!end.last_commit && end.no_change_after > confirmed && state.last_commit) {
     end.last_commit = state.last_commit;
@@ -134,7 +136,7 @@ bool LogReader::agrees_with_trail(Lsn confirmed) {
   bool has_last_commit = !end.last_commit || end.last_commit->csn <= confirmed;
   bool has_other_changes = false;
   Commit commit;
-  Connection reading(group_, Connection::Kind::Plain, feed_);
+  Connection reading(group_, Connection::Kind::Plain, worker_);
   peek(reading, state.lsn, [&](std::string_view message) {
     Wire wire(message);
     const char kind = wire.byte();
@@ -145,7 +147,7 @@ bool LogReader::agrees_with_trail(Lsn confirmed) {
       has_last_commit |= commit == end.last_commit;
     } else if (commit.csn <= state.lsn) {
       for (const TableId id : tables_changed_by(kind, wire))
-        has_other_changes |= is_written(id, kind, state, *group_.feed) && end.lacks(id, commit.csn);
+        has_other_changes |= is_written(id, kind, state, group_.selected) && end.lacks(id, commit.csn);
     }
   });
   return has_last_commit && !has_other_changes;
@@ -153,8 +155,8 @@ bool LogReader::agrees_with_trail(Lsn confirmed) {
 
 void LogReader::catch_up(Lsn lsn) {
   if (journal_.state.lsn >= lsn) return;
-  Connection reading(group_, Connection::Kind::Plain, feed_);
-  feed_.update([](trail::Feed::Facts& facts) { facts.at_end = false; });
+  Connection reading(group_, Connection::Kind::Plain, worker_);
+  worker_.update([](trail::WorkerControl::Facts& facts) { facts.at_end = false; });
   for (Lsn step = kBytesAtFirst; journal_.state.lsn < lsn; step = std::min(2 * step, kBytesPerQuery)) {
     // Each query reads an open transaction again from its start, so the steps must grow with it.
     const Lsn from = journal_.state.lsn;
@@ -174,7 +176,7 @@ void LogReader::advance_slot(Connection& session) {
   session.query(fmt::format("SELECT pg_replication_slot_advance('{}', '{}')", source_.name,
                             lsn_text(journal_.durable_lsn())),
                 [this] { catalog_monitor_.protect_source(); });
-  feed_.beat();
+  worker_.beat();
 }
 
 bool LogReader::has_fallen_behind() {
@@ -185,7 +187,7 @@ bool LogReader::has_fallen_behind() {
 void LogReader::follow() {
   if (has_fallen_behind()) return catch_up(source_.flushed());
   if (stream_for_a_while(await_free_slot().value_or(Source::Slot())) >= journal_.durable_lsn()) return;
-  Connection session(group_, Connection::Kind::Plain, feed_);
+  Connection session(group_, Connection::Kind::Plain, worker_);
   advance_slot(session);
 }
 
@@ -193,7 +195,7 @@ void LogReader::follow() {
 // to time so that a query can move the slot. Both read the log again from the oldest open transaction.
 Lsn LogReader::stream_for_a_while(const Source::Slot& slot) {
   using Reply = ChangeStream::Reply;
-  ChangeStream stream(group_, feed_, source_.name, journal_.state.lsn);
+  ChangeStream stream(group_, worker_, source_.name, journal_.state.lsn);
   Decoder decoder(group_, source_.sql, journal_, catalog_monitor_);
   Lsn confirmed = slot.confirmed;
   auto sync_at = Steady::now();
@@ -218,7 +220,7 @@ Lsn LogReader::stream_for_a_while(const Source::Slot& slot) {
     }
     if (syncs || message.wants_answer || now >= answer_at) {
       stream.report(journal_.durable_lsn(), Reply::Wanted);
-      feed_.update([&](trail::Feed::Facts& facts) { facts.at_end = is_dry; });
+      worker_.update([&](trail::WorkerControl::Facts& facts) { facts.at_end = is_dry; });
       answer_at = now + 2 * kConfirmInterval;
     }
     if (now < look_around_at) continue;

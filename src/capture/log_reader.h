@@ -10,9 +10,13 @@ namespace trailkeep::capture {
 // for its whole result.
 class LogReader {
  public:
-  LogReader(const params::GroupSpec& group, Source& source, Journal& journal, CatalogMonitor& catalog_monitor,
-            trail::Feed& feed)
-      : group_(group), source_(source), journal_(journal), catalog_monitor_(catalog_monitor), feed_(feed) {}
+  LogReader(const params::ExtractSpec& group, Source& source, Journal& journal,
+            CatalogMonitor& catalog_monitor, trail::WorkerControl& worker)
+      : group_(group),
+        source_(source),
+        journal_(journal),
+        catalog_monitor_(catalog_monitor),
+        worker_(worker) {}
 
   // By queries, if the source has room for them. Afterwards the journal has all up to `lsn`, durably.
   void catch_up(Lsn lsn);
@@ -40,11 +44,11 @@ class LogReader {
   std::optional<Source::Slot> read_slot();
   bool has_fallen_behind();
 
-  const params::GroupSpec& group_;
+  const params::ExtractSpec& group_;
   Source& source_;
   Journal& journal_;
   CatalogMonitor& catalog_monitor_;
-  trail::Feed& feed_;
+  trail::WorkerControl& worker_;
   bool has_room_for_queries_ = true;
 };
 

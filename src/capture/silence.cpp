@@ -43,7 +43,7 @@ bool Silence::deserves_more_time() {
   const auto asked_at = std::chrono::steady_clock::now();
   std::optional<Connection> probe;
   try {
-    probe.emplace(group_, Connection::Kind::Probe, feed_);
+    probe.emplace(group_, Connection::Kind::Probe, worker_);
   } catch (const Error&) {
     // A server that refuses one more connection is alive, and may well be at work.
     return std::chrono::steady_clock::now() - asked_at < kQuickRefusal && may_stay_busy();

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "trailkeep/params/group_spec.h"
-#include "trailkeep/trail/feed.h"
+#include "trailkeep/params/extract_spec.h"
+#include "trailkeep/trail/worker_control.h"
 
 namespace trailkeep::capture {
 
@@ -15,7 +15,8 @@ namespace trailkeep::capture {
 // frozen process looks as it last did; real work then gets more time on the next attempt.
 class Silence {
  public:
-  Silence(const params::GroupSpec& group, const trail::Feed& feed) : group_(group), feed_(feed) {}
+  Silence(const params::ExtractSpec& group, const trail::WorkerControl& worker)
+      : group_(group), worker_(worker) {}
 
   // Until this is called, the session is given up unasked.
   void watch(int process_id) { process_id_ = process_id; }
@@ -28,8 +29,8 @@ class Silence {
   bool deserves_more_time();
   bool may_stay_busy();
 
-  const params::GroupSpec& group_;
-  const trail::Feed& feed_;
+  const params::ExtractSpec& group_;
+  const trail::WorkerControl& worker_;
   int process_id_ = 0;
   std::chrono::milliseconds quiet_{0};
   std::chrono::milliseconds busy_{0};

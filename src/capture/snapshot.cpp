@@ -68,8 +68,8 @@ Value take_field(char*& at, const trail::ColumnDef& column, SourceText& text, Ar
 
 class SnapshotProgress {
  public:
-  SnapshotProgress(const std::string& table, uint64_t expected, trail::Feed& feed)
-      : table_(table), expected_(expected), feed_(feed) {
+  SnapshotProgress(const std::string& table, uint64_t expected, trail::WorkerControl& worker)
+      : table_(table), expected_(expected), worker_(worker) {
     report();
   }
 
@@ -83,7 +83,7 @@ class SnapshotProgress {
   void report() {
     const std::string text = fmt::format("snapshot of {}: {} rows{}", table_, rows,
                                          expected_ > rows ? fmt::format(" of about {}", expected_) : "");
-    feed_.update([&](trail::Feed::Facts& facts) { facts.activity = text; });
+    worker_.update([&](trail::WorkerControl::Facts& facts) { facts.activity = text; });
     if (std::chrono::steady_clock::now() < logged_at_ + kLogInterval) return;
     logged_at_ = std::chrono::steady_clock::now();
     log::info("{}", text);
@@ -91,7 +91,7 @@ class SnapshotProgress {
 
   const std::string& table_;
   uint64_t expected_;
-  trail::Feed& feed_;
+  trail::WorkerControl& worker_;
   std::chrono::steady_clock::time_point logged_at_ = std::chrono::steady_clock::now();
 };
 
@@ -107,7 +107,7 @@ void Snapshots::copy(TableId id, const SourceTable& source) {
   using Layout = trail::NewChange::Layout;
   Connection& sql = view.session;
   CapturedTable table(id, source.name,
-                      *group.feed->selection_of(std::array{source.name.schema, source.name.name}), group,
+                      *group.selected.selection_of(std::array{source.name.schema, source.name.name}), group,
                       sql);
   const std::string& name = table.definition.name;
   auto looked_at = std::chrono::steady_clock::now();
@@ -140,7 +140,7 @@ void Snapshots::copy(TableId id, const SourceTable& source) {
             protect_source);
 
   journal.begin_snapshot({view.lsn, taken_at}, table);
-  SnapshotProgress progress(name, std::stoull(storage[0]), feed);
+  SnapshotProgress progress(name, std::stoull(storage[0]), worker);
   std::vector<Value> row(columns.size());
   Arena arena;
   while (const auto line = sql.receive(200ms)) {

@@ -14,13 +14,13 @@ struct Snapshots {
   // for the table, since all its readers and writers would queue behind that.
   void copy(TableId id, const SourceTable& source);
 
-  const params::GroupSpec& group;
+  const params::ExtractSpec& group;
   ConsistentView& view;
   Instant taken_at;
   Source& server;
   Journal& journal;
   CatalogMonitor& catalog_monitor;
-  trail::Feed& feed;
+  trail::WorkerControl& worker;
   Types types;
   SourceText text{server.sql};
 };

@@ -139,10 +139,10 @@ std::string SourceTable::sql_name() const {
                      quoted_identifier(name.name));
 }
 
-Source::Source(const params::GroupSpec& group, const trail::Feed& feed)
-    : sql(group, Connection::Kind::First, feed),
+Source::Source(const params::ExtractSpec& group, const trail::WorkerControl& worker)
+    : sql(group, Connection::Kind::First, worker),
       name(slot_name_of(group.name)),
-      exclusions(*group.feed),
+      exclusions(group.selected),
       group_(group),
       money_has_cents_(sql.value("SET LOCAL lc_monetary TO DEFAULT; SELECT scale(0::money::numeric)") ==
                        "2") {}
@@ -222,7 +222,7 @@ void Source::sort_into(Tables& tables, const Row& row) {
   exclusions.note(id, table.name, is_partition ? Exclusions::Kind::Partition : Exclusions::Kind::Table);
   if (is_partition) {
     tables.partitions.push_back({table.name, table_id(row[kRootId])});
-  } else if (group_.feed->selection_of(std::array{table.name.schema, table.name.name}) != nullptr) {
+  } else if (group_.selected.selection_of(std::array{table.name.schema, table.name.name}) != nullptr) {
     if (exclusions.cover(id, table.name, Exclusions::Kind::Table)) {
       tables.renamed_excluded.push_back(table.name);
     } else if (row[kHasColumns] != "t") {
@@ -323,9 +323,9 @@ Lsn Source::present() {
 }
 
 // The server waits for the transactions now running, and holds no one up.
-ConsistentView::ConsistentView(const params::GroupSpec& group, Use use, const trail::Feed& feed,
+ConsistentView::ConsistentView(const params::ExtractSpec& group, Use use, const trail::WorkerControl& worker,
                                const std::function<void()>& while_waiting)
-    : session(group, Connection::Kind::Replication, feed) {
+    : session(group, Connection::Kind::Replication, worker) {
   if (use == Use::Here) session.query("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ");
   const Row slot =
       session

@@ -63,7 +63,7 @@ class Source {
     std::vector<std::string> schemas;
   };
 
-  Source(const params::GroupSpec& group, const trail::Feed& feed);
+  Source(const params::ExtractSpec& group, const trail::WorkerControl& worker);
 
   // Throws Error(Config) with all that the server or the user lacks.
   void require_fitness();
@@ -102,7 +102,7 @@ class Source {
  private:
   void sort_into(Tables& tables, const Row& row);
 
-  const params::GroupSpec& group_;
+  const params::ExtractSpec& group_;
   bool money_has_cents_;  // by the database's own lc_monetary, for which our sessions have C
 };
 
@@ -112,7 +112,7 @@ std::string sent_columns(const Connection& sql);
 // A view of the database that holds just the transactions up to `lsn`, for as long as its session lasts.
 struct ConsistentView {
   enum class Use { Here, Exported };
-  ConsistentView(const params::GroupSpec& group, Use use, const trail::Feed& feed,
+  ConsistentView(const params::ExtractSpec& group, Use use, const trail::WorkerControl& worker,
                  const std::function<void()>& while_waiting = {});
 
   Connection session;

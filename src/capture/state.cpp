@@ -57,11 +57,11 @@ json::value json_of(const std::optional<Commit>& commit) {
 
 }  // namespace
 
-std::string state_path(const params::GroupSpec& group) {
+std::string state_path(const params::ExtractSpec& group) {
   return join_path(group.state_dir, group.name + ".extract");
 }
 
-std::optional<State> read_state(const params::GroupSpec& group) {
+std::optional<State> read_state(const params::ExtractSpec& group) {
   const std::optional<std::string> text = read_file(real_files(), state_path(group), kLargestStateFile);
   if (!text) return std::nullopt;
   try {
@@ -95,7 +95,7 @@ std::optional<State> read_state(const params::GroupSpec& group) {
   }
 }
 
-void write_state(const params::GroupSpec& group, const State& state) {
+void write_state(const params::ExtractSpec& group, const State& state) {
   json::array tables;
   for (const auto& [id, terms] : state.terms) {
     json::object table = json_of(state.shapes.at(id));

@@ -37,8 +37,8 @@ struct State {
   bool operator==(const State&) const = default;
 };
 
-std::string state_path(const params::GroupSpec& group);
-std::optional<State> read_state(const params::GroupSpec& group);
-void write_state(const params::GroupSpec& group, const State& state);
+std::string state_path(const params::ExtractSpec& group);
+std::optional<State> read_state(const params::ExtractSpec& group);
+void write_state(const params::ExtractSpec& group, const State& state);
 
 }  // namespace trailkeep::capture

@@ -19,11 +19,11 @@ void note_transaction(TrailEnd& end, const trail::Browser::Item& last) {
   }
 }
 
-TrailEnd read_end_from(const std::string& trail, uint32_t seqno, const trail::Feed& feed) try {
+TrailEnd read_end_from(const std::string& trail, uint32_t seqno, const trail::WorkerControl& worker) try {
   TrailEnd end{.no_change_after = seqno == 0 ? 0 : UINT64_MAX};
   trail::Browser browser(real_files(), {.trails = {trail}, .first_seqno = seqno, .follow = true});
   while (const trail::Browser::Item* item = browser.next()) {
-    feed.note_step();
+    worker.note_step();
     if (item->change != nullptr && item->ends_transaction && !item->csn.empty()) note_transaction(end, *item);
   }
   return end;
@@ -39,23 +39,23 @@ bool TrailEnd::lacks(TableId id, Lsn csn) const {
   return csn > no_change_after && (snapshot == snapshots.end() || csn > snapshot->second);
 }
 
-TrailEnd read_trail_end(const std::string& trail, Lsn enough, const trail::Feed& feed) {
+TrailEnd read_trail_end(const std::string& trail, Lsn enough, const trail::WorkerControl& worker) {
   const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), trail);
   if (files.empty()) return {};
   // A transaction may span many files, and only its first record has its CSN.
   for (size_t count = 1;; count = std::min(2 * count, files.size())) {
-    TrailEnd end = read_end_from(trail, files[files.size() - count].seqno, feed);
+    TrailEnd end = read_end_from(trail, files[files.size() - count].seqno, worker);
     const bool reaches_back = end.highest_csn > 0 && end.no_change_after <= enough;
     if (end.last_commit || reaches_back || count == files.size()) return end;
   }
 }
 
-std::map<std::string, Moment> tables_in_trail(const std::string& trail, const trail::Feed& feed) {
+std::map<std::string, Moment> tables_in_trail(const std::string& trail, const trail::WorkerControl& worker) {
   std::map<std::string, Moment> tables;
   std::set<std::string> changed;  // by the transaction in hand, which may never end
   trail::Browser browser(real_files(), {.trails = {trail}, .follow = true, .passes_damage = true});
   while (const trail::Browser::Item* item = browser.next()) {
-    feed.note_step();
+    worker.note_step();
     const trail::Change* change = item->change;
     if (change == nullptr || change->table == nullptr || item->csn.empty()) continue;
     if (item->begins_transaction) changed.clear();

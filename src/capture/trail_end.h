@@ -3,7 +3,7 @@
 #include <map>
 
 #include "state.h"
-#include "trailkeep/trail/feed.h"
+#include "trailkeep/trail/worker_control.h"
 
 namespace trailkeep::capture {
 
@@ -20,10 +20,10 @@ struct TrailEnd {
 
 // Reads back as far as the last commit, or else as far as a CSN of at most `enough`. What is damaged or
 // purged is left out.
-TrailEnd read_trail_end(const std::string& trail, Lsn enough, const trail::Feed& feed);
+TrailEnd read_trail_end(const std::string& trail, Lsn enough, const trail::WorkerControl& worker);
 
 // By their names in the trail, the tables that do not end in a gap there, each with its last change or
 // snapshot. Reads all files.
-std::map<std::string, Moment> tables_in_trail(const std::string& trail, const trail::Feed& feed);
+std::map<std::string, Moment> tables_in_trail(const std::string& trail, const trail::WorkerControl& worker);
 
 }  // namespace trailkeep::capture

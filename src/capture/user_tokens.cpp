@@ -12,7 +12,7 @@ namespace {
 
 using params::Expr;
 
-std::map<std::string, std::string> fixed_environment(const params::GroupSpec& group, PGconn* source) {
+std::map<std::string, std::string> fixed_environment(const params::ExtractSpec& group, PGconn* source) {
   return {{"GGENVIRONMENT GROUPNAME", to_upper(group.name)},
           {"GGENVIRONMENT GROUPTYPE", "EXTRACT"},
           {"GGENVIRONMENT HOSTNAME", this_host()},
@@ -34,7 +34,7 @@ std::string_view operation_of(trail::NewChange::Layout layout) {
 
 }  // namespace
 
-UserTokens::UserTokens(const params::TableSelection& selection, const params::GroupSpec& group,
+UserTokens::UserTokens(const params::TableSelection& selection, const params::ExtractSpec& group,
                        const Connection& source) {
   static const std::map<std::string, Meaning> kOfChange = {
       {"TRANSACTION CSN", Meaning::Csn},

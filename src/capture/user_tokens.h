@@ -16,7 +16,7 @@ struct Occasion {
 class UserTokens {
  public:
   // Throws Error(Config) for any other expression.
-  UserTokens(const params::TableSelection& selection, const params::GroupSpec& group,
+  UserTokens(const params::TableSelection& selection, const params::ExtractSpec& group,
              const Connection& source);
 
   void add_to(trail::NewChange& change, const Occasion& occasion) const;

@@ -17,7 +17,7 @@ struct AlterArguments {
   Confirmation confirmation;
 };
 
-Instant begin_argument(const std::string& text, const params::GroupSpec& group) {
+Instant begin_argument(const std::string& text, const params::ReplicatSpec& group) {
   if (equal_ignoring_case(text, "now")) return real_clock().now();
   std::optional<DateTime> time = parse_date_time(text);
   if (!time || time->parts == DateTime::Parts::TimeOnly)
@@ -32,7 +32,7 @@ Instant begin_argument(const std::string& text, const params::GroupSpec& group) 
 }
 
 void alter_group(const AlterArguments& arguments) {
-  const params::GroupSpec group = arguments.group.load();
+  const params::ReplicatSpec group = arguments.group.load();
   std::vector<operations::Destination> given;
   if (const auto position = arguments.position.get()) given.emplace_back(*position);
   if (const apply::StartPoint start = arguments.csn.get(); start.is_set()) given.emplace_back(start);

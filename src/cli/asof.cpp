@@ -90,7 +90,7 @@ void warn_if_not_reached(history::Snapshot& snapshot, const history::Point& poin
 
 void print_as_of(const AsOfArguments& arguments) {
   if (arguments.json && arguments.csv) fail(errors::kUsage, "give --json or --csv, not both");
-  const params::GroupSpec group = arguments.group.load();
+  const params::ReplicatSpec group = arguments.group.load();
   const history::Point point = arguments.point.get(group);
   const auto target = target::connect(apply::read_only_login_for(group));
   history::Snapshot snapshot(*target, group.name, arguments.table);

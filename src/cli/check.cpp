@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "commands.h"
-#include "feeds.h"
 #include "group_arguments.h"
+#include "producers.h"
 #include "trailkeep/apply/inspection.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
@@ -40,8 +40,9 @@ void print_map(const apply::MapReport& map) {
 }
 
 void check_group(const CheckArguments& arguments) {
-  const params::GroupSpec group = arguments.group.load_any();
-  if (group.feed) return check_feed_group(group, arguments.syntax_only);
+  auto loaded = arguments.group.load_any();
+  if (loaded->role() != params::Role::Replicat) return check_producer(*loaded, arguments.syntax_only);
+  const auto group = params::with_role<params::ReplicatSpec>(std::move(loaded));
   fmt::print("{}: the syntax of group {} is right; maps: {}\n", printable(group.file), group.name,
              group.maps.size());
   print_each("note", group.notes);

@@ -15,7 +15,7 @@ void add_ddl(Command program);
 void add_defgen(Command program);
 void add_dump(Command program);
 void add_exceptions(Command program);
-void add_feeds(Command program);
+void add_producers(Command program);
 void add_forget(Command program);
 void add_info(Command program);
 void add_init(Command program);

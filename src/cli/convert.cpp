@@ -22,7 +22,7 @@ void add_convert(Command program) {
           "  trailkeep convert dirprm/rep1.prm --trail dirdat/tr --target postgresql://db/dw > rep1.yaml")
       .action([given] {
         const std::string yaml =
-            params::to_yaml(params::load_group(real_files(), given->file, given->overrides));
+            params::to_yaml(params::load_replicat(real_files(), given->file, given->overrides));
         if (std::fputs(yaml.c_str(), stdout) == EOF || std::fflush(stdout) != 0) {
           fail(errors::kOutputFailed, "cannot write to standard output");
         }

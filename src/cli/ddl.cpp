@@ -13,7 +13,7 @@ void add_ddl(Command program) {
       program.subcommand("ddl", "Print CREATE TABLE for the tables that a group needs and its target lacks");
   arguments->declare(command);
   command.examples("  trailkeep ddl orders.yaml | psql postgresql://db/warehouse").action([arguments] {
-    const params::GroupSpec group = arguments->load();
+    const params::ReplicatSpec group = arguments->load();
     write_to_standard_output(apply::ddl_for_missing_tables(group, {}));
   });
 }

@@ -25,7 +25,7 @@ std::string headline(const apply::Exception& exception) {
 }
 
 void list_exceptions(const ExceptionsArguments& arguments) {
-  const params::GroupSpec group = arguments.group.load();
+  const params::ReplicatSpec group = arguments.group.load();
   const auto target = target::connect(apply::read_only_login_for(group));
   bool any = false;
   apply::ExceptionTable(*target, group.name).visit(0, std::nullopt, [&](const apply::Exception& exception) {

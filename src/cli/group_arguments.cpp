@@ -4,7 +4,6 @@
 #include "trailkeep/base/text.h"
 #include "trailkeep/base/url.h"
 #include "trailkeep/operations/installation.h"
-#include "trailkeep/params/feed_spec.h"
 
 namespace trailkeep::cli {
 
@@ -15,22 +14,13 @@ void GroupArguments::declare(Command& command, Presence presence) {
       .option("--state-dir", "DIR", overrides.state_dir, "The state folder, in place of the file's");
 }
 
-params::GroupSpec GroupArguments::load(params::GroupSpec::Role role) const {
-  params::GroupSpec group = load_any();
-  if (group.role != role) {
-    fail(errors::kParameters, "{} has the role {}, and this command is for the role {}", group.file,
-         name_of(group.role), name_of(role));
-  }
-  return group;
-}
-
-params::GroupSpec GroupArguments::load_any() const {
-  params::GroupSpec group = params::load_group(real_files(), operations::group_file_for(file), overrides);
+std::unique_ptr<params::GroupSpec> GroupArguments::load_any() const {
+  auto group = params::load_group(real_files(), operations::group_file_for(file), overrides);
   const std::string url = without_password(overrides.target_url);
-  if (!overrides.trail.empty()) group.arguments += " --trail " + shell_word(overrides.trail);
-  if (!url.empty()) group.arguments += " --target " + shell_word(url);
-  if (!overrides.state_dir.empty()) group.arguments += " --state-dir " + shell_word(overrides.state_dir);
-  operations::act_as_service_user(group);
+  if (!overrides.trail.empty()) group->arguments += " --trail " + shell_word(overrides.trail);
+  if (!url.empty()) group->arguments += " --target " + shell_word(url);
+  if (!overrides.state_dir.empty()) group->arguments += " --state-dir " + shell_word(overrides.state_dir);
+  operations::act_as_service_user(*group);
   return group;
 }
 

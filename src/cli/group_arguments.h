@@ -17,9 +17,12 @@ struct GroupArguments {
 
   void declare(Command& command, Presence presence = Presence::Required);
   // Root then acts as the service's user, if the group is the service's.
-  params::GroupSpec load_any() const;
+  std::unique_ptr<params::GroupSpec> load_any() const;
   // Likewise, and refuses a group of another role.
-  params::GroupSpec load(params::GroupSpec::Role role = params::GroupSpec::Role::Replicat) const;
+  template <typename RoleSpec = params::ReplicatSpec>
+  RoleSpec load() const {
+    return params::with_role<RoleSpec>(load_any());
+  }
 };
 
 // --extseqno and --extrba.

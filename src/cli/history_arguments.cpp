@@ -13,7 +13,7 @@ void PointArguments::declare(Command& command) {
               "offset");
 }
 
-history::Point PointArguments::get(const params::GroupSpec& group) const {
+history::Point PointArguments::get(const params::ReplicatSpec& group) const {
   if (csn.empty() == time.empty()) fail(errors::kUsage, "give either --csn N or --time T");
   if (!csn.empty()) return csn_to_compare(csn);
   if (equal_ignoring_case(time, "now")) return real_clock().now();

@@ -12,7 +12,7 @@ struct PointArguments {
 
   void declare(Command& command);
   // A time with no offset is in the group's zone.
-  history::Point get(const params::GroupSpec& group) const;
+  history::Point get(const params::ReplicatSpec& group) const;
 };
 
 // As in dump, but bare for a terminal or CSV: times have a blank in the middle, and bytes are hexadecimal.

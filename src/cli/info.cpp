@@ -23,11 +23,11 @@ void fail_if_unwell(const Status& status) {
 // The source's log piles up most while no process is there to tell of it.
 Status present_status_of(const params::GroupSpec& group) {
   Status status = operations::status_of(group);
-  if (group.role != params::GroupSpec::Role::Extract || status.state < operations::State::Stopped)
-    return status;
+  const auto* extract = group.as<params::ExtractSpec>();
+  if (extract == nullptr || status.state < operations::State::Stopped) return status;
   status.retained_wal_bytes.reset();
   try {
-    status.retained_wal_bytes = capture::retained_wal_bytes(group);
+    status.retained_wal_bytes = capture::retained_wal_bytes(*extract);
   } catch (const Error& error) {
     status.warnings.emplace_back(error.what());
   }
@@ -83,7 +83,7 @@ void print_overview(const std::vector<Status>& statuses) {
 
 void show_info(const StatusArguments& arguments) {
   if (!arguments.group.file.empty() && !equal_ignoring_case(arguments.group.file, "all")) {
-    const Status status = present_status_of(arguments.group.load_any());
+    const Status status = present_status_of(*arguments.group.load_any());
     arguments.show(status, [&] { print_facts(all_facts(status)); });
     return fail_if_unwell(status);
   }

@@ -41,7 +41,7 @@ void print_entries(std::string_view verb, const std::vector<apply::Instantiation
 void set_instantiation(const InstantiationArguments& arguments) {
   const apply::InstantiationRequest request{table_argument(arguments.table), arguments.target(),
                                             csn_argument(arguments.csn)};
-  const params::GroupSpec group = arguments.group.load();
+  const params::ReplicatSpec group = arguments.group.load();
   if (arguments.catch_up) {
     const apply::CatchUp done = operations::catch_up(group, {}, request, arguments.confirmation);
     print_entries("", done.entries);
@@ -60,7 +60,7 @@ void set_instantiation(const InstantiationArguments& arguments) {
 }
 
 void clear_instantiation(const InstantiationArguments& arguments) {
-  const params::GroupSpec group = arguments.group.load();
+  const params::ReplicatSpec group = arguments.group.load();
   const auto target = target::connect(apply::login_for(group));
   print_entries("cleared ", apply::Instantiations(*target).clear(group, table_argument(arguments.table),
                                                                  arguments.target(), real_clock()));

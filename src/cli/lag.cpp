@@ -10,7 +10,7 @@ void add_lag(Command program) {
   Command command = program.subcommand("lag", "Show how far a group is behind, and when its trail last grew");
   arguments->declare(command);
   command.examples("  trailkeep lag orders\n  trailkeep lag orders --json | jq .lag_ms").action([arguments] {
-    const operations::Status status = operations::status_of(arguments->group.load_any());
+    const operations::Status status = operations::status_of(*arguments->group.load_any());
     arguments->show(status, [&] { print_facts(lag_facts(status)); });
   });
 }

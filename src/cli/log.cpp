@@ -53,7 +53,7 @@ void append_text_step(std::string& out, const history::Step& step) {
 
 void print_log(const LogArguments& arguments) {
   if (arguments.keys.empty()) fail(errors::kUsage, "say which row, as in --key 42 or --key id=42");
-  const params::GroupSpec group = arguments.group.load();
+  const params::ReplicatSpec group = arguments.group.load();
   const auto target = target::connect(apply::read_only_login_for(group));
   const history::Snapshot snapshot(*target, group.name, arguments.table);
   const history::HistoryTable& table = snapshot.chosen();

@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
         "  trailkeep info orders.yaml                 see how it goes");
     add_init(program);
     add_run(program);
-    add_feeds(program);
+    add_producers(program);
     add_check(program);
     add_ddl(program);
     add_convert(program);

@@ -20,7 +20,7 @@ struct PruneArguments {
   Confirmation confirmation;
 };
 
-history::Point pruning_point(const PruneArguments& arguments, const params::GroupSpec& group) {
+history::Point pruning_point(const PruneArguments& arguments, const params::ReplicatSpec& group) {
   constexpr uint64_t kMostDays = 36'500;
   if (!arguments.keep_days) return arguments.point.get(group);
   if (!arguments.point.csn.empty() || !arguments.point.time.empty())
@@ -30,7 +30,7 @@ history::Point pruning_point(const PruneArguments& arguments, const params::Grou
 }
 
 void prune_history(const PruneArguments& arguments) {
-  const params::GroupSpec group = arguments.group.load();
+  const params::ReplicatSpec group = arguments.group.load();
   const history::Point point = pruning_point(arguments, group);
   const Csn* csn = std::get_if<Csn>(&point);
   const std::string where = csn != nullptr ? "CSN " + csn->text() : to_iso(std::get<Instant>(point));

@@ -22,7 +22,8 @@ struct PurgeArguments {
 };
 
 void purge_trail(const PurgeArguments& arguments) {
-  params::GroupSpec group = arguments.group.load_any();
+  const auto loaded = arguments.group.load_any();
+  params::GroupSpec& group = *loaded;
   try {
     if (!arguments.keep.empty()) group.purge.keep = params::parse_duration(arguments.keep, "--keep");
   } catch (const Error& error) {

@@ -16,7 +16,8 @@ struct ReportArguments {
 };
 
 void show_report(const ReportArguments& arguments) {
-  const params::GroupSpec group = arguments.group.load_any();
+  const auto loaded = arguments.group.load_any();
+  const params::GroupSpec& group = *loaded;
   const std::vector<std::string> lines = operations::read_report(group, arguments.all);
   if (!arguments.json) {
     for (const std::string& line : lines) fmt::print("{}\n", printable(line));

@@ -1,8 +1,8 @@
 #include <memory>
 
 #include "commands.h"
-#include "feeds.h"
 #include "group_arguments.h"
+#include "producers.h"
 #include "trailkeep/daemon/daemon.h"
 
 namespace trailkeep::cli {
@@ -15,11 +15,11 @@ struct RunArguments {
 };
 
 void run_group(const RunArguments& arguments) {
-  const params::GroupSpec group =
-      arguments.csn.get().is_set() ? arguments.group.load() : arguments.group.load_any();
+  const apply::StartPoint start = arguments.csn.get();
+  auto group = arguments.group.load_any();
   // So one systemd unit serves every kind of group.
-  if (group.feed) return run_feed_group(group, arguments.once);
-  daemon::run_group(group, {arguments.once, arguments.csn.get()});
+  if (group->role() != params::Role::Replicat && !start.is_set()) return run_producer(*group, arguments.once);
+  daemon::run_replicat(params::with_role<params::ReplicatSpec>(std::move(group)), {arguments.once, start});
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ void add_stats(Command program) {
   command.flag("--reset", arguments->reset, "Then start a running group's Latest counts from zero")
       .examples("  trailkeep stats orders\n  trailkeep stats orders --json | jq .totals")
       .action([arguments] {
-        const params::GroupSpec group = arguments->status.group.load();
+        const params::ReplicatSpec group = arguments->status.group.load();
         const operations::Status status = operations::status_of(group);
         if (arguments->reset) operations::reset_counts(group);
         arguments->status.show(status, [&] { print_stats(status); });

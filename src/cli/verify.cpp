@@ -43,7 +43,7 @@ void print_verification(const history::Verification& result, const std::vector<h
 
 history::Verification verify_rows(target::Target& target, const history::Evidence& evidence,
                                   bool against_trail) {
-  const params::GroupSpec& group = evidence.group;
+  const params::ReplicatSpec& group = evidence.group;
   history::Snapshot snapshot(target, group.name);
   history::Verification result = verify(snapshot, evidence);
   const apply::Checkpoint checkpoint =
@@ -55,7 +55,7 @@ history::Verification verify_rows(target::Target& target, const history::Evidenc
   }
   if (checkpoint.revision == 0 && result.head.number == 0 && result.faults.count == 0)
     fail(errors::kHistoryEmpty, "group {} has written nothing to {}", group.name,
-         without_password(group.target_url));
+         without_password(group.target.url));
   if (against_trail) {
     for (const auto& [end, count] : apply::audit_against_trail(group, {}, snapshot, checkpoint, result))
       fmt::print("{:>10} {}\n", count, end);
@@ -65,7 +65,7 @@ history::Verification verify_rows(target::Target& target, const history::Evidenc
 
 // Throws Error(Data) if there is a fault. Returns the head.
 history::Head verify_against(const history::Evidence& evidence, bool against_trail) {
-  const params::GroupSpec& group = evidence.group;
+  const params::ReplicatSpec& group = evidence.group;
   const auto target = target::connect(apply::read_only_login_for(group));
   history::Verification result = verify_rows(*target, evidence, against_trail);
   history::check_views(*target, group.name, result);
@@ -78,12 +78,12 @@ history::Head verify_against(const history::Evidence& evidence, bool against_tra
 }
 
 void verify_history(const VerifyArguments& arguments) {
-  const params::GroupSpec group = arguments.group.load();
+  const params::ReplicatSpec group = arguments.group.load();
   verify_against({group, real_files(), arguments.digests}, arguments.against_trail);
 }
 
 void verify_and_adopt_key(const VerifyArguments& arguments) {
-  const params::GroupSpec group = arguments.group.load();
+  const params::ReplicatSpec group = arguments.group.load();
   history::Evidence evidence(group, real_files(), arguments.digests);
   const std::string key = std::exchange(evidence.key, "");
   if (key.empty()) fail(errors::kSealKey, "give the key as seal_key_file or as the credential seal_key");
@@ -99,7 +99,7 @@ void verify_and_adopt_key(const VerifyArguments& arguments) {
 void print_digest(const VerifyArguments& arguments) {
   if (arguments.adopt_key) return verify_and_adopt_key(arguments);
   if (!arguments.digests.empty()) fail(errors::kUsage, "--digest goes with --adopt-key");
-  const params::GroupSpec group = arguments.group.load();
+  const params::ReplicatSpec group = arguments.group.load();
   const auto target = target::connect(apply::read_only_login_for(group));
   const history::Head head = history::Chain(*target, group.name).head();
   if (head.number == 0) fail(errors::kHistoryNotCovered, "group {} has no seal yet", group.name);

@@ -6,13 +6,15 @@
 
 namespace trailkeep::daemon {
 
-ApplyWorker::ApplyWorker(const Context& context, const apply::StartPoint& start)
+ApplyWorker::ApplyWorker(const Context& context, const params::ReplicatSpec& group,
+                         const apply::StartPoint& start)
     : context_(context),
-      applier_(context.group, {}, {.start = start, .stop = context.stop}),
-      reporter_(context.group, applier_.progress()) {
+      group_(group),
+      applier_(group, {}, {.start = start, .stop = context.stop}),
+      reporter_(group, applier_.progress()) {
   if (context.once) return;
-  watch_.emplace(context.loop, context.group.trail, [this] { wake(); });
-  if (context.group.purge.while_running) purger_.emplace(context.group);
+  watch_.emplace(context.loop, group.trail, [this] { wake(); });
+  if (group.purge.while_running) purger_.emplace(group);
 }
 
 void ApplyWorker::attempt() {
@@ -96,7 +98,7 @@ std::string ApplyWorker::finish() {
 }
 
 std::string ApplyWorker::explain(const Error& error) const {
-  return operations::with_advice(context_.group, applier_.progress().checkpoint(), error);
+  return operations::with_advice(group_, applier_.progress().checkpoint(), error);
 }
 
 }  // namespace trailkeep::daemon

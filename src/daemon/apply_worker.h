@@ -14,7 +14,7 @@ namespace trailkeep::daemon {
 // Steps an applier, and sleeps while the trail is dry.
 class ApplyWorker final : public Worker {
  public:
-  ApplyWorker(const Context& context, const apply::StartPoint& start);
+  ApplyWorker(const Context& context, const params::ReplicatSpec& group, const apply::StartPoint& start);
 
   void attempt() override;
   bool is_working() const override;
@@ -37,6 +37,7 @@ class ApplyWorker final : public Worker {
   Phase phase() const;
 
   Context context_;
+  const params::ReplicatSpec& group_;
   apply::Applier applier_;
   Reporter reporter_;
   std::atomic<uint64_t> steps_ = 0;

@@ -138,7 +138,7 @@ struct HttpServer::Listener : std::enable_shared_from_this<Listener> {
   std::list<std::weak_ptr<Client>> clients;
 };
 
-HttpServer::HttpServer(EventLoop& loop, const params::GroupSpec::Address& address, Handler handler)
+HttpServer::HttpServer(EventLoop& loop, const params::Address& address, Handler handler)
     : listener_(std::make_shared<Listener>(loop, std::move(handler))) {
   try {
     const net::ip::tcp::endpoint endpoint =

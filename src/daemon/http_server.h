@@ -26,7 +26,7 @@ class HttpServer {
 
   // Both throw Error if they cannot listen. On loopback, a request must name the host as `localhost` or by
   // address, so that no web page can read the answers through a name of its own.
-  HttpServer(EventLoop& loop, const params::GroupSpec::Address& address, Handler handler);
+  HttpServer(EventLoop& loop, const params::Address& address, Handler handler);
   // On a Unix socket that only this user can open.
   HttpServer(EventLoop& loop, const std::string& socket_name, Handler handler);
   ~HttpServer();

@@ -11,7 +11,7 @@ constexpr int kTicksUntilUnhealthy = 60;
 
 }  // namespace
 
-Monitor::Monitor(EventLoop& loop, params::GroupSpec::Address address, const Observer& observer)
+Monitor::Monitor(EventLoop& loop, params::Address address, const Observer& observer)
     : loop_(loop), address_(std::move(address)), observer_(observer) {
   listen();
   take_sample();

@@ -12,7 +12,7 @@ namespace trailkeep::daemon {
 // Serves metrics, health, readiness and the status page. It changes nothing.
 class Monitor {
  public:
-  Monitor(EventLoop& loop, params::GroupSpec::Address address, const Observer& observer);
+  Monitor(EventLoop& loop, params::Address address, const Observer& observer);
 
   // To be called about once a second.
   void tick();
@@ -24,7 +24,7 @@ class Monitor {
   HttpServer::Response answer(const HttpServer::Request& request) const;
 
   EventLoop& loop_;
-  params::GroupSpec::Address address_;
+  params::Address address_;
   const Observer& observer_;
   std::optional<HttpServer> server_;
   BestEffort best_effort_;

@@ -55,7 +55,7 @@ operations::Status Observer::status() const {
   operations::Status status = glance_with_tables();
   if (status.checkpoint_from.empty()) note_checkpoint_file(status);
   // An extract writes its trail, so that holds no backlog.
-  if (group_.role != params::GroupSpec::Role::Extract) note_trail(status);
+  if (group_.role() != params::Role::Extract) note_trail(status);
   return status;
 }
 

@@ -4,14 +4,14 @@
 #include <string>
 
 #include "trailkeep/apply/progress.h"
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 
 namespace trailkeep::daemon {
 
 // Tells people how a run is going.
 class Reporter {
  public:
-  Reporter(const params::GroupSpec& group, const apply::Progress& progress)
+  Reporter(const params::ReplicatSpec& group, const apply::Progress& progress)
       : group_(group), progress_(progress) {}
 
   // One line, for a terminal.
@@ -28,7 +28,7 @@ class Reporter {
   double seconds() const;
   std::string transaction_in_hand() const;
 
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   const apply::Progress& progress_;
   SteadyTime started_ = std::chrono::steady_clock::now();
   SteadyTime reported_at_ = started_;

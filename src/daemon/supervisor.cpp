@@ -3,8 +3,8 @@
 
 #include "apply_worker.h"
 #include "control_socket.h"
-#include "feed_worker.h"
 #include "monitor.h"
+#include "producer_worker.h"
 #include "service_manager.h"
 #include "trailkeep/base/exit_code.h"
 #include "trailkeep/base/log.h"
@@ -77,7 +77,7 @@ class Supervisor {
     save_status(State::Stopped);
     if (once_ && stop_.stop_requested())
       fail(errors::kStoppedEarly, "{}: stopped before the end{}", group_.name,
-           group_.feed ? "" : " of the trail");
+           group_.role() == params::Role::Replicat ? " of the trail" : "");
   }
 
  private:
@@ -174,23 +174,26 @@ void supervise(const params::GroupSpec& group, const RunOptions& options, const 
   } catch (const Error& error) {
     Status status{.started_at = real_clock().now()};
     note_group(status, group);
-    abend(group, status, error.code(), operations::with_advice(group, {}, error));
+    const auto* replicat = group.as<params::ReplicatSpec>();
+    abend(group, status, error.code(),
+          replicat ? operations::with_advice(*replicat, {}, error) : error.what());
   }
   supervisor->run();
 }
 
 }  // namespace
 
-void run_group(const params::GroupSpec& group, const RunOptions& options) {
+void run_replicat(const params::ReplicatSpec& group, const RunOptions& options) {
   supervise(group, options, [&](const Worker::Context& context) {
-    return std::make_unique<ApplyWorker>(context, options.start);
+    return std::make_unique<ApplyWorker>(context, group, options.start);
   });
 }
 
-void run_feed(const params::GroupSpec& group, const RunOptions& options,
-              const std::function<void(trail::Feed&)>& attempt) {
-  supervise(group, options,
-            [&](const Worker::Context& context) { return std::make_unique<FeedWorker>(context, attempt); });
+void run_producer(const params::GroupSpec& group, const RunOptions& options,
+                  const std::function<void(trail::WorkerControl&)>& attempt) {
+  supervise(group, options, [&](const Worker::Context& context) {
+    return std::make_unique<ProducerWorker>(context, attempt);
+  });
 }
 
 }  // namespace trailkeep::daemon

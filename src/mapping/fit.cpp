@@ -65,10 +65,11 @@ void give_up_digits(const Fitter::Work& work, std::string_view of_what) {
   ++work.counts[Count::RoundedValues];
 }
 
-Fitter::Fitter(const params::GroupSpec& group, std::string_view trail_zone)
+Fitter::Fitter(const params::ReplicatSpec& group, std::string_view trail_zone)
     : backslashes_are_escaped_(group.bad_characters.action == BadCharacterPolicy::Action::Escape),
-      escape_nul_(backslashes_are_escaped_ || group.nul_characters == params::GroupSpec::NulPolicy::Escape) {
-  const std::string_view zone = group.source_time_zone.empty() ? trail_zone : group.source_time_zone;
+      escape_nul_(backslashes_are_escaped_ ||
+                  group.nul_characters == params::ReplicatSpec::NulPolicy::Escape) {
+  const std::string_view zone = group.source.time_zone.empty() ? trail_zone : group.source.time_zone;
   source_zone_ = zone.empty() ? TimeZone() : TimeZone::find(zone);
 }
 

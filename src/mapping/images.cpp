@@ -17,10 +17,10 @@ trail::RowDecoder make_decoder(const Scope& scope, const std::vector<bool>& want
   std::vector<Use> uses;
   uses.reserve(wanted.size());
   for (const bool is_wanted : wanted) uses.push_back(is_wanted ? use : Use::Skip);
-  const params::GroupSpec& group = *scope.environment->group;
+  const params::ReplicatSpec& group = *scope.environment->group;
   return {*scope.source,
           std::move(uses),
-          {group.source_charset, group.override_source_charset, group.bad_characters}};
+          {group.source.charset, group.source.override_charset, group.bad_characters}};
 }
 
 std::string lob_problem(const Scope& scope) {

@@ -70,7 +70,8 @@ std::optional<NamePattern> sources_of(const TableName& table, NamePattern source
   return source;
 }
 
-std::vector<Match> matching_maps(const params::GroupSpec& group, std::span<const std::string> source_parts) {
+std::vector<Match> matching_maps(const params::ReplicatSpec& group,
+                                 std::span<const std::string> source_parts) {
   const auto names_source = [&](const params::NamePattern& pattern) { return pattern.matches(source_parts); };
   if (std::ranges::any_of(group.excluded_sources, names_source)) return {};
 
@@ -84,7 +85,7 @@ std::vector<Match> matching_maps(const params::GroupSpec& group, std::span<const
   return matches;
 }
 
-bool may_share_target(const params::GroupSpec& group, const params::MapSpec& map,
+bool may_share_target(const params::ReplicatSpec& group, const params::MapSpec& map,
                       std::span<const std::string> source_parts) {
   const TableName target = map.target.target_for(source_parts);
   const std::array target_parts = {target.schema, target.name};

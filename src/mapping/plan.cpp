@@ -216,7 +216,7 @@ class TablePlan final : public Plan, KeyMapper::Cells {
 
   // False if the update is to be left out because it sets nothing.
   bool map_update(const RowContext& context, MappedRow& row) {
-    using NoOpUpdates = params::GroupSpec::NoOpUpdates;
+    using NoOpUpdates = params::ReplicatSpec::NoOpUpdates;
     const std::span<Value> values = map_values(context, false);
     row.write.values = values.data();
     keys_.refuse_stale_results(values, context);

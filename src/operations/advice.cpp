@@ -14,16 +14,16 @@ namespace {
 constexpr std::string_view kSeeIt = "\n  see it:  ";
 constexpr std::string_view kFixIt = "\n  resume:  fix the cause, and start the group again";
 
-std::string dump_of_record(const params::GroupSpec& group, const TrailPlace& place) {
+std::string dump_of_record(const params::ReplicatSpec& group, const TrailPlace& place) {
   std::string command =
       fmt::format("trailkeep dump {} --pos {} --limit 1", shell_word(place.path), place.rba);
-  for (const std::string& path : group.definition_files) command += " --defs " + shell_word(path);
+  for (const std::string& path : group.source.definition_files) command += " --defs " + shell_word(path);
   return command;
 }
 
 class Diagnosis {
  public:
-  Diagnosis(const params::GroupSpec& group, const apply::Checkpoint& checkpoint)
+  Diagnosis(const params::ReplicatSpec& group, const apply::Checkpoint& checkpoint)
       : group_(group),
         checkpoint_(checkpoint),
         options_(apply::reader_options_for(group, real_files())),
@@ -90,7 +90,7 @@ class Diagnosis {
     return fmt::format("trailkeep dump {} --seqno {} --count", shell_word(group_.trail), here().seqno);
   }
 
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   apply::Checkpoint checkpoint_;
   trail::ReaderOptions options_;
   trail::Reader reader_;
@@ -98,7 +98,7 @@ class Diagnosis {
 };
 
 // Empty unless the trail shows a better way than fixing the cause.
-std::string advice_from_trail(const params::GroupSpec& group, const apply::Checkpoint& checkpoint,
+std::string advice_from_trail(const params::ReplicatSpec& group, const apply::Checkpoint& checkpoint,
                               const Error& error) {
   if (error.category() != ErrorCategory::Data && error.category() != ErrorCategory::TrailMissing) return "";
   const bool names_a_record = error.has_place(TrailPlace::Fault::Unapplied);
@@ -114,7 +114,7 @@ std::string advice_from_trail(const params::GroupSpec& group, const apply::Check
 
 }  // namespace
 
-std::string with_advice(const params::GroupSpec& group, const apply::Checkpoint& checkpoint,
+std::string with_advice(const params::ReplicatSpec& group, const apply::Checkpoint& checkpoint,
                         const Error& error) {
   std::string message = error.what();
   if (error.is_temporary()) return message + "\n  resume:  start the group again";

@@ -39,7 +39,7 @@ void pass(Checkpoint& checkpoint, const Transaction& transaction) {
 
 class Alteration {
  public:
-  Alteration(const params::GroupSpec& group, const apply::Services& services)
+  Alteration(const params::ReplicatSpec& group, const apply::Services& services)
       : stopped_(group, services),
         reader_(stopped_.reader),
         past_(*stopped_.target, group.name),
@@ -331,7 +331,7 @@ class Alteration {
 
 }  // namespace
 
-void alter(const params::GroupSpec& group, const apply::Services& services, const Destination& destination,
+void alter(const params::ReplicatSpec& group, const apply::Services& services, const Destination& destination,
            const Confirm& confirm) {
   Alteration alteration(group, services);
   std::visit([&](const auto& where) { alteration.plan(where); }, destination);

@@ -4,12 +4,12 @@
 
 namespace trailkeep::operations {
 
-apply::CatchUp catch_up(const params::GroupSpec& group, const apply::Services& services,
+apply::CatchUp catch_up(const params::ReplicatSpec& group, const apply::Services& services,
                         const apply::InstantiationRequest& request, const Confirm& confirm) {
   return apply::catch_up(group, services, StoppedGroup(group, services).target, request, confirm);
 }
 
-void forget(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
+void forget(const params::ReplicatSpec& group, const apply::Services& services, const std::string& other,
             const std::optional<TableName>& table, const Confirm& confirm) {
   if (other == group.name && !table)
     fail(errors::kUsage, "give the file of a group that stays, and the name of the one to forget");
@@ -22,7 +22,7 @@ void forget(const params::GroupSpec& group, const apply::Services& services, con
   apply::forget_group(group, services, *target, other, table);
 }
 
-void take_over(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
+void take_over(const params::ReplicatSpec& group, const apply::Services& services, const std::string& other,
                const Confirm& confirm) {
   const StoppedGroup stopped(group, services);
   // A connection has one lock.
@@ -36,7 +36,7 @@ void take_over(const params::GroupSpec& group, const apply::Services& services, 
   apply::take_over(group, services, *stopped.target, other);
 }
 
-void accept(const params::GroupSpec& group, const apply::Services& services,
+void accept(const params::ReplicatSpec& group, const apply::Services& services,
             const params::NamePattern& sources, const Confirm& confirm) {
   const StoppedGroup stopped(group, services);
   confirm(

@@ -131,10 +131,11 @@ std::string target_for(const FirstFileRequest& request) {
 }  // namespace
 
 std::string first_group_file(const FirstFileRequest& request) {
-  const params::GroupSpec source{.trail = trail_prefix(request.trail),
-                                 .definition_files = request.definition_files};
-  const Schemas schemas = schemas_in(apply::reader_options_for(source, real_files()));
-  if (schemas.empty()) fail(errors::kNothingDescribed, "the trail {} names no table yet", source.trail);
+  params::ReplicatSpec group;
+  group.trail = trail_prefix(request.trail);
+  group.source.definition_files = request.definition_files;
+  const Schemas schemas = schemas_in(apply::reader_options_for(group, real_files()));
+  if (schemas.empty()) fail(errors::kNothingDescribed, "the trail {} names no table yet", group.trail);
 
   const std::string target = target_for(request);
   std::string text = fmt::format(R"(# Paths start at this file's folder.
@@ -147,7 +148,7 @@ trail: {}
 target: {}
 # password_file: {}.password
 )",
-                                 yaml_string(request.group), yaml_string(absolute_path(source.trail)),
+                                 yaml_string(request.group), yaml_string(absolute_path(group.trail)),
                                  yaml_string(target), printable(request.group));
   if (!request.definition_files.empty()) text += "\nsourcedefs:\n";
   for (const std::string& path : request.definition_files)

@@ -73,7 +73,7 @@ std::vector<ConfiguredGroup> configured_groups(const std::string& folder) {
     try {
       groups.push_back({path, params::load_group(is_prm_file(path) ? real_files() : by_yaml, path)});
     } catch (const Error& error) {
-      groups.push_back({path, std::nullopt, error.what()});
+      groups.push_back({path, nullptr, error.what()});
     }
   }
   return groups;

@@ -23,8 +23,8 @@ std::filesystem::path real_path_of(const std::string& path) {
 }
 
 bool reads_a_trail(const params::GroupSpec& group) {
-  using Role = params::GroupSpec::Role;
-  return group.role != Role::Extract && group.role != Role::Collector;
+  using params::Role;
+  return group.role() != Role::Extract && group.role() != Role::Collector;
 }
 
 // That folder may hold other programs' files too, so one that does not load counts only if it has run.
@@ -39,16 +39,16 @@ std::vector<ConfiguredGroup> groups_beside(const params::GroupSpec& group) {
   return groups;
 }
 
-std::vector<params::GroupSpec> readers_of_trail(const params::GroupSpec& group) {
-  std::vector<params::GroupSpec> readers = {group};
+std::vector<std::shared_ptr<const params::GroupSpec>> other_readers_of_trail(const params::GroupSpec& group) {
+  std::vector<std::shared_ptr<const params::GroupSpec>> readers;
   std::set seen = {real_path_of(group.file)};
   const auto shares_trail = [&](const params::GroupSpec& other) {
     return other.trail.empty() || real_path_of(other.trail) == real_path_of(group.trail);
   };
   for (const std::string& file : group.purge.group_files) {
-    params::GroupSpec other = params::load_group(real_files(), file);
-    if (!shares_trail(other))
-      fail(errors::kParameters, "{} reads the trail {}, not {}", file, other.trail, group.trail);
+    auto other = params::load_group(real_files(), file);
+    if (!shares_trail(*other))
+      fail(errors::kParameters, "{} reads the trail {}, not {}", file, other->trail, group.trail);
     if (seen.insert(real_path_of(file)).second) readers.push_back(std::move(other));
   }
   std::vector<ConfiguredGroup> others = configured_groups();
@@ -59,7 +59,7 @@ std::vector<params::GroupSpec> readers_of_trail(const params::GroupSpec& group) 
            other.problem);
     if (reads_a_trail(*other.group) && shares_trail(*other.group) &&
         seen.insert(real_path_of(other.file)).second)
-      readers.push_back(std::move(*other.group));
+      readers.push_back(std::move(other.group));
   }
   return readers;
 }
@@ -102,7 +102,7 @@ void choose_files(PurgePlan& plan, const std::vector<trail::ListedFile>& files, 
 }  // namespace
 
 PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
-  const std::string prefix = apply::reader_options_for(group, real_files()).trail;
+  const std::string& prefix = apply::required_trail_of(group);
   const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), prefix);
   PurgePlan plan;
   uint32_t first_needed = UINT32_MAX;
@@ -113,19 +113,21 @@ PurgePlan plan_purge(const params::GroupSpec& group, IfTargetIsDown if_down) {
     first_needed = needed;
     why_needed = fmt::format("group {} {}", name, why);
   };
-  const std::vector<params::GroupSpec> readers = readers_of_trail(group);
-  if (std::ranges::none_of(readers, reads_a_trail))
+  const auto others = other_readers_of_trail(group);
+  std::vector readers = {&group};
+  for (const auto& other : others) readers.push_back(other.get());
+  if (std::ranges::none_of(readers, [](const params::GroupSpec* it) { return reads_a_trail(*it); }))
     count_in(group.name, 0, "only writes the trail, and no reader is known; name one with --with");
-  for (const params::GroupSpec& reader : readers) {
-    const LatestCheckpoint latest = latest_checkpoint_of(reader, Durability::OnDisk);
+  for (const params::GroupSpec* reader : readers) {
+    const LatestCheckpoint latest = latest_checkpoint_of(*reader, Durability::OnDisk);
     const std::string doubt = doubt_about(latest, files, if_down);
     if (doubt.empty() && !latest.target_problem.empty()) {
       plan.warnings.push_back(
           fmt::format("the target of group {} did not answer, so this goes by its checkpoint file, which may "
                       "be stale: it misses a rewind from another host or state folder ({})",
-                      reader.name, latest.target_problem));
+                      reader->name, latest.target_problem));
     }
-    count_in(reader.name, doubt.empty() ? latest.checkpoint->cursor->position.seqno : 0,
+    count_in(reader->name, doubt.empty() ? latest.checkpoint->cursor->position.seqno : 0,
              doubt.empty() ? "needs it" : doubt);
     // A group on another host has no file here, but its checkpoint shows that it reads these files.
     for (const auto& [name, checkpoint] : latest.neighbours) {

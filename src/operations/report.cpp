@@ -17,12 +17,13 @@ constexpr std::string_view kReportHeading = "=== trailkeep ";
 constexpr size_t kLargestReport = size_t{64} << 20;
 
 std::string heading_for(const params::GroupSpec& group) {
+  const auto* replicat = group.as<params::ReplicatSpec>();
   std::string heading =
       fmt::format("{}{}, group {}, process {}, {}\nTime zone: {}\nSource character set: {}\nParameters:\n",
                   kReportHeading, TRAILKEEP_VERSION, group.name, getpid(), time_text(real_clock().now()),
-                  group.time_zone.empty() ? "UTC" : group.time_zone,
-                  group.source_charset.empty() ? "the trail's" : group.source_charset);
-  std::istringstream parameters(group.feed ? "see " + group.file : params::to_yaml(group));
+                  replicat && !replicat->time_zone.empty() ? replicat->time_zone : "UTC",
+                  replicat && !replicat->source.charset.empty() ? replicat->source.charset : "the trail's");
+  std::istringstream parameters(replicat ? params::to_yaml(*replicat) : "see " + group.file);
   for (std::string line; std::getline(parameters, line);) heading += "  " + line + "\n";
   return heading;
 }

@@ -24,7 +24,7 @@ bool fits_name(const trail::Transaction& transaction, const TransactionName& nam
 
 class Skipper {
  public:
-  Skipper(const params::GroupSpec& group, const apply::Services& services)
+  Skipper(const params::ReplicatSpec& group, const apply::Services& services)
       : stopped_(group, services),
         exceptions_(*stopped_.target, group.name),
         environment_(apply::environment_for(group, services.clock, *stopped_.target, &stopped_.reader)),
@@ -168,7 +168,7 @@ class Skipper {
 
 }  // namespace
 
-void skip(const params::GroupSpec& group, const apply::Services& services, const TransactionName& name,
+void skip(const params::ReplicatSpec& group, const apply::Services& services, const TransactionName& name,
           const Confirm& confirm) {
   Skipper(group, services).run(name, confirm);
 }

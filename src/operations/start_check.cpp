@@ -20,7 +20,7 @@ void require_writable_folder(const std::string& path) {
     fail(errors::kFileAccess, "the state folder cannot be {}: {}", path, std::strerror(errno));
 }
 
-void require_trail_to_follow(const params::GroupSpec& group, apply::Checkpoint checkpoint) {
+void require_trail_to_follow(const params::ReplicatSpec& group, apply::Checkpoint checkpoint) {
   trail::Reader reader(real_files(), apply::reader_options_for(group, real_files()));
   const Upcoming upcoming = find_upcoming(group, reader, checkpoint);
   if (upcoming.is_in_other_trail)
@@ -31,7 +31,8 @@ void require_trail_to_follow(const params::GroupSpec& group, apply::Checkpoint c
 
 }  // namespace
 
-std::vector<std::string> start_faults(const params::GroupSpec& group, const apply::Checkpoint& checkpoint) {
+std::vector<std::string> start_faults(const params::ReplicatSpec& group,
+                                      const apply::Checkpoint& checkpoint) {
   std::vector<std::string> faults;
   const auto attempt = [&](const auto& check) {
     try {

@@ -9,7 +9,7 @@
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/url.h"
 #include "trailkeep/operations/control.h"
-#include "trailkeep/params/feed_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 #include "trailkeep/trail/listing.h"
 #include "trailkeep/trail/reader.h"
 
@@ -116,7 +116,7 @@ Status left_behind(const params::GroupSpec& group, bool has_silent_process) {
 
 void note_latest_checkpoint(Status& status, const params::GroupSpec& group) {
   const LatestCheckpoint latest = latest_checkpoint_of(group);
-  const bool from_target = !group.feed && latest.target_problem.empty();
+  const bool from_target = group.role() == params::Role::Replicat && latest.target_problem.empty();
   if (!latest.target_problem.empty()) status.warnings.push_back(latest.target_problem);
   note_checkpoint(status, latest.checkpoint.value_or(apply::Checkpoint()), from_target ? "target" : "file");
   if (latest.checkpoint || !from_target) return;
@@ -132,10 +132,11 @@ void note_latest_checkpoint(Status& status, const params::GroupSpec& group) {
 
 void note_group(Status& status, const params::GroupSpec& group) {
   status.group = group.name;
-  status.program = name_of(group.role);
+  status.program = name_of(group.role());
   status.file = group.file;
   status.trail = group.trail;
-  status.target = without_password(group.target_url);
+  if (const auto* replicat = group.as<params::ReplicatSpec>())
+    status.target = without_password(replicat->target.url);
   status.state_dir = group.state_dir;
   status.taken_at = real_clock().now();
 }
@@ -209,7 +210,7 @@ Status status_of(const params::GroupSpec& group) {
   if (is_live && status.state != State::Standby) return status;
   note_group(status, group);
   warn_of_failure(status, [&] { note_latest_checkpoint(status, group); });
-  if (group.role != params::GroupSpec::Role::Extract) note_trail(status);
+  if (group.role() != params::Role::Extract) note_trail(status);
   return status;
 }
 

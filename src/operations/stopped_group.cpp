@@ -12,7 +12,7 @@ namespace trailkeep::operations {
 namespace {
 
 // The server may take a moment to notice that a writer has gone.
-std::unique_ptr<target::Target> take_writers_lock(const params::GroupSpec& group,
+std::unique_ptr<target::Target> take_writers_lock(const params::ReplicatSpec& group,
                                                   const apply::Services& services) {
   // Asking for the lock would evict a frozen writer, before anything has been confirmed.
   if (has_process(group)) {
@@ -36,7 +36,7 @@ std::unique_ptr<target::Target> take_writers_lock(const params::GroupSpec& group
 
 }  // namespace
 
-StoppedGroup::StoppedGroup(const params::GroupSpec& its_group, const apply::Services& its_services)
+StoppedGroup::StoppedGroup(const params::ReplicatSpec& its_group, const apply::Services& its_services)
     : group(its_group),
       services(its_services),
       reader(services.files, apply::reader_options_for(group, services.files)),

@@ -15,7 +15,7 @@ namespace trailkeep::operations {
 class StoppedGroup {
  public:
   // Throws Error(Temporary) if the group is running.
-  StoppedGroup(const params::GroupSpec& its_group, const apply::Services& its_services);
+  StoppedGroup(const params::ReplicatSpec& its_group, const apply::Services& its_services);
 
   // One commit: whatever `also` writes, a gap in each of these history tables, an audit row, and the
   // checkpoint at its next revision.
@@ -24,7 +24,7 @@ class StoppedGroup {
   // As in "dirdat/tr000000007, RBA 1402".
   std::string place(Position position) const;
 
-  const params::GroupSpec& group;
+  const params::ReplicatSpec& group;
   const apply::Services& services;
   trail::Reader reader;
   std::unique_ptr<target::Target> target;

@@ -14,7 +14,8 @@ std::optional<apply::Disposition> disposition_of(const apply::Checkpoint& checkp
   }
 }
 
-Upcoming find_upcoming(const params::GroupSpec& group, trail::Reader& reader, apply::Checkpoint& checkpoint) {
+Upcoming find_upcoming(const params::ReplicatSpec& group, trail::Reader& reader,
+                       apply::Checkpoint& checkpoint) {
   reader.seek(checkpoint.cursor);
   while (const trail::Transaction* transaction = reader.next_transaction()) {
     if (transaction->in_replaced_file && !checkpoint.trail.empty() &&

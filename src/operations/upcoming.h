@@ -17,6 +17,7 @@ struct Upcoming {
 };
 
 // Moves `checkpoint` past what a run would skip on the way.
-Upcoming find_upcoming(const params::GroupSpec& group, trail::Reader& reader, apply::Checkpoint& checkpoint);
+Upcoming find_upcoming(const params::ReplicatSpec& group, trail::Reader& reader,
+                       apply::Checkpoint& checkpoint);
 
 }  // namespace trailkeep::operations

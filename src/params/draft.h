@@ -4,7 +4,8 @@
 #include <string>
 
 #include "trailkeep/base/files.h"
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/pump_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 
 namespace trailkeep::params {
 
@@ -29,7 +30,12 @@ struct WrittenTime {
 
 // A group being loaded, with the settings whose meaning depends on others that may follow.
 struct Draft {
-  GroupSpec group;
+  Role role = Role::Replicat;
+  // Whatever the role, this gathers what every group has, and the database.
+  ReplicatSpec group;
+  ExtractSpec extract;
+  PumpSpec pump;
+  CollectorSpec collector;
   Login login;
   std::optional<WrittenTime> begin;
   std::optional<WrittenTime> end;

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "draft.h"
-#include "feed.h"
+#include "producer.h"
 #include "size_limits.h"
 #include "trailkeep/base/text.h"
 
@@ -17,7 +17,7 @@ bool is_yaml(const std::string& path, std::string_view bytes) {
          bytes.find("maps:") != std::string_view::npos || bytes.find("prm:") != std::string_view::npos;
 }
 
-std::optional<Instant> instant_of(const std::optional<WrittenTime>& written, const GroupSpec& group) {
+std::optional<Instant> instant_of(const std::optional<WrittenTime>& written, const ReplicatSpec& group) {
   if (!written) return std::nullopt;
   if (written->time.zone != DateTime::Zone::None || group.time_zone.empty()) return to_instant(written->time);
   const auto placed = TimeZone::find(group.time_zone)->place(written->time);
@@ -27,6 +27,24 @@ std::optional<Instant> instant_of(const std::optional<WrittenTime>& written, con
            group.time_zone);
   }
   return to_instant(*placed);
+}
+
+template <typename RoleSpec>
+std::unique_ptr<GroupSpec> with_common(RoleSpec& spec, const GroupSpec& common) {
+  static_cast<GroupSpec&>(spec) = common;
+  return std::make_unique<RoleSpec>(std::move(spec));
+}
+
+std::unique_ptr<GroupSpec> spec_of_role(Draft& draft) {
+  switch (draft.role) {
+    case Role::Extract:
+      draft.extract.source = draft.group.target;
+      return with_common(draft.extract, draft.group);
+    case Role::Pump: return with_common(draft.pump, draft.group);
+    case Role::Collector: return with_common(draft.collector, draft.group);
+    case Role::Replicat: break;
+  }
+  return std::make_unique<ReplicatSpec>(std::move(draft.group));
 }
 
 }  // namespace
@@ -70,29 +88,29 @@ std::optional<std::string_view> sqlite_path(std::string_view url) {
   return url.substr(kScheme.size());
 }
 
-GroupSpec load_group(FileSystem& files, const std::string& path, const Overrides& overrides) {
+std::unique_ptr<GroupSpec> load_group(FileSystem& files, const std::string& path,
+                                      const Overrides& overrides) {
   Draft draft;
-  GroupSpec& group = draft.group;
+  ReplicatSpec& group = draft.group;
   group.file = path;
   group.arguments = shell_word(path);
   const std::string bytes = read_parameter_file(files, path);
   if (is_yaml(path, bytes)) {
     load_yaml(files, path, bytes, draft);
-  } else if (!load_feed_prm(files, path, bytes, draft)) {
+  } else if (!load_producer_prm(files, path, bytes, draft)) {
     load_prm(files, path, bytes, draft);
   }
 
   if (!overrides.trail.empty()) group.trail = overrides.trail;
   if (!overrides.state_dir.empty()) group.state_dir = overrides.state_dir;
-  if (group.feed && !overrides.target_url.empty())
-    fail(errors::kUsage, "{} has the role {}, which has no target", path, name_of(group.role));
+  if (draft.role != Role::Replicat && !overrides.target_url.empty())
+    fail(errors::kUsage, "{} has the role {}, which has no target", path, name_of(draft.role));
   if (overrides.target_url.empty()) {
     resolve_login(files, draft);
   } else {
-    group.target_url = overrides.target_url;
+    group.target.url = overrides.target_url;
   }
 
-  if (group.feed) finish_feed(group);
   for (MapSpec& map : group.maps) hand_down_exclusions(map);
 
   group.begin_time = instant_of(draft.begin, group);
@@ -100,7 +118,7 @@ GroupSpec load_group(FileSystem& files, const std::string& path, const Overrides
   if (group.begin_time && group.end_time && *group.end_time < *group.begin_time) {
     refuse(draft.end->location, "the end comes before the beginning");
   }
-  return std::move(group);
+  return spec_of_role(draft);
 }
 
 }  // namespace trailkeep::params

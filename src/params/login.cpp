@@ -104,7 +104,7 @@ std::string url_of(Draft& draft) {
     return fmt::format("mysql://{}/{}", address, database);
   }
 
-  if (!login.alias.empty()) draft.group.target_alias = login.alias;
+  if (!login.alias.empty()) draft.group.target.alias = login.alias;
   const std::string& service = !login.alias.empty() ? login.alias
                                : database.empty()   ? login.service
                                                     : database;
@@ -140,27 +140,27 @@ std::string checked_alias(std::string alias, const Location& place) {
 }
 
 void resolve_login(FileSystem& files, Draft& draft) {
-  GroupSpec& group = draft.group;
+  ReplicatSpec& group = draft.group;
   const Login& login = draft.login;
   if (auto url = credential_url(files, login)) {
-    group.target_url = std::move(*url);
-    group.target_alias = login.alias;
+    group.target.url = std::move(*url);
+    group.target.alias = login.alias;
   } else if (!login.obstacle.empty()) {
     draft.note(login.location,
                fmt::format("the login cannot be used, because {}: give --target", login.obstacle));
     return;
-  } else if (group.target_url.empty() && login.location.line != 0) {
-    group.target_url = url_of(draft);
-    if (group.target_url.empty())
+  } else if (group.target.url.empty() && login.location.line != 0) {
+    group.target.url = url_of(draft);
+    if (group.target.url.empty())
       draft.note(login.location, "the login names no database of ours: give --target");
   }
-  group.target_user = login.user;
-  group.target_password = login.password;
-  group.password_file = login.password_file;
+  group.target.user = login.user;
+  group.target.password = login.password;
+  group.target.password_file = login.password_file;
   if (!login.password.empty() || !login.password_file.empty()) return;
   const std::string stem = std::filesystem::path(group.file).stem();
   if (auto credential = read_credential(files, fmt::format("trailkeep.{}.password", stem)))
-    group.target_password = std::move(credential->text);
+    group.target.password = std::move(credential->text);
 }
 
 }  // namespace trailkeep::params

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 
 namespace trailkeep::params {
 

@@ -162,9 +162,9 @@ void read_source_charset(Tokens& tokens, Draft& draft) {
            "PASSTHRU is not supported: text reaches the target as Unicode. Name the character set that the "
            "bytes are really in, with OVERRIDE");
   }
-  draft.group.source_charset = tokens.bare("a character set");
+  draft.group.source.charset = tokens.bare("a character set");
   if (tokens.more()) overrides |= tokens.accept("OVERRIDE");
-  draft.group.override_source_charset = overrides;
+  draft.group.source.override_charset = overrides;
 }
 
 void read_begin(Tokens& tokens, Draft& draft) { draft.begin = read_time(tokens); }

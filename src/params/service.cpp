@@ -29,9 +29,9 @@ std::string default_state_dir(const std::string& group_file, std::string usual) 
   return installed ? "/var/lib/trailkeep" : std::move(usual);
 }
 
-GroupSpec::Address checked_address(std::string_view text, const Location& place) {
+Address checked_address(std::string_view text, const Location& place) {
   const size_t colon = text.rfind(':');
-  GroupSpec::Address address{"127.0.0.1"};
+  Address address{"127.0.0.1"};
   if (colon != std::string_view::npos) {
     address.host = text.substr(0, colon);
     text.remove_prefix(colon + 1);
@@ -45,15 +45,15 @@ GroupSpec::Address checked_address(std::string_view text, const Location& place)
   return address;
 }
 
-std::string GroupSpec::Address::text() const {
+std::string Address::text() const {
   return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
                                              : fmt::format("[{}]:{}", host, port);
 }
 
-std::string password_of(const GroupSpec& group, FileSystem& files) {
-  if (group.password_file.empty()) return group.target_password;
-  std::optional<std::string> password = read_secret(files, group.password_file);
-  if (!password) fail(errors::kFileAccess, "there is no password file {}", group.password_file);
+std::string password_of(const DatabaseSpec& database, FileSystem& files) {
+  if (database.password_file.empty()) return database.password;
+  std::optional<std::string> password = read_secret(files, database.password_file);
+  if (!password) fail(errors::kFileAccess, "there is no password file {}", database.password_file);
   return std::move(*password);
 }
 

@@ -9,7 +9,7 @@ namespace trailkeep::params {
 std::string default_state_dir(const std::string& group_file, std::string usual);
 
 // PORT, HOST:PORT or [IPV6]:PORT.
-GroupSpec::Address checked_address(std::string_view text, const Location& place);
+Address checked_address(std::string_view text, const Location& place);
 
 // The systemd credential of this name. Outside a service it is looked for where systemd would find it.
 struct Credential {

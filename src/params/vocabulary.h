@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tokens.h"
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 
 // The words that both languages share. YAML spells its keys in lower case.
 namespace trailkeep::params {
@@ -66,13 +66,13 @@ inline constexpr Keyword<BadCharacterPolicy::Action> kBadCharacterActions[] = {
     {"substitute", BadCharacterPolicy::Action::Substitute}, {"space", BadCharacterPolicy::Action::Substitute},
 };
 
-inline constexpr Keyword<GroupSpec::NulPolicy> kNulPolicies[] = {{"stop", GroupSpec::NulPolicy::Stop},
-                                                                 {"escape", GroupSpec::NulPolicy::Escape}};
+inline constexpr Keyword<ReplicatSpec::NulPolicy> kNulPolicies[] = {
+    {"stop", ReplicatSpec::NulPolicy::Stop}, {"escape", ReplicatSpec::NulPolicy::Escape}};
 
-inline constexpr Keyword<GroupSpec::Period> kPeriods[] = {{"none", GroupSpec::Period::None},
-                                                          {"day", GroupSpec::Period::Day},
-                                                          {"month", GroupSpec::Period::Month},
-                                                          {"year", GroupSpec::Period::Year}};
+inline constexpr Keyword<HistorySpec::Period> kPeriods[] = {{"none", HistorySpec::Period::None},
+                                                            {"day", HistorySpec::Period::Day},
+                                                            {"month", HistorySpec::Period::Month},
+                                                            {"year", HistorySpec::Period::Year}};
 
 // Why trailkeep refuses a word that GoldenGate knows, in any case; empty for any other word.
 std::string_view refusal_of(std::string_view word);

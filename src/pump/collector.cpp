@@ -64,8 +64,8 @@ void refusing_on_failure(Link& link, Pump pump, const std::function<void()>& wor
 // One trail, from one connection to the next.
 class Receiver {
  public:
-  void serve(Link& link, const params::FeedSpec::Inbox& spec, trail::Feed& feed) {
-    turnstile_.pass(link, [&] { receive(link, spec, feed); });
+  void serve(Link& link, const params::InboxSpec& spec, trail::WorkerControl& worker) {
+    turnstile_.pass(link, [&] { receive(link, spec, worker); });
   }
 
   // For one other thread. Whether the same piece of work on the files was under way at the last call.
@@ -80,7 +80,7 @@ class Receiver {
   }
 
  private:
-  void receive(Link& link, const params::FeedSpec::Inbox& spec, trail::Feed& feed) {
+  void receive(Link& link, const params::InboxSpec& spec, trail::WorkerControl& worker) {
     std::optional<Inbox> inbox;
     Message where;
     refusing_on_failure(link, Pump::Listens,
@@ -88,7 +88,7 @@ class Receiver {
     log::info("receiving {}, from {} bytes into file {}", spec.trail, where.offset, where.seqno);
     for (;;) {
       send_message(link, where);
-      feed.update([&](trail::Feed::Facts& facts) {
+      worker.update([&](trail::WorkerControl::Facts& facts) {
         facts.activity = fmt::format("{} is at file {}, RBA {}", spec.trail, where.seqno, where.offset);
       });
       for (Message message = receive_message(link); message.kind != Message::Kind::Sync;
@@ -125,32 +125,32 @@ class Receiver {
 };
 
 // The collector makes progress unless the disk holds up one of its trails.
-void report_on(std::vector<Receiver>& receivers, trail::Feed& feed) {
+void report_on(std::vector<Receiver>& receivers, trail::WorkerControl& worker) {
   bool is_held_up = false;
   std::vector<std::string> problems;
   for (Receiver& receiver : receivers) {
     is_held_up |= receiver.is_held_up();
     if (std::string problem = receiver.problem(); !problem.empty()) problems.push_back(std::move(problem));
   }
-  if (!is_held_up) feed.beat();
-  feed.update([&](trail::Feed::Facts& facts) { facts.warnings = std::move(problems); });
+  if (!is_held_up) worker.beat();
+  worker.update([&](trail::WorkerControl::Facts& facts) { facts.warnings = std::move(problems); });
 }
 
 }  // namespace
 
-void collect_trails(const params::GroupSpec& group, trail::Feed& feed) {
-  const std::vector<params::FeedSpec::Inbox>& inboxes = group.feed->inboxes;
+void collect_trails(const params::CollectorSpec& group, trail::WorkerControl& worker) {
+  const std::vector<params::InboxSpec>& inboxes = group.inboxes;
   std::vector<Receiver> receivers(inboxes.size());
   const auto serve = [&](Link& link) {
     const Message hello = receive_hello(link);
-    const auto found = std::ranges::find(inboxes, hello.payload, &params::FeedSpec::Inbox::name);
+    const auto found = std::ranges::find(inboxes, hello.payload, &params::InboxSpec::name);
     refusing_on_failure(link, Pump::Listens, [&] {
       if (hello.kind != Message::Kind::Hello || found == inboxes.end() || !link.peer_is(found->client))
         fail(errors::kTls, "no trail of that name is taken from that certificate");
     });
-    receivers[static_cast<size_t>(found - inboxes.begin())].serve(link, *found, feed);
+    receivers[static_cast<size_t>(found - inboxes.begin())].serve(link, *found, worker);
   };
-  serve_pumps(*group.feed, feed, serve, [&] { report_on(receivers, feed); });
+  serve_pumps(group, worker, serve, [&] { report_on(receivers, worker); });
 }
 
 }  // namespace trailkeep::pump

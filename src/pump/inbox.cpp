@@ -23,7 +23,7 @@ uint64_t bytes_on_disk(const std::string& trail) {
 
 }  // namespace
 
-Inbox::Inbox(params::FeedSpec::Inbox spec, std::shared_ptr<Position> synced)
+Inbox::Inbox(params::InboxSpec spec, std::shared_ptr<Position> synced)
     : spec_(std::move(spec)),
       used_bytes_(bytes_on_disk(trail_)),
       lock_(lock_file(trail_ + ".lock")),

@@ -10,8 +10,7 @@ namespace trailkeep::pump {
 class Inbox {
  public:
   // `synced` carries from one connection to the next how far this process has synced the trail.
-  explicit Inbox(params::FeedSpec::Inbox spec,
-                 std::shared_ptr<Position> synced = std::make_shared<Position>());
+  explicit Inbox(params::InboxSpec spec, std::shared_ptr<Position> synced = std::make_shared<Position>());
 
   // Throws Error(Data) for a message that does not fit what is there, and Error(Temporary) if there is no
   // room.
@@ -26,7 +25,7 @@ class Inbox {
   void sync_file();
   void take_room(size_t bytes);
 
-  const params::FeedSpec::Inbox spec_;
+  const params::InboxSpec spec_;
   const std::string& trail_ = spec_.trail;
   uint64_t used_bytes_ = 0;  // may count files that have been purged since
   Descriptor lock_;

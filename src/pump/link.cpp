@@ -33,7 +33,7 @@ constexpr auto kStopCheckInterval = 200ms;
 // Connections beyond one for each trail. When there are more, the oldest stranger makes way.
 constexpr size_t kSpareConnections = 32;
 
-asio::ssl::context tls_context(const params::FeedSpec::Tls& files) {
+asio::ssl::context tls_context(const params::TlsSpec& files) {
   if (files.certificate.empty())
     fail(errors::kParameters,
          "a pump needs certificates; name its .prm file under `prm:` in a YAML file that has `tls:`");
@@ -58,9 +58,10 @@ asio::ssl::context tls_context(const params::FeedSpec::Tls& files) {
 
 class TlsLink final : public Link {
  public:
-  TlsLink(asio::ssl::context& context, const trail::Feed& feed) : feed_(feed), stream_(io_, context) {}
+  TlsLink(asio::ssl::context& context, const trail::WorkerControl& worker)
+      : worker_(worker), stream_(io_, context) {}
 
-  void connect(const params::GroupSpec::Address& address) {
+  void connect(const params::Address& address) {
     const KnownWait resolving;
     is_client_ = true;
     error_code error;
@@ -125,7 +126,7 @@ class TlsLink final : public Link {
     start([&result](error_code error, auto&&...) { result = error; });
     const KnownWait waiting;
     for (const auto began = std::chrono::steady_clock::now(); !result;) {
-      feed_.check_stop();
+      worker_.check_stop();
       if (is_aborted) fail(errors::kPeerUnavailable, "a newer connection has taken its place");
       if (const auto waited = std::chrono::steady_clock::now() - began;
           waited > limit || is_collector_silent(waited))
@@ -135,7 +136,7 @@ class TlsLink final : public Link {
     if (*result) fail(errors::kPeerUnavailable, "cannot {}: {}", action, result->message());
   }
 
-  const trail::Feed& feed_;
+  const trail::WorkerControl& worker_;
   bool is_client_ = false;
   asio::io_context io_{1};
   asio::ssl::stream<tcp::socket> stream_;
@@ -144,7 +145,7 @@ class TlsLink final : public Link {
 // One connection to the collector, with its thread.
 class Visit {
  public:
-  Visit(asio::ssl::context& context, const trail::Feed& feed) : link(context, feed) {}
+  Visit(asio::ssl::context& context, const trail::WorkerControl& worker) : link(context, worker) {}
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
   ~Visit() { link.abort(); }
@@ -157,7 +158,7 @@ class Visit {
       try {
         link.shake_hands(asio::ssl::stream_base::server);
         serve(link);
-      } catch (const trail::Feed::Stopped&) {
+      } catch (const trail::WorkerControl::Stopped&) {
         log::debug("closing the connection from {}", peer);
       } catch (const std::exception& error) {
         log::warn("the connection from {} has ended: {}", peer, error.what());
@@ -174,7 +175,7 @@ class Visit {
   std::jthread thread_;
 };
 
-tcp::acceptor listen_at(asio::io_context& io, const params::GroupSpec::Address& address) try {
+tcp::acceptor listen_at(asio::io_context& io, const params::Address& address) try {
   return {io, tcp::resolver(io).resolve(address.host, std::to_string(address.port))->endpoint()};
 } catch (const boost::system::system_error& error) {
   fail(error.code() == asio::error::address_in_use ? errors::kAddressInUse : errors::kCannotListen,
@@ -183,34 +184,35 @@ tcp::acceptor listen_at(asio::io_context& io, const params::GroupSpec::Address& 
 
 }  // namespace
 
-void check_certificates(const params::GroupSpec& group) { tls_context(group.feed->tls); }
+void check_certificates(const params::TlsSpec& tls) { tls_context(tls); }
 
-std::unique_ptr<Link> connect_to_collector(const params::FeedSpec& spec, const trail::Feed& feed) {
+std::unique_ptr<Link> connect_to_collector(const params::Address& collector, const params::TlsSpec& tls,
+                                           const trail::WorkerControl& worker) {
   // The connection counts a reference to what it needs of the context.
-  asio::ssl::context context = tls_context(spec.tls);
-  auto link = std::make_unique<TlsLink>(context, feed);
-  link->connect(spec.collector);
+  asio::ssl::context context = tls_context(tls);
+  auto link = std::make_unique<TlsLink>(context, worker);
+  link->connect(collector);
   return link;
 }
 
-void serve_pumps(const params::FeedSpec& spec, trail::Feed& feed, const std::function<void(Link&)>& serve,
-                 const std::function<void()>& tick) {
+void serve_pumps(const params::CollectorSpec& spec, trail::WorkerControl& worker,
+                 const std::function<void(Link&)>& serve, const std::function<void()>& tick) {
   asio::ssl::context context = tls_context(spec.tls);
   asio::io_context io(1);
-  tcp::acceptor acceptor = listen_at(io, spec.collector);
-  log::info("listening at {}", spec.collector.text());
-  feed.update([](trail::Feed::Facts& facts) { facts.is_connected = true; });
+  tcp::acceptor acceptor = listen_at(io, spec.listen);
+  log::info("listening at {}", spec.listen.text());
+  worker.update([](trail::WorkerControl::Facts& facts) { facts.is_connected = true; });
   for (std::list<std::unique_ptr<Visit>> visits;;) {
-    auto visit = std::make_unique<Visit>(context, feed);
+    auto visit = std::make_unique<Visit>(context, worker);
     std::optional<error_code> result;
     acceptor.async_accept(visit->link.socket(), [&result](error_code error) { result = error; });
     for (io.restart(); !result; io.run_for(kStopCheckInterval)) {
-      feed.check_stop();
+      worker.check_stop();
       tick();
       visits.remove_if([](const auto& each) { return each->is_over.load(); });
     }
     if (*result) {
-      feed.pause(kStopCheckInterval);
+      worker.pause(kStopCheckInterval);
       continue;
     }
     if (visits.size() >= spec.inboxes.size() + kSpareConnections) {

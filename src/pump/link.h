@@ -8,7 +8,7 @@
 namespace trailkeep::pump {
 
 // A TLS connection whose two ends have proved who they are. A wait that lasts too long, and any failure,
-// throws Error(Temporary); a stop throws Feed::Stopped.
+// throws Error(Temporary); a stop throws WorkerControl::Stopped.
 class Link {
  public:
   virtual ~Link() = default;
@@ -21,11 +21,12 @@ class Link {
 };
 
 // Throws Error(Config) if the collector's certificate is not to be trusted.
-std::unique_ptr<Link> connect_to_collector(const params::FeedSpec& spec, const trail::Feed& feed);
+std::unique_ptr<Link> connect_to_collector(const params::Address& collector, const params::TlsSpec& tls,
+                                           const trail::WorkerControl& worker);
 
 // Calls `serve` on a thread of its own for each pump whose certificate the CA signed, and logs its failure.
 // Calls `tick` several times a second.
-void serve_pumps(const params::FeedSpec& spec, trail::Feed& feed, const std::function<void(Link&)>& serve,
-                 const std::function<void()>& tick);
+void serve_pumps(const params::CollectorSpec& spec, trail::WorkerControl& worker,
+                 const std::function<void(Link&)>& serve, const std::function<void()>& tick);
 
 }  // namespace trailkeep::pump

@@ -24,20 +24,20 @@ constexpr std::string_view kIfBegunAnew =
 
 class Sender {
  public:
-  Sender(const params::GroupSpec& group, trail::Feed& feed)
-      : group_(group), spec_(*group.feed), feed_(feed), link_(connect_to_collector(spec_, feed)) {}
+  Sender(const params::PumpSpec& group, trail::WorkerControl& worker)
+      : group_(group), worker_(worker), link_(connect_to_collector(group.collector, group.tls, worker)) {}
 
   void run() {
-    const Message where = ask({Message::Kind::Hello, 0, 0, spec_.remote_trail});
+    const Message where = ask({Message::Kind::Hello, 0, 0, group_.remote_trail});
     resume(where);
     note_delivered(where);
     for (;;) {
       const bool has_sent = send_some();
-      feed_.beat();
-      feed_.update([&](trail::Feed::Facts& facts) { facts.at_end = !has_sent; });
+      worker_.beat();
+      worker_.update([&](trail::WorkerControl::Facts& facts) { facts.at_end = !has_sent; });
       if (has_sent || std::chrono::steady_clock::now() > asked_at_ + kHeartbeatInterval)
         note_delivered(ask({Message::Kind::Sync}));
-      if (!has_sent) feed_.wait_for_news(500ms);
+      if (!has_sent) worker_.wait_for_news(500ms);
     }
   }
 
@@ -55,7 +55,7 @@ class Sender {
 
   // Purging goes by this, so the collector's file must be known to be ours.
   void note_delivered(const Message& where) {
-    feed_.update([&](trail::Feed::Facts& facts) {
+    worker_.update([&](trail::WorkerControl::Facts& facts) {
       facts.is_connected = true;
       if (const Position end{where.seqno, where.offset};
           end.rba > 0 && std::exchange(facts.position, end) != end)
@@ -69,7 +69,7 @@ class Sender {
   }
 
   void resume(const Message& where) {
-    log::info("connected to {}, which has {} bytes of file {}", spec_.collector.text(), where.offset,
+    log::info("connected to {}, which has {} bytes of file {}", group_.collector.text(), where.offset,
               where.seqno);
     if (where.offset == 0) return;
     at_ = {where.seqno, where.offset};
@@ -114,7 +114,7 @@ class Sender {
     synced_bytes_ = 0;
     const std::string start = read_synced(file, 0);
     refuse_unlisted_tables(seqno);
-    send_message(*link_, {Message::Kind::Begin, seqno, digits, start}, spec_.compress);
+    send_message(*link_, {Message::Kind::Begin, seqno, digits, start}, group_.compress);
     at_ = {seqno, start.size()};
     file_ = std::move(file);
     log::info("sending {}", file_->path);
@@ -143,9 +143,9 @@ class Sender {
       // Bytes of a file that was written again must not be added to the old one's.
       if (at_.rba == start) refresh_header();
       refuse_unlisted_tables(at_.seqno);
-      send_message(*link_, data, spec_.compress);
+      send_message(*link_, data, group_.compress);
       at_.rba += data.payload.size();
-      feed_.beat();
+      worker_.beat();
     }
     return at_.rba > start;
   }
@@ -167,15 +167,15 @@ class Sender {
 
   // A pump cannot leave a table out, so it must not send one that its file does not list.
   void refuse_unlisted_tables(uint32_t seqno) {
-    if (spec_.tables.empty() && spec_.excluded_tables.empty()) return;
+    if (group_.selected.tables.empty() && group_.selected.excluded_tables.empty()) return;
     if (!browser_)
       browser_.emplace(real_files(),
                        trail::BrowseOptions{.trails = {group_.trail}, .first_seqno = seqno, .follow = true});
     while (const trail::Browser::Item* item = browser_->next()) {
-      feed_.note_step();
+      worker_.note_step();
       const trail::TableDef* table = item->change != nullptr ? item->change->table : item->table;
       if (table == nullptr || !listed_.insert(table).second ||
-          spec_.selection_of(name_parts(*table)) != nullptr)
+          group_.selected.selection_of(name_parts(*table)) != nullptr)
         continue;
       fail(errors::kParameters,
            "the trail has table {}, which no TABLE of {} takes; a pump sends all of a trail or none",
@@ -183,9 +183,8 @@ class Sender {
     }
   }
 
-  const params::GroupSpec& group_;
-  const params::FeedSpec& spec_;
-  trail::Feed& feed_;
+  const params::PumpSpec& group_;
+  trail::WorkerControl& worker_;
   std::unique_ptr<Link> link_;
   std::chrono::steady_clock::time_point asked_at_;
   std::optional<trail::RawFile> file_;
@@ -197,11 +196,11 @@ class Sender {
 
 }  // namespace
 
-void send_trail(const params::GroupSpec& group, trail::Feed& feed) {
+void send_trail(const params::PumpSpec& group, trail::WorkerControl& worker) {
   if (group.trail.empty())
     fail(errors::kParameters, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
   const Descriptor lock = lock_file(join_path(group.state_dir, group.name + ".lock"));
-  Sender(group, feed).run();
+  Sender(group, worker).run();
 }
 
 }  // namespace trailkeep::pump

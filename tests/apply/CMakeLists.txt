@@ -1,1 +1,1 @@
-trailkeep_test(apply test_site trailkeep_apply)
+trailkeep_test(apply test_fixture trailkeep_apply)

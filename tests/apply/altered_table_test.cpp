@@ -8,18 +8,18 @@ class AlteredTable : public OnEachEngine {
   // The second row fits only the table as it is made again while the group runs.
   void widen_under_group(const std::string& settings) {
     const trail::TableDef t = keyed_table("S.T", {"WORD"});
-    site.db.exec("create table t (id int primary key, word varchar(3) not null)");
-    site.prm(settings + "\nMAP S.T, TARGET t;");
-    const params::GroupSpec group = load_group(site);
+    fixture.db.exec("create table t (id int primary key, word varchar(3) not null)");
+    fixture.prm(settings + "\nMAP S.T, TARGET t;");
+    const params::ReplicatSpec group = load_group(fixture);
     apply::Applier applier(group, {}, {});
-    site.commit(1, {insert(t, {1, "one"})});
+    fixture.commit(1, {insert(t, {1, "one"})});
     ASSERT_EQ(apply_all(applier), "");
 
-    site.db.exec("drop table t; create table t (id int primary key, word varchar(30))");
-    site.commit(2, {insert(t, {2, kNull})});
+    fixture.db.exec("drop table t; create table t (id int primary key, word varchar(30))");
+    fixture.commit(2, {insert(t, {2, kNull})});
     EXPECT_EQ(apply_all(applier), "");
-    EXPECT_EQ(site.rows("select id from t"), Lines{"2"});
-    EXPECT_EQ(site.value("select count(*) from " + site.own_table("exceptions")), "0");
+    EXPECT_EQ(fixture.rows("select id from t"), Lines{"2"});
+    EXPECT_EQ(fixture.value("select count(*) from " + fixture.own_table("exceptions")), "0");
   }
 };
 RUN_ON_EACH_ENGINE(AlteredTable);

@@ -12,8 +12,8 @@ namespace {
 // a model of each, so that changes are right unless it is asked for a fault.
 class Workload {
  public:
-  Workload(Site& site, unsigned seed, unsigned faults_per_thousand)
-      : site_(site), random_(seed), faults_(faults_per_thousand) {}
+  Workload(Fixture& fixture, unsigned seed, unsigned faults_per_thousand)
+      : fixture_(fixture), random_(seed), faults_(faults_per_thousand) {}
 
   void write(uint64_t transactions) {
     for (uint64_t csn = 1; csn <= transactions; ++csn) {
@@ -24,7 +24,7 @@ class Workload {
         if (kind >= 90 && kind < 95) add_family();
         if (kind >= 95) swap_seats();
       }
-      site_.commit(csn, edits_);
+      fixture_.commit(csn, edits_);
     }
   }
 
@@ -93,7 +93,7 @@ class Workload {
     for (const int id : {b, a}) edits_.push_back(update(seat_, {id, seats_[static_cast<size_t>(id)]}));
   }
 
-  Site& site_;
+  Fixture& fixture_;
   std::mt19937 random_;
   unsigned faults_;
   std::vector<Edit> edits_;
@@ -119,33 +119,33 @@ struct Batching {
 
 Result run_workload(Engine engine, unsigned seed, unsigned faults, const std::string& settings,
                     Batching batching) {
-  Site site(engine);
-  site.db.exec(R"(
+  Fixture fixture(engine);
+  fixture.db.exec(R"(
     create table plain (id int primary key, a varchar(5), b varchar(5) not null);
     create table parent (id int primary key);
     create table child (id int primary key, parent int, foreign key (parent) references parent (id));
     create table seat (id int primary key, place int unique);
     create table log (id int, a varchar(20), rba int))");
-  Workload workload(site, seed, faults);
+  Workload workload(fixture, seed, faults);
   workload.write(150);
-  site.prm(settings +
-           "\nMAP S.*, TARGET *;\n"
-           "MAP S.PLAIN, TARGET log, INSERTALLRECORDS, COLMAP (USEDEFAULTS, rba = @GETENV ('RECORD', "
-           "'FILERBA'));");
-  params::GroupSpec group = load_group(site);
+  fixture.prm(settings +
+              "\nMAP S.*, TARGET *;\n"
+              "MAP S.PLAIN, TARGET log, INSERTALLRECORDS, COLMAP (USEDEFAULTS, rba = @GETENV ('RECORD', "
+              "'FILERBA'));");
+  params::ReplicatSpec group = load_group(fixture);
   group.batch_changes = batching.changes;
   apply::Applier applier(group, {}, {.batch_bytes = batching.bytes});
 
   Result result{apply_all(applier), {}, workload.plain_rows()};
-  for (const std::string& varying : {site.folder.path(), site.db.name()}) {
+  for (const std::string& varying : {fixture.folder.path(), fixture.db.name()}) {
     for (size_t at = 0; (at = result.error.find(varying)) != std::string::npos;)
       result.error.erase(at, varying.size());
   }
   for (const std::string table : {"plain", "parent", "child", "seat"})
-    result.tables[table] = site.rows("select * from " + table + " order by id");
-  result.tables["log"] = site.rows("select * from log order by rba");
+    result.tables[table] = fixture.rows("select * from " + table + " order by id");
+  result.tables["log"] = fixture.rows("select * from log order by rba");
   result.tables["exceptions"] =
-      site.rows("select id, rba, error_number from " + site.own_table("exceptions") + " order by id");
+      fixture.rows("select id, rba, error_number from " + fixture.own_table("exceptions") + " order by id");
   result.tables["counts"] = {
       fmt::format("{}", fmt::join(applier.progress().checkpoint().totals.values, " "))};
   return result;

@@ -34,18 +34,18 @@ class Collisions : public OnEachEngine {
 
   // Among sound inserts, in turn: a duplicate, an update of a missing row, and a delete of one.
   Calls apply_faults(const std::string& key, const std::string& settings) {
-    site.db.exec("create table t (id int, part varchar(5), word varchar(9), primary key (" + key + "))");
-    site.prm(settings + "\nMAP S.T, TARGET t, KEYCOLS (" + key + ");");
+    fixture.db.exec("create table t (id int, part varchar(5), word varchar(9), primary key (" + key + "))");
+    fixture.prm(settings + "\nMAP S.T, TARGET t, KEYCOLS (" + key + ");");
     const trail::TableDef t = keyed_table("S.T", {"PART", "WORD"});
     for (int id = 1; id <= kRows; ++id) {
       std::vector<Edit> edits = {insert(t, {id, "p", "first"})};
       if (id % 300 == 100) edits.push_back(insert(t, {id - 50, "p", "second"}));
       if (id % 300 == 200) edits.push_back(update(t, {-id, "p", "changed"}));
       if (id % 300 == 0) edits.push_back(erase(t, {-id, "p", kAbsent}));
-      site.commit(static_cast<uint64_t>(id), edits);
+      fixture.commit(static_cast<uint64_t>(id), edits);
     }
     Calls calls;
-    const params::GroupSpec group = load_group(site);
+    const params::ReplicatSpec group = load_group(fixture);
     apply::Applier applier(group,
                            {.connect =
                                 [&](const target::Login& login) {
@@ -56,7 +56,7 @@ class Collisions : public OnEachEngine {
     return calls;
   }
 
-  Lines words() const { return site.rows("select word, count(*) from t group by word order by word"); }
+  Lines words() const { return fixture.rows("select word, count(*) from t group by word order by word"); }
 };
 RUN_ON_EACH_ENGINE(Collisions);
 
@@ -65,8 +65,8 @@ TEST_P(Collisions, CostOneRollbackAndAreTheOnlyRowsWrittenSingly) {
   EXPECT_EQ(calls.rollbacks, 1);
   EXPECT_EQ(calls.single_writes, kFaults);
   EXPECT_EQ(words(), Lines{"first|1500"});
-  EXPECT_EQ(site.rows("select error_number, count(*) from " + site.own_table("exceptions") +
-                      " group by 1 order by 1"),
+  EXPECT_EQ(fixture.rows("select error_number, count(*) from " + fixture.own_table("exceptions") +
+                         " group by 1 order by 1"),
             (Lines{"1|5", "1403|10"}));
 }
 

@@ -11,8 +11,8 @@ using Fault = FaultyTarget::Fault;
 class CommitFaults : public OnEachEngine {
  protected:
   CommitFaults() {
-    site.db.exec("create table log (id int)");
-    site.yaml(
+    fixture.db.exec("create table log (id int)");
+    fixture.yaml(
         "grouptransops: 1\nmaps:\n  - {source: SHOP.T, target: log, insertallrecords: true}\n  - {source: "
         "SHOP.T, history: h}\n");
   }
@@ -20,13 +20,13 @@ class CommitFaults : public OnEachEngine {
   // Each spans two files.
   void write_transactions(int count) {
     for (; count > 0; --count) {
-      site.begin(static_cast<uint64_t>(rows) + 1);
-      site.add(insert(t, {++rows}));
-      site.writer().roll_over();
-      site.add(insert(t, {++rows}));
-      site.writer().commit();
+      fixture.begin(static_cast<uint64_t>(rows) + 1);
+      fixture.add(insert(t, {++rows}));
+      fixture.writer().roll_over();
+      fixture.add(insert(t, {++rows}));
+      fixture.writer().commit();
     }
-    site.writer().flush();
+    fixture.writer().flush();
   }
 
   static apply::Services services_with(const std::function<Fault()>& next_fault) {
@@ -37,8 +37,8 @@ class CommitFaults : public OnEachEngine {
 
   void expect_each_row_once() {
     const std::string count = std::to_string(rows);
-    EXPECT_EQ(site.value("select count(*), count(distinct id) from log"), count + "|" + count);
-    EXPECT_EQ(site.value("select count(*), sum(case when _seq = id then 1 else 0 end) from h"),
+    EXPECT_EQ(fixture.value("select count(*), count(distinct id) from log"), count + "|" + count);
+    EXPECT_EQ(fixture.value("select count(*), sum(case when _seq = id then 1 else 0 end) from h"),
               count + "|" + count);
   }
 
@@ -49,7 +49,7 @@ RUN_ON_EACH_ENGINE(CommitFaults);
 
 TEST_P(CommitFaults, ALostCommitOrALostReplyDoublesNothing) {
   write_transactions(30);
-  const params::GroupSpec group = load_group(site);
+  const params::ReplicatSpec group = load_group(fixture);
   std::mt19937 random(3);
   std::array<int, 3> met{};
   apply::Applier applier(group, services_with([&] {
@@ -64,7 +64,7 @@ TEST_P(CommitFaults, ALostCommitOrALostReplyDoublesNothing) {
 }
 
 TEST_P(CommitFaults, AWriterWithAStaleCheckpointCannotCommit) {
-  const params::GroupSpec group = load_group(site);
+  const params::ReplicatSpec group = load_group(fixture);
   apply::Applier paused(group, services_with([] { return Fault::None; }), {});
   apply::Applier other(group, services_with([] { return Fault::None; }), {});
   write_transactions(1);
@@ -77,11 +77,11 @@ TEST_P(CommitFaults, AWriterWithAStaleCheckpointCannotCommit) {
 }
 
 TEST_P(CommitFaults, ALargeTransactionIsOneCommitAndCanBeInterrupted) {
-  site.begin(1);
-  while (rows < 5000) site.add(insert(t, {++rows}));
-  site.writer().commit();
-  site.close_trail();
-  const params::GroupSpec group = load_group(site);
+  fixture.begin(1);
+  while (rows < 5000) fixture.add(insert(t, {++rows}));
+  fixture.writer().commit();
+  fixture.close_trail();
+  const params::ReplicatSpec group = load_group(fixture);
 
   // The stop comes with the second commit, which claims the history table just before the rows are applied.
   std::stop_source stop;
@@ -95,7 +95,7 @@ TEST_P(CommitFaults, ALargeTransactionIsOneCommitAndCanBeInterrupted) {
     EXPECT_EQ(interrupted.step().kind, apply::Step::Kind::Ended);
     EXPECT_GT(interrupted.progress().transaction_changes, 0);
   }
-  EXPECT_EQ(site.value("select count(*) from log"), "0");
+  EXPECT_EQ(fixture.value("select count(*) from log"), "0");
 
   apply::Applier applier(group, {}, {.batch_bytes = 20'000});
   EXPECT_EQ(apply_all(applier), "");

@@ -2,17 +2,17 @@
 
 #include <string>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 #include "trailkeep/apply/applier.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/params/load.h"
 
 namespace trailkeep::test {
 
-inline params::GroupSpec load_group(const Site& site) {
+inline params::ReplicatSpec load_group(const Fixture& fixture) {
   log::set_level(log::Level::Error);
-  return params::load_group(real_files(), site.group_file(),
-                            {site.trail_prefix(), site.db.url(), site.folder / "state"});
+  return params::load_replicat(real_files(), fixture.group_file(),
+                               {fixture.trail_prefix(), fixture.db.url(), fixture.folder / "state"});
 }
 
 // Steps to the end of the trail, through temporary failures. Returns the error that stopped the group, if

@@ -47,8 +47,8 @@ constexpr Shape kShapes[] = {
 
 class Source {
  public:
-  Source(Site& site, uint64_t seed, const Shape& shape, ImageKind images)
-      : site_(site), dice_(seed), images_(images) {
+  Source(Fixture& fixture, uint64_t seed, const Shape& shape, ImageKind images)
+      : fixture_(fixture), dice_(seed), images_(images) {
     for (const char* name : {"ID", "CODE", "GRADE", "NOTE"}) {
       table_.columns.push_back(trail::number_column(name, 9, 0));
       table_.columns.back().key = table_.columns.size() == 1 || !shape.source_has_key;
@@ -64,7 +64,7 @@ class Source {
       // These pass through states that break a key, as one statement can.
       if (csn > transactions / 2 && rows_.size() > 1 && dice_.one_in(5))
         dice_.one_in(2) ? swap_codes() : renumber();
-      site_.commit(csn, edits_);
+      fixture_.commit(csn, edits_);
       states.push_back(rows_);
     }
     return states;
@@ -132,7 +132,7 @@ class Source {
     }
   }
 
-  Site& site_;
+  Fixture& fixture_;
   Dice dice_;
   ImageKind images_;
   trail::TableDef table_{"S.T"};
@@ -165,18 +165,18 @@ Lines expected(const SourceRows& rows, const Trial& trial) {
 std::pair<std::string, size_t> run_trial(Engine engine, const Trial& trial,
                                          std::optional<uint64_t> batch_changes) {
   constexpr uint64_t kTransactions = 24;
-  Site site(engine);
+  Fixture fixture(engine);
   const std::string where = trial.is_filtered ? ", where: grade > 0" : "";
-  if (!trial.is_history) site.db.exec(fmt::format("create table t ({})", trial.shape.columns));
-  site.yaml(trial.is_history ? "maps: [{source: S.T, history: h" + where + "}]"
-                             : "maps: [{source: S.T, target: t" + where + trial.shape.options + "}]");
+  if (!trial.is_history) fixture.db.exec(fmt::format("create table t ({})", trial.shape.columns));
+  fixture.yaml(trial.is_history ? "maps: [{source: S.T, history: h" + where + "}]"
+                                : "maps: [{source: S.T, target: t" + where + trial.shape.options + "}]");
   const std::vector<SourceRows> states =
-      Source(site, trial.seed, trial.shape, trial.images).write(kTransactions);
-  params::GroupSpec group = load_group(site);
+      Source(fixture, trial.seed, trial.shape, trial.images).write(kTransactions);
+  params::ReplicatSpec group = load_group(fixture);
   group.batch_changes = batch_changes;
   if (trial.is_history) {
     // The views are made after the first commit, which only inserts.
-    params::GroupSpec start = group;
+    params::ReplicatSpec start = group;
     start.end_time = at("2026-01-01 00:00:01");
     apply::Applier starter(start, {}, {});
     EXPECT_EQ(apply_all(starter), "");
@@ -187,7 +187,7 @@ std::pair<std::string, size_t> run_trial(Engine engine, const Trial& trial,
   const size_t committed = applier.progress().checkpoint().totals[mapping::Count::Transactions];
   EXPECT_EQ(committed == kTransactions, error.empty()) << error;
   Lines rows =
-      site.rows(fmt::format("select {} from {}", trial.shape.shown, trial.is_history ? "h_current" : "t"));
+      fixture.rows(fmt::format("select {} from {}", trial.shape.shown, trial.is_history ? "h_current" : "t"));
   std::ranges::sort(rows);
   EXPECT_EQ(rows, expected(states.at(committed), trial))
       << "after " << committed << " transactions; " << error;

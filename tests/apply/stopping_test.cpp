@@ -51,25 +51,25 @@ class WatchedFiles final : public FileSystem {
 };
 
 TEST(Stopping, WhileTheTrailIsReadAgainAfterAFailureIsACleanEnd) {
-  Site site(Engine::Sqlite);
-  site.db.exec("create table t (id int)");
-  site.yaml("maps:\n  - {source: SHOP.T, target: t}\n");
+  Fixture fixture(Engine::Sqlite);
+  fixture.db.exec("create table t (id int)");
+  fixture.yaml("maps:\n  - {source: SHOP.T, target: t}\n");
   const trail::TableDef t = keyed_table("SHOP.T", {});
-  site.commit(1, {insert(t, {1})});
+  fixture.commit(1, {insert(t, {1})});
 
   std::stop_source stop;
   bool has_refused = false;
   WatchedFiles files([&] {
     if (has_refused) stop.request_stop();
   });
-  const params::GroupSpec group = load_group(site);
+  const params::ReplicatSpec group = load_group(fixture);
   const auto connect = [&](const target::Login& login) {
     return std::make_unique<RefusingTarget>(target::connect(login), has_refused);
   };
   apply::Applier applier(group, {.files = files, .connect = connect}, {.stop = stop.get_token()});
   EXPECT_EQ(apply_all(applier), "");
   EXPECT_TRUE(stop.stop_requested());
-  EXPECT_EQ(site.rows("select * from t"), Lines{});
+  EXPECT_EQ(fixture.rows("select * from t"), Lines{});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // What happens at the source, or to the state, behind the extract's back.
 #include <csignal>
 
-#include "source_site.h"
+#include "source_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -37,16 +37,16 @@ TEST_F(Capture, RowSecurityHoldsUpOnlyATableThatNeedsItsSnapshot) {
       fmt::format("CREATE ROLE guarded LOGIN REPLICATION; GRANT CREATE ON DATABASE {} TO guarded; {}; "
                   "ALTER TABLE t OWNER TO guarded",
                   source.name(), kIds));
-  site.db.exec(kIds);
-  site.folder.write("e.yaml", fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\ntables: public.*\n",
-                                          source.url_for("guarded")));
+  fixture.db.exec(kIds);
+  fixture.folder.write("e.yaml", fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\ntables: public.*\n",
+                                             source.url_for("guarded")));
   carry_over();
   source.exec("CREATE TABLE r (id int PRIMARY KEY); ALTER TABLE r OWNER TO guarded");
   for (const char* table : {"r", "t"})
     source.exec(fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", table));
   source.exec("INSERT INTO t VALUES (1)");
   EXPECT_THAT(extract(), exits(78, {"public.r has row security", "BYPASSRLS"}));
-  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
   expect_equal("t");
 }
 
@@ -55,8 +55,8 @@ TEST_F(Capture, CheckNamesAClosedSchemaAndAsksForNoSuperuser) {
       fmt::format("CREATE ROLE modest LOGIN REPLICATION; GRANT CREATE ON DATABASE {} TO modest; "
                   "CREATE SCHEMA s; CREATE TABLE s.t (id int PRIMARY KEY)",
                   source.name()));
-  site.folder.write("e.yaml", fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\ntables: s.*\n",
-                                          source.url_for("modest")));
+  fixture.folder.write("e.yaml", fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\ntables: s.*\n",
+                                             source.url_for("modest")));
   for (const char* advice : {"ALTER TABLE s.t OWNER TO modest", "GRANT USAGE ON SCHEMA s TO modest"}) {
     EXPECT_THAT(call({"check"}), exits(78, {advice}));
     source.exec(advice);
@@ -80,13 +80,13 @@ TEST_F(Capture, APurgeMindsTheGroupsBesideItsFile) {
   }
   const auto purge = [&] { return call({"purge", "--keep", "0 seconds"}); };
   EXPECT_THAT(purge(), succeeds({"no reader is known"}));
-  site.folder.write("compose.yaml", "services: {}\n");
-  const std::string reader = site.folder.write(
+  fixture.folder.write("compose.yaml", "services: {}\n");
+  const std::string reader = fixture.folder.write(
       "r.yaml", "group: r\ntrail: dirdat/tr\ntarget: sqlite:r.db\nmaps: {source: public.t, history: h}\n");
   EXPECT_THAT(purge(), succeeds({"group r has no checkpoint"}));
   ASSERT_THAT(run_trailkeep({"run", reader, "--once"}), succeeds());
   EXPECT_THAT(purge(), exits(64, {"To be removed: 1 file"}));
-  site.folder.write("r.yaml", "gruop: r\n");
+  fixture.folder.write("r.yaml", "gruop: r\n");
   EXPECT_THAT(purge(), exits(78, {"nothing is purged"}));
 }
 
@@ -94,7 +94,7 @@ TEST_F(Capture, GroupsWithLikeNamesHaveSlotsOfTheirOwn) {
   source.exec(kIds);
   std::vector<std::string> files;
   for (const char* name : {"a-b", "a_b", "a$b"}) {
-    files.push_back(site.folder.write(
+    files.push_back(fixture.folder.write(
         fmt::format("{}.yaml", name),
         fmt::format("group: {0}\nsource: {1}\ntrail: {0}/tr\ntables: t\n", name, source.url())));
     EXPECT_THAT(run_trailkeep({"extract", files.back(), "--once"}), succeeds());
@@ -149,8 +149,8 @@ TEST_F(Capture, ASourceOnAnotherTimelineIsLoadedAgainAndOneThatWentBackIsRefused
   on_both(kIds);
   carry_over();
   const auto edit_state = [&](const std::string& before, const std::string& after) {
-    std::string state = contents_of(site.folder / "state/e.extract");
-    site.folder.write("state/e.extract", state.replace(state.find(before), before.size(), after));
+    std::string state = contents_of(fixture.folder / "state/e.extract");
+    fixture.folder.write("state/e.extract", state.replace(state.find(before), before.size(), after));
   };
   edit_state(R"("timeline":"0)", R"("timeline":"1)");
   EXPECT_THAT(extract(), succeeds({"failed over", "snapshot of public.t"}));
@@ -162,7 +162,7 @@ TEST_F(Capture, AfterTheStateIsLostEachSnapshotEmptiesItsTable) {
   on_both(std::string(kIds) + "; CREATE TABLE emptied (id int PRIMARY KEY)");
   source.exec("INSERT INTO t VALUES (1), (2); INSERT INTO emptied VALUES (1)");
   carry_over();
-  ASSERT_THAT(run({"rm", site.folder / "state/e.extract"}), succeeds());
+  ASSERT_THAT(run({"rm", fixture.folder / "state/e.extract"}), succeeds());
   source.exec("DELETE FROM t WHERE id = 2; DELETE FROM emptied");
   const std::string unseen = lsn();
   ASSERT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
@@ -178,22 +178,22 @@ TEST_F(Capture, ATableThatIsDroppedWhileTheStateIsLostEndsInAGap) {
   carry_over();
   source.exec("INSERT INTO t VALUES (1); INSERT INTO other VALUES (1)");
   carry_over();
-  const std::string changed = site.value("SELECT max(_csn) FROM audit.t");
-  ASSERT_THAT(run({"rm", site.folder / "state/e.extract"}), succeeds());
+  const std::string changed = fixture.value("SELECT max(_csn) FROM audit.t");
+  ASSERT_THAT(run({"rm", fixture.folder / "state/e.extract"}), succeeds());
   source.exec("DROP TABLE t");
   ASSERT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
   carry_over();
   EXPECT_THAT(as_of("t", lsn()), exits(65, {"state was lost"}));
   EXPECT_THAT(as_of("t", changed), succeeds({R"("id":"1")"}));
   EXPECT_THAT(as_of("other", lsn()), succeeds({R"("id":"1")"}));
-  EXPECT_THAT(site.call({"verify"}, {"--against-trail"}), succeeds());
+  EXPECT_THAT(fixture.call({"verify"}, {"--against-trail"}), succeeds());
 }
 
 TEST_F(Capture, ANewSlotLeadsToSnapshotsAlsoWhereTheyAreOff) {
   configure("tables: [public.*]\nsnapshot: false\n");
   on_both(kIds);
   carry_over();
-  ASSERT_THAT(run({"rm", site.folder / "state/e.extract"}), succeeds());
+  ASSERT_THAT(run({"rm", fixture.folder / "state/e.extract"}), succeeds());
   source.exec("INSERT INTO t VALUES (1)");
   ASSERT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
   carry_over();

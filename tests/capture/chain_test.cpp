@@ -5,8 +5,8 @@
 #include <sstream>
 #include <thread>
 
-#include "site/certificates.h"
-#include "source_site.h"
+#include "fixture/certificates.h"
+#include "source_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -63,9 +63,9 @@ std::multiset<std::string> lines_of_text(const std::string& text) {
 
 TEST_F(Capture, PgbenchSurvivesKillsOfExtractPumpCollectAndRun) {
   ASSERT_THAT(run({"pgbench", "-iq", source.url()}), succeeds());
-  ASSERT_THAT(run({"pgbench", "-iI", "dtp", site.db.url()}), succeeds());
+  ASSERT_THAT(run({"pgbench", "-iI", "dtp", fixture.db.url()}), succeeds());
   source.exec("ALTER TABLE pgbench_history REPLICA IDENTITY FULL");
-  const Scratch& folder = site.folder;
+  const Scratch& folder = fixture.folder;
   const int port = unused_port();
   const std::string extract_keys =
       fmt::format("group: e\nsource: {}\ntrail: out/tr\ntables: public.*\nmegabytes: 1\n", source.url());
@@ -82,7 +82,7 @@ TEST_F(Capture, PgbenchSurvivesKillsOfExtractPumpCollectAndRun) {
   Chain chain({command({"extract"}),
                {program, "pump", pump},
                {program, "collect", collector},
-               site.command({"run"})});
+               fixture.command({"run"})});
   // One kill is sure to fall inside the first table's snapshot.
   for (int wait = 0; wait < 30'000 && !real_files().open_read(folder / "out/tr000000002"); ++wait)
     std::this_thread::sleep_for(1ms);
@@ -112,15 +112,15 @@ TEST_F(Capture, PgbenchSurvivesKillsOfExtractPumpCollectAndRun) {
   }));
 
   EXPECT_TRUE(eventually([&] {
-    return digest(site.db, "pgbench_history") == digest(source, "pgbench_history");
+    return digest(fixture.db, "pgbench_history") == digest(source, "pgbench_history");
   })) << chain.logs();
   for (const char* table : {"pgbench_accounts", "pgbench_branches", "pgbench_tellers"}) expect_equal(table);
   EXPECT_TRUE(pairs_in_json(as_of("pgbench_accounts", midway.out).out, "aid", "abalance") ==
               lines_of_text(contents_of(folder / "accounts")));
   EXPECT_TRUE(pairs_in_json(as_of("pgbench_history", midway.out).out, "aid", "delta") ==
               lines_of_text(contents_of(folder / "history")));
-  EXPECT_EQ(site.value("SELECT count(*) FROM audit.pgbench_accounts WHERE _op = 'snapshot'"), "100000");
-  EXPECT_THAT(site.call({"verify"}), succeeds());
+  EXPECT_EQ(fixture.value("SELECT count(*) FROM audit.pgbench_accounts WHERE _op = 'snapshot'"), "100000");
+  EXPECT_THAT(fixture.call({"verify"}), succeeds());
 }
 
 // The page's shell blocks, with its usual names for the server and the program.

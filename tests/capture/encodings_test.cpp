@@ -1,5 +1,5 @@
 // Sources whose text is not UTF-8.
-#include "source_site.h"
+#include "source_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -10,17 +10,17 @@ using testing::Not;
 class Encoded : public Capture {
  protected:
   void encode_source(const char* encoding) const {
-    site.db.exec("DROP DATABASE " + source.name());
-    site.db.exec(fmt::format("CREATE DATABASE {} ENCODING '{}' LOCALE 'C' TEMPLATE template0", source.name(),
-                             encoding));
+    fixture.db.exec("DROP DATABASE " + source.name());
+    fixture.db.exec(fmt::format("CREATE DATABASE {} ENCODING '{}' LOCALE 'C' TEMPLATE template0",
+                                source.name(), encoding));
     on_both(R"(CREATE TABLE t (id int PRIMARY KEY, "é" text); CREATE TABLE other (id int PRIMARY KEY))");
   }
   void store(int id, const char* hex) const {
     source.exec(
         fmt::format("INSERT INTO t VALUES ({}, convert_from('\\x{}', getdatabaseencoding()))", id, hex));
   }
-  void map_with(const std::string& keys) { site.yaml(keys + "maps:\n" + kReplica + kHistory); }
-  Lines texts() const { return site.rows(R"(SELECT "é" FROM t ORDER BY id)"); }
+  void map_with(const std::string& keys) { fixture.yaml(keys + "maps:\n" + kReplica + kHistory); }
+  Lines texts() const { return fixture.rows(R"(SELECT "é" FROM t ORDER BY id)"); }
 };
 
 TEST_F(Encoded, BytesThatAreNotUtf8StopNoExtract) {
@@ -30,11 +30,11 @@ TEST_F(Encoded, BytesThatAreNotUtf8StopNoExtract) {
   store(2, "636166e9");
   source.exec("INSERT INTO other VALUES (1)");
   ASSERT_THAT(extract(), succeeds());
-  const Outcome stopped = site.run();
+  const Outcome stopped = fixture.run();
   EXPECT_THAT(stopped, exits(65, {"public.t", "column é"}));
   EXPECT_THAT(stopped.err, Not(HasSubstr("caf")));
   map_with("replacebadchar: substitute '?'\n");
-  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(texts(), (Lines{"café", "caf?"}));
   expect_equal("other");
 }
@@ -47,7 +47,7 @@ TEST_F(Encoded, SourcecharsetSaysWhatTheBytesMean) {
   store(2, "e974e9");
   carry_over();
   EXPECT_EQ(texts(), (Lines{"café", "été"}));
-  EXPECT_THAT(site.call({"verify"}, {"--against-trail"}), succeeds());
+  EXPECT_THAT(fixture.call({"verify"}, {"--against-trail"}), succeeds());
 }
 
 TEST_F(Encoded, ANameThatIsNotUtf8HoldsUpOnlyItsTable) {

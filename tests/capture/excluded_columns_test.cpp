@@ -1,5 +1,5 @@
 // Columns that a map excludes stay out of history, whatever the source does to their names.
-#include "source_site.h"
+#include "source_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -16,13 +16,13 @@ TEST_P(ExcludedColumn, StopsTheGroupBeforeItIsWrittenUnderAnotherName) {
                  CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (1) TO (10);
                  CREATE TABLE u (id int PRIMARY KEY);
                  INSERT INTO t VALUES (1, 'ann', 'secret'))");
-  site.yaml("maps: [{source: public.*, history: audit.*, exclude_columns: [t.ssn]}]\n");
+  fixture.yaml("maps: [{source: public.*, history: audit.*, exclude_columns: [t.ssn]}]\n");
   carry_over();
   source.exec(GetParam().statements);
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(site.run(), exits(78, {"excluded column"}));
-  for (const std::string& table : site.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'audit'"))
-    EXPECT_EQ(site.value("SELECT count(*) FROM audit." + table + " h WHERE h::text LIKE '%secret%'"), "0")
+  EXPECT_THAT(fixture.run(), exits(78, {"excluded column"}));
+  for (const std::string& table : fixture.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'audit'"))
+    EXPECT_EQ(fixture.value("SELECT count(*) FROM audit." + table + " h WHERE h::text LIKE '%secret%'"), "0")
         << table;
 }
 
@@ -40,7 +40,7 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_F(Capture, CheckFindsWhatStopsTheFirstSnapshotAndALostSlot) {
   on_both("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(site.call({"check"}), exits(78, {"already holds rows"}));
+  EXPECT_THAT(fixture.call({"check"}), exits(78, {"already holds rows"}));
   source.rows("SELECT pg_drop_replication_slot('trailkeep_e')");
   EXPECT_THAT(call({"check"}), exits(65, {"is gone"}));
 }

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "source_site.h"
+#include "source_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -27,24 +27,25 @@ TEST_F(Capture, ASnapshotIsFollowedByEachKindOfChange) {
   carry_over();
   carry_over();
   expect_equal("t");
-  EXPECT_EQ(site.rows("SELECT _op, _image, id, v, w, _absent FROM audit.t ORDER BY _seq"),
+  EXPECT_EQ(fixture.rows("SELECT _op, _image, id, v, w, _absent FROM audit.t ORDER BY _seq"),
             (Lines{R"(load|after|NULL|NULL|NULL|["id","v"])", "snapshot|after|1|a|NULL|NULL",
                    "snapshot|after|2|b|NULL|NULL", "update|after|1|c|NULL|NULL",
                    R"(update|before|2|NULL|NULL|["v"])", "update|after|3|b|NULL|NULL",
                    R"(delete|before|1|NULL|NULL|["v"])", "update|before|3|b|NULL|NULL",
                    "update|after|3|NULL|NULL|NULL", R"(truncate|after|NULL|NULL|NULL|["id","v"])",
                    "insert|after|4|d|NULL|NULL", "insert|after|5|e|6|NULL"}));
-  EXPECT_EQ(site.value("SELECT count(*) FROM trailkeep.history_definitions"), "2");
+  EXPECT_EQ(fixture.value("SELECT count(*) FROM trailkeep.history_definitions"), "2");
   EXPECT_EQ(as_of("t", midway).out, "{\"id\":\"3\",\"v\":\"b\"}\n");
   EXPECT_THAT(as_of("t", before_load), exits(65, {"begins with a snapshot"}));
-  EXPECT_THAT(site.call({"asof"}, {"t", "--time", "2020-01-01 00:00:00"}),
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--time", "2020-01-01 00:00:00"}),
               exits(65, {"begins with a snapshot"}));
-  EXPECT_ANY_THROW(site.rows("SELECT * FROM audit.t_asof_csn('" + before_load + "'::text)"));
-  EXPECT_EQ(site.rows("SELECT id FROM audit.t_asof_csn('" + midway + "'::text)"), Lines{"3"});
-  EXPECT_THAT(site.call({"verify"}), succeeds());
+  EXPECT_ANY_THROW(fixture.rows("SELECT * FROM audit.t_asof_csn('" + before_load + "'::text)"));
+  EXPECT_EQ(fixture.rows("SELECT id FROM audit.t_asof_csn('" + midway + "'::text)"), Lines{"3"});
+  EXPECT_THAT(fixture.call({"verify"}), succeeds());
   if (const auto decoder = shared_path("refdecode.py")) {
-    EXPECT_THAT(run({"python3", *decoder, site.trail_file(0), site.trail_file(1), site.trail_file(2)}),
-                succeeds({R"("v": "e")"}));
+    EXPECT_THAT(
+        run({"python3", *decoder, fixture.trail_file(0), fixture.trail_file(1), fixture.trail_file(2)}),
+        succeeds({R"("v": "e")"}));
   }
 }
 
@@ -81,15 +82,15 @@ TEST_F(Capture, EveryTypeArrivesIntactBySnapshotAndByLog) {
   carry_over();
   source.exec(fmt::format("ALTER DATABASE {} RESET ALL", source.name()));
   expect_equal("t");
-  EXPECT_EQ(site.value("SELECT count(*) FROM trailkeep.history_definitions"), "1");
+  EXPECT_EQ(fixture.value("SELECT count(*) FROM trailkeep.history_definitions"), "1");
   const std::string some = "SELECT id, b, f4, f8, md5(n::text), tx, by, d, tm, ts, tstz, u, j, ar, iv FROM ";
-  EXPECT_EQ(site.rows(some + "audit.t_current ORDER BY id"), source.rows(some + "t ORDER BY id"));
-  EXPECT_THAT(site.call({"verify"}), succeeds());
+  EXPECT_EQ(fixture.rows(some + "audit.t_current ORDER BY id"), source.rows(some + "t ORDER BY id"));
+  EXPECT_THAT(fixture.call({"verify"}), succeeds());
 
   const Outcome expected = as_of("t", lsn());
   EXPECT_THAT(expected, succeeds({R"("d":"0044-03-15 BC")", R"("tm":"24:00:00")", R"("f8":"-0")"}));
   for (const Engine engine : {Engine::Sqlite, Engine::MySql}) {
-    Site other(engine);
+    Fixture other(engine);
     other.yaml("maps: [{source: public.t, history: kept}]\n");
     copy_trail_to(other);
     EXPECT_THAT(other.run(), succeeds()) << engine;
@@ -107,20 +108,20 @@ TEST_F(Capture, ALargeValueThatAnUpdateLeftAloneSurvives) {
     carry_over();
     expect_equal("t");
     EXPECT_TRUE(as_of("t", lsn()).out == fmt::format("{{\"id\":\"1\",\"n\":\"{}\",\"doc\":\"{}\"}}\n", n,
-                                                     site.value("SELECT doc FROM t")));
+                                                     fixture.value("SELECT doc FROM t")));
   }
-  EXPECT_EQ(site.rows("SELECT _absent FROM audit.t WHERE _op = 'update'"), Lines(2, R"(["doc"])"));
+  EXPECT_EQ(fixture.rows("SELECT _absent FROM audit.t WHERE _op = 'update'"), Lines(2, R"(["doc"])"));
 }
 
 TEST_F(Capture, ValuesOfAHundredMegabytesArrive) {
   on_both("CREATE TABLE t (id int PRIMARY KEY, doc text, image bytea)");
-  site.yaml(std::string("maps:\n") + kReplica);
+  fixture.yaml(std::string("maps:\n") + kReplica);
   source.exec("INSERT INTO t VALUES (1, repeat('0123456€', 10500000), NULL)");
   ASSERT_THAT(extract(), succeeds());
   source.exec("INSERT INTO t VALUES (2, NULL, convert_to(repeat('0123456789', 10500000), 'UTF8'))");
   carry_over();
   const std::string sums = "SELECT md5(doc), md5(image) FROM t ORDER BY id";
-  EXPECT_EQ(site.rows(sums), source.rows(sums));
+  EXPECT_EQ(fixture.rows(sums), source.rows(sums));
 }
 
 TEST_F(Capture, ATableWithoutAReplicaIdentityIsRefusedAndLeftAlone) {
@@ -129,7 +130,7 @@ TEST_F(Capture, ATableWithoutAReplicaIdentityIsRefusedAndLeftAlone) {
   EXPECT_THAT(call({"check"}), exits(78, {"REPLICA IDENTITY FULL"}));
   EXPECT_EQ(source.rows("SELECT count(*) FROM pg_replication_slots"), Lines{"0"});
   source.exec("UPDATE loose SET v = 2; ALTER TABLE loose REPLICA IDENTITY FULL");
-  site.db.exec("CREATE TABLE loose (v int)");
+  fixture.db.exec("CREATE TABLE loose (v int)");
   EXPECT_THAT(call({"check"}), succeeds({"captures public.loose"}));
   carry_over();
   source.exec("ALTER TABLE loose REPLICA IDENTITY DEFAULT");
@@ -142,7 +143,7 @@ TEST_F(Capture, ATableWithoutAReplicaIdentityIsRefusedAndLeftAlone) {
 TEST_F(Capture, ItSaysWhatTheServerAndTheUserLack) {
   const Database plain(Engine::PostgreSql);
   plain.exec("CREATE ROLE weak LOGIN");
-  const std::string other = site.folder.write(
+  const std::string other = fixture.folder.write(
       "weak.yaml", fmt::format("group: w\ntrail: w/tr\ntables: t\nsource: {}\n", plain.url_for("weak")));
   EXPECT_THAT(run_trailkeep({"extract", other}),
               exits(78, {"wal_level = logical", "ALTER ROLE weak REPLICATION", "GRANT CREATE ON DATABASE"}));
@@ -151,7 +152,7 @@ TEST_F(Capture, ItSaysWhatTheServerAndTheUserLack) {
 
 TEST_F(Capture, ALiveExtractTakesUpLaterTablesAndKeepsAnIdleSlotMoving) {
   on_both(kItems);
-  site.db.exec("CREATE TABLE later (id int PRIMARY KEY)");
+  fixture.db.exec("CREATE TABLE later (id int PRIMARY KEY)");
   Process running(command({"extract"}));
   ASSERT_TRUE(eventually([&] { return call({"info"}).out.find("at EOF") != std::string::npos; }));
   EXPECT_THAT(call({"info"}), succeeds({"EXTRACT E   Status RUNNING", "Retained WAL"}));
@@ -162,21 +163,21 @@ TEST_F(Capture, ALiveExtractTakesUpLaterTablesAndKeepsAnIdleSlotMoving) {
   source.exec("INSERT INTO later VALUES (2); INSERT INTO loose VALUES (1); UPDATE loose SET v = 2");
   logical_server().restart();
   source.exec("INSERT INTO later VALUES (3)");
-  site.db.exec("CREATE TABLE elsewhere AS SELECT generate_series(1, 1000)");
+  fixture.db.exec("CREATE TABLE elsewhere AS SELECT generate_series(1, 1000)");
   const std::string moved =
       fmt::format("SELECT bool_and(confirmed_flush_lsn >= '{}') FROM pg_replication_slots", lsn());
   EXPECT_TRUE(eventually([&] { return source.rows(moved) == Lines{"t"}; }));
   EXPECT_THAT(call({"stop"}), succeeds());
   EXPECT_THAT(running.wait(), succeeds({"not captured: table public.loose"}));
-  EXPECT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("SELECT _op, id FROM audit.later ORDER BY _seq"),
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("SELECT _op, id FROM audit.later ORDER BY _seq"),
             (Lines{"load|NULL", "snapshot|1", "insert|2", "insert|3"}));
   expect_equal("t");
 }
 
 TEST_F(Capture, PartitionsArriveAsTheirParentAndARecreatedTableStartsOver) {
   on_both(kItems);
-  site.db.exec("CREATE TABLE p (id int PRIMARY KEY, v text)");
+  fixture.db.exec("CREATE TABLE p (id int PRIMARY KEY, v text)");
   source.exec(
       R"(CREATE TABLE p (id int PRIMARY KEY, v text) PARTITION BY RANGE (id); ALTER TABLE p REPLICA IDENTITY FULL;
     CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (0) TO (10); INSERT INTO p VALUES (1, 'a'), (2, 'b'); INSERT INTO t VALUES (1))");
@@ -188,27 +189,27 @@ TEST_F(Capture, PartitionsArriveAsTheirParentAndARecreatedTableStartsOver) {
   carry_over();
   expect_equal("p");
   expect_equal("t");
-  EXPECT_EQ(site.rows("SELECT _absent FROM audit.p WHERE _op = 'delete'"), Lines{R"(["v"])"});
+  EXPECT_EQ(fixture.rows("SELECT _absent FROM audit.p WHERE _op = 'delete'"), Lines{R"(["v"])"});
   EXPECT_EQ(
-      site.rows("SELECT _op, id FROM audit.t ORDER BY _seq"),
+      fixture.rows("SELECT _op, id FROM audit.t ORDER BY _seq"),
       (Lines{"load|NULL", "snapshot|1", "gap|NULL", "insert|2", "gap|NULL", "load|NULL", "snapshot|3"}));
 }
 
 TEST_F(Capture, AReplicaThatHoldsRowsStopsTheLoadUntilToldWhatToDo) {
   on_both(kItems);
   source.exec("INSERT INTO t VALUES (1, 'new')");
-  site.db.exec("INSERT INTO t VALUES (2, 'old')");
+  fixture.db.exec("INSERT INTO t VALUES (2, 'old')");
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(site.run(), exits(78, {"already holds rows", "existing_rows"}));
-  EXPECT_EQ(site.rows("SELECT v FROM t"), Lines{"old"});
-  site.db.exec("CREATE TABLE kept AS TABLE t; ALTER TABLE kept ADD PRIMARY KEY (id)");
-  site.yaml(
+  EXPECT_THAT(fixture.run(), exits(78, {"already holds rows", "existing_rows"}));
+  EXPECT_EQ(fixture.rows("SELECT v FROM t"), Lines{"old"});
+  fixture.db.exec("CREATE TABLE kept AS TABLE t; ALTER TABLE kept ADD PRIMARY KEY (id)");
+  fixture.yaml(
       "maps:\n- {source: t, target: t, existing_rows: replace}\n- {source: t, target: kept, existing_rows: "
       "keep}\n");
-  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
   expect_equal("t");
-  EXPECT_EQ(site.rows("SELECT v FROM kept ORDER BY id"), (Lines{"new", "old"}));
-  EXPECT_THAT(site.call({"info"}, {"--json"}).out, Not(HasSubstr("00000000/")));
+  EXPECT_EQ(fixture.rows("SELECT v FROM kept ORDER BY id"), (Lines{"new", "old"}));
+  EXPECT_THAT(fixture.call({"info"}, {"--json"}).out, Not(HasSubstr("00000000/")));
 }
 
 TEST_F(Capture, ATargetLoadedByPgDumpGoesOnFromTheExportsCsn) {
@@ -222,11 +223,11 @@ TEST_F(Capture, ATargetLoadedByPgDumpGoesOnFromTheExportsCsn) {
        fmt::format("PATH=${{POSTGRES_BIN:+$POSTGRES_BIN:}}$PATH; psql -qc 'INSERT INTO t VALUES (3)' {0} && "
                    "pg_dump --no-publications "
                    "--snapshot=$TRAILKEEP_SNAPSHOT {0} | psql -q {1} >/dev/null && printf $TRAILKEEP_CSN",
-                   source.url(), site.db.url())});
+                   source.url(), fixture.db.url())});
   ASSERT_THAT(exported, succeeds({"instantiation set"}));
-  EXPECT_EQ(site.rows("SELECT id FROM t ORDER BY id"), (Lines{"1", "2"}));
-  site.yaml(std::string("maps:\n") + kReplica);
-  ASSERT_THAT(site.call({"instantiation", "set"}, {"*.*", exported.out}), succeeds());
+  EXPECT_EQ(fixture.rows("SELECT id FROM t ORDER BY id"), (Lines{"1", "2"}));
+  fixture.yaml(std::string("maps:\n") + kReplica);
+  ASSERT_THAT(fixture.call({"instantiation", "set"}, {"*.*", exported.out}), succeeds());
   carry_over();
   expect_equal("t");
 }
@@ -235,10 +236,10 @@ TEST_F(Capture, NeitherKindOfCsnHoldsASnapshotBack) {
   on_both(kItems);
   source.exec("INSERT INTO t VALUES (1, 'old')");
   ASSERT_THAT(extract(), succeeds());
-  ASSERT_THAT(site.call({"instantiation", "set"}, {"t", "FF/0"}), succeeds());
-  EXPECT_THAT(site.call({"run"}, {"--once", "--aftercsn", "FF/0"}), succeeds({"will lack the changes"}));
+  ASSERT_THAT(fixture.call({"instantiation", "set"}, {"t", "FF/0"}), succeeds());
+  EXPECT_THAT(fixture.call({"run"}, {"--once", "--aftercsn", "FF/0"}), succeeds({"will lack the changes"}));
   expect_equal("t");
-  EXPECT_EQ(site.rows("SELECT id FROM audit.t WHERE _op = 'snapshot'"), Lines{"1"});
+  EXPECT_EQ(fixture.rows("SELECT id FROM audit.t WHERE _op = 'snapshot'"), Lines{"1"});
 }
 
 TEST_F(Capture, ASnapshotDoesNotPutBackAReplicaThatIsSaidToBeLater) {
@@ -250,25 +251,25 @@ TEST_F(Capture, ASnapshotDoesNotPutBackAReplicaThatIsSaidToBeLater) {
   const std::string copied_at = lsn();
   source.exec("INSERT INTO t VALUES (3)");
   ASSERT_THAT(extract(), succeeds());
-  site.yaml("maps:\n- {source: t, target: t, existing_rows: replace}\n");
+  fixture.yaml("maps:\n- {source: t, target: t, existing_rows: replace}\n");
 
-  const Outcome at_start = site.call({"run"}, {"--once", "--aftercsn", copied_at});
+  const Outcome at_start = fixture.call({"run"}, {"--once", "--aftercsn", copied_at});
   ASSERT_THAT(at_start, exits(78, {"to the start point would be lost"}));
   const std::string option = "--aftercsn ";
   const std::string csn = at_start.err.substr(at_start.err.find(option) + option.size(), kCsnLength);
-  ASSERT_THAT(site.call({"instantiation", "set"}, {"*.*", copied_at}), succeeds());
-  EXPECT_THAT(site.call({"run"}, {"--once", "--aftercsn", csn}),
+  ASSERT_THAT(fixture.call({"instantiation", "set"}, {"*.*", copied_at}), succeeds());
+  EXPECT_THAT(fixture.call({"run"}, {"--once", "--aftercsn", csn}),
               exits(78, {"instantiation set", csn + " --only-target"}));
-  EXPECT_EQ(site.rows("SELECT id FROM t ORDER BY id"), (Lines{"1", "2"}));
+  EXPECT_EQ(fixture.rows("SELECT id FROM t ORDER BY id"), (Lines{"1", "2"}));
 
-  ASSERT_THAT(site.call({"instantiation", "set"}, {"public.t", csn, "--only-target", "t"}), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.call({"instantiation", "set"}, {"public.t", csn, "--only-target", "t"}), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
   expect_equal("t");
 }
 
 TEST_F(Capture, AnExtractParameterFileSetsTokensAndToggles) {
   source.exec(std::string(kItems) + "; ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1, 'old')");
-  file = site.folder.write(
+  file = fixture.folder.write(
       "e.prm", fmt::format("EXTRACT e\nSOURCEDB {}\nEXTTRAIL ./dirdat/tr\nIGNOREUPDATEBEFORES\n"
                            "TABLE public.*, TOKENS (SITE = 'north', OP = @GETENV ('GGHEADER', 'OPTYPE'));\n",
                            source.url()));
@@ -277,10 +278,10 @@ TEST_F(Capture, AnExtractParameterFileSetsTokensAndToggles) {
   ASSERT_THAT(extract(), succeeds());
   EXPECT_THAT(dump(), testing::AllOf(HasSubstr(R"("SITE":"north","OP":"SQL COMPUPDATE")"),
                                      HasSubstr("truncate"), Not(HasSubstr(R"("before":{)"))));
-  site.folder.write("bad.yaml", fmt::format("group: b\nsource: {}\ntrail: b/tr\ntables: t\ntokens: {{who: "
-                                            "\"@GETENV('TRANSACTION', 'USERNAME')\"}}\n",
-                                            source.url()));
-  EXPECT_THAT(run_trailkeep({"check", site.folder / "bad.yaml"}), exits(78, {"bad.yaml:5", "USERNAME"}));
+  fixture.folder.write("bad.yaml", fmt::format("group: b\nsource: {}\ntrail: b/tr\ntables: t\ntokens: {{who: "
+                                               "\"@GETENV('TRANSACTION', 'USERNAME')\"}}\n",
+                                               source.url()));
+  EXPECT_THAT(run_trailkeep({"check", fixture.folder / "bad.yaml"}), exits(78, {"bad.yaml:5", "USERNAME"}));
 }
 
 TEST_F(Capture, ALostSlotStopsTheGroupAndANewStartLoadsAgain) {
@@ -292,7 +293,7 @@ TEST_F(Capture, ALostSlotStopsTheGroupAndANewStartLoadsAgain) {
   const std::string unseen = lsn();
   EXPECT_THAT(call({"info"}).out, Not(HasSubstr("Retained WAL")));
   EXPECT_THAT(extract(), exits(65, {"is gone", "--remove"}));
-  EXPECT_THAT(site.run(), succeeds({"may differ from public.t"}));
+  EXPECT_THAT(fixture.run(), succeeds({"may differ from public.t"}));
   EXPECT_THAT(as_of("t", unseen), exits(65, {"has a gap there, because the slot was lost"}));
   EXPECT_THAT(call({"extract", "--remove"}), exits(64));
   EXPECT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
@@ -305,7 +306,7 @@ TEST_F(Capture, ALostSlotStopsTheGroupAndANewStartLoadsAgain) {
 TEST_F(Capture, ALostTrailHasARemedyThatSuitsAnExtract) {
   source.exec(kItems);
   ASSERT_THAT(extract(), succeeds());
-  ASSERT_THAT(run({"rm", site.trail_file(0)}), succeeds());
+  ASSERT_THAT(run({"rm", fixture.trail_file(0)}), succeeds());
   const Outcome outcome = extract();
   EXPECT_THAT(outcome, exits(66, {"is missing", "--remove"}));
   EXPECT_THAT(outcome.err, Not(HasSubstr("alter")));
@@ -319,7 +320,7 @@ TEST_F(Capture, WithoutAKeyEqualNumbersAreToldApartByTheirSpelling) {
   carry_over();
   expect_equal("t");
   for (const Engine engine : {Engine::PostgreSql, Engine::Sqlite, Engine::MySql}) {
-    Site other(engine);
+    Fixture other(engine);
     other.yaml("maps: [{source: public.t, history: kept}]\n");
     copy_trail_to(other);
     ASSERT_THAT(other.run(), succeeds()) << engine;
@@ -343,12 +344,12 @@ TEST_F(Capture, AReplicaFindsItsRowsByTheSourcesIdentity) {
   expect_equal("t");
   source.exec("DELETE FROM t");
   ASSERT_THAT(extract(), succeeds());
-  site.yaml("maps: [{source: t, target: t, exclude_columns: [u]}]\n");
-  const Outcome outcome = site.run();
+  fixture.yaml("maps: [{source: t, target: t, exclude_columns: [u]}]\n");
+  const Outcome outcome = fixture.run();
   EXPECT_THAT(outcome, exits(65, {"REPLICA IDENTITY FULL"}));
   EXPECT_THAT(outcome.err, Not(HasSubstr("TRANDATA")));
-  site.yaml("maps: [{source: t, target: t, keycols: [id]}]\n");
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.yaml("maps: [{source: t, target: t, keycols: [id]}]\n");
+  ASSERT_THAT(fixture.run(), succeeds());
   expect_equal("t");
 }
 

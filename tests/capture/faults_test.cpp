@@ -2,10 +2,10 @@
 #include <boost/json.hpp>
 #include <csignal>
 
+#include "fixture/certificates.h"
+#include "fixture/pgbouncer.h"
 #include "pump/failing_sync/failing_sync.h"
-#include "site/certificates.h"
-#include "site/pgbouncer.h"
-#include "source_site.h"
+#include "source_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -18,7 +18,7 @@ class FailedSync : public Capture, public testing::WithParamInterface<FailingSyn
 
 TEST_P(FailedSync, AllAfterTheLastGoodOneIsWrittenAgain) {
   on_both(kNumbers);
-  const FailingSync disk(site.trail_file(0), GetParam());
+  const FailingSync disk(fixture.trail_file(0), GetParam());
   Process running(command({"extract"}), disk.launch());
   ASSERT_TRUE(reaches_the_end());
   disk.arm();
@@ -30,8 +30,8 @@ TEST_P(FailedSync, AllAfterTheLastGoodOneIsWrittenAgain) {
   EXPECT_TRUE(eventually([&] { return !running.running() || source.rows(freed) == Lines{"t"}; }));
   running.signal(SIGTERM);
   EXPECT_THAT(running.wait(), succeeds({"cannot sync"}));
-  EXPECT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("SELECT n FROM t ORDER BY n"), (Lines{"1", "2", "3"}));
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("SELECT n FROM t ORDER BY n"), (Lines{"1", "2", "3"}));
 }
 
 INSTANTIATE_TEST_SUITE_P(, FailedSync, testing::Values(FailingSync::Cache::Dropped, FailingSync::Cache::Kept),
@@ -40,14 +40,14 @@ INSTANTIATE_TEST_SUITE_P(, FailedSync, testing::Values(FailingSync::Cache::Dropp
 TEST_F(Capture, DamageThatTheSourceCannotSendAgainIsNotCutOff) {
   source.exec(kNumbers);
   ASSERT_THAT(extract(), succeeds());
-  const std::string old_state = contents_of(site.folder / "state/e.extract");
+  const std::string old_state = contents_of(fixture.folder / "state/e.extract");
   source.exec("INSERT INTO t SELECT generate_series(1, 10)");
   ASSERT_THAT(extract(), succeeds());
-  site.folder.write("state/e.extract", old_state);
-  std::string damaged = contents_of(site.trail_file(1));
-  site.folder.write("dirdat/tr000000001", damaged.replace(damaged.size() - 200, 50, 50, '\0'));
+  fixture.folder.write("state/e.extract", old_state);
+  std::string damaged = contents_of(fixture.trail_file(1));
+  fixture.folder.write("dirdat/tr000000001", damaged.replace(damaged.size() - 200, 50, 50, '\0'));
   EXPECT_THAT(extract(), exits(65, {"tr000000001"}));
-  EXPECT_TRUE(contents_of(site.trail_file(1)) == damaged);
+  EXPECT_TRUE(contents_of(fixture.trail_file(1)) == damaged);
 }
 
 // Holds a process of the test's own server still.
@@ -67,7 +67,7 @@ TEST_F(Capture, AFrozenWalsenderOrCatalogSessionIsNoticedAndReplaced) {
   source.exec(kNumbers);
   const int port = unused_port();
   configure(fmt::format("tables: t\nmonitor: {}\n", port));
-  const std::string other = site.folder.write(
+  const std::string other = fixture.folder.write(
       "o.yaml", fmt::format("group: o\nsource: {}\ntrail: o/tr\ntables: t\n", source.url()));
   const auto status_of = [](const std::string& group) {
     return boost::json::parse(run_trailkeep({"info", group, "--json"}).out);
@@ -97,7 +97,7 @@ TEST_F(Capture, AFrozenWalsenderOrCatalogSessionIsNoticedAndReplaced) {
     EXPECT_TRUE(eventually([&] { return contains(surveying.err_so_far(), "gone silent"); }));
     source.exec("INSERT INTO t VALUES (78)");
     EXPECT_TRUE(eventually([&] {
-      return contains(run_trailkeep({"dump", site.folder / "o/tr", "--json"}).out, R"("78")");
+      return contains(run_trailkeep({"dump", fixture.folder / "o/tr", "--json"}).out, R"("78")");
     }));
   }
   EXPECT_TRUE(trail_gets(R"("78")"));
@@ -114,7 +114,7 @@ TEST_F(Capture, AFrozenWalsenderOrCatalogSessionIsNoticedAndReplaced) {
 
 TEST_F(Capture, ASourceWithNoRoomForTemporaryFilesIsStreamed) {
   on_both(kNumbers);
-  site.yaml(std::string("maps:\n") + kReplica);
+  fixture.yaml(std::string("maps:\n") + kReplica);
   carry_over();
   source.rows("SELECT pg_copy_logical_replication_slot('trailkeep_e', 'early')");
   source.exec("INSERT INTO t SELECT generate_series(1, 80000)");
@@ -127,7 +127,7 @@ TEST_F(Capture, ASourceWithNoRoomForTemporaryFilesIsStreamed) {
       "SELECT pg_drop_replication_slot('trailkeep_e'); SELECT pg_copy_logical_replication_slot('early', "
       "'trailkeep_e'); SELECT pg_drop_replication_slot('early'); INSERT INTO t VALUES (0)");
   EXPECT_THAT(extract(), succeeds({"streaming, since", ": 1 changes"}));
-  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
   expect_equal("t");
 }
 
@@ -182,7 +182,7 @@ TEST_F(Capture, ALockedTableHoldsUpNeitherTheOthersNorTheSource) {
 TEST_F(Capture, APoolerThatSharesSessionsIsRefusedBeforeAnySetting) {
   source.exec(kNumbers);
   const PgBouncer pooler(source, "pool_mode = transaction\ndefault_pool_size = 1");
-  const std::string pooled = site.folder.write(
+  const std::string pooled = fixture.folder.write(
       "p.yaml", fmt::format("group: p\nsource: {}\ntrail: p/tr\ntables: t\n", pooler.url()));
   for (const Lines& words :
        {Lines{"check", pooled}, {"extract", pooled, "--once"}, {"extract", pooled, "--remove", "--yes"}})

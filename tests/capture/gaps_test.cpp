@@ -2,7 +2,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "source_site.h"
+#include "source_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -143,14 +143,14 @@ class Unlogged : public Capture, public testing::WithParamInterface<Deed> {};
 TEST_P(Unlogged, OpensAGapThatANewSnapshotCloses) {
   const Deed& deed = GetParam();
   source.exec(std::string(deed.table) + "; INSERT INTO t VALUES (1, 'a'), (11, 'b')");
-  site.db.exec(kPlain);
+  fixture.db.exec(kPlain);
   carry_over();
-  const std::string loaded = site.value("SELECT max(_csn) FROM audit.t");
+  const std::string loaded = fixture.value("SELECT max(_csn) FROM audit.t");
   const std::string rows_then = as_of("t", loaded).out;
   for (const char* sql : deed.at_source) source.exec(sql);
   const std::string inside = lsn();
   source.exec("SELECT pg_logical_emit_message(true, 'later'::text, ''::text)");
-  site.db.exec(deed.at_replica);
+  fixture.db.exec(deed.at_replica);
   carry_over();
 
   // The replica also has the columns that the source had only for a while.
@@ -160,23 +160,24 @@ TEST_P(Unlogged, OpensAGapThatANewSnapshotCloses) {
                                       "'t'::regclass AND attnum > 0 AND NOT attisdropped")
                                   .at(0);
   expect_equal("(SELECT " + columns + " FROM t)");
-  EXPECT_EQ(site.rows("SELECT id, v FROM audit.t_current ORDER BY id"),
+  EXPECT_EQ(fixture.rows("SELECT id, v FROM audit.t_current ORDER BY id"),
             source.rows("SELECT id, v FROM t ORDER BY id"));
   EXPECT_THAT(as_of("t", lsn()), succeeds());
   EXPECT_THAT(as_of("t", loaded), succeeds({R"({"id":"11","v":"b"})"}));
   EXPECT_EQ(as_of("t", loaded).out, rows_then);
-  EXPECT_EQ(site.rows("SELECT v FROM audit.t_asof_csn('" + loaded + "'::text) ORDER BY id"),
+  EXPECT_EQ(fixture.rows("SELECT v FROM audit.t_asof_csn('" + loaded + "'::text) ORDER BY id"),
             (Lines{"a", "b"}));
-  EXPECT_THAT(site.call({"verify"}, {"--against-trail"}), succeeds());
-  EXPECT_EQ(site.value("SELECT count(*) FROM audit.t WHERE _op = 'load'"), deed.cause != nullptr ? "2" : "1");
+  EXPECT_THAT(fixture.call({"verify"}, {"--against-trail"}), succeeds());
+  EXPECT_EQ(fixture.value("SELECT count(*) FROM audit.t WHERE _op = 'load'"),
+            deed.cause != nullptr ? "2" : "1");
   if (deed.cause == nullptr) return;
   EXPECT_THAT(as_of("t", inside), exits(65, {"has a gap there", deed.cause, "again from CSN"}));
-  EXPECT_THAT([&] { site.rows("SELECT * FROM audit.t_asof_csn('" + inside + "'::text)"); },
+  EXPECT_THAT([&] { fixture.rows("SELECT * FROM audit.t_asof_csn('" + inside + "'::text)"); },
               testing::ThrowsMessage<std::exception>(HasSubstr(deed.cause)));
   EXPECT_EQ(
-      site.value(fmt::format("SELECT count(*) FROM audit.t_versions WHERE _from_csn::pg_lsn <= '{0}' AND "
-                             "coalesce(_to_csn::pg_lsn > '{0}', true)",
-                             inside)),
+      fixture.value(fmt::format("SELECT count(*) FROM audit.t_versions WHERE _from_csn::pg_lsn <= '{0}' AND "
+                                "coalesce(_to_csn::pg_lsn > '{0}', true)",
+                                inside)),
       "0");
 }
 
@@ -185,7 +186,7 @@ INSTANTIATE_TEST_SUITE_P(, Unlogged, testing::ValuesIn(kDeeds),
 
 TEST_F(Capture, ALiveExtractSeesAGapBeforeTheChangeThatWouldStopAReplica) {
   source.exec(kPartitioned);
-  site.db.exec(kPlain);
+  fixture.db.exec(kPlain);
   carry_over();
   Process running(command({"extract"}));
   ASSERT_TRUE(eventually([&] { return call({"info"}).out.find("at EOF") != std::string::npos; }));
@@ -212,7 +213,7 @@ TEST_F(Capture, ADroppedTableHasNoAnswerAfterItsLastSighting) {
 
   for (const Engine engine : {Engine::PostgreSql, Engine::Sqlite, Engine::MySql}) {
     SCOPED_TRACE(engine);
-    Site other(engine);
+    Fixture other(engine);
     other.yaml("maps: [{source: public.t, history: kept}, {source: public.other, history: other}]\n");
     copy_trail_to(other);
     ASSERT_THAT(other.run(), succeeds());
@@ -236,11 +237,11 @@ TEST_F(Capture, AFieldDroppedFromACompositeTypeOpensAGap) {
   source.exec(
       "CREATE TYPE pair AS (a int, b int); CREATE TABLE t (id int PRIMARY KEY, v pair); "
       "INSERT INTO t VALUES (1, '(1,2)')");
-  site.db.exec(kPlain);
+  fixture.db.exec(kPlain);
   carry_over();
   source.exec("ALTER TYPE pair DROP ATTRIBUTE a");
   carry_over();
-  EXPECT_EQ(site.value("SELECT v FROM t"), "(2)");
+  EXPECT_EQ(fixture.value("SELECT v FROM t"), "(2)");
 }
 
 TEST_F(Capture, TypesAreWatchedAtAnyDepth) {
@@ -248,16 +249,16 @@ TEST_F(Capture, TypesAreWatchedAtAnyDepth) {
       "CREATE TYPE letter AS ENUM ('a'); CREATE TYPE pair AS (l letter, n int); CREATE TYPE crate AS (p "
       "pair[]); "
       "CREATE TABLE t (id int PRIMARY KEY, v crate)");
-  site.db.exec(kPlain);
+  fixture.db.exec(kPlain);
   carry_over();
   source.exec("ALTER TYPE letter ADD VALUE 'b'");
   source.exec("INSERT INTO t VALUES (1, ROW(ARRAY[('b', 1)::pair]))");
   carry_over();
-  EXPECT_EQ(site.value("SELECT count(*) FROM audit.t WHERE _op = 'load'"), "1");
+  EXPECT_EQ(fixture.value("SELECT count(*) FROM audit.t WHERE _op = 'load'"), "1");
   for (const char* sql : {"ALTER TYPE letter RENAME VALUE 'b' TO 'z'", "ALTER TYPE pair DROP ATTRIBUTE n"}) {
     source.exec(sql);
     carry_over();
-    EXPECT_EQ(site.rows("SELECT v FROM t"), source.rows("SELECT v::text FROM t")) << sql;
+    EXPECT_EQ(fixture.rows("SELECT v FROM t"), source.rows("SELECT v::text FROM t")) << sql;
   }
 }
 
@@ -265,7 +266,7 @@ TEST_F(Capture, AGeneratedColumnThatBecomesPlainKeepsItsValues) {
   source.exec(
       "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id * 2) STORED); INSERT INTO t VALUES "
       "(1)");
-  site.db.exec("CREATE TABLE t (id int PRIMARY KEY, g int)");
+  fixture.db.exec("CREATE TABLE t (id int PRIMARY KEY, g int)");
   carry_over();
   source.exec("ALTER TABLE t ALTER g DROP EXPRESSION");
   carry_over();
@@ -278,51 +279,52 @@ TEST_F(Capture, CheckAndInitTakeATrailWithAGap) {
   carry_over();
   source.exec("ALTER PUBLICATION trailkeep_e DROP TABLE t");
   carry_over();
-  EXPECT_THAT(site.call({"check"}), succeeds({"ready to run"}));
-  EXPECT_THAT(run_trailkeep({"init", site.trail_prefix(), "-o", "-"}), succeeds({"public.*"}));
+  EXPECT_THAT(fixture.call({"check"}), succeeds({"ready to run"}));
+  EXPECT_THAT(run_trailkeep({"init", fixture.trail_prefix(), "-o", "-"}), succeeds({"public.*"}));
 }
 
 TEST_F(Capture, TheSnapshotOfAnEmptyTableCountsLikeAnyOther) {
   const std::string before_load = lsn();
   on_both(kPlain);
-  site.db.exec("INSERT INTO t VALUES (2, 'old')");
+  fixture.db.exec("INSERT INTO t VALUES (2, 'old')");
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(site.run(), exits(78, {"already holds rows"}));
-  site.db.exec("DELETE FROM t");
-  ASSERT_THAT(site.run(), succeeds());
+  EXPECT_THAT(fixture.run(), exits(78, {"already holds rows"}));
+  fixture.db.exec("DELETE FROM t");
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_THAT(as_of("t", before_load), exits(65, {"begins with a snapshot"}));
   EXPECT_THAT(as_of("t", lsn()), succeeds());
 }
 
 TEST_F(Capture, AReloadKeepsWhatItIsToldToAndReplacesOnlyItsOwnRows) {
   on_both(kPlain);
-  site.db.exec("INSERT INTO t VALUES (9, 'mine'); CREATE TABLE late AS TABLE t; CREATE TABLE loose (LIKE t)");
+  fixture.db.exec(
+      "INSERT INTO t VALUES (9, 'mine'); CREATE TABLE late AS TABLE t; CREATE TABLE loose (LIKE t)");
   source.exec("INSERT INTO t VALUES (1, 'a')");
   const std::string keeping = "maps:\n- {source: t, target: t, existing_rows: keep}\n";
-  site.yaml(keeping + "- {source: t, target: loose, existing_rows: keep}\n");
+  fixture.yaml(keeping + "- {source: t, target: loose, existing_rows: keep}\n");
   carry_over();
   source.exec("ALTER TABLE t ALTER v TYPE text USING upper(v)");
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(site.run(), exits(78, {"would double the rows that public.loose keeps"}));
-  site.yaml(keeping + "- {source: t, target: late}\n");
-  EXPECT_THAT(site.run(), exits(78, {"public.late already holds rows"}));
-  site.yaml(keeping);
-  EXPECT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("SELECT v FROM t ORDER BY id"), (Lines{"A", "mine"}));
+  EXPECT_THAT(fixture.run(), exits(78, {"would double the rows that public.loose keeps"}));
+  fixture.yaml(keeping + "- {source: t, target: late}\n");
+  EXPECT_THAT(fixture.run(), exits(78, {"public.late already holds rows"}));
+  fixture.yaml(keeping);
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("SELECT v FROM t ORDER BY id"), (Lines{"A", "mine"}));
 }
 
 TEST_F(Capture, AReloadAsksBeforeItRemovesRowsThatNoSnapshotBringsBack) {
   on_both(kPlain);
-  site.yaml("maps: [{source: t, target: t, ignore: [deletes]}]\n");
+  fixture.yaml("maps: [{source: t, target: t, ignore: [deletes]}]\n");
   carry_over();
   source.exec("INSERT INTO t VALUES (1, 'archived'); DELETE FROM t; INSERT INTO t VALUES (2)");
   carry_over();
   on_both("ALTER TABLE t ADD w int DEFAULT 1");
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(site.run(), exits(78, {"public.t already holds rows", "existing_rows"}));
-  EXPECT_EQ(site.rows("SELECT v FROM t WHERE id = 1"), Lines{"archived"});
-  site.yaml("maps: [{source: t, target: t, ignore: [deletes], existing_rows: replace}]\n");
-  EXPECT_THAT(site.run(), succeeds({"replacing the rows of public.t"}));
+  EXPECT_THAT(fixture.run(), exits(78, {"public.t already holds rows", "existing_rows"}));
+  EXPECT_EQ(fixture.rows("SELECT v FROM t WHERE id = 1"), Lines{"archived"});
+  fixture.yaml("maps: [{source: t, target: t, ignore: [deletes], existing_rows: replace}]\n");
+  EXPECT_THAT(fixture.run(), succeeds({"replacing the rows of public.t"}));
   expect_equal("t");
 }
 
@@ -343,7 +345,7 @@ TEST_F(Capture, HistoryGetsTheChangesThatComeWhileAReloadWaits) {
   }
   source.rows("SELECT pg_cancel_backend(pid)" + sleeper);
   carry_over();
-  EXPECT_EQ(site.rows("SELECT v FROM audit.t WHERE _op = 'insert' ORDER BY _seq"),
+  EXPECT_EQ(fixture.rows("SELECT v FROM audit.t WHERE _op = 'insert' ORDER BY _seq"),
             (Lines{"first", "after a kill"}));
   EXPECT_THAT(as_of("t", lsn()), succeeds());
 }
@@ -353,20 +355,20 @@ TEST_F(Capture, AReaderThatRanAheadOfAPowerCutNeitherLosesNorDoublesARow) {
   namespace fs = std::filesystem;
   on_both("CREATE TABLE t (n int); ALTER TABLE t REPLICA IDENTITY FULL");
   carry_over();
-  const std::string synced_state = contents_of(site.folder / "state/e.extract");
+  const std::string synced_state = contents_of(fixture.folder / "state/e.extract");
   source.rows("SELECT pg_copy_logical_replication_slot('trailkeep_e', 'synced')");
   for (const char* n : {"1", "2", "3"}) source.exec(fmt::format("INSERT INTO t VALUES ({})", n));
   carry_over();
-  const std::string tail = site.trail_file(1);
+  const std::string tail = fixture.trail_file(1);
   fs::resize_file(tail, fs::file_size(tail) - 150);
-  site.folder.write("state/e.extract", synced_state);
+  fixture.folder.write("state/e.extract", synced_state);
   source.exec(
       "SELECT pg_drop_replication_slot('trailkeep_e'); SELECT pg_copy_logical_replication_slot('synced', "
       "'trailkeep_e'); SELECT pg_drop_replication_slot('synced')");
 
-  Process waiting(site.command({"run"}));
+  Process waiting(fixture.command({"run"}));
   EXPECT_TRUE(eventually([&] { return waiting.err_so_far().find("power cut") != std::string::npos; }));
-  EXPECT_THAT(site.call({"stop"}), succeeds());
+  EXPECT_THAT(fixture.call({"stop"}), succeeds());
   waiting.wait();
   source.exec("INSERT INTO t VALUES (4)");
   ASSERT_THAT(extract(), succeeds());
@@ -374,13 +376,13 @@ TEST_F(Capture, AReaderThatRanAheadOfAPowerCutNeitherLosesNorDoublesARow) {
   // What the extract found there, it does not write again. So a shorter file proves nothing.
   const std::string left = contents_of(tail);
   fs::resize_file(tail, left.size() - 150);
-  EXPECT_THAT(site.run(), exits(65, {"the file is truncated"}));
-  site.folder.write("dirdat/tr000000001", left);
-  EXPECT_THAT(site.run(), succeeds({"lost its end before that was synced"}));
+  EXPECT_THAT(fixture.run(), exits(65, {"the file is truncated"}));
+  fixture.folder.write("dirdat/tr000000001", left);
+  EXPECT_THAT(fixture.run(), succeeds({"lost its end before that was synced"}));
   expect_equal("t");
-  EXPECT_EQ(site.rows("SELECT n FROM audit.t WHERE _op = 'insert' ORDER BY _seq"),
+  EXPECT_EQ(fixture.rows("SELECT n FROM audit.t WHERE _op = 'insert' ORDER BY _seq"),
             (Lines{"1", "2", "3", "4"}));
-  EXPECT_THAT(site.call({"verify"}, {"--against-trail"}), succeeds());
+  EXPECT_THAT(fixture.call({"verify"}, {"--against-trail"}), succeeds());
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // A source that is put back from a disk image, with its timeline and its slot.
 #include <fmt/format.h>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -10,10 +10,10 @@ class Restored : public testing::Test {
  protected:
   void SetUp() override {
     source.exec("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'old')");
-    site.db.exec("CREATE TABLE copy (id int PRIMARY KEY, v text)");
-    site.yaml("maps:\n  - {source: public.t, target: copy}\n  - {source: public.t, history: h}\n");
+    fixture.db.exec("CREATE TABLE copy (id int PRIMARY KEY, v text)");
+    fixture.yaml("maps:\n  - {source: public.t, target: copy}\n  - {source: public.t, history: h}\n");
     carry_over();
-    copy_folder(data, site.folder / "image");
+    copy_folder(data, fixture.folder / "image");
   }
 
   void copy_folder(const std::string& from, const std::string& to) const {
@@ -21,7 +21,7 @@ class Restored : public testing::Test {
     ASSERT_THAT(run({"sh", "-c", R"(rm -rf "$1" && cp -a "$0" "$1")", from, to}), succeeds());
     server.restart();
   }
-  void restore() const { copy_folder(site.folder / "image", data); }
+  void restore() const { copy_folder(fixture.folder / "image", data); }
   void lengthen_log() const {
     source.exec("SELECT pg_logical_emit_message(true, 'filler', repeat('x', 100000))");
   }
@@ -30,21 +30,21 @@ class Restored : public testing::Test {
   Outcome extract() const { return run_trailkeep({"extract", file, "--once"}); }
   void carry_over() const {
     ASSERT_THAT(extract(), succeeds());
-    ASSERT_THAT(site.run(), succeeds());
+    ASSERT_THAT(fixture.run(), succeeds());
   }
   void expect_in_step() const {
     source.exec("INSERT INTO t VALUES (9, 'later')");
     carry_over();
     const Lines rows = source.rows("SELECT id, v FROM t ORDER BY id");
-    EXPECT_EQ(site.rows("SELECT id, v FROM copy ORDER BY id"), rows);
-    EXPECT_EQ(site.rows("SELECT id, v FROM h_current ORDER BY id"), rows);
+    EXPECT_EQ(fixture.rows("SELECT id, v FROM copy ORDER BY id"), rows);
+    EXPECT_EQ(fixture.rows("SELECT id, v FROM h_current ORDER BY id"), rows);
   }
 
   Server server{Engine::PostgreSql, {"wal_level=logical", "autovacuum=off"}};
   Database source{server};
-  Site site{Engine::Sqlite};
+  Fixture fixture{Engine::Sqlite};
   const std::string data = source.rows("SHOW data_directory").at(0);
-  const std::string file = site.folder.write(
+  const std::string file = fixture.folder.write(
       "e.yaml", fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\ntables: public.t\n", source.url()));
 };
 
@@ -56,7 +56,7 @@ TEST_F(Restored, ACommitThatTheSourceHasLostLeadsToANewSnapshot) {
   source.exec("INSERT INTO t VALUES (2, 'now')");
   lengthen_log();
   expect_in_step();
-  EXPECT_THAT(site.call({"asof"}, {"h", "--csn", ambiguous}), exits(65, {"was restored"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"h", "--csn", ambiguous}), exits(65, {"was restored"}));
 }
 
 TEST_F(Restored, SoDoesOneInAStretchThatHadNoChange) {
@@ -74,7 +74,7 @@ TEST_F(Restored, SoDoesOneWhoseTrailFileHasBeenPurged) {
   carry_over();
   source.exec("ALTER PUBLICATION trailkeep_e DROP TABLE t");
   carry_over();
-  for (const uint32_t seqno : {0, 1}) ASSERT_THAT(run({"rm", site.trail_file(seqno)}), succeeds());
+  for (const uint32_t seqno : {0, 1}) ASSERT_THAT(run({"rm", fixture.trail_file(seqno)}), succeeds());
   restore();
   lengthen_log();
   lengthen_log();
@@ -101,7 +101,7 @@ TEST_F(Restored, ASlotThatAloneIsBehindDoesNot) {
       "SELECT pg_drop_replication_slot('trailkeep_e'); "
       "SELECT pg_copy_logical_replication_slot('early', 'trailkeep_e')");
   expect_in_step();
-  EXPECT_EQ(site.value("SELECT count(*) FROM h WHERE _op = 'load'"), "1");
+  EXPECT_EQ(fixture.value("SELECT count(*) FROM h WHERE _op = 'load'"), "1");
 }
 
 TEST_F(Restored, CsnsNeverComeAgainInOneTrail) {

@@ -1,5 +1,5 @@
 // Which tables reach the trail, and how they are defined there.
-#include "source_site.h"
+#include "source_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -110,23 +110,23 @@ TEST_F(Capture, AKeyOfAllColumnsIsAKey) {
     CREATE TABLE pairs (a int, b int, PRIMARY KEY (a, b)); CREATE TABLE whole (LIKE pairs INCLUDING ALL);
     CREATE TABLE loose (a int NOT NULL, b int NOT NULL);
     ALTER TABLE whole REPLICA IDENTITY FULL; ALTER TABLE loose REPLICA IDENTITY FULL; INSERT INTO pairs VALUES (1, 2))");
-  site.yaml(std::string("maps:\n") + kHistory);
+  fixture.yaml(std::string("maps:\n") + kHistory);
   carry_over();
   source.exec(
       "INSERT INTO pairs VALUES (1, 3); INSERT INTO whole VALUES (1, 3), (1, 2); INSERT INTO loose VALUES "
       "(1, 3), (1, 3)");
   carry_over();
-  EXPECT_EQ(site.value("SELECT count(*) FROM trailkeep.history_definitions"), "3");
+  EXPECT_EQ(fixture.value("SELECT count(*) FROM trailkeep.history_definitions"), "3");
   for (const char* table : {"pairs", "whole"}) {
-    EXPECT_EQ(site.call({"asof"}, {table, "--csn", lsn(), "--key", "1", "--key", "3", "--json"}).out,
+    EXPECT_EQ(fixture.call({"asof"}, {table, "--csn", lsn(), "--key", "1", "--key", "3", "--json"}).out,
               "{\"a\":\"1\",\"b\":\"3\"}\n");
   }
-  site.yaml(std::string("maps:\n") + kReplica);
-  const Outcome ddl = site.call({"ddl"});
+  fixture.yaml(std::string("maps:\n") + kReplica);
+  const Outcome ddl = fixture.call({"ddl"});
   ASSERT_THAT(ddl, succeeds());
-  site.db.exec(ddl.out);
-  EXPECT_EQ(site.rows("SELECT conrelid::regclass::text FROM pg_constraint WHERE contype = 'p' AND "
-                      "connamespace = 'public'::regnamespace ORDER BY 1"),
+  fixture.db.exec(ddl.out);
+  EXPECT_EQ(fixture.rows("SELECT conrelid::regclass::text FROM pg_constraint WHERE contype = 'p' AND "
+                         "connamespace = 'public'::regnamespace ORDER BY 1"),
             (Lines{"pairs", "whole"}));
 }
 
@@ -135,7 +135,7 @@ TEST_F(Capture, AllTablesAreDefinedBeforeTheFirstRow) {
       "CREATE TABLE a (id int PRIMARY KEY, v text); INSERT INTO a VALUES (1, 'first row'); CREATE TABLE z "
       "(last_column int PRIMARY KEY)");
   ASSERT_THAT(extract(), succeeds());
-  const std::string bytes = contents_of(site.trail_file(0));
+  const std::string bytes = contents_of(fixture.trail_file(0));
   EXPECT_LT(bytes.find("last_column"), bytes.find("first row"));
 }
 
@@ -146,7 +146,7 @@ TEST_F(Capture, EachChangeOfColumnsWritesADefinitionFirst) {
       R"(INSERT INTO t VALUES (1); ALTER TABLE t RENAME name_one TO name_two; INSERT INTO t VALUES (2);
     ALTER TABLE t RENAME name_two TO name_one; INSERT INTO t VALUES (3))");
   ASSERT_THAT(extract(), succeeds());
-  const std::string bytes = contents_of(site.trail_file(1));
+  const std::string bytes = contents_of(fixture.trail_file(1));
   EXPECT_LT(bytes.find("name_one"), bytes.find("name_two"));
   EXPECT_NE(bytes.find("name_one", bytes.find("name_two")), std::string::npos);
 }
@@ -154,7 +154,7 @@ TEST_F(Capture, EachChangeOfColumnsWritesADefinitionFirst) {
 TEST_F(Capture, LabelsAreWatchedInArraysAndRanges) {
   source.exec(R"(CREATE TYPE letter AS ENUM ('a', 'b "c",'); CREATE TYPE letters AS RANGE (subtype = letter);
     CREATE TABLE t (id int PRIMARY KEY, v letter[]); CREATE TABLE r (id int PRIMARY KEY, v letters))");
-  site.db.exec("CREATE TABLE t (id int PRIMARY KEY, v text); CREATE TABLE r (LIKE t INCLUDING ALL)");
+  fixture.db.exec("CREATE TABLE t (id int PRIMARY KEY, v text); CREATE TABLE r (LIKE t INCLUDING ALL)");
   carry_over();
   source.exec(
       R"(INSERT INTO t VALUES (1, '[0:2]={a,NULL,"b \"c\","}'), (2, '{}'), (3, '{{a},{a}}'); INSERT INTO r VALUES (1, '[a,)'))");
@@ -164,10 +164,10 @@ TEST_F(Capture, LabelsAreWatchedInArraysAndRanges) {
                           "ALTER TYPE letter RENAME VALUE 'x' TO 'y'"})
     source.exec(sql);
   carry_over();
-  EXPECT_EQ(site.value("SELECT v FROM t WHERE id = 4"), "{a,y}");
+  EXPECT_EQ(fixture.value("SELECT v FROM t WHERE id = 4"), "{a,y}");
   source.exec("ALTER TYPE letter RENAME VALUE 'a' TO 'z'");
   carry_over();
-  EXPECT_EQ(site.value("SELECT v FROM r"), "[z,)");
+  EXPECT_EQ(fixture.value("SELECT v FROM r"), "[z,)");
 }
 
 }  // namespace

@@ -1,2 +1,2 @@
-trailkeep_test(connections test_site trailkeep_target)
+trailkeep_test(connections test_fixture trailkeep_target)
 add_dependencies(connections_test trailkeep)

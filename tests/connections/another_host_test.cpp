@@ -2,7 +2,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "connections/group_site.h"
+#include "connections/group_fixture.h"
 #include "trailkeep/base/descriptor.h"
 
 namespace trailkeep::test {
@@ -30,7 +30,7 @@ class AnotherHost : public testing::TestWithParam<Engine> {
   }
 
   void TearDown() override {
-    site.reset();
+    fixture.reset();
     server_.reset();
     if (is_in_own_network_) setns(usual_network_.get(), CLONE_NEWNET);
   }
@@ -49,22 +49,23 @@ class AnotherHost : public testing::TestWithParam<Engine> {
     } else if (!is_postgres() && !mysql_is_mariadb()) {
       settings.emplace_back("tls_version=");
     }
-    site.emplace(server_.emplace(GetParam(), settings));
-    site->db.exec(is_postgres() ? "create user far superuser" : "create user far; grant all on *.* to far");
-    url = site->db.url_for("far");
+    fixture.emplace(server_.emplace(GetParam(), settings));
+    fixture->db.exec(is_postgres() ? "create user far superuser"
+                                   : "create user far; grant all on *.* to far");
+    url = fixture->db.url_for("far");
     url.replace(url.find("127.0.0.1"), 9, kAddress);
   }
 
   Outcome check(const std::string& at, Lines environment = {}) const {
     environment.push_back("HOME=" + keys.path());
-    return site->call_at(at, {"check"}, {}, {environment});
+    return fixture->call_at(at, {"check"}, {}, {environment});
   }
 
   static std::string unverified() { return is_postgres() ? "sslmode=prefer" : "ssl-verify-server-cert=0"; }
   static std::string authority() { return is_postgres() ? "sslrootcert=" : "ssl-ca="; }
 
   Scratch keys;
-  std::optional<GroupSite> site;
+  std::optional<GroupFixture> fixture;
   std::string url;
 
  private:
@@ -78,13 +79,13 @@ INSTANTIATE_TEST_SUITE_P(On, AnotherHost, testing::Values(Engine::PostgreSql, En
 TEST_P(AnotherHost, WithoutTlsIsRefusedUnlessTheUserSaysOtherwise) {
   start("");
   EXPECT_THAT(check(url), exits(78, {unverified()}));
-  EXPECT_THAT(site->run_at(url), exits(78, {unverified()}));
-  EXPECT_THAT(site->run_at(url + "?" + unverified()), succeeds());
-  EXPECT_THAT(check(site->db.url()), succeeds());
+  EXPECT_THAT(fixture->run_at(url), exits(78, {unverified()}));
+  EXPECT_THAT(fixture->run_at(url + "?" + unverified()), succeeds());
+  EXPECT_THAT(check(fixture->db.url()), succeeds());
   if (!is_postgres()) return;
 
   const std::string port = std::to_string(std::stoi(url.substr(url.rfind(':') + 1)));
-  const std::string hostless = fmt::format("postgresql://far@:{}/{}", port, site->db.name());
+  const std::string hostless = fmt::format("postgresql://far@:{}/{}", port, fixture->db.name());
   const std::string services =
       "PGSERVICEFILE=" +
       keys.write("services", fmt::format("[far]\nhost={0}\n[plain]\nhost={0}\nsslmode=disable\n", kAddress));

@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "connections/group_site.h"
+#include "connections/group_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -14,89 +14,90 @@ class Readiness : public testing::TestWithParam<Engine> {
  protected:
   // With all that a group needs, but no administrator.
   Readiness() {
-    site.db.exec(
+    fixture.db.exec(
         is_postgres()
             ? fmt::format(
                   "create user {0}; grant all on database {1} to {0}; grant all on schema public to {0}",
-                  user, site.db.name())
-            : fmt::format("create user {0}; grant all on {1}.* to {0}", user, site.db.name()));
+                  user, fixture.db.name())
+            : fmt::format("create user {0}; grant all on {1}.* to {0}", user, fixture.db.name()));
   }
 
   static bool is_postgres() { return GetParam() == Engine::PostgreSql; }
-  Outcome check() const { return site.call_at(url, {"check"}); }
+  Outcome check() const { return fixture.call_at(url, {"check"}); }
 
   void expect_advice_to_work(const std::string& verb, const Lines& pieces) {
     const Outcome checked = check();
     ASSERT_THAT(checked, exits(78, pieces));
-    site.follow_advice(checked.out, verb);
+    fixture.follow_advice(checked.out, verb);
     EXPECT_THAT(check(), succeeds());
-    EXPECT_THAT(site.run_at(url), succeeds());
+    EXPECT_THAT(fixture.run_at(url), succeeds());
   }
 
-  GroupSite site{GetParam()};
-  const std::string user = "user_of_" + site.db.name();
-  const std::string url = site.db.url_for(user);
+  GroupFixture fixture{GetParam()};
+  const std::string user = "user_of_" + fixture.db.name();
+  const std::string url = fixture.db.url_for(user);
 };
 INSTANTIATE_TEST_SUITE_P(On, Readiness, testing::Values(Engine::PostgreSql, Engine::MySql),
                          testing::PrintToStringParamName());
 
 TEST_P(Readiness, AUserWithOneConnectionIsFound) {
-  site.db.exec(fmt::format("alter user {} with {} 1", user,
-                           is_postgres() ? "connection limit" : "max_user_connections"));
+  fixture.db.exec(fmt::format("alter user {} with {} 1", user,
+                              is_postgres() ? "connection limit" : "max_user_connections"));
   expect_advice_to_work("ALTER", {"two connections"});
 }
 
 TEST_P(Readiness, AReadOnlyDefaultIsFound) {
   if (is_postgres()) {
-    site.db.exec(fmt::format("alter user {} set default_transaction_read_only = on", user));
+    fixture.db.exec(fmt::format("alter user {} set default_transaction_read_only = on", user));
     return expect_advice_to_work("ALTER", {"read-only"});
   }
-  site.db.exec("set global read_only = 1");
+  fixture.db.exec("set global read_only = 1");
   EXPECT_THAT(check(), exits(78, {"read-only"}));
-  EXPECT_THAT(site.call({"check"}), succeeds());
-  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(fixture.call({"check"}), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_THAT(check(), exits(78, {"read-only"}));
-  site.db.exec("set global read_only = 0");
+  fixture.db.exec("set global read_only = 0");
 }
 
 TEST_P(Readiness, AMissingRightToAnyOwnTableIsFound) {
-  ASSERT_THAT(site.run(), succeeds());
-  site.commit(2, {insert(site.table, {2, "b"})});
-  site.db.exec(is_postgres() ? fmt::format("grant usage on schema trailkeep to {0}; grant all on all tables "
-                                           "in schema trailkeep, public to {0};"
-                                           "revoke insert on trailkeep.history_seals from {0}",
-                                           user)
-                             : fmt::format("revoke insert on {1}.* from {0}; grant insert on h to {0}; grant "
-                                           "insert on trailkeep_checkpoint to {0}",
-                                           user, site.db.name()));
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.commit(2, {insert(fixture.table, {2, "b"})});
+  fixture.db.exec(is_postgres()
+                      ? fmt::format("grant usage on schema trailkeep to {0}; grant all on all tables "
+                                    "in schema trailkeep, public to {0};"
+                                    "revoke insert on trailkeep.history_seals from {0}",
+                                    user)
+                      : fmt::format("revoke insert on {1}.* from {0}; grant insert on h to {0}; grant "
+                                    "insert on trailkeep_checkpoint to {0}",
+                                    user, fixture.db.name()));
   expect_advice_to_work("GRANT", {"history_seals"});
 }
 
 TEST_P(Readiness, AMissingRightToReadOurTablesIsFound) {
-  ASSERT_THAT(site.run(), succeeds());
-  site.db.exec(is_postgres() ? "grant all on h to " + user
-                             : fmt::format("revoke select on {}.* from {}", site.db.name(), user));
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.db.exec(is_postgres() ? "grant all on h to " + user
+                                : fmt::format("revoke select on {}.* from {}", fixture.db.name(), user));
   const Outcome checked = check();
   ASSERT_THAT(checked, exits(78, {"GRANT SELECT"}));
-  site.follow_advice(checked.out, "GRANT");
-  site.follow_advice(check().out, "GRANT");
+  fixture.follow_advice(checked.out, "GRANT");
+  fixture.follow_advice(check().out, "GRANT");
   EXPECT_THAT(check(), succeeds());
-  EXPECT_THAT(site.run_at(url), succeeds());
+  EXPECT_THAT(fixture.run_at(url), succeeds());
 }
 
 TEST_P(Readiness, AMissingRightToFollowTheSourceIsFound) {
-  ASSERT_THAT(site.run_at(url), succeeds());
+  ASSERT_THAT(fixture.run_at(url), succeeds());
   const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B"});
-  site.commit(2, {insert(wider, {2, "a", "b"})});
-  site.db.exec(is_postgres() ? "alter table h owner to postgres; grant all on h to " + user
-                             : fmt::format("revoke alter on {}.* from {}", site.db.name(), user));
+  fixture.commit(2, {insert(wider, {2, "a", "b"})});
+  fixture.db.exec(is_postgres() ? "alter table h owner to postgres; grant all on h to " + user
+                                : fmt::format("revoke alter on {}.* from {}", fixture.db.name(), user));
   expect_advice_to_work(is_postgres() ? "ALTER" : "GRANT", {is_postgres() ? "OWNER TO" : "GRANT ALTER"});
 }
 
 TEST_P(Readiness, AMissingRightToCreateIsFound) {
-  site.db.exec(is_postgres()
-                   ? fmt::format("revoke create on schema public from public, {}", user)
-                   : fmt::format("revoke index, create view on {}.* from {}", site.db.name(), user));
+  fixture.db.exec(is_postgres()
+                      ? fmt::format("revoke create on schema public from public, {}", user)
+                      : fmt::format("revoke index, create view on {}.* from {}", fixture.db.name(), user));
   expect_advice_to_work("GRANT", {is_postgres() ? "CREATE ON SCHEMA" : "INDEX, CREATE VIEW"});
 }
 
@@ -104,144 +105,146 @@ TEST_P(Readiness, ATableOfManyTextColumnsWorksOrItsGrantIsPrinted) {
   Lines names;
   while (names.size() < 220) names.push_back(fmt::format("C{}", names.size()));
   const trail::TableDef wide = keyed_table("SHOP.WIDE", names);
-  site.commit(2, {insert(wide, Row(names.size() + 1, 1))});
-  site.yaml("maps: [{source: SHOP.WIDE, history: h}]");
-  site.follow_advice(check().out, "GRANT");
-  EXPECT_THAT(site.run_at(url), succeeds());
-  EXPECT_EQ(site.value("select c219 from h"), "1");
+  fixture.commit(2, {insert(wide, Row(names.size() + 1, 1))});
+  fixture.yaml("maps: [{source: SHOP.WIDE, history: h}]");
+  fixture.follow_advice(check().out, "GRANT");
+  EXPECT_THAT(fixture.run_at(url), succeeds());
+  EXPECT_EQ(fixture.value("select c219 from h"), "1");
 }
 
 TEST_P(Readiness, OurDdlDoesNotKeepOtherReadersWaiting) {
-  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
   const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B"});
-  site.commit(2, {insert(wider, {2, "a", "b"})});
+  fixture.commit(2, {insert(wider, {2, "a", "b"})});
   const std::string sleep = is_postgres() ? "select pg_sleep(600)" : "select sleep(600)";
-  std::jthread report([&] { site.value_so_far("begin; select count(*) from h; " + sleep); });
+  std::jthread report([&] { fixture.value_so_far("begin; select count(*) from h; " + sleep); });
   const std::string reporter =
       is_postgres() ? "select pid from pg_stat_activity where wait_event = 'PgSleep'"
                     : "select id from information_schema.processlist where state = 'User sleep'";
-  ASSERT_TRUE(eventually([&] { return !site.value_so_far(reporter).empty(); }));
-  const Process group(site.command({"run"}));
+  ASSERT_TRUE(eventually([&] { return !fixture.value_so_far(reporter).empty(); }));
+  const Process group(fixture.command({"run"}));
   EXPECT_TRUE(has_logged(group, "trying again"));
-  site.value_so_far(fmt::format(fmt::runtime(is_postgres() ? "select pg_terminate_backend({})" : "kill {}"),
-                                site.value(reporter)));
-  EXPECT_TRUE(eventually([&] { return site.value_so_far("select count(b) from h") == "1"; }))
+  fixture.value_so_far(fmt::format(
+      fmt::runtime(is_postgres() ? "select pg_terminate_backend({})" : "kill {}"), fixture.value(reporter)));
+  EXPECT_TRUE(eventually([&] { return fixture.value_so_far("select count(b) from h") == "1"; }))
       << group.err_so_far();
 }
 
 TEST(PostgreSqlStandby, FailsCheckAndStillAnswersQuestions) {
   Server server(Engine::PostgreSql);
-  GroupSite site(server);
-  ASSERT_THAT(site.run(), succeeds());
-  site.db.exec("copy (select where false) to program 'touch standby.signal'");
+  GroupFixture fixture(server);
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.db.exec("copy (select where false) to program 'touch standby.signal'");
   server.restart();
-  EXPECT_THAT(site.call({"check"}), exits(78, {"standby"}));
-  EXPECT_THAT(site.call({"asof"}, {"h", "--csn", "1"}), succeeds({"secret"}));
+  EXPECT_THAT(fixture.call({"check"}), exits(78, {"standby"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"h", "--csn", "1"}), succeeds({"secret"}));
 }
 
 TEST(PostgreSqlPublication, OfAllTablesLetsOurTablesChangeAndNamesAUsersThatCannot) {
   Server server(Engine::PostgreSql, {"wal_level=logical"});
-  GroupSite site(server);
-  site.db.exec("create publication everything for all tables; create table t (id int, a text)");
-  ASSERT_THAT(site.run(), succeeds());
-  site.yaml("maps: [{source: SHOP.T, history: h}, {source: SHOP.T, target: t}]");
+  GroupFixture fixture(server);
+  fixture.db.exec("create publication everything for all tables; create table t (id int, a text)");
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.yaml("maps: [{source: SHOP.T, history: h}, {source: SHOP.T, target: t}]");
   const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B"});
-  site.db.exec("alter table t add b text");
-  site.commit(2, {insert(wider, {2, "a", "b"}), erase(wider, {2, "a", "b"})});
-  const Outcome checked = site.call({"check"});
+  fixture.db.exec("alter table t add b text");
+  fixture.commit(2, {insert(wider, {2, "a", "b"}), erase(wider, {2, "a", "b"})});
+  const Outcome checked = fixture.call({"check"});
   EXPECT_THAT(checked, exits(78, {"publication everything", "REPLICA IDENTITY FULL"}));
-  site.follow_advice(checked.out, "ALTER");
-  EXPECT_THAT(site.call({"check"}), succeeds());
-  EXPECT_THAT(site.run(), succeeds());
-  EXPECT_THAT(site.call({"instantiation", "set"}, {"SHOP.T", "50"}), succeeds());
-  EXPECT_THAT(site.call({"instantiation", "set"}, {"SHOP.T", "60"}), succeeds());
+  fixture.follow_advice(checked.out, "ALTER");
+  EXPECT_THAT(fixture.call({"check"}), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_THAT(fixture.call({"instantiation", "set"}, {"SHOP.T", "50"}), succeeds());
+  EXPECT_THAT(fixture.call({"instantiation", "set"}, {"SHOP.T", "60"}), succeeds());
   // Only the audit table, which is never changed, may lack a key.
-  EXPECT_EQ(site.rows("select relname from pg_class c where relnamespace = 'trailkeep'::regnamespace and "
-                      "relkind = 'r' and "
-                      "relreplident = 'd' and relname <> 'audit' and not exists (select from pg_index where "
-                      "indrelid = c.oid and indisprimary)"),
-            Lines{});
+  EXPECT_EQ(
+      fixture.rows("select relname from pg_class c where relnamespace = 'trailkeep'::regnamespace and "
+                   "relkind = 'r' and "
+                   "relreplident = 'd' and relname <> 'audit' and not exists (select from pg_index where "
+                   "indrelid = c.oid and indisprimary)"),
+      Lines{});
 }
 
 TEST(PostgreSqlForeignKeys, ThatTheUserCannotHoldBackGetTheirGrant) {
-  GroupSite site(Engine::PostgreSql);
-  site.db.exec(fmt::format(
+  GroupFixture fixture(Engine::PostgreSql);
+  fixture.db.exec(fmt::format(
       "create user loader; grant all on database {} to loader; create table parent (id int primary key);"
       "create table t (id int primary key references parent, a text); grant all on t, parent to loader",
-      site.db.name()));
-  site.prm("MAP SHOP.T, TARGET t;");
-  const std::string url = site.db.url_for("loader");
-  const Outcome checked = site.call_at(url, {"check"});
+      fixture.db.name()));
+  fixture.prm("MAP SHOP.T, TARGET t;");
+  const std::string url = fixture.db.url_for("loader");
+  const Outcome checked = fixture.call_at(url, {"check"});
   EXPECT_THAT(checked, succeeds({"t_id_fkey", "session_replication_role"}));
-  EXPECT_THAT(site.run_at(url), exits(65, {"session_replication_role"}));
-  site.follow_advice(checked.out, site.db.major_release() >= 15 ? "GRANT" : "ALTER");
-  EXPECT_THAT(site.run_at(url), succeeds());
-  EXPECT_EQ(site.rows("select id from t"), Lines{"1"});
+  EXPECT_THAT(fixture.run_at(url), exits(65, {"session_replication_role"}));
+  fixture.follow_advice(checked.out, fixture.db.major_release() >= 15 ? "GRANT" : "ALTER");
+  EXPECT_THAT(fixture.run_at(url), succeeds());
+  EXPECT_EQ(fixture.rows("select id from t"), Lines{"1"});
 }
 
 TEST(MySqlTable, WithTooManyColumnsIsFound) {
-  GroupSite site(Engine::MySql);
+  GroupFixture fixture(Engine::MySql);
   Lines names;
   while (names.size() < 1017) names.push_back(fmt::format("C{}", names.size()));
   const trail::TableDef wide = keyed_table("SHOP.WIDE", names);
-  site.commit(2, {insert(wide, Row(names.size() + 1, 1))});
-  site.yaml("maps: [{source: SHOP.WIDE, history: h}]");
-  EXPECT_THAT(site.call({"check"}), exits(78, {"exclude_columns"}));
+  fixture.commit(2, {insert(wide, Row(names.size() + 1, 1))});
+  fixture.yaml("maps: [{source: SHOP.WIDE, history: h}]");
+  EXPECT_THAT(fixture.call({"check"}), exits(78, {"exclude_columns"}));
 }
 
 TEST(MySqlSettings, ThatDemandOrAddAPrimaryKeyAreNoObstacle) {
   for (const std::string& setting :
        mysql_is_mariadb() ? Lines{"innodb_force_primary_key"}
                           : Lines{"sql_require_primary_key", "sql_generate_invisible_primary_key"}) {
-    GroupSite site(Engine::MySql);
+    GroupFixture fixture(Engine::MySql);
     const trail::TableDef keyless{"SHOP.BAG", {trail::number_column("N", 5, 0)}};
-    site.commit(2, {insert(keyless, {1}), insert(keyless, {1}), insert(keyless, {2}), erase(keyless, {1})});
-    site.yaml("maps: [{source: SHOP.*, history: h_*}, {source: SHOP.BAG, target: bag}]");
-    site.db.exec(fmt::format("set global {} = 1", setting));
-    site.db.exec(site.call({"ddl"}).out);
-    EXPECT_THAT(site.call({"check"}), succeeds());
-    EXPECT_THAT(site.run(), succeeds());
-    EXPECT_THAT(site.call({"verify"}), succeeds());
-    site.db.exec(fmt::format("set global {} = 0", setting));
-    EXPECT_THAT(site.run(), succeeds());
-    EXPECT_EQ(site.rows("select * from bag order by n"), (Lines{"1", "2"})) << setting;
+    fixture.commit(2,
+                   {insert(keyless, {1}), insert(keyless, {1}), insert(keyless, {2}), erase(keyless, {1})});
+    fixture.yaml("maps: [{source: SHOP.*, history: h_*}, {source: SHOP.BAG, target: bag}]");
+    fixture.db.exec(fmt::format("set global {} = 1", setting));
+    fixture.db.exec(fixture.call({"ddl"}).out);
+    EXPECT_THAT(fixture.call({"check"}), succeeds());
+    EXPECT_THAT(fixture.run(), succeeds());
+    EXPECT_THAT(fixture.call({"verify"}), succeeds());
+    fixture.db.exec(fmt::format("set global {} = 0", setting));
+    EXPECT_THAT(fixture.run(), succeeds());
+    EXPECT_EQ(fixture.rows("select * from bag order by n"), (Lines{"1", "2"})) << setting;
   }
 }
 
 TEST(MySqlSettings, ABinaryLogOfStatementsIsFound) {
   Server server(Engine::MySql, {"log_bin=binlog", "binlog_format=STATEMENT"});
-  GroupSite site(server);
-  const Outcome checked = site.call({"check"});
+  GroupFixture fixture(server);
+  const Outcome checked = fixture.call({"check"});
   EXPECT_THAT(checked, exits(78, {"binlog_format"}));
-  site.follow_advice(checked.out, "SET");
-  EXPECT_THAT(site.run(), succeeds());
+  fixture.follow_advice(checked.out, "SET");
+  EXPECT_THAT(fixture.run(), succeeds());
 }
 
 TEST(MySqlSettings, ThatDelayTheSyncDoNotLetPurgeRemoveWhatACrashWouldNeed) {
   Server server(Engine::MySql,
                 {"innodb_flush_log_at_trx_commit=0", "innodb_flush_log_at_timeout=3", "skip_log_bin"});
-  GroupSite site(server);
-  site.db.exec("create table t (id int, a varchar(100))");
-  site.prm("MAP SHOP.T, TARGET t;");
-  ASSERT_THAT(site.run(), succeeds());
+  GroupFixture fixture(server);
+  fixture.db.exec("create table t (id int, a varchar(100))");
+  fixture.prm("MAP SHOP.T, TARGET t;");
+  ASSERT_THAT(fixture.run(), succeeds());
   for (const int id : {2, 3}) {
-    site.close_trail();
-    site.commit(id, {insert(site.table, {id, "b"})});
+    fixture.close_trail();
+    fixture.commit(id, {insert(fixture.table, {id, "b"})});
   }
-  ASSERT_THAT(site.run(), succeeds());
-  ASSERT_THAT(site.call({"purge"}, {"--keep", "0 seconds", "--yes"}), succeeds());
-  ASSERT_NE(access(site.trail_file(1).c_str(), F_OK), 0);
+  ASSERT_THAT(fixture.run(), succeeds());
+  ASSERT_THAT(fixture.call({"purge"}, {"--keep", "0 seconds", "--yes"}), succeeds());
+  ASSERT_NE(access(fixture.trail_file(1).c_str(), F_OK), 0);
   server.crash();
   server.restart();
-  EXPECT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("select id from t order by id"), (Lines{"1", "2", "3"}));
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("select id from t order by id"), (Lines{"1", "2", "3"}));
 }
 
 TEST(SqliteLockFile, OfAnotherUserIsFound) {
-  GroupSite site(Engine::Sqlite);
-  ASSERT_THAT(site.run(), succeeds());
-  ASSERT_EQ(chmod((site.db.name() + "-g.lock").c_str(), 0), 0);
-  Lines command = site.command({"check"});
+  GroupFixture fixture(Engine::Sqlite);
+  ASSERT_THAT(fixture.run(), succeeds());
+  ASSERT_EQ(chmod((fixture.db.name() + "-g.lock").c_str(), 0), 0);
+  Lines command = fixture.command({"check"});
   if (geteuid() == 0)
     command.insert(command.begin(), {"setpriv", "--bounding-set=-dac_override,-dac_read_search"});
   EXPECT_THAT(run(command), exits(78, {"cannot read", "-g.lock"}));

@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "connections/group_site.h"
+#include "connections/group_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -9,22 +9,23 @@ namespace {
 class UnknownError : public testing::TestWithParam<Engine> {
  protected:
   UnknownError() {
-    site.db.exec("create table t (id int primary key, a varchar(100))");
-    site.prm("DBOPTIONS NOSUPPRESSTRIGGERS\nREPERROR (DEFAULT, IGNORE)\nMAP SHOP.T, TARGET t;");
+    fixture.db.exec("create table t (id int primary key, a varchar(100))");
+    fixture.prm("DBOPTIONS NOSUPPRESSTRIGGERS\nREPERROR (DEFAULT, IGNORE)\nMAP SHOP.T, TARGET t;");
   }
 
   void on_insert(const std::string& statement) const {
-    site.db.exec(GetParam() == Engine::PostgreSql
-                     ? "drop function if exists f cascade; create function f() returns trigger language "
-                       "plpgsql as $$ begin " +
-                           statement +
-                           "; return new; end $$; create trigger g before insert on t for each row execute "
-                           "function f()"
-                     : "drop trigger if exists g; create trigger g before insert on t for each row begin " +
-                           statement + "; end");
+    fixture.db.exec(
+        GetParam() == Engine::PostgreSql
+            ? "drop function if exists f cascade; create function f() returns trigger language "
+              "plpgsql as $$ begin " +
+                  statement +
+                  "; return new; end $$; create trigger g before insert on t for each row execute "
+                  "function f()"
+            : "drop trigger if exists g; create trigger g before insert on t for each row begin " +
+                  statement + "; end");
   }
 
-  GroupSite site{GetParam()};
+  GroupFixture fixture{GetParam()};
 };
 RUN_ON_EACH_ENGINE(UnknownError);
 
@@ -44,37 +45,37 @@ TEST_P(UnknownError, StopsTheGroupUnderAnyPolicyAndQuotesNoValue) {
         "delete from nowhere"}}};
   for (const std::string& fault : faults.at(GetParam())) {
     on_insert(fault);
-    const Outcome outcome = site.run();
+    const Outcome outcome = fixture.run();
     EXPECT_THAT(outcome, exits(78)) << fault;
     EXPECT_THAT(outcome.out + outcome.err, Not(HasSubstr("secret"))) << fault;
   }
   on_insert(GetParam() == Engine::PostgreSql ? "null" : GetParam() == Engine::MySql ? "do 1" : "select 1");
-  EXPECT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("select id from t"), Lines{"1"});
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("select id from t"), Lines{"1"});
 }
 
 TEST_P(UnknownError, IsNotATriggersOrdinaryRefusal) {
   on_insert(GetParam() == Engine::PostgreSql ? "raise 'no'"
             : GetParam() == Engine::MySql    ? "signal sqlstate '45000'"
                                              : "select raise(abort, 'no')");
-  EXPECT_THAT(site.run(), succeeds());
-  EXPECT_THAT(site.rows("select id from t"), IsEmpty());
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_THAT(fixture.rows("select id from t"), IsEmpty());
 }
 
 // The rows that follow make the first attempt a bulk write.
-void expect_bad_value_is_hidden_and_discarded(GroupSite& site, const std::string& type,
+void expect_bad_value_is_hidden_and_discarded(GroupFixture& fixture, const std::string& type,
                                               const std::string& bad) {
-  site.db.exec(fmt::format("create table t (id int primary key, a {})", type));
-  std::vector<Edit> edits = {insert(site.table, {2, bad})};
-  for (int id = 3; id <= 100; ++id) edits.push_back(insert(site.table, {id, "a"}));
-  site.commit(2, edits);
-  site.prm("MAP SHOP.T, TARGET t;");
-  const Outcome stopped = site.run();
+  fixture.db.exec(fmt::format("create table t (id int primary key, a {})", type));
+  std::vector<Edit> edits = {insert(fixture.table, {2, bad})};
+  for (int id = 3; id <= 100; ++id) edits.push_back(insert(fixture.table, {id, "a"}));
+  fixture.commit(2, edits);
+  fixture.prm("MAP SHOP.T, TARGET t;");
+  const Outcome stopped = fixture.run();
   EXPECT_THAT(stopped, exits(65));
   EXPECT_THAT(stopped.out + stopped.err, Not(HasSubstr("secret")));
-  site.prm("REPERROR (DEFAULT, DISCARD)\nMAP SHOP.T, TARGET t;");
-  EXPECT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.value("select count(*) from t"), "99");
+  fixture.prm("REPERROR (DEFAULT, DISCARD)\nMAP SHOP.T, TARGET t;");
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.value("select count(*) from t"), "99");
 }
 
 TEST(PostgreSqlInGerman, HidesAndClassifiesAsInEnglish) {
@@ -84,28 +85,28 @@ TEST(PostgreSqlInGerman, HidesAndClassifiesAsInEnglish) {
   setenv("LOCPATH", locales.path().c_str(), 1);
   Server server(Engine::PostgreSql, {"lc_messages=de_DE.UTF-8"});
   unsetenv("LOCPATH");
-  GroupSite site(server);
-  const Outcome refused = site.run_at(site.db.url() + "_missing");
+  GroupFixture fixture(server);
+  const Outcome refused = fixture.run_at(fixture.db.url() + "_missing");
   EXPECT_THAT(refused, exits(78));
   // conda-forge's builds have no translations.
   if (std::getenv("POSTGRES_BIN") == nullptr) {
     EXPECT_THAT(refused.err, HasSubstr("existiert nicht"));
   }
-  expect_bad_value_is_hidden_and_discarded(site, "tsvector", "'secret");
+  expect_bad_value_is_hidden_and_discarded(fixture, "tsvector", "'secret");
 }
 
 TEST(MySqlInGerman, HidesAndClassifiesAsInEnglish) {
   Server server(Engine::MySql, {"lc_messages=de_DE"});
-  GroupSite site(server);
-  EXPECT_THAT(site.run_at(site.db.url() + "_missing"), exits(78, {"Unbekannte Datenbank"}));
-  expect_bad_value_is_hidden_and_discarded(site, "varchar(100) charset latin1", "secret 東京");
+  GroupFixture fixture(server);
+  EXPECT_THAT(fixture.run_at(fixture.db.url() + "_missing"), exits(78, {"Unbekannte Datenbank"}));
+  expect_bad_value_is_hidden_and_discarded(fixture, "varchar(100) charset latin1", "secret 東京");
 }
 
 TEST(PostgreSqlLookup, ThatFailsOnAValueDoesNotQuoteIt) {
-  GroupSite site(Engine::PostgreSql);
-  site.db.exec("create table t (id int primary key, a text)");
-  site.prm("MAP SHOP.T, TARGET t, SQLEXEC (ID q, QUERY 'select current_setting(:a)', PARAMS (a = a));");
-  const Outcome outcome = site.run();
+  GroupFixture fixture(Engine::PostgreSql);
+  fixture.db.exec("create table t (id int primary key, a text)");
+  fixture.prm("MAP SHOP.T, TARGET t, SQLEXEC (ID q, QUERY 'select current_setting(:a)', PARAMS (a = a));");
+  const Outcome outcome = fixture.run();
   EXPECT_THAT(outcome, exits(78, {"42704"}));
   EXPECT_THAT(outcome.err, Not(HasSubstr("secret")));
 }

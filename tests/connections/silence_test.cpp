@@ -2,8 +2,8 @@
 #include <future>
 #include <thread>
 
-#include "connections/group_site.h"
-#include "site/pgbouncer.h"
+#include "connections/group_fixture.h"
+#include "fixture/pgbouncer.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/target/target.h"
 
@@ -12,16 +12,16 @@ namespace {
 
 constexpr std::chrono::seconds kLongerThanAnySilence(25);
 
-void give_up_frozen_socket_as_writer(GroupSite& site) {
-  const PgBouncer pooler(site.db, "pool_mode = session");
-  const Process group(site.command_at(pooler.socket_url(), {"run"}));
-  ASSERT_TRUE(eventually([&] { return site.value_so_far("select count(*) from h_current") == "1"; }))
+void give_up_frozen_socket_as_writer(GroupFixture& fixture) {
+  const PgBouncer pooler(fixture.db, "pool_mode = session");
+  const Process group(fixture.command_at(pooler.socket_url(), {"run"}));
+  ASSERT_TRUE(eventually([&] { return fixture.value_so_far("select count(*) from h_current") == "1"; }))
       << group.err_so_far();
   pooler.signal(SIGSTOP);
-  site.commit(2, {insert(site.table, {2, "b"})});
+  fixture.commit(2, {insert(fixture.table, {2, "b"})});
   EXPECT_TRUE(has_logged(group, "has been silent"));
   pooler.signal(SIGCONT);
-  EXPECT_TRUE(eventually([&] { return site.value_so_far("select count(*) from h") == "2"; }))
+  EXPECT_TRUE(eventually([&] { return fixture.value_so_far("select count(*) from h") == "2"; }))
       << group.err_so_far();
 }
 
@@ -52,11 +52,11 @@ void read_slow_answer(const Database& db) {
 
 // The cases spend their time waiting, so they run side by side.
 TEST(PostgreSqlSilence, IsGivenUpOnAUnixSocketAndByAReaderButSlownessIsNot) {
-  GroupSite site(Engine::PostgreSql);
-  std::array cases = {std::async(std::launch::async, give_up_frozen_socket_as_writer, std::ref(site)),
-                      std::async(std::launch::async, give_up_frozen_pooler_as_reader, std::cref(site.db)),
-                      std::async(std::launch::async, read_slowly, std::cref(site.db)),
-                      std::async(std::launch::async, read_slow_answer, std::cref(site.db))};
+  GroupFixture fixture(Engine::PostgreSql);
+  std::array cases = {std::async(std::launch::async, give_up_frozen_socket_as_writer, std::ref(fixture)),
+                      std::async(std::launch::async, give_up_frozen_pooler_as_reader, std::cref(fixture.db)),
+                      std::async(std::launch::async, read_slowly, std::cref(fixture.db)),
+                      std::async(std::launch::async, read_slow_answer, std::cref(fixture.db))};
   for (auto& each : cases) each.get();
 }
 

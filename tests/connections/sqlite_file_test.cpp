@@ -1,7 +1,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "connections/group_site.h"
+#include "connections/group_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -12,28 +12,28 @@ namespace fs = std::filesystem;
 class SqliteFileInUse : public testing::Test {
  protected:
   void SetUp() override {
-    site.db.exec("create table t (id int, a text)");
-    site.prm("MAP SHOP.T, TARGET t;");
-    ASSERT_THAT(site.run(), succeeds());
-    site.db.exec(fmt::format("vacuum into '{}'", backup));
-    site.commit(2, {insert(site.table, {2, "b"})});
-    group.emplace(site.command({"run"}));
-    ASSERT_TRUE(eventually([&] { return site.value_so_far("select count(*) from t") == "2"; }));
+    fixture.db.exec("create table t (id int, a text)");
+    fixture.prm("MAP SHOP.T, TARGET t;");
+    ASSERT_THAT(fixture.run(), succeeds());
+    fixture.db.exec(fmt::format("vacuum into '{}'", backup));
+    fixture.commit(2, {insert(fixture.table, {2, "b"})});
+    group.emplace(fixture.command({"run"}));
+    ASSERT_TRUE(eventually([&] { return fixture.value_so_far("select count(*) from t") == "2"; }));
   }
 
   Outcome next_commit() {
-    site.commit(3, {insert(site.table, {3, "c"})});
+    fixture.commit(3, {insert(fixture.table, {3, "c"})});
     return group->wait(std::chrono::seconds(30));
   }
 
   void expect_restart_to_catch_up() {
-    EXPECT_THAT(site.run(), succeeds());
-    EXPECT_EQ(site.value("pragma integrity_check"), "ok");
-    EXPECT_EQ(site.rows("select id from t order by id"), (Lines{"1", "2", "3"}));
+    EXPECT_THAT(fixture.run(), succeeds());
+    EXPECT_EQ(fixture.value("pragma integrity_check"), "ok");
+    EXPECT_EQ(fixture.rows("select id from t order by id"), (Lines{"1", "2", "3"}));
   }
 
-  GroupSite site{Engine::Sqlite};
-  const std::string file = site.db.name();
+  GroupFixture fixture{Engine::Sqlite};
+  const std::string file = fixture.db.name();
   const std::string backup = file + ".backup";
   std::optional<Process> group;
 };
@@ -41,7 +41,7 @@ class SqliteFileInUse : public testing::Test {
 TEST_F(SqliteFileInUse, ThatIsReplacedStopsTheGroupAndItsLogStaysOutOfTheBackup) {
   fs::rename(backup, file);
   EXPECT_THAT(next_commit(), exits(78, {"was replaced"}));
-  EXPECT_EQ(site.rows("select id from t"), Lines{"1"});
+  EXPECT_EQ(fixture.rows("select id from t"), Lines{"1"});
   expect_restart_to_catch_up();
 }
 
@@ -49,7 +49,7 @@ TEST_F(SqliteFileInUse, ThatIsReplacedJustBeforeAStopKeepsItsLogOutOfTheBackup) 
   fs::rename(backup, file);
   group->signal(SIGTERM);
   group->wait();
-  EXPECT_EQ(site.rows("select id from t"), Lines{"1"});
+  EXPECT_EQ(fixture.rows("select id from t"), Lines{"1"});
 }
 
 TEST_F(SqliteFileInUse, ThatIsDeletedStopsTheGroup) {
@@ -83,11 +83,12 @@ TEST_F(SqliteFileInUse, MayBeWrittenCheckpointedAndVacuumedByOthers) {
   for (const char* sql :
        {"pragma wal_checkpoint", "create table other as select zeroblob(9000000)",
         "pragma wal_checkpoint(truncate)", "drop table other; vacuum; pragma wal_checkpoint(restart)"}) {
-    site.db.exec(sql);
+    fixture.db.exec(sql);
     ++id;
-    site.commit(id, {insert(site.table, {id, "x"})});
-    ASSERT_TRUE(eventually([&] { return site.value_so_far("select count(*) from t") == std::to_string(id); }))
-        << group->err_so_far();
+    fixture.commit(id, {insert(fixture.table, {id, "x"})});
+    ASSERT_TRUE(eventually([&] {
+      return fixture.value_so_far("select count(*) from t") == std::to_string(id);
+    })) << group->err_so_far();
   }
 }
 

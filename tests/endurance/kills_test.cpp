@@ -22,8 +22,8 @@ RUN_ON_EACH_ENGINE(Kills);
 TEST_P(Kills, InTheMiddleOfWorkLoseAndDoubleNothing) {
   const size_t wanted = scale("TRAILKEEP_KILLS", 12);
   constexpr size_t kBacklog = 200;
-  Rig rig(site);
-  const std::string checkpoint_file = site.folder / "state/g.checkpoint";
+  Rig rig(fixture);
+  const std::string checkpoint_file = fixture.folder / "state/g.checkpoint";
   Dice dice(scale("TRAILKEEP_FIRST_SEED", 0));
   std::chrono::nanoseconds time_to_start = std::chrono::milliseconds(100);
   size_t in_work = 0;

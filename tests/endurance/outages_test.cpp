@@ -16,8 +16,8 @@ class ServerOutages : public testing::TestWithParam<Engine> {
   static bool is_postgres() { return GetParam() == Engine::PostgreSql; }
 
   Server server{GetParam()};
-  Site site{server};
-  Rig rig{site, "", 3};
+  Fixture fixture{server};
+  Rig rig{fixture, "", 3};
 };
 INSTANTIATE_TEST_SUITE_P(On, ServerOutages, testing::Values(Engine::PostgreSql, Engine::MySql),
                          testing::PrintToStringParamName());
@@ -32,8 +32,9 @@ TEST_P(ServerOutages, RestartsAndCrashesLoseAndDoubleNothing) {
     const size_t before = rig.written();
     rig.write(backlog);
     ASSERT_TRUE(eventually([&] { return rig.applied() > before; }));
-    const std::string at_end = fmt::format("{} at RBA {}\n", site.trail_file(site.writer().position().seqno),
-                                           site.writer().position().rba);
+    const std::string at_end =
+        fmt::format("{} at RBA {}\n", fixture.trail_file(fixture.writer().position().seqno),
+                    fixture.writer().position().rba);
     if (in_work % 2 == 0) server.crash();
     const size_t connections = rig.times_logged("is connected to");
     server.restart();
@@ -54,12 +55,12 @@ TEST_P(ServerOutages, RestartsAndCrashesLoseAndDoubleNothing) {
 TEST_P(ServerOutages, AReadOnlyServerIsWaitedFor) {
   // MariaDB lets its administrator write all the same.
   if (!is_postgres())
-    site.db.exec(fmt::format("create user writer; grant all on {}.* to writer", site.db.name()));
+    fixture.db.exec(fmt::format("create user writer; grant all on {}.* to writer", fixture.db.name()));
   const auto make_read_only = [&](bool is_on) {
-    site.db.exec(fmt::format(
+    fixture.db.exec(fmt::format(
         "{} = {}", is_postgres() ? "alter system set default_transaction_read_only" : "set global read_only",
         is_on));
-    if (is_postgres()) site.db.exec("select pg_reload_conf()");
+    if (is_postgres()) fixture.db.exec("select pg_reload_conf()");
   };
   const auto ride_out_read_only = [&] {
     const size_t complaints = rig.times_logged(kRetrying);
@@ -75,7 +76,7 @@ TEST_P(ServerOutages, AReadOnlyServerIsWaitedFor) {
 
   // Before the group has made its tables, and then under load.
   make_read_only(true);
-  rig.start_daemon(is_postgres() ? "" : site.db.url_for("writer"));
+  rig.start_daemon(is_postgres() ? "" : fixture.db.url_for("writer"));
   ride_out_read_only();
   rig.write(200);
   make_read_only(true);
@@ -89,11 +90,12 @@ RUN_ON_EACH_ENGINE(FullDisk);
 TEST_P(FullDisk, UnderTheTargetIsWaitedOut) {
   if (!SmallDisk::is_possible()) GTEST_SKIP() << "needs the right to mount a file system";
   std::optional<Server> server;
-  Site site = GetParam() == Engine::Sqlite ? Site(Engine::Sqlite) : Site(server.emplace(GetParam()));
-  Rig rig(site, "", 500);
+  Fixture fixture =
+      GetParam() == Engine::Sqlite ? Fixture(Engine::Sqlite) : Fixture(server.emplace(GetParam()));
+  Rig rig(fixture, "", 500);
   const std::string folder =
-      !server ? folder_of(site.db.name())
-              : site.value(GetParam() == Engine::MySql ? "select @@datadir" : "show data_directory");
+      !server ? folder_of(fixture.db.name())
+              : fixture.value(GetParam() == Engine::MySql ? "select @@datadir" : "show data_directory");
   if (server) server->stop();
   const SmallDisk disk(folder);
   // Before its folder goes.

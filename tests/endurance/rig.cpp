@@ -13,25 +13,25 @@ constexpr std::chrono::seconds kPatience(300);
 
 }  // namespace
 
-Rig::Rig(Site& site, const std::string& settings, size_t batch_changes)
-    : site_(site),
+Rig::Rig(Fixture& fixture, const std::string& settings, size_t batch_changes)
+    : fixture_(fixture),
       setup_{.batch_changes = batch_changes},
       source_(1, {.odds_of_bad_change = 60, .adds_column_after = 300}),
       model_(setup_),
       comparison_(
-          model_, [this](const std::string& sql) { return query(sql); }, site_.own_table("")) {
-  site_.db.exec(kItemSchema);
-  site_.yaml(settings + setup_.yaml());
-  site_.writer({.file_bytes = kTrailFileBytes});
+          model_, [this](const std::string& sql) { return query(sql); }, fixture_.own_table("")) {
+  fixture_.db.exec(kItemSchema);
+  fixture_.yaml(settings + setup_.yaml());
+  fixture_.writer({.file_bytes = kTrailFileBytes});
 }
 
 void Rig::write(size_t transactions) {
   for (; transactions > 0; --transactions) {
     const SourceTransaction transaction = source_.next();
     model_.add(transaction);
-    write_whole(site_.writer(), transaction);
+    write_whole(fixture_.writer(), transaction);
   }
-  site_.writer().flush();
+  fixture_.writer().flush();
 }
 
 bool Rig::write_until(const std::function<bool()>& condition, size_t most) {
@@ -45,8 +45,8 @@ bool Rig::write_until(const std::function<bool()>& condition, size_t most) {
 }
 
 Process& Rig::start_daemon(const std::string& url) {
-  std::vector<std::string> command = site_.command({"run"});
-  if (!url.empty()) std::ranges::replace(command, site_.db.url(), url);
+  std::vector<std::string> command = fixture_.command({"run"});
+  if (!url.empty()) std::ranges::replace(command, fixture_.db.url(), url);
   return daemon_.emplace(command);
 }
 
@@ -59,7 +59,7 @@ size_t Rig::times_logged(std::string_view piece) const {
 
 std::vector<std::string> Rig::query(const std::string& sql) const {
   try {
-    return site_.rows(sql);
+    return fixture_.rows(sql);
   } catch (const std::runtime_error& error) {
     if (!testing::Value(error.what(), testing::ContainsRegex("no such table|does(n't| not) exist"))) throw;
     return {};
@@ -80,7 +80,7 @@ void Rig::finish() {
   catch_up();
   daemon_->signal(SIGTERM);
   EXPECT_THAT(daemon_->wait(), succeeds());
-  EXPECT_THAT(site_.call({"verify"}),
+  EXPECT_THAT(fixture_.call({"verify"}),
               succeeds({fmt::format("verified {} rows", model_.after(written()).history_rows)}));
 }
 

@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "fixture/fixture.h"
 #include "model/comparison.h"
-#include "site/site.h"
 
 namespace trailkeep::test {
 
@@ -14,7 +14,7 @@ namespace trailkeep::test {
 class Rig {
  public:
   // `settings` are more lines for the group's file.
-  explicit Rig(Site& site, const std::string& settings = "", size_t batch_changes = 20);
+  explicit Rig(Fixture& fixture, const std::string& settings = "", size_t batch_changes = 20);
 
   // Adds transactions to the trail.
   void write(size_t transactions);
@@ -37,7 +37,7 @@ class Rig {
  private:
   std::vector<std::string> query(const std::string& sql) const;
 
-  Site& site_;
+  Fixture& fixture_;
   Setup setup_;
   Source source_;
   Model model_;

@@ -13,10 +13,10 @@ struct Silence {
   bool comes_first = false;
 };
 
-void ride_out(Site& site, const Silence& silence) {
-  SCOPED_TRACE(testing::Message() << site.db.engine() << ", " << silence.name);
-  Rig rig(site);
-  Relay relay(site.db.url());
+void ride_out(Fixture& fixture, const Silence& silence) {
+  SCOPED_TRACE(testing::Message() << fixture.db.engine() << ", " << silence.name);
+  Rig rig(fixture);
+  Relay relay(fixture.db.url());
   if (silence.comes_first) silence.begin(relay);
   rig.start_daemon(relay.url());
   rig.write(20);
@@ -33,10 +33,10 @@ void ride_out(Site& site, const Silence& silence) {
 }
 
 // A statement that is at work for longer than any silence may last.
-void wait_out_slow_statement(Site& site) {
-  const Engine engine = site.db.engine();
+void wait_out_slow_statement(Fixture& fixture) {
+  const Engine engine = fixture.db.engine();
   SCOPED_TRACE(testing::Message() << engine << ", a slow statement");
-  Rig rig(site, fmt::format("sqlexec: select {}sleep(25)\n", engine == Engine::PostgreSql ? "pg_" : ""));
+  Rig rig(fixture, fmt::format("sqlexec: select {}sleep(25)\n", engine == Engine::PostgreSql ? "pg_" : ""));
   rig.write(20);
   rig.start_daemon();
   ASSERT_TRUE(
@@ -52,14 +52,14 @@ TEST(SilentConnection, IsGivenUpWhileASlowStatementIsNot) {
       {"the writer's, after a commit", [](Relay& relay) { relay.silence_after("COMMIT"); }},
       {"the first, while it is set up", [](Relay& relay) { relay.silence_after("timeout"); }, true},
   };
-  std::list<Site> sites;
+  std::list<Fixture> fixtures;
   std::vector<std::future<void>> cases;
   for (const Engine engine : {Engine::PostgreSql, Engine::MySql}) {
     cases.push_back(
-        std::async(std::launch::async, wait_out_slow_statement, std::ref(sites.emplace_back(engine))));
+        std::async(std::launch::async, wait_out_slow_statement, std::ref(fixtures.emplace_back(engine))));
     for (const Silence& silence : silences)
       cases.push_back(
-          std::async(std::launch::async, ride_out, std::ref(sites.emplace_back(engine)), silence));
+          std::async(std::launch::async, ride_out, std::ref(fixtures.emplace_back(engine)), silence));
   }
   for (std::future<void>& each : cases) each.get();
 }

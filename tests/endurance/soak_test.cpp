@@ -54,12 +54,12 @@ class Soak : public OnEachEngine {
     const std::string url = fmt::format("http://127.0.0.1:{}{}", port, kPaths[second % kPaths.size()]);
     EXPECT_THAT(run({"curl", "--silent", "--fail", "--noproxy", "*", url}), succeeds());
     if (second % 5 == 0) {
-      EXPECT_THAT(site.call({"stats"}), succeeds());
+      EXPECT_THAT(fixture.call({"stats"}), succeeds());
     }
   }
 
   void force_reconnection() const {
-    const Database& db = site.db;
+    const Database& db = fixture.db;
     if (GetParam() == Engine::PostgreSql) {
       db.exec(
           "select pg_terminate_backend(pid) from pg_stat_activity where application_name = 'trailkeep g'");
@@ -71,14 +71,14 @@ class Soak : public OnEachEngine {
   }
 
   const uint16_t port = port_of(listen_on_loopback());
-  Rig rig{site, fmt::format("monitor: {}\npurge: {{keep: 1 second}}\n", port), 1'000};
+  Rig rig{fixture, fmt::format("monitor: {}\npurge: {{keep: 1 second}}\n", port), 1'000};
 };
 RUN_ON_EACH_ENGINE(Soak);
 
 TEST_P(Soak, MemoryAndDescriptorsStayFlat) {
   const size_t seconds = scale("TRAILKEEP_SOAK_SECONDS", 5);
-  if (GetParam() == Engine::MySql) site.db.exec("create user writer; grant all on *.* to writer");
-  rig.start_daemon(GetParam() == Engine::MySql ? site.db.url_for("writer") : "");
+  if (GetParam() == Engine::MySql) fixture.db.exec("create user writer; grant all on *.* to writer");
+  rig.start_daemon(GetParam() == Engine::MySql ? fixture.db.url_for("writer") : "");
   rig.write(400);
   rig.catch_up();
 
@@ -96,8 +96,8 @@ TEST_P(Soak, MemoryAndDescriptorsStayFlat) {
   }
   rig.finish();
 
-  const size_t files = site.writer().position().seqno + 1;
-  const size_t files_left = entries_in(site.folder / "dirdat");
+  const size_t files = fixture.writer().position().seqno + 1;
+  const size_t files_left = entries_in(fixture.folder / "dirdat");
   const size_t reconnections = rig.times_logged("is connected to") - 1;
   fmt::print("{} seconds, {} transactions, {} files of which {} were purged, {} reconnections\n", seconds,
              rig.written(), files, files - files_left, reconnections);

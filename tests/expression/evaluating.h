@@ -67,7 +67,7 @@ class Evaluating : public testing::Test, Clock {
     for (const auto& [text, result] : examples) EXPECT_EQ(result_of(text), result) << text;
   }
 
-  params::GroupSpec group_;
+  params::ReplicatSpec group_;
   params::MapSpec map_;
   trail::TableDef table_{.name = "SHOP.ORDERS"};
   Environment environment_{

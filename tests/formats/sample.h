@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 

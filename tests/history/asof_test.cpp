@@ -1,4 +1,4 @@
-#include "history_site.h"
+#include "history_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -9,14 +9,14 @@ using trail::number_column;
 using trail::TableDef;
 using trail::varchar_column;
 
-class AsOf : public HistorySite {
+class AsOf : public HistoryFixture {
  protected:
   Lines current(const std::string& columns = "id, a, b") const {
-    return sorted(site.rows("select " + columns + " from h_t_current"));
+    return sorted(fixture.rows("select " + columns + " from h_t_current"));
   }
   std::string refusal_of(const std::string& view) const {
     try {
-      site.rows("select * from " + view + " where a = '99'");
+      fixture.rows("select * from " + view + " where a = '99'");
     } catch (const std::exception& error) {
       return error.what();
     }
@@ -29,84 +29,85 @@ class AsOf : public HistorySite {
 RUN_ON_EACH_ENGINE(AsOf);
 
 TEST_P(AsOf, CarriesAbsentColumnsAndShowsWhatItNeverSawAsUnknown) {
-  site.commit(1, {insert(t, {1, "x", "y"})});
-  site.commit(2, {update(t, {1, "z", kAbsent})});
-  site.commit(3, {update(t, {1, kAbsent, kNull}), update(t, {2, "=1+1", kAbsent})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(t, {1, "x", "y"})});
+  fixture.commit(2, {update(t, {1, "z", kAbsent})});
+  fixture.commit(3, {update(t, {1, kAbsent, kNull}), update(t, {2, "=1+1", kAbsent})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(0), Lines{});
   EXPECT_EQ(as_of(2, "shop.t"), Lines{R"({"id":"1","a":"z","b":"y"})"});
   EXPECT_EQ(as_of(3, "H_T"), (Lines{R"({"id":"1","a":"z","b":null})", R"({"id":"2","a":"=1+1"})"}));
   EXPECT_EQ(current("id, a, b, _unknown"), (Lines{"1|z|NULL|NULL", "2|=1+1|NULL|b"}));
-  EXPECT_EQ(site.call({"asof"}, {"t", "--csn", "3"}).out,
+  EXPECT_EQ(fixture.call({"asof"}, {"t", "--csn", "3"}).out,
             "id  a     b\n1   z     NULL\n2   =1+1  (unknown)\n");
-  EXPECT_EQ(site.call({"asof"}, {"t", "--csn", "3", "--csv"}).out,
+  EXPECT_EQ(fixture.call({"asof"}, {"t", "--csn", "3", "--csv"}).out,
             "\"id\",\"a\",\"b\",\"_unknown\"\n1,\"z\",,\n2,\"'=1+1\",,\"b\"\n");
-  EXPECT_THAT(site.call({"asof"}, {"shop.tt", "--csn", "3"}), exits(64, {"SHOP.T"}));
-  EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "3", "--key", "one"}), exits(64, {"value for id"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"shop.tt", "--csn", "3"}), exits(64, {"SHOP.T"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "3", "--key", "one"}), exits(64, {"value for id"}));
 }
 
 TEST_P(AsOf, TellsOfAChangeThatLacksItsKey) {
-  site.commit(1, {insert(t, {1, "x", "y"})});
-  site.commit(2, {erase(t, {kAbsent, "x", "y"})});
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "1"}).err, testing::IsEmpty());
-  EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "2"}), succeeds({"_seq 2 lacks a key column"}));
+  fixture.commit(1, {insert(t, {1, "x", "y"})});
+  fixture.commit(2, {erase(t, {kAbsent, "x", "y"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "1"}).err, testing::IsEmpty());
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "2"}), succeeds({"_seq 2 lacks a key column"}));
 }
 
 TEST_P(AsOf, KeepsALargeValueAcrossARestart) {
   const TableDef documents{"SHOP.T", {t.columns[0], varchar_column("N", 10), varchar_column("DOC", 60000)}};
   const std::string large(60000, 'd');
-  site.commit(1, {insert(documents, {1, "0", large})});
-  ASSERT_THAT(site.run(), succeeds());
-  site.commit(2, {update(documents, {1, "1", kAbsent})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(documents, {1, "0", large})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.commit(2, {update(documents, {1, "1", kAbsent})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(2), Lines{R"({"id":"1","n":"1","doc":")" + large + "\"}"});
   EXPECT_EQ(current("n, length(doc)"), Lines{"1|60000"});
 }
 
 TEST_P(AsOf, FollowsOneTransactionsChangesAndTruncates) {
-  site.commit(1, {insert(t, {1, "1", ""}), update(t, {1, "2", ""}), update(t, {1, "3", ""}),
-                  erase(t, {1, kAbsent, kAbsent}), insert(t, {1, "4", ""})});
-  site.commit(2, {truncate(t)});
-  site.commit(3, {insert(t, {1, "5", ""})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(t, {1, "1", ""}), update(t, {1, "2", ""}), update(t, {1, "3", ""}),
+                     erase(t, {1, kAbsent, kAbsent}), insert(t, {1, "4", ""})});
+  fixture.commit(2, {truncate(t)});
+  fixture.commit(3, {insert(t, {1, "5", ""})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(1), Lines{R"({"id":"1","a":"4","b":""})"});
   EXPECT_EQ(as_of(2, "t", {"--key=1"}), Lines{});
-  EXPECT_EQ(site.rows("select a, _from_csn, _to_csn from h_t_versions order by _from_seq"),
+  EXPECT_EQ(fixture.rows("select a, _from_csn, _to_csn from h_t_versions order by _from_seq"),
             (Lines{"4|1|2", "5|3|NULL"}));
-  EXPECT_THAT(site.call({"log"}, {"t", "--key", "1"}),
+  EXPECT_THAT(fixture.call({"log"}, {"t", "--key", "1"}),
               succeeds({"a: 1 -> 2\n", "a: 2 -> 3\n", "delete", "truncate  CSN 2", "a: 5"}));
 }
 
 TEST_P(AsOf, ATimeEndsBeforeTheFirstTransactionThatCommittedLater) {
   const TableDef other = keyed_table("SHOP.U", {"A"});
-  site.commit(9, {insert(t, {1, "9", ""})}, at("2026-01-01 10:00:00"));
-  site.commit(10, {update(t, {1, "10", ""}), insert(other, {1, "10"})}, at("2026-01-01 10:05:00"));
-  site.commit(11, {update(t, {1, "11", ""})}, at("2026-01-01 10:01:00"));
+  fixture.commit(9, {insert(t, {1, "9", ""})}, at("2026-01-01 10:00:00"));
+  fixture.commit(10, {update(t, {1, "10", ""}), insert(other, {1, "10"})}, at("2026-01-01 10:05:00"));
+  fixture.commit(11, {update(t, {1, "11", ""})}, at("2026-01-01 10:01:00"));
   configure("time_zone: Asia/Tokyo\n");
-  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
   const auto as_of_time = [&](const char* table, const char* time) {
-    return site.call({"asof"}, {table, "--time", time, "--json"}).out;
+    return fixture.call({"asof"}, {table, "--time", time, "--json"}).out;
   };
   EXPECT_THAT(as_of_time("t", "2026-01-01T10:04:59.999999Z"), HasSubstr(R"("a":"9")"));
   EXPECT_EQ(as_of_time("u", "2026-01-01 19:04"), "");
   EXPECT_THAT(as_of_time("t", "2026-01-01 19:05"), HasSubstr(R"("a":"11")"));
   EXPECT_THAT(as_of(10).at(0), HasSubstr(R"("a":"10")"));
-  EXPECT_EQ(site.rows("select a, " + site.time_text("_valid_from") + " from h_t_versions order by _from_seq"),
-            (Lines{"9|2026-01-01 10:00:00.000000", "10|2026-01-01 10:05:00.000000",
-                   "11|2026-01-01 10:05:00.000000"}));
+  EXPECT_EQ(
+      fixture.rows("select a, " + fixture.time_text("_valid_from") + " from h_t_versions order by _from_seq"),
+      (Lines{"9|2026-01-01 10:00:00.000000", "10|2026-01-01 10:05:00.000000",
+             "11|2026-01-01 10:05:00.000000"}));
   if (GetParam() != Engine::PostgreSql) return;
-  EXPECT_EQ(site.rows("select a from h_t_asof_time('2026-01-01 10:04Z')"), Lines{"9"});
+  EXPECT_EQ(fixture.rows("select a from h_t_asof_time('2026-01-01 10:04Z')"), Lines{"9"});
 }
 
 TEST_P(AsOf, ARowWaitsForAKeyThatIsTaken) {
-  site.commit(1, {insert(t, {1, "a", ""}), insert(t, {2, "b", ""})});
-  site.commit(2, {move(1, 2), move(2, 3)});
-  site.commit(3, {move(2, 7), move(7, 8)});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(t, {1, "a", ""}), insert(t, {2, "b", ""})});
+  fixture.commit(2, {move(1, 2), move(2, 3)});
+  fixture.commit(3, {move(2, 7), move(7, 8)});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(2), (Lines{R"({"id":"2","a":"a","b":""})", R"({"id":"3","a":"b","b":""})"}));
   EXPECT_EQ(current("id, a"), (Lines{"3|b", "8|a"}));
-  const Lines life = lines_of(site.call({"log"}, {"t", "--key", "8", "--json"}));
+  const Lines life = lines_of(fixture.call({"log"}, {"t", "--key", "8", "--json"}));
   ASSERT_EQ(life.size(), 4);
   EXPECT_EQ(
       life[1],
@@ -115,9 +116,9 @@ TEST_P(AsOf, ARowWaitsForAKeyThatIsTaken) {
 }
 
 TEST_P(AsOf, ARowWaitsAlsoForAHolderFromBeforeHistoryBegan) {
-  site.commit(1, {update(t, {1, "a", ""}, {2, "a", ""}), update(t, {2, "b", ""}, {3, "b", ""}),
-                  update(t, {3, "c", ""}, {4, "c", ""})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {update(t, {1, "a", ""}, {2, "a", ""}), update(t, {2, "b", ""}, {3, "b", ""}),
+                     update(t, {3, "c", ""}, {4, "c", ""})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(1), (Lines{R"({"id":"2","a":"a","b":""})", R"({"id":"3","a":"b","b":""})",
                              R"({"id":"4","a":"c","b":""})"}));
   EXPECT_EQ(current("id, a"), (Lines{"2|a", "3|b", "4|c"}));
@@ -129,14 +130,14 @@ TEST_P(AsOf, PrintsValuesAsTheTrailHasThemAndComparesKeysWhole) {
                         number_column("FREE"), trail::double_column("RATIO"), trail::date_column("DAY"),
                         trail::timestamp_tz_column("ZONED"), trail::raw_column("BYTES", 4)}};
   for (const int csn : {1, 2}) {
-    site.commit(csn, {insert(typed, {"2026-01-01 10:00:00.00000000" + std::to_string(csn), "1.5", "0.10",
-                                     csn == 1 ? "0.1" : "NaN", "2026-01-02 00:00:00",
-                                     "2026-01-01 10:00:00 +05:30", raw("\x01\xFF")})});
+    fixture.commit(csn, {insert(typed, {"2026-01-01 10:00:00.00000000" + std::to_string(csn), "1.5", "0.10",
+                                        csn == 1 ? "0.1" : "NaN", "2026-01-02 00:00:00",
+                                        "2026-01-01 10:00:00 +05:30", raw("\x01\xFF")})});
   }
-  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
   const Lines rows = as_of(2);
   ASSERT_EQ(rows.size(), 2);
-  std::string dumped = run_trailkeep({"dump", site.trail_file(0), "--json"}).out;
+  std::string dumped = run_trailkeep({"dump", fixture.trail_file(0), "--json"}).out;
   for (const std::string name : {"AT", "PRICE", "FREE", "RATIO", "DAY", "ZONED", "BYTES"}) {
     for (size_t place = 0; (place = dumped.find('"' + name + '"')) != std::string::npos;) {
       for (size_t i = 1; i <= name.size(); ++i) dumped[place + i] |= ' ';
@@ -145,7 +146,7 @@ TEST_P(AsOf, PrintsValuesAsTheTrailHasThemAndComparesKeysWhole) {
   for (const std::string& row : rows) EXPECT_THAT(dumped, HasSubstr(row));
   EXPECT_EQ(as_of(2, "t", {"--key", "2026-01-01 10:00:00.000000002"}), Lines{rows[1]});
   EXPECT_EQ(current("count(*)"), Lines{"2"});
-  ASSERT_THAT(site.call({"prune"}, {"--csn", "2", "--yes"}), succeeds());
+  ASSERT_THAT(fixture.call({"prune"}, {"--csn", "2", "--yes"}), succeeds());
   EXPECT_EQ(as_of(2), rows);
   EXPECT_THAT(verify(), succeeds());
 }
@@ -155,17 +156,17 @@ TEST_P(AsOf, FollowsAddedWidenedAndDroppedColumnsAndANewKey) {
   const TableDef second{"SHOP.T", {t.columns[0], number_column("A", 10, 2)}};
   const TableDef third{"SHOP.T", {t.columns[0], second.columns[1], t.columns[2]}};
   const TableDef fourth{"SHOP.T", {t.columns[0], as_key(varchar_column("SITE", 5)), second.columns[1]}};
-  site.commit(1, {insert(first, {1, 10, "old"})});
-  ASSERT_THAT(site.run(), succeeds());
-  site.commit(2, {insert(second, {2, "0.5"})});
-  site.commit(3, {update(third, {2, kAbsent, "new"})});
-  ASSERT_THAT(site.run(), succeeds({"widened"}));
+  fixture.commit(1, {insert(first, {1, 10, "old"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.commit(2, {insert(second, {2, "0.5"})});
+  fixture.commit(3, {update(third, {2, kAbsent, "new"})});
+  ASSERT_THAT(fixture.run(), succeeds({"widened"}));
   EXPECT_EQ(current("id, a, b, _unknown"), (Lines{"1|10|NULL|b", "2|0.50|new|NULL"}));
-  site.commit(4, {update(fourth, {1, "x", kAbsent}), insert(fourth, {1, "y", 3})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(4, {update(fourth, {1, "x", kAbsent}), insert(fourth, {1, "y", 3})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(1), Lines{R"({"id":"1","a":"10","b":"old"})"});
   EXPECT_EQ(as_of(3), (Lines{R"({"id":"1","a":"10"})", R"({"id":"2","a":"0.50","b":"new"})"}));
-  EXPECT_EQ(as_of(4), (Lines{R"({"id":"1","site":"x","a":"10"})", R"({"id":"1","site":"y","a":"3.00"})",
+  EXPECT_EQ(as_of(4), (Lines{R"({"id":"1","fixture":"x","a":"10"})", R"({"id":"1","fixture":"y","a":"3.00"})",
                              R"({"id":"2","a":"0.50"})"}));
   EXPECT_THAT(verify({"--against-trail"}), succeeds({"5 applied"}));
   EXPECT_THAT(refusal_of("h_t_current"), HasSubstr("use trailkeep asof, because the key has changed"));
@@ -175,23 +176,24 @@ TEST_P(AsOf, KeepsEqualRowsWhereAllButTheLobIsMarkedAsKey) {
   constexpr uint16_t kOracleClob = 112;
   TableDef papers{"SHOP.T", {as_key(varchar_column("A", 10)), varchar_column("DOC", 4000)}};
   papers.columns[1].native_type = kOracleClob;
-  site.commit(1, {insert(papers, {"a", "one"}), insert(papers, {"a", "two"}), insert(papers, {"b", "old"})});
-  site.commit(2, {update(papers, {"b", "new"})});
-  site.commit(3, {update(papers, {"b", "new"}, {"b", "newer"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1,
+                 {insert(papers, {"a", "one"}), insert(papers, {"a", "two"}), insert(papers, {"b", "old"})});
+  fixture.commit(2, {update(papers, {"b", "new"})});
+  fixture.commit(3, {update(papers, {"b", "new"}, {"b", "newer"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(2),
             (Lines{R"({"a":"a","doc":"one"})", R"({"a":"a","doc":"two"})", R"({"a":"b","doc":"new"})"}));
   EXPECT_EQ(current("a, doc"), (Lines{"a|one", "a|two", "b|newer"}));
-  site.commit(4, {erase(papers, {"a", "two"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(4, {erase(papers, {"a", "two"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(4, "t", {"--key", "a"}), Lines{R"({"a":"a","doc":"one"})"});
   EXPECT_THAT(refusal_of("h_t_current"), HasSubstr("use trailkeep asof"));
 }
 
 TEST_P(AsOf, AKeyBesideLongTextThatIsNoLobIsAKey) {
   const TableDef papers{"SHOP.T", {as_key(varchar_column("A", 10)), varchar_column("DOC", 4000)}};
-  site.commit(1, {insert(papers, {"a", "its delete was filtered"}), insert(papers, {"a", "new"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(papers, {"a", "its delete was filtered"}), insert(papers, {"a", "new"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(1), Lines{R"({"a":"a","doc":"new"})"});
   EXPECT_EQ(current("a, doc"), Lines{"a|new"});
 }
@@ -199,9 +201,9 @@ TEST_P(AsOf, AKeyBesideLongTextThatIsNoLobIsAKey) {
 TEST_P(AsOf, TheViewsTellApartKeysThatDifferOnlyFarFromTheirStart) {
   const TableDef notes{"SHOP.T", {as_key(varchar_column("K", 1500)), varchar_column("A", 10)}};
   const std::string stem(1400, 'k');
-  site.commit(1, {insert(notes, {stem + "1", "old"}), insert(notes, {stem + "2", "gone"})});
-  site.commit(2, {update(notes, {stem + "1", "new"}), erase(notes, {stem + "2", kAbsent})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(notes, {stem + "1", "old"}), insert(notes, {stem + "2", "gone"})});
+  fixture.commit(2, {update(notes, {stem + "1", "new"}), erase(notes, {stem + "2", kAbsent})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(current("substr(k, 1401), a"), Lines{"1|new"});
 }
 
@@ -209,8 +211,8 @@ TEST_P(AsOf, TheViewsFollowARowThroughAThousandKeysOrRefuse) {
   constexpr int kMoves = 1010;
   std::vector<Edit> edits = {insert(t, {0, "a", "b"})};
   for (int id = 0; id < kMoves; ++id) edits.push_back(move(id, id + 1));
-  site.commit(1, edits);
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, edits);
+  ASSERT_THAT(fixture.run(), succeeds());
   if (GetParam() == Engine::MySql) {
     EXPECT_THAT(refusal_of("h_t_current"),
                 HasSubstr(is_real_mysql() ? "Recursive query aborted" : "use trailkeep asof"));
@@ -223,15 +225,15 @@ TEST_P(AsOf, TheViewsOfAKeylessTableAnswerOnlyWhileTheyCanMatchItsRows) {
   const TableDef partial{"SHOP.K", {varchar_column("A", 10), varchar_column("B", 10)}};
   const TableDef narrow{"SHOP.T", {partial.columns[0]}};
   const TableDef wide{"SHOP.T", partial.columns};
-  site.commit(1, {insert(partial, {"a", "x"}), insert(partial, {"b", "y"}), insert(narrow, {"a"})});
-  site.commit(2, {insert(wide, {"z", "0"}), insert(wide, {"z", "1"}), insert(wide, {"z", "2"}),
-                  erase(wide, {"z", "0"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(partial, {"a", "x"}), insert(partial, {"b", "y"}), insert(narrow, {"a"})});
+  fixture.commit(2, {insert(wide, {"z", "0"}), insert(wide, {"z", "1"}), insert(wide, {"z", "2"}),
+                     erase(wide, {"z", "0"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(current("a, b"), (Lines{"a|NULL", "z|1", "z|2"}));
-  site.commit(3, {erase(partial, {"a", kAbsent}), update(partial, {"b", kAbsent}, {"c", kAbsent}),
-                  erase(wide, {"z", "2"})});
-  site.commit(4, {erase(partial, {"c", "y"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(3, {erase(partial, {"a", kAbsent}), update(partial, {"b", kAbsent}, {"c", kAbsent}),
+                     erase(wide, {"z", "2"})});
+  fixture.commit(4, {erase(partial, {"c", "y"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(3), (Lines{R"({"a":"a"})", R"({"a":"z","b":"1"})"}));
   EXPECT_EQ(as_of(4, "k"), Lines{});
   EXPECT_THAT(refusal_of("h_k_current"), HasSubstr("use trailkeep asof, because rows may repeat"));
@@ -240,28 +242,28 @@ TEST_P(AsOf, TheViewsOfAKeylessTableAnswerOnlyWhileTheyCanMatchItsRows) {
 
 TEST_P(AsOf, ALaterCommitInAnotherTableEndsATime) {
   const TableDef other = keyed_table("SHOP.U", {"A"});
-  site.commit(1, {insert(other, {1, "1"}), insert(t, {1, "1", ""})}, at("2026-01-01 10:00:00"));
-  site.commit(2, {update(t, {1, "2", ""})}, at("2026-01-01 10:05:00"));
-  site.commit(3, {update(other, {1, "3"})}, at("2026-01-01 10:01:00"));
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(other, {1, "1"}), insert(t, {1, "1", ""})}, at("2026-01-01 10:00:00"));
+  fixture.commit(2, {update(t, {1, "2", ""})}, at("2026-01-01 10:05:00"));
+  fixture.commit(3, {update(other, {1, "3"})}, at("2026-01-01 10:01:00"));
+  ASSERT_THAT(fixture.run(), succeeds());
   const Lines question = {"u", "--time", "2026-01-01T10:02:00Z", "--json"};
-  EXPECT_THAT(site.call({"asof"}, question), succeeds({R"("a":"1")"}));
-  EXPECT_THAT(site.call({"asof"}, {"u", "--csn", "9", "--json"}).err, HasSubstr("history reaches CSN 3"));
+  EXPECT_THAT(fixture.call({"asof"}, question), succeeds({R"("a":"1")"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"u", "--csn", "9", "--json"}).err, HasSubstr("history reaches CSN 3"));
   if (GetParam() == Engine::PostgreSql) {
-    EXPECT_EQ(site.rows("select a from h_u_asof_time('2026-01-01 10:02Z')"), Lines{"1"});
-    EXPECT_EQ(site.rows("select a from h_u_asof_time('2026-01-01 10:05Z')"), Lines{"3"});
+    EXPECT_EQ(fixture.rows("select a from h_u_asof_time('2026-01-01 10:02Z')"), Lines{"1"});
+    EXPECT_EQ(fixture.rows("select a from h_u_asof_time('2026-01-01 10:05Z')"), Lines{"3"});
   }
   drop_history_table();
-  EXPECT_THAT(site.call({"asof"}, question), exits(65, {"h_t has been dropped", "use --csn"}));
+  EXPECT_THAT(fixture.call({"asof"}, question), exits(65, {"h_t has been dropped", "use --csn"}));
 }
 
 TEST_P(AsOf, AViewGivesWayToATableOfItsName) {
   const TableDef rival = keyed_table("SHOP.T_CURRENT", {"A"});
-  site.commit(1, {insert(t, {1, "", ""})});
-  ASSERT_THAT(site.run(), succeeds());
-  site.commit(2, {insert(rival, {2, ""})});
-  ASSERT_THAT(site.run(), succeeds({"usual names are taken"}));
-  EXPECT_EQ(site.rows("select id, _op from h_t_current"), Lines{"2|insert"});
+  fixture.commit(1, {insert(t, {1, "", ""})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.commit(2, {insert(rival, {2, ""})});
+  ASSERT_THAT(fixture.run(), succeeds({"usual names are taken"}));
+  EXPECT_EQ(fixture.rows("select id, _op from h_t_current"), Lines{"2|insert"});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Gaps that a statement at the source opens, for a source of any kind.
 #include <fmt/format.h>
 
-#include "history_site.h"
+#include "history_fixture.h"
 #include "operations/stopped_group.h"
 #include "trailkeep/params/load.h"
 
@@ -10,24 +10,24 @@ namespace {
 
 using testing::HasSubstr;
 
-class StatementGap : public HistorySite {
+class StatementGap : public HistoryFixture {
  protected:
   // The CSNs grow by a digit, so that their text has another order.
   void SetUp() override {
-    site.commit(8, {insert(t, {1, "a", "b"}), insert(t, {2, "a", "b"})});
-    site.commit(9, {update(t, {1, "z", kAbsent})});
-    ASSERT_THAT(site.run(), succeeds());
+    fixture.commit(8, {insert(t, {1, "a", "b"}), insert(t, {2, "a", "b"})});
+    fixture.commit(9, {update(t, {1, "z", kAbsent})});
+    ASSERT_THAT(fixture.run(), succeeds());
     open_gap(11);
-    site.commit(12, {insert(t, {3, "a", "b"}), update(t, {2, "in the gap", kAbsent})});
-    ASSERT_THAT(site.run(), succeeds());
+    fixture.commit(12, {insert(t, {3, "a", "b"}), update(t, {2, "in the gap", kAbsent})});
+    ASSERT_THAT(fixture.run(), succeeds());
   }
 
   void open_gap(int csn) {
     params::Overrides overrides;
-    overrides.trail = site.trail_prefix();
-    overrides.target_url = site.db.url();
-    overrides.state_dir = site.folder / "state";
-    const params::GroupSpec group = params::load_group(real_files(), site.group_file(), overrides);
+    overrides.trail = fixture.trail_prefix();
+    overrides.target_url = fixture.db.url();
+    overrides.state_dir = fixture.folder / "state";
+    const params::ReplicatSpec group = params::load_replicat(real_files(), fixture.group_file(), overrides);
     const apply::Services services;
     operations::StoppedGroup stopped(group, services);
     apply::Checkpoint checkpoint = stopped.checkpoints.read().value();
@@ -38,10 +38,10 @@ class StatementGap : public HistorySite {
   }
 
   Outcome ask(const std::string& option, const std::string& point) const {
-    return site.call({"asof"}, {"t", option, point});
+    return fixture.call({"asof"}, {"t", option, point});
   }
   void expect_query_fails(const std::string& sql, const std::string& reason) const {
-    EXPECT_THAT([&] { site.rows(sql); }, testing::ThrowsMessage<std::exception>(HasSubstr(reason))) << sql;
+    EXPECT_THAT([&] { fixture.rows(sql); }, testing::ThrowsMessage<std::exception>(HasSubstr(reason))) << sql;
   }
 };
 RUN_ON_EACH_ENGINE(StatementGap);
@@ -50,33 +50,33 @@ TEST_P(StatementGap, IsRefusedFromItsCsnUntilATruncate) {
   const auto refused = exits(65, {"has a gap there, because a partition was dropped", "before CSN 11"});
   expect_query_fails("select * from h_t_current", "ends in a gap");
   EXPECT_THAT(ask("--time", "now"), refused);
-  site.commit(100, {truncate(t), insert(t, {4, "a", "b"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(100, {truncate(t), insert(t, {4, "a", "b"})});
+  ASSERT_THAT(fixture.run(), succeeds());
 
   EXPECT_EQ(as_of(10).size(), 2);
   EXPECT_THAT(ask("--time", "2026-01-01 00:00:10.999999"), succeeds());
   EXPECT_THAT(ask("--time", "2026-01-01 00:00:11"), refused);
   for (const char* csn : {"11", "12", "99"}) EXPECT_THAT(ask("--csn", csn), refused);
   EXPECT_EQ(as_of(100), Lines{R"({"id":"4","a":"a","b":"b"})"});
-  EXPECT_EQ(site.rows("select id from h_t_current"), Lines{"4"});
-  EXPECT_EQ(site.rows("select id, _from_csn, _to_csn from h_t_versions order by _from_seq"),
+  EXPECT_EQ(fixture.rows("select id from h_t_current"), Lines{"4"});
+  EXPECT_EQ(fixture.rows("select id, _from_csn, _to_csn from h_t_versions order by _from_seq"),
             (Lines{"1|8|9", "2|8|11", "1|9|11", "4|100|NULL"}));
   EXPECT_THAT(verify({"--against-trail"}), succeeds());
 
   if (GetParam() != Engine::PostgreSql) return;
-  EXPECT_EQ(site.value("select count(*) from h_t_asof_csn(10)"), "2");
-  EXPECT_EQ(site.value("select count(*) from h_t_asof_time('2026-01-01 00:00:10Z')"), "2");
-  EXPECT_EQ(site.value("select id from h_t_asof_csn(100)"), "4");
+  EXPECT_EQ(fixture.value("select count(*) from h_t_asof_csn(10)"), "2");
+  EXPECT_EQ(fixture.value("select count(*) from h_t_asof_time('2026-01-01 00:00:10Z')"), "2");
+  EXPECT_EQ(fixture.value("select id from h_t_asof_csn(100)"), "4");
   for (const char* call : {"csn(11)", "csn(99)", "time('2026-01-01 00:00:11Z')"})
     expect_query_fails(fmt::format("select * from h_t_asof_{}", call), "because a partition was dropped");
 }
 
 TEST_P(StatementGap, IsSealedAndOutlastsPruning) {
-  ASSERT_THAT(site.call({"prune"}, {"--csn", "12", "--yes"}), succeeds());
+  ASSERT_THAT(fixture.call({"prune"}, {"--csn", "12", "--yes"}), succeeds());
   EXPECT_EQ(as_of(10).size(), 2);
   EXPECT_THAT(ask("--csn", "12"), exits(65, {"has a gap there"}));
   EXPECT_THAT(verify(), succeeds());
-  site.db.exec("update h_t set _csn = '13' where _op = 'gap'");
+  fixture.db.exec("update h_t set _csn = '13' where _op = 'gap'");
   EXPECT_THAT(verify(), exits(65, {"a row was edited"}));
 }
 
@@ -86,23 +86,23 @@ RUN_ON_EACH_ENGINE(GapOfTheFirstRelease);
 TEST_P(GapOfTheFirstRelease, IsHonouredByTheRebuiltViews) {
   if (GetParam() == Engine::MySql && !mysql_is_mariadb()) GTEST_SKIP() << "the sample is MariaDB's";
   const std::string state = testing::PrintToString(GetParam());
-  ASSERT_THAT(run({"cp", "-r", source_path("tests/formats/0.1/."), site.folder.path()}), succeeds());
-  site.db.exec(contents_of(site.folder / state + "/dump.sql"));
+  ASSERT_THAT(run({"cp", "-r", source_path("tests/formats/0.1/."), fixture.folder.path()}), succeeds());
+  fixture.db.exec(contents_of(fixture.folder / state + "/dump.sql"));
   const auto call = [&](const std::string& command, Lines words) {
-    words.insert(words.begin(), {command, "shop.yaml", "--target", site.db.url(), "--state-dir", state});
-    return run_trailkeep(words, {{"CREDENTIALS_DIRECTORY=" + site.folder / state}, site.folder.path()});
+    words.insert(words.begin(), {command, "shop.yaml", "--target", fixture.db.url(), "--state-dir", state});
+    return run_trailkeep(words, {{"CREDENTIALS_DIRECTORY=" + fixture.folder / state}, fixture.folder.path()});
   };
-  const std::string since = site.value("select _csn from h_item where _op = 'gap'");
+  const std::string since = fixture.value("select _csn from h_item where _op = 'gap'");
   const std::string inside = fmt::format("0/{:X}", std::stoul(since.substr(9), nullptr, 16) + 1);
   const std::string versions =
       "select id, _from_csn, _to_csn from h_item_versions where _from_seq < 7 order by 1";
-  const Lines before = site.rows(versions);
+  const Lines before = fixture.rows(versions);
   EXPECT_THAT(before, Contains(testing::EndsWith(since)));
   EXPECT_THAT(call("verify", {}), succeeds({"is out of date"}));
 
   ASSERT_THAT(call("run", {"--once"}), succeeds());
   EXPECT_THAT(call("verify", {}).out, AllOf(HasSubstr("verified"), Not(HasSubstr("note:"))));
-  EXPECT_EQ(site.rows(versions), before);
+  EXPECT_EQ(fixture.rows(versions), before);
   EXPECT_THAT(call("asof", {"item", "--csn", since}), succeeds());
   EXPECT_THAT(call("asof", {"item", "--csn", inside}),
               exits(65, {"because a column was added, with values:"}));

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "history_site.h"
+#include "history_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -88,7 +88,7 @@ class Workload {
   std::vector<Edit> edits_;
 };
 
-class AgainstAModel : public HistorySite {
+class AgainstAModel : public HistoryFixture {
  protected:
   static constexpr uint64_t kTransactions = 120;
 
@@ -106,9 +106,9 @@ class AgainstAModel : public HistorySite {
   }
 
   void compare_from(uint64_t first_csn, const std::string& name, const std::vector<ModelTable>& states) {
-    EXPECT_EQ(sorted(site.rows("select id, a, b from " + name + "_current")), shown(states.back(), false));
+    EXPECT_EQ(sorted(fixture.rows("select id, a, b from " + name + "_current")), shown(states.back(), false));
     const Lines versions =
-        site.rows("select _from_csn, coalesce(_to_csn, '999'), id, a, b from " + name + "_versions");
+        fixture.rows("select _from_csn, coalesce(_to_csn, '999'), id, a, b from " + name + "_versions");
     for (uint64_t csn = first_csn; csn <= kTransactions; ++csn) {
       Lines valid;
       for (const std::string& version : versions) {
@@ -125,7 +125,7 @@ class AgainstAModel : public HistorySite {
       EXPECT_EQ(as_of(csn, name, {fmt::format("--key=id={}", id)}), shown(states[csn], true, id))
           << name << " at " << csn;
       if (GetParam() != Engine::PostgreSql) continue;
-      EXPECT_EQ(sorted(site.rows(fmt::format("select id, a, b from {}_asof_csn({})", name, csn))),
+      EXPECT_EQ(sorted(fixture.rows(fmt::format("select id, a, b from {}_asof_csn({})", name, csn))),
                 shown(states[csn], false));
     }
   }
@@ -145,13 +145,13 @@ TEST_P(AgainstAModel, AsOfAndTheViewsAgreeWithItBeforeAndAfterPruning) {
       std::ranges::copy(workloads[i].transaction(), std::back_inserter(edits));
       states[i].push_back(workloads[i].rows);
     }
-    site.commit(csn, edits);
+    fixture.commit(csn, edits);
   }
   configure("grouptransops: 100\n");
-  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
   for (const uint64_t first_csn : {0, 50, 53}) {
     if (first_csn > 0) {
-      ASSERT_THAT(site.call({"prune"}, {"--csn", std::to_string(first_csn), "--yes"}),
+      ASSERT_THAT(fixture.call({"prune"}, {"--csn", std::to_string(first_csn), "--yes"}),
                   succeeds({"up to and including CSN", "pruned all up to"}));
     }
     compare_from(first_csn, "h_t", states[0]);
@@ -160,7 +160,7 @@ TEST_P(AgainstAModel, AsOfAndTheViewsAgreeWithItBeforeAndAfterPruning) {
     EXPECT_THAT(verified, succeeds({" applied", first_csn > 0 ? "rows of" : "verified"}));
     EXPECT_THAT(verified.out, has_checked_all_it_can());
   }
-  EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "52"}), exits(65, {"pruned", "CSN 53"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "52"}), exits(65, {"pruned", "CSN 53"}));
 }
 
 }  // namespace

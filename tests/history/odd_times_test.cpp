@@ -1,7 +1,7 @@
 // Dates and times that a source can have, and no calendar or clock does.
 #include <fmt/format.h>
 
-#include "history_site.h"
+#include "history_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -13,7 +13,7 @@ trail::ColumnDef time_column(const char* name, uint16_t first_field, uint32_t le
   return column;
 }
 
-class OddTimes : public HistorySite {};
+class OddTimes : public HistoryFixture {};
 RUN_ON_EACH_ENGINE(OddTimes);
 
 TEST_P(OddTimes, AreKeptExactlyAndFoundByKey) {
@@ -21,13 +21,13 @@ TEST_P(OddTimes, AreKeptExactlyAndFoundByKey) {
       "SHOP.O",
       {as_key(time_column("DAY", 0, 10)), trail::date_column("SECOND"), time_column("SPAN", 3, 10),
        time_column("FINE", 0, 32), time_column("ZONED", 0, 39)}};
-  site.commit(1, {insert(odd, {raw("0000-00-00"), raw("2020-00-15:10:00:00"), raw("-838:59:59"),
-                               raw("2026-03-01:10:00:00.123456789012"),
-                               raw("2026-03-01:10:00:00.123456789012 +01:00")}),
-                  insert(odd, {raw("2020-00-15"), kNull, raw("24:00:00"), kNull, kNull}),
-                  insert(odd, {"2020-01-15", "2020-01-15 10:00:00", kNull, kNull, kNull})});
-  site.commit(2, {update(odd, {raw("0000-00-00"), kAbsent, kNull, kAbsent, kAbsent})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(odd, {raw("0000-00-00"), raw("2020-00-15:10:00:00"), raw("-838:59:59"),
+                                  raw("2026-03-01:10:00:00.123456789012"),
+                                  raw("2026-03-01:10:00:00.123456789012 +01:00")}),
+                     insert(odd, {raw("2020-00-15"), kNull, raw("24:00:00"), kNull, kNull}),
+                     insert(odd, {"2020-01-15", "2020-01-15 10:00:00", kNull, kNull, kNull})});
+  fixture.commit(2, {update(odd, {raw("0000-00-00"), kAbsent, kNull, kAbsent, kAbsent})});
+  ASSERT_THAT(fixture.run(), succeeds());
 
   const auto zero = [](const char* span) {
     return fmt::format(
@@ -41,7 +41,7 @@ TEST_P(OddTimes, AreKeptExactlyAndFoundByKey) {
   EXPECT_EQ(as_of(1, "o"), rows);
   EXPECT_EQ(as_of(1, "o", {"--key", "0000-00-00"}), Lines{rows[0]});
   EXPECT_THAT(verify({"--against-trail"}), succeeds({"4 applied"}));
-  ASSERT_THAT(site.call({"prune"}, {"--csn", "2", "--yes"}), succeeds());
+  ASSERT_THAT(fixture.call({"prune"}, {"--csn", "2", "--yes"}), succeeds());
   rows[0] = zero("null");
   EXPECT_EQ(as_of(2, "o"), rows);
   EXPECT_THAT(verify(), succeeds());

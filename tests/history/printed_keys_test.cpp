@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "history_site.h"
+#include "history_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -82,11 +82,11 @@ std::vector<KeyType> key_types() {
        {"2026-03-08 03:30+01:00"}}};
 }
 
-class PrintedKeys : public HistorySite {
+class PrintedKeys : public HistoryFixture {
  protected:
   Outcome asof(const std::string& table, Lines options) const {
     options.insert(options.end(), {table, "--csn", "9"});
-    return site.call({"asof"}, options);
+    return fixture.call({"asof"}, options);
   }
 
   // The key of row `n` as each format prints it. The column N comes first, and has one width.
@@ -120,7 +120,7 @@ RUN_ON_EACH_ENGINE(PrintedKeys);
 TEST_P(PrintedKeys, FindTheirRowInEachTypeAndFormat) {
   const std::vector<KeyType> types = key_types();
   std::deque<TableDef> tables;
-  site.writer({.extended = true});
+  fixture.writer({.extended = true});
   std::vector<Edit> edits;
   for (const KeyType& type : types) {
     tables.push_back(
@@ -128,8 +128,8 @@ TEST_P(PrintedKeys, FindTheirRowInEachTypeAndFormat) {
     for (size_t i = 0; i < type.values.size(); ++i)
       edits.push_back(insert(tables.back(), {static_cast<int>(100 + i), type.values[i]}));
   }
-  site.commit(1, edits);
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, edits);
+  ASSERT_THAT(fixture.run(), succeeds());
 
   for (size_t index = 0; index < types.size(); ++index) {
     const std::string& table = tables[index].name;
@@ -143,7 +143,7 @@ TEST_P(PrintedKeys, FindTheirRowInEachTypeAndFormat) {
             << table << " " << key;
     }
     const std::string last = "k=" + *keys.back().begin();
-    EXPECT_EQ(lines_of(site.call({"log"}, {table, "--json", "--key", last})).size(), 1)
+    EXPECT_EQ(lines_of(fixture.call({"log"}, {table, "--json", "--key", last})).size(), 1)
         << table << " " << last;
   }
   EXPECT_THAT(asof("T0", {"--key", "kk=plain"}), exits(64, {"has no column kk"}));
@@ -151,19 +151,19 @@ TEST_P(PrintedKeys, FindTheirRowInEachTypeAndFormat) {
 }
 
 TEST_P(PrintedKeys, TextIsToldFromNullAndCannotSteerATerminal) {
-  site.commit(1, {insert(t, {1, "NULL", kNull}), insert(t, {2, "", "\u009b2J\n3  x"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(t, {1, "NULL", kNull}), insert(t, {2, "", "\u009b2J\n3  x"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(lines_of(asof("t", {})),
             (Lines{"id  a       b", "1   'NULL'  NULL", R"(2   ''      '\xC2\x9B2J\x0A3  x')"}));
   EXPECT_THAT(asof("t", {"--json"}), succeeds({R"(\u009b2J\n)"}));
-  EXPECT_THAT(site.call({"log"}, {"t", "--key", "2", "--json"}), succeeds({R"(\u009b2J\n)"}));
+  EXPECT_THAT(fixture.call({"log"}, {"t", "--key", "2", "--json"}), succeeds({R"(\u009b2J\n)"}));
   EXPECT_THAT(lines_of(asof("t", {"--json", "--key", "b=NULL"})), ElementsAre(HasSubstr(R"("id":"1")")));
 }
 
 TEST_P(PrintedKeys, AKeyMayBeAllColumns) {
   const TableDef link{"SHOP.L", {as_key(trail::number_column("X")), as_key(trail::number_column("Y"))}};
-  site.commit(1, {insert(link, {1, 2}), insert(link, {2, 1}), insert(link, {1, 3})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(link, {1, 2}), insert(link, {2, 1}), insert(link, {1, 3})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(1, "l", {"--key", "1", "--key", "2"}), Lines{R"({"x":"1","y":"2"})"});
 }
 
@@ -176,21 +176,22 @@ TEST_P(PrintedKeys, TablesAreFoundByEachFormOfTheirName) {
   std::deque<TableDef> tables;
   for (const auto& [name, forms] : names) {
     tables.push_back(keyed_table(name, {"A"}));
-    site.commit(tables.size(), {insert(tables.back(), {static_cast<int>(tables.size()), "a"})});
+    fixture.commit(tables.size(), {insert(tables.back(), {static_cast<int>(tables.size()), "a"})});
   }
-  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
   int id = 0;
   for (auto [name, forms] : names) {
     forms.push_back(name);
     const std::string row = fmt::format(R"({{"id":"{}","a":"a"}})", ++id);
     for (const std::string& form : forms) {
       EXPECT_EQ(as_of(9, form), Lines{row}) << form;
-      EXPECT_EQ(lines_of(run_trailkeep({"dump", site.trail_prefix(), "--json", "--table", form})).size(), 1)
+      EXPECT_EQ(lines_of(run_trailkeep({"dump", fixture.trail_prefix(), "--json", "--table", form})).size(),
+                1)
           << form;
     }
   }
   size_t printed = 0;
-  for (const std::string& line : lines_of(site.call({"prune"}, {"--csn", "9", "--yes"}))) {
+  for (const std::string& line : lines_of(fixture.call({"prune"}, {"--csn", "9", "--yes"}))) {
     if (line.find("; head: ") == std::string::npos) continue;
     EXPECT_EQ(as_of(9, line.substr(7, line.find("; head: ") - 7)).size(), 1) << line;
     ++printed;
@@ -201,30 +202,30 @@ TEST_P(PrintedKeys, TablesAreFoundByEachFormOfTheirName) {
 
 TEST_P(PrintedKeys, ACsnOfAnUnknownFormIsTaken) {
   for (const int id : {1, 2}) {
-    site.writer().begin(fmt::format("0000002A:000001F{}:0003", id), "1", at("2026-01-01"));
-    site.add(insert(t, {id, "a", "b"}));
-    site.writer().commit();
+    fixture.writer().begin(fmt::format("0000002A:000001F{}:0003", id), "1", at("2026-01-01"));
+    fixture.add(insert(t, {id, "a", "b"}));
+    fixture.writer().commit();
   }
-  site.close_trail();
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.close_trail();
+  ASSERT_THAT(fixture.run(), succeeds());
   const std::string first = "0000002A:000001F1:0003";
-  EXPECT_EQ(lines_of(site.call({"asof"}, {"t", "--json", "--csn", first})).size(), 1);
-  EXPECT_EQ(lines_of(run_trailkeep({"dump", site.trail_prefix(), "--json", "--csn", first})).size(), 1);
-  EXPECT_THAT(site.call({"asof"}, {"t", "--csn", "2026-01-01"}), exits(65, {"different forms"}));
+  EXPECT_EQ(lines_of(fixture.call({"asof"}, {"t", "--json", "--csn", first})).size(), 1);
+  EXPECT_EQ(lines_of(run_trailkeep({"dump", fixture.trail_prefix(), "--json", "--csn", first})).size(), 1);
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "2026-01-01"}), exits(65, {"different forms"}));
 }
 
 TEST_P(PrintedKeys, ColumnsThatDifferInCaseStayApart) {
   const TableDef one = keyed_table("SHOP.C", {"Name"});
   const TableDef both = keyed_table("SHOP.C", {"name", "Name"});
   const TableDef other = keyed_table("SHOP.C", {"name"});
-  site.commit(1, {insert(one, {1, "Upper"})});
-  ASSERT_THAT(site.run(), succeeds());
-  site.commit(2, {insert(both, {2, "lower", "Upper"})});
-  EXPECT_THAT(site.call({"check"}), succeeds({"name_82a3537f"}));
-  ASSERT_THAT(site.run(), succeeds());
-  site.commit(3, {insert(other, {3, "lower"})});
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("select name, name_82a3537f from h_c order by id"),
+  fixture.commit(1, {insert(one, {1, "Upper"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.commit(2, {insert(both, {2, "lower", "Upper"})});
+  EXPECT_THAT(fixture.call({"check"}), succeeds({"name_82a3537f"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.commit(3, {insert(other, {3, "lower"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("select name, name_82a3537f from h_c order by id"),
             (Lines{"Upper|NULL", "Upper|lower", "NULL|lower"}));
   for (const char* key : {"name_82a3537f=lower", R"("name"=lower)"})
     EXPECT_EQ(as_of(2, "c", {"--key", key}), Lines{R"({"id":"2","name_82a3537f":"lower","name":"Upper"})"});

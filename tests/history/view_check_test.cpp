@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 
-#include "history_site.h"
+#include "history_fixture.h"
 
 namespace trailkeep::test {
 namespace {
 
-class ViewCheck : public HistorySite {
+class ViewCheck : public HistoryFixture {
  protected:
   void SetUp() override {
-    site.commit(1, {insert(t, {1, "a", "b"}), insert(t, {2, "a", "b"})});
-    ASSERT_THAT(site.run(), succeeds());
+    fixture.commit(1, {insert(t, {1, "a", "b"}), insert(t, {2, "a", "b"})});
+    ASSERT_THAT(fixture.run(), succeeds());
     expect_clean();
   }
 
@@ -22,12 +22,12 @@ class ViewCheck : public HistorySite {
   // As the database has it.
   std::string query_of(const std::string& view) const {
     switch (GetParam()) {
-      case Engine::PostgreSql: return site.value("select pg_get_viewdef('" + view + "')");
+      case Engine::PostgreSql: return fixture.value("select pg_get_viewdef('" + view + "')");
       case Engine::Sqlite:
-        return site.value("select substr(sql, instr(sql, ' AS ') + 4) from sqlite_schema where name = '" +
-                          view + "'");
+        return fixture.value("select substr(sql, instr(sql, ' AS ') + 4) from sqlite_schema where name = '" +
+                             view + "'");
       default:
-        return site.value(
+        return fixture.value(
             "select view_definition from information_schema.views where table_schema = database() and "
             "table_name = '" +
             view + "'");
@@ -35,17 +35,17 @@ class ViewCheck : public HistorySite {
   }
 
   void redefine(const std::string& view, const std::string& query) const {
-    site.db.exec(GetParam() == Engine::Sqlite
-                     ? fmt::format(R"(DROP VIEW {0}; CREATE VIEW "{0}" AS {1})", view, query)
-                     : fmt::format("create or replace view {} as {}", view, query));
+    fixture.db.exec(GetParam() == Engine::Sqlite
+                        ? fmt::format(R"(DROP VIEW {0}; CREATE VIEW "{0}" AS {1})", view, query)
+                        : fmt::format("create or replace view {} as {}", view, query));
   }
 
   // By the fault's own words.
   void rebuild(const Outcome& fault) const {
     const size_t start = fault.out.find("UPDATE ");
     ASSERT_NE(start, std::string::npos) << fault;
-    site.db.exec(fault.out.substr(start, fault.out.find(" and restart") - start));
-    ASSERT_THAT(site.run(), succeeds());
+    fixture.db.exec(fault.out.substr(start, fault.out.find(" and restart") - start));
+    ASSERT_THAT(fixture.run(), succeeds());
     expect_clean();
   }
 
@@ -73,15 +73,15 @@ TEST_P(ViewCheck, FindsAViewThatWasRedefined) {
 
 TEST_P(ViewCheck, DoesNotRelyOnTheRecordOfTheViews) {
   if (is_real_mysql()) GTEST_SKIP() << "MySQL cannot compare views";
-  site.db.exec(
+  fixture.db.exec(
       "create table forged as select * from h_t_current; drop view h_t_current; alter table forged rename to "
       "h_t_current");
-  const std::string views = site.own_table("history_views");
-  site.db.exec("update " + views + " set version = 0");
+  const std::string views = fixture.own_table("history_views");
+  fixture.db.exec("update " + views + " set version = 0");
   EXPECT_THAT(verify(), exits(65, {"h_t_current: the view is not"}));
-  site.db.exec("update " + views + " set view_stem = 'other'");
+  fixture.db.exec("update " + views + " set view_stem = 'other'");
   EXPECT_THAT(verify(), succeeds({"h_t_current is not trailkeep's view of"}));
-  site.db.exec("delete from " + views);
+  fixture.db.exec("delete from " + views);
   EXPECT_THAT(verify(), exits(65, {"h_t_current: the view is not"}));
 }
 
@@ -89,10 +89,10 @@ TEST_P(ViewCheck, AViewOfAnEarlierDefinitionIsOnlyOutOfDate) {
   if (is_real_mysql()) GTEST_SKIP() << "MySQL cannot compare views";
   const std::string earlier = query_of("h_t_current");
   const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B", "C"});
-  site.commit(2, {insert(wider, {3, "a", "b", "c"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(2, {insert(wider, {3, "a", "b", "c"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   expect_clean();
-  site.db.exec(R"(DROP VIEW h_t_current; CREATE VIEW "h_t_current" AS )" + earlier);
+  fixture.db.exec(R"(DROP VIEW h_t_current; CREATE VIEW "h_t_current" AS )" + earlier);
   EXPECT_THAT(verify(), succeeds({"h_t_current is out of date"}));
 }
 
@@ -100,8 +100,8 @@ TEST_P(ViewCheck, ReadsTheViewsOfAWideTableWithOddNames) {
   Lines names = {"IT'S", "A\\B", "WHAT?", "GRÖSSE", "X`Y"};
   while (names.size() < 80) names.push_back(fmt::format("C{}", names.size()));
   const trail::TableDef wide = keyed_table("SHOP.W", names);
-  site.commit(2, {insert(wide, Row(wide.columns.size(), 1))});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(2, {insert(wide, Row(wide.columns.size(), 1))});
+  ASSERT_THAT(fixture.run(), succeeds());
   expect_clean();
 }
 
@@ -112,22 +112,22 @@ TEST_P(ViewCheck, TheViewsTakeColumnsNamedLikeTheirOwnSteps) {
   const trail::TableDef clashing = keyed_table("SHOP.R", {"_ROW"});
   Row moved(named.columns.size(), 7);
   moved[0] = 2;
-  site.commit(2, {insert(named, Row(named.columns.size(), 1)), insert(clashing, {1, "mine"})});
-  site.commit(3, {update(named, Row(named.columns.size(), 1), moved)});
-  ASSERT_THAT(site.run(), succeeds({"h_r has no views"}));
-  EXPECT_EQ(site.rows("select id, kind, seq, era, opens from h_n_current"), Lines{"2|7|7|7|7"});
-  EXPECT_ANY_THROW(site.value("select count(*) from h_r_current"));
+  fixture.commit(2, {insert(named, Row(named.columns.size(), 1)), insert(clashing, {1, "mine"})});
+  fixture.commit(3, {update(named, Row(named.columns.size(), 1), moved)});
+  ASSERT_THAT(fixture.run(), succeeds({"h_r has no views"}));
+  EXPECT_EQ(fixture.rows("select id, kind, seq, era, opens from h_n_current"), Lines{"2|7|7|7|7"});
+  EXPECT_ANY_THROW(fixture.value("select count(*) from h_r_current"));
   expect_clean();
 }
 
 TEST_P(ViewCheck, FindsAFunctionThatWasRedefinedOrOverloaded) {
   if (GetParam() != Engine::PostgreSql) return;
   const std::string rest = " returns setof h_t_versions language sql as 'select * from h_t_versions limit 1'";
-  site.db.exec("create or replace function h_t_asof_time(timestamptz)" + rest);
+  fixture.db.exec("create or replace function h_t_asof_time(timestamptz)" + rest);
   const Outcome outcome = verify();
   EXPECT_THAT(outcome, exits(65, {"h_t_asof_time: the function is not"}));
   rebuild(outcome);
-  site.db.exec("create function h_t_asof_csn(integer)" + rest);
+  fixture.db.exec("create function h_t_asof_csn(integer)" + rest);
   EXPECT_THAT(verify(), exits(65, {"h_t_asof_csn: the function is not"}));
 }
 

@@ -1,2 +1,2 @@
-trailkeep_test(leaks test_site)
+trailkeep_test(leaks test_fixture)
 add_dependencies(leaks_test trailkeep)

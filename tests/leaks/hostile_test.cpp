@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "site/certificates.h"
-#include "site/site.h"
+#include "fixture/certificates.h"
+#include "fixture/fixture.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::test {
@@ -17,13 +17,13 @@ using testing::Not;
 class Hostile : public OnEachEngine {
  protected:
   Hostile() {
-    site.db.exec("create table bystander (id int)");
-    site.yaml(
+    fixture.db.exec("create table bystander (id int)");
+    fixture.yaml(
         fmt::format("monitor: {}\nreperror: {{default: discard}}\nmaps: [{{source: SHOP.*, history: h}}, "
                     "{{source: SHOP.*, target: r}}]",
                     port));
-    site.commit(1,
-                {insert(table, {1, value}), update(table, {1, value}, {2, value}), erase(table, {3, value})});
+    fixture.commit(
+        1, {insert(table, {1, value}), update(table, {1, value}, {2, value}), erase(table, {3, value})});
   }
 
   // What the command shows on a terminal.
@@ -45,14 +45,14 @@ RUN_ON_EACH_ENGINE(Hostile);
 TEST_P(Hostile, NamesAndValuesStayTextInSqlMetricsHtmlCsvAndOnATerminal) {
   const auto is_harmless =
       AllOf(Not(HasSubstr("\x1B]")), Not(HasSubstr("\xC2\x9B")), Not(HasSubstr("\u202E")));
-  EXPECT_THAT(shown(site.command({"ddl"})), AllOf(HasSubstr("€"), is_harmless));
-  site.db.exec(site.call({"ddl"}).out);
+  EXPECT_THAT(shown(fixture.command({"ddl"})), AllOf(HasSubstr("€"), is_harmless));
+  fixture.db.exec(fixture.call({"ddl"}).out);
 
-  const Process daemon(site.command({"run"}));
-  ASSERT_TRUE(eventually([&] { return site.call({"stats"}).out.find("€") != std::string::npos; }))
+  const Process daemon(fixture.command({"run"}));
+  ASSERT_TRUE(eventually([&] { return fixture.call({"stats"}).out.find("€") != std::string::npos; }))
       << daemon.err_so_far();
-  EXPECT_EQ(site.rows("select * from r"), Lines{"2|" + value});
-  EXPECT_EQ(site.value("select count(*) from bystander"), "0");
+  EXPECT_EQ(fixture.rows("select * from r"), Lines{"2|" + value});
+  EXPECT_EQ(fixture.value("select count(*) from bystander"), "0");
   EXPECT_THAT(daemon.err_so_far(), AllOf(HasSubstr("€"), Not(HasSubstr("\n€")), is_harmless));
 
   const std::string curl = fmt::format("curl -sf --noproxy '*' http://127.0.0.1:{}/", port);
@@ -62,24 +62,24 @@ TEST_P(Hostile, NamesAndValuesStayTextInSqlMetricsHtmlCsvAndOnATerminal) {
   EXPECT_THAT(run({"sh", "-c", curl + "metrics | promtool check metrics"}), succeeds());
 
   EXPECT_EQ(
-      site.call({"asof"}, {table.name, "--csn", "1", "--csv"}).out,
+      fixture.call({"asof"}, {table.name, "--csn", "1", "--csv"}).out,
       fmt::format("\"id\",\"'=c\"\";--{0}\",\"_unknown\"\n2,\"'=\"\"{0}'); drop table bystander; --\",\n",
                   attack));
 
   for (const Lines& words :
-       {site.command({"check"}), site.command({"stats"}), site.command({"report"}),
-        site.command({"exceptions", "list"}), site.command({"asof"}, {table.name, "--csn", "1"}),
-        site.command({"log"}, {table.name, "--key", "2"}),
-        Lines{program_path("trailkeep"), "defgen", site.trail_prefix()}})
+       {fixture.command({"check"}), fixture.command({"stats"}), fixture.command({"report"}),
+        fixture.command({"exceptions", "list"}), fixture.command({"asof"}, {table.name, "--csn", "1"}),
+        fixture.command({"log"}, {table.name, "--key", "2"}),
+        Lines{program_path("trailkeep"), "defgen", fixture.trail_prefix()}})
     EXPECT_THAT(shown(words), AllOf(HasSubstr("€"), Not(HasSubstr("\n€")), is_harmless)) << words[1];
-  for (const Lines& words :
-       {site.command({"info"}), site.command({"info"}, {"--json"}), site.command({"stats"}, {"--json"}),
-        site.command({"verify"}), site.command({"exceptions", "list"}, {"--json"}),
-        site.command({"asof"}, {table.name, "--csn", "1", "--csv"}),
-        site.command({"asof"}, {table.name, "--csn", "1", "--json"}),
-        site.command({"log"}, {table.name, "--key", "2", "--json"}),
-        Lines{program_path("trailkeep"), "init", site.trail_prefix(), "-o", "-"},
-        Lines{program_path("trailkeep"), "dump", site.trail_prefix(), "--json"}})
+  for (const Lines& words : {fixture.command({"info"}), fixture.command({"info"}, {"--json"}),
+                             fixture.command({"stats"}, {"--json"}), fixture.command({"verify"}),
+                             fixture.command({"exceptions", "list"}, {"--json"}),
+                             fixture.command({"asof"}, {table.name, "--csn", "1", "--csv"}),
+                             fixture.command({"asof"}, {table.name, "--csn", "1", "--json"}),
+                             fixture.command({"log"}, {table.name, "--key", "2", "--json"}),
+                             Lines{program_path("trailkeep"), "init", fixture.trail_prefix(), "-o", "-"},
+                             Lines{program_path("trailkeep"), "dump", fixture.trail_prefix(), "--json"}})
     EXPECT_THAT(shown(words), is_harmless) << words[1];
 }
 

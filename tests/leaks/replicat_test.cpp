@@ -3,8 +3,8 @@
 #include <csignal>
 #include <filesystem>
 
+#include "fixture/certificates.h"
 #include "leaks/secrets.h"
-#include "site/certificates.h"
 
 namespace trailkeep::test {
 namespace {
@@ -14,12 +14,12 @@ class Replicat : public OnEachEngine {
  protected:
   Replicat() {
     const bool is_sqlite = GetParam() == Engine::Sqlite;
-    site.db.exec(fmt::format(
+    fixture.db.exec(fmt::format(
         "create table t (id bigint primary key, name varchar(20) not null check (name <> '{}!'), n smallint,"
         "  day date, {})",
         is_sqlite ? "" : kText, is_sqlite ? "check (name not like '%!')" : "unique (name)"));
     const std::string other = kNumber + "0";
-    site.commit(1, {insert(table, {kNumber, kText, "1", "2026-03-01", "1"})});
+    fixture.commit(1, {insert(table, {kNumber, kText, "1", "2026-03-01", "1"})});
     const std::vector<Edit> faults = {
         insert(table, {kNumber, kText + "2"}),                               // a duplicate key
         update(table, {other, kText + "2"}),                                 // a missing row
@@ -35,7 +35,7 @@ class Replicat : public OnEachEngine {
         insert(table, {other, "a", "1", "2026-03-01", kText + "-lookup"})};  // a SQLEXEC fails
     for (Edit fault : faults) {
       (fault.before.empty() ? fault.after : fault.before).resize(table.columns.size(), kNull);
-      site.commit(++last_csn, {fault});
+      fixture.commit(++last_csn, {fault});
     }
   }
 
@@ -44,7 +44,7 @@ class Replicat : public OnEachEngine {
                          : GetParam() == Engine::MySql
                              ? "insert into t (id, name) select 5, 'x' from dual where :x + 0 = 0"
                              : "select json(:x) where :x <> '1'";
-    site.yaml(fmt::format(R"yaml({}
+    fixture.yaml(fmt::format(R"yaml({}
 maps:
   - {{source: SHOP.T, history: audit, exclude_columns: [note]}}
   - source: SHOP.T
@@ -53,13 +53,13 @@ maps:
     filter: "@IF(@STRLEN(note) = 9, 0, 1), RAISEERROR 21000"
     sqlexec: {{id: look, query: "{}", params: {{x: "@IF(@STRLEN(note) > 9, note, @COLSTAT(MISSING))"}}, error: raise, on: insert}}
 )yaml",
-                          settings, lookup));
+                             settings, lookup));
   }
 
   // The password is on the command line.
   Lines command(Lines words, const Lines& options = {}, const std::string& password = kPassword) const {
-    words = site.command(words, options);
-    std::ranges::replace(words, site.db.url(), url_with(site.db, password));
+    words = fixture.command(words, options);
+    std::ranges::replace(words, fixture.db.url(), url_with(fixture.db, password));
     return words;
   }
 
@@ -68,7 +68,7 @@ maps:
                               {trail::as_key(trail::number_column("ID")), trail::varchar_column("NAME", 100),
                                trail::varchar_column("N", 100), trail::varchar_column("DAY", 100),
                                trail::varchar_column("NOTE", 100)}};
-  const std::string state_dir = site.folder / "state";
+  const std::string state_dir = fixture.folder / "state";
   uint64_t last_csn = 1;
 };
 RUN_ON_EACH_ENGINE(Replicat);
@@ -91,15 +91,15 @@ TEST_P(Replicat, ARunningGroupDiscardsThemAndStopsAtDamageWithoutShowingThem) {
   configure(fmt::format("monitor: {}\nreperror: {{default: discard}}\nreportcount: every 1 records", port));
   Process daemon(command({"run"}));
   ASSERT_TRUE(eventually([&] {
-    return site.value_so_far("select count(distinct csn) from " + site.own_table("exceptions")) ==
+    return fixture.value_so_far("select count(distinct csn) from " + fixture.own_table("exceptions")) ==
            std::to_string(last_csn - 1);
   })) << daemon.err_so_far();
   expect_discreet(daemon, port, state_dir);
   for (const char* word : {"info", "stats", "lag"})
     EXPECT_THAT(run(command({word}, {"--json"})), exits_discreetly(0)) << word;
 
-  site.close_trail();
-  real_files().open_append(site.trail_file(0))->append(kText + std::string(100, ' '));
+  fixture.close_trail();
+  real_files().open_append(fixture.trail_file(0))->append(kText + std::string(100, ' '));
   EXPECT_THAT(daemon.wait(), exits_discreetly(65, {"damaged"}));
   EXPECT_THAT(contents_of(state_dir + "/g.discards"), testing::HasSubstr(kText));
   expect_discreet_files(state_dir);
@@ -111,13 +111,14 @@ TEST_P(Replicat, AFailedLoginOrAMistypedCommandShowsNoPassword) {
   configure(fmt::format("monitor: {}", port));
   EXPECT_THAT(run(command({"run"}, {"--once"}, "not" + kPassword)), exits_discreetly(78, {"cannot connect"}));
   EXPECT_THAT(run(command({"run"}, {"--once"}, "a@" + kPassword)), exits_discreetly(78, {"%40"}));
-  const std::string url = url_with(site.db, kPassword);
-  EXPECT_THAT(run_trailkeep({"run", site.group_file(), "--taget=" + url}), exits_discreetly(64, {"--taget"}));
-  EXPECT_THAT(run_trailkeep({"run", site.group_file(), url}), exits_discreetly(64, {"password_user"}));
+  const std::string url = url_with(fixture.db, kPassword);
+  EXPECT_THAT(run_trailkeep({"run", fixture.group_file(), "--taget=" + url}),
+              exits_discreetly(64, {"--taget"}));
+  EXPECT_THAT(run_trailkeep({"run", fixture.group_file(), url}), exits_discreetly(64, {"password_user"}));
   EXPECT_THAT(run_trailkeep({"run", url}), exits_discreetly(78, {"no parameter file"}));
 
   const std::string scheme = url.substr(0, url.find(':'));
-  Process waiting({program_path("trailkeep"), "run", site.group_file(), "--trail", site.trail_prefix(),
+  Process waiting({program_path("trailkeep"), "run", fixture.group_file(), "--trail", fixture.trail_prefix(),
                    fmt::format("--target={}://u:{}@127.0.0.1:{}/d", scheme, kPassword, unused_port())});
   ASSERT_TRUE(eventually([&] { return waiting.err_so_far().find("cannot connect") != std::string::npos; }));
   expect_discreet(waiting, port, state_dir);

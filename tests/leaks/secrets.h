@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 

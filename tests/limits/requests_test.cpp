@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "fixture/certificates.h"
 #include "limits/capped.h"
-#include "site/certificates.h"
 
 namespace trailkeep::test {
 namespace {
@@ -17,19 +17,19 @@ bool has_logged(const Capped& process, const std::string& piece) {
 }
 
 TEST(Limits, OfARequestToTheMonitorOrTheControlSocket) {
-  Site site(Engine::Sqlite);
+  Fixture fixture(Engine::Sqlite);
   const int port = unused_port();
-  site.yaml(fmt::format("monitor: {}\nmaps: {{source: SHOP.T, history: h}}", port));
-  Capped daemon(site.command({"run"}), site.folder.path());
+  fixture.yaml(fmt::format("monitor: {}\nmaps: {{source: SHOP.T, history: h}}", port));
+  Capped daemon(fixture.command({"run"}), fixture.folder.path());
   ASSERT_TRUE(has_logged(daemon, "the status page is at"));
   std::string socket;
   ASSERT_TRUE(eventually([&] {
-    for (const fs::directory_entry& entry : fs::directory_iterator(site.folder / "state")) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(fixture.folder / "state")) {
       if (entry.is_socket()) socket = entry.path();
     }
     return !socket.empty();
   }));
-  const std::string body = site.folder.write("body", "");
+  const std::string body = fixture.folder.write("body", "");
   fs::resize_file(body, kFourGiB);
 
   for (const Lines& place : {Lines{fmt::format("http://127.0.0.1:{}/healthz", port)},
@@ -44,17 +44,17 @@ TEST(Limits, OfARequestToTheMonitorOrTheControlSocket) {
     EXPECT_THAT(status_of({"-T", body}), testing::AnyOf("400", "000"));
     EXPECT_EQ(status_of({"-H", "A: " + times(8000, "a")}), "200");
   }
-  EXPECT_THAT(site.call({"stop"}), succeeds());
+  EXPECT_THAT(fixture.call({"stop"}), succeeds());
   EXPECT_THAT(daemon.wait(), succeeds());
 }
 
 TEST(Limits, OfAFileAtTheCollector) {
-  Site site(Engine::Sqlite);
-  const Scratch& folder = site.folder;
+  Fixture fixture(Engine::Sqlite);
+  const Scratch& folder = fixture.folder;
   const trail::TableDef table = keyed_table("SHOP.T", {});
-  site.commit(1, {insert(table, {1})});
-  fs::resize_file(folder.write("in/rt000000000", contents_of(site.trail_file(0))), kFourGiB);
-  fs::resize_file(site.trail_file(0), kFourGiB + 1);
+  fixture.commit(1, {insert(table, {1})});
+  fs::resize_file(folder.write("in/rt000000000", contents_of(fixture.trail_file(0))), kFourGiB);
+  fs::resize_file(fixture.trail_file(0), kFourGiB + 1);
   const int port = unused_port();
   const std::string receiving =
       folder.write("c.yaml", fmt::format("group: c\nlisten: {}\ntrails: {{trail: in/rt, client: shop}}\n{}",

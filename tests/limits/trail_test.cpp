@@ -18,24 +18,24 @@ trail::TableDef table_of_columns(std::string name, size_t columns) {
 class TrailLimits : public testing::Test {
  protected:
   TrailLimits() {
-    site.db.exec("create table t (id int, c0 text)");
-    site.writer({.extended = true});
+    fixture.db.exec("create table t (id int, c0 text)");
+    fixture.writer({.extended = true});
     configure();
   }
   void configure(const std::string& settings = "", const std::string& value = "c0") {
-    site.yaml(fmt::format(
+    fixture.yaml(fmt::format(
         "{}\nmaps: [{{source: SHOP.T, target: t, insertallrecords: true, colmap: {{c0: \"{}\"}}}}]", settings,
         value));
   }
-  Outcome apply() const { return run_capped(site.command({"run"}, {"--once"}), site.folder.path()); }
+  Outcome apply() const { return run_capped(fixture.command({"run"}, {"--once"}), fixture.folder.path()); }
   void commit_row(const trail::TableDef& table, const std::string& text = "a") {
     Row row(table.columns.size(), kAbsent);
     row[0] = 1;
     row[1] = text;
-    site.commit(++csn, {insert(table, row)});
+    fixture.commit(++csn, {insert(table, row)});
   }
 
-  Site site{Engine::Sqlite};
+  Fixture fixture{Engine::Sqlite};
   uint64_t csn = 0;
 };
 
@@ -58,7 +58,7 @@ TEST_F(TrailLimits, OfDefinitions) {
   };
   commit_tables(0, 140);
   EXPECT_THAT(apply(), succeeds());
-  site.writer().roll_over();
+  fixture.writer().roll_over();
   commit_tables(140, 180);
   EXPECT_THAT(apply(), exits(65, {"80 MiB of table definitions"}));
   // Only the file that the checkpoint is in is read again.
@@ -77,7 +77,7 @@ TEST_F(TrailLimits, OfADefinitionsFile) {
   configure("sourcedefs: a.def");
   commit_row(keyed_table("SHOP.T", {"C0"}));
   const auto with_file = [&](const std::string& text) {
-    site.folder.write("a.def", text);
+    fixture.folder.write("a.def", text);
     return apply();
   };
   const std::string column = "C 0 1 0 0 0 0 0 1 0 0 0 0 0 0 0 0 0\n";
@@ -88,7 +88,7 @@ TEST_F(TrailLimits, OfADefinitionsFile) {
   EXPECT_THAT(with_file(tables(1, 10'000)), succeeds());
   EXPECT_THAT(with_file(tables(1, 10'001)), exits(78, {"at most 10000 columns"}));
   EXPECT_THAT(with_file(tables(10'000, 30)), succeeds());
-  std::filesystem::resize_file(site.folder / "a.def", 10'000'000'000);
+  std::filesystem::resize_file(fixture.folder / "a.def", 10'000'000'000);
   EXPECT_THAT(apply(), exits(78, {"larger than the limit"}));
 }
 
@@ -104,36 +104,36 @@ TEST_F(TrailLimits, OfWhatAnExpressionMakes) {
   }
   configure("", "@STRLEN(@BINTOHEX(@STRCAT(c0, c0, c0)))");
   EXPECT_THAT(apply(), succeeds());
-  EXPECT_EQ(site.value("select c0 from t"), std::to_string(6 << 20));
+  EXPECT_EQ(fixture.value("select c0 from t"), std::to_string(6 << 20));
 }
 
 TEST_F(TrailLimits, OfTransactionsAtOneCsn) {
   const trail::TableDef table = keyed_table("SHOP.OTHER", {});
   const auto commit_as = [&](int id) {
-    site.begin(1, {}, std::to_string(id));
-    site.add(insert(table, {id}));
-    site.writer().commit();
+    fixture.begin(1, {}, std::to_string(id));
+    fixture.add(insert(table, {id}));
+    fixture.writer().commit();
   };
   for (int id = 0; id < 100'000; ++id) commit_as(id);
-  site.writer().flush();
+  fixture.writer().flush();
   EXPECT_THAT(apply(), succeeds());
   commit_as(-1);
-  site.writer().flush();
+  fixture.writer().flush();
   EXPECT_THAT(apply(), exits(65, {"100000"}));
 }
 
 TEST_F(TrailLimits, OfRowsThatWaitForAKey) {
-  site.db.exec("create table replica (id int primary key, c0 text)");
-  site.yaml("maps: [{source: SHOP.T, target: replica}]");
+  fixture.db.exec("create table replica (id int primary key, c0 text)");
+  fixture.yaml("maps: [{source: SHOP.T, target: replica}]");
   const trail::TableDef table{"SHOP.T",
                               {trail::as_key(trail::number_column("ID")), trail::varchar_column("C0", 0)}};
   const auto renumber = [&](int first, int count) {
-    site.begin(++csn);
-    for (int id = first; id < first + 2 * count; ++id) site.add(insert(table, {id, "a"}));
+    fixture.begin(++csn);
+    for (int id = first; id < first + 2 * count; ++id) fixture.add(insert(table, {id, "a"}));
     for (int id = first; id < first + 2 * count; ++id)
-      site.add(update(table, {id, "a"}, {id + count, std::string(id < first + count ? 50'000 : 1, 'b')}));
-    site.writer().commit();
-    site.writer().flush();
+      fixture.add(update(table, {id, "a"}, {id + count, std::string(id < first + count ? 50'000 : 1, 'b')}));
+    fixture.writer().commit();
+    fixture.writer().flush();
   };
   renumber(0, 900);
   EXPECT_THAT(apply(), succeeds());
@@ -142,42 +142,42 @@ TEST_F(TrailLimits, OfRowsThatWaitForAKey) {
 }
 
 TEST_F(TrailLimits, OfACompressedFile) {
-  site.close_trail();
+  fixture.close_trail();
   const trail::TableDef padded{"SHOP.OTHER", {trail::char_column("C0", 65'000)}};
-  site.commit(1, std::vector(1000, insert(padded, {std::string(65'000, ' ')})));
-  site.close_trail();
-  const std::string zeros = site.folder.write("zeros", std::string(1 << 20, '\0'));
-  ASSERT_THAT(run({"gzip", "-9", site.trail_file(1), zeros}), succeeds());
+  fixture.commit(1, std::vector(1000, insert(padded, {std::string(65'000, ' ')})));
+  fixture.close_trail();
+  const std::string zeros = fixture.folder.write("zeros", std::string(1 << 20, '\0'));
+  ASSERT_THAT(run({"gzip", "-9", fixture.trail_file(1), zeros}), succeeds());
   EXPECT_THAT(apply(), succeeds({"read 1000 changes"}));
-  site.commit(2, {insert(padded, {"a"})});
-  site.close_trail();
-  ASSERT_THAT(run({"gzip", site.trail_file(2)}), succeeds());
-  real_files().open_append(site.trail_file(2) + ".gz")->append(times(4096, contents_of(zeros + ".gz")));
+  fixture.commit(2, {insert(padded, {"a"})});
+  fixture.close_trail();
+  ASSERT_THAT(run({"gzip", fixture.trail_file(2)}), succeeds());
+  real_files().open_append(fixture.trail_file(2) + ".gz")->append(times(4096, contents_of(zeros + ".gz")));
   EXPECT_THAT(apply(), exits(65, {"more than 900 times"}));
 }
 
 TEST(Limits, ATransactionOfFiveMillionRowsIsOneCommitInFlatMemory) {
   if (kBuildType != "Release") GTEST_SKIP() << "takes minutes unless the build is optimised";
   constexpr int64_t kRows = 5'000'000;
-  Site site(Engine::PostgreSql);
-  site.db.exec("create table t (id int, a text)");
-  site.yaml("maps: [{source: SHOP.T, target: t, insertallrecords: true}]");
+  Fixture fixture(Engine::PostgreSql);
+  fixture.db.exec("create table t (id int, a text)");
+  fixture.yaml("maps: [{source: SHOP.T, target: t, insertallrecords: true}]");
   const trail::TableDef table = keyed_table("SHOP.T", {"A"});
   Value row[] = {{}, Value::text("a")};
   const trail::NewChange change{.table = &table, .after = row};
-  site.begin(1);
-  trail::Writer& writer = site.writer();
+  fixture.begin(1);
+  trail::Writer& writer = fixture.writer();
   for (int64_t id = 1; id <= kRows; ++id) {
     row[0] = Value::integer(id);
     writer.add(change);
   }
   writer.commit();
-  site.close_trail();
+  fixture.close_trail();
 
-  EXPECT_THAT(run_capped(site.command({"run"}, {"--once"}), site.folder.path()), succeeds());
+  EXPECT_THAT(run_capped(fixture.command({"run"}, {"--once"}), fixture.folder.path()), succeeds());
   // The row of the checkpoint was written by the same transaction as all of these.
   EXPECT_EQ(
-      site.value("select count(*), sum(id) from t where xmin = (select xmin from trailkeep.checkpoint)"),
+      fixture.value("select count(*), sum(id) from t where xmin = (select xmin from trailkeep.checkpoint)"),
       fmt::format("{}|{}", kRows, kRows * (kRows + 1) / 2));
 }
 

@@ -15,7 +15,7 @@ struct Case {
   std::string result;  // the text, with * if it was rounded; or a piece of the error
 };
 
-void expect_each(const std::vector<Case>& cases, const params::GroupSpec& group = {}, Fitting how = {}) {
+void expect_each(const std::vector<Case>& cases, const params::ReplicatSpec& group = {}, Fitting how = {}) {
   for (const Case& one : cases) {
     Arena arena;
     Counts counts;
@@ -86,8 +86,8 @@ TEST(Fit, TimesLoseNothing) {
   const ColumnType stamp{.family = Family::Timestamp, .fraction_digits = 3};
   const ColumnType instant{.family = Family::TimestampTz, .fraction_digits = 6};
   const Value commit_time = Value::date_time(to_date_time(Instant(std::chrono::hours(-1))));
-  params::GroupSpec group;
-  group.source_time_zone = "Europe/Berlin";
+  params::ReplicatSpec group;
+  group.source.time_zone = "Europe/Berlin";
   expect_each({{text("2026-01-01:23:59:59.9999"), stamp, "more digits of a second"},
                {text("2026-01-01:23:59:59.9990"), stamp, "2026-01-01 23:59:59.999"},
                {text("2026-01-01"), stamp, "2026-01-01 00:00:00"},
@@ -137,7 +137,7 @@ std::string outcome(const Value& value, const ColumnType& type) {
   Arena arena;
   Counts counts;
   try {
-    const Value fitted = Fitter(params::GroupSpec()).fit(value, {"c", type}, arena, counts);
+    const Value fitted = Fitter(params::ReplicatSpec()).fit(value, {"c", type}, arena, counts);
     return to_text(fitted) + (counts[Count::RoundedValues] > 0 ? "*" : "");
   } catch (const RowError& error) {
     return error.what();

@@ -5,7 +5,7 @@
 #include <array>
 #include <utility>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 namespace {

@@ -1,2 +1,2 @@
-trailkeep_test(operations test_site trailkeep_params Boost::json)
+trailkeep_test(operations test_fixture trailkeep_params Boost::json)
 add_dependencies(operations_test trailkeep)

@@ -18,70 +18,74 @@ std::vector<fs::path> sockets_in(const std::string& folder) {
 
 class Commands : public testing::Test {
  protected:
-  Commands() { map_to_log(site); }
+  Commands() { map_to_log(fixture); }
 
-  // A group in the configuration folder, with the site's trail and a target of its own.
+  // A group in the configuration folder, with the fixture's trail and a target of its own.
   void configure(const std::string& file, const std::string& group, const std::string& settings = "") const {
-    site.folder.write("etc/" + file, fmt::format("group: {0}\ntrail: ../dirdat/tr\ntarget: sqlite:{0}.db\n{1}"
-                                                 "maps: {{source: SHOP.T, history: h}}\n",
-                                                 group, settings));
+    fixture.folder.write("etc/" + file,
+                         fmt::format("group: {0}\ntrail: ../dirdat/tr\ntarget: sqlite:{0}.db\n{1}"
+                                     "maps: {{source: SHOP.T, history: h}}\n",
+                                     group, settings));
   }
-  Launch installed() const { return {{"TRAILKEEP_CONFIG_DIR=" + site.folder / "etc"}, site.folder.path()}; }
+  Launch installed() const {
+    return {{"TRAILKEEP_CONFIG_DIR=" + fixture.folder / "etc"}, fixture.folder.path()};
+  }
   Outcome trailkeep(const Lines& words) const { return run_trailkeep(words, installed()); }
 
   void fill_files(int count) {
     for (int id = 1; id <= count; ++id) {
-      if (id > 1) site.writer().roll_over();
-      commit_ids(site, id, id);
+      if (id > 1) fixture.writer().roll_over();
+      commit_ids(fixture, id, id);
     }
   }
   int lowest_file() const {
     int seqno = 0;
-    while (!fs::exists(site.trail_file(static_cast<uint32_t>(seqno)))) ++seqno;
+    while (!fs::exists(fixture.trail_file(static_cast<uint32_t>(seqno)))) ++seqno;
     return seqno;
   }
 
-  Site site{Engine::Sqlite};
+  Fixture fixture{Engine::Sqlite};
 };
 
 TEST_F(Commands, TellOfAGroupBeforeWhileAndAfterItRuns) {
-  commit_ids(site, 1, 2);
-  EXPECT_THAT(site.call({"info"}), succeeds({"STOPPED", "never", site.trail_file(0)}));
-  EXPECT_THAT(site.call({"report"}), exits(78, {"has not run"}));
+  commit_ids(fixture, 1, 2);
+  EXPECT_THAT(fixture.call({"info"}), succeeds({"STOPPED", "never", fixture.trail_file(0)}));
+  EXPECT_THAT(fixture.call({"report"}), exits(78, {"has not run"}));
 
-  Process daemon(site.command({"run"}));
-  ASSERT_TRUE(eventually([&] { return info_at(site, "/at_eof") == "true"; }));
-  EXPECT_THAT(site.call({"info"}),
+  Process daemon(fixture.command({"run"}));
+  ASSERT_TRUE(eventually([&] { return info_at(fixture, "/at_eof") == "true"; }));
+  EXPECT_THAT(fixture.call({"info"}),
               succeeds({"RUNNING", std::to_string(daemon.id()), "CSN 2", "2026-01-01 00:00:02"}));
-  EXPECT_THAT(site.call({"lag"}), succeeds({"00:00:00, at EOF", "Trail Last Grew"}));
-  EXPECT_EQ(fs::status(sockets_in(site.folder / "state").at(0)).permissions(),
+  EXPECT_THAT(fixture.call({"lag"}), succeeds({"00:00:00, at EOF", "Trail Last Grew"}));
+  EXPECT_EQ(fs::status(sockets_in(fixture.folder / "state").at(0)).permissions(),
             fs::perms::owner_read | fs::perms::owner_write);
-  EXPECT_THAT(site.call({"stats"}, {"--reset"}), succeeds({"from SHOP.T to log", "inserts 2"}));
-  commit_ids(site, 3, 3);
-  ASSERT_TRUE(eventually([&] { return info_at(site, "/tables/0/total/inserts") == "3"; }));
-  EXPECT_EQ(info_at(site, "/tables/0/latest/inserts"), "1");
+  EXPECT_THAT(fixture.call({"stats"}, {"--reset"}), succeeds({"from SHOP.T to log", "inserts 2"}));
+  commit_ids(fixture, 3, 3);
+  ASSERT_TRUE(eventually([&] { return info_at(fixture, "/tables/0/total/inserts") == "3"; }));
+  EXPECT_EQ(info_at(fixture, "/tables/0/latest/inserts"), "1");
 
-  EXPECT_THAT(site.call({"stop"}), succeeds({"STOPPED"}));
+  EXPECT_THAT(fixture.call({"stop"}), succeeds({"STOPPED"}));
   EXPECT_THAT(daemon.wait(), succeeds());
-  EXPECT_THAT(sockets_in(site.folder / "state"), testing::IsEmpty());
-  EXPECT_THAT(site.call({"stop"}), succeeds({"not running"}));
-  const uint64_t applied = fs::file_size(site.trail_file(0));
-  commit_ids(site, 4, 4);
-  const std::string json = site.call({"lag"}, {"--json"}).out;
-  EXPECT_EQ(json_at(json, "/bytes_behind"), std::to_string(fs::file_size(site.trail_file(0)) - applied));
+  EXPECT_THAT(sockets_in(fixture.folder / "state"), testing::IsEmpty());
+  EXPECT_THAT(fixture.call({"stop"}), succeeds({"not running"}));
+  const uint64_t applied = fs::file_size(fixture.trail_file(0));
+  commit_ids(fixture, 4, 4);
+  const std::string json = fixture.call({"lag"}, {"--json"}).out;
+  EXPECT_EQ(json_at(json, "/bytes_behind"), std::to_string(fs::file_size(fixture.trail_file(0)) - applied));
   EXPECT_EQ(json_at(json, "/checkpoint_from"), "target");
   EXPECT_EQ(json_at(json, "/tables/0/total/inserts"), "3");
-  EXPECT_THAT(site.call({"report"}),
+  EXPECT_THAT(fixture.call({"report"}),
               succeeds({"insertallrecords: true", "by name (id, a)", "read 3 changes"}));
 
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_THAT(site.call({"report"}).out,
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_THAT(fixture.call({"report"}).out,
               AllOf(HasSubstr("read 1 change in 1 transaction,"), Not(HasSubstr("read 3 changes"))));
-  EXPECT_THAT(json_at(site.call({"report"}, {"--all", "--json"}).out, "/lines"), HasSubstr("read 3 changes"));
+  EXPECT_THAT(json_at(fixture.call({"report"}, {"--all", "--json"}).out, "/lines"),
+              HasSubstr("read 3 changes"));
 }
 
 TEST_F(Commands, EveryFieldOfTheStatusIsDocumented) {
-  const std::string json = site.call({"info"}, {"--json"}).out;
+  const std::string json = fixture.call({"info"}, {"--json"}).out;
   const std::string page = contents_of(source_path("docs/monitoring.md"));
   int fields = 0;
   for (size_t end = 0; (end = json.find("\":", end + 1)) != std::string::npos; ++fields) {
@@ -93,16 +97,16 @@ TEST_F(Commands, EveryFieldOfTheStatusIsDocumented) {
 
 TEST_F(Commands, ALongOrDeletedStateFolderDoesNoHarmAndAKillShowsAsAnAbend) {
   const std::string name(200, 's');
-  const std::string state = site.folder / ("etc/" + name);
+  const std::string state = fixture.folder / ("etc/" + name);
   configure("g.yaml", "g", "state_dir: " + name + "\n");
-  commit_ids(site, 1, 1);
+  commit_ids(fixture, 1, 1);
   Process daemon({program_path("trailkeep"), "run", "g"}, installed());
   const auto is_running = [&] {
     return fs::exists(state + "/g.status") &&
            json_at(trailkeep({"info", "g", "--json"}).out, "/state") == "running";
   };
   ASSERT_TRUE(eventually(is_running));
-  fs::rename(state, site.folder / "gone");
+  fs::rename(state, fixture.folder / "gone");
   ASSERT_TRUE(eventually(is_running));
   EXPECT_THAT(trailkeep({"report", "g"}), succeeds());
 
@@ -116,7 +120,7 @@ TEST_F(Commands, ALongOrDeletedStateFolderDoesNoHarmAndAKillShowsAsAnAbend) {
 TEST_F(Commands, GroupsOfTheConfigurationFolderGoByNameAndShareAStateFolder) {
   configure("orders.yaml", "orders");
   configure("other.yml", "orders2");
-  commit_ids(site, 1, 1);
+  commit_ids(fixture, 1, 1);
   const Process first({program_path("trailkeep"), "run", "ORDERS"}, installed());
   const Process second({program_path("trailkeep"), "run", "orders2"}, installed());
   ASSERT_TRUE(logs(first, "goes to") && logs(second, "goes to"));
@@ -125,7 +129,7 @@ TEST_F(Commands, GroupsOfTheConfigurationFolderGoByNameAndShareAStateFolder) {
               succeeds({"Program    Status    Group     Lag at Chkpt   Time Since Chkpt",
                         "REPLICAT   STOPPED   ORDERS ", "REPLICAT   RUNNING   ORDERS2"}));
   EXPECT_THAT(trailkeep({"lag", "none"}), exits(78, {"no group of that name"}));
-  site.folder.write("etc/broken.yaml", "gruop: x\n");
+  fixture.folder.write("etc/broken.yaml", "gruop: x\n");
   EXPECT_THAT(trailkeep({"info"}), exits(78, {"ORDERS2", "broken.yaml:1"}));
 }
 
@@ -133,31 +137,32 @@ TEST_F(Commands, PurgeWaitsForEveryReaderAndTheKeepTime) {
   fill_files(3);
   configure("slow.yaml", "slow");
   const Lines at_once = {"--keep", "0 seconds", "--yes"};
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_THAT(site.call({"purge"}, at_once, installed()), succeeds({"group slow has no checkpoint"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_THAT(fixture.call({"purge"}, at_once, installed()), succeeds({"group slow has no checkpoint"}));
   ASSERT_THAT(trailkeep({"alter", "slow", "--extseqno", "1", "--yes"}), succeeds());
-  EXPECT_THAT(site.call({"purge"}, {"--yes"}), succeeds({"within the keep time"}));
-  EXPECT_THAT(site.call({"purge"}, {"--keep", "0 seconds"}), exits(64, {"2 files"}));
-  EXPECT_THAT(site.call({"purge"}, {"--keep", "soon"}), exits(64));
+  EXPECT_THAT(fixture.call({"purge"}, {"--yes"}), succeeds({"within the keep time"}));
+  EXPECT_THAT(fixture.call({"purge"}, {"--keep", "0 seconds"}), exits(64, {"2 files"}));
+  EXPECT_THAT(fixture.call({"purge"}, {"--keep", "soon"}), exits(64));
   EXPECT_EQ(lowest_file(), 0);
 
-  fs::last_write_time(site.trail_file(0), fs::file_time_type::clock::now() - std::chrono::days(2));
-  EXPECT_THAT(site.call({"purge"}, {"--with", "etc/slow.yaml", "--yes"}), succeeds({"group slow needs it"}));
+  fs::last_write_time(fixture.trail_file(0), fs::file_time_type::clock::now() - std::chrono::days(2));
+  EXPECT_THAT(fixture.call({"purge"}, {"--with", "etc/slow.yaml", "--yes"}),
+              succeeds({"group slow needs it"}));
   EXPECT_EQ(lowest_file(), 1);
-  site.folder.write("etc/broken.yaml", "gruop: x\n");
-  EXPECT_THAT(site.call({"purge"}, at_once, installed()), exits(78, {"nothing is purged"}));
-  EXPECT_THAT(site.call({"purge"}, at_once), succeeds());
+  fixture.folder.write("etc/broken.yaml", "gruop: x\n");
+  EXPECT_THAT(fixture.call({"purge"}, at_once, installed()), exits(78, {"nothing is purged"}));
+  EXPECT_THAT(fixture.call({"purge"}, at_once), succeeds());
   EXPECT_EQ(lowest_file(), 2);
-  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
 }
 
 TEST_F(Commands, PurgeKeepsATrailThatTheCheckpointIsNotIn) {
   fill_files(3);
-  ASSERT_THAT(site.run(), succeeds());
-  begin_trail_anew(site, 11, 14);
-  EXPECT_THAT(site.call({"purge"}, {"--keep", "0 seconds", "--yes"}), succeeds({"not in this trail"}));
-  fs::remove(site.trail_file(2));
-  EXPECT_THAT(site.call({"purge"}, {"--keep", "0 seconds", "--yes"}), succeeds({"not in this trail"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  begin_trail_anew(fixture, 11, 14);
+  EXPECT_THAT(fixture.call({"purge"}, {"--keep", "0 seconds", "--yes"}), succeeds({"not in this trail"}));
+  fs::remove(fixture.trail_file(2));
+  EXPECT_THAT(fixture.call({"purge"}, {"--keep", "0 seconds", "--yes"}), succeeds({"not in this trail"}));
   EXPECT_EQ(lowest_file(), 0);
 }
 
@@ -166,7 +171,7 @@ TEST_F(Commands, OnlyAPersonWhoIsWarnedPurgesByACheckpointFile) {
   configure("away.yaml", "away");
   configure("g.yaml", "g", "purge: {keep: 0 seconds}\n");
   ASSERT_THAT(trailkeep({"run", "away", "--once"}), succeeds());
-  site.folder.write("etc/away.db", std::string(4096, '?'));
+  fixture.folder.write("etc/away.db", std::string(4096, '?'));
   Process daemon({program_path("trailkeep"), "run", "g"}, installed());
   ASSERT_TRUE(logs(daemon, "purging waits"));
   EXPECT_EQ(lowest_file(), 0);
@@ -176,21 +181,22 @@ TEST_F(Commands, OnlyAPersonWhoIsWarnedPurgesByACheckpointFile) {
 
 TEST_F(Commands, APrmFileIsAReaderUnlessAYamlFileNamesIt) {
   fill_files(2);
-  site.folder.write("etc/named.prm", "REPLICAT g\nMAP SHOP.T, TARGET log;\n");
-  site.folder.write("etc/g.yaml", "prm: named.prm\ntrail: ../dirdat/tr\ntarget: \"" + site.db.url() + "\"\n");
+  fixture.folder.write("etc/named.prm", "REPLICAT g\nMAP SHOP.T, TARGET log;\n");
+  fixture.folder.write("etc/g.yaml",
+                       "prm: named.prm\ntrail: ../dirdat/tr\ntarget: \"" + fixture.db.url() + "\"\n");
   ASSERT_THAT(trailkeep({"run", "g", "--once"}), succeeds());
   EXPECT_THAT(trailkeep({"purge", "g", "--keep", "0 seconds"}), exits(64, {"1 file"}));
-  fs::copy(site.folder / "etc/named.prm", site.folder / "etc/other.prm");
+  fs::copy(fixture.folder / "etc/named.prm", fixture.folder / "etc/other.prm");
   EXPECT_THAT(trailkeep({"purge", "g", "--keep", "0 seconds"}), succeeds({"has no checkpoint"}));
 }
 
 TEST_F(Commands, AFrozenProcessIsReportedAndNotEvicted) {
-  commit_ids(site, 1, 1);
-  Process daemon(site.command({"run"}));
-  ASSERT_TRUE(log_has_rows(site, 1));
+  commit_ids(fixture, 1, 1);
+  Process daemon(fixture.command({"run"}));
+  ASSERT_TRUE(log_has_rows(fixture, 1));
   daemon.signal(SIGSTOP);
-  EXPECT_THAT(site.call({"info"}), exits(75, {"UNRESPONSIVE", "does not answer"}));
-  EXPECT_THAT(site.call({"alter"}, {"--extseqno", "0"}), exits(75, {"has a process on this host"}));
+  EXPECT_THAT(fixture.call({"info"}), exits(75, {"UNRESPONSIVE", "does not answer"}));
+  EXPECT_THAT(fixture.call({"alter"}, {"--extseqno", "0"}), exits(75, {"has a process on this host"}));
   daemon.signal(SIGCONT);
 }
 
@@ -204,20 +210,20 @@ TEST_F(Commands, ARunningGroupPurgesIfItsFileSaysSo) {
 
 TEST(Info, GoesByTheCheckpointFileWhileTheTargetIsDown) {
   Server server(Engine::PostgreSql);
-  Site site(server);
-  map_to_log(site);
-  commit_ids(site, 1, 1);
-  ASSERT_THAT(site.run(), succeeds());
+  Fixture fixture(server);
+  map_to_log(fixture);
+  commit_ids(fixture, 1, 1);
+  ASSERT_THAT(fixture.run(), succeeds());
   server.stop();
-  EXPECT_THAT(site.call({"info"}),
+  EXPECT_THAT(fixture.call({"info"}),
               succeeds({"STOPPED", "CSN 1 (from the checkpoint file", "cannot connect"}));
-  const Process daemon(site.command({"run"}));
-  ASSERT_TRUE(reaches_state(site, "waiting"));
-  EXPECT_THAT(site.call({"info"}), succeeds({"WAITING", "CSN 1", "cannot connect"}));
+  const Process daemon(fixture.command({"run"}));
+  ASSERT_TRUE(reaches_state(fixture, "waiting"));
+  EXPECT_THAT(fixture.call({"info"}), succeeds({"WAITING", "CSN 1", "cannot connect"}));
   server.restart();
-  EXPECT_TRUE(reaches_state(site, "running"));
+  EXPECT_TRUE(reaches_state(fixture, "running"));
   server.crash();
-  EXPECT_TRUE(reaches_state(site, "waiting")) << "though the trail is idle";
+  EXPECT_TRUE(reaches_state(fixture, "waiting")) << "though the trail is idle";
 }
 
 class Init : public OnEachEngine {};
@@ -225,21 +231,21 @@ RUN_ON_EACH_ENGINE(Init);
 
 TEST_P(Init, WritesAFileThatRunsAsItIs) {
   const trail::TableDef namesake = keyed_table("PDB.HR.T", {"B"});
-  site.commit(1, {insert(kItems, {1, "a"}), insert(namesake, {2, "b"})});
-  const Launch here{.folder = site.folder.path()};
-  const Lines init = {"init", "dirdat", "--group", "Orders", "--target", site.db.url()};
+  fixture.commit(1, {insert(kItems, {1, "a"}), insert(namesake, {2, "b"})});
+  const Launch here{.folder = fixture.folder.path()};
+  const Lines init = {"init", "dirdat", "--group", "Orders", "--target", fixture.db.url()};
   ASSERT_THAT(run_trailkeep(init, here), succeeds({"Wrote orders.yaml"}));
   EXPECT_THAT(run_trailkeep(init, here), exits(64, {"exists"}));
   ASSERT_THAT(run_trailkeep({"run", "orders.yaml", "--once"}, here), succeeds());
   const bool has_schemas = GetParam() == Engine::PostgreSql;
-  EXPECT_EQ(site.value(has_schemas ? "select a from shop_history.t" : "select a from shop_t"), "a");
-  EXPECT_EQ(site.value(has_schemas ? "select b from pdb_hr_history.t" : "select b from pdb_hr_t"), "b");
+  EXPECT_EQ(fixture.value(has_schemas ? "select a from shop_history.t" : "select a from shop_t"), "a");
+  EXPECT_EQ(fixture.value(has_schemas ? "select b from pdb_hr_history.t" : "select b from pdb_hr_t"), "b");
 
   const Outcome printed =
-      run_trailkeep({"init", site.trail_file(0), "--target", "mysql://u:hunter2@h/d", "-o", "-"});
-  EXPECT_THAT(printed, succeeds({'"' + site.trail_prefix() + '"', "password is left out"}));
+      run_trailkeep({"init", fixture.trail_file(0), "--target", "mysql://u:hunter2@h/d", "-o", "-"});
+  EXPECT_THAT(printed, succeeds({'"' + fixture.trail_prefix() + '"', "password is left out"}));
   EXPECT_THAT(printed.out + printed.err, Not(HasSubstr("hunter2")));
-  EXPECT_THAT(run_trailkeep({"init", site.folder / "none"}), exits(66));
+  EXPECT_THAT(run_trailkeep({"init", fixture.folder / "none"}), exits(66));
 }
 
 TEST_F(Commands, BashCompletesCommandsOptionsAndGroups) {

@@ -20,14 +20,14 @@ class Monitoring : public testing::Test {
     EXPECT_EQ(bind(squatter.get(), reinterpret_cast<sockaddr*>(&address), length), 0);
     getsockname(squatter.get(), reinterpret_cast<sockaddr*>(&address), &length);
     port = ntohs(address.sin_port);
-    site.yaml(fmt::format("monitor: {}\nmaps: {{source: SHOP.*, history: h}}\n", port));
-    site.commit(
+    fixture.yaml(fmt::format("monitor: {}\nmaps: {{source: SHOP.*, history: h}}\n", port));
+    fixture.commit(
         1, {insert(awkward, {1, "secret"}), erase(awkward, {1, "secret"}), insert(awkward, {2, "secret"})});
-    daemon.emplace(site.command({"run"}));
+    daemon.emplace(fixture.command({"run"}));
     EXPECT_TRUE(logs(*daemon, "cannot listen at 127.0.0.1"));
     squatter = Descriptor();
     EXPECT_TRUE(logs(*daemon, "the status page is at"));
-    EXPECT_TRUE(eventually([&] { return info_at(site, "/at_eof") == "true"; }));
+    EXPECT_TRUE(eventually([&] { return info_at(fixture, "/at_eof") == "true"; }));
   }
 
   std::string url(const std::string& path) const { return fmt::format("http://127.0.0.1:{}{}", port, path); }
@@ -38,7 +38,7 @@ class Monitoring : public testing::Test {
   }
 
   const trail::TableDef awkward = keyed_table(R"(SHOP.<b>A\&amp;)", {"A"});
-  Site site{Engine::Sqlite};
+  Fixture fixture{Engine::Sqlite};
   Descriptor squatter;
   uint16_t port = 0;
   std::optional<Process> daemon;
@@ -46,7 +46,7 @@ class Monitoring : public testing::Test {
 
 TEST_F(Monitoring, MetricsPassPromtoolAndFeedEveryAlertRule) {
   const std::string metrics = get("/metrics", {"-w", ""});
-  EXPECT_THAT(run({"sh", "-c", R"(promtool check metrics <"$0")", site.folder.write("metrics", metrics)}),
+  EXPECT_THAT(run({"sh", "-c", R"(promtool check metrics <"$0")", fixture.folder.write("metrics", metrics)}),
               succeeds());
   for (const char* line :
        {R"(trailkeep_state{group="g",state="running"} 1)", R"(trailkeep_changes_total{group="g"} 3)",

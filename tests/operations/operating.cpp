@@ -5,28 +5,29 @@
 
 namespace trailkeep::test {
 
-void map_to_log(Site& site, const std::string& settings) {
-  site.db.exec("create table log (id int, a varchar(5))");
-  site.yaml(settings + "maps:\n  - {source: SHOP.T, target: log, insertallrecords: true}\n");
+void map_to_log(Fixture& fixture, const std::string& settings) {
+  fixture.db.exec("create table log (id int, a varchar(5))");
+  fixture.yaml(settings + "maps:\n  - {source: SHOP.T, target: log, insertallrecords: true}\n");
 }
 
-void commit_ids(Site& site, int first, int last) {
-  for (int id = first; id <= last; ++id) site.commit(static_cast<uint64_t>(id), {insert(kItems, {id, "a"})});
+void commit_ids(Fixture& fixture, int first, int last) {
+  for (int id = first; id <= last; ++id)
+    fixture.commit(static_cast<uint64_t>(id), {insert(kItems, {id, "a"})});
 }
 
-void begin_trail_anew(Site& site, int first, int last) {
-  site.close_trail();
-  std::filesystem::remove_all(site.folder / "dirdat");
+void begin_trail_anew(Fixture& fixture, int first, int last) {
+  fixture.close_trail();
+  std::filesystem::remove_all(fixture.folder / "dirdat");
   for (int id = first; id <= last; ++id) {
-    if (id > first) site.writer().roll_over();
-    commit_ids(site, id, id);
+    if (id > first) fixture.writer().roll_over();
+    commit_ids(fixture, id, id);
   }
 }
 
-Lines logged_ids(const Site& site) { return site.rows("select id from log order by id"); }
+Lines logged_ids(const Fixture& fixture) { return fixture.rows("select id from log order by id"); }
 
-bool log_has_rows(const Site& site, int rows) {
-  return eventually([&] { return site.value_so_far("select count(*) from log") == std::to_string(rows); });
+bool log_has_rows(const Fixture& fixture, int rows) {
+  return eventually([&] { return fixture.value_so_far("select count(*) from log") == std::to_string(rows); });
 }
 
 bool logs(const Process& process, const std::string& piece) {
@@ -38,12 +39,12 @@ std::string json_at(const std::string& json, const std::string& pointer) {
   return value.is_string() ? std::string(value.as_string()) : boost::json::serialize(value);
 }
 
-std::string info_at(const Site& site, const std::string& pointer) {
-  return json_at(site.call({"info"}, {"--json"}).out, pointer);
+std::string info_at(const Fixture& fixture, const std::string& pointer) {
+  return json_at(fixture.call({"info"}, {"--json"}).out, pointer);
 }
 
-bool reaches_state(const Site& site, const std::string& state) {
-  return eventually([&] { return info_at(site, "/state") == state; });
+bool reaches_state(const Fixture& fixture, const std::string& state) {
+  return eventually([&] { return info_at(fixture, "/state") == state; });
 }
 
 }  // namespace trailkeep::test

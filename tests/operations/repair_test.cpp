@@ -24,123 +24,127 @@ std::string last_line(const Outcome& outcome) {
   return std::string(text.substr(text.rfind('\n') + 1));
 }
 
-uint64_t trail_size(const Site& site, uint32_t seqno = 0) { return fs::file_size(site.trail_file(seqno)); }
+uint64_t trail_size(const Fixture& fixture, uint32_t seqno = 0) {
+  return fs::file_size(fixture.trail_file(seqno));
+}
 
-Outcome alter_to(const Site& site, uint32_t seqno, uint64_t rba) {
-  return site.call({"alter"},
-                   {"--extseqno", std::to_string(seqno), "--extrba", std::to_string(rba), "--yes"});
+Outcome alter_to(const Fixture& fixture, uint32_t seqno, uint64_t rba) {
+  return fixture.call({"alter"},
+                      {"--extseqno", std::to_string(seqno), "--extrba", std::to_string(rba), "--yes"});
 }
 
 class Repair : public OnEachEngine {};
 RUN_ON_EACH_ENGINE(Repair);
 
 TEST_P(Repair, AnAbendIsRepairedByItsMessageAlone) {
-  map_to_log(site);
-  commit_ids(site, 1, 1);
-  site.commit(2, {insert(kItems, {20, "a"}), insert(kItems, {21, "too long"})});
-  commit_ids(site, 3, 3);
-  const Outcome abend = site.run();
+  map_to_log(fixture);
+  commit_ids(fixture, 1, 1);
+  fixture.commit(2, {insert(kItems, {20, "a"}), insert(kItems, {21, "too long"})});
+  commit_ids(fixture, 3, 3);
+  const Outcome abend = fixture.run();
   ASSERT_THAT(abend, exits(65));
   EXPECT_THAT(last_line(abend), HasSubstr("see it:"));
   EXPECT_THAT(type_command(abend, "see it:", ""), succeeds({"too long"}));
-  EXPECT_THAT(site.call({"info"}), exits(65, {"ABENDED", "cannot apply INSERT", "trailkeep skip"}));
+  EXPECT_THAT(fixture.call({"info"}), exits(65, {"ABENDED", "cannot apply INSERT", "trailkeep skip"}));
 
   EXPECT_THAT(type_command(abend, "or skip", "n\n"), exits(64, {"nothing was changed"}));
   EXPECT_THAT(type_command(abend, "or skip"), succeeds({"1 transaction with 2 changes, CSN 2"}));
   EXPECT_THAT(type_command(abend, "or skip", ""), exits(64, {"only the group's next transaction"}));
-  EXPECT_THAT(site.call({"info"}), succeeds({"STOPPED"}));
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "3"}));
-  EXPECT_EQ(info_at(site, "/totals/skipped"), "2");
-  EXPECT_EQ(site.value("select count(*) from " + site.own_table("audit") + " where action = 'skip'"), "1");
+  EXPECT_THAT(fixture.call({"info"}), succeeds({"STOPPED"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "3"}));
+  EXPECT_EQ(info_at(fixture, "/totals/skipped"), "2");
+  EXPECT_EQ(fixture.value("select count(*) from " + fixture.own_table("audit") + " where action = 'skip'"),
+            "1");
 
-  fs::remove(site.trail_file(0));
-  EXPECT_THAT(site.call({"exceptions", "list"}, {"--json"}), succeeds({"too long"}));
-  EXPECT_THAT(site.call({"exceptions", "retry"}, {"--id", "1"}), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "3", "20"}));
+  fs::remove(fixture.trail_file(0));
+  EXPECT_THAT(fixture.call({"exceptions", "list"}, {"--json"}), succeeds({"too long"}));
+  EXPECT_THAT(fixture.call({"exceptions", "retry"}, {"--id", "1"}), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "3", "20"}));
 }
 
 TEST_P(Repair, ARewindReplaysIntoAnEmptiedTable) {
-  map_to_log(site);
-  commit_ids(site, 1, 2);
-  site.writer().roll_over();
-  commit_ids(site, 3, 3);
-  ASSERT_THAT(site.run(), succeeds());
-  site.db.exec("delete from log");
+  map_to_log(fixture);
+  commit_ids(fixture, 1, 2);
+  fixture.writer().roll_over();
+  commit_ids(fixture, 3, 3);
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.db.exec("delete from log");
 
-  EXPECT_THAT(site.call({"alter"}, {"--extseqno", "0", "--extrba", "0"}),
+  EXPECT_THAT(fixture.call({"alter"}, {"--extseqno", "0", "--extrba", "0"}),
               exits(64, {"To be applied again: 3 transactions", "SHOP.T: 3 changes", "add --yes"}));
-  EXPECT_THAT(site.run(), succeeds({"read 0 changes"}));
-  ASSERT_THAT(alter_to(site, 0, 0), succeeds());
-  EXPECT_THAT(contents_of(site.folder / "state/g.checkpoint"), HasSubstr(R"("seqno":0,"rba":0)"));
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3"}));
-  EXPECT_EQ(info_at(site, "/totals/changes"), "6");
-  EXPECT_THAT(site.value("select detail from " + site.own_table("audit") + " where action = 'alter'"),
+  EXPECT_THAT(fixture.run(), succeeds({"read 0 changes"}));
+  ASSERT_THAT(alter_to(fixture, 0, 0), succeeds());
+  EXPECT_THAT(contents_of(fixture.folder / "state/g.checkpoint"), HasSubstr(R"("seqno":0,"rba":0)"));
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "2", "3"}));
+  EXPECT_EQ(info_at(fixture, "/totals/changes"), "6");
+  EXPECT_THAT(fixture.value("select detail from " + fixture.own_table("audit") + " where action = 'alter'"),
               HasSubstr("To be applied again"));
 }
 
 TEST_P(Repair, ALostCheckpointIsMadeAnewWithoutDoublingHistoryOrReusingIds) {
-  site.db.exec("create table log (id int, a varchar(5))");
-  site.yaml(
+  fixture.db.exec("create table log (id int, a varchar(5))");
+  fixture.yaml(
       "maps:\n  - {source: SHOP.T, history: h}\n  - {source: SHOP.T, target: log, reperror: {default: "
       "discard}}\n");
-  site.commit(1, {insert(kItems, {1, "a"})});
-  site.commit(2, {insert(kItems, {2, "too long"})});
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_THAT(alter_to(site, 0, 0), exits(65, {"would get them twice", "another name"}));
+  fixture.commit(1, {insert(kItems, {1, "a"})});
+  fixture.commit(2, {insert(kItems, {2, "too long"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_THAT(alter_to(fixture, 0, 0), exits(65, {"would get them twice", "another name"}));
 
-  site.db.exec("delete from " + site.own_table("checkpoint"));
-  site.commit(3, {insert(kItems, {3, "too long"})});
-  EXPECT_THAT(site.run(), exits(65, {"trailkeep alter"}));
-  EXPECT_THAT(site.call({"skip"}), exits(65, {"no checkpoint"}));
-  ASSERT_THAT(alter_to(site, 0, 0),
+  fixture.db.exec("delete from " + fixture.own_table("checkpoint"));
+  fixture.commit(3, {insert(kItems, {3, "too long"})});
+  EXPECT_THAT(fixture.run(), exits(65, {"trailkeep alter"}));
+  EXPECT_THAT(fixture.call({"skip"}), exits(65, {"no checkpoint"}));
+  ASSERT_THAT(alter_to(fixture, 0, 0),
               succeeds({"up to CSN 2", "past them: 2 transactions", "The other maps get none"}));
-  EXPECT_EQ(info_at(site, "/totals/discarded"), "1");
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("select _seq, id from h order by _seq"), (Lines{"1|1", "2|2", "3|3"}));
-  EXPECT_EQ(site.rows("select id from " + site.own_table("exceptions") + " order by id"), (Lines{"1", "2"}));
+  EXPECT_EQ(info_at(fixture, "/totals/discarded"), "1");
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("select _seq, id from h order by _seq"), (Lines{"1|1", "2|2", "3|3"}));
+  EXPECT_EQ(fixture.rows("select id from " + fixture.own_table("exceptions") + " order by id"),
+            (Lines{"1", "2"}));
 }
 
 TEST_P(Repair, ARewindClosesTheExceptionsThatItBringsAgain) {
-  map_to_log(site);
-  commit_ids(site, 1, 1);
-  ASSERT_THAT(site.call({"skip"}, {"--csn", "1", "--yes"}), succeeds());
-  const uint64_t second = trail_size(site);
-  commit_ids(site, 2, 3);
-  ASSERT_THAT(site.call({"skip"}, {"--csn", "2", "--yes"}), succeeds());
-  ASSERT_THAT(alter_to(site, 0, second), succeeds({"To be closed", "1 open exception."}));
-  ASSERT_THAT(site.run(), succeeds());
-  ASSERT_THAT(site.call({"exceptions", "retry"}, {"--all"}), succeeds());
-  EXPECT_EQ(site.rows("select closed_by from " + site.own_table("exceptions") + " order by id"),
+  map_to_log(fixture);
+  commit_ids(fixture, 1, 1);
+  ASSERT_THAT(fixture.call({"skip"}, {"--csn", "1", "--yes"}), succeeds());
+  const uint64_t second = trail_size(fixture);
+  commit_ids(fixture, 2, 3);
+  ASSERT_THAT(fixture.call({"skip"}, {"--csn", "2", "--yes"}), succeeds());
+  ASSERT_THAT(alter_to(fixture, 0, second), succeeds({"To be closed", "1 open exception."}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  ASSERT_THAT(fixture.call({"exceptions", "retry"}, {"--all"}), succeeds());
+  EXPECT_EQ(fixture.rows("select closed_by from " + fixture.own_table("exceptions") + " order by id"),
             (Lines{"retry", "alter"}));
-  EXPECT_THAT(site.call({"exceptions", "list"}, {"--all"}),
+  EXPECT_THAT(fixture.call({"exceptions", "list"}, {"--all"}),
               succeeds({"applied at", "closed by a rewind at"}));
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3"}));
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "2", "3"}));
 }
 
 TEST_P(Repair, HistoryIsNotDoubledFromBeforeAFallOfTheCsn) {
-  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
-  commit_ids(site, 100, 101);
-  commit_ids(site, 50, 51);
-  ASSERT_THAT(type_command(site.run(), "if what follows is new"), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_THAT(alter_to(site, 0, 0), exits(65, {"would get them twice"}));
-  commit_ids(site, 52, 52);
-  EXPECT_THAT(site.call({"skip"}, {"--csn", "52"}), exits(64, {"loses this transaction for good"}));
-  site.db.exec("delete from " + site.own_table("checkpoint"));
-  EXPECT_THAT(alter_to(site, 0, 0), exits(65, {"would get them twice"}));
+  fixture.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
+  commit_ids(fixture, 100, 101);
+  commit_ids(fixture, 50, 51);
+  ASSERT_THAT(type_command(fixture.run(), "if what follows is new"), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_THAT(alter_to(fixture, 0, 0), exits(65, {"would get them twice"}));
+  commit_ids(fixture, 52, 52);
+  EXPECT_THAT(fixture.call({"skip"}, {"--csn", "52"}), exits(64, {"loses this transaction for good"}));
+  fixture.db.exec("delete from " + fixture.own_table("checkpoint"));
+  EXPECT_THAT(alter_to(fixture, 0, 0), exits(65, {"would get them twice"}));
 }
 
 TEST_P(Repair, AsOfRefusesACsnThatCameTwice) {
-  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
-  commit_ids(site, 40, 40);
-  commit_ids(site, 100, 100);
-  commit_ids(site, 50, 50);
-  commit_ids(site, 120, 120);
-  ASSERT_THAT(type_command(site.run(), "if what follows is new"), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
-  const auto as_of = [&](const char* csn) { return site.call({"asof"}, {"h", "--json", "--csn", csn}); };
+  fixture.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
+  commit_ids(fixture, 40, 40);
+  commit_ids(fixture, 100, 100);
+  commit_ids(fixture, 50, 50);
+  commit_ids(fixture, 120, 120);
+  ASSERT_THAT(type_command(fixture.run(), "if what follows is new"), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
+  const auto as_of = [&](const char* csn) { return fixture.call({"asof"}, {"h", "--json", "--csn", csn}); };
   for (const char* csn : {"50", "99"}) EXPECT_THAT(as_of(csn), exits(65, {"from 100 to 50", "use --time"}));
   EXPECT_EQ(std::ranges::count(as_of("49").out, '\n'), 1);
   EXPECT_EQ(std::ranges::count(as_of("100").out, '\n'), 3);
@@ -148,247 +152,248 @@ TEST_P(Repair, AsOfRefusesACsnThatCameTwice) {
 }
 
 TEST_P(Repair, AsOfTellsOfWhatWasPassedOverBeforeItsPoint) {
-  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
-  commit_ids(site, 1, 2);
-  ASSERT_THAT(site.run(), succeeds());
-  commit_ids(site, 3, 3);
-  ASSERT_THAT(alter_to(site, 0, trail_size(site)), succeeds());
-  commit_ids(site, 4, 4);
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_THAT(site.call({"asof"}, {"h", "--csn", "1"}).err, testing::IsEmpty());
+  fixture.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
+  commit_ids(fixture, 1, 2);
+  ASSERT_THAT(fixture.run(), succeeds());
+  commit_ids(fixture, 3, 3);
+  ASSERT_THAT(alter_to(fixture, 0, trail_size(fixture)), succeeds());
+  commit_ids(fixture, 4, 4);
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_THAT(fixture.call({"asof"}, {"h", "--csn", "1"}).err, testing::IsEmpty());
   for (const char* csn : {"3", "4"})
-    EXPECT_THAT(site.call({"asof"}, {"h", "--csn", csn}), succeeds({"may lack changes that the `alter`"}));
+    EXPECT_THAT(fixture.call({"asof"}, {"h", "--csn", csn}), succeeds({"may lack changes that the `alter`"}));
 }
 
 class Moving : public testing::Test {
  protected:
-  Moving() { map_to_log(site); }
-  Site site{Engine::Sqlite};
+  Moving() { map_to_log(fixture); }
+  Fixture fixture{Engine::Sqlite};
 };
 
 TEST_F(Moving, APlaceInsideARecordOrTransactionIsRefusedWithTheNearestStarts) {
-  commit_ids(site, 1, 1);
-  const uint64_t second = trail_size(site);
-  site.commit(2, {insert(kItems, {2, "a"}), insert(kItems, {3, "a"})});
-  const uint64_t third = trail_size(site);
-  commit_ids(site, 4, 4);
-  const std::string dump = run_trailkeep({"dump", site.trail_file(0), "--json"}).out;
+  commit_ids(fixture, 1, 1);
+  const uint64_t second = trail_size(fixture);
+  fixture.commit(2, {insert(kItems, {2, "a"}), insert(kItems, {3, "a"})});
+  const uint64_t third = trail_size(fixture);
+  commit_ids(fixture, 4, 4);
+  const std::string dump = run_trailkeep({"dump", fixture.trail_file(0), "--json"}).out;
   const size_t line = dump.rfind('\n', dump.find(R"("ID":"3")")) + 1;
   const uint64_t middle = std::stoull(json_at(dump.substr(line, dump.find('\n', line) - line), "/rba"));
 
   const std::string starts = fmt::format("RBA {} before it and RBA {} after it", second, third);
-  EXPECT_THAT(alter_to(site, 0, second + 1), exits(65, {"inside a record", starts}));
-  EXPECT_THAT(alter_to(site, 0, middle), exits(65, {"inside a transaction", starts}));
-  EXPECT_THAT(alter_to(site, 0, 1'000'000), exits(65, {"past the end"}));
-  EXPECT_THAT(alter_to(site, 7, 0), exits(66, {"the trail ends with"}));
-  EXPECT_THAT(site.call({"alter"}, {"--extrba", "0"}), exits(64));
-  EXPECT_THAT(site.call({"skip"}, {"--yes"}), exits(64, {"name the transaction"}));
-  ASSERT_THAT(alter_to(site, 0, third), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), Lines{"4"});
+  EXPECT_THAT(alter_to(fixture, 0, second + 1), exits(65, {"inside a record", starts}));
+  EXPECT_THAT(alter_to(fixture, 0, middle), exits(65, {"inside a transaction", starts}));
+  EXPECT_THAT(alter_to(fixture, 0, 1'000'000), exits(65, {"past the end"}));
+  EXPECT_THAT(alter_to(fixture, 7, 0), exits(66, {"the trail ends with"}));
+  EXPECT_THAT(fixture.call({"alter"}, {"--extrba", "0"}), exits(64));
+  EXPECT_THAT(fixture.call({"skip"}, {"--yes"}), exits(64, {"name the transaction"}));
+  ASSERT_THAT(alter_to(fixture, 0, third), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), Lines{"4"});
 }
 
 TEST_F(Moving, ACsnOrTimeMovesEitherWayAndMayLieAhead) {
-  commit_ids(site, 1, 5);
+  commit_ids(fixture, 1, 5);
   const std::vector<std::pair<Lines, Lines>> moves = {{{"--atcsn", "4"}, {"4", "5"}},
                                                       {{"--aftercsn", "2"}, {"3", "4", "5"}},
                                                       {{"--begin", "2026-01-01 01:00:05+01:00"}, {"5"}},
                                                       {{"--atcsn", "7"}, {}}};
   for (auto [options, expected] : moves) {
-    site.db.exec("delete from log");
+    fixture.db.exec("delete from log");
     options.emplace_back("--yes");
-    ASSERT_THAT(site.call({"alter"}, options), succeeds());
-    ASSERT_THAT(site.run(), succeeds());
-    EXPECT_EQ(logged_ids(site), expected) << options[0];
+    ASSERT_THAT(fixture.call({"alter"}, options), succeeds());
+    ASSERT_THAT(fixture.run(), succeeds());
+    EXPECT_EQ(logged_ids(fixture), expected) << options[0];
   }
-  EXPECT_THAT(site.call({"info"}), succeeds({"Start Point          at CSN 7"}));
-  EXPECT_EQ(info_at(site, "/start_at_csn"), "7");
-  commit_ids(site, 6, 7);
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), Lines{"7"});
+  EXPECT_THAT(fixture.call({"info"}), succeeds({"Start Point          at CSN 7"}));
+  EXPECT_EQ(info_at(fixture, "/start_at_csn"), "7");
+  commit_ids(fixture, 6, 7);
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), Lines{"7"});
 }
 
 TEST_F(Moving, ARestartedWriterBringsBackNeitherWhatWasSkippedNorWhatLiesBeforeARewind) {
-  commit_ids(site, 1, 1);
-  ASSERT_THAT(site.run(), succeeds());
-  commit_ids(site, 2, 2);
-  ASSERT_THAT(alter_to(site, 0, trail_size(site)), succeeds({"Never to be applied: 1 transaction"}));
-  site.close_trail();
-  commit_ids(site, 1, 3);
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "3"}));
+  commit_ids(fixture, 1, 1);
+  ASSERT_THAT(fixture.run(), succeeds());
+  commit_ids(fixture, 2, 2);
+  ASSERT_THAT(alter_to(fixture, 0, trail_size(fixture)), succeeds({"Never to be applied: 1 transaction"}));
+  fixture.close_trail();
+  commit_ids(fixture, 1, 3);
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "3"}));
 
-  ASSERT_THAT(alter_to(site, 1, 0), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "3", "3"}));
+  ASSERT_THAT(alter_to(fixture, 1, 0), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "3", "3"}));
 }
 
 TEST_F(Moving, AFallingCsnCanBeTakenAsNewOrAsARepeat) {
-  commit_ids(site, 5, 5);
-  commit_ids(site, 4, 6);
-  ASSERT_THAT(type_command(site.run(), "if it has been applied"), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"5", "6"}));
+  commit_ids(fixture, 5, 5);
+  commit_ids(fixture, 4, 6);
+  ASSERT_THAT(type_command(fixture.run(), "if it has been applied"), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"5", "6"}));
 
-  commit_ids(site, 1, 2);
-  ASSERT_THAT(type_command(site.run(), "if what follows is new"), succeeds({"taken as new"}));
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "5", "6"}));
+  commit_ids(fixture, 1, 2);
+  ASSERT_THAT(type_command(fixture.run(), "if what follows is new"), succeeds({"taken as new"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "2", "5", "6"}));
 }
 
 TEST_F(Moving, MissingFilesAreNamedAndGivenUpAtTheNextWholeTransaction) {
-  commit_ids(site, 1, 1);
-  ASSERT_THAT(site.run(), succeeds());
-  site.writer().roll_over();
-  site.begin(2);
-  site.add(insert(kItems, {2, "a"}));
-  site.add(insert(kItems, {2, "b"}));
-  site.writer().roll_over();
-  site.add(insert(kItems, {2, "c"}));
-  site.writer().commit();
-  commit_ids(site, 3, 3);
-  EXPECT_EQ(info_at(site, "/oldest_file_needed"), site.trail_file(0));
-  fs::remove(site.trail_file(0));
-  fs::remove(site.trail_file(1));
-  EXPECT_THAT(site.call({"info"}), succeeds({"Oldest File Needed   " + site.trail_file(0) + " (MISSING)"}));
+  commit_ids(fixture, 1, 1);
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.writer().roll_over();
+  fixture.begin(2);
+  fixture.add(insert(kItems, {2, "a"}));
+  fixture.add(insert(kItems, {2, "b"}));
+  fixture.writer().roll_over();
+  fixture.add(insert(kItems, {2, "c"}));
+  fixture.writer().commit();
+  commit_ids(fixture, 3, 3);
+  EXPECT_EQ(info_at(fixture, "/oldest_file_needed"), fixture.trail_file(0));
+  fs::remove(fixture.trail_file(0));
+  fs::remove(fixture.trail_file(1));
+  EXPECT_THAT(fixture.call({"info"}),
+              succeeds({"Oldest File Needed   " + fixture.trail_file(0) + " (MISSING)"}));
 
-  const Outcome abend = site.run();
-  ASSERT_THAT(abend, exits(66, {site.trail_file(0), site.trail_file(1)}));
+  const Outcome abend = fixture.run();
+  ASSERT_THAT(abend, exits(66, {fixture.trail_file(0), fixture.trail_file(1)}));
   EXPECT_THAT(type_command(abend, "see it:", ""), succeeds({"SHOP.T"}));
   ASSERT_THAT(type_command(abend, "or give up"), succeeds({"is given up"}));
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "3"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "3"}));
 }
 
 TEST_F(Moving, OfATruncatedOrDamagedFileOnlyWhatCannotBeReadIsGivenUp) {
-  commit_ids(site, 1, 1);
-  const uint64_t cut = trail_size(site);
-  commit_ids(site, 2, 2);
-  ASSERT_THAT(site.run(), succeeds());
-  site.close_trail();
-  commit_ids(site, 2, 3);
-  const uint64_t damage = trail_size(site, 1);
-  commit_ids(site, 4, 5);
-  site.close_trail();
-  fs::resize_file(site.trail_file(0), cut);
-  std::fstream(site.trail_file(1), std::ios::in | std::ios::out).seekp(static_cast<std::streamoff>(damage))
+  commit_ids(fixture, 1, 1);
+  const uint64_t cut = trail_size(fixture);
+  commit_ids(fixture, 2, 2);
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.close_trail();
+  commit_ids(fixture, 2, 3);
+  const uint64_t damage = trail_size(fixture, 1);
+  commit_ids(fixture, 4, 5);
+  fixture.close_trail();
+  fs::resize_file(fixture.trail_file(0), cut);
+  std::fstream(fixture.trail_file(1), std::ios::in | std::ios::out).seekp(static_cast<std::streamoff>(damage))
       << "????";
 
-  const Outcome truncated = site.run();
+  const Outcome truncated = fixture.run();
   ASSERT_THAT(truncated, exits(65, {"truncated"}));
   ASSERT_THAT(type_command(truncated, "or give up"), succeeds());
-  const Outcome damaged = site.run();
-  EXPECT_THAT(last_line(damaged), HasSubstr(fmt::format("dump {} --pos {}", site.trail_file(1), damage)));
+  const Outcome damaged = fixture.run();
+  EXPECT_THAT(last_line(damaged), HasSubstr(fmt::format("dump {} --pos {}", fixture.trail_file(1), damage)));
   ASSERT_THAT(type_command(damaged, "or give up"), succeeds());
-  commit_ids(site, 6, 6);
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3", "5", "6"}));
+  commit_ids(fixture, 6, 6);
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "2", "3", "5", "6"}));
 }
 
 TEST_F(Moving, DamageInsideATransactionIsPassedOnlyOnceAPersonHasAcceptedIt) {
   const auto damage = [&](uint64_t rba) {
-    std::fstream(site.trail_file(0), std::ios::in | std::ios::out).seekp(static_cast<std::streamoff>(rba))
+    std::fstream(fixture.trail_file(0), std::ios::in | std::ios::out).seekp(static_cast<std::streamoff>(rba))
         << "????";
   };
-  commit_ids(site, 1, 1);
-  site.commit(2, {insert(kItems, {20, "a"}), insert(kItems, {21, "a"})});
-  damage(trail_size(site) - 4);
-  commit_ids(site, 3, 3);
-  ASSERT_THAT(type_command(site.run(), "or give up"), succeeds({"is given up", "read by the old one"}));
-  ASSERT_THAT(site.run(), succeeds());
-  const uint64_t fourth = trail_size(site);
-  commit_ids(site, 4, 5);
-  ASSERT_THAT(site.run(), succeeds());
+  commit_ids(fixture, 1, 1);
+  fixture.commit(2, {insert(kItems, {20, "a"}), insert(kItems, {21, "a"})});
+  damage(trail_size(fixture) - 4);
+  commit_ids(fixture, 3, 3);
+  ASSERT_THAT(type_command(fixture.run(), "or give up"), succeeds({"is given up", "read by the old one"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  const uint64_t fourth = trail_size(fixture);
+  commit_ids(fixture, 4, 5);
+  ASSERT_THAT(fixture.run(), succeeds());
 
   // In what has been applied, where it may hide a definition.
   damage(fourth);
-  commit_ids(site, 6, 6);
-  const Outcome abend = site.run();
+  commit_ids(fixture, 6, 6);
+  const Outcome abend = fixture.run();
   ASSERT_THAT(abend, exits(65, {fmt::format("RBA {}: damaged", fourth)}));
   ASSERT_THAT(type_command(abend, "or give up"), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "3", "4", "5", "6"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "3", "4", "5", "6"}));
 }
 
 TEST_F(Moving, ATransactionThatHasLostItsEndIsGivenUpAlone) {
-  commit_ids(site, 1, 1);
-  site.begin(2);
-  site.add(insert(kItems, {2, "a"}));
-  site.writer().abandon();
-  commit_ids(site, 3, 3);
-  ASSERT_THAT(type_command(site.run(), "or give up"), succeeds({"has no end"}));
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "3"}));
+  commit_ids(fixture, 1, 1);
+  fixture.begin(2);
+  fixture.add(insert(kItems, {2, "a"}));
+  fixture.writer().abandon();
+  commit_ids(fixture, 3, 3);
+  ASSERT_THAT(type_command(fixture.run(), "or give up"), succeeds({"has no end"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "3"}));
 }
 
 TEST_F(Moving, AnotherTrailIsTakenUpOnlyByAlter) {
-  commit_ids(site, 1, 2);
-  ASSERT_THAT(site.run(), succeeds());
-  Site other(Engine::Sqlite);
+  commit_ids(fixture, 1, 2);
+  ASSERT_THAT(fixture.run(), succeeds());
+  Fixture other(Engine::Sqlite);
   other.commit(1, {insert(kItems, {7, "a"})}, at("2026-06-01"));
   const auto on_other = [&](const std::string& verb, const std::string& option) {
     return run_trailkeep(
-        {verb, site.group_file(), option, "--trail", other.trail_prefix(), "--target", site.db.url()});
+        {verb, fixture.group_file(), option, "--trail", other.trail_prefix(), "--target", fixture.db.url()});
   };
   const Outcome abend = on_other("run", "--once");
   ASSERT_THAT(abend, exits(65, {"holds other files"}));
   EXPECT_THAT(on_other("skip", "--csn=1"), exits(65, {"another trail"}));
   ASSERT_THAT(type_command(abend, "or move"), succeeds({"taken as new"}));
   ASSERT_THAT(on_other("run", "--once"), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "7"}));
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "2", "7"}));
 }
 
 TEST_F(Moving, ATrailBegunAnewIsReadFromItsLowestFile) {
-  begin_trail_anew(site, 1, 3);
-  ASSERT_THAT(site.run(), succeeds());
-  begin_trail_anew(site, 11, 14);
-  EXPECT_THAT(site.call({"info"}), succeeds({"not the file that the checkpoint is in"}));
-  EXPECT_THAT(site.call({"skip"}, {"--csn", "13", "--yes"}), exits(65, {"begun again"}));
-  const Outcome longer = site.run();
+  begin_trail_anew(fixture, 1, 3);
+  ASSERT_THAT(fixture.run(), succeeds());
+  begin_trail_anew(fixture, 11, 14);
+  EXPECT_THAT(fixture.call({"info"}), succeeds({"not the file that the checkpoint is in"}));
+  EXPECT_THAT(fixture.call({"skip"}, {"--csn", "13", "--yes"}), exits(65, {"begun again"}));
+  const Outcome longer = fixture.run();
   ASSERT_THAT(longer, exits(65, {"begun again", "--extseqno 0 --extrba 0"}));
   ASSERT_THAT(type_command(longer, "if they are new"), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
 
-  begin_trail_anew(site, 21, 22);
-  const Outcome shorter = site.run();
+  begin_trail_anew(fixture, 21, 22);
+  const Outcome shorter = fixture.run();
   ASSERT_THAT(shorter, exits(66, {"--extseqno 0 --extrba 0"}));
   ASSERT_THAT(type_command(shorter, "if the trail was begun again"), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "2", "3", "11", "12", "13", "14", "21", "22"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "2", "3", "11", "12", "13", "14", "21", "22"}));
 }
 
 TEST_F(Moving, AMovePastAGapAndTheNewestFileSaysAllThatIsLost) {
-  begin_trail_anew(site, 1, 1);
-  ASSERT_THAT(site.run(), succeeds());
+  begin_trail_anew(fixture, 1, 1);
+  ASSERT_THAT(fixture.run(), succeeds());
   for (int id = 2; id <= 4; ++id) {
-    site.writer().roll_over();
-    commit_ids(site, id, id);
+    fixture.writer().roll_over();
+    commit_ids(fixture, id, id);
   }
-  fs::remove(site.trail_file(1));
-  const Outcome moved = alter_to(site, 4, 0);
+  fs::remove(fixture.trail_file(1));
+  const Outcome moved = alter_to(fixture, 4, 0);
   ASSERT_THAT(moved, succeeds({"Never to be applied: 2 transactions", "wait for file 4", "is lost too"}));
   EXPECT_THAT(moved.out, Not(HasSubstr("trailkeep alter")));
   for (const char* verb : {"info", "lag"})
-    EXPECT_THAT(site.call({verb}).out,
+    EXPECT_THAT(fixture.call({verb}).out,
                 AllOf(HasSubstr("Waits For            file 4"), Not(HasSubstr("at EOF"))));
 }
 
 TEST_F(Moving, ALostCheckpointIsRepairedByItsMessageAlone) {
-  commit_ids(site, 1, 1);
-  ASSERT_THAT(site.run(), succeeds());
-  site.db.exec("delete from " + site.own_table("checkpoint"));
-  EXPECT_THAT(site.call({"info"}), succeeds({fmt::format("--extrba {}", trail_size(site))}));
-  commit_ids(site, 2, 2);
-  ASSERT_THAT(type_command(site.run(), "if only the checkpoint was lost"), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(logged_ids(site), (Lines{"1", "2"}));
+  commit_ids(fixture, 1, 1);
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.db.exec("delete from " + fixture.own_table("checkpoint"));
+  EXPECT_THAT(fixture.call({"info"}), succeeds({fmt::format("--extrba {}", trail_size(fixture))}));
+  commit_ids(fixture, 2, 2);
+  ASSERT_THAT(type_command(fixture.run(), "if only the checkpoint was lost"), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(logged_ids(fixture), (Lines{"1", "2"}));
 }
 
 TEST_F(Moving, ARunningGroupIsNotMoved) {
-  commit_ids(site, 1, 1);
-  const Process daemon(site.command({"run"}));
-  ASSERT_TRUE(log_has_rows(site, 1));
-  EXPECT_THAT(alter_to(site, 0, 0), exits(75, {"trailkeep stop"}));
+  commit_ids(fixture, 1, 1);
+  const Process daemon(fixture.command({"run"}));
+  ASSERT_TRUE(log_has_rows(fixture, 1));
+  EXPECT_THAT(alter_to(fixture, 0, 0), exits(75, {"trailkeep stop"}));
 }
 
 }  // namespace

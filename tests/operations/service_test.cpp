@@ -3,26 +3,26 @@
 #include <csignal>
 #include <filesystem>
 
+#include "fixture/notify_socket.h"
 #include "operating.h"
-#include "site/notify_socket.h"
 #include "trailkeep/params/load.h"
 
 namespace trailkeep::test {
 namespace {
 
 TEST(Systemd, HearsReadyThenThePositionThenStopping) {
-  Site site(Engine::Sqlite);
-  map_to_log(site);
-  commit_ids(site, 1, 1);
+  Fixture fixture(Engine::Sqlite);
+  map_to_log(fixture);
+  commit_ids(fixture, 1, 1);
   const NotifySocket systemd;
-  Process daemon(site.command({"run"}), systemd.launch());
+  Process daemon(fixture.command({"run"}), systemd.launch());
   EXPECT_THAT(systemd.until("at EOF"),
               AllOf(testing::StartsWith("READY=1"), HasSubstr("STATUS=File 0, RBA")));
   systemd.until("WATCHDOG=1");
 
-  std::filesystem::remove(site.folder / "state/g.report");
+  std::filesystem::remove(fixture.folder / "state/g.report");
   daemon.signal(SIGHUP);
-  EXPECT_TRUE(eventually([&] { return site.call({"report"}).exit_code == 0; }));
+  EXPECT_TRUE(eventually([&] { return fixture.call({"report"}).exit_code == 0; }));
   daemon.signal(SIGTERM);
   systemd.until("STOPPING=1");
   EXPECT_THAT(daemon.wait(), succeeds());
@@ -30,15 +30,15 @@ TEST(Systemd, HearsReadyThenThePositionThenStopping) {
 
 TEST(Systemd, TheWatchdogIsFedThroughALongStatementAndAnOutage) {
   Server server(Engine::PostgreSql);
-  Site site(server);
-  site.db.exec("create table log (id int, a text)");
-  site.prm(
+  Fixture fixture(server);
+  fixture.db.exec("create table log (id int, a text)");
+  fixture.prm(
       "INSERTALLRECORDS\nMAP SHOP.T, TARGET log, SQLEXEC (ID slow, QUERY 'select pg_sleep(600)', NOPARAMS);");
-  commit_ids(site, 1, 1);
+  commit_ids(fixture, 1, 1);
   const NotifySocket systemd;
-  const Process daemon(site.command({"run"}), systemd.launch());
+  const Process daemon(fixture.command({"run"}), systemd.launch());
   for (int beats = 0; beats < 3; ++beats) systemd.until("WATCHDOG=1");
-  EXPECT_EQ(site.value("select count(*) from pg_stat_activity where wait_event = 'PgSleep'"), "1");
+  EXPECT_EQ(fixture.value("select count(*) from pg_stat_activity where wait_event = 'PgSleep'"), "1");
   server.crash();
   systemd.until("STATUS=Waiting for target");
   systemd.until("WATCHDOG=1");
@@ -46,49 +46,49 @@ TEST(Systemd, TheWatchdogIsFedThroughALongStatementAndAnOutage) {
 
 // Opening a pipe with no writer hangs, as opening a file on a dead network file system does.
 TEST(Systemd, TheWatchdogStarvesWhenTheApplierHangs) {
-  Site site(Engine::Sqlite);
-  map_to_log(site);
-  commit_ids(site, 1, 1);
-  ASSERT_EQ(mkfifo(site.trail_file(1).c_str(), 0600), 0);
+  Fixture fixture(Engine::Sqlite);
+  map_to_log(fixture);
+  commit_ids(fixture, 1, 1);
+  ASSERT_EQ(mkfifo(fixture.trail_file(1).c_str(), 0600), 0);
   const NotifySocket systemd;
-  const Process daemon(site.command({"run"}), systemd.launch());
+  const Process daemon(fixture.command({"run"}), systemd.launch());
   systemd.until("No progress for 2 seconds");
   EXPECT_THAT(systemd.until("No progress for 3 seconds"), Not(HasSubstr("WATCHDOG")));
 }
 
 // The statement holds the transaction up midway, however fast the machine.
 TEST(Systemd, ALargeTransactionShowsItsProgress) {
-  Site site(Engine::PostgreSql);
-  site.db.exec("create table log (id int, a text)");
-  site.prm(
+  Fixture fixture(Engine::PostgreSql);
+  fixture.db.exec("create table log (id int, a text)");
+  fixture.prm(
       "INSERTALLRECORDS\nMAP SHOP.T, TARGET log;\n"
       "MAP SHOP.SLOW, TARGET log, SQLEXEC (ID slow, QUERY 'select pg_sleep(3)', NOPARAMS);");
   const trail::TableDef slow = keyed_table("SHOP.SLOW", {"A"});
-  site.begin(1);
-  for (int id = 0; id < 5000; ++id) site.add(insert(id == 3000 ? slow : kItems, {id, "a"}));
-  site.writer().commit();
-  site.writer().flush();
+  fixture.begin(1);
+  for (int id = 0; id < 5000; ++id) fixture.add(insert(id == 3000 ? slow : kItems, {id, "a"}));
+  fixture.writer().commit();
+  fixture.writer().flush();
   const NotifySocket systemd;
-  const Process daemon(site.command({"run"}), systemd.launch());
+  const Process daemon(fixture.command({"run"}), systemd.launch());
   EXPECT_THAT(systemd.until("in a transaction of 5000 records so far, 2048 applied"),
               HasSubstr("WATCHDOG=1"));
-  EXPECT_THAT(site.call({"lag"}), succeeds({"Current Transaction  5000 records so far"}));
-  EXPECT_TRUE(log_has_rows(site, 5000));
+  EXPECT_THAT(fixture.call({"lag"}), succeeds({"Current Transaction  5000 records so far"}));
+  EXPECT_TRUE(log_has_rows(fixture, 5000));
 }
 
 TEST(Systemd, TheJournalGetsAPriorityOnEachLineAndTheReasonOfAnAbend) {
-  Site site(Engine::Sqlite);
-  map_to_log(site);
-  site.commit(1, {insert(kItems, {1, "too long"})});
+  Fixture fixture(Engine::Sqlite);
+  map_to_log(fixture);
+  fixture.commit(1, {insert(kItems, {1, "too long"})});
   const NotifySocket systemd;
-  Lines command = site.command({"run"});
+  Lines command = fixture.command({"run"});
   command.insert(command.begin(),
                  {"sh", "-c", R"(JOURNAL_STREAM=$(stat -Lc %d:%i /dev/stderr) exec "$@")", "sh"});
   const Outcome outcome = run(command, systemd.launch());
   EXPECT_THAT(outcome, exits(65, {"\n<3>g: cannot apply", "\n<3>  see it:"}));
   EXPECT_THAT(outcome.err, testing::StartsWith("<6>"));
   systemd.until("STATUS=Abended: cannot apply");
-  EXPECT_THAT(site.run({{"JOURNAL_STREAM=1:1"}}).err, Not(HasSubstr("<3>")));
+  EXPECT_THAT(fixture.run({{"JOURNAL_STREAM=1:1"}}).err, Not(HasSubstr("<3>")));
 }
 
 TEST(Installed, TheUnitIsValidAndTightAndTheManPageIsClean) {
@@ -132,8 +132,8 @@ class OneFile final : public FileSystem {
 TEST(Installed, AFileInEtcKeepsItsStateWhereTheUnitMayWrite) {
   const Scratch folder;
   OneFile files(folder.write("g.yaml", "group: g\nmaps: {source: A.B, history: h}\n"));
-  EXPECT_EQ(params::load_group(files, "/etc/trailkeep/g.yaml").state_dir, "/var/lib/trailkeep");
-  EXPECT_EQ(params::load_group(files, "/srv/g.yaml").state_dir, "/srv/state");
+  EXPECT_EQ(params::load_group(files, "/etc/trailkeep/g.yaml")->state_dir, "/var/lib/trailkeep");
+  EXPECT_EQ(params::load_group(files, "/srv/g.yaml")->state_dir, "/srv/state");
 }
 
 }  // namespace

@@ -49,24 +49,24 @@ MAP shop.log, TARGET dw.log, INSERTALLRECORDS;
 MAP SHOP.LOG, TARGET dw.log_errors, EXCEPTIONSONLY, NOINSERTALLRECORDS;
 )";
 
-void expect_group_settings(const GroupSpec& group) {
-  EXPECT_THAT((std::vector{group.name, group.trail, group.target_url, group.target_user, group.source_charset,
-                           group.source_time_zone, group.time_zone, group.discard_file,
+void expect_group_settings(const ReplicatSpec& group) {
+  EXPECT_THAT((std::vector{group.name, group.trail, group.target.url, group.target.user, group.source.charset,
+                           group.source.time_zone, group.time_zone, group.discards.file,
                            group.bad_characters.substitute, to_iso(*group.begin_time),
                            to_iso(*group.end_time), group.excluded_sources.at(0).text()}),
               ElementsAre("rep1", "/gg/dirdat/tr", "mysql://db1/dw", "gg", "ISO-8859-1", "+09:00",
                           "Europe/Paris", "/gg/r.dsc", "?", "2025-12-31T23:00:00.000000Z",
                           "2026-07-01T10:00:00.500000Z", "*.shop.\"Tmp*\""));
-  EXPECT_THAT(group.definition_files, ElementsAre("/gg/a.def", "/gg/b: #1.def"));
+  EXPECT_THAT(group.source.definition_files, ElementsAre("/gg/a.def", "/gg/b: #1.def"));
   EXPECT_THAT(group.startup_sql, ElementsAre("set search_path = 'dw'"));
   EXPECT_EQ(group.environment.at("EMPTY"), "");
-  EXPECT_TRUE(group.override_definitions && group.override_source_charset && group.purge_discard_file &&
+  EXPECT_TRUE(group.source.override_definitions && group.source.override_charset && group.discards.purge &&
               group.allow_duplicate_maps && group.instantiation_filtering && group.expects_instantiation &&
               group.defer_constraints);
   EXPECT_FALSE(group.suppress_triggers || group.bad_characters.warn);
-  EXPECT_EQ(group.no_op_updates, GroupSpec::NoOpUpdates::Apply);
+  EXPECT_EQ(group.no_op_updates, ReplicatSpec::NoOpUpdates::Apply);
   EXPECT_THAT(
-      (std::vector<uint64_t>{group.discard_file_bytes, *group.report_every_records,
+      (std::vector<uint64_t>{group.discards.most_bytes, *group.report_every_records,
                              uint64_t(group.report_interval->count()), uint64_t(group.apply_delay.count())}),
       ElementsAre(5000, 5000, 3600, 120));
 }
@@ -117,9 +117,9 @@ void expect_first_map(const MapSpec& map) {
 }
 
 TEST_F(Convert, EverySettingSurvivesTheTripThroughYaml) {
-  const GroupSpec original = load("rep1.prm", kEverything);
-  const GroupSpec converted = load("elsewhere/rep1.yaml", to_yaml(original));
-  for (const GroupSpec* group : {&original, &converted}) {
+  const ReplicatSpec original = load("rep1.prm", kEverything);
+  const ReplicatSpec converted = load("elsewhere/rep1.yaml", to_yaml(original));
+  for (const ReplicatSpec* group : {&original, &converted}) {
     SCOPED_TRACE(group->file);
     expect_group_settings(*group);
     ASSERT_EQ(group->maps.size(), 2);
@@ -128,12 +128,12 @@ TEST_F(Convert, EverySettingSurvivesTheTripThroughYaml) {
     EXPECT_FALSE(group->maps[1].exception_map.at(0).insert_all_records);
   }
   EXPECT_EQ(converted.state_dir, std::filesystem::absolute("dirchk"));
-  EXPECT_EQ(original.target_password, "hunter2");
-  EXPECT_EQ(converted.target_password, "");
+  EXPECT_EQ(original.target.password, "hunter2");
+  EXPECT_EQ(converted.target.password, "");
 }
 
 TEST_F(Convert, KeepsWhatOnlyYamlCanSay) {
-  const GroupSpec group = load("again.yaml", to_yaml(yaml(R"(nul_characters: escape
+  const ReplicatSpec group = load("again.yaml", to_yaml(yaml(R"(nul_characters: escape
 seal_rows: false
 seal_key_file: /keys/seal
 history_partitions: Month
@@ -143,13 +143,13 @@ assumetargetdefs: true
 end: runtime
 maps: [{source: a.*, history: h.*, exclude_columns: [x], where: a > 1, reperror: {default: discard}}]
 )")));
-  EXPECT_EQ(group.nul_characters, GroupSpec::NulPolicy::Escape);
-  EXPECT_FALSE(group.seal_rows);
-  EXPECT_EQ(group.seal_key_file, "/keys/seal");
-  EXPECT_EQ(group.history_partitions, GroupSpec::Period::Month);
-  EXPECT_TRUE(group.distribute);
+  EXPECT_EQ(group.nul_characters, ReplicatSpec::NulPolicy::Escape);
+  EXPECT_FALSE(group.history.seal_rows);
+  EXPECT_EQ(group.history.seal_key_file, "/keys/seal");
+  EXPECT_EQ(group.history.partitions, HistorySpec::Period::Month);
+  EXPECT_TRUE(group.history.distribute);
   EXPECT_EQ(group.batch_changes, 1);
-  EXPECT_TRUE(group.assume_target_definitions && group.end_at_start_time);
+  EXPECT_TRUE(group.source.assume_target_definitions && group.end_at_start_time);
   const MapSpec& map = group.maps.at(0);
   EXPECT_TRUE(map.managed_history && map.where && map.exclude_columns.size() == 1 &&
               map.error_rules.size() == 1);
@@ -157,7 +157,7 @@ maps: [{source: a.*, history: h.*, exclude_columns: [x], where: a > 1, reperror:
 
 TEST_F(Convert, PoliciesGoFromTheGroupToItsMapsAndTheirExceptionsMaps) {
   using Excess = MapSpec::ExcessDigits;
-  const GroupSpec group = load("again.yaml", to_yaml(yaml(R"(excess_digits: round
+  const ReplicatSpec group = load("again.yaml", to_yaml(yaml(R"(excess_digits: round
 on_source_change: ignore
 maps:
   - {source: a, target: a, exclude_columns: [Net Sum], mapexception: {target: e, excess_digits: stop}}
@@ -188,7 +188,7 @@ TEST_F(Convert, TheCommandPrintsYamlOrExitsWithThePlace) {
   const test::Outcome printed = test::run_trailkeep({"convert", "rep1.prm", "--target", "sqlite:/x.db"});
   ASSERT_EQ(printed.exit_code, 0) << printed.err;
   EXPECT_THAT(printed.out, Not(HasSubstr("hunter2")));
-  EXPECT_EQ(load("rep1.yaml", printed.out).target_url, "sqlite:/x.db");
+  EXPECT_EQ(load("rep1.yaml", printed.out).target.url, "sqlite:/x.db");
 
   write("bad.prm", "REPLICAT bad\nDDL INCLUDE ALL\n");
   const test::Outcome refused = test::run_trailkeep({"convert", "bad.prm"});

@@ -22,13 +22,13 @@ class Loading : public testing::Test {
 
   void write(const std::string& name, std::string_view text) const { folder_.write(name, text); }
 
-  GroupSpec load(const std::string& name, std::string_view text, const Overrides& overrides = {}) const {
+  ReplicatSpec load(const std::string& name, std::string_view text, const Overrides& overrides = {}) const {
     write(name, text);
-    return load_group(real_files(), name, overrides);
+    return load_replicat(real_files(), name, overrides);
   }
   // The text begins on line 2.
-  GroupSpec prm(const std::string& text) const { return load("r.prm", "REPLICAT r\n" + text); }
-  GroupSpec yaml(const std::string& text) const { return load("g.yaml", "group: g\n" + text); }
+  ReplicatSpec prm(const std::string& text) const { return load("r.prm", "REPLICAT r\n" + text); }
+  ReplicatSpec yaml(const std::string& text) const { return load("g.yaml", "group: g\n" + text); }
 
   std::string refusal(const std::string& name, std::string_view text) const {
     try {
@@ -57,7 +57,7 @@ inline std::string repeated(std::string_view text, size_t times) {
 }
 
 // All that a group says, without the places where it says it.
-inline std::string meaning_of(GroupSpec group) {
+inline std::string meaning_of(ReplicatSpec group) {
   group.notes.clear();
   return to_yaml(group);
 }

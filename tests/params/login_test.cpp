@@ -8,8 +8,8 @@ namespace {
 using Logins = Loading;
 const std::string kLastMap = "\nMAP a.b, TARGET c.d;";
 
-std::string login_of(const GroupSpec& group) {
-  return group.target_url + "|" + group.target_user + "|" + group.target_password;
+std::string login_of(const ReplicatSpec& group) {
+  return group.target.url + "|" + group.target.user + "|" + group.target.password;
 }
 
 TEST_F(Logins, GiveATarget) {
@@ -27,12 +27,12 @@ TEST_F(Logins, GiveATarget) {
       {"TARGETDB LIBFILE libggjava.so SET property=dirprm/kafka.props", "||"},
   };
   for (const auto& [text, login] : cases) {
-    const GroupSpec group = prm(text + kLastMap);
+    const ReplicatSpec group = prm(text + kLastMap);
     EXPECT_EQ(login_of(group), login) << text;
-    if (group.target_url.empty()) {
+    if (group.target.url.empty()) {
       EXPECT_THAT(group.notes, testing::Contains(HasSubstr("give --target"))) << text;
     }
-    EXPECT_EQ(login_of(load_group(real_files(), "r.prm", {.target_url = "sqlite:x"})), "sqlite:x||");
+    EXPECT_EQ(login_of(load_replicat(real_files(), "r.prm", {.target_url = "sqlite:x"})), "sqlite:x||");
   }
 }
 
@@ -40,7 +40,7 @@ TEST_F(Logins, AnAliasNamesASystemdCredential) {
   write("credentials/dw", "postgresql://gg:hunter2@db/dw\n");
   write("credentials/bare", "hunter2\n");
   setenv("CREDENTIALS_DIRECTORY", (folder_ / "credentials").c_str(), 1);
-  const GroupSpec group = prm("USERIDALIAS dw" + kLastMap);
+  const ReplicatSpec group = prm("USERIDALIAS dw" + kLastMap);
   EXPECT_EQ(login_of(group), "postgresql://gg:hunter2@db/dw||");
   EXPECT_THAT(to_yaml(group), Not(HasSubstr("hunter2")));
   EXPECT_EQ(login_of(load("g.yaml", to_yaml(group))), login_of(group));
@@ -73,7 +73,7 @@ TEST_F(Logins, NoMessageQuotesAPassword) {
 }
 
 TEST_F(Logins, YamlAndNotesLeavePasswordsOut) {
-  GroupSpec group =
+  ReplicatSpec group =
       prm("SETENV (PGPASSWORD=hunter2)\nSETENV (P=hunter2)\nDBOPTIONS DECRYPTPASSWORD hunter2\n"
           "USERID gg@dw, PASSWORD ?P" +
           kLastMap);
@@ -86,9 +86,9 @@ TEST_F(Logins, YamlAndNotesLeavePasswordsOut) {
       {"host=h password=hunter2", ""},
   };
   for (const auto& [url, shown] : urls) {
-    group.target_url = url;
+    group.target.url = url;
     EXPECT_THAT(to_yaml(group), Not(HasSubstr("hunter2"))) << url;
-    EXPECT_EQ(load("g.yaml", to_yaml(group)).target_url, shown);
+    EXPECT_EQ(load("g.yaml", to_yaml(group)).target.url, shown);
   }
 }
 

@@ -6,7 +6,7 @@ namespace {
 using Prm = Loading;
 
 TEST_F(Prm, TogglesApplyToTheMapsAfterThem) {
-  const GroupSpec group = prm(R"(MAP a.one, TARGET b.one;
+  const ReplicatSpec group = prm(R"(MAP a.one, TARGET b.one;
 IGNOREDELETES
 GETTRUNCATES, HANDLECOLLISIONS
 REPERROR DEFAULT, DISCARD
@@ -72,7 +72,7 @@ TEST_F(Prm, ReadsEverySpellingAsTheCleanOne) {
 }
 
 TEST_F(Prm, SetenvFeedsVariablesAndTheTimeZone) {
-  const GroupSpec group = prm(R"(SETENV (TZ = ":Asia/Tokyo")
+  const ReplicatSpec group = prm(R"(SETENV (TZ = ":Asia/Tokyo")
 SETENV (NLS_LANG=SIMPLIFIED CHINESE_CHINA.ZHS16GBK)
 SETENV (T='dw.t')
 END 2026-01-01 09:00
@@ -101,7 +101,7 @@ TEST_F(Prm, NotesEachSettingThatHasNoEffect) {
                               "SQLEXEC \"alter session set commit_wait = 'NOWAIT'\""};
   const std::string map = "\nMAP a.b, TARGET c.d;";
   for (const std::string& line : idle) {
-    const GroupSpec group = prm(line + map);
+    const ReplicatSpec group = prm(line + map);
     EXPECT_THAT(group.notes, ElementsAre(testing::AllOf(HasSubstr("r.prm:2:"), HasSubstr("has no effect"))))
         << line;
     EXPECT_EQ(meaning_of(group), meaning_of(prm(map))) << line;
@@ -109,7 +109,7 @@ TEST_F(Prm, NotesEachSettingThatHasNoEffect) {
 }
 
 TEST_F(Prm, ASpecialRunIsNamedAfterItsFile) {
-  const GroupSpec group =
+  const ReplicatSpec group =
       load("Load1.prm", "SPECIALRUN\nEND RUNTIME\nEXTFILE ./dirdat/init.dat\nMAP a.b, TARGET c.d;");
   EXPECT_EQ(group.name + " " + group.trail, "load1 ./dirdat/init.dat");
   EXPECT_TRUE(group.end_at_start_time);

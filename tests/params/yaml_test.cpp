@@ -7,7 +7,7 @@ using Yaml = Loading;
 const std::string kOneMap = "maps: [{source: a.b, target: c.d}]\n";
 
 TEST_F(Yaml, ReadsAGroupWithPathsFromItsFolder) {
-  const GroupSpec group = load("etc/orders.yaml", R"yaml(group: Orders
+  const ReplicatSpec group = load("etc/orders.yaml", R"yaml(group: Orders
 trail: dirdat/tr
 target: SQLite:history.db
 sourcedefs: /defs/shop.def
@@ -28,9 +28,9 @@ maps:
 )yaml");
   EXPECT_EQ(group.name, "orders");
   EXPECT_EQ(group.trail, "etc/dirdat/tr");
-  EXPECT_EQ(group.target_url, "sqlite:etc/history.db");
+  EXPECT_EQ(group.target.url, "sqlite:etc/history.db");
   EXPECT_EQ(group.state_dir, "etc/state");
-  EXPECT_THAT(group.definition_files, ElementsAre("/defs/shop.def"));
+  EXPECT_THAT(group.source.definition_files, ElementsAre("/defs/shop.def"));
   EXPECT_TRUE(group.instantiation_filtering);
   ASSERT_EQ(group.maps.size(), 3);
 
@@ -54,29 +54,29 @@ TEST_F(Yaml, ATableThatKeepsOldRowsIsTruncatedOnlyOnRequest) {
 }
 
 TEST_F(Yaml, OverridesWinAndStartAtTheWorkingDirectory) {
-  const GroupSpec group =
+  const ReplicatSpec group =
       load("etc/g.yaml", "group: g\ntrail: a\nstate_dir: b\nuserid: u\npassword: p\n" + kOneMap,
            {"t", "sqlite:x.db", "s"});
   EXPECT_THAT(
-      (std::vector{group.trail, group.target_url, group.state_dir, group.target_user, group.target_password}),
+      (std::vector{group.trail, group.target.url, group.state_dir, group.target.user, group.target.password}),
       ElementsAre("t", "sqlite:x.db", "s", "", ""));
 }
 
 TEST_F(Yaml, TakesTheRestFromAPrmFile) {
   write("etc/rep.prm",
         "REPLICAT rep\nUSERID u, PASSWORD p\nSOURCEDEFS d.def\nEND 2026-07-01 12:00\nMAP a.*, TARGET b.*;");
-  const GroupSpec group =
+  const ReplicatSpec group =
       load("etc/g.yaml", "prm: rep.prm\ntarget: postgresql:///dw\ntime_zone: Europe/Paris\n");
   EXPECT_THAT(
-      (std::vector{group.name, group.target_url, group.target_user, group.target_password, group.state_dir}),
+      (std::vector{group.name, group.target.url, group.target.user, group.target.password, group.state_dir}),
       ElementsAre("rep", "postgresql:///dw", "", "", "etc/state"));
-  EXPECT_THAT(group.definition_files, ElementsAre("d.def"));
+  EXPECT_THAT(group.source.definition_files, ElementsAre("d.def"));
   EXPECT_EQ(to_iso(*group.end_time), "2026-07-01T10:00:00.000000Z");
   EXPECT_FALSE(group.maps.at(0).get_truncates);
 }
 
 TEST_F(Yaml, SharesSettingsThroughAnchors) {
-  const GroupSpec group = yaml(R"(reperror: {default: discard, 1403: ignore}
+  const ReplicatSpec group = yaml(R"(reperror: {default: discard, 1403: ignore}
 maps:
   - &first {source: a.b, target: c.d, colmap: {x: y}, handlecollisions: yes}
   - {<<: *first, source: a.e, reperror: {ORA-01403: abend}}

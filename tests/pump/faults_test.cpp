@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "failing_sync/failing_sync.h"
+#include "fixture/notify_socket.h"
 #include "pump_fixture.h"
-#include "site/notify_socket.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::test {
@@ -21,7 +21,7 @@ TEST_F(Pump, WhatACollectorFailedToSyncIsSentAgain) {
     const FailingSync disk(folder / "in/rt000000000", cache);
     start_collector("", "", disk.launch());
     const auto is_delivered = [&] {
-      const auto size = std::filesystem::file_size(site.trail_file(0));
+      const auto size = std::filesystem::file_size(fixture.trail_file(0));
       return eventually([&] {
         return contains(run_trailkeep({"info", folder / "p.yaml", "--json"}).out,
                         fmt::format("\"rba\":{},", size));
@@ -33,7 +33,7 @@ TEST_F(Pump, WhatACollectorFailedToSyncIsSentAgain) {
     commit(++csn);
     ASSERT_TRUE(disk.strikes());
     ASSERT_TRUE(is_delivered()) << sending.err_so_far();
-    EXPECT_EQ(contents_of(folder / "in/rt000000000"), contents_of(site.trail_file(0)));
+    EXPECT_EQ(contents_of(folder / "in/rt000000000"), contents_of(fixture.trail_file(0)));
   }
 }
 
@@ -42,12 +42,12 @@ TEST_F(Pump, AFileWhoseNameWasNotSyncedIsMadeAgain) {
   start_collector("", "", disk.launch());
   disk.arm();
   commit(1);
-  site.writer().roll_over();
+  fixture.writer().roll_over();
   commit(2);
   const Process sending(pump_command());
   ASSERT_TRUE(disk.strikes());
   ASSERT_TRUE(arrives("000000001"));
-  EXPECT_EQ(contents_of(folder / "in/rt000000000"), contents_of(site.trail_file(0)));
+  EXPECT_EQ(contents_of(folder / "in/rt000000000"), contents_of(fixture.trail_file(0)));
 }
 
 // Opening a pipe with no writer hangs, as opening a file on a dead network file system does.
@@ -61,7 +61,7 @@ TEST_F(Pump, TheWatchdogStarvesWhenTheDiskHangsAPumpOrACollector) {
     ASSERT_TRUE(arrives("000000000"));
     at_pump.until("WATCHDOG=1");
     at_collector.until("WATCHDOG=1");
-    ASSERT_EQ(mkfifo(site.trail_file(1).c_str(), 0600), 0);
+    ASSERT_EQ(mkfifo(fixture.trail_file(1).c_str(), 0600), 0);
     at_pump.until("No progress for 2 seconds");
     EXPECT_THAT(at_pump.until("No progress for 3 seconds"), Not(HasSubstr("WATCHDOG")));
   }

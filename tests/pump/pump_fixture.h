@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
+#include "fixture/certificates.h"
+#include "fixture/fixture.h"
 #include "pump/protocol.h"
-#include "site/certificates.h"
-#include "site/site.h"
 
 namespace trailkeep::test {
 
@@ -34,25 +34,24 @@ class Pump : public testing::Test {
              contents_of(folder / ("in/rt" + number)) == contents_of(folder / ("dirdat/tr" + number));
     });
   }
-  void commit(int csn) { site.commit(csn, {insert(table, {csn, "a"})}); }
+  void commit(int csn) { fixture.commit(csn, {insert(table, {csn, "a"})}); }
   // Connects as the right pump, to send what no pump would.
   std::unique_ptr<pump::Link> greet() {
     tls_for(folder, "shop");
     auto link =
-        pump::connect_to_collector({.collector = {"127.0.0.1", static_cast<uint16_t>(port)},
-                                    .tls = {folder / "shop.crt", folder / "shop.key", folder / "ca.crt"}},
-                                   feed);
+        pump::connect_to_collector({"127.0.0.1", static_cast<uint16_t>(port)},
+                                   {folder / "shop.crt", folder / "shop.key", folder / "ca.crt"}, worker);
     send_message(*link, {pump::Message::Kind::Hello, 0, 0, "in/rt"});
     EXPECT_EQ(receive_message(*link).kind, pump::Message::Kind::Where);
     return link;
   }
 
-  Site site{Engine::Sqlite};
-  const Scratch& folder = site.folder;
+  Fixture fixture{Engine::Sqlite};
+  const Scratch& folder = fixture.folder;
   const trail::TableDef table = keyed_table("SHOP.ITEM", {"NAME"});
   int port = unused_port();
   std::optional<Process> collector;
-  trail::Feed feed;
+  trail::WorkerControl worker;
 };
 
 }  // namespace trailkeep::test

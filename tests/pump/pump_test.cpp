@@ -10,13 +10,13 @@ namespace {
 using pump::Message;
 
 TEST_F(Pump, CarriesAGrowingTrailOverCutsAndNewFiles) {
-  site.writer({.self_describing = false, .first_seqno = 7});
+  fixture.writer({.self_describing = false, .first_seqno = 7});
   commit(1);
   Process sending(pump_command());
   EXPECT_TRUE(arrives("000007"));
   collector.reset();
   commit(2);
-  site.writer().roll_over();
+  fixture.writer().roll_over();
   commit(3);
   const std::string whole = contents_of(folder / "dirdat/tr000007");
   ASSERT_EQ(run({"gzip", folder / "dirdat/tr000007"}).exit_code, 0);
@@ -92,7 +92,7 @@ TEST_F(Pump, ACollectorWithTheWrongCertificateGetsNothing) {
 
 TEST_F(Pump, StopsAtAnotherTrailAndAtAMissingFile) {
   commit(1);
-  const std::string first = contents_of(site.trail_file(0));
+  const std::string first = contents_of(fixture.trail_file(0));
   folder.write("in/rt000000000", first.substr(0, first.size() - 5) + "other");
   EXPECT_THAT(run(pump_command()), exits(65, {"is not the file that the collector has"}));
   folder.write("in/rt000000000", first);
@@ -102,9 +102,9 @@ TEST_F(Pump, StopsAtAnotherTrailAndAtAMissingFile) {
 
 TEST_F(Pump, NothingIsPurgedByThePositionOfAnotherTrail) {
   commit(1);
-  site.writer().roll_over();
+  fixture.writer().roll_over();
   commit(2);
-  const std::string second = contents_of(site.trail_file(1));
+  const std::string second = contents_of(fixture.trail_file(1));
   folder.write("in/rt000000001", second.substr(0, second.size() - 5) + "other");
   EXPECT_THAT(run(pump_command()), exits(65, {"another remote_trail"}));
   EXPECT_THAT(run_trailkeep({"purge", folder / "p.yaml", "--keep", "0 seconds", "--yes"}),
@@ -113,7 +113,7 @@ TEST_F(Pump, NothingIsPurgedByThePositionOfAnotherTrail) {
 
 TEST_F(Pump, TheCollectorRefusesWhatIsOutOfPlaceOrTooLarge) {
   commit(1);
-  const std::string file = contents_of(site.trail_file(0));
+  const std::string file = contents_of(fixture.trail_file(0));
   const Message begin{Message::Kind::Begin, 0, 9, file};
   const std::vector<std::vector<Message>> attempts = {{{Message::Kind::Begin, 0, 9, "no trail file"}},
                                                       {begin, {Message::Kind::Data, 0, 0, "over the start"}},
@@ -136,8 +136,8 @@ TEST_F(Pump, TheCollectorRefusesWhatIsOutOfPlaceOrTooLarge) {
 TEST_F(Pump, WaitsAtTheCollectorsQuotaAndLeavesRoomOnItsDisk) {
   const trail::TableDef wide{"SHOP.DOC", {trail::varchar_column("TEXT", 60000)}};
   for (const int csn : {1, 2}) {
-    if (csn > 1) site.writer().roll_over();
-    site.commit(csn, std::vector(12, insert(wide, {std::string(60000, 'a')})));
+    if (csn > 1) fixture.writer().roll_over();
+    fixture.commit(csn, std::vector(12, insert(wide, {std::string(60000, 'a')})));
   }
   const auto says = [](const Process& process, const char* piece) {
     return eventually([&] { return process.err_so_far().find(piece) != std::string::npos; });
@@ -159,14 +159,14 @@ TEST_F(Pump, AParameterFileGivesTheRouteAndTheTablesThatMayLeave) {
       fmt::format(
           "EXTRACT p\nPASSTHRU\nRMTHOST 127.0.0.1, MGRPORT {}, COMPRESS\nRMTTRAIL ./in/rt\nTABLE shop.*;\n",
           port));
-  EXPECT_THAT(run_trailkeep({"pump", folder / "p.prm", "--trail", site.trail_prefix(), "--state-dir",
+  EXPECT_THAT(run_trailkeep({"pump", folder / "p.prm", "--trail", fixture.trail_prefix(), "--state-dir",
                              folder / "state"}),
               exits(78, {"needs certificates"}));
   Process sending({program_path("trailkeep"), "pump",
                    folder.write("p.yaml", "prm: p.prm\ntrail: dirdat/tr\n" + tls_for(folder, "shop"))});
   EXPECT_TRUE(arrives("000000000"));
   const trail::TableDef secret = keyed_table("HR.PAY", {"NAME"});
-  site.commit(2, {insert(secret, {1, "a"})});
+  fixture.commit(2, {insert(secret, {1, "a"})});
   EXPECT_THAT(sending.wait(), exits(78, {"HR.PAY"}));
   EXPECT_THAT(contents_of(folder / "in/rt000000000"), testing::Not(testing::HasSubstr("HR.PAY")));
 }

@@ -1,2 +1,2 @@
-trailkeep_test(run test_site Boost::json)
+trailkeep_test(run test_fixture Boost::json)
 add_dependencies(run_test trailkeep)

@@ -1,55 +1,55 @@
 #include <filesystem>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 namespace {
 
 class Checking : public OnEachEngine {
  protected:
-  Checking() { site.commit(1, {insert(t, {1, "x", "y"})}); }
+  Checking() { fixture.commit(1, {insert(t, {1, "x", "y"})}); }
 
   const trail::TableDef t = keyed_table("SHOP.T", {"A", "B"});
 };
 RUN_ON_EACH_ENGINE(Checking);
 
 TEST_P(Checking, ShowsEachMapAndWhatItMayRunInto) {
-  site.db.exec(
+  fixture.db.exec(
       "create table t (id int primary key, a varchar(5));"
       "create table log (id int, a varchar(100), b varchar(100) not null, op varchar(20))");
-  site.prm(
+  fixture.prm(
       "BATCHSQL\nMAP SHOP.T, TARGET t;\nMAP SHOP.T, TARGET log, INSERTALLRECORDS, COLMAP (USEDEFAULTS, op = "
       "GGS_OP_TYPE);");
-  EXPECT_THAT(site.call({"check"}),
+  EXPECT_THAT(fixture.call({"check"}),
               succeeds({"BATCHSQL", "(replica; ", "key: id", "by name: id, a", "go nowhere: B", "too long",
                         "by colmap: op", "column b is NOT NULL", "ready to run"}));
-  EXPECT_ANY_THROW(site.value("select count(*) from " + site.own_table("checkpoint")));
+  EXPECT_ANY_THROW(fixture.value("select count(*) from " + fixture.own_table("checkpoint")));
 }
 
 TEST_P(Checking, DoesNotCallAMapUnusedBecauseItIsRefused) {
-  site.prm("MAP SHOP.T, TARGET t, WHERE (id = 1);\nMAP SHOP.T, TARGET t, WHERE (id = 2);");
-  const Outcome outcome = site.call({"check"});
+  fixture.prm("MAP SHOP.T, TARGET t, WHERE (id = 1);\nMAP SHOP.T, TARGET t, WHERE (id = 2);");
+  const Outcome outcome = fixture.call({"check"});
   EXPECT_THAT(outcome, exits(78, {"an earlier map takes"}));
   EXPECT_THAT(outcome.out, testing::Not(testing::HasSubstr("no table in the trail")));
 }
 
 TEST_P(Checking, FindsEveryMapsMistake) {
-  site.db.exec(
+  fixture.db.exec(
       "create table t (id int primary key, a varchar(100)); create table u (id int, a varchar(100))");
-  site.prm(
+  fixture.prm(
       "MAP SHOP.T, TARGET t, COLMAP (id = id, aa = a);\nMAP SHOP.T, TARGET u, COLMAP (a = c);\n"
       "MAP SHOP.T, TARGET nowhere;\nMAP SHOP.TYPO, TARGET t;");
-  EXPECT_THAT(site.call({"check"}), exits(78, {"no column aa; the nearest is a", "g.prm:3:", "has no table",
-                                               "SHOP.TYPO", "errors: 3"}));
-  EXPECT_THAT(site.call({"check"}, {"--syntax-only"}), succeeds());
+  EXPECT_THAT(fixture.call({"check"}), exits(78, {"no column aa; the nearest is a",
+                                                  "g.prm:3:", "has no table", "SHOP.TYPO", "errors: 3"}));
+  EXPECT_THAT(fixture.call({"check"}, {"--syntax-only"}), succeeds());
 }
 
 TEST_P(Checking, SaysThatALateMapLacksThePast) {
-  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_THAT(site.call({"check"}).out, testing::Not(testing::HasSubstr("lack its past")));
-  site.yaml("maps:\n  - {source: SHOP.T, history: h}\n  - {source: SHOP.T, history: later}\n");
-  EXPECT_THAT(site.call({"check"}), succeeds({"lack its past, up to CSN 1"}));
+  fixture.yaml("maps:\n  - {source: SHOP.T, history: h}\n");
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_THAT(fixture.call({"check"}).out, testing::Not(testing::HasSubstr("lack its past")));
+  fixture.yaml("maps:\n  - {source: SHOP.T, history: h}\n  - {source: SHOP.T, history: later}\n");
+  EXPECT_THAT(fixture.call({"check"}), succeeds({"lack its past, up to CSN 1"}));
 }
 
 TEST_P(Checking, PrintedTablesTakeTheTrail) {
@@ -57,58 +57,58 @@ TEST_P(Checking, PrintedTablesTakeTheTrail) {
       "SHOP.TYPED",
       {trail::as_key(trail::number_column("ID")), trail::number_column("PRICE", 8, 2),
        trail::date_column("DAY"), trail::raw_column("BITS", 4), trail::double_column("RATIO")}};
-  site.commit(2, {insert(typed, {1, "1.50", "2026-01-01 10:00:00", raw("\x01"), "0.5"}),
-                  update(typed, {1, "2.50", kAbsent, kAbsent, kAbsent})});
-  site.prm(
+  fixture.commit(2, {insert(typed, {1, "1.50", "2026-01-01 10:00:00", raw("\x01"), "0.5"}),
+                     update(typed, {1, "2.50", kAbsent, kAbsent, kAbsent})});
+  fixture.prm(
       "MAP SHOP.*, TARGET *;\nMAP SHOP.*, TARGET log_*, INSERTALLRECORDS, COLMAP (USEDEFAULTS,\n"
       "op = @GETENV ('GGHEADER', 'OPTYPE'), committed = @GETENV ('GGHEADER', 'COMMITTIMESTAMP'));");
-  site.db.exec("create table log_t (id int)");
-  const Outcome printed = site.call({"ddl"});
+  fixture.db.exec("create table log_t (id int)");
+  const Outcome printed = fixture.call({"ddl"});
   ASSERT_THAT(printed, succeeds());
-  site.db.exec(printed.out);
-  EXPECT_THAT(site.call({"ddl"}), succeeds({"no table is missing"}));
+  fixture.db.exec(printed.out);
+  EXPECT_THAT(fixture.call({"ddl"}), succeeds({"no table is missing"}));
 
-  site.db.exec("alter table log_t add op text; alter table log_t add committed text");
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.value("select id, price, ratio from typed"), "1|2.50|0.5");
-  EXPECT_EQ(site.rows("select op, " + site.time_text("committed") + " from log_typed order by price"),
+  fixture.db.exec("alter table log_t add op text; alter table log_t add committed text");
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.value("select id, price, ratio from typed"), "1|2.50|0.5");
+  EXPECT_EQ(fixture.rows("select op, " + fixture.time_text("committed") + " from log_typed order by price"),
             (Lines{"INSERT|2026-01-01 00:00:02.000000", "SQL COMPUPDATE|2026-01-01 00:00:02.000000"}));
 }
 
 TEST_P(Checking, TheGrantsThatItPrintsLetAFirstRunCreateItsTables) {
   if (GetParam() == Engine::Sqlite) return;
-  site.db.exec(GetParam() == Engine::MySql
-                   ? "create user newcomer; grant select on " + site.db.name() + ".* to newcomer"
-                   : "create role newcomer login");
-  site.yaml("maps:\n  - {source: SHOP.T, history: past.t}\n");
+  fixture.db.exec(GetParam() == Engine::MySql
+                      ? "create user newcomer; grant select on " + fixture.db.name() + ".* to newcomer"
+                      : "create role newcomer login");
+  fixture.yaml("maps:\n  - {source: SHOP.T, history: past.t}\n");
   const auto as_newcomer = [&](std::vector<std::string> words) {
-    words.insert(words.end(), {site.group_file(), "--trail", site.trail_prefix(), "--target",
-                               site.db.url_for("newcomer")});
+    words.insert(words.end(), {fixture.group_file(), "--trail", fixture.trail_prefix(), "--target",
+                               fixture.db.url_for("newcomer")});
     return run_trailkeep(words);
   };
   EXPECT_THAT(as_newcomer({"run", "--once"}), exits(78, {"cannot create", "GRANT CREATE"}));
   const Outcome checked = as_newcomer({"check"});
   ASSERT_THAT(checked, exits(78));
   for (size_t at = 0; (at = checked.out.find("GRANT ", at)) != std::string::npos; ++at) {
-    site.db.exec(checked.out.substr(at, checked.out.find('\n', at) - at));
+    fixture.db.exec(checked.out.substr(at, checked.out.find('\n', at) - at));
   }
   EXPECT_THAT(as_newcomer({"check"}), succeeds());
   EXPECT_THAT(as_newcomer({"run", "--once"}), succeeds({"inserts 1"}));
 }
 
 TEST(CheckingOnPostgreSql, NamesTheGrantAndTheTriggerRemedy) {
-  Site site(Engine::PostgreSql);
+  Fixture fixture(Engine::PostgreSql);
   const trail::TableDef t = keyed_table("SHOP.T", {"A"});
-  site.commit(1, {insert(t, {1, ""})});
-  site.db.exec(R"(
+  fixture.commit(1, {insert(t, {1, ""})});
+  fixture.db.exec(R"(
     create role checked login;
     create table t (id int primary key, a text);
     create table fires (id int primary key, a text);
     grant all on fires to checked;
     create trigger noted before update on fires for each row execute function suppress_redundant_updates_trigger())");
-  site.prm("MAP SHOP.T, TARGET t;\nMAP SHOP.T, TARGET fires;");
-  EXPECT_THAT(run_trailkeep({"check", site.group_file(), "--trail", site.trail_prefix(), "--target",
-                             site.db.url_for("checked")}),
+  fixture.prm("MAP SHOP.T, TARGET t;\nMAP SHOP.T, TARGET fires;");
+  EXPECT_THAT(run_trailkeep({"check", fixture.group_file(), "--trail", fixture.trail_prefix(), "--target",
+                             fixture.db.url_for("checked")}),
               exits(78, {"GRANT ", "INSERT", "session_replication_role"}));
 }
 

@@ -1,7 +1,7 @@
 // A table that was loaded at a CSN gets each later change once, wherever the group stands.
 #include <filesystem>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -10,18 +10,18 @@ class Instantiation : public OnEachEngine {
  protected:
   // With no keys, a doubled row would show.
   Instantiation() {
-    site.db.exec("create table t (id int, a varchar(20)); create table u (id int, a varchar(20))");
-    site.commit(5, {insert(t, {1, "a"}), insert(u, {1, "a"})});
-    site.commit(10, {insert(t, {2, "a"})});
-    site.commit(15, {update(t, {1, "b"}), insert(t, {3, "a"}), insert(u, {2, "a"})});
-    site.commit(20, {erase(t, {2, "a"})});
+    fixture.db.exec("create table t (id int, a varchar(20)); create table u (id int, a varchar(20))");
+    fixture.commit(5, {insert(t, {1, "a"}), insert(u, {1, "a"})});
+    fixture.commit(10, {insert(t, {2, "a"})});
+    fixture.commit(15, {update(t, {1, "b"}), insert(t, {3, "a"}), insert(u, {2, "a"})});
+    fixture.commit(20, {erase(t, {2, "a"})});
   }
-  void load_as_of_10() const { site.db.exec("delete from t; insert into t values (1, 'a'), (2, 'a')"); }
+  void load_as_of_10() const { fixture.db.exec("delete from t; insert into t values (1, 'a'), (2, 'a')"); }
   Outcome set(const std::string& csn, Lines options = {}) const {
     options.insert(options.begin(), {"SHOP.T", csn});
-    return site.call({"instantiation", "set"}, options);
+    return fixture.call({"instantiation", "set"}, options);
   }
-  Lines table() const { return site.rows("select * from t order by id"); }
+  Lines table() const { return fixture.rows("select * from t order by id"); }
 
   const std::string map_u =
       "maps:\n  - {source: SHOP.U, target: u}\n  - {source: SHOP.U, history: u_history}\n";
@@ -32,130 +32,131 @@ class Instantiation : public OnEachEngine {
 };
 
 TEST_P(Instantiation, ACsnThatWasPassedIsRefusedWithACatchUp) {
-  site.yaml(map_both);
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.yaml(map_both);
+  ASSERT_THAT(fixture.run(), succeeds());
   load_as_of_10();
   const Outcome refusal = set("10");
   EXPECT_THAT(refusal, exits(78, {"group g has passed that CSN"}));
-  EXPECT_THAT(site.call({"instantiation", "list"}), succeeds({"no such"}));
+  EXPECT_THAT(fixture.call({"instantiation", "list"}), succeeds({"no such"}));
 
-  EXPECT_THAT(site.follow(refusal, "instantiation set"), succeeds({"checkpoint: 3"}));
+  EXPECT_THAT(fixture.follow(refusal, "instantiation set"), succeeds({"checkpoint: 3"}));
   EXPECT_EQ(table(), as_of_20);
-  site.commit(25, {insert(t, {4, "a"})});
-  EXPECT_THAT(site.run(), succeeds());
+  fixture.commit(25, {insert(t, {4, "a"})});
+  EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), (Lines{"1|b", "3|a", "4|a"}));
-  EXPECT_EQ(site.value("select count(*) from u"), "2");
-  EXPECT_THAT(site.call({"verify"}), succeeds());
+  EXPECT_EQ(fixture.value("select count(*) from u"), "2");
+  EXPECT_THAT(fixture.call({"verify"}), succeeds());
   EXPECT_THAT(set("25"), succeeds());
 }
 
 TEST_P(Instantiation, ACatchUpThatCannotBeRightChangesNothing) {
-  site.yaml(map_both);
-  site.close_trail();
-  site.commit(25, {insert(t, {4, "a"})});
-  ASSERT_THAT(site.run(), succeeds());
-  site.db.exec("delete from t; insert into t values (1, 'a')");
+  fixture.yaml(map_both);
+  fixture.close_trail();
+  fixture.commit(25, {insert(t, {4, "a"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.db.exec("delete from t; insert into t values (1, 'a')");
   EXPECT_THAT(set("10", {"--catch-up"}), exits(65, {"DELETE on SHOP.T", "nothing was changed"}));
   EXPECT_EQ(table(), Lines{"1|a"});
 
   load_as_of_10();
-  std::filesystem::remove(site.trail_file(0));
+  std::filesystem::remove(fixture.trail_file(0));
   EXPECT_THAT(set("10", {"--catch-up"}), exits(65, {"oldest file begins after"}));
-  EXPECT_THAT(site.call({"instantiation", "list"}), succeeds({"no such"}));
+  EXPECT_THAT(fixture.call({"instantiation", "list"}), succeeds({"no such"}));
 }
 
 TEST_P(Instantiation, AMapThatComesAfterTheGroupPassedItsCsnIsRefused) {
-  site.yaml(map_both);
+  fixture.yaml(map_both);
   load_as_of_10();
   ASSERT_THAT(set("10"), succeeds());
-  site.yaml(map_u);
-  ASSERT_THAT(site.run(), succeeds());
-  site.yaml(map_both);
-  EXPECT_THAT(site.call({"check"}), exits(78, {"passed its instantiation CSN"}));
-  const Outcome refusal = site.run();
+  fixture.yaml(map_u);
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.yaml(map_both);
+  EXPECT_THAT(fixture.call({"check"}), exits(78, {"passed its instantiation CSN"}));
+  const Outcome refusal = fixture.run();
   EXPECT_THAT(refusal, exits(78, {"passed its instantiation CSN"}));
-  EXPECT_THAT(site.follow(refusal, "instantiation set"), succeeds());
-  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(fixture.follow(refusal, "instantiation set"), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), as_of_20);
 }
 
 TEST_P(Instantiation, CatchingUpOneNewMapDoesNotExcuseAnother) {
   const std::string replicas = "maps:\n  - {source: SHOP.T, target: t}\n  - {source: SHOP.U, target: u}\n";
-  site.yaml(replicas);
+  fixture.yaml(replicas);
   load_as_of_10();
-  ASSERT_THAT(site.call({"instantiation", "set"}, {"SHOP.*", "10"}), succeeds());
-  site.yaml("maps:\n  - {source: SHOP.U, history: u_history}\n");
-  ASSERT_THAT(site.run(), succeeds());
-  site.yaml(replicas);
-  for (int map = 0; map < 2; ++map) ASSERT_THAT(site.follow(site.run(), "instantiation set"), succeeds());
-  EXPECT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.call({"instantiation", "set"}, {"SHOP.*", "10"}), succeeds());
+  fixture.yaml("maps:\n  - {source: SHOP.U, history: u_history}\n");
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.yaml(replicas);
+  for (int map = 0; map < 2; ++map)
+    ASSERT_THAT(fixture.follow(fixture.run(), "instantiation set"), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), as_of_20);
-  EXPECT_EQ(site.rows("select id from u"), Lines{"2"});
+  EXPECT_EQ(fixture.rows("select id from u"), Lines{"2"});
 }
 
 TEST_P(Instantiation, AStartPointPastItIsRefused) {
-  site.yaml("maps:\n  - {source: SHOP.T, target: t}\n");
+  fixture.yaml("maps:\n  - {source: SHOP.T, target: t}\n");
   load_as_of_10();
   ASSERT_THAT(set("10"), succeeds());
-  const Outcome refusal = site.call({"run"}, {"--once", "--aftercsn", "15"});
+  const Outcome refusal = fixture.call({"run"}, {"--once", "--aftercsn", "15"});
   EXPECT_THAT(refusal, exits(78, {"start point is later"}));
-  EXPECT_THAT(site.follow(refusal, "run", "--once"), succeeds());
+  EXPECT_THAT(fixture.follow(refusal, "run", "--once"), succeeds());
   EXPECT_EQ(table(), as_of_20);
 }
 
 TEST_P(Instantiation, FilteringNeedsACsnForALoadedTable) {
-  site.prm("DBOPTIONS ENABLE_INSTANTIATION_FILTERING\nMAP SHOP.*, TARGET *;");
+  fixture.prm("DBOPTIONS ENABLE_INSTANTIATION_FILTERING\nMAP SHOP.*, TARGET *;");
   load_as_of_10();
-  EXPECT_THAT(site.call({"check"}), exits(78, {"has no instantiation CSN"}));
-  EXPECT_THAT(site.run(), exits(78, {"has no instantiation CSN"}));
+  EXPECT_THAT(fixture.call({"check"}), exits(78, {"has no instantiation CSN"}));
+  EXPECT_THAT(fixture.run(), exits(78, {"has no instantiation CSN"}));
   ASSERT_THAT(set("10"), succeeds());
-  EXPECT_THAT(site.run(), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), as_of_20);
-  site.commit(25, {insert(u, {3, "a"})});
-  EXPECT_THAT(site.run(), succeeds());
+  fixture.commit(25, {insert(u, {3, "a"})});
+  EXPECT_THAT(fixture.run(), succeeds());
 }
 
 TEST_P(Instantiation, AStartPointStandsInForTheCsn) {
-  site.prm("DBOPTIONS ENABLE_INSTANTIATION_FILTERING\nMAP SHOP.T, TARGET t;");
+  fixture.prm("DBOPTIONS ENABLE_INSTANTIATION_FILTERING\nMAP SHOP.T, TARGET t;");
   load_as_of_10();
-  EXPECT_THAT(site.run(), exits(78));
-  EXPECT_THAT(site.call({"run"}, {"--once", "--aftercsn", "10"}), succeeds());
+  EXPECT_THAT(fixture.run(), exits(78));
+  EXPECT_THAT(fixture.call({"run"}, {"--once", "--aftercsn", "10"}), succeeds());
   EXPECT_EQ(table(), as_of_20);
 }
 
 TEST_P(Instantiation, ACatchUpIsForOneOfSeveralTables) {
-  site.db.exec("create table log (id int)");
-  site.yaml(
+  fixture.db.exec("create table log (id int)");
+  fixture.yaml(
       "maps:\n  - {source: SHOP.T, target: log, insertallrecords: true}\n  - {source: SHOP.T, target: t}\n");
-  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
   load_as_of_10();
   EXPECT_THAT(set("10", {"--catch-up"}), exits(64, {"--only-target"}));
-  EXPECT_THAT(site.follow(set("10"), "instantiation set"), succeeds());
+  EXPECT_THAT(fixture.follow(set("10"), "instantiation set"), succeeds());
   EXPECT_EQ(table(), as_of_20);
-  EXPECT_EQ(site.value("select count(*) from log"), "5");
+  EXPECT_EQ(fixture.value("select count(*) from log"), "5");
 }
 
 TEST_P(Instantiation, ATrailThatWasPurgedPastItIsRefused) {
-  site.yaml("maps:\n  - {source: SHOP.T, target: t}\n");
-  site.close_trail();
-  site.commit(25, {insert(t, {4, "a"})});
-  std::filesystem::remove(site.trail_file(0));
+  fixture.yaml("maps:\n  - {source: SHOP.T, target: t}\n");
+  fixture.close_trail();
+  fixture.commit(25, {insert(t, {4, "a"})});
+  std::filesystem::remove(fixture.trail_file(0));
   ASSERT_THAT(set("10"), succeeds());
-  const Outcome refusal = site.run();
+  const Outcome refusal = fixture.run();
   EXPECT_THAT(refusal, exits(78, {"begins later, at 25"}));
-  ASSERT_THAT(site.follow(refusal, "alter", "--yes"), succeeds({"SHOP.T was loaded at CSN 10"}));
-  EXPECT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.follow(refusal, "alter", "--yes"), succeeds({"SHOP.T was loaded at CSN 10"}));
+  EXPECT_THAT(fixture.run(), succeeds());
 }
 
 TEST_P(Instantiation, ATableThatLeavesMapexcludeIsANewMap) {
   const std::string all = "maps:\n  - {source: 'SHOP.*', target: '*'}\n";
-  site.yaml("mapexclude: [SHOP.T]\n" + all);
+  fixture.yaml("mapexclude: [SHOP.T]\n" + all);
   load_as_of_10();
-  ASSERT_THAT(site.call({"instantiation", "set"}, {"SHOP.*", "10"}), succeeds());
-  ASSERT_THAT(site.run(), succeeds());
-  site.yaml(all);
-  ASSERT_THAT(site.follow(site.run(), "instantiation set"), succeeds());
-  EXPECT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.call({"instantiation", "set"}, {"SHOP.*", "10"}), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.yaml(all);
+  ASSERT_THAT(fixture.follow(fixture.run(), "instantiation set"), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), as_of_20);
 }
 

@@ -1,4 +1,4 @@
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -9,13 +9,14 @@ using trail::TableDef;
 class OwnHistory : public OnEachEngine {
  protected:
   void map_all(const std::string& settings, const std::string& of_map = "") {
-    site.yaml(settings + "maps:\n  - source: SHOP.T\n    target: log\n    insertallrecords: true\n" + of_map);
+    fixture.yaml(settings + "maps:\n  - source: SHOP.T\n    target: log\n    insertallrecords: true\n" +
+                 of_map);
   }
   void create_log(const std::string& columns) {
     const char* counter = GetParam() == Engine::PostgreSql ? "serial"
                           : GetParam() == Engine::MySql    ? "int auto_increment primary key"
                                                            : "integer primary key";
-    site.db.exec(std::string("create table log (n ") + counter + ", " + columns + ")");
+    fixture.db.exec(std::string("create table log (n ") + counter + ", " + columns + ")");
   }
 
   const TableDef t = keyed_table("SHOP.T", {"A", "B"});
@@ -39,12 +40,12 @@ TEST_P(OwnHistory, TheBeforeToggleHasThreeStates) {
   uint64_t csn = 0;
   for (const auto& [toggles, rows] : cases) {
     const Row old = {1, "old", "kept"};
-    site.commit(++csn, {update(t, old, {1, "new", "kept"}, Layout::Update),
-                        update(t, old, {1, "new", "kept"}), update(t, old, {1, "new", kAbsent})});
+    fixture.commit(++csn, {update(t, old, {1, "new", "kept"}, Layout::Update),
+                           update(t, old, {1, "new", "kept"}), update(t, old, {1, "new", kAbsent})});
     map_all("", toggles + labels);
-    site.db.exec("delete from log");
-    ASSERT_THAT(site.run(), succeeds());
-    EXPECT_EQ(site.rows("select id, a, b, op, side from log order by n"), rows) << toggles;
+    fixture.db.exec("delete from log");
+    ASSERT_THAT(fixture.run(), succeeds());
+    EXPECT_EQ(fixture.rows("select id, a, b, op, side from log order by n"), rows) << toggles;
   }
 }
 
@@ -60,9 +61,9 @@ TEST_P(OwnHistory, AnAbsentColumnTakesItsDefaultAndATruncateEmptiesNothing) {
   }
   edits.push_back(truncate(t));
   expected.emplace_back("NULL|default|TRUNCATE");
-  site.commit(1, edits);
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("select id, b, op from log order by n"), expected);
+  fixture.commit(1, edits);
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("select id, b, op from log order by n"), expected);
 }
 
 TEST_P(OwnHistory, CommitTimesAreShownInTheGroupsZoneAndStayInstants) {
@@ -74,10 +75,10 @@ TEST_P(OwnHistory, CommitTimesAreShownInTheGroupsZoneAndStayInstants) {
       shown: "@GETENV('GGHEADER', 'COMMITTIMESTAMP')"
       moment: "@GETENV('GGHEADER', 'COMMITTIMESTAMP')"
 )yaml");
-  site.commit(1, {insert(t, {1, "", ""})}, at("2026-11-01 05:30:00.028"));
-  site.commit(2, {insert(t, {2, "", ""})}, at("2026-11-01 06:30:00.028"));
-  ASSERT_THAT(site.run({{"TZ=Asia/Shanghai"}}), succeeds({"column A, B of SHOP.T goes nowhere"}));
-  EXPECT_EQ(site.rows("select shown, " + site.time_text("moment") + " from log order by n"),
+  fixture.commit(1, {insert(t, {1, "", ""})}, at("2026-11-01 05:30:00.028"));
+  fixture.commit(2, {insert(t, {2, "", ""})}, at("2026-11-01 06:30:00.028"));
+  ASSERT_THAT(fixture.run({{"TZ=Asia/Shanghai"}}), succeeds({"column A, B of SHOP.T goes nowhere"}));
+  EXPECT_EQ(fixture.rows("select shown, " + fixture.time_text("moment") + " from log order by n"),
             (Lines{"2026-11-01 01:30:00.028000|2026-11-01 05:30:00.028000",
                    "2026-11-01 01:30:00.028000|2026-11-01 06:30:00.028000"}));
 }
@@ -85,20 +86,20 @@ TEST_P(OwnHistory, CommitTimesAreShownInTheGroupsZoneAndStayInstants) {
 TEST_P(OwnHistory, ABadValueStopsAfterTheWholeTransactionsBeforeIt) {
   create_log("id int, a varchar(3)");
   map_all("");
-  for (int i = 1; i <= 50; ++i) site.commit(static_cast<uint64_t>(i), {insert(t, {i, "äöü", ""})});
-  site.begin(51);
-  site.add(insert(t, {51, "ok", ""}));
-  site.add(insert(t, {52, "secret", ""}));
-  const std::string rba = std::to_string(site.writer().position().rba);
-  site.writer().commit();
-  site.commit(52, {insert(t, {53, "ok", ""})});
+  for (int i = 1; i <= 50; ++i) fixture.commit(static_cast<uint64_t>(i), {insert(t, {i, "äöü", ""})});
+  fixture.begin(51);
+  fixture.add(insert(t, {51, "ok", ""}));
+  fixture.add(insert(t, {52, "secret", ""}));
+  const std::string rba = std::to_string(fixture.writer().position().rba);
+  fixture.writer().commit();
+  fixture.commit(52, {insert(t, {53, "ok", ""})});
 
-  const Outcome outcome = site.run();
+  const Outcome outcome = fixture.run();
   EXPECT_THAT(outcome, exits(65, {"SHOP.T", "column a", "too long",
-                                  site.trail_file(0) + ", RBA " + rba + ", CSN 51"}));
+                                  fixture.trail_file(0) + ", RBA " + rba + ", CSN 51"}));
   EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("secret")));
-  EXPECT_EQ(site.value("select count(*), max(id) from log"), "50|50");
-  EXPECT_THAT(run_trailkeep({"dump", site.trail_file(0), "--pos", rba, "--limit", "1"}),
+  EXPECT_EQ(fixture.value("select count(*), max(id) from log"), "50|50");
+  EXPECT_THAT(run_trailkeep({"dump", fixture.trail_file(0), "--pos", rba, "--limit", "1"}),
               succeeds({"secret"}));
 }
 
@@ -108,21 +109,21 @@ TEST_P(OwnHistory, NumbersArriveExactlyOrStop) {
       {trail::number_column("WIDE"), trail::number_column("CENTS"), trail::number_column("REAL_NUMBER")}};
   create_log("wide decimal(18,2), cents decimal(5,2), real_number double precision");
   map_all("");
-  site.commit(1, {insert(numbers, {"12.25", "1.250", "0.1"})});
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.value("select wide, cents, real_number from log"), "12.25|1.25|0.1");
+  fixture.commit(1, {insert(numbers, {"12.25", "1.250", "0.1"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.value("select wide, cents, real_number from log"), "12.25|1.25|0.1");
 
-  site.commit(2, {insert(numbers, {"9999999999999998.99", kNull, kNull})});
+  fixture.commit(2, {insert(numbers, {"9999999999999998.99", kNull, kNull})});
   if (GetParam() == Engine::Sqlite) {
-    EXPECT_THAT(site.run(), exits(65, {"column wide", "lose digits"}));
+    EXPECT_THAT(fixture.run(), exits(65, {"column wide", "lose digits"}));
   } else {
-    ASSERT_THAT(site.run(), succeeds());
-    EXPECT_EQ(site.value("select max(wide) from log"), "9999999999999998.99");
+    ASSERT_THAT(fixture.run(), succeeds());
+    EXPECT_EQ(fixture.value("select max(wide) from log"), "9999999999999998.99");
   }
-  site.commit(3, {insert(numbers, {kNull, "1000", kNull})});
-  EXPECT_THAT(site.call({"run"}, {"--once", "--atcsn", "3"}), exits(65, {"column cents", "out of range"}));
-  site.commit(4, {insert(numbers, {kNull, kNull, std::string(38, '9')})});
-  EXPECT_THAT(site.call({"run"}, {"--once", "--atcsn", "4"}),
+  fixture.commit(3, {insert(numbers, {kNull, "1000", kNull})});
+  EXPECT_THAT(fixture.call({"run"}, {"--once", "--atcsn", "3"}), exits(65, {"column cents", "out of range"}));
+  fixture.commit(4, {insert(numbers, {kNull, kNull, std::string(38, '9')})});
+  EXPECT_THAT(fixture.call({"run"}, {"--once", "--atcsn", "4"}),
               exits(65, {"column real_number", "lose digits"}));
 }
 
@@ -130,97 +131,97 @@ TEST_P(OwnHistory, ABadCharacterFaresTheSameThroughAFunction) {
   create_log("id int, a varchar(20)");
   uint64_t csn = 0;
   for (const std::string source : {"a", "\"@IF(id > 0, a, 'none')\""}) {
-    site.commit(++csn, {insert(t, {1, raw("x\xFFy"), ""})});
+    fixture.commit(++csn, {insert(t, {1, raw("x\xFFy"), ""})});
     map_all("", "    colmap:\n      a: " + source + "\n");
-    EXPECT_THAT(site.run(), exits(65, {"column A"}));
+    EXPECT_THAT(fixture.run(), exits(65, {"column A"}));
     map_all("replacebadchar: escape\n", "    colmap:\n      a: " + source + "\n");
-    EXPECT_THAT(site.run(), succeeds({"is altered", "replaced characters 1"}));
+    EXPECT_THAT(fixture.run(), succeeds({"is altered", "replaced characters 1"}));
   }
-  EXPECT_EQ(site.rows("select a from log"), Lines(2, "x\\xFFy"));
+  EXPECT_EQ(fixture.rows("select a from log"), Lines(2, "x\\xFFy"));
 }
 
 TEST_P(OwnHistory, EachPolicyForBadCharactersHasItsOutcome) {
   create_log("id int, a varchar(20)");
   uint64_t csn = 0;
   for (const std::string policy : {"space", "substitute ?", "'null'", "skip"}) {
-    site.commit(++csn, {insert(t, {1, raw("x\xFFy"), ""})});
+    fixture.commit(++csn, {insert(t, {1, raw("x\xFFy"), ""})});
     map_all("replacebadchar: " + policy + "\n");
-    ASSERT_THAT(site.run(), succeeds());
+    ASSERT_THAT(fixture.run(), succeeds());
   }
-  EXPECT_EQ(site.rows("select a from log order by n"), (Lines{"x y", "x?y", "NULL"}));
-  EXPECT_EQ(site.rows("select csn from " + site.own_table("exceptions")), Lines{"4"});
+  EXPECT_EQ(fixture.rows("select a from log order by n"), (Lines{"x y", "x?y", "NULL"}));
+  EXPECT_EQ(fixture.rows("select csn from " + fixture.own_table("exceptions")), Lines{"4"});
 }
 
 TEST_P(OwnHistory, DdlIsLoggedWithoutItsStatement) {
   map_all("");
-  site.begin(1);
-  site.writer().add({.layout = Layout::Raw,
-                     .io_type = 160,
-                     .data = ",B3='SHOP',,B4='T',,B5='TABLE',,B6='ALTER',,C1='secret',"});
-  site.writer().commit();
-  site.close_trail();
-  const Outcome outcome = site.run();
+  fixture.begin(1);
+  fixture.writer().add({.layout = Layout::Raw,
+                        .io_type = 160,
+                        .data = ",B3='SHOP',,B4='T',,B5='TABLE',,B6='ALTER',,C1='secret',"});
+  fixture.writer().commit();
+  fixture.close_trail();
+  const Outcome outcome = fixture.run();
   EXPECT_THAT(outcome, succeeds({"ALTER TABLE SHOP.T", "ddl 1"}));
   EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("secret")));
 }
 
 TEST_P(OwnHistory, FiltersAndLookupsChooseAndEnrichRows) {
   create_log("id int, label varchar(20)");
-  site.db.exec(
+  fixture.db.exec(
       "create table labels (code varchar(9), label varchar(20)); insert into labels values ('x', 'ex')");
-  site.prm(R"(INSERTALLRECORDS
+  fixture.prm(R"(INSERTALLRECORDS
 MAP SHOP.T, TARGET log, WHERE (b = 'keep'), FILTER (ON INSERT, id > 1),
   SQLEXEC (ID names, QUERY 'select label from labels where code = :code', PARAMS (code = a)),
   COLMAP (id = id, label = names.label);)");
-  site.commit(1, {insert(t, {1, "x", "keep"}), insert(t, {2, "x", "keep"}), insert(t, {3, "x", "drop"}),
-                  update(t, {1, "unknown", "keep"}), update(t, {2, "x", kAbsent})});
-  ASSERT_THAT(site.run(), succeeds({"filtered 2, discarded 1"}));
-  EXPECT_EQ(site.rows("select id, label from log order by n"), (Lines{"2|ex", "1|NULL"}));
+  fixture.commit(1, {insert(t, {1, "x", "keep"}), insert(t, {2, "x", "keep"}), insert(t, {3, "x", "drop"}),
+                     update(t, {1, "unknown", "keep"}), update(t, {2, "x", kAbsent})});
+  ASSERT_THAT(fixture.run(), succeeds({"filtered 2, discarded 1"}));
+  EXPECT_EQ(fixture.rows("select id, label from log order by n"), (Lines{"2|ex", "1|NULL"}));
 }
 
 TEST_P(OwnHistory, AStartUpStatementCannotUndoTheEncoding) {
   create_log("id int, a varchar(20)");
   map_all(GetParam() == Engine::Sqlite ? "sqlexec: pragma encoding = 'UTF-16'\n"
                                        : "sqlexec: set names 'latin1'\n");
-  site.commit(1, {insert(t, {1, "é", ""})});
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("select a from log"), Lines{"é"});
+  fixture.commit(1, {insert(t, {1, "é", ""})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("select a from log"), Lines{"é"});
 }
 
 TEST(OwnHistoryOnPostgreSql, ATimeWithNoZoneIsReadInTheSourcesZone) {
-  Site site(Engine::PostgreSql);
+  Fixture fixture(Engine::PostgreSql);
   const TableDef dated{.name = "SHOP.T",
                        .columns = {trail::date_column("PLAIN"), trail::date_column("ZONED")},
                        .time_zone = "+09:00"};
-  site.db.exec("create table log (plain timestamp, zoned timestamptz)");
-  site.prm("INSERTALLRECORDS\nMAP SHOP.T, TARGET log;");
-  site.commit(1, {insert(dated, {"2026-01-01 12:00:00", "2026-01-01 12:00:00"})});
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.value("select * from log"), "2026-01-01 12:00:00|2026-01-01 03:00:00+00");
+  fixture.db.exec("create table log (plain timestamp, zoned timestamptz)");
+  fixture.prm("INSERTALLRECORDS\nMAP SHOP.T, TARGET log;");
+  fixture.commit(1, {insert(dated, {"2026-01-01 12:00:00", "2026-01-01 12:00:00"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.value("select * from log"), "2026-01-01 12:00:00|2026-01-01 03:00:00+00");
 }
 
 TEST(OwnHistoryOnPostgreSql, AValueThatTheServerCallsASyntaxErrorStaysOutOfTheLog) {
-  Site site(Engine::PostgreSql);
+  Fixture fixture(Engine::PostgreSql);
   const TableDef t = keyed_table("SHOP.T", {"WORDS"});
-  site.db.exec("create table log (id int, words tsvector)");
-  site.prm("INSERTALLRECORDS\nREPERROR (DEFAULT, DISCARD)\nMAP SHOP.T, TARGET log;");
-  site.commit(1, std::vector(10, insert(t, {1, "'secret"})));
-  const Outcome outcome = site.run();
+  fixture.db.exec("create table log (id int, words tsvector)");
+  fixture.prm("INSERTALLRECORDS\nREPERROR (DEFAULT, DISCARD)\nMAP SHOP.T, TARGET log;");
+  fixture.commit(1, std::vector(10, insert(t, {1, "'secret"})));
+  const Outcome outcome = fixture.run();
   EXPECT_THAT(outcome, succeeds({"discarded 10"}));
   EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("secret")));
 }
 
 TEST(OwnHistoryOnPostgreSql, ColumnsOfAnyTypeWork) {
-  Site site(Engine::PostgreSql);
-  site.db.exec(
+  Fixture fixture(Engine::PostgreSql);
+  fixture.db.exec(
       "create type mood as enum ('sad', 'glad');"
       "create table log (id int, doc jsonb, list int[], mood mood, flag boolean, code uuid, span interval)");
-  site.yaml("maps:\n  - {source: SHOP.T, target: log, insertallrecords: true}\n");
+  fixture.yaml("maps:\n  - {source: SHOP.T, target: log, insertallrecords: true}\n");
   const TableDef odd = keyed_table("SHOP.T", {"DOC", "LIST", "MOOD", "FLAG", "CODE", "SPAN"});
-  site.commit(1, std::vector(100, insert(odd, {1, R"({"a": 1})", "{1,2}", "glad", "Y",
-                                               "A0EEBC999C0B4EF8BB6D6BB9BD380A11", "1 day"})));
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("select * from log"),
+  fixture.commit(1, std::vector(100, insert(odd, {1, R"({"a": 1})", "{1,2}", "glad", "Y",
+                                                  "A0EEBC999C0B4EF8BB6D6BB9BD380A11", "1 day"})));
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("select * from log"),
             Lines(100, R"(1|{"a": 1}|{1,2}|glad|t|a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|1 day)"));
 }
 

@@ -1,52 +1,52 @@
 // Parameters that decide rows are honoured, or refused by name.
-#include "replica_site.h"
+#include "replica_fixture.h"
 
 namespace trailkeep::test {
 namespace {
 
-class PrmMeaning : public ReplicaSite {};
+class PrmMeaning : public ReplicaFixture {};
 RUN_ON_EACH_ENGINE(PrmMeaning);
 
 TEST_P(PrmMeaning, DeferredForeignKeysAreCheckedAtTheEndOfEachTransaction) {
   const trail::TableDef parent = keyed_table("SHOP.PARENT", {});
-  site.db.exec(
+  fixture.db.exec(
       "create table parent (id int primary key);"
       "create table t (id int primary key, a int, b varchar(9), constraint up foreign key (a) references "
       "parent (id))");
-  site.prm("DBOPTIONS NOSUPPRESSTRIGGERS, DEFERREFCONST\nMAP SHOP.*, TARGET *;");
-  site.commit(1, {insert(t, {1, 7, "x"}), insert(parent, {7})});
-  site.commit(2, {insert(t, {2, 8, "x"})});
-  site.commit(3, {insert(parent, {8})});
+  fixture.prm("DBOPTIONS NOSUPPRESSTRIGGERS, DEFERREFCONST\nMAP SHOP.*, TARGET *;");
+  fixture.commit(1, {insert(t, {1, 7, "x"}), insert(parent, {7})});
+  fixture.commit(2, {insert(t, {2, 8, "x"})});
+  fixture.commit(3, {insert(parent, {8})});
   if (GetParam() == Engine::MySql) {
-    EXPECT_THAT(site.call({"check"}), exits(78, {"cannot defer its foreign keys"}));
-    site.prm("DBOPTIONS DEFERREFCONST\nMAP SHOP.*, TARGET *;");
-    EXPECT_THAT(site.run(), succeeds());
+    EXPECT_THAT(fixture.call({"check"}), exits(78, {"cannot defer its foreign keys"}));
+    fixture.prm("DBOPTIONS DEFERREFCONST\nMAP SHOP.*, TARGET *;");
+    EXPECT_THAT(fixture.run(), succeeds());
     return;
   }
   if (GetParam() == Engine::PostgreSql) {
     const std::string fix = "ALTER TABLE public.t ALTER CONSTRAINT \"up\" DEFERRABLE";
-    EXPECT_THAT(site.call({"check"}), exits(78, {"t ALTER CONSTRAINT \"up\" DEFERRABLE"}));
-    site.db.exec(fix);
+    EXPECT_THAT(fixture.call({"check"}), exits(78, {"t ALTER CONSTRAINT \"up\" DEFERRABLE"}));
+    fixture.db.exec(fix);
   }
-  EXPECT_THAT(site.run(), exits(65, {"CSN 2"}));
+  EXPECT_THAT(fixture.run(), exits(65, {"CSN 2"}));
   EXPECT_EQ(table(), Lines{"1|7|x"});
 }
 
 TEST_P(PrmMeaning, AnExceptionsMapInsertsEveryFailedRecord) {
-  site.db.exec("create table failed (id int, a varchar(20), op varchar(20))");
+  fixture.db.exec("create table failed (id int, a varchar(20), op varchar(20))");
   create_and_map("REPERROR (DEFAULT, EXCEPTION)", "primary key",
                  ";\nMAP SHOP.T, TARGET failed, EXCEPTIONSONLY, COLMAP (USEDEFAULTS, op = @GETENV "
                  "('LASTERR', 'OPTYPE'))");
-  site.commit(1, {update(t, {1, "a", kAbsent}), erase(t, {2, kAbsent, kAbsent})});
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("select * from failed order by id"), (Lines{"1|a|SQL COMPUPDATE", "2|NULL|DELETE"}));
+  fixture.commit(1, {update(t, {1, "a", kAbsent}), erase(t, {2, kAbsent, kAbsent})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("select * from failed order by id"), (Lines{"1|a|SQL COMPUPDATE", "2|NULL|DELETE"}));
 }
 
 TEST_P(PrmMeaning, AnExceptionsMapCanStillTurnAnInsertIntoAnUpdate) {
   create_and_map("REPERROR (1, EXCEPTION)", "primary key",
                  ";\nUPDATEINSERTS\nMAP SHOP.T, TARGET t, EXCEPTIONSONLY");
-  site.commit(1, {insert(t, {1, "a", "x"}), insert(t, {1, "b", "y"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {1, "b", "y"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), Lines{"1|b|y"});
 }
 
@@ -61,26 +61,26 @@ TEST(PosixZones, CountWestwardAndFollowTheirRules) {
       {"CET-1CEST,M3.5.0,M10.5.0/3", {"01-15 13:00", "07-15 14:00"}},
       {"LHST-10:30LHDT-11,M10.1.0,M4.1.0", {"01-15 23:00", "07-15 22:30"}}};
   for (const auto& [zone, times] : zones) {
-    Site site(Engine::Sqlite);
-    site.db.exec("create table t (id int primary key, at text)");
-    site.prm("SETENV (TZ = \"" + zone +
-             "\")\nMAP SHOP.T, TARGET t, COLMAP (USEDEFAULTS, at = GGS_TRANS_TIMESTAMP);");
-    site.commit(1, {insert(t, {1})}, at("2026-01-15 12:00"));
-    ASSERT_THAT(site.run(), succeeds()) << zone;
-    const std::string converted = site.call({"convert"}).out;
-    site.yaml("");
-    site.folder.write("g.yaml", converted);
-    site.commit(2, {insert(t, {2})}, at("2026-07-15 12:00"));
-    ASSERT_THAT(site.run(), succeeds()) << zone;
-    EXPECT_EQ(site.rows("select substr(at, 6, 11) from t order by id"), times) << zone;
+    Fixture fixture(Engine::Sqlite);
+    fixture.db.exec("create table t (id int primary key, at text)");
+    fixture.prm("SETENV (TZ = \"" + zone +
+                "\")\nMAP SHOP.T, TARGET t, COLMAP (USEDEFAULTS, at = GGS_TRANS_TIMESTAMP);");
+    fixture.commit(1, {insert(t, {1})}, at("2026-01-15 12:00"));
+    ASSERT_THAT(fixture.run(), succeeds()) << zone;
+    const std::string converted = fixture.call({"convert"}).out;
+    fixture.yaml("");
+    fixture.folder.write("g.yaml", converted);
+    fixture.commit(2, {insert(t, {2})}, at("2026-07-15 12:00"));
+    ASSERT_THAT(fixture.run(), succeeds()) << zone;
+    EXPECT_EQ(fixture.rows("select substr(at, 6, 11) from t order by id"), times) << zone;
   }
 }
 
 TEST(NothingIsIgnored, WhatCouldChangeRowsIsRefused) {
-  Site site(Engine::Sqlite);
-  site.db.exec("create table t (id int primary key, a text, other text)");
+  Fixture fixture(Engine::Sqlite);
+  fixture.db.exec("create table t (id int primary key, a text, other text)");
   const trail::TableDef t = keyed_table("SHOP.T", {"A", "B"});
-  site.commit(1, {insert(t, {1, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
   const std::string map = "\nMAP SHOP.T, TARGET t";
   const std::vector<std::pair<std::string, std::string>> files = {
       {"SETENV (TZ = \"CET-1CEST\")" + map, "expected a time zone"},
@@ -95,13 +95,13 @@ TEST(NothingIsIgnored, WhatCouldChangeRowsIsRefused) {
       {map + ", WHERE (\"AA\" = 'a')", "SHOP.T has no column AA"},
       {map + ", FILTER (@STREQ (\"AA\", \"a1\"))", "SHOP.T has no column AA"}};
   for (const auto& [text, reason] : files) {
-    site.prm(text + ";");
-    EXPECT_THAT(site.call({"check"}), exits(78, {reason})) << text;
+    fixture.prm(text + ";");
+    EXPECT_THAT(fixture.call({"check"}), exits(78, {reason})) << text;
   }
-  site.prm("REPERROR (1722, ABEND)" + map + ";");
-  EXPECT_THAT(site.call({"check"}), succeeds({"REPERROR 1722 is read as the target's own"}));
-  site.yaml("maps: [{source: SHOP.T, target: t, insertallrecords: true, filter_each: row}]");
-  EXPECT_THAT(site.call({"check"}), exits(78, {"can only judge records"}));
+  fixture.prm("REPERROR (1722, ABEND)" + map + ";");
+  EXPECT_THAT(fixture.call({"check"}), succeeds({"REPERROR 1722 is read as the target's own"}));
+  fixture.yaml("maps: [{source: SHOP.T, target: t, insertallrecords: true, filter_each: row}]");
+  EXPECT_THAT(fixture.call({"check"}), exits(78, {"can only judge records"}));
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -11,36 +11,36 @@ namespace {
 class ReadOnlySqlite : public testing::Test {
  protected:
   ReadOnlySqlite() {
-    site.yaml("maps: [{source: SHOP.T, history: h}]");
-    site.commit(1, {insert(t, {1, "a"})});
-    EXPECT_THAT(site.run(), succeeds());
+    fixture.yaml("maps: [{source: SHOP.T, history: h}]");
+    fixture.commit(1, {insert(t, {1, "a"})});
+    EXPECT_THAT(fixture.run(), succeeds());
   }
   ~ReadOnlySqlite() override { chmod(folder.c_str(), 0700); }
 
   // Root may write anything, unless it gives that up.
   Outcome call(const std::string& word, const Lines& options = {}) const {
-    Lines command = site.command({word}, options);
+    Lines command = fixture.command({word}, options);
     if (geteuid() == 0) command.insert(command.begin(), {"setpriv", "--bounding-set=-dac_override"});
     return run(command);
   }
 
-  Site site{Engine::Sqlite};
+  Fixture fixture{Engine::Sqlite};
   const trail::TableDef t = keyed_table("SHOP.T", {"A"});
-  const std::string file = site.db.name();
+  const std::string file = fixture.db.name();
   const std::string folder = std::filesystem::path(file).parent_path();
 };
 
 TEST_F(ReadOnlySqlite, AFileStopsTheGroupAtOnceAndCanStillBeRead) {
   ASSERT_EQ(chmod(file.c_str(), 0400), 0);
   EXPECT_THAT(call("run", {"--once"}), exits(78, {file, "read-only"}));
-  site.commit(2, {insert(t, {2, "b"})});
+  fixture.commit(2, {insert(t, {2, "b"})});
   EXPECT_THAT(call("run"), exits(78, {file, "read-only"}));
   EXPECT_THAT(call("check"), exits(78, {"write access to " + file}));
   EXPECT_THAT(call("verify"), succeeds({"verified 1 rows"}));
 
   for (const auto& entry : std::filesystem::directory_iterator(folder)) chmod(entry.path().c_str(), 0600);
   EXPECT_THAT(call("run", {"--once"}), succeeds());
-  EXPECT_EQ(site.rows("select id from h order by _seq"), (Lines{"1", "2"}));
+  EXPECT_EQ(fixture.rows("select id from h order by _seq"), (Lines{"1", "2"}));
 }
 
 TEST_F(ReadOnlySqlite, AFolderIsNamedAsTheCause) {

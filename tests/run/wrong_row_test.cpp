@@ -1,44 +1,44 @@
 // Where the map's key is not the source's, a change finds its own row or stops the group.
-#include "replica_site.h"
+#include "replica_fixture.h"
 
 namespace trailkeep::test {
 namespace {
 
 using trail::TableDef;
 
-class WrongRow : public ReplicaSite {
+class WrongRow : public ReplicaFixture {
  protected:
   void map(const std::string& columns, const std::string& options = "") {
-    site.db.exec("create table t (" + columns + ")");
-    site.yaml("maps:\n  - {source: SHOP.T, target: t" + options + "}\n");
+    fixture.db.exec("create table t (" + columns + ")");
+    fixture.yaml("maps:\n  - {source: SHOP.T, target: t" + options + "}\n");
   }
-  std::string text(const std::string& column) const { return column + " " + site.exact_text_type(); }
-  Lines all_rows() const { return site.rows("select * from t order by 1, 2"); }
+  std::string text(const std::string& column) const { return column + " " + fixture.exact_text_type(); }
+  Lines all_rows() const { return fixture.rows("select * from t order by 1, 2"); }
 };
 RUN_ON_EACH_ENGINE(WrongRow);
 
 TEST_P(WrongRow, KeycolsThatAreNotUniqueAreJoinedByTheSourcesKey) {
   map("id int, a varchar(9), b varchar(9)", ", keycols: [a]");
-  site.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "a", "x"}), insert(t, {3, "a", "x"})});
-  site.commit(2, {erase(t, {2, "a", "x"}), update(t, {3, "a", "y"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "a", "x"}), insert(t, {3, "a", "x"})});
+  fixture.commit(2, {erase(t, {2, "a", "x"}), update(t, {3, "a", "y"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), (Lines{"1|a|x", "3|a|y"}));
 }
 
 TEST_P(WrongRow, TheBeforeImageChoosesAmongRowsOrTheGroupStops) {
   map("a varchar(9), b varchar(9)", ", keycols: [a], exclude_columns: [id]");
-  site.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "a", "y"}), insert(t, {3, "a", "z"})});
-  site.commit(2, {erase(t, {2, "a", "y"})});
-  site.commit(3, {erase(t, {3, "a", kAbsent})});
-  EXPECT_THAT(site.run(), exits(65, {"several rows that differ", "CSN 3"}));
+  fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "a", "y"}), insert(t, {3, "a", "z"})});
+  fixture.commit(2, {erase(t, {2, "a", "y"})});
+  fixture.commit(3, {erase(t, {3, "a", kAbsent})});
+  EXPECT_THAT(fixture.run(), exits(65, {"several rows that differ", "CSN 3"}));
   EXPECT_EQ(all_rows(), (Lines{"a|x", "a|z"}));
 }
 
 TEST_P(WrongRow, TheOnlyRowWithAKeyThatIsNotUniqueMustFitTheBeforeImage) {
   map("a varchar(9), b varchar(9)", ", keycols: [a], exclude_columns: [id]");
-  site.commit(1, {insert(t, {1, "a", "x"})});
-  site.commit(2, {erase(t, {2, "a", "y"})});
-  EXPECT_THAT(site.run(), exits(65, {"no row has", "CSN 2"}));
+  fixture.commit(1, {insert(t, {1, "a", "x"})});
+  fixture.commit(2, {erase(t, {2, "a", "y"})});
+  EXPECT_THAT(fixture.run(), exits(65, {"no row has", "CSN 2"}));
   EXPECT_EQ(all_rows(), Lines{"a|x"});
 }
 
@@ -50,107 +50,108 @@ TEST_P(WrongRow, AMissingRowIsNotHiddenByAChangeThatFitsTwo) {
     inserts.push_back(insert(t, {id, id, "b"}));
     deletes.push_back(erase(t, {id, id, kAbsent}));
   }
-  site.commit(1, inserts);
-  site.commit(2, deletes);
-  EXPECT_THAT(site.run(), exits(65, {"no row has"}));
-  EXPECT_EQ(site.value("select count(*) from t"), "101");
+  fixture.commit(1, inserts);
+  fixture.commit(2, deletes);
+  EXPECT_THAT(fixture.run(), exits(65, {"no row has"}));
+  EXPECT_EQ(fixture.value("select count(*) from t"), "101");
 }
 
 TEST_P(WrongRow, ANewValueOfAnotherKeyIsNotTakenForTheOldOne) {
   map("id int, " + text("a") + " primary key, b varchar(9)");
-  site.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "b", "y"})});
-  site.commit(2, {update(t, {1, "b", kAbsent}), update(t, {2, "a", kAbsent})});
-  site.commit(3, {update(t, {1, kAbsent, "z"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "b", "y"})});
+  fixture.commit(2, {update(t, {1, "b", kAbsent}), update(t, {2, "a", kAbsent})});
+  fixture.commit(3, {update(t, {1, kAbsent, "z"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), (Lines{"1|b|z", "2|a|y"}));
 }
 
 TEST_P(WrongRow, WithoutTheSourcesKeyThatUpdateStops) {
   map(text("a") + " primary key, b varchar(9)", ", exclude_columns: [id]");
-  site.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "b", "y"})});
-  site.commit(2, {update(t, {1, "b", "x"}), update(t, {2, "a", "y"})});
-  EXPECT_THAT(site.run(), exits(65, {"key column a is not in the trail", "copy the source's key"}));
+  fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "b", "y"})});
+  fixture.commit(2, {update(t, {1, "b", "x"}), update(t, {2, "a", "y"})});
+  EXPECT_THAT(fixture.run(), exits(65, {"key column a is not in the trail", "copy the source's key"}));
   EXPECT_EQ(all_rows(), (Lines{"a|x", "b|y"}));
 }
 
 TEST_P(WrongRow, AComputedKeyIsNotMadeUpFromAbsentColumns) {
   map(text("k") + " primary key, b varchar(9)",
       ", exclude_columns: [id], colmap: {k: \"@IF(@COLTEST(a, PRESENT), a, 'none')\"}");
-  site.commit(1, {insert(t, {1, kNull, "x"}), insert(t, {2, "a", "y"})});
-  site.commit(2, {erase(t, {2, kAbsent, kAbsent})});
-  EXPECT_THAT(site.run(), exits(65, {"key column k is not in the trail"}));
+  fixture.commit(1, {insert(t, {1, kNull, "x"}), insert(t, {2, "a", "y"})});
+  fixture.commit(2, {erase(t, {2, kAbsent, kAbsent})});
+  EXPECT_THAT(fixture.run(), exits(65, {"key column k is not in the trail"}));
   EXPECT_EQ(all_rows(), (Lines{"a|y", "none|x"}));
 }
 
 TEST_P(WrongRow, AKeyFromALookupIsNotThatOfTheNewValues) {
-  site.db.exec("create table codes (word varchar(9), code int); insert into codes values ('a', 1), ('b', 2)");
+  fixture.db.exec(
+      "create table codes (word varchar(9), code int); insert into codes values ('a', 1), ('b', 2)");
   map("code int primary key, b varchar(9)",
       ", exclude_columns: [id], colmap: {code: q.code}, "
       "sqlexec: [{id: q, query: 'select code from codes where word = :w', params: {w: a}}]");
-  site.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "b", "y"})});
-  site.commit(2, {update(t, {1, "a", "x"}, {1, "b", "z"})});
-  EXPECT_THAT(site.run(), exits(65, {"key column code"}));
+  fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "b", "y"})});
+  fixture.commit(2, {update(t, {1, "a", "x"}, {1, "b", "z"})});
+  EXPECT_THAT(fixture.run(), exits(65, {"key column code"}));
   EXPECT_EQ(all_rows(), (Lines{"1|x", "2|y"}));
 }
 
 TEST_P(WrongRow, ARowThatWasDiscardedDoesNotTakeAnotherWithIt) {
   map("id int, " + text("a") + " primary key, b varchar(9)", ", reperror: {default: discard}");
-  site.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "a", "y"}), erase(t, {2, "a", "y"})});
-  ASSERT_THAT(site.run(), succeeds({"discarded 2"}));
+  fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "a", "y"}), erase(t, {2, "a", "y"})});
+  ASSERT_THAT(fixture.run(), succeeds({"discarded 2"}));
   EXPECT_EQ(table(), Lines{"1|a|x"});
 }
 
 TEST_P(WrongRow, AnUpdateDoesNotLandOnARowThatIsMarkedAsDeleted) {
   map("id int, a varchar(9), b varchar(9), op varchar(20)",
       ", updatedeletes: true, colmap: {op: \"@GETENV('GGHEADER', 'OPTYPE')\"}");
-  site.commit(1, {insert(t, {1, "a", "x"}), erase(t, {1, kAbsent, kAbsent}), insert(t, {1, "a", "x"})});
-  site.commit(2, {update(t, {1, "b", kAbsent})});
-  EXPECT_THAT(site.run(), exits(65, {"several rows that differ"}));
+  fixture.commit(1, {insert(t, {1, "a", "x"}), erase(t, {1, kAbsent, kAbsent}), insert(t, {1, "a", "x"})});
+  fixture.commit(2, {update(t, {1, "b", kAbsent})});
+  EXPECT_THAT(fixture.run(), exits(65, {"several rows that differ"}));
 }
 
 TEST_P(WrongRow, AConstantKeepsTwoSourcesApart) {
   const TableDef other = keyed_table("SHOP.U", {"A", "B"});
-  site.db.exec("create table t (origin varchar(9), id int, a varchar(9), b varchar(9))");
-  site.prm(
+  fixture.db.exec("create table t (origin varchar(9), id int, a varchar(9), b varchar(9))");
+  fixture.prm(
       "MAP SHOP.T, TARGET t, COLMAP (USEDEFAULTS, origin = 't');\n"
       "MAP SHOP.U, TARGET t, COLMAP (USEDEFAULTS, origin = 'u');");
-  site.commit(1,
-              {insert(t, {1, "a", "x"}), insert(other, {1, "a", "x"}), erase(other, {1, kAbsent, kAbsent})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(
+      1, {insert(t, {1, "a", "x"}), insert(other, {1, "a", "x"}), erase(other, {1, kAbsent, kAbsent})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(all_rows(), Lines{"t|1|a|x"});
 }
 
 TEST_P(WrongRow, ABeforeImageCanMeanTheRowThatWaitsForItsKey) {
   map("id int primary key, a varchar(9), b varchar(9)");
-  site.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "b", "y"})});
-  site.commit(2, {update(t, {1, "a", "x"}, {2, "a", "x"}), update(t, {2, "a", "x"}, {2, "a", "z"}),
-                  update(t, {2, "b", "y"}, {3, "b", "y"})});
-  ASSERT_THAT(site.run(), succeeds());
+  fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "b", "y"})});
+  fixture.commit(2, {update(t, {1, "a", "x"}, {2, "a", "x"}), update(t, {2, "a", "x"}, {2, "a", "z"}),
+                     update(t, {2, "b", "y"}, {3, "b", "y"})});
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), (Lines{"2|a|z", "3|b|y"}));
 }
 
 TEST_P(WrongRow, AComputedColumnIsNotLeftOutdated) {
   map("id int primary key, ab varchar(9)", ", colmap: {ab: \"@STRCAT(a, b)\"}");
-  site.commit(1, {insert(t, {1, "a", "x"}), move(1, 2)});
-  site.commit(2, {update(t, {2, "b", kAbsent})});
-  EXPECT_THAT(site.run(), exits(65, {"column ab would keep an outdated value", "CSN 2"}));
-  site.yaml(
+  fixture.commit(1, {insert(t, {1, "a", "x"}), move(1, 2)});
+  fixture.commit(2, {update(t, {2, "b", kAbsent})});
+  EXPECT_THAT(fixture.run(), exits(65, {"column ab would keep an outdated value", "CSN 2"}));
+  fixture.yaml(
       "maps: [{source: SHOP.T, target: t, colmap: {ab: \"@IF(@COLTEST(b, MISSING), '?', @STRCAT(a, b))\"}}]");
-  ASSERT_THAT(site.run(), succeeds());
+  ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(all_rows(), Lines{"2|?"});
 }
 
 TEST_P(WrongRow, HistoryRefusesToLeaveOutPartOfTheKey) {
   TableDef paired = t;
   paired.columns[1].key = true;
-  site.yaml("maps: [{source: SHOP.T, history: h, exclude_columns: [a]}]");
-  site.commit(
+  fixture.yaml("maps: [{source: SHOP.T, history: h, exclude_columns: [a]}]");
+  fixture.commit(
       1, {insert(paired, {1, "1", "x"}), insert(paired, {1, "2", "y"}), erase(paired, {1, "2", kAbsent})});
-  EXPECT_THAT(site.call({"check"}), exits(78, {"A is part of the key"}));
-  EXPECT_THAT(site.run(), exits(78, {"A is part of the key"}));
-  site.yaml("maps: [{source: SHOP.T, history: h, exclude_columns: [b]}]");
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("select id, a from h_current"), Lines{"1|1"});
+  EXPECT_THAT(fixture.call({"check"}), exits(78, {"A is part of the key"}));
+  EXPECT_THAT(fixture.run(), exits(78, {"A is part of the key"}));
+  fixture.yaml("maps: [{source: SHOP.T, history: h, exclude_columns: [b]}]");
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("select id, a from h_current"), Lines{"1|1"});
 }
 
 }  // namespace

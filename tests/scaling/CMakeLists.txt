@@ -1,2 +1,2 @@
-trailkeep_test(scaling test_site)
+trailkeep_test(scaling test_fixture)
 add_dependencies(scaling_test trailkeep)

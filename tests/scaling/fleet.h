@@ -4,23 +4,23 @@
 
 #include <filesystem>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 
-// Several groups on one site's trail and target. Each has a host of its own: a folder with its file, its
+// Several groups on one fixture's trail and target. Each has a host of its own: a folder with its file, its
 // state, and a link by which it sees the trail.
 class Fleet : public OnEachEngine {
  protected:
-  std::string host_of(const std::string& group) const { return site.folder / ("host_" + group); }
+  std::string host_of(const std::string& group) const { return fixture.folder / ("host_" + group); }
 
   void configure(const std::string& group, const std::string& rest) const {
     std::filesystem::create_directories(host_of(group));
     if (!std::filesystem::is_symlink(host_of(group) + "/mount"))
-      std::filesystem::create_directory_symlink(site.folder / "dirdat", host_of(group) + "/mount");
-    site.folder.write("host_" + group + "/group.yaml",
-                      fmt::format("group: {}\ntrail: mount/tr\nstate_dir: state\ntarget: {}\n{}", group,
-                                  site.db.url(), rest));
+      std::filesystem::create_directory_symlink(fixture.folder / "dirdat", host_of(group) + "/mount");
+    fixture.folder.write("host_" + group + "/group.yaml",
+                         fmt::format("group: {}\ntrail: mount/tr\nstate_dir: state\ntarget: {}\n{}", group,
+                                     fixture.db.url(), rest));
   }
 
   Lines command(const std::string& word, const std::string& group, const Lines& options = {}) const {

@@ -19,7 +19,7 @@ using testing::Not;
 class Groups : public Fleet {
  protected:
   void create_tables(const std::string& suffix) const {
-    site.db.exec(fmt::format(
+    fixture.db.exec(fmt::format(
         "create table replica{0} (id int primary key, a varchar(100), b varchar(100));"
         "create table whole{0} (id int primary key, a varchar(100), b varchar(100));"
         "create table log{0} (id int, a varchar(100), b varchar(100), csn varchar(20), op varchar(40))",
@@ -44,11 +44,11 @@ class Groups : public Fleet {
   void insert_rows(uint64_t csn, int first, int last) {
     std::vector<Edit> edits;
     for (int id = first; id <= last; ++id) edits.push_back(insert(t, {id, "a", "b"}));
-    site.commit(csn, edits);
+    fixture.commit(csn, edits);
   }
 
   Lines sorted_rows(const std::string& sql) const {
-    Lines rows = site.rows(sql);
+    Lines rows = fixture.rows(sql);
     std::ranges::sort(rows);
     return rows;
   }
@@ -84,7 +84,7 @@ class Groups : public Fleet {
                                             : update(table, {id, kAbsent, kAbsent}, {id, value, kNull}));
         }
       }
-      site.commit(++last_csn, edits);
+      fixture.commit(++last_csn, edits);
     }
   }
 
@@ -98,12 +98,12 @@ RUN_ON_EACH_ENGINE(Groups);
 TEST_P(Groups, ARangeThatStartsLaterAndWritesFirstIsNoSecondCopy) {
   create_tables("");
   for (int number = 1; number <= 3; ++number) take_range(fmt::format("r{}", number), number, 3);
-  site.commit(1, {insert(u, {1, "a", "b"})});
+  fixture.commit(1, {insert(u, {1, "a", "b"})});
   ASSERT_THAT(run_once("r3"), succeeds());
   Process second(command("run", "r2"));
   const auto reaches = [&](const std::string& csn) {
-    const std::string sql = "select csn from " + site.own_table("checkpoint") + " where group_name = 'r2'";
-    return eventually([&] { return site.value_so_far(sql) == csn; });
+    const std::string sql = "select csn from " + fixture.own_table("checkpoint") + " where group_name = 'r2'";
+    return eventually([&] { return fixture.value_so_far(sql) == csn; });
   };
   ASSERT_TRUE(reaches("1")) << second.err_so_far();
 
@@ -113,7 +113,7 @@ TEST_P(Groups, ARangeThatStartsLaterAndWritesFirstIsNoSecondCopy) {
   second.signal(SIGCONT);
   ASSERT_TRUE(reaches("2")) << second.err_so_far();
   ASSERT_THAT(run_once("r3"), succeeds());
-  EXPECT_THAT(site.rows("select count(*), count(distinct id) from log"), testing::ElementsAre("30|30"));
+  EXPECT_THAT(fixture.rows("select count(*), count(distinct id) from log"), testing::ElementsAre("30|30"));
 }
 
 TEST_P(Groups, StartedTogetherAndKilledAtRandomGiveTheRowsOfOne) {
@@ -135,15 +135,15 @@ TEST_P(Groups, StartedTogetherAndKilledAtRandomGiveTheRowsOfOne) {
   configure("table", small_batches + "  - {source: SHOP.U, target: whole}\n");
   configure("one",
             "maps:\n  - {source: SHOP.U, target: whole_of_one}\n" + maps_of_t("_of_one", "h_one", "1 = 1"));
-  site.writer({.file_bytes = 20'000});
+  fixture.writer({.file_bytes = 20'000});
   add_random_work(50);
 
   const Lines names = {"r1", "r2", "r3", "table"};
   std::map<std::string, std::optional<Process>> running;
   for (const std::string& name : names) running[name].emplace(command("run", name));
   const auto progress_of = [&](const std::string& name) {
-    return site.value_so_far(
-        fmt::format("select csn from {} where group_name = '{}'", site.own_table("checkpoint"), name));
+    return fixture.value_so_far(
+        fmt::format("select csn from {} where group_name = '{}'", fixture.own_table("checkpoint"), name));
   };
   for (int round = 0; round < 12; ++round) {
     const std::string& name = names[random() % names.size()];
@@ -185,19 +185,19 @@ TEST_P(Groups, OnlyOneOfThoseThatWantAManagedTableGetsIt) {
   for (Process& rival : rivals) outcomes.push_back(rival.wait());
   const auto loses = exits(78, {"belongs to group"});
   EXPECT_THAT(outcomes, testing::UnorderedElementsAre(succeeds(), loses, loses, loses));
-  EXPECT_EQ(site.value("select count(*) from h"), "10");
+  EXPECT_EQ(fixture.value("select count(*) from h"), "10");
 }
 
 TEST_P(Groups, OwnHistoryTakesKeyChangesAndTruncatesOnce) {
   create_tables("");
   insert_rows(1, 1, 10);
-  for (int id = 1; id <= 10; ++id) site.commit(1 + id, {update(t, {id, "a", "b"}, {id + 100, "a", "b"})});
-  site.commit(20, {truncate(t)});
+  for (int id = 1; id <= 10; ++id) fixture.commit(1 + id, {update(t, {id, "a", "b"}, {id + 100, "a", "b"})});
+  fixture.commit(20, {truncate(t)});
   for (const int number : {1, 2}) {
     take_range(fmt::format("g{}", number), number, 2);
     ASSERT_THAT(run_once(fmt::format("g{}", number)), succeeds());
   }
-  EXPECT_EQ(site.rows("select count(*), count(id), count(distinct id) from log"), Lines{"31|30|20"});
+  EXPECT_EQ(fixture.rows("select count(*), count(id), count(distinct id) from log"), Lines{"31|30|20"});
 }
 
 TEST_P(Groups, StopWhereRangesWouldRace) {
@@ -206,9 +206,9 @@ TEST_P(Groups, StopWhereRangesWouldRace) {
   std::vector<Edit> moves;
   for (int id = 1; id <= 10; ++id)
     moves.push_back(update(t, {id, "a", "b"}, {id + 100, "a", std::to_string(id)}));
-  site.commit(2, moves);
-  site.commit(3, {update(t, {101, kAbsent, "c"})});
-  site.commit(4, {truncate(t)});
+  fixture.commit(2, moves);
+  fixture.commit(3, {update(t, {101, kAbsent, "c"})});
+  fixture.commit(4, {truncate(t)});
   struct Case {
     const char* map;
     const char* column;
@@ -222,7 +222,7 @@ TEST_P(Groups, StopWhereRangesWouldRace) {
                                                  {"history", "a", "1", "did not carry"}}) {
     const std::string table = fmt::format("case{}", ++tables);
     const bool is_replica = std::string_view(map) == "target";
-    if (is_replica) site.db.exec("create table " + table + " (id int primary key, a text, b text)");
+    if (is_replica) fixture.db.exec("create table " + table + " (id int primary key, a text, b text)");
     for (const int number : {1, 2}) {
       const std::string name = fmt::format("{}_{}", table, number);
       // The cases share a target, and are not one split.
@@ -234,16 +234,16 @@ TEST_P(Groups, StopWhereRangesWouldRace) {
       EXPECT_THAT(call("run", name, {"--once", "--atcsn", csn}), exits(65, {reason})) << name;
     }
   }
-  EXPECT_EQ(site.rows("select count(*), max(id) from case1"), Lines{"10|10"});
+  EXPECT_EQ(fixture.rows("select count(*), max(id) from case1"), Lines{"10|10"});
 }
 
 TEST_P(Groups, ASnapshotNeverRemovesTheRowsOfAnotherRange) {
   create_tables("");
-  site.writer({.extended = true}).begin_snapshot("1", "snapshot-1", at("2026-01-01"));
-  site.add({Layout::Load, &t});
-  for (int id = 1; id <= 10; ++id) site.add(insert(t, {id, "a", "b"}));
-  site.writer().commit();
-  site.writer().flush();
+  fixture.writer({.extended = true}).begin_snapshot("1", "snapshot-1", at("2026-01-01"));
+  fixture.add({Layout::Load, &t});
+  for (int id = 1; id <= 10; ++id) fixture.add(insert(t, {id, "a", "b"}));
+  fixture.writer().commit();
+  fixture.writer().flush();
   const auto load = [&](int number, const std::string& existing_rows) {
     const std::string name = fmt::format("g{}", number);
     configure(
@@ -256,7 +256,7 @@ TEST_P(Groups, ASnapshotNeverRemovesTheRowsOfAnotherRange) {
   ASSERT_THAT(load(1, "replace"), succeeds());
   EXPECT_THAT(load(2, "replace"), exits(78, {"other ranges", "existing_rows: keep"}));
   ASSERT_THAT(load(2, "keep"), succeeds());
-  EXPECT_EQ(site.value("select count(*) from replica"), "10");
+  EXPECT_EQ(fixture.value("select count(*) from replica"), "10");
 }
 
 TEST_P(Groups, AMissingRangeIsShownAndADoubledOneRefused) {
@@ -276,7 +276,7 @@ TEST_P(Groups, AMissingRangeIsShownAndADoubledOneRefused) {
   take_range("second", 2, 2);
   ASSERT_THAT(run_once("second"), succeeds());
   EXPECT_THAT(call("check", "first").out, Not(HasSubstr("none has")));
-  EXPECT_EQ(site.rows("select count(*), count(distinct id) from log"), Lines{"20|20"});
+  EXPECT_EQ(fixture.rows("select count(*), count(distinct id) from log"), Lines{"20|20"});
 }
 
 TEST_P(Groups, ChangeTheirSplitOnlyAtOnePlace) {
@@ -290,7 +290,7 @@ TEST_P(Groups, ChangeTheirSplitOnlyAtOnePlace) {
   take_range("g1", 1, 3);
   EXPECT_THAT(run_once("g1"), testing::AllOf(exits(78, {"different places"}), Not(exits(78, {"DELETE"}))));
   ASSERT_THAT(run_once("g2"), succeeds());
-  const std::string rba = site.value("select max(rba) from " + site.own_table("checkpoint"));
+  const std::string rba = fixture.value("select max(rba) from " + fixture.own_table("checkpoint"));
 
   insert_rows(3, 41, 60);
   Process first(command("run", "g1", {"--once"}));
@@ -302,7 +302,7 @@ TEST_P(Groups, ChangeTheirSplitOnlyAtOnePlace) {
   EXPECT_THAT(run_once("g3"), exits(78, {"--extseqno 0 --extrba " + rba}));
   ASSERT_THAT(call("alter", "g3", {"--extseqno", "0", "--extrba", rba, "--yes"}), succeeds());
   ASSERT_THAT(run_once("g3"), succeeds());
-  EXPECT_EQ(site.rows("select count(*), count(distinct id) from log"), Lines{"60|60"});
+  EXPECT_EQ(fixture.rows("select count(*), count(distinct id) from log"), Lines{"60|60"});
 }
 
 TEST_P(Groups, TakeOverFromOneGroupOnlyWhereItStopped) {
@@ -310,7 +310,7 @@ TEST_P(Groups, TakeOverFromOneGroupOnlyWhereItStopped) {
   take_range("whole", 1, 1);
   insert_rows(1, 1, 20);
   ASSERT_THAT(run_once("whole"), succeeds());
-  const std::string rba = site.value("select rba from " + site.own_table("checkpoint"));
+  const std::string rba = fixture.value("select rba from " + fixture.own_table("checkpoint"));
   const Lines alter = {"--extseqno", "0", "--extrba", rba, "--yes"};
   const auto names_the_place =
       testing::AllOf(exits(78, {"trailkeep alter", "--extrba " + rba}), Not(exits(78, {"DELETE"})));
@@ -321,13 +321,13 @@ TEST_P(Groups, TakeOverFromOneGroupOnlyWhereItStopped) {
   ASSERT_THAT(call("alter", "g1", alter), succeeds());
   Process first(command("run", "g1", {"--once"}));
   ASSERT_TRUE(eventually([&] { return first.err_so_far().find("trailkeep forget") != std::string::npos; }));
-  site.db.exec("delete from " + site.own_table("maps") + " where group_name = 'whole'");
+  fixture.db.exec("delete from " + fixture.own_table("maps") + " where group_name = 'whole'");
   ASSERT_THAT(first.wait(), succeeds());
 
   EXPECT_THAT(run_once("g2"), names_the_place);
   ASSERT_THAT(call("alter", "g2", alter), succeeds());
   ASSERT_THAT(run_once("g2"), succeeds());
-  EXPECT_EQ(site.rows("select count(*), count(distinct id) from log"), Lines{"40|40"});
+  EXPECT_EQ(fixture.rows("select count(*), count(distinct id) from log"), Lines{"40|40"});
 }
 
 TEST_P(Groups, ManagedHistoryKeepsOneSplit) {
@@ -355,19 +355,19 @@ TEST_P(Groups, APurgeLeavesWhatAGroupOnAnotherHostNeeds) {
     if (csn == 2) {
       ASSERT_THAT(run_once("slow"), succeeds());
     }
-    if (csn < 4) site.writer().roll_over();
+    if (csn < 4) fixture.writer().roll_over();
   }
   ASSERT_THAT(run_once("quick"), succeeds());
   const Lines now = {"--keep", "0 seconds", "--yes"};
   EXPECT_THAT(call("purge", "quick", now), succeeds({"group slow needs it"}));
-  EXPECT_FALSE(std::filesystem::exists(site.trail_file(0)));
+  EXPECT_FALSE(std::filesystem::exists(fixture.trail_file(0)));
 
   // It comes back on a host with another path to the trail, and no state.
   std::filesystem::remove_all(host_of("slow") + "/state");
-  ASSERT_THAT(call("run", "slow", {"--once", "--trail", site.trail_prefix()}), succeeds());
-  EXPECT_EQ(site.rows("select count(*), count(distinct id) from log"), Lines{"40|40"});
+  ASSERT_THAT(call("run", "slow", {"--once", "--trail", fixture.trail_prefix()}), succeeds());
+  EXPECT_EQ(fixture.rows("select count(*), count(distinct id) from log"), Lines{"40|40"});
   EXPECT_THAT(call("purge", "quick", now), succeeds());
-  EXPECT_FALSE(std::filesystem::exists(site.trail_file(2)));
+  EXPECT_FALSE(std::filesystem::exists(fixture.trail_file(2)));
 }
 
 }  // namespace

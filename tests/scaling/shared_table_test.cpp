@@ -6,41 +6,41 @@ namespace {
 
 class SharedTable : public Fleet {
  protected:
-  SharedTable() { site.db.exec("create table t (id int, a varchar(20), b varchar(20))"); }
+  SharedTable() { fixture.db.exec("create table t (id int, a varchar(20), b varchar(20))"); }
 
   static std::string map_of(const std::string& source, const std::string& more = "") {
     return fmt::format("maps:\n  - {{source: '{}', target: t{}}}\n", source, more);
   }
-  Lines ids() const { return site.rows("select id from t order by id"); }
+  Lines ids() const { return fixture.rows("select id from t order by id"); }
 
   const trail::TableDef u = keyed_table("SHOP.U", {"A", "B"});
 };
 
 TEST_P(SharedTable, ACopyOfAGroupsFileIsRefusedAndCanTakeOver) {
-  site.commit(1, {insert(t, {1, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
   configure("first", map_of("SHOP.T"));
   configure("copy", map_of("shop.t"));
   ASSERT_THAT(run_once("first"), succeeds());
-  site.commit(2, {insert(t, {2, "a", "b"})});
+  fixture.commit(2, {insert(t, {2, "a", "b"})});
 
   EXPECT_THAT(call("check", "copy"), exits(78, {"group first already takes"}));
   const Outcome refusal = run_once("copy");
   EXPECT_THAT(refusal, exits(78, {"group first already takes", "twice"}));
   EXPECT_EQ(ids(), Lines{"1"});
 
-  ASSERT_THAT(site.follow(refusal, "takeover", "--yes"), succeeds());
-  site.close_trail();
-  site.commit(1, {insert(t, {1, "a", "b"})});
+  ASSERT_THAT(fixture.follow(refusal, "takeover", "--yes"), succeeds());
+  fixture.close_trail();
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
   EXPECT_THAT(run_once("copy"), succeeds());
   EXPECT_THAT(run_once("first"), exits(65, {"no checkpoint for group first"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
-  site.commit(3, {truncate(t)});
+  fixture.commit(3, {truncate(t)});
   EXPECT_THAT(run_once("copy"), succeeds());
   EXPECT_EQ(ids(), Lines{});
 }
 
 TEST_P(SharedTable, MapsOverlapHoweverTheyAreWritten) {
-  site.commit(1, {insert(t, {1, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
   configure("first", "maps:\n  - {source: 'SHOP.T*', target: '*'}\n");
   ASSERT_THAT(run_once("first"), succeeds());
   for (const std::string& maps : {map_of("SHOP.T"), map_of("SHOP.T", ", where: \"A = 'a'\""),
@@ -53,7 +53,7 @@ TEST_P(SharedTable, MapsOverlapHoweverTheyAreWritten) {
 }
 
 TEST_P(SharedTable, GroupsThatSelectOtherRowsRunUntilOneSelectsTheSame) {
-  site.commit(1, {insert(t, {1, "a", "b"}), insert(t, {2, "z", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"}), insert(t, {2, "z", "b"})});
   configure("first", map_of("SHOP.T", ", where: \"A = 'a'\""));
   configure("second", map_of("SHOP.T", ", where: \"A = 'z'\""));
   configure("rest", "mapexclude: [SHOP.T]\nmaps:\n  - {source: 'SHOP.*', target: '*'}\n");
@@ -67,12 +67,12 @@ TEST_P(SharedTable, GroupsThatSelectOtherRowsRunUntilOneSelectsTheSame) {
 }
 
 TEST_P(SharedTable, ATruncateLeavesAnotherGroupsRows) {
-  site.commit(1, {insert(t, {1, "a", "b"}), insert(u, {2, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"}), insert(u, {2, "a", "b"})});
   configure("first", map_of("SHOP.T"));
   configure("second", map_of("SHOP.U"));
   ASSERT_THAT(run_once("first"), succeeds());
   ASSERT_THAT(run_once("second"), succeeds());
-  site.commit(2, {truncate(t)});
+  fixture.commit(2, {truncate(t)});
   EXPECT_THAT(run_once("first"), exits(78, {"rows that group second wrote from SHOP.U"}));
 
   // The rows stay when their map goes.
@@ -82,17 +82,17 @@ TEST_P(SharedTable, ATruncateLeavesAnotherGroupsRows) {
   EXPECT_THAT(refusal, exits(78, {"group second"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
 
-  ASSERT_THAT(site.follow(refusal, "forget", "--yes"), succeeds());
+  ASSERT_THAT(fixture.follow(refusal, "forget", "--yes"), succeeds());
   EXPECT_THAT(run_once("first"), succeeds());
   EXPECT_EQ(ids(), Lines{});
 }
 
 TEST_P(SharedTable, TwoTrailsMayFeedItButNotEmptyIt) {
-  site.commit(1, {insert(t, {1, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
   configure("first", map_of("SHOP.T"));
   ASSERT_THAT(run_once("first"), succeeds());
 
-  Site other(Engine::Sqlite);
+  Fixture other(Engine::Sqlite);
   other.commit(7, {insert(t, {2, "a", "b"})});
   configure("second", map_of("SHOP.T"));
   const Lines options = {"--once", "--trail", other.trail_prefix()};
@@ -106,14 +106,14 @@ TEST_P(SharedTable, TwoTrailsMayFeedItButNotEmptyIt) {
 }
 
 TEST_P(SharedTable, AGroupThatLastRanUnderFormat1IsKnownByItsMaps) {
-  site.commit(1, {insert(t, {1, "a", "b"}), insert(u, {2, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"}), insert(u, {2, "a", "b"})});
   configure("first", map_of("SHOP.T"));
   configure("second", map_of("SHOP.U"));
   ASSERT_THAT(run_once("first"), succeeds());
   ASSERT_THAT(run_once("second"), succeeds());
-  site.db.exec(fmt::format("delete from {}; update {} set format = 1, split_at = ''",
-                           site.own_table("bindings"), site.own_table("maps")));
-  site.commit(2, {truncate(t)});
+  fixture.db.exec(fmt::format("delete from {}; update {} set format = 1, split_at = ''",
+                              fixture.own_table("bindings"), fixture.own_table("maps")));
+  fixture.commit(2, {truncate(t)});
   EXPECT_THAT(run_once("first"), exits(78, {"group second"}));
   ASSERT_THAT(run_once("second"), succeeds());
   EXPECT_THAT(run_once("first"), exits(78, {"group second"}));
@@ -121,7 +121,7 @@ TEST_P(SharedTable, AGroupThatLastRanUnderFormat1IsKnownByItsMaps) {
 }
 
 TEST_P(SharedTable, ACopyIsRefusedEvenWhereOneGroupMayHaveDuplicateMaps) {
-  site.commit(1, {insert(t, {1, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
   const std::string allowed = "allowduptargetmap: true\n";
   configure("first", allowed + map_of("SHOP.T"));
   configure("copy", allowed + map_of("SHOP.T"));
@@ -133,27 +133,27 @@ TEST_P(SharedTable, ACopyIsRefusedEvenWhereOneGroupMayHaveDuplicateMaps) {
 }
 
 TEST_P(SharedTable, ATruncateLeavesRowsThatWereLoadedForAnotherGroup) {
-  site.db.exec("insert into t values (2, 'a', 'b')");
-  site.commit(1, {insert(t, {1, "a", "b"})});
+  fixture.db.exec("insert into t values (2, 'a', 'b')");
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
   configure("first", map_of("SHOP.T"));
   configure("second", map_of("SHOP.U"));
   ASSERT_THAT(run_once("second"), succeeds());
-  site.commit(2, {truncate(t)});
+  fixture.commit(2, {truncate(t)});
   const Outcome refusal = run_once("first");
   EXPECT_THAT(refusal, exits(78, {"group second"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
-  ASSERT_THAT(site.follow(refusal, "forget", "--yes"), succeeds());
+  ASSERT_THAT(fixture.follow(refusal, "forget", "--yes"), succeeds());
   EXPECT_THAT(run_once("first"), succeeds());
 }
 
 TEST_P(SharedTable, EachGroupThatFeedsItMustCatchUpOnce) {
-  site.commit(1, {insert(t, {1, "a", "b"})});
-  site.commit(2, {insert(t, {2, "a", "b"}), insert(t, {3, "z", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
+  fixture.commit(2, {insert(t, {2, "a", "b"}), insert(t, {3, "z", "b"})});
   configure("first", map_of("SHOP.T", ", where: \"A = 'a'\""));
   configure("second", map_of("SHOP.T", ", where: \"A = 'z'\""));
   ASSERT_THAT(run_once("first"), succeeds());
   ASSERT_THAT(run_once("second"), succeeds());
-  site.db.exec("delete from t where id > 1");
+  fixture.db.exec("delete from t where id > 1");
   const Lines catch_up = {program_path("trailkeep"),
                           "instantiation",
                           "set",
@@ -165,28 +165,28 @@ TEST_P(SharedTable, EachGroupThatFeedsItMustCatchUpOnce) {
   EXPECT_THAT(run(catch_up), exits(64, {"applied twice"}));
   const Outcome refusal = run_once("second");
   EXPECT_THAT(refusal, exits(78, {"this group feeds it too"}));
-  EXPECT_THAT(site.follow(refusal, "instantiation set"), succeeds());
+  EXPECT_THAT(fixture.follow(refusal, "instantiation set"), succeeds());
   for (const char* group : {"first", "second"}) EXPECT_THAT(run_once(group), succeeds());
   EXPECT_EQ(ids(), (Lines{"1", "2", "3"}));
 }
 
 TEST_P(SharedTable, AGroupHandsOneTableOfItsWildcardToAnother) {
-  site.db.exec("create table u (id int, a varchar(20), b varchar(20))");
-  site.commit(1, {insert(t, {1, "a", "b"}), insert(u, {1, "a", "b"})});
+  fixture.db.exec("create table u (id int, a varchar(20), b varchar(20))");
+  fixture.commit(1, {insert(t, {1, "a", "b"}), insert(u, {1, "a", "b"})});
   const std::string all = "maps:\n  - {source: 'SHOP.*', target: '*'}\n";
   configure("first", all);
   ASSERT_THAT(run_once("first"), succeeds());
   configure("second", map_of("SHOP.T"));
-  ASSERT_THAT(site.follow(run_once("second"), "takeover", "--yes"), succeeds());
+  ASSERT_THAT(fixture.follow(run_once("second"), "takeover", "--yes"), succeeds());
   const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B", "C"});
-  site.commit(2, {insert(t, {2, "a", "b"}), insert(u, {2, "a", "b"})});
-  site.commit(3, {insert(wider, {3, "a", "b", "c"})});
+  fixture.commit(2, {insert(t, {2, "a", "b"}), insert(u, {2, "a", "b"})});
+  fixture.commit(3, {insert(wider, {3, "a", "b", "c"})});
   EXPECT_THAT(run_once("second"), exits(78, {"column C of SHOP.T has no place"}));
   EXPECT_THAT(run_once("first"), exits(78, {"twice"}));
   configure("first", "mapexclude: [SHOP.T]\n" + all);
   EXPECT_THAT(run_once("first"), succeeds());
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
-  EXPECT_EQ(site.value("select count(*) from u"), "2");
+  EXPECT_EQ(fixture.value("select count(*) from u"), "2");
 }
 
 TEST_P(SharedTable, TwoGroupsAreMergedOnlyAtOnePlace) {
@@ -194,9 +194,9 @@ TEST_P(SharedTable, TwoGroupsAreMergedOnlyAtOnePlace) {
   configure("first", map_of("SHOP.T"));
   configure("second", "maps:\n" + map_u);
   configure("both", map_of("SHOP.T") + map_u + "  - {source: SHOP.T, history: h}\n");
-  site.commit(1, {insert(t, {1, "a", "b"}), insert(u, {2, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"}), insert(u, {2, "a", "b"})});
   ASSERT_THAT(run_once("first"), succeeds());
-  site.commit(2, {insert(t, {3, "a", "b"}), insert(u, {4, "a", "b"})});
+  fixture.commit(2, {insert(t, {3, "a", "b"}), insert(u, {4, "a", "b"})});
   ASSERT_THAT(run_once("second"), succeeds());
   ASSERT_THAT(call("takeover", "both", {"first", "--yes"}), succeeds());
   EXPECT_THAT(call("takeover", "both", {"second", "--yes"}), exits(78, {"different places"}));
@@ -210,59 +210,59 @@ TEST_P(SharedTable, TwoGroupsAreMergedOnlyAtOnePlace) {
   ASSERT_THAT(call("takeover", "both", {"second", "--yes"}), succeeds());
   EXPECT_THAT(run_once("both"), succeeds());
   EXPECT_EQ(ids(), (Lines{"1", "2", "3", "4"}));
-  EXPECT_EQ(site.rows("select group_name from " + site.own_table("checkpoint")), Lines{"both"});
+  EXPECT_EQ(fixture.rows("select group_name from " + fixture.own_table("checkpoint")), Lines{"both"});
 }
 
 TEST_P(SharedTable, AnEmptiedTableIsFilledAgainUnderANewName) {
-  site.commit(1, {insert(t, {1, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
   configure("first", map_of("SHOP.T"));
   configure("second", map_of("SHOP.T"));
   ASSERT_THAT(run_once("first"), succeeds());
-  site.db.exec("delete from t");
-  ASSERT_THAT(site.follow(run_once("second"), "forget", "--yes"), succeeds());
+  fixture.db.exec("delete from t");
+  ASSERT_THAT(fixture.follow(run_once("second"), "forget", "--yes"), succeeds());
   EXPECT_THAT(run_once("second"), succeeds());
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
 TEST_P(SharedTable, ASourceThatMovesIntoAContainerCanStillBeTruncated) {
   const trail::TableDef contained = keyed_table("PDB.SHOP.T", {"A", "B"});
-  site.commit(1, {insert(t, {1, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
   configure("first", map_of("SHOP.T"));
   ASSERT_THAT(run_once("first"), succeeds());
-  site.commit(2, {truncate(contained)});
-  ASSERT_THAT(site.follow(run_once("first"), "forget", "--yes"), succeeds());
+  fixture.commit(2, {truncate(contained)});
+  ASSERT_THAT(fixture.follow(run_once("first"), "forget", "--yes"), succeeds());
   EXPECT_THAT(run_once("first"), succeeds());
   EXPECT_EQ(ids(), Lines{});
 }
 
 TEST_P(SharedTable, ANewGroupDoesNotReplayWhatAnotherWroteBeforeItLostTheMap) {
-  site.commit(1, {insert(t, {1, "a", "b"})});
+  fixture.commit(1, {insert(t, {1, "a", "b"})});
   configure("first", map_of("SHOP.T"));
   ASSERT_THAT(run_once("first"), succeeds());
   configure("first", map_of("SHOP.OTHER"));
   ASSERT_THAT(run_once("first"), succeeds());
   configure("second", map_of("SHOP.T"));
   EXPECT_THAT(run_once("second"), exits(78, {"rows could be written twice"}));
-  site.db.exec("delete from t");
+  fixture.db.exec("delete from t");
   EXPECT_THAT(run_once("second"), succeeds());
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
 TEST_P(SharedTable, ATruncateLeavesTheRowsOfTheGroupsEarlierMap) {
-  site.commit(1, {insert(u, {2, "a", "b"})});
+  fixture.commit(1, {insert(u, {2, "a", "b"})});
   configure("first", map_of("SHOP.U"));
   ASSERT_THAT(run_once("first"), succeeds());
   configure("first", map_of("SHOP.T"));
-  site.commit(2, {truncate(t)});
+  fixture.commit(2, {truncate(t)});
   const Outcome refusal = run_once("first");
   EXPECT_THAT(refusal, exits(78, {"rows that this group wrote from SHOP.U"}));
-  ASSERT_THAT(site.follow(refusal, "forget", "--yes"), succeeds());
+  ASSERT_THAT(fixture.follow(refusal, "forget", "--yes"), succeeds());
   EXPECT_THAT(run_once("first"), succeeds());
 }
 
 TEST_P(SharedTable, AFilterDoesNotTakeAnotherSourcesRowForItsOwn) {
-  site.commit(1, {insert(t, {1, "a", "x"}), insert(u, {1, "r", "hidden"})});
-  site.commit(2, {erase(u, {1, kAbsent, kAbsent})});
+  fixture.commit(1, {insert(t, {1, "a", "x"}), insert(u, {1, "r", "hidden"})});
+  fixture.commit(2, {erase(u, {1, kAbsent, kAbsent})});
   configure("first", map_of("SHOP.T", ", where: \"B = 'x'\"") +
                          "  - {source: SHOP.U, target: t, where: \"B = 'x'\"}\n");
   EXPECT_THAT(run_once("first"), exits(65, {"rows of other sources"}));
@@ -274,12 +274,12 @@ INSTANTIATE_TEST_SUITE_P(On, SharedOnPostgreSql, testing::Values(Engine::Postgre
                          testing::PrintToStringParamName());
 
 TEST_P(SharedOnPostgreSql, ATruncateLeavesRowsThatCameThroughAPartitionOrAView) {
-  site.db.exec(
+  fixture.db.exec(
       "drop table t; create table t (id int, a text, b text) partition by list (id); create table part "
       "partition of t default; create view seen as select * from t");
   const trail::TableDef v = keyed_table("SHOP.V", {"A", "B"});
-  site.commit(1, {insert(u, {2, "a", "b"}), insert(v, {3, "a", "b"})});
-  site.commit(2, {truncate(t)});
+  fixture.commit(1, {insert(u, {2, "a", "b"}), insert(v, {3, "a", "b"})});
+  fixture.commit(2, {truncate(t)});
   configure("first", map_of("SHOP.T"));
   configure("second", "maps: [{source: SHOP.U, target: part}, {source: SHOP.V, target: seen}]\n");
   ASSERT_THAT(run_once("second"), succeeds());
@@ -287,27 +287,27 @@ TEST_P(SharedOnPostgreSql, ATruncateLeavesRowsThatCameThroughAPartitionOrAView) 
     const Outcome refusal = run_once("first");
     EXPECT_THAT(refusal, exits(78, {"group second"}));
     EXPECT_EQ(ids(), (Lines{"2", "3"}));
-    ASSERT_THAT(site.follow(refusal, "forget", "--yes"), succeeds());
+    ASSERT_THAT(fixture.follow(refusal, "forget", "--yes"), succeeds());
   }
   EXPECT_THAT(run_once("first"), succeeds());
 }
 
 class SharedSnapshots : public SharedTable {
  protected:
-  SharedSnapshots() { site.writer({.extended = true}); }
+  SharedSnapshots() { fixture.writer({.extended = true}); }
   void snapshot(uint64_t csn, const trail::TableDef& table, int id) {
-    site.writer().begin_snapshot(std::to_string(csn), "snapshot",
-                                 at("2026-01-01") + std::chrono::seconds(csn));
-    site.add({Layout::Load, &table});
-    site.add(insert(table, {id, "a", "b"}));
-    site.writer().commit();
-    site.writer().flush();
+    fixture.writer().begin_snapshot(std::to_string(csn), "snapshot",
+                                    at("2026-01-01") + std::chrono::seconds(csn));
+    fixture.add({Layout::Load, &table});
+    fixture.add(insert(table, {id, "a", "b"}));
+    fixture.writer().commit();
+    fixture.writer().flush();
   }
 };
 
 TEST_P(SharedSnapshots, ANewOneLeavesAnotherGroupsRows) {
   snapshot(1, t, 1);
-  site.commit(2, {insert(u, {2, "a", "b"})});
+  fixture.commit(2, {insert(u, {2, "a", "b"})});
   configure("first", map_of("SHOP.T"));
   configure("second", map_of("SHOP.U"));
   ASSERT_THAT(run_once("first"), succeeds());
@@ -323,9 +323,9 @@ TEST_P(SharedSnapshots, ANewOneLeavesAnotherGroupsRows) {
 }
 
 TEST_P(SharedSnapshots, RowsThatWereKeptOutliveATruncate) {
-  site.db.exec("insert into t values (9, 'mine', 'mine')");
+  fixture.db.exec("insert into t values (9, 'mine', 'mine')");
   snapshot(1, t, 1);
-  site.commit(2, {truncate(t)});
+  fixture.commit(2, {truncate(t)});
   configure("first", map_of("SHOP.T", ", existing_rows: keep"));
   EXPECT_THAT(run_once("first"), exits(78, {"a truncate would remove them"}));
   EXPECT_EQ(ids(), (Lines{"1", "9"}));
@@ -334,15 +334,15 @@ TEST_P(SharedSnapshots, RowsThatWereKeptOutliveATruncate) {
 TEST_P(SharedSnapshots, LoadsOfFormat1AreMigrated) {
   const auto as_format_1 = [&](const std::string& ending) {
     const std::string table = GetParam() == Engine::PostgreSql ? "public.t"
-                              : GetParam() == Engine::MySql    ? site.db.name() + ".t"
+                              : GetParam() == Engine::MySql    ? fixture.db.name() + ".t"
                                                                : "t";
-    site.db.exec(fmt::format(
+    fixture.db.exec(fmt::format(
         "drop table {}; update {} set format = 1, split_at = ''; update {} set detail = 'SHOP.T into {}{}' "
         "where action = 'load'",
-        site.own_table("bindings"), site.own_table("maps"), site.own_table("audit"), table, ending));
+        fixture.own_table("bindings"), fixture.own_table("maps"), fixture.own_table("audit"), table, ending));
     // As a kill would leave it.
     for (const char* column : {"origin", "trail"})
-      site.db.exec(fmt::format("alter table {} drop column {}", site.own_table("maps"), column));
+      fixture.db.exec(fmt::format("alter table {} drop column {}", fixture.own_table("maps"), column));
   };
   configure("first", map_of("SHOP.T"));
   snapshot(1, t, 1);

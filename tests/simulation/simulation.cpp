@@ -76,7 +76,8 @@ class Simulation {
  private:
   void load_group() {
     files_.replace_durably("/g.yaml", "group: g\n" + scenario_.setup.yaml());
-    group_ = params::load_group(files_, "/g.yaml", {kSimulatedTrail, database_.url(), kSimulatedStateFolder});
+    group_ =
+        params::load_replicat(files_, "/g.yaml", {kSimulatedTrail, database_.url(), kSimulatedStateFolder});
   }
 
   void move() {
@@ -254,7 +255,7 @@ class Simulation {
   MemoryFiles files_;
   SimulatedClock clock_;
   Extract extract_;
-  params::GroupSpec group_;
+  params::ReplicatSpec group_;
 
   Standing standing_;
   std::optional<uint64_t> copied_revision_;

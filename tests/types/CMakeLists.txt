@@ -1,2 +1,2 @@
-trailkeep_test(types test_site trailkeep_mapping trailkeep_target)
+trailkeep_test(types test_fixture trailkeep_mapping trailkeep_target)
 add_dependencies(types_test trailkeep)

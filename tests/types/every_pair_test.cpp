@@ -7,7 +7,7 @@
 #include <set>
 
 #include "catalog.h"
-#include "site/site.h"
+#include "fixture/fixture.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/plan.h"
 #include "trailkeep/mapping/proposal.h"
@@ -47,8 +47,8 @@ class Sources {
   }
 
   void for_each_change(const std::function<void(const mapping::Plan::Input&, size_t id)>& visit) const {
-    for (const Site* site : {&extracted_, &written_}) {
-      trail::Reader reader(real_files(), {.trail = site->trail_prefix()});
+    for (const Fixture* fixture : {&extracted_, &written_}) {
+      trail::Reader reader(real_files(), {.trail = fixture->trail_prefix()});
       std::map<std::string, size_t> next_ids = first_ids_;
       while (const trail::Transaction* transaction = reader.next_transaction()) {
         while (const trail::Change* change = reader.next_change()) {
@@ -111,8 +111,8 @@ class Sources {
     written_.close_trail();
   }
 
-  Site extracted_{Engine::Sqlite};
-  Site written_{Engine::Sqlite};
+  Fixture extracted_{Engine::Sqlite};
+  Fixture written_{Engine::Sqlite};
   std::list<trail::TableDef> tables_;
   std::map<std::string, size_t> first_ids_;
 };
@@ -264,7 +264,7 @@ class EveryPair : public testing::TestWithParam<Engine>, mapping::Output {
     throw std::logic_error("the map has no SQLEXEC");
   }
 
-  params::GroupSpec group_;
+  params::ReplicatSpec group_;
   mapping::Environment environment_{.group = &group_};
   const RowKey by_id_{{0}, true};
   const RowKey by_value_{{0, 1}, true};

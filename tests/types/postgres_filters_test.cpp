@@ -1,6 +1,6 @@
 // A filter takes the rows that the same condition takes at a PostgreSQL source.
 
-#include "capture/source_site.h"
+#include "capture/source_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -30,14 +30,14 @@ class PostgresFilters : public Capture {
                         const std::string& group = "", const std::string& session = "") {
     std::string maps = group + "maps:\n";
     for (size_t i = 0; i < conditions.size(); ++i) {
-      site.db.exec(fmt::format("CREATE TABLE r{} (id int PRIMARY KEY)", i));
+      fixture.db.exec(fmt::format("CREATE TABLE r{} (id int PRIMARY KEY)", i));
       maps += fmt::format("  - {{source: public.t, target: r{}, where: \"{}\"}}\n", i, conditions[i].first);
     }
-    site.yaml(maps);
-    ASSERT_THAT(site.run(), succeeds());
+    fixture.yaml(maps);
+    ASSERT_THAT(fixture.run(), succeeds());
     for (size_t i = 0; i < conditions.size(); ++i) {
       const auto& [ours, theirs] = conditions[i];
-      EXPECT_EQ(site.rows(fmt::format("SELECT id FROM r{} ORDER BY id", i)),
+      EXPECT_EQ(fixture.rows(fmt::format("SELECT id FROM r{} ORDER BY id", i)),
                 source.rows(fmt::format("{}SELECT id FROM t WHERE {} ORDER BY id", session,
                                         theirs.empty() ? ours : theirs)))
           << ours;
@@ -101,7 +101,7 @@ TEST_F(PostgresFilters, ATimeWithNoZoneIsReadInTheGroupsZone) {
 }
 
 TEST_F(PostgresFilters, OneThatCannotBeExactIsRefusedBeforeAnyRow) {
-  site.db.exec("CREATE TABLE t (id int PRIMARY KEY)");
+  fixture.db.exec("CREATE TABLE t (id int PRIMARY KEY)");
   const std::pair<std::string, std::string> refused[] = {
       {"e > 'low'", "whose order only the source knows"},
       {"i = '1 day'", "whose equality only the source knows"},
@@ -113,16 +113,16 @@ TEST_F(PostgresFilters, OneThatCannotBeExactIsRefusedBeforeAnyRow) {
       {"n = 'ten'", "expected a number"},
       {"\\\"Typo\\\" = 'a'", "has no column Typo"}};
   for (const auto& [condition, reason] : refused) {
-    site.yaml("maps: [{source: public.t, target: t, where: \"" + condition + "\"}]");
-    EXPECT_THAT(site.call({"check"}), exits(78, {reason})) << condition;
+    fixture.yaml("maps: [{source: public.t, target: t, where: \"" + condition + "\"}]");
+    EXPECT_THAT(fixture.call({"check"}), exits(78, {reason})) << condition;
   }
 }
 
 TEST_F(PostgresFilters, MoneyAndBitsAreNumbersInAColumnOfNumbers) {
-  site.db.exec("CREATE TABLE t (id int PRIMARY KEY, m numeric, x int, old numeric(9,2))");
-  site.yaml("maps: [{source: public.t, target: t, colmap: {old: '@AFTER(m)'}}]");
-  ASSERT_THAT(site.run(), succeeds());
-  EXPECT_EQ(site.rows("SELECT * FROM t ORDER BY id"),
+  fixture.db.exec("CREATE TABLE t (id int PRIMARY KEY, m numeric, x int, old numeric(9,2))");
+  fixture.yaml("maps: [{source: public.t, target: t, colmap: {old: '@AFTER(m)'}}]");
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("SELECT * FROM t ORDER BY id"),
             source.rows("SELECT id, m::numeric, x::int, m::numeric FROM t ORDER BY id"));
 }
 

@@ -1,6 +1,6 @@
 // PostgreSQL's types that a trail carries as text, in a replica on MySQL.
 
-#include "capture/source_site.h"
+#include "capture/source_fixture.h"
 
 namespace trailkeep::test {
 namespace {
@@ -12,7 +12,7 @@ TEST_F(PostgresToMySql, NumbersSortAsNumbersInTheTableThatDdlPrints) {
       "CREATE TABLE t (id int PRIMARY KEY, n numeric(9,2), m money); "
       "INSERT INTO t VALUES (1, 9.99, 9.99), (2, 11.99, 1100.5)");
   ASSERT_THAT(extract(), succeeds());
-  Site other(Engine::MySql);
+  Fixture other(Engine::MySql);
   copy_trail_to(other);
   other.yaml("maps: [{source: public.t, target: t}]");
   other.db.exec(other.call({"ddl"}).out);
@@ -23,7 +23,7 @@ TEST_F(PostgresToMySql, NumbersSortAsNumbersInTheTableThatDdlPrints) {
 TEST_F(PostgresToMySql, BitsStayTheSameBits) {
   source.exec("CREATE TABLE t (id int PRIMARY KEY, b bit(8)); INSERT INTO t VALUES (1, B'00000101')");
   ASSERT_THAT(extract(), succeeds());
-  Site other(Engine::MySql);
+  Fixture other(Engine::MySql);
   copy_trail_to(other);
   other.yaml("maps: [{source: public.t, target: t}]");
   other.db.exec("CREATE TABLE t (id int PRIMARY KEY, b bit(8))");

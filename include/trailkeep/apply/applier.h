@@ -38,7 +38,7 @@ class Applier {
   };
 
   // The group must outlive it.
-  Applier(const params::GroupSpec& group, Services services, Options options);
+  Applier(const params::ReplicatSpec& group, Services services, Options options);
   ~Applier();
 
   // Connects if need be, and applies about one batch. After an Error(Temporary) it may be called again; any
@@ -58,7 +58,7 @@ class Applier {
   void probe_target();
   void disconnect();
 
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   Services services_;
   Options options_;
   Progress progress_;

@@ -15,7 +15,7 @@ struct CatchUp {
 // For tables of the user's that were loaded at a CSN which the group has passed. In one commit it sets that
 // CSN, and applies their changes from there to the checkpoint. `writer` must hold the group's lock. No error
 // policy applies: any error leaves everything as it was.
-CatchUp catch_up(const params::GroupSpec& group, const Services& services,
+CatchUp catch_up(const params::ReplicatSpec& group, const Services& services,
                  std::unique_ptr<target::Target> writer, const InstantiationRequest& request,
                  const std::function<void(const std::string&)>& confirm_repeat);
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "trailkeep/apply/checkpoint.h"
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 #include "trailkeep/trail/reader.h"
 
 // A file number means something only in the trail that it was read in, and a trail can be begun again.
@@ -24,11 +24,12 @@ enum class CheckpointMatch {
 CheckpointMatch match_checkpoint(FileSystem& files, const std::string& path, const trail::Cursor& cursor);
 
 // If the checkpoint's file is replaced or missing: where work that it has not seen begins in the lower files.
-std::optional<Position> unread_work_below(const params::GroupSpec& group, FileSystem& files,
+std::optional<Position> unread_work_below(const params::ReplicatSpec& group, FileSystem& files,
                                           const Checkpoint& checkpoint);
 
 // Throws Error(Data), with the `alter` to it, if continuing with `next` would leave such work behind.
-void refuse_trail_begun_again(const params::GroupSpec& group, FileSystem& files, const trail::Reader& reader,
-                              const Checkpoint& checkpoint, const trail::Transaction& next);
+void refuse_trail_begun_again(const params::ReplicatSpec& group, FileSystem& files,
+                              const trail::Reader& reader, const Checkpoint& checkpoint,
+                              const trail::Transaction& next);
 
 }  // namespace trailkeep::apply

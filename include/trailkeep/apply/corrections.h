@@ -9,17 +9,17 @@
 namespace trailkeep::apply {
 
 // Removes another group's maps, bindings and checkpoint, or only what ties it to one target table.
-void forget_group(const params::GroupSpec& group, const Services& services, target::Target& target,
+void forget_group(const params::ReplicatSpec& group, const Services& services, target::Target& target,
                   const std::string& other, const std::optional<TableName>& table);
 
 // Gives this group the other's place in the trail, and what is known of the tables that both map. The caller
 // holds both locks. Throws Error(Config) if that would lose or double a change.
-void take_over(const params::GroupSpec& group, const Services& services, target::Target& target,
+void take_over(const params::ReplicatSpec& group, const Services& services, target::Target& target,
                const std::string& other);
 
 // For these source tables of the group: nothing excluded was renamed, and the target's rows are as they
 // should be.
-void accept_source_change(const params::GroupSpec& group, const Services& services, target::Target& target,
+void accept_source_change(const params::ReplicatSpec& group, const Services& services, target::Target& target,
                           const params::NamePattern& sources);
 
 }  // namespace trailkeep::apply

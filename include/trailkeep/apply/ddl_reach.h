@@ -3,7 +3,7 @@
 #include <set>
 #include <vector>
 
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 #include "trailkeep/target/target.h"
 #include "trailkeep/trail/ddl.h"
 
@@ -21,14 +21,14 @@ struct DdlReach {
 
 // The source tables that a group has had changes of, and those with an instantiation CSN.
 struct KnownSources {
-  static KnownSources read(target::Target& target, const params::GroupSpec& group);
+  static KnownSources read(target::Target& target, const params::ReplicatSpec& group);
 
   std::set<std::string> bound;
   std::vector<params::NamePattern> instantiated;
 };
 
 // Uses the connection if a map is reached.
-std::vector<DdlReach> reach_of(const trail::Ddl& ddl, const params::GroupSpec& group,
+std::vector<DdlReach> reach_of(const trail::Ddl& ddl, const params::ReplicatSpec& group,
                                const KnownSources& known, target::Target& target);
 
 }  // namespace trailkeep::apply

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "trailkeep/base/files.h"
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 #include "trailkeep/target/own_table.h"
 #include "trailkeep/target/stored_names.h"
 #include "trailkeep/value/position.h"
@@ -67,13 +67,13 @@ class ExceptionTable {
 // cannot be written gets a warning and does not stop the group.
 class DiscardFile {
  public:
-  DiscardFile(const params::GroupSpec& group, FileSystem& files);
+  DiscardFile(const params::ReplicatSpec& group, FileSystem& files);
 
   void empty_if_asked();
   void copy(ExceptionTable& table, uint64_t from_id);
 
  private:
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   FileSystem& files_;
   std::string path_;
   bool warned_ = false;

@@ -27,13 +27,13 @@ struct Inspection {
 };
 
 // Binds the group's maps as a run would, and changes nothing in the target.
-Inspection inspect_group(const params::GroupSpec& group, const Services& services);
+Inspection inspect_group(const params::ReplicatSpec& group, const Services& services);
 
 // Throws Error(Config) where a run would stop for the exclusions of this transaction's tables.
-void require_exclusions_to_hold(const params::GroupSpec& group, const Services& services,
+void require_exclusions_to_hold(const params::ReplicatSpec& group, const Services& services,
                                 const trail::Transaction& transaction);
 
 // SQL that creates the tables which the group's maps need and the target lacks.
-std::string ddl_for_missing_tables(const params::GroupSpec& group, const Services& services);
+std::string ddl_for_missing_tables(const params::ReplicatSpec& group, const Services& services);
 
 }  // namespace trailkeep::apply

@@ -44,16 +44,16 @@ class Instantiations {
 
   // Commits the entries with an audit row, and returns them. Throws Error(Config) if a group that feeds one
   // of their tables is past the CSN.
-  std::vector<Instantiation> set(const params::GroupSpec& group, const Services& services,
+  std::vector<Instantiation> set(const params::ReplicatSpec& group, const Services& services,
                                  const InstantiationRequest& request);
   // The two halves of a catch-up. The first changes only this object, and returns the new entries.
-  std::vector<Instantiation> prepare(const params::GroupSpec& group, const Services& services,
+  std::vector<Instantiation> prepare(const params::ReplicatSpec& group, const Services& services,
                                      const InstantiationRequest& request);
-  bool repeats_catch_up(const params::GroupSpec& group) const;
+  bool repeats_catch_up(const params::ReplicatSpec& group) const;
   // Inside its transaction. Returns the other groups that have yet to catch up.
-  std::set<std::string> store_catch_up(const params::GroupSpec& group, AuditTable& audit);
+  std::set<std::string> store_catch_up(const params::ReplicatSpec& group, AuditTable& audit);
   // Throws Error(Config) if a wider entry would continue filtering some of these tables.
-  std::vector<Instantiation> clear(const params::GroupSpec& group, const params::NamePattern& source,
+  std::vector<Instantiation> clear(const params::ReplicatSpec& group, const params::NamePattern& source,
                                    const std::optional<params::NamePattern>& only_target, const Clock& clock);
 
  private:
@@ -72,11 +72,11 @@ class Instantiations {
 
 // Nothing unless a source table goes to several tables of the user's. Then the target of one, if possible a
 // replica.
-std::optional<params::NamePattern> replica_among_several(const params::GroupSpec& group,
+std::optional<params::NamePattern> replica_among_several(const params::ReplicatSpec& group,
                                                          const params::NamePattern& source);
 
 // Why a group at `reached` cannot take a table that was loaded at `loaded`, and the ways on.
-std::string passed_csn_text(const params::GroupSpec& group, const params::NamePattern& source,
+std::string passed_csn_text(const params::ReplicatSpec& group, const params::NamePattern& source,
                             const Csn& loaded, const Csn& reached, std::string_view options);
 
 }  // namespace trailkeep::apply

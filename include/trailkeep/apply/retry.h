@@ -24,11 +24,12 @@ struct RetryRequest {
 
 // Applies discarded changes by the group's maps as they are now, in order and each in a commit of its own, in
 // which it is closed. The group may be running.
-void retry_exceptions(const params::GroupSpec& group, const Services& services, const RetryRequest& request,
+void retry_exceptions(const params::ReplicatSpec& group, const Services& services,
+                      const RetryRequest& request,
                       const std::function<void(const Exception&, const RetryResult&)>& report);
 
 // Closes them unapplied, all or none, with an audit row.
-void dismiss_exceptions(const params::GroupSpec& group, const Services& services,
+void dismiss_exceptions(const params::ReplicatSpec& group, const Services& services,
                         const std::set<uint64_t>& ids);
 
 }  // namespace trailkeep::apply

@@ -8,7 +8,7 @@
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/files.h"
 #include "trailkeep/mapping/expression.h"
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 #include "trailkeep/target/target.h"
 #include "trailkeep/trail/reader.h"
 
@@ -27,12 +27,13 @@ struct Services {
 };
 
 // Each throws Error(Config) if the group lacks what it needs.
-target::Login login_for(const params::GroupSpec& group);
-target::Login read_only_login_for(const params::GroupSpec& group);
-trail::ReaderOptions reader_options_for(const params::GroupSpec& group, FileSystem& files);
+target::Login login_for(const params::ReplicatSpec& group);
+target::Login read_only_login_for(const params::ReplicatSpec& group);
+const std::string& required_trail_of(const params::GroupSpec& group);
+trail::ReaderOptions reader_options_for(const params::ReplicatSpec& group, FileSystem& files);
 
 // As a checkpoint names the group's trail.
-std::string trail_path_of(const params::GroupSpec& group);
+std::string trail_path_of(const params::ReplicatSpec& group);
 
 struct OtherWriter : Error {
   explicit OtherWriter(const std::string& group)
@@ -40,10 +41,11 @@ struct OtherWriter : Error {
 };
 
 // Connects as the group's only writer. Throws OtherWriter if it has one.
-std::unique_ptr<target::Target> connect_as_writer(const params::GroupSpec& group, const Services& services);
+std::unique_ptr<target::Target> connect_as_writer(const params::ReplicatSpec& group,
+                                                  const Services& services);
 
 // The arguments must outlive the result. With no reader, no file header has any field.
-mapping::Environment environment_for(const params::GroupSpec& group, const Clock& clock,
+mapping::Environment environment_for(const params::ReplicatSpec& group, const Clock& clock,
                                      const target::Target& target, const trail::Reader* reader = nullptr);
 
 }  // namespace trailkeep::apply

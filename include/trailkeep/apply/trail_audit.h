@@ -10,7 +10,7 @@ namespace trailkeep::apply {
 
 // Maps the trail again, from its lowest file up to the checkpoint, and compares managed history with it. What
 // differs goes into the verification's faults. Returns how many changes came to each end, once for each map.
-std::map<std::string_view, uint64_t> audit_against_trail(const params::GroupSpec& group,
+std::map<std::string_view, uint64_t> audit_against_trail(const params::ReplicatSpec& group,
                                                          const Services& services,
                                                          history::Snapshot& snapshot,
                                                          const Checkpoint& checkpoint,

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "trailkeep/apply/checkpoint.h"
-#include "trailkeep/params/group_spec.h"
-#include "trailkeep/trail/feed.h"
+#include "trailkeep/params/replicat_spec.h"
+#include "trailkeep/trail/worker_control.h"
 
 // Runs a group as a service, until it ends or gets SIGTERM or SIGINT. Throws the Error that stops it.
 namespace trailkeep::daemon {
@@ -15,10 +15,10 @@ struct RunOptions {
 };
 
 // A group that applies a trail.
-void run_group(const params::GroupSpec& group, const RunOptions& options);
+void run_replicat(const params::ReplicatSpec& group, const RunOptions& options);
 
 // An extract, a pump or a collector. `attempt` is called again after a temporary failure.
-void run_feed(const params::GroupSpec& group, const RunOptions& options,
-              const std::function<void(trail::Feed&)>& attempt);
+void run_producer(const params::GroupSpec& group, const RunOptions& options,
+                  const std::function<void(trail::WorkerControl&)>& attempt);
 
 }  // namespace trailkeep::daemon

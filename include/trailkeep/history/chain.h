@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "trailkeep/base/files.h"
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 #include "trailkeep/target/own_table.h"
 #include "trailkeep/value/position.h"
 
@@ -54,7 +54,7 @@ struct Move {
 };
 
 // The group's secret; empty if it has none. Throws Error(Config).
-std::string seal_key_of(const params::GroupSpec& group, FileSystem& files);
+std::string seal_key_of(const params::ReplicatSpec& group, FileSystem& files);
 
 class Chain {
  public:

@@ -14,12 +14,12 @@ struct Witness {
 };
 
 // Those in the state folder. Read them before the chain, which may grow meanwhile.
-std::vector<Witness> read_witnesses(const params::GroupSpec& group, FileSystem& files);
+std::vector<Witness> read_witnesses(const params::ReplicatSpec& group, FileSystem& files);
 
 // Keeps the chain's head in the state folder and in the log.
 class HeadFile {
  public:
-  HeadFile(const params::GroupSpec& group, FileSystem& files) : group_(group), files_(files) {}
+  HeadFile(const params::ReplicatSpec& group, FileSystem& files) : group_(group), files_(files) {}
   HeadFile(const HeadFile&) = delete;
   HeadFile& operator=(const HeadFile&) = delete;
   ~HeadFile();
@@ -33,7 +33,7 @@ class HeadFile {
  private:
   void write_to_log();
 
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   FileSystem& files_;
   std::mutex mutex_;
   Head committed_;

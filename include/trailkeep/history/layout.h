@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 #include "trailkeep/target/target.h"
 #include "trailkeep/trail/table_def.h"
 

@@ -33,13 +33,13 @@ class Store {
   // made.
   const TableSchema* inspect(const TableName& name, const trail::TableDef& source);
   // Each throws Error(Config) if the group's settings do not suit the target, or this table of the group's.
-  void inspect_settings(const params::GroupSpec& group);
-  void inspect_settings(const params::GroupSpec& group, const TableName& table);
+  void inspect_settings(const params::ReplicatSpec& group);
+  void inspect_settings(const params::ReplicatSpec& group, const TableName& table);
   // The definition that this table keeps for the source's: without the columns that the map leaves out, and
   // with names that differ in lower case too. May use the connection.
   trail::TableDef recorded(const TableName& table, const trail::TableDef& source, const params::MapSpec& map);
   // Throws what start_writing() would, and writes nothing.
-  void inspect_start(const params::GroupSpec& group, FileSystem& files);
+  void inspect_start(const params::ReplicatSpec& group, FileSystem& files);
   // For a prepared table. The arguments and the store must outlive the plan.
   std::unique_ptr<mapping::Plan> bind(const mapping::Environment& environment, const params::MapSpec& map,
                                       const trail::TableDef& source, const TableSchema& table);
@@ -49,7 +49,7 @@ class Store {
   void look_before(uint64_t seq) { end_seq_ = seq; }
 
   // The rest is for the group's writer, who calls this first. The arguments must outlive the store.
-  void start_writing(const params::GroupSpec& group, FileSystem& files);
+  void start_writing(const params::ReplicatSpec& group, FileSystem& files);
   // Forgets all that was not committed, and continues numbering rows at `next_seq`.
   void resume(uint64_t next_seq);
   // Whether the last resume() found seals that the one before it did not.
@@ -111,7 +111,7 @@ class Store {
   std::unique_ptr<Chain> chain_;
   std::unique_ptr<HeadFile> head_file_;
   std::unique_ptr<Partitions> partitions_;
-  const params::GroupSpec* settings_ = nullptr;
+  const params::ReplicatSpec* settings_ = nullptr;
   Head head_;
   Head resumed_at_;
   bool found_new_seals_ = false;

@@ -32,9 +32,10 @@ struct Verification {
 // What is known from outside the database. Gather it before taking the snapshot, since the chain may grow.
 struct Evidence {
   // Throws a Usage error if a digest is not a head.
-  Evidence(const params::GroupSpec& its_group, FileSystem& its_files, std::span<const std::string> digests);
+  Evidence(const params::ReplicatSpec& its_group, FileSystem& its_files,
+           std::span<const std::string> digests);
 
-  const params::GroupSpec& group;
+  const params::ReplicatSpec& group;
   FileSystem& files;
   std::string key;
   std::vector<Witness> witnesses;  // the state folder's, and the digests

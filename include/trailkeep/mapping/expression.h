@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 #include "trailkeep/trail/change.h"
 #include "trailkeep/value/meaning.h"
 #include "trailkeep/value/value.h"
@@ -16,7 +16,7 @@ namespace trailkeep::mapping {
 
 // What expressions can ask about the running group. It outlives them.
 struct Environment {
-  const params::GroupSpec* group = nullptr;
+  const params::ReplicatSpec* group = nullptr;
   const Clock* clock = nullptr;
   TimeZone time_zone;
   // Of the target connection.

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "trailkeep/mapping/counts.h"
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 #include "trailkeep/value/meaning.h"
 #include "trailkeep/value/number.h"
 #include "trailkeep/value/table_schema.h"
@@ -33,7 +33,7 @@ struct Fitting {
 class Fitter {
  public:
   // `trail_zone` is the source database's, which the group may overrule.
-  explicit Fitter(const params::GroupSpec& group, std::string_view trail_zone = {});
+  explicit Fitter(const params::ReplicatSpec& group, std::string_view trail_zone = {});
 
   // The value as its column takes it, with its bytes in `arena`. Absent and NULL pass. Digits that `how`
   // gives up are counted; any other loss is a RowError that names the column.

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 
 namespace trailkeep::mapping {
 
@@ -15,7 +15,8 @@ struct Match {
 };
 
 // The maps that take a source table, in the file's order.
-std::vector<Match> matching_maps(const params::GroupSpec& group, std::span<const std::string> source_parts);
+std::vector<Match> matching_maps(const params::ReplicatSpec& group,
+                                 std::span<const std::string> source_parts);
 
 // A pattern's parts as if they were a name's.
 std::vector<std::string> parts_of(const params::NamePattern& pattern);
@@ -28,7 +29,7 @@ std::optional<params::NamePattern> sources_of(const TableName& table, params::Na
                                               const params::NamePattern& target);
 
 // Whether the group could send another source table's rows to where `map` sends this one's.
-bool may_share_target(const params::GroupSpec& group, const params::MapSpec& map,
+bool may_share_target(const params::ReplicatSpec& group, const params::MapSpec& map,
                       std::span<const std::string> source_parts);
 
 }  // namespace trailkeep::mapping

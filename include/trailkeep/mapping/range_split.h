@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 
 namespace trailkeep::mapping {
 

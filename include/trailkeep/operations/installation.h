@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@ std::string config_dir();
 
 struct ConfiguredGroup {
   std::string file;
-  std::optional<params::GroupSpec> group;
+  std::shared_ptr<const params::GroupSpec> group;
   std::string problem;  // why there is no group
 };
 

@@ -17,7 +17,7 @@ using Confirm = std::function<void(const std::string& preview)>;
 
 using Destination = std::variant<Position, apply::StartPoint>;
 
-void alter(const params::GroupSpec& group, const apply::Services& services, const Destination& destination,
+void alter(const params::ReplicatSpec& group, const apply::Services& services, const Destination& destination,
            const Confirm& confirm);
 
 // Each part that is given must fit.
@@ -28,21 +28,21 @@ struct TransactionName {
 };
 
 // Skips the group's next transaction, and keeps its changes as exceptions.
-void skip(const params::GroupSpec& group, const apply::Services& services, const TransactionName& name,
+void skip(const params::ReplicatSpec& group, const apply::Services& services, const TransactionName& name,
           const Confirm& confirm);
 
 // Sets an instantiation CSN that the group has passed, and applies its tables' changes since.
-apply::CatchUp catch_up(const params::GroupSpec& group, const apply::Services& services,
+apply::CatchUp catch_up(const params::ReplicatSpec& group, const apply::Services& services,
                         const apply::InstantiationRequest& request, const Confirm& confirm);
 
 // The group gives the target; the lock is the other group's.
-void forget(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
+void forget(const params::ReplicatSpec& group, const apply::Services& services, const std::string& other,
             const std::optional<TableName>& table, const Confirm& confirm);
 
-void take_over(const params::GroupSpec& group, const apply::Services& services, const std::string& other,
+void take_over(const params::ReplicatSpec& group, const apply::Services& services, const std::string& other,
                const Confirm& confirm);
 
-void accept(const params::GroupSpec& group, const apply::Services& services,
+void accept(const params::ReplicatSpec& group, const apply::Services& services,
             const params::NamePattern& sources, const Confirm& confirm);
 
 }  // namespace trailkeep::operations

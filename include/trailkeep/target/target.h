@@ -26,6 +26,8 @@ struct Login {
   bool runs_user_sql = false;
   // Creates nothing, not even a SQLite file, and refuses writes.
   bool read_only = false;
+  // Off, every row goes through SOCI. TRAILKEEP_BULK_WRITERS=off in the environment does the same.
+  bool uses_bulk_writers = true;
 };
 
 struct ServerFacts {
@@ -114,6 +116,7 @@ class Target {
     return {};
   }
   // Where the server syncs commits with a delay, waits until all that this connection has read is on disk.
+  // Throws errors::kPurgeHeld if the server never syncs.
   virtual void await_sync() {}
 
   // The narrowest type here that holds every value of `wanted` and compares exactly, as describe() would

@@ -16,8 +16,8 @@ namespace {
 
 class CatchingUp {
  public:
-  CatchingUp(const params::GroupSpec& group, const Services& services, std::unique_ptr<target::Target> writer,
-             const InstantiationRequest& request)
+  CatchingUp(const params::ReplicatSpec& group, const Services& services,
+             std::unique_ptr<target::Target> writer, const InstantiationRequest& request)
       : group_(group),
         clock_(services.clock),
         csn_(request.csn),
@@ -178,7 +178,7 @@ class CatchingUp {
   static constexpr size_t kBatchBytes = size_t{16} << 20;
   static constexpr uint64_t kChangesPerReport = 1'000'000;
 
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   const Clock& clock_;
   Csn csn_;
   trail::Reader reader_;
@@ -200,7 +200,7 @@ class CatchingUp {
 
 }  // namespace
 
-CatchUp catch_up(const params::GroupSpec& group, const Services& services,
+CatchUp catch_up(const params::ReplicatSpec& group, const Services& services,
                  std::unique_ptr<target::Target> writer, const InstantiationRequest& request,
                  const std::function<void(const std::string&)>& confirm_repeat) {
   if (!request.only_target && replica_among_several(group, request.source))

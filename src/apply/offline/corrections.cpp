@@ -9,7 +9,7 @@
 
 namespace trailkeep::apply {
 
-void forget_group(const params::GroupSpec& group, const Services& services, target::Target& target,
+void forget_group(const params::ReplicatSpec& group, const Services& services, target::Target& target,
                   const std::string& other, const std::optional<TableName>& table) {
   const TableSchema* described = table ? target.describe(target.qualify(*table)) : nullptr;
   if (table && described == nullptr) fail(errors::kNotFound, "the target has no table {}", table->text());
@@ -45,7 +45,7 @@ void forget_group(const params::GroupSpec& group, const Services& services, targ
   target.commit();
 }
 
-void take_over(const params::GroupSpec& group, const Services& services, target::Target& target,
+void take_over(const params::ReplicatSpec& group, const Services& services, target::Target& target,
                const std::string& other) {
   KnownMaps maps(target, group, services);
   if (!maps.knows(other)) fail(errors::kNotFound, "the target has no maps of group {}", other);
@@ -107,7 +107,7 @@ void take_over(const params::GroupSpec& group, const Services& services, target:
   target.commit();
 }
 
-void accept_source_change(const params::GroupSpec& group, const Services& services, target::Target& target,
+void accept_source_change(const params::ReplicatSpec& group, const Services& services, target::Target& target,
                           const params::NamePattern& sources) {
   Bindings bindings(target, group.name);
   std::vector<BindingRecord> found = bindings.read();

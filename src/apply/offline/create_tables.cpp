@@ -28,7 +28,7 @@ std::string create_statements(target::Target& target, const TableSchema& table) 
 
 }  // namespace
 
-std::string ddl_for_missing_tables(const params::GroupSpec& group, const Services& services) {
+std::string ddl_for_missing_tables(const params::ReplicatSpec& group, const Services& services) {
   const std::vector<trail::TableDef> sources = source_definitions(group, services.files);
   OfflineContext context(group, services, services.connect(read_only_login_for(group)));
   target::Target& target = *context.target;

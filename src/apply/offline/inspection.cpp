@@ -30,7 +30,8 @@ void noting_faults(std::vector<std::string>& faults, Attempt attempt) {
 
 class Inspector {
  public:
-  Inspector(const params::GroupSpec& group, const Services& services, std::unique_ptr<target::Target> target)
+  Inspector(const params::ReplicatSpec& group, const Services& services,
+            std::unique_ptr<target::Target> target)
       : group_(group),
         files_(services.files),
         context_(group, services, std::move(target)),
@@ -197,7 +198,7 @@ class Inspector {
     }
   }
 
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   FileSystem& files_;
   std::vector<trail::TableDef> sources_;
   OfflineContext context_;
@@ -213,7 +214,7 @@ class Inspector {
 
 }  // namespace
 
-void require_exclusions_to_hold(const params::GroupSpec& group, const Services& services,
+void require_exclusions_to_hold(const params::ReplicatSpec& group, const Services& services,
                                 const trail::Transaction& transaction) {
   if (std::ranges::all_of(group.maps, [](const params::MapSpec& map) { return map.exclude_columns.empty(); }))
     return;
@@ -224,7 +225,7 @@ void require_exclusions_to_hold(const params::GroupSpec& group, const Services& 
   }
 }
 
-Inspection inspect_group(const params::GroupSpec& group, const Services& services) {
+Inspection inspect_group(const params::ReplicatSpec& group, const Services& services) {
   std::unique_ptr<target::Target> target = services.connect(read_only_login_for(group));
   const target::Findings of_server = check_server(*target, group);
   try {

@@ -20,7 +20,7 @@ class LaterChanges {
     std::string conflict;      // the first later change that it would undo, if any
   };
 
-  LaterChanges(const params::GroupSpec& group, FileSystem& files, Router& router, target::Target& target)
+  LaterChanges(const params::ReplicatSpec& group, FileSystem& files, Router& router, target::Target& target)
       : group_(group), files_(files), router_(router), target_(target) {}
 
   // These two come before the first call of find().
@@ -58,7 +58,7 @@ class LaterChanges {
   void note(Table& table, const trail::Browser::Item& item, std::string_view what) const;
   void lose_track();
 
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   FileSystem& files_;
   Router& router_;
   target::Target& target_;

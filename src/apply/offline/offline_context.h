@@ -8,7 +8,7 @@ namespace trailkeep::apply {
 
 // What it takes to bind a group's maps outside a run. The arguments must outlive it.
 struct OfflineContext {
-  OfflineContext(const params::GroupSpec& group, const Services& services,
+  OfflineContext(const params::ReplicatSpec& group, const Services& services,
                  std::unique_ptr<target::Target> connection, const trail::Reader* reader = nullptr)
       : target(std::move(connection)),
         environment(environment_for(group, services.clock, *target, reader)),

@@ -70,7 +70,7 @@ struct StoredChange {
   trail::Change change;
 };
 
-Exception exception_numbered(ExceptionTable& exceptions, uint64_t id, const params::GroupSpec& group) {
+Exception exception_numbered(ExceptionTable& exceptions, uint64_t id, const params::ReplicatSpec& group) {
   std::optional<Exception> found;
   exceptions.visit(id, 1, [&](const Exception& exception) {
     if (exception.id == id) found = exception;
@@ -87,7 +87,7 @@ bool can_overwrite(const params::MapSpec& map) {
 
 class Retrier {
  public:
-  Retrier(const params::GroupSpec& group, const Services& services, const RetryRequest& request)
+  Retrier(const params::ReplicatSpec& group, const Services& services, const RetryRequest& request)
       : group_(group),
         request_(request),
         clock_(services.clock),
@@ -242,7 +242,7 @@ class Retrier {
     fail(errors::kBadMap, "no map takes {} to {} any more", change.table->name, exception.target.text());
   }
 
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   const RetryRequest& request_;
   const Clock& clock_;
   std::deque<trail::TableDef> sources_;
@@ -257,12 +257,13 @@ class Retrier {
 
 }  // namespace
 
-void retry_exceptions(const params::GroupSpec& group, const Services& services, const RetryRequest& request,
+void retry_exceptions(const params::ReplicatSpec& group, const Services& services,
+                      const RetryRequest& request,
                       const std::function<void(const Exception&, const RetryResult&)>& report) {
   Retrier(group, services, request).run(report);
 }
 
-void dismiss_exceptions(const params::GroupSpec& group, const Services& services,
+void dismiss_exceptions(const params::ReplicatSpec& group, const Services& services,
                         const std::set<uint64_t>& ids) {
   const auto target = services.connect(login_for(group));
   ExceptionTable exceptions(*target, group.name);

@@ -10,7 +10,7 @@ struct OwnTableUse {
   std::vector<RowWrite::Kind> writes;
 };
 
-std::vector<OwnTableUse> own_tables_of(const params::GroupSpec& group) {
+std::vector<OwnTableUse> own_tables_of(const params::ReplicatSpec& group) {
   using enum RowWrite::Kind;
   std::vector<OwnTableUse> tables = {{"checkpoint", {Insert, Update}},
                                      {"exceptions", {Insert}},
@@ -28,7 +28,7 @@ std::vector<OwnTableUse> own_tables_of(const params::GroupSpec& group) {
 
 }  // namespace
 
-target::Findings check_server(target::Target& target, const params::GroupSpec& group) {
+target::Findings check_server(target::Target& target, const params::ReplicatSpec& group) {
   target::Findings found = target.inspect_server(group.name);
   for (const OwnTableUse& use : own_tables_of(group)) {
     const TableName name = target.own_table(use.name);

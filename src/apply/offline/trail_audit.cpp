@@ -85,7 +85,7 @@ class StoredRows {
 
 class TrailAudit final : mapping::Output {
  public:
-  TrailAudit(const params::GroupSpec& group, const Services& services, history::Snapshot& snapshot,
+  TrailAudit(const params::ReplicatSpec& group, const Services& services, history::Snapshot& snapshot,
              const Checkpoint& checkpoint, history::Verification& verification)
       : checkpoint_(checkpoint),
         faults_(verification.faults),
@@ -293,7 +293,7 @@ class TrailAudit final : mapping::Output {
 
 }  // namespace
 
-std::map<std::string_view, uint64_t> audit_against_trail(const params::GroupSpec& group,
+std::map<std::string_view, uint64_t> audit_against_trail(const params::ReplicatSpec& group,
                                                          const Services& services,
                                                          history::Snapshot& snapshot,
                                                          const Checkpoint& checkpoint,

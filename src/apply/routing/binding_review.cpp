@@ -13,8 +13,8 @@
 
 namespace trailkeep::apply {
 
-BindingReview::BindingReview(const params::GroupSpec& group, const Services& services, target::Target& target,
-                             KnownMaps& maps, std::function<void()> on_progress)
+BindingReview::BindingReview(const params::ReplicatSpec& group, const Services& services,
+                             target::Target& target, KnownMaps& maps, std::function<void()> on_progress)
     : group_(group),
       services_(services),
       target_(target),

@@ -14,7 +14,7 @@ namespace trailkeep::apply {
 class BindingReview {
  public:
   // `on_progress` is called now and then while the trail is searched for a definition.
-  BindingReview(const params::GroupSpec& group, const Services& services, target::Target& target,
+  BindingReview(const params::ReplicatSpec& group, const Services& services, target::Target& target,
                 KnownMaps& maps, std::function<void()> on_progress);
 
   // Before anything is created for the route. It is in exclusion_review.cpp.
@@ -57,7 +57,7 @@ class BindingReview {
   void refuse_misspelling(const params::NamePattern& mapexclude, const trail::TableDef& table);
   void check_first_use(const Route& route);
 
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   const Services& services_;
   target::Target& target_;
   KnownMaps& maps_;

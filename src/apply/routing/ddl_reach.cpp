@@ -16,7 +16,7 @@ struct Candidate {
 };
 
 // The names under which the group may know a table, or each table of a schema. A DDL record has no container.
-std::vector<Candidate> candidates_for(const trail::DdlEffect& effect, const params::GroupSpec& group,
+std::vector<Candidate> candidates_for(const trail::DdlEffect& effect, const params::ReplicatSpec& group,
                                       const KnownSources& known) {
   const TableName& table = effect.table;
   if (known.bound.contains(table.text())) return {{table.text(), true}};
@@ -63,7 +63,7 @@ trail::DdlEffect in_doubt(const trail::DdlEffect& effect) {
 
 }  // namespace
 
-KnownSources KnownSources::read(target::Target& target, const params::GroupSpec& group) {
+KnownSources KnownSources::read(target::Target& target, const params::ReplicatSpec& group) {
   KnownSources known;
   for (const BindingRecord& record : Bindings(target, group.name).read()) {
     if (record.definition) known.bound.insert(record.key.source);
@@ -73,7 +73,7 @@ KnownSources KnownSources::read(target::Target& target, const params::GroupSpec&
   return known;
 }
 
-std::vector<DdlReach> reach_of(const trail::Ddl& ddl, const params::GroupSpec& group,
+std::vector<DdlReach> reach_of(const trail::Ddl& ddl, const params::ReplicatSpec& group,
                                const KnownSources& known, target::Target& target) {
   std::vector<DdlReach> reach;
   for (const trail::DdlEffect& effect : trail::effects_of(ddl)) {

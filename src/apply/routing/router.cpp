@@ -56,7 +56,7 @@ void refuse_unused_exclusions(std::span<const Route> earlier, const params::MapS
   }
 }
 
-void warn_of_other_case(const params::GroupSpec& group, const trail::TableDef& source) {
+void warn_of_other_case(const params::ReplicatSpec& group, const trail::TableDef& source) {
   const std::vector<std::string> parts = trail::name_parts(source);
   const auto check = [&](const params::NamePattern& pattern) {
     if (std::ranges::none_of(pattern.parts, &params::NamePattern::Part::quoted) || pattern.matches(parts))
@@ -129,7 +129,7 @@ Router::Source& Router::source_of(const trail::TableDef& definition) {
 std::span<Route> Router::routes_of(const trail::TableDef& source) { return source_of(source).routes; }
 
 std::vector<Route> Router::resolve(const trail::TableDef& source) {
-  const params::GroupSpec& group = *environment_.group;
+  const params::ReplicatSpec& group = *environment_.group;
   const std::vector<std::string> parts = trail::name_parts(source);
   warn_of_other_case(group, source);
   std::vector<Route> routes;
@@ -285,7 +285,7 @@ void Router::bind_described(Binding& binding) {
   }
 
   binding.bound = {};
-  if (binding.source->columns.empty() && environment_.group->assume_target_definitions) {
+  if (binding.source->columns.empty() && environment_.group->source.assume_target_definitions) {
     binding.assumed_source =
         std::make_unique<trail::TableDef>(trail::assume_definition(*binding.source, *binding.table));
   } else {

@@ -10,7 +10,7 @@
 namespace trailkeep::apply {
 namespace {
 
-trail::BrowseOptions browse_options_for(const params::GroupSpec& group, FileSystem& files) {
+trail::BrowseOptions browse_options_for(const params::ReplicatSpec& group, FileSystem& files) {
   trail::ReaderOptions options = reader_options_for(group, files);
   return {.trails = {options.trail},
           .definitions = std::move(options.definitions),
@@ -18,7 +18,8 @@ trail::BrowseOptions browse_options_for(const params::GroupSpec& group, FileSyst
 }
 
 // Until `visit` returns false. Says whether it reached the end.
-bool visit_items(const params::GroupSpec& group, FileSystem& files, const std::function<void()>& on_progress,
+bool visit_items(const params::ReplicatSpec& group, FileSystem& files,
+                 const std::function<void()>& on_progress,
                  const std::function<bool(const trail::Browser::Item&)>& visit) {
   constexpr uint64_t kRecordsPerReport = 4096;
   trail::BrowseOptions options = browse_options_for(group, files);
@@ -33,7 +34,7 @@ bool visit_items(const params::GroupSpec& group, FileSystem& files, const std::f
 
 }  // namespace
 
-std::vector<trail::TableDef> source_definitions(const params::GroupSpec& group, FileSystem& files,
+std::vector<trail::TableDef> source_definitions(const params::ReplicatSpec& group, FileSystem& files,
                                                 Position from, std::set<std::string>* with_snapshot) {
   trail::BrowseOptions options = browse_options_for(group, files);
   // With definitions files there is something to go by before the trail has a file.
@@ -65,7 +66,7 @@ std::vector<trail::TableDef> source_definitions(const params::GroupSpec& group, 
   return sources;
 }
 
-bool any_definition(const params::GroupSpec& group, FileSystem& files,
+bool any_definition(const params::ReplicatSpec& group, FileSystem& files,
                     const std::function<bool(const trail::TableDef&)>& meets,
                     const std::function<void()>& on_progress) {
   if (std::ranges::any_of(reader_options_for(group, files).definitions, meets)) return true;
@@ -74,8 +75,8 @@ bool any_definition(const params::GroupSpec& group, FileSystem& files,
   });
 }
 
-std::vector<trail::TableDef> definitions_at(const params::GroupSpec& group, FileSystem& files, Position end,
-                                            const std::function<void()>& on_progress) {
+std::vector<trail::TableDef> definitions_at(const params::ReplicatSpec& group, FileSystem& files,
+                                            Position end, const std::function<void()>& on_progress) {
   std::map<std::string, trail::TableDef> latest;
   std::map<std::string, const trail::TableDef*, std::less<>> copied;
   visit_items(group, files, on_progress, [&](const trail::Browser::Item& item) {

@@ -12,7 +12,7 @@ namespace {
 
 // A lookup sends the batch. If it runs for each change there is nothing to gather; and it would take along
 // rows of its own change, which undo() could not get back.
-bool lookups_forbid_batches(const params::GroupSpec& group, const params::MapSpec& map) {
+bool lookups_forbid_batches(const params::ReplicatSpec& group, const params::MapSpec& map) {
   using Frequency = params::Lookup::Frequency;
   return std::ranges::any_of(map.lookups, [&](const params::Lookup& lookup) {
     return lookup.frequency == Frequency::Map || lookup.frequency == Frequency::SourceRow ||

@@ -10,7 +10,7 @@ namespace trailkeep::apply {
 // Takes what a plan makes of one change, and either gathers it into the batch or writes it at once.
 class RowOutput final : public mapping::Output {
  public:
-  RowOutput(const params::GroupSpec& group, Sender& sender) : group_(group), sender_(sender) {}
+  RowOutput(const params::ReplicatSpec& group, Sender& sender) : group_(group), sender_(sender) {}
 
   struct Manner {
     bool singly = false;
@@ -42,7 +42,7 @@ class RowOutput final : public mapping::Output {
   target::Target& lend_target();
   void require_own_keys() const;
 
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   Sender& sender_;
   RowApplier rows_;
   LookupRunner lookups_;

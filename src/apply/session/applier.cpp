@@ -22,7 +22,7 @@ trail::ReaderOptions watched(trail::ReaderOptions options, Progress& progress, c
 
 }  // namespace
 
-Applier::Applier(const params::GroupSpec& group, Services services, Options options)
+Applier::Applier(const params::ReplicatSpec& group, Services services, Options options)
     : group_(group),
       services_(std::move(services)),
       options_(std::move(options)),
@@ -90,7 +90,7 @@ void Applier::connect() {
   // It is in the checkpoint now.
   options_.start = {};
   const auto cursor = progress_.checkpoint().cursor;
-  log::info("group {} is connected to {}, and {}", group_.name, without_password(group_.target_url),
+  log::info("group {} is connected to {}, and {}", group_.name, without_password(group_.target.url),
             cursor ? fmt::format("continues in {} at RBA {}", reader_.path_of(cursor->position.seqno),
                                  cursor->position.rba)
                    : fmt::format("starts at the first file of {}", group_.trail));

@@ -36,7 +36,7 @@ struct ReadAgain : std::exception {};
 class ChangeApplier {
  public:
   struct Parts {
-    const params::GroupSpec& group;
+    const params::ReplicatSpec& group;
     const Clock& clock;
     std::stop_token stop;
     const trail::Reader& reader;

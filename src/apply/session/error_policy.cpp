@@ -43,7 +43,7 @@ bool needs_exception_map(const params::ErrorRule* rule) { return rule != nullptr
 
 std::string error_number(const RowError& error) { return std::string(codes_of(error).front()); }
 
-params::ErrorRule rule_for(const params::GroupSpec& group, const params::MapSpec& map,
+params::ErrorRule rule_for(const params::ReplicatSpec& group, const params::MapSpec& map,
                            const RowError& error) {
   const bool skips_bad_character =
       error.cause() == Cause::BadCharacter && group.bad_characters.action == BadCharacterPolicy::Action::Skip;
@@ -61,7 +61,7 @@ params::ErrorRule rule_for(const params::GroupSpec& group, const params::MapSpec
   return rule == nullptr ? params::ErrorRule() : *rule;
 }
 
-bool may_continue_after_error(const params::GroupSpec& group, const params::MapSpec& map) {
+bool may_continue_after_error(const params::ReplicatSpec& group, const params::MapSpec& map) {
   return !map.error_rules.empty() || !map.filters.empty() || map.where ||
          group.bad_characters.action == BadCharacterPolicy::Action::Skip;
 }

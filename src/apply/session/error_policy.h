@@ -3,7 +3,7 @@
 #include <string>
 
 #include "trailkeep/base/error.h"
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 
 namespace trailkeep::apply {
 
@@ -11,9 +11,10 @@ namespace trailkeep::apply {
 std::string error_number(const RowError& error);
 
 // What REPERROR, or a setting that stands for it, says of this error at this map.
-params::ErrorRule rule_for(const params::GroupSpec& group, const params::MapSpec& map, const RowError& error);
+params::ErrorRule rule_for(const params::ReplicatSpec& group, const params::MapSpec& map,
+                           const RowError& error);
 
 // Whether any error could leave the target's transaction to continue.
-bool may_continue_after_error(const params::GroupSpec& group, const params::MapSpec& map);
+bool may_continue_after_error(const params::ReplicatSpec& group, const params::MapSpec& map);
 
 }  // namespace trailkeep::apply

@@ -21,46 +21,52 @@ std::future<void> start_on_own_thread(std::function<void()> task) {
   return std::async(std::launch::async, std::move(task));
 }
 
-target::Login login_for(const params::GroupSpec& group) {
-  if (group.target_url.empty())
+target::Login login_for(const params::ReplicatSpec& group) {
+  if (group.target.url.empty())
     fail(errors::kParameters, "{} names no target; set `target:` or pass --target URL", group.file);
-  return {.url = group.target_url,
-          .user = group.target_user,
-          .password = params::password_of(group, real_files()),
+  return {.url = group.target.url,
+          .user = group.target.user,
+          .password = params::password_of(group.target, real_files()),
           .application = "trailkeep " + group.name,
           .suppress_triggers = group.suppress_triggers,
           .defer_constraints = group.defer_constraints,
           .runs_user_sql = std::ranges::any_of(group.maps, has_lookups)};
 }
 
-target::Login read_only_login_for(const params::GroupSpec& group) {
+target::Login read_only_login_for(const params::ReplicatSpec& group) {
   target::Login login = login_for(group);
   login.read_only = true;
   return login;
 }
 
-trail::ReaderOptions reader_options_for(const params::GroupSpec& group, FileSystem& files) {
+const std::string& required_trail_of(const params::GroupSpec& group) {
   if (group.trail.empty())
     fail(errors::kParameters, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
-  trail::ReaderOptions options{.trail = group.trail, .override_definitions = group.override_definitions};
-  for (const std::string& path : group.definition_files) {
+  return group.trail;
+}
+
+trail::ReaderOptions reader_options_for(const params::ReplicatSpec& group, FileSystem& files) {
+  trail::ReaderOptions options{.trail = required_trail_of(group),
+                               .override_definitions = group.source.override_definitions};
+  for (const std::string& path : group.source.definition_files) {
     for (trail::TableDef& table : trail::load_definitions(files, path))
       options.definitions.push_back(std::move(table));
   }
   return options;
 }
 
-std::string trail_path_of(const params::GroupSpec& group) {
+std::string trail_path_of(const params::ReplicatSpec& group) {
   return printable(std::filesystem::absolute(group.trail).lexically_normal().string());
 }
 
-std::unique_ptr<target::Target> connect_as_writer(const params::GroupSpec& group, const Services& services) {
+std::unique_ptr<target::Target> connect_as_writer(const params::ReplicatSpec& group,
+                                                  const Services& services) {
   auto target = services.connect(login_for(group));
   if (!target->try_lock(group.name)) throw OtherWriter(group.name);
   return target;
 }
 
-mapping::Environment environment_for(const params::GroupSpec& group, const Clock& clock,
+mapping::Environment environment_for(const params::ReplicatSpec& group, const Clock& clock,
                                      const target::Target& target, const trail::Reader* reader) {
   const target::ServerFacts& facts = target.facts();
   return {.group = &group,

@@ -21,7 +21,7 @@ namespace trailkeep::apply {
 class Session {
  public:
   struct Parts {
-    const params::GroupSpec& group;
+    const params::ReplicatSpec& group;
     const Services& services;
     const Applier::Options& options;
     std::optional<Instant> end_time;

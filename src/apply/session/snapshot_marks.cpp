@@ -30,7 +30,7 @@ PastLoads past_loads(Bindings& bindings, const std::string& group, const Route& 
 }
 
 // Whether the map leaves the table with no row that a snapshot would not bring back.
-bool only_mirrors(const params::GroupSpec& group, const Binding& binding) {
+bool only_mirrors(const params::ReplicatSpec& group, const Binding& binding) {
   const params::MapSpec& map = *binding.map;
   const bool may_cascade = binding.table->has_side_effects && !group.suppress_triggers;
   const auto filters_some = [](const params::Filter& filter) {
@@ -42,7 +42,7 @@ bool only_mirrors(const params::GroupSpec& group, const Binding& binding) {
 }
 
 // Returns whether the table is to be emptied.
-bool must_replace(const params::GroupSpec& group, const Binding& binding, PastLoads past) {
+bool must_replace(const params::ReplicatSpec& group, const Binding& binding, PastLoads past) {
   const bool is_reload = past.has_ours;
   const params::MapSpec& map = *binding.map;
   const std::string table = binding.table->name.text();
@@ -83,7 +83,7 @@ struct Hole {
   std::string advice;
 };
 
-std::optional<Hole> hole_after(const trail::Transaction& snapshot, const params::GroupSpec& group,
+std::optional<Hole> hole_after(const trail::Transaction& snapshot, const params::ReplicatSpec& group,
                                const Route& route, const StartPoint& start) {
   if (!snapshot.csn) return std::nullopt;
   const std::string& csn = snapshot.csn->text();
@@ -105,7 +105,7 @@ void warn_of(const std::optional<Hole>& hole, const Binding& binding) {
 
 }  // namespace
 
-void check_snapshot(const params::GroupSpec& group, target::Target& target, const Route& route,
+void check_snapshot(const params::ReplicatSpec& group, target::Target& target, const Route& route,
                     Bindings& bindings) {
   const Binding& binding = route.main;
   if (!mapping::gathers_versions(*binding.map) && binding.map->get.inserts &&

@@ -14,7 +14,7 @@ struct SnapshotMarks {
   // to do with them; or if it holds rows, and changes after the snapshot are to be skipped.
   void apply(Route& route, const mapping::Plan::Input& input) const;
 
-  const params::GroupSpec& group;
+  const params::ReplicatSpec& group;
   const StartPoint& start;
   Sender& sender;
   RowOutput& output;
@@ -25,7 +25,7 @@ struct SnapshotMarks {
 };
 
 // For `check`: throws as a snapshot would now, for the rows that a bound replica holds.
-void check_snapshot(const params::GroupSpec& group, target::Target& target, const Route& route,
+void check_snapshot(const params::ReplicatSpec& group, target::Target& target, const Route& route,
                     Bindings& bindings);
 
 }  // namespace trailkeep::apply

@@ -13,7 +13,7 @@ std::string describe(const StartPoint& start) {
 }
 
 // Empty if the checkpoint file gives no position.
-std::string advice_from_file(const params::GroupSpec& group, FileSystem& files, const std::string& path) {
+std::string advice_from_file(const params::ReplicatSpec& group, FileSystem& files, const std::string& path) {
   try {
     const auto cursor = read_checkpoint_file(files, path).value_or(Checkpoint()).cursor;
     if (!cursor) return "";
@@ -26,7 +26,7 @@ std::string advice_from_file(const params::GroupSpec& group, FileSystem& files, 
   }
 }
 
-void refuse_new_map(const params::GroupSpec& group, const Instantiations& instantiations,
+void refuse_new_map(const params::ReplicatSpec& group, const Instantiations& instantiations,
                     const KnownMaps& maps, const Instantiation& entry, const params::NamePattern& source,
                     const Csn& reached) {
   const std::vector<std::string> parts = mapping::parts_of(source);
@@ -46,7 +46,7 @@ void refuse_new_map(const params::GroupSpec& group, const Instantiations& instan
 
 }  // namespace
 
-void refuse_lost_checkpoint(const params::GroupSpec& group, FileSystem& files, history::Store& history,
+void refuse_lost_checkpoint(const params::ReplicatSpec& group, FileSystem& files, history::Store& history,
                             uint64_t revision_seen) {
   const std::string path = checkpoint_path(group.state_dir, group.name);
   const bool has_file = files.open_read(path) != nullptr;
@@ -59,7 +59,7 @@ void refuse_lost_checkpoint(const params::GroupSpec& group, FileSystem& files, h
                                      advice_from_file(group, files, path), group.arguments)});
 }
 
-void refuse_passed_instantiations(const params::GroupSpec& group, const Instantiations& instantiations,
+void refuse_passed_instantiations(const params::ReplicatSpec& group, const Instantiations& instantiations,
                                   const KnownMaps& maps, const Checkpoint& checkpoint) {
   if (!checkpoint.csn) return;
   for (const Instantiation& entry : instantiations.all()) {
@@ -79,7 +79,7 @@ void refuse_passed_instantiations(const params::GroupSpec& group, const Instanti
   }
 }
 
-void refuse_trail_past_start(const params::GroupSpec& group, const Instantiations& instantiations,
+void refuse_trail_past_start(const params::ReplicatSpec& group, const Instantiations& instantiations,
                              const StartPoint& start, const trail::Transaction& first) {
   if (first.begin.seqno == 0 || !first.csn || first.is_snapshot) return;
   const auto is_earlier = [&](const Csn& csn) { return csn.form() == first.csn->form() && csn < *first.csn; };
@@ -97,7 +97,7 @@ void refuse_trail_past_start(const params::GroupSpec& group, const Instantiation
        wanted->text(), first.begin.seqno, first.csn->text(), group.arguments, first.begin.seqno);
 }
 
-void refuse_start_past_instantiation(const params::GroupSpec& group, Router& router,
+void refuse_start_past_instantiation(const params::ReplicatSpec& group, Router& router,
                                      const trail::TableDef& source, const trail::Transaction& transaction) {
   if (router.instantiations().all().empty()) return;
   for (const Route& route : router.routes_of(source)) {
@@ -113,7 +113,7 @@ void refuse_start_past_instantiation(const params::GroupSpec& group, Router& rou
 
 void open_checkpoint(const Session::Parts& parts, CheckpointTable& checkpoints, AuditTable& audit,
                      history::Store& history) {
-  const params::GroupSpec& group = parts.group;
+  const params::ReplicatSpec& group = parts.group;
   const std::optional<Checkpoint> stored = checkpoints.read();
   if (!stored) refuse_lost_checkpoint(group, parts.services.files, history, parts.progress.revision());
   checkpoints.create_if_missing();

@@ -66,7 +66,7 @@ CheckpointMatch match_checkpoint(FileSystem& files, const std::string& path, con
   return identity == cursor.file_identity ? CheckpointMatch::Same : CheckpointMatch::Replaced;
 }
 
-std::optional<Position> unread_work_below(const params::GroupSpec& group, FileSystem& files,
+std::optional<Position> unread_work_below(const params::ReplicatSpec& group, FileSystem& files,
                                           const Checkpoint& checkpoint) {
   if (!checkpoint.cursor) return std::nullopt;
   const uint32_t seqno = checkpoint.cursor->position.seqno;
@@ -89,8 +89,9 @@ std::optional<Position> unread_work_below(const params::GroupSpec& group, FileSy
   return lowest;
 }
 
-void refuse_trail_begun_again(const params::GroupSpec& group, FileSystem& files, const trail::Reader& reader,
-                              const Checkpoint& checkpoint, const trail::Transaction& next) {
+void refuse_trail_begun_again(const params::ReplicatSpec& group, FileSystem& files,
+                              const trail::Reader& reader, const Checkpoint& checkpoint,
+                              const trail::Transaction& next) {
   const std::optional<trail::Cursor>& cursor = checkpoint.cursor;
   // A reader that finds its file replaced says may_repeat. At RBA 0 it does not look.
   if (!cursor || (!next.may_repeat && cursor->position.rba > 0)) return;

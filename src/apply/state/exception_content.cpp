@@ -12,14 +12,14 @@ namespace {
 
 // As much as can be read of a change that failed: bad characters are escaped, and an image ends at its first
 // bad value.
-std::string images_json(const params::GroupSpec& group, const trail::TableDef& source,
+std::string images_json(const params::ReplicatSpec& group, const trail::TableDef& source,
                         std::span<const uint16_t> withheld, const trail::Change& change) {
   using Use = trail::RowDecoder::Use;
   std::vector<Use> uses(source.columns.size(), Use::Value);
   for (const uint16_t column : withheld) uses[column] = Use::Skip;
   trail::RowDecoder decoder(
       source, std::move(uses),
-      {group.source_charset, group.override_source_charset, {BadCharacterPolicy::Action::Escape}});
+      {group.source.charset, group.source.override_charset, {BadCharacterPolicy::Action::Escape}});
   Arena arena;
   const auto to_json = [&](const std::optional<trail::Image>& image) -> std::string {
     if (!image) return "null";
@@ -57,7 +57,7 @@ bool may_read(const params::MapSpec& map, const TableSchema* table, const std::s
 }
 
 // What the map excludes, and what another map excludes that this one has no use for.
-std::vector<uint16_t> withheld_columns(const params::GroupSpec& group, const params::MapSpec& map,
+std::vector<uint16_t> withheld_columns(const params::ReplicatSpec& group, const params::MapSpec& map,
                                        const trail::TableDef& source, const TableSchema* table) {
   std::vector<uint16_t> columns = mapping::excluded_columns(map, source);
   for (const mapping::Match& other : mapping::matching_maps(group, trail::name_parts(source))) {

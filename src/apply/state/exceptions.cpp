@@ -118,14 +118,14 @@ void ExceptionTable::close(uint64_t id, std::string_view by, Instant now) {
   }
 }
 
-DiscardFile::DiscardFile(const params::GroupSpec& group, FileSystem& files)
+DiscardFile::DiscardFile(const params::ReplicatSpec& group, FileSystem& files)
     : group_(group),
       files_(files),
-      path_(group.discard_file.empty() ? join_path(group.state_dir, group.name + ".discards")
-                                       : group.discard_file) {}
+      path_(group.discards.file.empty() ? join_path(group.state_dir, group.name + ".discards")
+                                        : group.discards.file) {}
 
 void DiscardFile::empty_if_asked() {
-  if (group_.purge_discard_file && files_.open_read(path_)) files_.replace_durably(path_, "");
+  if (group_.discards.purge && files_.open_read(path_)) files_.replace_durably(path_, "");
 }
 
 void DiscardFile::copy(ExceptionTable& table, uint64_t from_id) {
@@ -137,7 +137,7 @@ void DiscardFile::copy(ExceptionTable& table, uint64_t from_id) {
         files_.make_folders(folder_of(path_));
         file = files_.open_append(path_);
       }
-      if (file->size() >= group_.discard_file_bytes) fail(errors::kDiscardFileFull, "{} is full", path_);
+      if (file->size() >= group_.discards.most_bytes) fail(errors::kDiscardFileFull, "{} is full", path_);
       file->append(to_json(exception) + "\n");
     } catch (const Error& error) {
       problem = error.what();

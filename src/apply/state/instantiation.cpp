@@ -25,7 +25,7 @@ bool same_pair(const Instantiation& a, const Instantiation& b) {
 }
 
 // The pairs of source and target that the group's maps make of `source`.
-std::vector<Instantiation> pairs_for(const params::GroupSpec& group, const NamePattern& source,
+std::vector<Instantiation> pairs_for(const params::ReplicatSpec& group, const NamePattern& source,
                                      const std::optional<NamePattern>& only_target, const Csn& csn,
                                      Instant now) {
   std::vector<Instantiation> pairs;
@@ -46,7 +46,8 @@ std::vector<Instantiation> pairs_for(const params::GroupSpec& group, const NameP
 
 }  // namespace
 
-std::optional<NamePattern> replica_among_several(const params::GroupSpec& group, const NamePattern& source) {
+std::optional<NamePattern> replica_among_several(const params::ReplicatSpec& group,
+                                                 const NamePattern& source) {
   for (const params::MapSpec& map : group.maps) {
     const auto common = map.managed_history ? std::nullopt : overlap(source, map.source);
     if (!common) continue;
@@ -99,7 +100,7 @@ bool Instantiations::has_caught_up(const std::string& group, std::span<const std
   return entry != nullptr && entry->caught_up.contains(group);
 }
 
-std::string passed_csn_text(const params::GroupSpec& group, const NamePattern& source, const Csn& loaded,
+std::string passed_csn_text(const params::ReplicatSpec& group, const NamePattern& source, const Csn& loaded,
                             const Csn& reached, std::string_view options) {
   return fmt::format(
       "It is at CSN {0}, so the changes to {1} after {2} would never arrive\n"
@@ -109,7 +110,8 @@ std::string passed_csn_text(const params::GroupSpec& group, const NamePattern& s
       reached.text(), source.text(), loaded.text(), group.arguments, shell_word(source.text()), options);
 }
 
-std::vector<Instantiation> Instantiations::prepare(const params::GroupSpec& group, const Services& services,
+std::vector<Instantiation> Instantiations::prepare(const params::ReplicatSpec& group,
+                                                   const Services& services,
                                                    const InstantiationRequest& request) {
   added_ = pairs_for(group, request.source, request.only_target, request.csn, services.clock.now());
   KnownMaps maps(target_, group, services);
@@ -149,13 +151,13 @@ std::map<std::string, Csn> Instantiations::feeders_past_csn() {
   return past;
 }
 
-bool Instantiations::repeats_catch_up(const params::GroupSpec& group) const {
+bool Instantiations::repeats_catch_up(const params::ReplicatSpec& group) const {
   return std::ranges::any_of(removed_, [&](const Instantiation& old) {
     return old.csn.text() == added_.front().csn.text() && old.caught_up.contains(group.name);
   });
 }
 
-std::set<std::string> Instantiations::store_catch_up(const params::GroupSpec& group, AuditTable& audit) {
+std::set<std::string> Instantiations::store_catch_up(const params::ReplicatSpec& group, AuditTable& audit) {
   const std::map<std::string, Csn> past = feeders_past_csn();
   std::set<std::string> awaited;
   for (Instantiation& entry : added_) {
@@ -174,7 +176,7 @@ std::set<std::string> Instantiations::store_catch_up(const params::GroupSpec& gr
   return awaited;
 }
 
-std::vector<Instantiation> Instantiations::set(const params::GroupSpec& group, const Services& services,
+std::vector<Instantiation> Instantiations::set(const params::ReplicatSpec& group, const Services& services,
                                                const InstantiationRequest& request) {
   std::vector<Instantiation> added = prepare(group, services, request);
   AuditTable audit(target_, group.name, services.clock);
@@ -198,7 +200,7 @@ std::vector<Instantiation> Instantiations::set(const params::GroupSpec& group, c
   return added;
 }
 
-std::vector<Instantiation> Instantiations::clear(const params::GroupSpec& group, const NamePattern& source,
+std::vector<Instantiation> Instantiations::clear(const params::ReplicatSpec& group, const NamePattern& source,
                                                  const std::optional<NamePattern>& only_target,
                                                  const Clock& clock) {
   const std::vector<Instantiation> pairs = pairs_for(group, source, only_target, Csn("0"), clock.now());

@@ -66,7 +66,7 @@ KnownMap known_map_in(const OwnedRow& row) {
   return map;
 }
 
-MapSelection selection_of(const params::GroupSpec& group, const params::MapSpec& map) {
+MapSelection selection_of(const params::ReplicatSpec& group, const params::MapSpec& map) {
   MapSelection selection;
   for (const params::NamePattern& pattern : group.excluded_sources) {
     if (mapping::overlap(pattern, map.source)) selection.excluded_sources.insert(pattern.text());
@@ -100,7 +100,7 @@ bool KnownMap::covers(std::span<const std::string> source_parts, const TableName
          equal_ignoring_case(params::NamePattern::parse(target).target_for(source_parts).name, table.name);
 }
 
-KnownMaps::KnownMaps(target::Target& target, const params::GroupSpec& group, const Services& services)
+KnownMaps::KnownMaps(target::Target& target, const params::ReplicatSpec& group, const Services& services)
     : target_(target),
       group_(group),
       services_(services),

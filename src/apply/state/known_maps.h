@@ -49,7 +49,7 @@ struct KnownMap {
 // whether the groups that share a table write each of its rows once.
 class KnownMaps {
  public:
-  KnownMaps(target::Target& target, const params::GroupSpec& group, const Services& services);
+  KnownMaps(target::Target& target, const params::ReplicatSpec& group, const Services& services);
 
   // Takes in what groups have stored since. Ends the life of what covering() returned.
   void read();
@@ -121,7 +121,7 @@ class KnownMaps {
   bool write_same_changes(const KnownMap& ours, const KnownMap& theirs) const;
 
   target::Target& target_;
-  const params::GroupSpec& group_;
+  const params::ReplicatSpec& group_;
   const Services& services_;
   target::OwnTable table_;
   CheckpointTable checkpoints_;

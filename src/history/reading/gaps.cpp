@@ -157,7 +157,7 @@ void Store::record_mark(const TableName& name, Record mark) {
   mark.values = values;
   Arena arena;
   mapping::Counts counts;
-  target_.write(RowMaker(params::GroupSpec(), recorded, *schema).make(mark, values, arena, counts));
+  target_.write(RowMaker(params::ReplicatSpec(), recorded, *schema).make(mark, values, arena, counts));
   add(table, mark);
 }
 

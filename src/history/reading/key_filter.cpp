@@ -69,7 +69,7 @@ class KeyReadings {
     try {
       mapping::Counts counts;
       all.push_back(
-          {mapping::Fitter(params::GroupSpec()).fit(Value::text(text), {"", type_}, arena_, counts)});
+          {mapping::Fitter(params::ReplicatSpec()).fit(Value::text(text), {"", type_}, arena_, counts)});
     } catch (const RowError&) {
       // It is not of this type.
     }

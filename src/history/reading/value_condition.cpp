@@ -28,7 +28,7 @@ std::string ValueConditions::may_have(size_t slot, const Value& whole) {
   if (!stored->is_present()) return name + " IS NULL";
   try {
     mapping::Counts counts;
-    parameters.push_back(mapping::Fitter(params::GroupSpec()).fit(*stored, *column, arena_, counts));
+    parameters.push_back(mapping::Fitter(params::ReplicatSpec()).fit(*stored, *column, arena_, counts));
     return name + " = ?";
   } catch (const RowError&) {
     return "1 = 0";

@@ -79,11 +79,11 @@ std::optional<Move> Move::parse(const std::string& text) {
   return read == 4 ? std::optional(move) : std::nullopt;
 }
 
-std::string seal_key_of(const params::GroupSpec& group, FileSystem& files) {
+std::string seal_key_of(const params::ReplicatSpec& group, FileSystem& files) {
   const char* credentials = std::getenv("CREDENTIALS_DIRECTORY");
-  const bool is_named = !group.seal_key_file.empty();
+  const bool is_named = !group.history.seal_key_file.empty();
   if (!is_named && credentials == nullptr) return "";
-  const std::string path = is_named ? group.seal_key_file : join_path(credentials, "seal_key");
+  const std::string path = is_named ? group.history.seal_key_file : join_path(credentials, "seal_key");
   const std::optional<std::string> bytes = read_file(files, path, kLongestKeyBytes);
   if (!bytes && !is_named) return "";
   if (!bytes) fail(errors::kSealKey, "there is no seal key in {}", path);

@@ -17,7 +17,7 @@ constexpr size_t kLargestHeadFile = 4096;
 constexpr size_t kLargestPruningsFile = size_t{16} << 20;
 constexpr auto kHeadLogInterval = std::chrono::minutes(5);
 
-std::string head_name(const params::GroupSpec& group) { return group.name + ".head"; }
+std::string head_name(const params::ReplicatSpec& group) { return group.name + ".head"; }
 
 std::optional<std::string> read_heads_file(FileSystem& files, const std::string& path, size_t limit_bytes) {
   std::optional<std::string> text = read_file(files, path, limit_bytes);
@@ -31,7 +31,7 @@ std::optional<Head> head_in(std::string_view text) {
 }
 
 // A group with no head to go by takes the chain as it finds it, with its prunings.
-void accept_prunings(const params::GroupSpec& group, FileSystem& files, Chain& chain) {
+void accept_prunings(const params::ReplicatSpec& group, FileSystem& files, Chain& chain) {
   const std::vector<Entry> last =
       chain.find("kind = ? AND keyed = 0 ORDER BY number DESC LIMIT 1", {Value::text(kPruningEntry)});
   if (!last.empty()) add_pruning_heads(group, files, {{last[0].number, last[0].link}});
@@ -39,11 +39,11 @@ void accept_prunings(const params::GroupSpec& group, FileSystem& files, Chain& c
 
 }  // namespace
 
-std::string pruning_heads_path(const params::GroupSpec& group) {
+std::string pruning_heads_path(const params::ReplicatSpec& group) {
   return join_path(group.state_dir, group.name + ".pruned");
 }
 
-std::vector<Head> read_pruning_heads(const params::GroupSpec& group, FileSystem& files) {
+std::vector<Head> read_pruning_heads(const params::ReplicatSpec& group, FileSystem& files) {
   std::istringstream text(
       read_heads_file(files, pruning_heads_path(group), kLargestPruningsFile).value_or(""));
   std::vector<Head> heads;
@@ -53,7 +53,7 @@ std::vector<Head> read_pruning_heads(const params::GroupSpec& group, FileSystem&
   return heads;
 }
 
-void add_pruning_heads(const params::GroupSpec& group, FileSystem& files, const std::vector<Head>& heads) {
+void add_pruning_heads(const params::ReplicatSpec& group, FileSystem& files, const std::vector<Head>& heads) {
   std::vector<Head> all = read_pruning_heads(group, files);
   for (const Head& head : heads) {
     if (std::ranges::find(all, head) == all.end()) all.push_back(head);
@@ -64,7 +64,7 @@ void add_pruning_heads(const params::GroupSpec& group, FileSystem& files, const 
   files.replace_durably(pruning_heads_path(group), text);
 }
 
-std::vector<Witness> read_witnesses(const params::GroupSpec& group, FileSystem& files) {
+std::vector<Witness> read_witnesses(const params::ReplicatSpec& group, FileSystem& files) {
   std::vector<Witness> witnesses;
   for (const std::string& name : files.list(group.state_dir).value_or(std::vector<std::string>())) {
     if (name != head_name(group) && !(name.starts_with(head_name(group) + "-") && name.ends_with(".lost")))

@@ -182,8 +182,8 @@ class Pruner {
   std::vector<Head> heads_;  // of the last pruning before ours, and of ours
   Catalog catalog_;
   Chain chain_;
-  SpillMap baselines_;             // by table and _seq
-  params::GroupSpec no_policies_;  // they were applied when the values were first written
+  SpillMap baselines_;                // by table and _seq
+  params::ReplicatSpec no_policies_;  // they were applied when the values were first written
 };
 
 }  // namespace
@@ -191,7 +191,7 @@ class Pruner {
 void prune(target::Target& target, const Evidence& evidence, const Point& point,
            const std::function<void(const std::vector<PrunedTable>&)>& confirm,
            const std::function<void(const PrunedTable&, const Head&)>& report) {
-  const params::GroupSpec& group = evidence.group;
+  const params::ReplicatSpec& group = evidence.group;
   if (!target.try_lock(group.name + " prune"))
     fail(errors::kGroupRunning, "group {} is being pruned already", group.name);
   for (const HistoryTable& table : Catalog(target, group.name).read()) require_keeper(target, table.name);

@@ -7,9 +7,9 @@
 // all that the snapshot shows. One that is not in the chain therefore means nothing.
 namespace trailkeep::history {
 
-std::string pruning_heads_path(const params::GroupSpec& group);
-std::vector<Head> read_pruning_heads(const params::GroupSpec& group, FileSystem& files);
+std::string pruning_heads_path(const params::ReplicatSpec& group);
+std::vector<Head> read_pruning_heads(const params::ReplicatSpec& group, FileSystem& files);
 // Those that are there stay, since a copy of the database may share the state folder.
-void add_pruning_heads(const params::GroupSpec& group, FileSystem& files, const std::vector<Head>& heads);
+void add_pruning_heads(const params::ReplicatSpec& group, FileSystem& files, const std::vector<Head>& heads);
 
 }  // namespace trailkeep::history

@@ -155,7 +155,7 @@ class ChainCheck {
 
 }  // namespace
 
-Evidence::Evidence(const params::GroupSpec& its_group, FileSystem& its_files,
+Evidence::Evidence(const params::ReplicatSpec& its_group, FileSystem& its_files,
                    std::span<const std::string> digests)
     : group(its_group),
       files(its_files),

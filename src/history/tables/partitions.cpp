@@ -9,7 +9,7 @@
 namespace trailkeep::history {
 namespace {
 
-using Period = params::GroupSpec::Period;
+using Period = params::HistorySpec::Period;
 
 // The default partition has no bounds.
 constexpr const char* kPartitionBounds = R"(

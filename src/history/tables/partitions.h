@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 #include "trailkeep/target/target.h"
 
 namespace trailkeep::history {
@@ -10,9 +10,9 @@ namespace trailkeep::history {
 // PostgreSQL's partitions by commit time. A default partition takes baselines, and any row that has no other.
 class Partitions {
  public:
-  Partitions(target::Target& target, params::GroupSpec::Period period) : target_(target), period_(period) {}
+  Partitions(target::Target& target, params::HistorySpec::Period period) : target_(target), period_(period) {}
 
-  bool are_wanted() const { return period_ != params::GroupSpec::Period::None; }
+  bool are_wanted() const { return period_ != params::HistorySpec::Period::None; }
   // Whether the tables in use have partitions for this time and for the period after it.
   bool reach(Instant commit_time) const;
 
@@ -28,7 +28,7 @@ class Partitions {
   void add(const TableName& table, Instant start);
 
   target::Target& target_;
-  params::GroupSpec::Period period_;
+  params::HistorySpec::Period period_;
   std::set<TableName> tables_;
   std::set<Instant> reached_;  // the starts of periods
 };

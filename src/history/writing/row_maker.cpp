@@ -17,8 +17,8 @@ size_t place_in(const TableSchema& table, std::string_view name) {
 
 }  // namespace
 
-RowMaker::RowMaker(const params::GroupSpec& group, const trail::TableDef& recorded, const TableSchema& table,
-                   bool carries_older_values)
+RowMaker::RowMaker(const params::ReplicatSpec& group, const trail::TableDef& recorded,
+                   const TableSchema& table, bool carries_older_values)
     : table_(table), fitter_(group), key_(key_columns_of(recorded)) {
   for (size_t i = 0; i < own_.size(); ++i) own_[i] = place_in(table, kOwnColumns[i]);
   const bool has_exact = own_[static_cast<size_t>(Own::Exact)] < table.columns.size();

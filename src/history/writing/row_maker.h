@@ -9,7 +9,7 @@ namespace trailkeep::history {
 class RowMaker {
  public:
   // With `carries_older_values`, a value may be finer than the definition's type.
-  RowMaker(const params::GroupSpec& group, const trail::TableDef& recorded, const TableSchema& table,
+  RowMaker(const params::ReplicatSpec& group, const trail::TableDef& recorded, const TableSchema& table,
            bool carries_older_values = false);
 
   // Turns each of `values`, which are the record's, into what will be read back: mostly the same.

@@ -60,20 +60,20 @@ trail::TableDef Store::recorded(const TableName& table, const trail::TableDef& s
   return column_names_.at(table).apply(recorded_part(source, map));
 }
 
-void Store::inspect_settings(const params::GroupSpec& group) {
+void Store::inspect_settings(const params::ReplicatSpec& group) {
   if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) {
-    if (group.distribute)
+    if (group.history.distribute)
       fail(errors::kParameters, "distribute is for managed history, and no map has `history:`");
     return;
   }
-  if (group.history_partitions != params::GroupSpec::Period::None &&
+  if (group.history.partitions != params::HistorySpec::Period::None &&
       target_.dialect() != target::Dialect::PostgreSql)
     fail(errors::kServerUnsuitable, "history_partitions needs a PostgreSQL target");
-  if (group.distribute) require_cluster(target_);
+  if (group.history.distribute) require_cluster(target_);
 }
 
-void Store::inspect_settings(const params::GroupSpec& group, const TableName& table) {
-  if (!group.distribute || is_distributed(target_, table)) return;
+void Store::inspect_settings(const params::ReplicatSpec& group, const TableName& table) {
+  if (!group.history.distribute || is_distributed(target_, table)) return;
   fail(errors::kHistoryLayout,
        "{} was made before distribute was set; give its map another history table from here on, or copy its "
        "rows to the workers:\n  SELECT create_distributed_table({}, '_seq')",
@@ -86,7 +86,7 @@ std::unique_ptr<mapping::Plan> Store::bind(const mapping::Environment& environme
   return std::make_unique<Recorder>(*this, environment, map, source, table);
 }
 
-void Store::inspect_start(const params::GroupSpec& group, FileSystem& files) {
+void Store::inspect_start(const params::ReplicatSpec& group, FileSystem& files) {
   inspect_settings(group);
   if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) return;
   Chain chain(target_, group_, seal_key_of(group, files));
@@ -94,11 +94,11 @@ void Store::inspect_start(const params::GroupSpec& group, FileSystem& files) {
   chain.head_to_extend();
 }
 
-void Store::start_writing(const params::GroupSpec& group, FileSystem& files) {
+void Store::start_writing(const params::ReplicatSpec& group, FileSystem& files) {
   inspect_settings(group);
   if (std::ranges::none_of(group.maps, &params::MapSpec::managed_history)) return;
   settings_ = &group;
-  partitions_ = std::make_unique<Partitions>(target_, group.history_partitions);
+  partitions_ = std::make_unique<Partitions>(target_, group.history.partitions);
   chain_ = std::make_unique<Chain>(target_, group_, seal_key_of(group, files));
   head_file_ = std::make_unique<HeadFile>(group, files);
   for (const HistoryTable& table : catalog_.read()) {
@@ -184,10 +184,10 @@ void Store::create(TableSchema wanted, const trail::TableDef& source) {
     log::warn("history table {} has been dropped, and its past with it", name);
     stale_views_.insert(catalog_.stored_name(wanted.name));
   }
-  if (settings_->distribute) wanted.columns.push_back(own_column(Own::ShardKey));
-  if (settings_->distribute || partitions_->are_wanted()) {
+  if (settings_->history.distribute) wanted.columns.push_back(own_column(Own::ShardKey));
+  if (settings_->history.distribute || partitions_->are_wanted()) {
     std::vector<std::string> statements = partitions_->create_table_sql(wanted);
-    if (settings_->distribute) statements.push_back(distribution_sql(target_, wanted.name));
+    if (settings_->history.distribute) statements.push_back(distribution_sql(target_, wanted.name));
     target_.run_ddl(statements);
   } else {
     target::ensure_table(target_, wanted);
@@ -254,7 +254,7 @@ void Store::redefine(Table& table, const std::string& definition) {
 void Store::add(Table& table, const Record& record) {
   ++next_seq_;
   if (observer_) return observer_(record);
-  if (!table.span) table.span = std::make_unique<Span>(settings_->seal_rows);
+  if (!table.span) table.span = std::make_unique<Span>(settings_->history.seal_rows);
   if (table.span->row_count() == Span::kMostRows) {
     finished_.push_back(table.span->close(kRowsEntry, table.name));
   } else if (table.span->row_count() == 0) {

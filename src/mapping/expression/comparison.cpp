@@ -130,7 +130,7 @@ Comparison::Side Comparison::side_of(const Expr& expr, const Compiler& compiler)
   const trail::TableDef& source = *compiler.scope().source;
   // GoldenGate ignores them in any text.
   side.keeps_blanks = trail::is_from_our_extract(source) && side.meaning != Meaning::PaddedText;
-  const std::string& stated = compiler.environment().group->source_time_zone;
+  const std::string& stated = compiler.environment().group->source.time_zone;
   if (const std::string& name = stated.empty() ? source.time_zone : stated; !name.empty())
     side.zone = TimeZone::find(name).value_or(side.zone);
   return side;

@@ -20,16 +20,16 @@ void read_group_name(Tokens& tokens, Draft& draft) {
 }
 
 void read_override(Tokens& tokens, Draft& draft) {
-  if (tokens.more() && tokens.accept("OVERRIDE")) draft.group.override_definitions = true;
+  if (tokens.more() && tokens.accept("OVERRIDE")) draft.group.source.override_definitions = true;
 }
 
 void read_source_definitions(Tokens& tokens, Draft& draft) {
-  draft.group.definition_files.push_back(read_path(tokens));
+  draft.group.source.definition_files.push_back(read_path(tokens));
   read_override(tokens, draft);
 }
 
 void read_assumed_definitions(Tokens& tokens, Draft& draft) {
-  draft.group.assume_target_definitions = true;
+  draft.group.source.assume_target_definitions = true;
   read_override(tokens, draft);
 }
 
@@ -37,20 +37,20 @@ void read_trail(Tokens& tokens, Draft& draft) { draft.group.trail = read_path(to
 
 void read_source_zone(Tokens& tokens, Draft& draft) {
   const Location& place = tokens.place();
-  draft.group.source_time_zone = checked_zone(tokens.bare("a time zone"), place);
+  draft.group.source.time_zone = checked_zone(tokens.bare("a time zone"), place);
 }
 
 void read_discard_file(Tokens& tokens, Draft& draft) {
-  GroupSpec& group = draft.group;
+  ReplicatSpec& group = draft.group;
   for (bool first = true; tokens.more(); first = false) {
     if (tokens.peek().is("APPEND") || tokens.peek().is("PURGE")) {
-      group.purge_discard_file = tokens.take().is("PURGE");
+      group.discards.purge = tokens.take().is("PURGE");
     } else if (tokens.accept("MEGABYTES")) {
-      group.discard_file_bytes = read_size(tokens, 20);
+      group.discards.most_bytes = read_size(tokens, 20);
     } else if (tokens.accept("MAXBYTES")) {
-      group.discard_file_bytes = read_size(tokens, 0);
+      group.discards.most_bytes = read_size(tokens, 0);
     } else if (first) {
-      group.discard_file = read_path(tokens);
+      group.discards.file = read_path(tokens);
     } else {
       tokens.expected("APPEND, PURGE, MEGABYTES or MAXBYTES");
     }
@@ -95,11 +95,11 @@ void read_startup_sql(Tokens& tokens, Draft& draft) {
   }
 }
 
-template <GroupSpec::NoOpUpdates kMode, bool kOn>
+template <ReplicatSpec::NoOpUpdates kMode, bool kOn>
 void set_no_op_updates(Tokens&, Draft& draft) {
   auto& mode = draft.group.no_op_updates;
-  if (kOn && mode != GroupSpec::NoOpUpdates::Apply) mode = kMode;
-  if (!kOn && mode == kMode) mode = GroupSpec::NoOpUpdates::Default;
+  if (kOn && mode != ReplicatSpec::NoOpUpdates::Apply) mode = kMode;
+  if (!kOn && mode == kMode) mode = ReplicatSpec::NoOpUpdates::Default;
 }
 
 constexpr Keyword<void (*)(Tokens&, Draft&)> kGlobalParameters[] = {
@@ -122,10 +122,10 @@ constexpr Keyword<void (*)(Tokens&, Draft&)> kGlobalParameters[] = {
     {"END", read_end},
     {"ALLOWDUPTARGETMAP", [](Tokens&, Draft& draft) { draft.group.allow_duplicate_maps = true; }},
     {"NOALLOWDUPTARGETMAP", [](Tokens&, Draft& draft) { draft.group.allow_duplicate_maps = false; }},
-    {"ALLOWNOOPUPDATES", set_no_op_updates<GroupSpec::NoOpUpdates::Allow, true>},
-    {"NOALLOWNOOPUPDATES", set_no_op_updates<GroupSpec::NoOpUpdates::Allow, false>},
-    {"APPLYNOOPUPDATES", set_no_op_updates<GroupSpec::NoOpUpdates::Apply, true>},
-    {"NOAPPLYNOOPUPDATES", set_no_op_updates<GroupSpec::NoOpUpdates::Apply, false>},
+    {"ALLOWNOOPUPDATES", set_no_op_updates<ReplicatSpec::NoOpUpdates::Allow, true>},
+    {"NOALLOWNOOPUPDATES", set_no_op_updates<ReplicatSpec::NoOpUpdates::Allow, false>},
+    {"APPLYNOOPUPDATES", set_no_op_updates<ReplicatSpec::NoOpUpdates::Apply, true>},
+    {"NOAPPLYNOOPUPDATES", set_no_op_updates<ReplicatSpec::NoOpUpdates::Apply, false>},
 };
 
 // With the number of last parts that the name leaves out.
@@ -167,7 +167,7 @@ void read_statement(Tokens& tokens, MapStatements& maps, Draft& draft) {
 }  // namespace
 
 void load_prm(FileSystem& files, const std::string& path, std::string_view bytes, Draft& draft) {
-  GroupSpec& group = draft.group;
+  ReplicatSpec& group = draft.group;
   group.state_dir = default_state_dir(path, "dirchk");
   group.instantiation_filtering = false;
 

@@ -1,7 +1,7 @@
-#include "feed.h"
 #include "login.h"
 #include "lookups.h"
 #include "phrases.h"
+#include "producer.h"
 #include "service.h"
 #include "vocabulary.h"
 #include "yaml/maps.h"
@@ -67,7 +67,7 @@ constexpr Keyword<void (*)(Tokens&, Draft&)> kPhraseKeys[] = {
     {"nul_characters",
      [](Tokens& tokens, Draft& draft) { draft.group.nul_characters = tokens.one_of(kNulPolicies); }},
     {"history_partitions",
-     [](Tokens& tokens, Draft& draft) { draft.group.history_partitions = tokens.one_of(kPeriods); }},
+     [](Tokens& tokens, Draft& draft) { draft.group.history.partitions = tokens.one_of(kPeriods); }},
     {"grouptransops",
      [](Tokens& tokens, Draft& draft) {
        draft.group.batch_changes = tokens.count("a number of changes", 1, kMaxCount);
@@ -111,7 +111,7 @@ class YamlGroup {
 
   void read_places() {
     if (const YamlNode* trail = fields_.find("trail")) group_.trail = path_of(*trail);
-    if (const YamlNode* key = fields_.find("seal_key_file")) group_.seal_key_file = path_of(*key);
+    if (const YamlNode* key = fields_.find("seal_key_file")) group_.history.seal_key_file = path_of(*key);
     const YamlNode* state = fields_.find("state_dir");
     group_.state_dir =
         state != nullptr ? path_of(*state) : default_state_dir(group_.file, join_path(folder_, "state"));
@@ -125,7 +125,7 @@ class YamlGroup {
       draft_.login = {};
       const std::string& url = text_of(*target);
       const auto file = sqlite_path(url);
-      group_.target_url = file ? "sqlite:" + join_path(folder_, *file) : url;
+      group_.target.url = file ? "sqlite:" + join_path(folder_, *file) : url;
     }
     if (alias != nullptr) {
       draft_.login = {.alias = checked_alias(text_of(*alias), alias->location), .location = alias->location};
@@ -141,10 +141,11 @@ class YamlGroup {
   }
 
   void read_source() {
-    if (fields_.find("sourcedefs") != nullptr) group_.definition_files.clear();
-    for (const YamlNode* file : fields_.list("sourcedefs")) group_.definition_files.push_back(path_of(*file));
-    fields_.read("sourcedefs_override", group_.override_definitions);
-    fields_.read("assumetargetdefs", group_.assume_target_definitions);
+    if (fields_.find("sourcedefs") != nullptr) group_.source.definition_files.clear();
+    for (const YamlNode* file : fields_.list("sourcedefs"))
+      group_.source.definition_files.push_back(path_of(*file));
+    fields_.read("sourcedefs_override", group_.source.override_definitions);
+    fields_.read("assumetargetdefs", group_.source.assume_target_definitions);
     for (const auto& entry : fields_.entries("setenv")) {
       const bool blank = entry.value->kind == YamlNode::Kind::Scalar && entry.value->text.empty();
       set_variable(draft_, entry.key, blank ? "" : text_of(*entry.value), entry.location);
@@ -152,7 +153,7 @@ class YamlGroup {
     if (const YamlNode* zone = fields_.find("time_zone"))
       group_.time_zone = checked_zone(text_of(*zone), zone->location);
     if (const YamlNode* zone = fields_.find("source_time_zone")) {
-      group_.source_time_zone = checked_zone(text_of(*zone), zone->location);
+      group_.source.time_zone = checked_zone(text_of(*zone), zone->location);
     }
   }
 
@@ -164,14 +165,14 @@ class YamlGroup {
       parse_phrase(*report, [&](Tokens& tokens) { read_report_count(tokens, draft_); });
     }
     fields_.read("allowduptargetmap", group_.allow_duplicate_maps);
-    fields_.read("seal_rows", group_.seal_rows);
-    fields_.read("distribute", group_.distribute);
+    fields_.read("seal_rows", group_.history.seal_rows);
+    fields_.read("distribute", group_.history.distribute);
     fields_.read("sqlexec", group_.startup_sql);
     if (const YamlNode* statements = fields_.find("sqlexec")) {
       for (const std::string& sql : group_.startup_sql) check_startup_sql(sql, statements->location);
     }
 
-    using NoOp = GroupSpec::NoOpUpdates;
+    using NoOp = ReplicatSpec::NoOpUpdates;
     bool allow = group_.no_op_updates == NoOp::Allow;
     bool apply = group_.no_op_updates == NoOp::Apply;
     fields_.read("allownoopupdates", allow);
@@ -190,18 +191,19 @@ class YamlGroup {
     const YamlNode* node = fields_.find("discardfile");
     if (node == nullptr) return;
     if (node->kind != YamlNode::Kind::Mapping) {
-      group_.discard_file = path_of(*node);
+      group_.discards.file = path_of(*node);
       return;
     }
     const Fields fields(*node, "discardfile", kDiscardKeys);
-    if (const YamlNode* file = fields.find("file")) group_.discard_file = path_of(*file);
-    fields.read("purge", group_.purge_discard_file);
+    if (const YamlNode* file = fields.find("file")) group_.discards.file = path_of(*file);
+    fields.read("purge", group_.discards.purge);
     if (fields.find("megabytes") != nullptr && fields.find("maxbytes") != nullptr) {
       refuse(node->location, "give either megabytes or maxbytes");
     }
     fields.read_phrase("megabytes",
-                       [&](Tokens& tokens) { group_.discard_file_bytes = read_size(tokens, 20); });
-    fields.read_phrase("maxbytes", [&](Tokens& tokens) { group_.discard_file_bytes = read_size(tokens, 0); });
+                       [&](Tokens& tokens) { group_.discards.most_bytes = read_size(tokens, 20); });
+    fields.read_phrase("maxbytes",
+                       [&](Tokens& tokens) { group_.discards.most_bytes = read_size(tokens, 0); });
   }
 
   void read_service() {
@@ -243,14 +245,14 @@ class YamlGroup {
   Fields fields_;
   std::string folder_;
   Draft& draft_;
-  GroupSpec& group_;
+  ReplicatSpec& group_;
 };
 
 }  // namespace
 
 void load_yaml(FileSystem& files, const std::string& path, std::string_view bytes, Draft& draft) {
   const YamlNode::Pointer root = parse_yaml(text_of_file(bytes, path), path);
-  if (!load_feed_yaml(files, *root, path, draft)) YamlGroup(*root, path, draft).read(files);
+  if (!load_producer_yaml(files, *root, path, draft)) YamlGroup(*root, path, draft).read(files);
 }
 
 }  // namespace trailkeep::params

@@ -17,29 +17,29 @@ std::string full_path(std::string_view path) {
 }
 
 // Says whether it left a password out.
-bool write_target(YamlWriter& out, const GroupSpec& group) {
-  bool left_out = !group.target_password.empty();
-  if (!group.target_alias.empty()) {
-    out.text("useridalias", group.target_alias);
-  } else if (const auto file = sqlite_path(group.target_url)) {
+bool write_target(YamlWriter& out, const ReplicatSpec& group) {
+  bool left_out = !group.target.password.empty();
+  if (!group.target.alias.empty()) {
+    out.text("useridalias", group.target.alias);
+  } else if (const auto file = sqlite_path(group.target.url)) {
     out.text("target", "sqlite:" + full_path(*file));
   } else {
-    const std::string url = contains(group.target_url, "://") ? without_password(group.target_url) : "";
-    left_out |= url != group.target_url;
+    const std::string url = contains(group.target.url, "://") ? without_password(group.target.url) : "";
+    left_out |= url != group.target.url;
     out.text("target", url);
   }
-  out.text("userid", group.target_user);
-  out.text("password_file", full_path(group.password_file));
+  out.text("userid", group.target.user);
+  out.text("password_file", full_path(group.target.password_file));
   return left_out;
 }
 
-void write_source(YamlWriter& out, const GroupSpec& group) {
-  std::vector<std::string> files = group.definition_files;
+void write_source(YamlWriter& out, const ReplicatSpec& group) {
+  std::vector<std::string> files = group.source.definition_files;
   for (std::string& file : files) file = full_path(file);
   out.lines("sourcedefs", files);
-  out.flag("assumetargetdefs", group.assume_target_definitions);
-  out.flag("sourcedefs_override", group.override_definitions);
-  out.text("sourcecharset", (group.override_source_charset ? "override " : "") + group.source_charset);
+  out.flag("assumetargetdefs", group.source.assume_target_definitions);
+  out.flag("sourcedefs_override", group.source.override_definitions);
+  out.text("sourcecharset", (group.source.override_charset ? "override " : "") + group.source.charset);
 
   const BadCharacterPolicy& policy = group.bad_characters;
   if (policy != BadCharacterPolicy()) {
@@ -48,14 +48,14 @@ void write_source(YamlWriter& out, const GroupSpec& group) {
       phrase += " " + to_literal(policy.substitute);
     out.text("replacebadchar", phrase + (policy.warn ? "" : " nowarning"));
   }
-  if (group.nul_characters != GroupSpec::NulPolicy::Stop) {
+  if (group.nul_characters != ReplicatSpec::NulPolicy::Stop) {
     out.text("nul_characters", std::string(word_for(kNulPolicies, group.nul_characters)));
   }
   out.text("time_zone", group.time_zone);
-  out.text("source_time_zone", group.source_time_zone);
+  out.text("source_time_zone", group.source.time_zone);
 }
 
-void write_timing(YamlWriter& out, const GroupSpec& group) {
+void write_timing(YamlWriter& out, const ReplicatSpec& group) {
   if (group.batch_changes) out.text("grouptransops", std::to_string(*group.batch_changes));
   if (group.apply_delay.count() != 0)
     out.text("deferapplyinterval", fmt::format("{} seconds", group.apply_delay.count()));
@@ -70,27 +70,27 @@ void write_timing(YamlWriter& out, const GroupSpec& group) {
   out.lines("reportcount", reports);
 }
 
-void write_history(YamlWriter& out, const GroupSpec& group) {
-  out.flag("seal_rows", group.seal_rows, true);
-  out.flag("distribute", group.distribute, false);
-  out.text("seal_key_file", full_path(group.seal_key_file));
-  if (group.history_partitions != GroupSpec::Period::None)
-    out.text("history_partitions", std::string(word_for(kPeriods, group.history_partitions)));
+void write_history(YamlWriter& out, const ReplicatSpec& group) {
+  out.flag("seal_rows", group.history.seal_rows, true);
+  out.flag("distribute", group.history.distribute, false);
+  out.text("seal_key_file", full_path(group.history.seal_key_file));
+  if (group.history.partitions != HistorySpec::Period::None)
+    out.text("history_partitions", std::string(word_for(kPeriods, group.history.partitions)));
 }
 
-void write_discards(YamlWriter& out, const GroupSpec& group) {
-  const uint64_t bytes = group.discard_file_bytes;
-  const bool usual_size = bytes == GroupSpec().discard_file_bytes;
-  if (usual_size && !group.purge_discard_file) return out.text("discardfile", full_path(group.discard_file));
+void write_discards(YamlWriter& out, const ReplicatSpec& group) {
+  const uint64_t bytes = group.discards.most_bytes;
+  const bool usual_size = bytes == DiscardSpec().most_bytes;
+  if (usual_size && !group.discards.purge) return out.text("discardfile", full_path(group.discards.file));
   out.begin_keys("discardfile");
-  out.text("file", full_path(group.discard_file));
-  out.flag("purge", group.purge_discard_file);
+  out.text("file", full_path(group.discards.file));
+  out.flag("purge", group.discards.purge);
   const bool whole = bytes % (1 << 20) == 0;
   if (!usual_size) out.text(whole ? "megabytes" : "maxbytes", std::to_string(whole ? bytes >> 20 : bytes));
   out.end_keys();
 }
 
-void write_service(YamlWriter& out, const GroupSpec& group) {
+void write_service(YamlWriter& out, const ReplicatSpec& group) {
   if (group.monitor) out.text("monitor", group.monitor->text());
   if (!group.purge.while_running) return;
   std::vector<std::string> files = group.purge.group_files;
@@ -104,11 +104,11 @@ void write_service(YamlWriter& out, const GroupSpec& group) {
 }
 
 // Says whether it left a password out.
-bool write_variables(YamlWriter& out, const GroupSpec& group) {
+bool write_variables(YamlWriter& out, const ReplicatSpec& group) {
   auto variables = group.environment;
   const size_t secrets = std::erase_if(variables, [&](const auto& variable) {
     return names_a_secret(variable.first) ||
-           (!variable.second.empty() && variable.second == group.target_password);
+           (!variable.second.empty() && variable.second == group.target.password);
   });
   for (auto& [name, value] : variables) {
     if (value.find("://") != std::string::npos) value = without_password(value);
@@ -121,9 +121,7 @@ bool write_variables(YamlWriter& out, const GroupSpec& group) {
 
 }  // namespace
 
-std::string to_yaml(const GroupSpec& group) {
-  if (group.feed)
-    fail(errors::kParameters, "only a Replicat's file can be converted; name {} under `prm:`", group.file);
+std::string to_yaml(const ReplicatSpec& group) {
   YamlWriter out;
   out.begin_keys();
   out.text("group", group.name);
@@ -132,8 +130,8 @@ std::string to_yaml(const GroupSpec& group) {
   out.text("state_dir", full_path(group.state_dir));
   write_source(out, group);
   out.flag("allowduptargetmap", group.allow_duplicate_maps);
-  out.flag("allownoopupdates", group.no_op_updates == GroupSpec::NoOpUpdates::Allow);
-  out.flag("applynoopupdates", group.no_op_updates == GroupSpec::NoOpUpdates::Apply);
+  out.flag("allownoopupdates", group.no_op_updates == ReplicatSpec::NoOpUpdates::Allow);
+  out.flag("applynoopupdates", group.no_op_updates == ReplicatSpec::NoOpUpdates::Apply);
   out.flag("nosuppresstriggers", !group.suppress_triggers);
   out.flag("deferrefconst", group.defer_constraints);
   out.flag("enable_instantiation_filtering", group.expects_instantiation);
@@ -156,7 +154,7 @@ std::string to_yaml(const GroupSpec& group) {
   std::string remarks;
   for (const std::string& note : group.notes) remarks += "# " + printable(note) + "\n";
   if (group.trail.empty()) remarks += "# Add trail: the trail's folder and prefix, as in dirdat/tr.\n";
-  if (group.target_url.empty()) remarks += "# Add target: the database's URL.\n";
+  if (group.target.url.empty()) remarks += "# Add target: the database's URL.\n";
   if (password_left_out)
     remarks += "# A password was left out: give it by useridalias, password or ~/.pgpass.\n";
   return remarks + out.result();

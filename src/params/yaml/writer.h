@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "trailkeep/params/group_spec.h"
+#include "trailkeep/params/replicat_spec.h"
 
 namespace trailkeep::params {
 

@@ -10,7 +10,7 @@ namespace trailkeep::fuzz {
 namespace {
 
 void evaluate(const params::Expr& expr) {
-  const params::GroupSpec group{.name = "g"};
+  const params::ReplicatSpec group;
   const params::MapSpec map;
   static const TimeZone kZone = *TimeZone::find("Europe/Paris");
   const mapping::Environment environment{

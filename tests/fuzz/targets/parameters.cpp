@@ -14,8 +14,9 @@ void read_parameters(std::string_view input) {
   const std::string name = parts.front().find("group:") == std::string_view::npos ? "g.prm" : "g.yaml";
   GivenFiles files;
   files.contents = {{name, parts.front()}, {"rship.prm", parts.back()}};
-  const params::GroupSpec group = params::load_group(files, name);
-  if (group.feed) return;
+  const auto loaded = params::load_group(files, name);
+  if (loaded->role() != params::Role::Replicat) return;
+  const params::ReplicatSpec& group = *loaded->as<params::ReplicatSpec>();
   const std::string converted = params::to_yaml(group);
   files.contents = {{"g.yaml", converted}};
   must_accept("a converted file", [&] { params::load_group(files, "g.yaml"); });
@@ -54,7 +55,7 @@ std::vector<std::string> parameter_seeds() {
   GivenFiles files;
   files.contents = {{"g.prm", parts_of(kWithMacros).front()}, {"rship.prm", parts_of(kWithMacros).back()}};
   return {kWithMacros,
-          params::to_yaml(params::load_group(files, "g.prm")),
+          params::to_yaml(params::load_replicat(files, "g.prm")),
           text_of("config/orders.yaml"),
           text_of("config/rship.prm"),
           text_of("config/replicat.yaml").append(kNextPart) + text_of("config/rship.prm"),

@@ -26,11 +26,11 @@ constexpr const char* kSourceTransactions[] = {
 struct Publisher {
   Publisher() {
     database.exec(kSourceSchema);
-    group = params::load_group(
+    group = params::with_role<params::ExtractSpec>(params::load_group(
         real_files(),
         folder.write("e.yaml",
-                     fmt::format("group: e\nsource: {}\ntrail: tr\ntables: [public.*]\n", database.url())));
-    source.emplace(group, feed);
+                     fmt::format("group: e\nsource: {}\ntrail: tr\ntables: [public.*]\n", database.url()))));
+    source.emplace(group, worker);
     for (const capture::Row& row : source->sql.query("SELECT relid, relname FROM pg_stat_user_tables")) {
       const auto id = static_cast<capture::TableId>(std::stoul(row[0]));
       state.tables[id] = {"public", row[1]};
@@ -41,8 +41,8 @@ struct Publisher {
   test::Server server{test::Engine::PostgreSql, {"wal_level=logical"}};
   test::Database database{server};
   test::Scratch folder;
-  params::GroupSpec group;
-  trail::Feed feed;
+  params::ExtractSpec group;
+  trail::WorkerControl worker;
   std::optional<capture::Source> source;
   capture::State state;
 };
@@ -52,8 +52,8 @@ Publisher& publisher() {
   return ours;
 }
 
-params::GroupSpec group_in(const test::Scratch& folder) {
-  params::GroupSpec group = publisher().group;
+params::ExtractSpec group_in(const test::Scratch& folder) {
+  params::ExtractSpec group = publisher().group;
   group.trail = folder / "tr";
   group.state_dir = folder.path();
   return group;
@@ -62,9 +62,9 @@ params::GroupSpec group_in(const test::Scratch& folder) {
 // One serves many inputs, as it does many transactions, since it asks the server about each new type.
 struct DecodingSession {
   test::Scratch folder;
-  params::GroupSpec group = group_in(folder);
-  capture::Journal journal{group, publisher().state, publisher().feed};
-  capture::CatalogMonitor catalog_monitor{group, *publisher().source, journal, publisher().feed};
+  params::ExtractSpec group = group_in(folder);
+  capture::Journal journal{group, publisher().state, publisher().worker};
+  capture::CatalogMonitor catalog_monitor{group, *publisher().source, journal, publisher().worker};
   capture::Decoder decoder{group, publisher().source->sql, journal, catalog_monitor};
   int inputs_left = 5000;
 };

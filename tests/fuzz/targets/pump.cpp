@@ -30,7 +30,7 @@ void read_frames(std::string_view input) {
   Loop link;
   link.write(input);
   const test::Scratch folder;
-  const params::FeedSpec::Inbox spec{.trail = folder / "rt", .quota_bytes = 4096, .keep_free_bytes = 0};
+  const params::InboxSpec spec{.trail = folder / "rt", .quota_bytes = 4096, .keep_free_bytes = 0};
   std::optional<pump::Inbox> inbox(spec);
   while (link.taken < link.bytes.size()) {
     const Message message = pump::receive_message(link);

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "fixture/certificates.h"
 #include "leaks/secrets.h"
-#include "site/certificates.h"
 
 namespace trailkeep::test {
 namespace {

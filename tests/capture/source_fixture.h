@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::test {
@@ -12,7 +12,7 @@ inline Server& logical_server() {
   return server;
 }
 
-// A source database whose extract writes the trail of a site, which keeps a replica and history.
+// A source database whose extract writes the trail of a fixture, which keeps a replica and history.
 class Capture : public testing::Test {
  protected:
   explicit Capture(Server& server = logical_server()) : source(server) {}
@@ -22,7 +22,7 @@ class Capture : public testing::Test {
 
   void SetUp() override {
     configure();
-    site.yaml(std::string("maps:\n") + kReplica + kHistory);
+    fixture.yaml(std::string("maps:\n") + kReplica + kHistory);
   }
   // A database with a slot cannot be dropped.
   void TearDown() override {
@@ -33,8 +33,8 @@ class Capture : public testing::Test {
   }
 
   void configure(const std::string& rest = "tables: [public.*]\n") {
-    file = site.folder.write("e.yaml",
-                             fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\n{}", source.url(), rest));
+    file = fixture.folder.write(
+        "e.yaml", fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\n{}", source.url(), rest));
   }
   std::vector<std::string> command(std::vector<std::string> words) const {
     words.insert(words.begin() + 1, file);
@@ -42,34 +42,34 @@ class Capture : public testing::Test {
     return words;
   }
   Outcome call(std::vector<std::string> words) const {
-    return run(command(std::move(words)), {.folder = site.folder.path()});
+    return run(command(std::move(words)), {.folder = fixture.folder.path()});
   }
   Outcome extract() const { return call({"extract", "--once"}); }
   void carry_over() const {
     ASSERT_THAT(extract(), succeeds());
-    ASSERT_THAT(site.run(), succeeds());
+    ASSERT_THAT(fixture.run(), succeeds());
   }
 
   void on_both(const std::string& sql) const {
     source.exec(sql);
-    site.db.exec(sql);
+    fixture.db.exec(sql);
   }
   static Lines digest(const Database& db, const std::string& table) {
     return db.rows(
         fmt::format("SELECT count(*), sum(hashtextextended(whole_row::text, 0)) FROM {} whole_row", table));
   }
   void expect_equal(const std::string& table) const {
-    EXPECT_EQ(digest(site.db, table), digest(source, table)) << table;
+    EXPECT_EQ(digest(fixture.db, table), digest(source, table)) << table;
   }
   bool sends_generated_columns() const {
     return std::stoi(source.rows("SHOW server_version_num").at(0)) >= 18'00'00;
   }
   std::string lsn() const { return source.rows("SELECT pg_current_wal_lsn()").at(0); }
   Outcome as_of(const std::string& table, const std::string& csn) const {
-    return site.call({"asof"}, {table, "--csn", csn, "--json"});
+    return fixture.call({"asof"}, {table, "--csn", csn, "--json"});
   }
-  void copy_trail_to(const Site& other) const {
-    ASSERT_THAT(run({"cp", "-r", site.folder / "dirdat", other.folder.path()}), succeeds());
+  void copy_trail_to(const Fixture& other) const {
+    ASSERT_THAT(run({"cp", "-r", fixture.folder / "dirdat", other.folder.path()}), succeeds());
   }
   bool reaches_the_end() const {
     return eventually([&] { return contains(call({"info"}).out, "at EOF"); });
@@ -78,12 +78,12 @@ class Capture : public testing::Test {
     return eventually([&] { return contains(dump(), text); });
   }
   std::string loads_of(const std::string& table) const {
-    return site.value_so_far(fmt::format("SELECT count(*) FROM audit.{} WHERE _op = 'load'", table));
+    return fixture.value_so_far(fmt::format("SELECT count(*) FROM audit.{} WHERE _op = 'load'", table));
   }
-  std::string dump() const { return run_trailkeep({"dump", site.trail_prefix(), "--json"}).out; }
+  std::string dump() const { return run_trailkeep({"dump", fixture.trail_prefix(), "--json"}).out; }
 
   Database source;
-  Site site{logical_server()};
+  Fixture fixture{logical_server()};
   std::string file;
 };
 

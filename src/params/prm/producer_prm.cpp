@@ -1,11 +1,11 @@
 // The files of an Extract and of a data pump, which both begin with EXTRACT.
 
 #include "expression_syntax.h"
-#include "feed.h"
 #include "login.h"
 #include "phrases.h"
 #include "prm/housekeeping.h"
 #include "prm/statements.h"
+#include "producer.h"
 #include "service.h"
 #include "trailkeep/base/text.h"
 
@@ -14,9 +14,9 @@ namespace {
 
 constexpr uint16_t kUsualCollectorPort = 7809;
 
-struct FeedDraft {
+struct ProducerDraft {
   Draft& draft;
-  FeedSpec feed{.compress = false};
+  TableList selected;
   TableSelection next_table;
 };
 
@@ -29,7 +29,7 @@ void read_table_tokens(Tokens& tokens, TableSelection& table) {
   }
 }
 
-void read_table_statement(Tokens& tokens, FeedDraft& into) {
+void read_table_statement(Tokens& tokens, ProducerDraft& into) {
   TableSelection table = into.next_table;
   table.location = tokens.place();
   table.name = tokens.table();
@@ -37,68 +37,69 @@ void read_table_statement(Tokens& tokens, FeedDraft& into) {
     if (!tokens.accept("TOKENS")) tokens.expected("TOKENS or ; since rows and columns are chosen by a MAP");
     read_table_tokens(tokens, table);
   }
-  into.feed.tables.push_back(std::move(table));
+  into.selected.tables.push_back(std::move(table));
 }
 
-void read_remote_host(Tokens& tokens, FeedDraft& into) {
-  if (!into.feed.collector.host.empty()) refuse(tokens.place(), "a pump has one RMTHOST");
-  into.feed.collector = {tokens.bare("a host"), kUsualCollectorPort};
+void read_remote_host(Tokens& tokens, ProducerDraft& into) {
+  if (!into.draft.pump.collector.host.empty()) refuse(tokens.place(), "a pump has one RMTHOST");
+  into.draft.pump.collector = {tokens.bare("a host"), kUsualCollectorPort};
   while (tokens.more()) {
     if (tokens.accept("MGRPORT") || tokens.accept("PORT")) {
-      into.feed.collector.port = static_cast<uint16_t>(tokens.count("a port", 1, UINT16_MAX));
+      into.draft.pump.collector.port = static_cast<uint16_t>(tokens.count("a port", 1, UINT16_MAX));
     } else if (tokens.accept("COMPRESS")) {
-      into.feed.compress = true;
+      into.draft.pump.compress = true;
     } else {
       tokens.expected("MGRPORT or COMPRESS");
     }
   }
 }
 
-void read_own_trail(Tokens& tokens, FeedDraft& into) {
+void read_own_trail(Tokens& tokens, ProducerDraft& into) {
   if (!into.draft.group.trail.empty()) refuse(tokens.place(), "a group has one EXTTRAIL");
   into.draft.group.trail = read_path(tokens);
-  if (tokens.more() && tokens.accept("MEGABYTES")) into.feed.file_bytes = read_size(tokens, kMegabyteShift);
+  if (tokens.more() && tokens.accept("MEGABYTES"))
+    into.draft.extract.file_bytes = read_size(tokens, kMegabyteShift);
 }
 
-void read_remote_trail(Tokens& tokens, FeedDraft& into) {
-  if (!into.feed.remote_trail.empty()) refuse(tokens.place(), "a pump has one RMTTRAIL");
-  into.feed.remote_trail = remote_name(read_path(tokens));
+void read_remote_trail(Tokens& tokens, ProducerDraft& into) {
+  if (!into.draft.pump.remote_trail.empty()) refuse(tokens.place(), "a pump has one RMTTRAIL");
+  into.draft.pump.remote_trail = remote_name(read_path(tokens));
 }
 
-void read_feed_name(Tokens& tokens, FeedDraft& into) {
+void read_group_name(Tokens& tokens, ProducerDraft& into) {
   const Location& place = tokens.place();
   if (!into.draft.group.name.empty()) refuse(place, "a file describes one group");
   into.draft.group.name = checked_group_name(tokens.bare("the group's name"), place);
 }
 
-constexpr Keyword<void (*)(Tokens&, FeedDraft&)> kFeedParameters[] = {
-    {"EXTRACT", read_feed_name},
+constexpr Keyword<void (*)(Tokens&, ProducerDraft&)> kProducerParameters[] = {
+    {"EXTRACT", read_group_name},
     {"EXTTRAIL", read_own_trail},
     {"TABLE", read_table_statement},
     {"RMTHOST", read_remote_host},
     {"RMTTRAIL", read_remote_trail},
     {"TABLEEXCLUDE",
-     [](Tokens& tokens, FeedDraft& into) { into.feed.excluded_tables.push_back(tokens.table()); }},
-    {"PASSTHRU", [](Tokens&, FeedDraft& into) { into.draft.group.role = GroupSpec::Role::Pump; }},
-    {"GETTRUNCATES", [](Tokens&, FeedDraft& into) { into.next_table.get_truncates = true; }},
-    {"IGNORETRUNCATES", [](Tokens&, FeedDraft& into) { into.next_table.get_truncates = false; }},
-    {"GETUPDATEBEFORES", [](Tokens&, FeedDraft& into) { into.next_table.get_update_befores = true; }},
-    {"LOGALLSUPCOLS", [](Tokens&, FeedDraft& into) { into.next_table.get_update_befores = true; }},
-    {"IGNOREUPDATEBEFORES", [](Tokens&, FeedDraft& into) { into.next_table.get_update_befores = false; }},
+     [](Tokens& tokens, ProducerDraft& into) { into.selected.excluded_tables.push_back(tokens.table()); }},
+    {"PASSTHRU", [](Tokens&, ProducerDraft& into) { into.draft.role = Role::Pump; }},
+    {"GETTRUNCATES", [](Tokens&, ProducerDraft& into) { into.next_table.get_truncates = true; }},
+    {"IGNORETRUNCATES", [](Tokens&, ProducerDraft& into) { into.next_table.get_truncates = false; }},
+    {"GETUPDATEBEFORES", [](Tokens&, ProducerDraft& into) { into.next_table.get_update_befores = true; }},
+    {"LOGALLSUPCOLS", [](Tokens&, ProducerDraft& into) { into.next_table.get_update_befores = true; }},
+    {"IGNOREUPDATEBEFORES", [](Tokens&, ProducerDraft& into) { into.next_table.get_update_befores = false; }},
 };
 
-void check_feed_is_whole(FeedDraft& read, const Location& start) {
-  const FeedSpec& feed = read.feed;
-  GroupSpec::Role& role = read.draft.group.role;
-  if (role != GroupSpec::Role::Pump && feed.collector.host.empty() && feed.remote_trail.empty()) {
-    role = GroupSpec::Role::Extract;
-    if (feed.tables.empty()) refuse(start, "the file has no TABLE");
+void settle_role(ProducerDraft& read, const Location& start) {
+  const PumpSpec& pump = read.draft.pump;
+  Role& role = read.draft.role;
+  if (role != Role::Pump && pump.collector.host.empty() && pump.remote_trail.empty()) {
+    role = Role::Extract;
+    if (read.selected.tables.empty()) refuse(start, "the file has no TABLE");
     return;
   }
-  role = GroupSpec::Role::Pump;
-  if (feed.collector.host.empty() || feed.remote_trail.empty())
+  role = Role::Pump;
+  if (pump.collector.host.empty() || pump.remote_trail.empty())
     refuse(start, "a pump needs both RMTHOST and RMTTRAIL");
-  for (const TableSelection& table : feed.tables) {
+  for (const TableSelection& table : read.selected.tables) {
     if (!table.tokens.empty()) refuse(table.location, "a pump copies a trail as it is, so it adds no TOKENS");
   }
 }
@@ -112,23 +113,24 @@ bool names_an_extract(FileSystem& files, const std::string& path, std::string_vi
 
 }  // namespace
 
-bool load_feed_prm(FileSystem& files, const std::string& path, std::string_view bytes, Draft& draft) {
+bool load_producer_prm(FileSystem& files, const std::string& path, std::string_view bytes, Draft& draft) {
   if (!names_an_extract(files, path, bytes)) return false;
   draft.group.state_dir = default_state_dir(path, "dirchk");
-  FeedDraft read{draft};
+  draft.pump.compress = false;
+  ProducerDraft read{draft};
   Statements statements(files, path, bytes, draft.group.environment);
   while (auto tokens = statements.next()) {
-    if (const auto* parameter = tokens->accept_one_of(kFeedParameters)) {
+    if (const auto* parameter = tokens->accept_one_of(kProducerParameters)) {
       parameter->meaning(*tokens, read);
     } else if (!read_login(*tokens, draft.login, true) && !read_housekeeping(*tokens, draft)) {
       std::vector<std::string_view> words = {"SOURCEDB", "USERID", "USERIDALIAS"};
-      append_words(words, kFeedParameters);
+      append_words(words, kProducerParameters);
       tokens->unknown("parameter of an extract or a pump", words);
     }
     tokens->expect_end();
   }
-  check_feed_is_whole(read, {path, 1, 1});
-  draft.group.feed = std::make_shared<FeedSpec>(std::move(read.feed));
+  settle_role(read, {path, 1, 1});
+  (draft.role == Role::Pump ? draft.pump.selected : draft.extract.selected) = std::move(read.selected);
   return true;
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 
@@ -10,11 +10,11 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-// A site whose trail has one row of SHOP.T, and whose group keeps its history in `h`.
-class GroupSite : public Site {
+// A fixture whose trail has one row of SHOP.T, and whose group keeps its history in `h`.
+class GroupFixture : public Fixture {
  public:
   template <typename Where>
-  explicit GroupSite(Where&& where) : Site(where) {
+  explicit GroupFixture(Where&& where) : Fixture(where) {
     yaml("maps: [{source: SHOP.T, history: h}]");
     commit(1, {insert(table, {1, "secret"})});
   }

@@ -1,4 +1,4 @@
-#include "feed.h"
+#include "producer.h"
 
 #include <algorithm>
 #include <array>
@@ -6,24 +6,17 @@
 
 namespace trailkeep::params {
 
-const TableSelection* FeedSpec::selection_of(std::span<const std::string> name_parts) const {
+const TableSelection* TableList::selection_of(std::span<const std::string> name_parts) const {
   const auto matches = [&](const NamePattern& pattern) { return pattern.matches(name_parts); };
   const auto found = std::ranges::find_if(tables, matches, &TableSelection::name);
   return found == tables.end() || std::ranges::any_of(excluded_tables, matches) ? nullptr : &*found;
 }
 
-std::string_view name_of(GroupSpec::Role role) {
+std::string_view name_of(Role role) {
   constexpr std::array kNames = {"replicat", "extract", "pump", "collector"};
   return kNames.at(static_cast<size_t>(role));
 }
 
 std::string remote_name(std::string_view path) { return std::filesystem::path(path).lexically_normal(); }
-
-// With no target left, no command can take the source for one and write to it.
-void finish_feed(GroupSpec& group) {
-  FeedSpec feed = *group.feed;
-  feed.source_url = std::exchange(group.target_url, {});
-  group.feed = std::make_shared<FeedSpec>(std::move(feed));
-}
 
 }  // namespace trailkeep::params

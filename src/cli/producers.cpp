@@ -1,4 +1,4 @@
-#include "feeds.h"
+#include "producers.h"
 
 #include <sstream>
 
@@ -15,7 +15,7 @@
 namespace trailkeep::cli {
 namespace {
 
-using Role = params::GroupSpec::Role;
+using params::Role;
 
 struct ExtractArguments {
   GroupArguments group;
@@ -36,7 +36,7 @@ void refuse_url_with_password(const std::string& command) {
 
 // The shell gets the command through its environment, which no process list shows. A part that fails must
 // fail the whole, or a dump that broke off would pass for a load.
-void export_with(const params::GroupSpec& group, const std::string& command) {
+void export_with(const params::ExtractSpec& group, const std::string& command) {
   refuse_url_with_password(command);
   capture::export_snapshot(group, [&](const std::string& snapshot, const std::string& csn) {
     setenv("TRAILKEEP_SNAPSHOT", snapshot.c_str(), 1);
@@ -55,9 +55,9 @@ void run_extract(const ExtractArguments& arguments) {
   const bool exports = !arguments.export_command.empty();
   if (arguments.once + arguments.remove + exports > 1)
     fail(errors::kUsage, "give one of --once, --export and --remove");
-  const params::GroupSpec group = arguments.group.load(Role::Extract);
+  const auto group = arguments.group.load<params::ExtractSpec>();
   if (exports) return export_with(group, arguments.export_command);
-  if (!arguments.remove) return run_feed_group(group, arguments.once);
+  if (!arguments.remove) return run_producer(group, arguments.once);
   arguments.confirmation(
       fmt::format("To be removed from the source: the slot and publication of {}.\n"
                   "Changes that are not in the trail yet will never be.",
@@ -65,38 +65,40 @@ void run_extract(const ExtractArguments& arguments) {
   capture::remove_from_source(group);
 }
 
-void add_transfer(Command command, Role role, const std::string& examples) {
+template <typename RoleSpec>
+void add_transfer(Command command, const std::string& examples) {
   const auto arguments = std::make_shared<GroupArguments>();
   arguments->declare(command);
-  command.examples(examples).action([arguments, role] { run_feed_group(arguments->load(role), false); });
+  command.examples(examples).action([arguments] { run_producer(arguments->load<RoleSpec>(), false); });
 }
 
 }  // namespace
 
-void run_feed_group(const params::GroupSpec& group, bool once) {
-  if (once && group.role != Role::Extract) fail(errors::kUsage, "a {} has no --once", name_of(group.role));
-  daemon::run_feed(group, {once}, [&](trail::Feed& feed) {
-    if (group.role == Role::Extract) capture::extract(group, once, feed);
-    if (group.role == Role::Pump) pump::send_trail(group, feed);
-    if (group.role == Role::Collector) pump::collect_trails(group, feed);
+void run_producer(const params::GroupSpec& group, bool once) {
+  if (once && group.role() != Role::Extract)
+    fail(errors::kUsage, "a {} has no --once", name_of(group.role()));
+  daemon::run_producer(group, {once}, [&](trail::WorkerControl& worker) {
+    if (const auto* spec = group.as<params::ExtractSpec>()) capture::extract(*spec, once, worker);
+    if (const auto* spec = group.as<params::PumpSpec>()) pump::send_trail(*spec, worker);
+    if (const auto* spec = group.as<params::CollectorSpec>()) pump::collect_trails(*spec, worker);
   });
 }
 
-void check_feed_group(const params::GroupSpec& group, bool syntax_only) {
-  fmt::print("{}: the syntax of {} {} is right\n", printable(group.file), name_of(group.role), group.name);
+void check_producer(const params::GroupSpec& group, bool syntax_only) {
+  fmt::print("{}: the syntax of {} {} is right\n", printable(group.file), name_of(group.role()), group.name);
   for (const std::string& note : group.notes) fmt::print("note: {}\n", printable(note));
   if (syntax_only) return;
-  if (group.role == Role::Extract) {
-    const capture::SourceCheck check = capture::check_source(group);
+  if (const auto* extract = group.as<params::ExtractSpec>()) {
+    const capture::SourceCheck check = capture::check_source(*extract);
     for (const std::string& table : check.tables) fmt::print("captures {}\n", printable(table));
     for (const std::string& note : check.notes) fmt::print("note: {}\n", note);
-  } else {
-    pump::check_certificates(group);
   }
+  if (const auto* spec = group.as<params::PumpSpec>()) pump::check_certificates(spec->tls);
+  if (const auto* spec = group.as<params::CollectorSpec>()) pump::check_certificates(spec->tls);
   fmt::print("group {} is ready to run\n", group.name);
 }
 
-void add_feeds(Command program) {
+void add_producers(Command program) {
   const auto arguments = std::make_shared<ExtractArguments>();
   Command extract =
       program.subcommand("extract", "Capture a PostgreSQL database's rows and changes into a trail");
@@ -113,10 +115,11 @@ void add_feeds(Command program) {
           "  trailkeep extract shop.yaml --export 'pg_dump --snapshot=$TRAILKEEP_SNAPSHOT -f shop.sql shop'\n"
           "  trailkeep extract shop.yaml --remove")
       .action([arguments] { run_extract(*arguments); });
-  add_transfer(program.subcommand("pump", "Send a trail to a collector on another host, as it grows"),
-               Role::Pump, "  trailkeep pump send.yaml");
-  add_transfer(program.subcommand("collect", "Receive trails from pumps"), Role::Collector,
-               "  trailkeep collect receive.yaml");
+  add_transfer<params::PumpSpec>(
+      program.subcommand("pump", "Send a trail to a collector on another host, as it grows"),
+      "  trailkeep pump send.yaml");
+  add_transfer<params::CollectorSpec>(program.subcommand("collect", "Receive trails from pumps"),
+                                      "  trailkeep collect receive.yaml");
 }
 
 }  // namespace trailkeep::cli

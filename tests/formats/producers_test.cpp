@@ -2,16 +2,16 @@
 #include <boost/json.hpp>
 
 #include "capture/state.h"
+#include "fixture/certificates.h"
 #include "pump/protocol.h"
 #include "sample.h"
-#include "site/certificates.h"
 
 namespace trailkeep::test {
 namespace {
 
 using testing::HasSubstr;
 
-class SavedFeeds : public testing::Test {
+class SavedProducers : public testing::Test {
  protected:
   Outcome dump() const { return run_trailkeep({"dump", sample / "dirdat/tr", "--json"}); }
 
@@ -25,37 +25,36 @@ class SavedFeeds : public testing::Test {
     collector.emplace(Lines{program_path("trailkeep"), "collect", file});
     EXPECT_TRUE(eventually([&] { return collector->err_so_far().find("listening") != std::string::npos; }));
     tls_for(sample, "shop");
-    return pump::connect_to_collector({.collector = {"127.0.0.1", static_cast<uint16_t>(port)},
-                                       .tls = {sample / "shop.crt", sample / "shop.key", sample / "ca.crt"}},
-                                      feed);
+    return pump::connect_to_collector({"127.0.0.1", static_cast<uint16_t>(port)},
+                                      {sample / "shop.crt", sample / "shop.key", sample / "ca.crt"}, worker);
   }
 
   Sample sample{"0.1"};
-  const params::GroupSpec extract = [this] {
-    params::GroupSpec group;
+  const params::ExtractSpec extract = [this] {
+    params::ExtractSpec group;
     group.name = "capture";
     group.state_dir = sample / "extract";
     return group;
   }();
   std::optional<Process> collector;
-  trail::Feed feed;
+  trail::WorkerControl worker;
 };
 
-TEST_F(SavedFeeds, ATrailWithOurExtensionsIsReadWhole) {
+TEST_F(SavedProducers, ATrailWithOurExtensionsIsReadWhole) {
   std::string body;
   while (body.size() < 70'000) body += "0123456789";
   EXPECT_THAT(dump(), succeeds({R"("op":"gap")", R"("due":"infinity")", R"("body":")" + body + '"'}));
   EXPECT_THAT(run_trailkeep({"defgen", sample / "dirdat/tr"}), succeeds({"*trailkeep-1 type bytea"}));
 }
 
-TEST_F(SavedFeeds, ALaterExtensionOfTheTrailIsRefused) {
+TEST_F(SavedProducers, ALaterExtensionOfTheTrailIsRefused) {
   using namespace std::string_literals;
   sample.edit("dirdat/tr000000001", "\0\x0CTK\x01"s, "\0\x0CTK\x63"s);
   EXPECT_THAT(dump(), exits(65, {"tr000000001", kUseALaterRelease}));
 }
 
 // The slot that it belongs to cannot be saved, so no extract can run on from it.
-TEST_F(SavedFeeds, AnExtractsStateIsReadWhole) {
+TEST_F(SavedProducers, AnExtractsStateIsReadWhole) {
   boost::json::value saved = boost::json::parse(contents_of(capture::state_path(extract)));
   const capture::State state = capture::read_state(extract).value();
   EXPECT_EQ(state.tables.size(), 2);
@@ -67,13 +66,13 @@ TEST_F(SavedFeeds, AnExtractsStateIsReadWhole) {
   EXPECT_EQ(boost::json::parse(contents_of(capture::state_path(extract))), saved);
 }
 
-TEST_F(SavedFeeds, AnExtractsStateOfALaterFormatIsRefused) {
+TEST_F(SavedProducers, AnExtractsStateOfALaterFormatIsRefused) {
   sample.edit("extract/capture.extract", R"("format":1)", R"("format":99)");
   EXPECT_THAT([&] { capture::read_state(extract); },
               testing::ThrowsMessage<Error>(HasSubstr(kUseALaterRelease)));
 }
 
-TEST_F(SavedFeeds, ACollectorAnswersAPumpAsItDid) {
+TEST_F(SavedProducers, ACollectorAnswersAPumpAsItDid) {
   const auto link = call_collector();
   link->write(contents_of(sample / "pump/questions"));
   const std::string saved = contents_of(sample / "pump/answers");
@@ -83,7 +82,7 @@ TEST_F(SavedFeeds, ACollectorAnswersAPumpAsItDid) {
   EXPECT_THAT(run({"diff", "-r", "-x", "*.lock", sample / "dirdat", sample / "in"}), succeeds());
 }
 
-TEST_F(SavedFeeds, ACollectorTellsALaterPumpItsVersion) {
+TEST_F(SavedProducers, ACollectorTellsALaterPumpItsVersion) {
   const auto link = call_collector();
   std::string hello = contents_of(sample / "pump/questions").substr(0, 22);
   hello[0] = 99;

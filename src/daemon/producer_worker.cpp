@@ -1,4 +1,4 @@
-#include "feed_worker.h"
+#include "producer_worker.h"
 
 #include "trailkeep/apply/checkpoint_match.h"
 #include "trailkeep/operations/wording.h"
@@ -10,7 +10,7 @@ namespace {
 // present.
 constexpr std::chrono::seconds kLongestIdleBeat{5};
 
-apply::Checkpoint checkpoint_of(const trail::Feed::Facts& facts) {
+apply::Checkpoint checkpoint_of(const trail::WorkerControl::Facts& facts) {
   apply::Checkpoint checkpoint{.commit_time = facts.commit_time};
   if (!facts.position) return checkpoint;
   checkpoint.revision = 1;
@@ -24,20 +24,20 @@ apply::Checkpoint checkpoint_of(const trail::Feed::Facts& facts) {
 
 }  // namespace
 
-FeedWorker::FeedWorker(const Context& context, std::function<void(trail::Feed&)> work)
-    : context_(context), work_(std::move(work)), feed_(context.stop) {
-  if (context.group.role == params::GroupSpec::Role::Pump)
-    watch_.emplace(context.loop, context.group.trail, [this] { feed_.wake(); });
+ProducerWorker::ProducerWorker(const Context& context, std::function<void(trail::WorkerControl&)> work)
+    : context_(context), work_(std::move(work)), worker_(context.stop) {
+  if (context.group.role() == params::Role::Pump)
+    watch_.emplace(context.loop, context.group.trail, [this] { worker_.wake(); });
 }
 
-void FeedWorker::attempt() {
+void ProducerWorker::attempt() {
   try {
-    work_(feed_);
+    work_(worker_);
     is_done_ = true;
-  } catch (const trail::Feed::Stopped&) {
+  } catch (const trail::WorkerControl::Stopped&) {
     return;
   } catch (const Error&) {
-    feed_.update([&](trail::Feed::Facts& facts) {
+    worker_.update([&](trail::WorkerControl::Facts& facts) {
       const bool has_advanced = done_at_failure_.exchange(facts.deliveries) != facts.deliveries;
       if (has_advanced || facts.at_end) {
         ++milestones_;
@@ -53,13 +53,13 @@ void FeedWorker::attempt() {
 }
 
 // Connecting proves little once it has led nowhere twice.
-bool FeedWorker::is_working() const {
-  const trail::Feed::Facts facts = feed_.facts();
+bool ProducerWorker::is_working() const {
+  const trail::WorkerControl::Facts facts = worker_.facts();
   return facts.is_connected && (vain_attempts_ < 2 || facts.at_end || facts.deliveries != done_at_failure_);
 }
 
-void FeedWorker::describe(operations::Status& status) const {
-  const trail::Feed::Facts facts = feed_.facts();
+void ProducerWorker::describe(operations::Status& status) const {
+  const trail::WorkerControl::Facts facts = worker_.facts();
   note_checkpoint(status, checkpoint_of(facts), "process");
   status.at_eof = facts.at_end && time_since(status.progress_at, status) < kLongestIdleBeat;
   if (status.at_eof) status.lag_at_checkpoint = std::chrono::milliseconds(0);
@@ -70,16 +70,16 @@ void FeedWorker::describe(operations::Status& status) const {
   status.warnings = facts.warnings;
 }
 
-void FeedWorker::tick(const operations::Status& status) {
+void ProducerWorker::tick(const operations::Status& status) {
   if (status.at_eof) at_end_at_ = status.progress_at;
-  if (feed_.facts().position != saved_position_) save_checkpoint();
+  if (worker_.facts().position != saved_position_) save_checkpoint();
   if (!context_.once) log::show_status(status.activity);
 }
 
 // The checkpoint file is for `info` and for purging; nothing resumes from it.
-void FeedWorker::save_checkpoint() {
+void ProducerWorker::save_checkpoint() {
   const params::GroupSpec& group = context_.group;
-  const trail::Feed::Facts facts = feed_.facts();
+  const trail::WorkerControl::Facts facts = worker_.facts();
   if (!facts.position) return;
   saving_.attempt([&] {
     // Taken as a file is entered, so that one which replaces it later is not vouched for.
@@ -94,12 +94,12 @@ void FeedWorker::save_checkpoint() {
   });
 }
 
-std::string FeedWorker::finish() {
+std::string ProducerWorker::finish() {
   save_checkpoint();
   // The source's log keeps growing, so `info` asks the source.
-  feed_.update([](trail::Feed::Facts& facts) { facts.retained_wal_bytes.reset(); });
+  worker_.update([](trail::WorkerControl::Facts& facts) { facts.retained_wal_bytes.reset(); });
   if (!is_done_) return "";
-  const trail::Feed::Facts facts = feed_.facts();
+  const trail::WorkerControl::Facts facts = worker_.facts();
   return fmt::format("{}: {} changes in {} transactions, up to CSN {}", context_.group.name, facts.changes,
                      facts.transactions, facts.csn);
 }

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <sstream>
 
-#include "site/site.h"
+#include "fixture/fixture.h"
 
 namespace trailkeep::test {
 
 // A group that keeps the history of each table SHOP.X in h_x.
-class HistorySite : public OnEachEngine {
+class HistoryFixture : public OnEachEngine {
  protected:
-  HistorySite() { configure(""); }
+  HistoryFixture() { configure(""); }
   void configure(const std::string& settings, const std::string& of_map = "") {
-    site.yaml(settings + "maps:\n  - source: SHOP.*\n    history: h_*\n" + of_map);
+    fixture.yaml(settings + "maps:\n  - source: SHOP.*\n    history: h_*\n" + of_map);
   }
 
   static Lines sorted(Lines lines) {
@@ -28,16 +28,16 @@ class HistorySite : public OnEachEngine {
   }
   Lines as_of(uint64_t csn, const std::string& table = "SHOP.T", Lines options = {}) const {
     options.insert(options.end(), {table, "--csn", std::to_string(csn), "--json"});
-    return sorted(lines_of(site.call({"asof"}, options)));
+    return sorted(lines_of(fixture.call({"asof"}, options)));
   }
-  Outcome verify(const Lines& options = {}) const { return site.call({"verify"}, options); }
+  Outcome verify(const Lines& options = {}) const { return fixture.call({"verify"}, options); }
   static bool is_real_mysql() { return GetParam() == Engine::MySql && !mysql_is_mariadb(); }
   static testing::Matcher<std::string> has_checked_all_it_can() {
     if (is_real_mysql()) return testing::HasSubstr("was not checked: only MariaDB can compare views");
     return testing::Not(testing::HasSubstr("note:"));
   }
   void drop_history_table() const {
-    site.db.exec(GetParam() == Engine::PostgreSql ? "drop table h_t cascade" : "drop table h_t");
+    fixture.db.exec(GetParam() == Engine::PostgreSql ? "drop table h_t cascade" : "drop table h_t");
   }
 
   const trail::TableDef t = keyed_table("SHOP.T", {"A", "B"});

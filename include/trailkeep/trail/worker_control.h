@@ -15,7 +15,7 @@
 namespace trailkeep::trail {
 
 // What the work of an extract, pump or collector shares with the supervisor around it. Safe on any thread.
-class Feed {
+class WorkerControl {
  public:
   struct Facts {
     bool is_connected = false;
@@ -34,8 +34,8 @@ class Feed {
   // Thrown to end the work.
   struct Stopped {};
 
-  Feed() = default;
-  explicit Feed(std::stop_token stop) : stop_(std::move(stop)) {}
+  WorkerControl() = default;
+  explicit WorkerControl(std::stop_token stop) : stop_(std::move(stop)) {}
 
   template <typename Edit>
   void update(Edit edit) {
