@@ -85,7 +85,7 @@ TEST(Systemd, TheJournalGetsAPriorityOnEachLineAndTheReasonOfAnAbend) {
   command.insert(command.begin(),
                  {"sh", "-c", R"(JOURNAL_STREAM=$(stat -Lc %d:%i /dev/stderr) exec "$@")", "sh"});
   const Outcome outcome = run(command, systemd.launch());
-  EXPECT_THAT(outcome, exits(65, {"\n<3>g: cannot apply", "\n<3>  see it:"}));
+  EXPECT_THAT(outcome, exits(65, {"\n<3>[too-long] g: cannot apply", "\n<3>  see it:"}));
   EXPECT_THAT(outcome.err, testing::StartsWith("<6>"));
   systemd.until("STATUS=Abended: cannot apply");
   EXPECT_THAT(fixture.run({{"JOURNAL_STREAM=1:1"}}).err, Not(HasSubstr("<3>")));

@@ -1,7 +1,5 @@
 #include "conflict_probe.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
@@ -11,9 +9,6 @@
 namespace trailkeep::apply {
 namespace {
 
-// SQLite nests a chain of ORs, to a depth of 1,000 at most.
-constexpr size_t kKeysPerQuery = 400;
-
 // Follows one unique key of one table through a batch.
 class KeyForecast {
  public:
@@ -21,42 +16,36 @@ class KeyForecast {
 
   void note(const RowWrite& row) {
     for (const Side side : {Side::Before, Side::After}) {
-      if (!read_key(row, side) || holders_.contains(identity_)) continue;
-      holders_.emplace(arena_.copy(identity_), Holder::None);
+      if (!read_key(row, side) || states_.contains(identity_)) continue;
+      states_.emplace(arena_.copy(identity_), KeyState::Free);
       to_ask_.insert(to_ask_.end(), key_.begin(), key_.end());
     }
   }
 
-  void ask(target::Target& target) {
-    for (std::span<const Value> rest = to_ask_; !rest.empty();) {
-      const size_t keys = std::min(kKeysPerQuery, rest.size() / columns_.size());
-      target.run(query_for(target, keys), rest.first(keys * columns_.size()),
-                 [&](auto /*names*/, auto found) {
-                   identify(found);
-                   if (const auto known = holders_.find(identity_); known != holders_.end())
-                     known->second = Holder::Row;
-                   return true;
-                 });
-      rest = rest.subspan(keys * columns_.size());
-    }
+  void ask(target::Sink& target) {
+    target.find_keys(table_, columns_, to_ask_, [&](auto /*names*/, auto found) {
+      identify(found);
+      if (const auto known = states_.find(identity_); known != states_.end()) known->second = KeyState::Taken;
+      return true;
+    });
   }
 
   // For each row in turn.
   bool collides(const RowWrite& row) {
     if (row.kind == RowWrite::Kind::Truncate) {
-      for (auto& [identity, holder] : holders_) holder = Holder::None;
+      for (auto& [identity, state] : states_) state = KeyState::Free;
       return false;
     }
-    Holder* before = holder_of(row, Side::Before);
-    Holder* after = holder_of(row, Side::After);
-    const bool goes_through = (before == nullptr || *before == Holder::Row) &&
-                              (after == nullptr || after == before || *after == Holder::None);
+    KeyState* before = state_of(row, Side::Before);
+    KeyState* after = state_of(row, Side::After);
+    const bool goes_through = (before == nullptr || *before == KeyState::Taken) &&
+                              (after == nullptr || after == before || *after == KeyState::Free);
     if (goes_through) {
-      if (before != nullptr) *before = Holder::None;
-      if (after != nullptr) *after = Holder::Row;
+      if (before != nullptr) *before = KeyState::Free;
+      if (after != nullptr) *after = KeyState::Taken;
     } else if (row.kind == RowWrite::Kind::Update) {
-      for (Holder* holder : {before, after}) {
-        if (holder != nullptr) *holder = Holder::Unknown;
+      for (KeyState* state : {before, after}) {
+        if (state != nullptr) *state = KeyState::Unknown;
       }
     }
     return !goes_through;
@@ -64,7 +53,7 @@ class KeyForecast {
 
  private:
   // What a failed update leaves depends on its map's policy.
-  enum class Holder : uint8_t { None, Row, Unknown };
+  enum class KeyState : uint8_t { Free, Taken, Unknown };
   enum class Side { Before, After };
 
   // Into key_ and identity_. False if the row has no whole key on that side.
@@ -87,24 +76,14 @@ class KeyForecast {
     for (const Value& value : key) append_identity(identity_, value);
   }
 
-  Holder* holder_of(const RowWrite& row, Side side) {
-    return read_key(row, side) ? &holders_.at(identity_) : nullptr;
-  }
-
-  std::string query_for(const target::Target& target, size_t keys) const {
-    std::vector<std::string> names;
-    for (const uint16_t column : columns_) names.push_back(target.quote(table_.columns[column].name));
-    const bool is_single = names.size() == 1;
-    const std::vector<std::string> terms(
-        keys, is_single ? "?" : fmt::format("{} = ?", fmt::join(names, " = ? AND ")));
-    return fmt::format("SELECT {} FROM {} WHERE {}({})", fmt::join(names, ", "), target.quote(table_.name),
-                       is_single ? names[0] + " IN " : "", fmt::join(terms, is_single ? ", " : " OR "));
+  KeyState* state_of(const RowWrite& row, Side side) {
+    return read_key(row, side) ? &states_.at(identity_) : nullptr;
   }
 
   const TableSchema& table_;
   const ColumnList& columns_;
   Arena arena_;
-  boost::unordered_flat_map<std::string_view, Holder> holders_;
+  boost::unordered_flat_map<std::string_view, KeyState> states_;
   std::vector<Value> to_ask_;
   std::vector<Value> key_;
   std::string identity_;
@@ -118,7 +97,7 @@ const ColumnList* key_to_follow(const RowWrite& row) {
 
 }  // namespace
 
-std::vector<size_t> probe_for_conflicts(target::Target& target, std::span<const RowWrite> rows) {
+std::vector<size_t> probe_for_conflicts(target::Sink& target, std::span<const RowWrite> rows) {
   std::map<const TableSchema*, KeyForecast> forecasts;
   for (const RowWrite& row : rows) {
     if (const ColumnList* key = key_to_follow(row))

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "trailkeep/target/target.h"
+#include "trailkeep/target/sink.h"
 
 namespace trailkeep::apply {
 
@@ -11,19 +11,19 @@ namespace trailkeep::apply {
 // that it does not keep, and their values, must outlive it.
 class Schedule {
  public:
-  // As Target::write_in_order() and write_set().
-  void add_in_order(std::span<const RowWrite> rows) { add(&target::Target::write_in_order, rows); }
-  void add_set(std::span<const RowWrite> rows) { add(&target::Target::write_set, rows); }
+  // As Sink::write_in_order() and write_set().
+  void add_in_order(std::span<const RowWrite> rows) { add(&target::Sink::write_in_order, rows); }
+  void add_set(std::span<const RowWrite> rows) { add(&target::Sink::write_set, rows); }
 
   std::span<const RowWrite> keep(std::vector<RowWrite> rows) { return kept_.emplace_back(std::move(rows)); }
   Arena& arena() { return arena_; }
 
-  void write_to(target::Target& target) const {
+  void write_to(target::Sink& target) const {
     for (const auto& [write, rows] : calls_) (target.*write)(rows);
   }
 
  private:
-  using Write = void (target::Target::*)(std::span<const RowWrite>);
+  using Write = void (target::Sink::*)(std::span<const RowWrite>);
 
   void add(Write write, std::span<const RowWrite> rows) {
     if (!rows.empty()) calls_.emplace_back(write, rows);

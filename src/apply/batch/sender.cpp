@@ -60,7 +60,8 @@ void Sender::write(const Batch& batch, const Extent& extent, const Commit& commi
 
 void Sender::write_or_fail(const Batch& batch, const Extent& extent, const Commit& commit) {
   const bool is_first = !in_transaction_;
-  bool at_commit = false;
+  using Stage = BatchFailure::Stage;
+  Stage stage = Stage::Writes;
   try {
     if (is_first) target_.begin();
     in_transaction_ = true;
@@ -70,16 +71,16 @@ void Sender::write_or_fail(const Batch& batch, const Extent& extent, const Commi
       if (commit.before) commit.before();
     });
     if (!commit.before) return;
-    at_commit = true;
+    stage = Stage::Commit;
     target_.commit();
     in_transaction_ = false;
     commit.after();
   } catch (const RowError& error) {
-    BatchFailure failure(error, extent, at_commit);
+    BatchFailure failure(error, extent, stage);
     const bool is_collision =
         error.cause() == RowError::Cause::Duplicate || error.cause() == RowError::Cause::MissingRow;
     // A rollback leaves the tables as this batch found them only if it was the first.
-    if (is_collision && is_first && !at_commit) failure.conflicts = find_conflicts(batch);
+    if (is_collision && is_first && stage == Stage::Writes) failure.conflicts = find_conflicts(batch);
     throw BatchFailure(std::move(failure));
   }
 }

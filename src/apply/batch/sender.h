@@ -26,12 +26,14 @@ struct Extent {
 
 // The database refused a batch or its commit, and does not say for which change.
 struct BatchFailure : std::exception {
-  BatchFailure(RowError its_error, Extent its_extent, bool its_commit)
-      : error(std::move(its_error)), extent(its_extent), at_commit(its_commit) {}
+  enum class Stage { Writes, Commit };
+
+  BatchFailure(RowError its_error, Extent its_extent, Stage its_stage)
+      : error(std::move(its_error)), extent(its_extent), stage(its_stage) {}
 
   RowError error;
   Extent extent;
-  bool at_commit;
+  Stage stage;
   std::vector<Position> conflicts;  // changes that are likely to be at fault, in order; may be none
 };
 

@@ -8,7 +8,7 @@ namespace {
 using Frequency = params::Lookup::Frequency;
 using OnError = params::Lookup::OnError;
 
-mapping::LookupRow first_result_row(target::Target& target, const params::Lookup& lookup,
+mapping::LookupRow first_result_row(target::Sink& target, const params::Lookup& lookup,
                                     std::span<const Value> parameters) {
   mapping::LookupRow row;
   const auto keep_first = [&](std::span<const std::string> names, std::span<const Value> values) {
@@ -43,18 +43,18 @@ const mapping::LookupRow* LookupRunner::standing(const params::Lookup& lookup, P
   return stands ? &result.row : nullptr;
 }
 
-const mapping::LookupRow& LookupRunner::run(target::Target& target, const params::Lookup& lookup,
+const mapping::LookupRow& LookupRunner::run(target::Sink& target, const params::Lookup& lookup,
                                             std::span<const Value> parameters, Position transaction,
                                             Position change) {
-  const bool goes_on = lookup.on_error != OnError::Fatal && lookup.on_error != OnError::Final;
+  const bool continues = lookup.on_error != OnError::Fatal && lookup.on_error != OnError::Final;
   Result result{.transaction = transaction, .change = change};
-  if (goes_on) target.savepoint();
+  if (continues) target.savepoint();
   try {
     result.row = first_result_row(target, lookup, parameters);
-    if (goes_on) target.release_savepoint();
+    if (continues) target.release_savepoint();
   } catch (const RowError& error) {
-    if (goes_on) target.rollback_savepoint();
-    if (!goes_on || lookup.on_error == OnError::Raise) throw;
+    if (continues) target.rollback_savepoint();
+    if (!continues || lookup.on_error == OnError::Raise) throw;
     log::write(lookup.on_error == OnError::Report ? log::Level::Warning : log::Level::Debug,
                fmt::format("SQLEXEC {} failed at file {}, RBA {}: {}", lookup.id, change.seqno, change.rba,
                            error.what()));

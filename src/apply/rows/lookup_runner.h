@@ -4,7 +4,7 @@
 #include <string>
 
 #include "trailkeep/mapping/plan.h"
-#include "trailkeep/target/target.h"
+#include "trailkeep/target/sink.h"
 
 namespace trailkeep::apply {
 
@@ -13,7 +13,7 @@ class LookupRunner {
  public:
   // The result that still stands for this change, if there is one.
   const mapping::LookupRow* standing(const params::Lookup& lookup, Position transaction, Position change);
-  const mapping::LookupRow& run(target::Target& target, const params::Lookup& lookup,
+  const mapping::LookupRow& run(target::Sink& target, const params::Lookup& lookup,
                                 std::span<const Value> parameters, Position transaction, Position change);
   // A statement that is rolled back has not run. This forgets those from this change on.
   void forget_from(Position change);

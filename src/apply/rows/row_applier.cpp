@@ -11,8 +11,8 @@ using Cause = RowError::Cause;
 using Kind = RowWrite::Kind;
 using mapping::Count;
 
-constexpr size_t kMostWaitingBytes = size_t{48} << 20;
-constexpr size_t kBytesPerWaitingRow = 192;  // beyond its values
+constexpr size_t kMostDeferredBytes = size_t{48} << 20;
+constexpr size_t kBytesPerDeferredRow = 192;  // beyond its values
 
 // What an update sets, laid over the key that it found its row by.
 std::vector<Value> row_after(const RowWrite& update) {
@@ -57,7 +57,7 @@ std::string identity_of(std::span<const Value> key_values) {
 }
 
 // Nothing if the write met a duplicate key, in which case it has left no trace.
-std::optional<bool> write_unless_duplicate(target::Target& target, const RowWrite& row) {
+std::optional<bool> write_unless_duplicate(target::Sink& target, const RowWrite& row) {
   target.savepoint();
   try {
     const bool found = target.write(row);
@@ -71,7 +71,7 @@ std::optional<bool> write_unless_duplicate(target::Target& target, const RowWrit
 }
 
 // Lays `values` over the row that has their key. False if there is none.
-bool overwrite(target::Target& target, const TableSchema& table, const RowKey& key, const Value* values) {
+bool overwrite(target::Sink& target, const TableSchema& table, const RowKey& key, const Value* values) {
   const std::vector<Value> key_values = key_within(values, key);
   if (std::ranges::any_of(key_values, &Value::is_absent)) return false;
   std::vector<Value> others(values, values + table.columns.size());
@@ -94,7 +94,7 @@ bool overwrite(target::Target& target, const TableSchema& table, const RowKey& k
 
 }  // namespace
 
-void RowApplier::write(target::Target& target, const Request& request, mapping::Counts& counts) {
+void RowApplier::write(target::Sink& target, const Request& request, mapping::Counts& counts) {
   const RowWrite& row = request.row.write;
   switch (row.kind) {
     case Kind::Insert: return insert(target, request, row.values, counts);
@@ -102,25 +102,25 @@ void RowApplier::write(target::Target& target, const Request& request, mapping::
     case Kind::Delete: return change(target, request, counts);
     case Kind::Truncate:
       target.write(row);
-      std::erase_if(waiting_, [&](const auto& entry) { return entry.first.first == row.table; });
+      std::erase_if(deferred_, [&](const auto& entry) { return entry.first.first == row.table; });
       break;
   }
 }
 
-std::set<Position> RowApplier::take_waiting() {
+std::set<Position> RowApplier::take_deferred() {
   std::set<Position> positions;
-  for (const auto& [slot, row] : waiting_) positions.insert(row.position);
-  waiting_.clear();
-  waiting_bytes_ = 0;
+  for (const auto& [slot, row] : deferred_) positions.insert(row.position);
+  deferred_.clear();
+  deferred_bytes_ = 0;
   return positions;
 }
 
-void RowApplier::insert(target::Target& target, const Request& request, const Value* values,
+void RowApplier::insert(target::Sink& target, const Request& request, const Value* values,
                         mapping::Counts& counts) {
   const mapping::MappedRow& mapped = request.row;
   const RowWrite row{.table = mapped.write.table, .values = values};
   if (mapped.enters_filter && mapped.changes_key && is_key_taken(target, request, values))
-    return add_waiting(request, waiting_row(request, {values, row.table->columns.size()}));
+    return add_deferred(request, deferred_row(request, {values, row.table->columns.size()}));
 
   // In a history table, a key with no unique index would lead to some earlier row, not to the one in the way.
   const bool can_overwrite = request.handles_collisions && mapped.rules != nullptr &&
@@ -133,9 +133,9 @@ void RowApplier::insert(target::Target& target, const Request& request, const Va
   target.write(row);
 }
 
-void RowApplier::change(target::Target& target, const Request& request, mapping::Counts& counts) {
-  if (const auto entry = waiting_row_meant(target, request); entry != waiting_.end())
-    return change_waiting_row(target, request, entry);
+void RowApplier::change(target::Sink& target, const Request& request, mapping::Counts& counts) {
+  if (const auto entry = deferred_row_meant(target, request); entry != deferred_.end())
+    return change_deferred_row(target, request, entry);
   const std::optional<FoundRow> found = find_row(target, request.row);
   if (!found) return miss_row(target, request, counts);
 
@@ -151,7 +151,7 @@ void RowApplier::change(target::Target& target, const Request& request, mapping:
 }
 
 // False if there is no row.
-bool RowApplier::update(target::Target& target, const Request& request, const FoundRow& found,
+bool RowApplier::update(target::Sink& target, const Request& request, const FoundRow& found,
                         std::span<const Value> old_key, mapping::Counts& counts) {
   const RowWrite row = found.match.applied_to(request.row.write);
   const RowKey& key = request.row.rules->key;
@@ -169,19 +169,19 @@ bool RowApplier::update(target::Target& target, const Request& request, const Fo
     const auto old_row = first_row(target, *row.table, row.key->columns, found.match.values);
     if (!old_row) return false;
     fill_from(values, *row.table, *old_row);
-    WaitingRow waiting = waiting_row(request, values);
+    DeferredRow deferred = deferred_row(request, values);
     target.write(removal);
     key_freed(target, *row.table, old_key);
-    add_waiting(request, std::move(waiting));
+    add_deferred(request, std::move(deferred));
     return true;
   }
 
   const std::optional<bool> has_row =
       request.handles_collisions ? write_unless_duplicate(target, row) : target.write(row);
-  if (!has_row && !request.can_step_aside) {
+  if (!has_row && !request.can_take_row_out) {
     throw RowError(
         Cause::Duplicate,
-        "the new key is taken, perhaps by a row that is yet to move, and no row can wait for its key "
+        "the new key is taken, perhaps by a row that is yet to move, and no key update can be deferred "
         "while triggers fire");
   }
   if (!has_row) {
@@ -198,7 +198,7 @@ bool RowApplier::update(target::Target& target, const Request& request, const Fo
   return true;
 }
 
-void RowApplier::miss_row(target::Target& target, const Request& request, mapping::Counts& counts) {
+void RowApplier::miss_row(target::Sink& target, const Request& request, mapping::Counts& counts) {
   const mapping::MappedRow& row = request.row;
   const bool is_update = row.write.kind == Kind::Update;
   const bool is_expected = is_update && (row.enters_filter || request.map.insert_missing_updates);
@@ -208,10 +208,10 @@ void RowApplier::miss_row(target::Target& target, const Request& request, mappin
   if (!is_expected) ++counts[Count::Collisions];
 }
 
-// Whether a row with these values has to wait for its key, and may.
-bool RowApplier::is_key_taken(target::Target& target, const Request& request, const Value* values) const {
+// Whether a row with these values finds its key taken, and may be deferred.
+bool RowApplier::is_key_taken(target::Sink& target, const Request& request, const Value* values) const {
   const mapping::KeyRules& rules = *request.row.rules;
-  if (!rules.defers_key_updates || !request.may_wait || !request.can_step_aside) return false;
+  if (!rules.defers_key_updates || !request.may_defer || !request.can_take_row_out) return false;
   const std::vector<Value> key = key_within(values, rules.key);
   if (std::ranges::any_of(key, &Value::is_absent)) return false;
   // An index lets any number of rows have NULL, and so may the source.
@@ -219,53 +219,55 @@ bool RowApplier::is_key_taken(target::Target& target, const Request& request, co
   return first_row(target, *request.row.write.table, rules.key.columns, key).has_value();
 }
 
-RowApplier::WaitingRow RowApplier::waiting_row(const Request& request, std::span<const Value> values) const {
-  WaitingRow row{OwnedRow(values), request.position};
-  if (waiting_bytes_ + row.values.memory_bytes() + kBytesPerWaitingRow > kMostWaitingBytes) {
+RowApplier::DeferredRow RowApplier::deferred_row(const Request& request,
+                                                 std::span<const Value> values) const {
+  DeferredRow row{OwnedRow(values), request.position};
+  if (deferred_bytes_ + row.values.memory_bytes() + kBytesPerDeferredRow > kMostDeferredBytes) {
     fail(errors::kKeyUpdatesOverLimit,
-         "the rows that wait for other rows to give up their keys exceed the limit of {} MB",
-         kMostWaitingBytes >> 20);
+         "the key updates that are deferred until their new keys are free exceed the limit of {} MB",
+         kMostDeferredBytes >> 20);
   }
   return row;
 }
 
-void RowApplier::add_waiting(const Request& request, WaitingRow row) {
-  waiting_bytes_ += row.values.memory_bytes() + kBytesPerWaitingRow;
+void RowApplier::add_deferred(const Request& request, DeferredRow row) {
+  deferred_bytes_ += row.values.memory_bytes() + kBytesPerDeferredRow;
   Slot slot(request.row.write.table,
             identity_of(key_within(row.values.values().data(), request.row.rules->key)));
-  waiting_.emplace(std::move(slot), std::move(row));
+  deferred_.emplace(std::move(slot), std::move(row));
 }
 
-void RowApplier::remove_waiting(Waiting::iterator entry) {
-  waiting_bytes_ -= entry->second.values.memory_bytes() + kBytesPerWaitingRow;
-  waiting_.erase(entry);
+void RowApplier::remove_deferred(DeferredRows::iterator entry) {
+  deferred_bytes_ -= entry->second.values.memory_bytes() + kBytesPerDeferredRow;
+  deferred_.erase(entry);
 }
 
-// The old values decide between the row that has a key and those that wait for it.
-RowApplier::Waiting::iterator RowApplier::waiting_row_meant(target::Target& target, const Request& request) {
-  if (waiting_.empty()) return waiting_.end();
+// The old values decide between the row that has a key and the deferred ones that are to get it.
+RowApplier::DeferredRows::iterator RowApplier::deferred_row_meant(target::Sink& target,
+                                                                  const Request& request) {
+  if (deferred_.empty()) return deferred_.end();
   const mapping::MappedRow& row = request.row;
   const TableSchema& table = *row.write.table;
   const std::vector<Value> key = key_within(row.old->old_values().data(), row.rules->key);
   const bool knows_key = std::ranges::none_of(key, &Value::is_absent);
   const RowMatch whole = whole_match(row);
-  if (knows_key && row.rules->is_source_key && whole.values.size() == key.size()) return waiting_.end();
+  if (knows_key && row.rules->is_source_key && whole.values.size() == key.size()) return deferred_.end();
 
-  const auto [first, last] = knows_key ? waiting_.equal_range({&table, identity_of(key)})
-                                       : std::pair(waiting_.begin(), waiting_.end());
-  const auto fits = [&](const Waiting::value_type& entry) {
+  const auto [first, last] = knows_key ? deferred_.equal_range({&table, identity_of(key)})
+                                       : std::pair(deferred_.begin(), deferred_.end());
+  const auto fits = [&](const DeferredRows::value_type& entry) {
     return entry.first.first == &table &&
            std::ranges::equal(key_within(entry.second.values.values().data(), whole.key), whole.values,
                               same_value);
   };
   const auto entry = std::find_if(first, last, fits);
   const bool is_in_doubt = knows_key && first != last && !row.rules->is_source_key;
-  if (entry == last && !is_in_doubt) return waiting_.end();
+  if (entry == last && !is_in_doubt) return deferred_.end();
 
   const auto in_table = first_row(target, table, whole.key.columns, whole.values);
   if (entry == last) {
     if (!in_table) reject_several_rows(row);
-    return waiting_.end();
+    return deferred_.end();
   }
   const auto differs_from_entry = [&](const OwnedRow& other) {
     return std::ranges::any_of(row.rules->compared,
@@ -273,7 +275,7 @@ RowApplier::Waiting::iterator RowApplier::waiting_row_meant(target::Target& targ
   };
   if (in_table) {
     if (is_in_doubt && differs_from_entry(*in_table)) reject_several_rows(row);
-    return waiting_.end();
+    return deferred_.end();
   }
   const auto is_rival = [&](const auto& other) {
     return fits(other) && differs_from_entry(other.second.values);
@@ -282,29 +284,30 @@ RowApplier::Waiting::iterator RowApplier::waiting_row_meant(target::Target& targ
   return entry;
 }
 
-void RowApplier::change_waiting_row(target::Target& target, const Request& request, Waiting::iterator entry) {
+void RowApplier::change_deferred_row(target::Sink& target, const Request& request,
+                                     DeferredRows::iterator entry) {
   const RowWrite& row = request.row.write;
-  if (row.kind == Kind::Delete) return remove_waiting(entry);
+  if (row.kind == Kind::Delete) return remove_deferred(entry);
   std::vector<Value> values(row.values, row.values + row.table->columns.size());
   fill_from(values, *row.table, entry->second.values);
   if (is_key_taken(target, request, values.data())) {
-    WaitingRow changed = waiting_row(request, values);
+    DeferredRow changed = deferred_row(request, values);
     if (identity_of(key_within(values.data(), request.row.rules->key)) == entry->first.second)
       changed.position = entry->second.position;
-    add_waiting(request, std::move(changed));
+    add_deferred(request, std::move(changed));
   } else {
     target.write({.table = row.table, .values = values.data()});
   }
-  remove_waiting(entry);
+  remove_deferred(entry);
 }
 
-void RowApplier::key_freed(target::Target& target, const TableSchema& table, std::span<const Value> key) {
-  if (waiting_.empty()) return;
+void RowApplier::key_freed(target::Sink& target, const TableSchema& table, std::span<const Value> key) {
+  if (deferred_.empty()) return;
   const Slot slot(&table, identity_of(key));
-  const auto first = waiting_.lower_bound(slot);
-  if (first == waiting_.end() || first->first != slot) return;
+  const auto first = deferred_.lower_bound(slot);
+  if (first == deferred_.end() || first->first != slot) return;
   target.write({.table = &table, .values = first->second.values.values().data()});
-  remove_waiting(first);
+  remove_deferred(first);
 }
 
 }  // namespace trailkeep::apply

@@ -12,53 +12,54 @@ namespace trailkeep::apply {
 // Writes one row at a time, so that it can act on what the database says: collisions, missing rows, and a
 // key update whose new key is still taken.
 //
-// A source may renumber rows in an order that no row-by-row replay can follow, as `SET id = id + 1` does. The
-// row that moves is then taken out of the table, and put back once the same transaction frees its key.
+// A source may renumber rows in an order that no row-by-row replay can follow, as `SET id = id + 1` does.
+// Such a key update is deferred: its row is taken out of the table, and put back once the same transaction
+// frees its key.
 class RowApplier {
  public:
   struct Request {
     const mapping::MappedRow& row;
     const params::MapSpec& map;
     Position position;
-    bool may_wait = true;
+    bool may_defer = true;
     bool handles_collisions = map.handle_collisions;
-    // Triggers and cascades would take a row that steps aside for one that is deleted.
-    bool can_step_aside = true;
+    // Triggers and cascades would take a row that is taken out for one that is deleted.
+    bool can_take_row_out = true;
   };
 
-  // Throws RowError; a rollback, to a savepoint or whole, must follow, and the waiting rows are then as they
+  // Throws RowError; a rollback, to a savepoint or whole, must follow, and the deferred rows are then as they
   // were before the call.
-  void write(target::Target& target, const Request& request, mapping::Counts& counts);
+  void write(target::Sink& target, const Request& request, mapping::Counts& counts);
 
-  bool has_waiting_rows() const { return !waiting_.empty(); }
-  // Forgets the rows that still wait, and returns where their updates are in the trail.
-  std::set<Position> take_waiting();
+  bool has_deferred_rows() const { return !deferred_.empty(); }
+  // Forgets the key updates that are still deferred, and returns where they are in the trail.
+  std::set<Position> take_deferred();
 
  private:
-  struct WaitingRow {
+  struct DeferredRow {
     OwnedRow values;
     Position position;
   };
   using Slot = std::pair<const TableSchema*, std::string>;
 
-  using Waiting = std::multimap<Slot, WaitingRow>;
+  using DeferredRows = std::multimap<Slot, DeferredRow>;
 
-  void insert(target::Target& target, const Request& request, const Value* values, mapping::Counts& counts);
-  void change(target::Target& target, const Request& request, mapping::Counts& counts);
-  bool update(target::Target& target, const Request& request, const FoundRow& found,
+  void insert(target::Sink& target, const Request& request, const Value* values, mapping::Counts& counts);
+  void change(target::Sink& target, const Request& request, mapping::Counts& counts);
+  bool update(target::Sink& target, const Request& request, const FoundRow& found,
               std::span<const Value> old_key, mapping::Counts& counts);
-  void miss_row(target::Target& target, const Request& request, mapping::Counts& counts);
+  void miss_row(target::Sink& target, const Request& request, mapping::Counts& counts);
 
-  bool is_key_taken(target::Target& target, const Request& request, const Value* values) const;
-  WaitingRow waiting_row(const Request& request, std::span<const Value> values) const;
-  void add_waiting(const Request& request, WaitingRow row);
-  void remove_waiting(Waiting::iterator entry);
-  Waiting::iterator waiting_row_meant(target::Target& target, const Request& request);
-  void change_waiting_row(target::Target& target, const Request& request, Waiting::iterator entry);
-  void key_freed(target::Target& target, const TableSchema& table, std::span<const Value> key);
+  bool is_key_taken(target::Sink& target, const Request& request, const Value* values) const;
+  DeferredRow deferred_row(const Request& request, std::span<const Value> values) const;
+  void add_deferred(const Request& request, DeferredRow row);
+  void remove_deferred(DeferredRows::iterator entry);
+  DeferredRows::iterator deferred_row_meant(target::Sink& target, const Request& request);
+  void change_deferred_row(target::Sink& target, const Request& request, DeferredRows::iterator entry);
+  void key_freed(target::Sink& target, const TableSchema& table, std::span<const Value> key);
 
-  Waiting waiting_;
-  size_t waiting_bytes_ = 0;
+  DeferredRows deferred_;
+  size_t deferred_bytes_ = 0;
 };
 
 }  // namespace trailkeep::apply

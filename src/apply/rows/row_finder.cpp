@@ -13,7 +13,7 @@ struct Candidates {
   bool differ = false;
 };
 
-Candidates candidates_for(target::Target& target, const mapping::MappedRow& row, const RowMatch& match) {
+Candidates candidates_for(target::Sink& target, const mapping::MappedRow& row, const RowMatch& match) {
   Candidates found;
   target.find_rows(*row.write.table, match.key.columns, match.values, [&](auto /*names*/, auto values) {
     if (!found.first) {
@@ -46,7 +46,7 @@ RowMatch without_guesses(const mapping::MappedRow& row) {
 
 }  // namespace
 
-std::optional<FoundRow> find_row(target::Target& target, const mapping::MappedRow& row) {
+std::optional<FoundRow> find_row(target::Sink& target, const mapping::MappedRow& row) {
   RowMatch match = match_of(row.write);
   if (!row.key_is_partial && !row.write.refuses_several()) return FoundRow{std::move(match)};
 
@@ -86,7 +86,7 @@ void reject_several_rows(const mapping::MappedRow& row) {
       fmt::join(names, ", "));
 }
 
-std::optional<OwnedRow> first_row(target::Target& target, const TableSchema& table, const ColumnList& columns,
+std::optional<OwnedRow> first_row(target::Sink& target, const TableSchema& table, const ColumnList& columns,
                                   std::span<const Value> values) {
   std::optional<OwnedRow> found;
   target.find_rows(table, columns, values, [&](auto /*names*/, std::span<const Value> row) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "trailkeep/mapping/plan.h"
-#include "trailkeep/target/target.h"
+#include "trailkeep/target/sink.h"
 
 // Works out which row an update or delete means, where no unique key settles it.
 namespace trailkeep::apply {
@@ -27,14 +27,14 @@ struct FoundRow {
 };
 
 // Nothing if the table is known to lack the row. Throws a RowError if the change fits several that differ.
-std::optional<FoundRow> find_row(target::Target& target, const mapping::MappedRow& row);
+std::optional<FoundRow> find_row(target::Sink& target, const mapping::MappedRow& row);
 
 // All that the change shows of its row as it was.
 RowMatch whole_match(const mapping::MappedRow& row);
 
 [[noreturn]] void reject_several_rows(const mapping::MappedRow& row);
 
-std::optional<OwnedRow> first_row(target::Target& target, const TableSchema& table, const ColumnList& columns,
+std::optional<OwnedRow> first_row(target::Sink& target, const TableSchema& table, const ColumnList& columns,
                                   std::span<const Value> values);
 
 }  // namespace trailkeep::apply

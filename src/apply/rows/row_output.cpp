@@ -34,7 +34,7 @@ mapping::Count RowOutput::run(Binding& binding, const mapping::Plan::Input& inpu
   const trail::RecordInfo& record = input.change.record;
   handles_collisions_ = map_->handle_collisions || (record.is_snapshot && binding.lays_snapshot_over) ||
                         (record.is_in_gap && !map_->managed_history && !mapping::gathers_versions(*map_));
-  manner_.singly |= lookups_forbid_batches(group_, *map_) || rows_.has_waiting_rows();
+  manner_.singly |= lookups_forbid_batches(group_, *map_) || rows_.has_deferred_rows();
   rows_before_ = sender_.gathered_rows();
   has_savepoint_ = false;
   in_database_ = false;
@@ -51,8 +51,8 @@ void RowOutput::undo() {
   lookups_.forget_from(position_, map_->lookups);
 }
 
-void RowOutput::write_own(const RowWrite& row, bool singly) {
-  if (singly) {
+void RowOutput::write_own(const RowWrite& row, Manner manner) {
+  if (manner.singly) {
     sender_.drained().write(row);
   } else {
     sender_.add(row);
@@ -60,12 +60,12 @@ void RowOutput::write_own(const RowWrite& row, bool singly) {
 }
 
 void RowOutput::rolled_back_to(Position committed) {
-  rows_.take_waiting();
+  rows_.take_deferred();
   lookups_.forget_from(committed);
 }
 
-target::Target& RowOutput::lend_target() {
-  target::Target& target = sender_.drained();
+target::Sink& RowOutput::lend_target() {
+  target::Sink& target = sender_.drained();
   if (!has_savepoint_ && may_continue_after_error(group_, *map_)) {
     target.savepoint();
     has_savepoint_ = true;
@@ -84,10 +84,10 @@ void RowOutput::write(const mapping::MappedRow& row) {
   const bool must_look = row.changes_key && row.rules->defers_key_updates && !row.new_key_is_guarded;
   if (!manner_.singly && !must_look) return sender_.add(row.write);
 
-  const bool can_step_aside = group_.suppress_triggers || !row.write.table->has_side_effects;
-  target::Target& target = lend_target();
+  const bool can_take_row_out = group_.suppress_triggers || !row.write.table->has_side_effects;
+  target::Sink& target = lend_target();
   in_database_ = true;
-  rows_.write(target, {row, *map_, position_, manner_.may_wait, handles_collisions_, can_step_aside},
+  rows_.write(target, {row, *map_, position_, manner_.may_wait, handles_collisions_, can_take_row_out},
               *counts_);
   in_database_ = false;
 }
@@ -119,7 +119,7 @@ const mapping::LookupRow& RowOutput::look_up(const params::Lookup& lookup,
                                              std::span<const Value> parameters) {
   const Position transaction = input_->transaction.begin;
   if (const mapping::LookupRow* row = lookups_.standing(lookup, transaction, position_)) return *row;
-  target::Target& target = lend_target();
+  target::Sink& target = lend_target();
   in_database_ = true;
   const mapping::LookupRow& row = lookups_.run(target, lookup, parameters, transaction, position_);
   in_database_ = false;

@@ -26,10 +26,10 @@ class RowOutput final : public mapping::Output {
   bool failed_in_database() const { return in_database_; }
 
   // For a row of our own tables, which no error policy covers.
-  void write_own(const RowWrite& row, bool singly);
+  void write_own(const RowWrite& row, Manner manner);
 
-  // At the end of a source transaction: where the updates are whose rows still wait for their keys.
-  std::set<Position> take_waiting() { return rows_.take_waiting(); }
+  // At the end of a source transaction: where the key updates are that are still deferred.
+  std::set<Position> take_waiting() { return rows_.take_deferred(); }
   void rolled_back_to(Position committed);
 
   Arena& arena() override { return sender_.arena(); }
@@ -39,7 +39,7 @@ class RowOutput final : public mapping::Output {
   const mapping::LookupRow& look_up(const params::Lookup& lookup, std::span<const Value> parameters) override;
 
  private:
-  target::Target& lend_target();
+  target::Sink& lend_target();
   void require_own_keys() const;
 
   const params::ReplicatSpec& group_;

@@ -101,7 +101,7 @@ void Applier::probe_target() {
   const auto now = std::chrono::steady_clock::now();
   if (now - probed_at_ < kProbeInterval) return;
   probed_at_ = now;
-  target_->run("SELECT 1");
+  target_->ping();
 }
 
 void Applier::disconnect() {

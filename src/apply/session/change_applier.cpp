@@ -24,7 +24,7 @@ void ChangeApplier::apply(const Work& work, mapping::Counts& counts) {
       return run_main(work, counts);
     to_revalidate_.insert(work.route.main.table);
     const bool has_map = work.retry.goes_to_exception_map && work.route.for_exceptions;
-    return has_map ? send_to_exception_map(work, *discard_cause, true, counts)
+    return has_map ? send_to_exception_map(work, *discard_cause, FoundBy::Database, counts)
                    : discard(work, *discard_cause);
   }();
   ++counts[outcome];
@@ -38,7 +38,7 @@ void ChangeApplier::apply(const Work& work, mapping::Counts& counts) {
 }
 
 Count ChangeApplier::run_main(const Work& work, mapping::Counts& counts) {
-  const RowOutput::Manner manner{work.singly, work.retry.lets_wait(work.change.record.position)};
+  const RowOutput::Manner manner{work.singly, work.retry.may_defer(work.change.record.position)};
   for (int attempt = 0;; ++attempt) {
     try {
       return parts_.output.run(work.route.main, {work.change, work.transaction}, manner, counts);
@@ -63,7 +63,7 @@ std::optional<Count> ChangeApplier::respond(const Work& work, const RowError& er
     case Response::Discard: parts_.output.undo(); return discard(work, error);
     case Response::Exception:
       parts_.output.undo();
-      return send_to_exception_map(work, error, from_database, counts);
+      return send_to_exception_map(work, error, from_database ? FoundBy::Database : FoundBy::Mapping, counts);
     case Response::RetryOperation:
       if (attempt >= rule.max_retries || parts_.stop.stop_requested()) break;
       parts_.output.undo();
@@ -93,11 +93,12 @@ void ChangeApplier::read_again_if_ruled(const params::MapSpec& map, const RowErr
   }
 }
 
-Count ChangeApplier::send_to_exception_map(const Work& work, const RowError& error, bool from_database,
+Count ChangeApplier::send_to_exception_map(const Work& work, const RowError& error, FoundBy found_by,
                                            mapping::Counts& counts) {
   if (left_out(work) != ExceptionContent::LeftOut::Nothing) return discard(work, error);
   const mapping::LastError last_error{error_number(error), error.what(),
-                                      trail::operation_name(work.change.record.io_type), from_database};
+                                      trail::operation_name(work.change.record.io_type),
+                                      found_by == FoundBy::Database};
   Binding& binding = *work.route.for_exceptions;
   try {
     const Count outcome =
@@ -134,7 +135,7 @@ Count ChangeApplier::discard(const Work& work, const RowError& error) {
                       .message = printable(error.what())};
   content_.fill(exception, *binding.map, binding.definition(), binding.table,
                 {work.change, work.transaction});
-  parts_.output.write_own(parts_.exceptions.insertion(exception, parts_.output.arena()), work.singly);
+  parts_.output.write_own(parts_.exceptions.insertion(exception, parts_.output.arena()), {work.singly});
   warn_once(work, "discarded", error.what());
   return Count::Discarded;
 }

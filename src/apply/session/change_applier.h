@@ -4,33 +4,12 @@
 #include <stop_token>
 #include <utility>
 
+#include "retry_state.h"
 #include "rows/row_output.h"
 #include "trailkeep/apply/exception_content.h"
 #include "trailkeep/apply/services.h"
 
 namespace trailkeep::apply {
-
-// What earlier attempts at a source transaction have shown.
-struct RetryState {
-  // TRANSDISCARD or TRANSEXCEPTION: none of it is to be applied.
-  std::optional<RowError> discard_cause;
-  bool goes_to_exception_map = false;
-  // Managed history can take nothing late, so it keeps what only another map has trouble with.
-  bool discards_from_history = false;
-  // Key updates whose keys the transaction never frees.
-  std::set<Position> must_not_wait;
-  int rounds_of_waiting = 0;
-  int attempts = 0;
-
-  // Each refused update can block the next in a chain, which would take a reading for each link.
-  bool lets_wait(Position update) const {
-    constexpr int kMostRoundsOfWaiting = 8;
-    return rounds_of_waiting < kMostRoundsOfWaiting && !must_not_wait.contains(update);
-  }
-};
-
-// Thrown to have the current source transaction rolled back and read again, with its RetryState updated.
-struct ReadAgain : std::exception {};
 
 // Applies one change along one route, and deals with its errors as the map says.
 class ChangeApplier {
@@ -64,10 +43,12 @@ class ChangeApplier {
   std::set<const TableSchema*> take_tables_to_revalidate() { return std::exchange(to_revalidate_, {}); }
 
  private:
+  enum class FoundBy { Mapping, Database };
+
   mapping::Count run_main(const Work& work, mapping::Counts& counts);
   std::optional<mapping::Count> respond(const Work& work, const RowError& error, int attempt,
                                         mapping::Counts& counts);
-  mapping::Count send_to_exception_map(const Work& work, const RowError& error, bool from_database,
+  mapping::Count send_to_exception_map(const Work& work, const RowError& error, FoundBy found_by,
                                        mapping::Counts& counts);
   ExceptionContent::LeftOut left_out(const Work& work);
   mapping::Count discard(const Work& work, const RowError& error);

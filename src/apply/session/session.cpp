@@ -12,12 +12,9 @@ namespace trailkeep::apply {
 namespace {
 
 using mapping::Count;
+using Action = Recovery::Action;
 
 constexpr uint64_t kChangesPerPulse = 1024;
-
-std::tuple<Position, std::string, Instant> key_of(const trail::Transaction& transaction) {
-  return {transaction.begin, transaction.id, transaction.commit_time};
-}
 
 // A commit checks only the tables that it writes to.
 void confirm(target::Target& target, const std::set<const TableSchema*>& tables) {
@@ -38,7 +35,7 @@ Session::Session(const Parts& parts)
       maps_(parts.target, parts.group, parts.services),
       review_(parts.group, parts.services, parts.target, maps_,
               [this] { show_life(parts_.progress, parts_.options.stop); }),
-      batch_sizer_(parts.group.batch_changes),
+      recovery_(parts.group.batch_changes),
       trail_path_(trail_path_of(parts.group)),
       sender_(parts.target, parts.services.start_task),
       output_(parts.group, sender_),
@@ -73,9 +70,8 @@ void Session::resume() {
   first_unsent_exception_ = checkpoint_.next_exception_id;
   history_.resume(checkpoint_.next_history_seq);
   tallies_.take();
-  batch_sizer_.resumed(committed);
+  recovery_.rolled_back_to(committed);
   output_.rolled_back_to(committed);
-  std::erase_if(retries_, [&](const auto& entry) { return std::get<Position>(entry.first) < committed; });
 }
 
 Step Session::step() {
@@ -112,21 +108,20 @@ Step Session::gather() {
     } catch (const Interrupted&) {
       rest = {Step::Kind::Ended};
     } catch (const Error& error) {
-      if (!error.is_temporary()) commit(true);
+      if (!error.is_temporary()) commit_and_wait();
       throw;
     }
     if (rest) {
-      commit(true);
+      commit_and_wait();
       return *rest;
     }
-    if (batch_sizer_.should_commit_before(sender_.uncommitted(), transaction_->begin, transaction_->records))
-      break;
+    if (recovery_.should_commit_before(*transaction_, sender_.uncommitted())) break;
     apply_transaction();
-    if (batch_sizer_.should_commit(sender_.uncommitted()) ||
+    if (recovery_.should_commit(sender_.uncommitted()) ||
         sender_.gathered_bytes() >= parts_.options.batch_bytes * 3 / 4)
       break;
   }
-  commit(false);
+  start_commit();
   return {Step::Kind::Busy};
 }
 
@@ -153,7 +148,7 @@ std::optional<Step> Session::fetch_transaction() {
         disposition_ != Disposition::New || (!transaction_->has_ddl && router_.is_bound_for(*transaction_) &&
                                              history_.has_partitions_for(transaction_->commit_time));
     if (is_ready) return std::nullopt;
-    commit(true);
+    commit_and_wait();
     router_.bind_for(*transaction_, review_);
     history_.make_partitions_for(transaction_->commit_time);
     return std::nullopt;
@@ -170,31 +165,27 @@ void Session::refuse_other_trail() const {
 
 void Session::apply_transaction() {
   const trail::Transaction& transaction = *transaction_;
-  const bool is_first = sender_.uncommitted().transactions == 0;
   sender_.start_transaction();
   if (checkpoint_.cursor && transaction.begin < checkpoint_.cursor->position)
     fall_ = {checkpoint_.revision, transaction.begin};
-  const auto tried = retries_.empty() ? retries_.end() : retries_.find(key_of(transaction));
-  RetryState retry = tried == retries_.end() ? RetryState() : tried->second;
+  RetryState retry = recovery_.retry_state_of(transaction);
   try {
     apply_changes(retry);
   } catch (const ReadAgain&) {
     // What this attempt has shown counts only if no earlier change is at fault.
     sender_.drained();
-    retries_[key_of(transaction)] = std::move(retry);
-    batch_sizer_.isolate(transaction.begin);
+    recovery_.retry_requested(transaction, std::move(retry));
     throw;
   } catch (const Error& error) {
-    if (error.is_temporary()) throw;
     // An earlier change may be at fault too, and is to be named first.
-    sender_.drained();
-    if (is_first) {
+    if (!error.is_temporary()) sender_.drained();
+    const Action action = recovery_.transaction_failed(transaction, error, sender_.uncommitted());
+    if (action == Action::ReadAgain) throw ReadAgain();
+    if (action == Action::Stop) {
       sender_.rollback();
       confirm(parts_.target, changes_.take_tables_to_revalidate());
-      throw;
     }
-    batch_sizer_.isolate(transaction.begin);
-    throw ReadAgain();
+    throw;
   }
   ++tallies_.of_trail()[Count::Transactions];
   if (parts_.reader.abandoned_before().transactions > 0) record_abandoned();
@@ -227,9 +218,9 @@ void Session::apply_changes(RetryState& retry) {
   if (parts_.progress.transaction_records != 0)
     parts_.progress.transaction_records = parts_.progress.transaction_changes = 0;
 
-  if (std::set<Position> waiting = output_.take_waiting(); !waiting.empty()) {
-    retry.must_not_wait.merge(waiting);
-    ++retry.rounds_of_waiting;
+  if (std::set<Position> deferred = output_.take_waiting(); !deferred.empty()) {
+    retry.must_not_defer.merge(deferred);
+    ++retry.rounds_of_deferring;
     throw ReadAgain();
   }
 }
@@ -275,7 +266,7 @@ void Session::apply_change(const trail::Change& change, RetryState& retry) {
 
   const std::span<Route> routes = router_.routes_of(*change.table);
   if (routes.empty()) ++counts[Count::Unmapped];
-  const bool singly = batch_sizer_.wants_single_writes(transaction_->begin, position);
+  const bool singly = recovery_.wants_single_write(transaction_->begin, position);
   for (Route& route : routes) {
     try {
       changes_.apply({route, change, *transaction_, retry, singly}, tallies_.of(*route.tally));
@@ -294,28 +285,29 @@ void Session::apply_change(const trail::Change& change, RetryState& retry) {
 }
 
 void Session::recover(const BatchFailure& failure) {
-  if (!failure.at_commit || failure.extent.transactions > 1) {
-    // `prune` may have taken the number of our seal.
-    if (batch_sizer_.narrow(failure) || history_.found_new_seals()) return;
-    fail(errors::kOwnTable,
-         "the target refuses a row that trailkeep writes for itself, such as a seal or the checkpoint: {}\n"
-         "  remove any constraint, index or trigger that was added to trailkeep's own tables",
-         failure.error.what());
-  }
+  const Action action = recovery_.batch_refused(failure);
+  if (action == Action::BlameTransaction) return blame_transaction(failure.error);
+  // `prune` may have taken the number of our seal.
+  if (action == Action::ReadAgain || history_.found_new_seals()) return;
+  fail(errors::kOwnTable,
+       "the target refuses a row that trailkeep writes for itself, such as a seal or the checkpoint: {}\n"
+       "  remove any constraint, index or trigger that was added to trailkeep's own tables",
+       failure.error.what());
+}
 
-  // A deferred constraint refuses one whole transaction, and does not say through which map.
+// A deferred constraint refuses one whole transaction, and does not say through which map.
+void Session::blame_transaction(const RowError& error) {
   if (fetch_transaction()) return;
-  RetryState& retry = retries_[key_of(*transaction_)];
-  for (const trail::TableDef* source : transaction_->tables) {
-    for (const Route& route : router_.routes_of(*source)) {
-      try {
-        changes_.read_again_if_ruled(*route.main.map, failure.error, retry);
-      } catch (const ReadAgain&) {
-        return;
-      }
+  RetryState retry = recovery_.retry_state_of(*transaction_);
+  try {
+    for (const trail::TableDef* source : transaction_->tables) {
+      for (const Route& route : router_.routes_of(*source))
+        changes_.read_again_if_ruled(*route.main.map, error, retry);
     }
+  } catch (const ReadAgain&) {
+    return recovery_.retry_requested(*transaction_, std::move(retry));
   }
-  throw located(failure.error.within("cannot commit a transaction"), transaction_->begin);
+  throw located(error.within("cannot commit a transaction"), transaction_->begin);
 }
 
 // Only between changes, so that undoing one cannot take a seal with it.
@@ -323,8 +315,17 @@ void Session::gather_seals() {
   for (const RowWrite& seal : history_.take_seals(sender_.arena())) sender_.add(seal);
 }
 
-void Session::commit(bool wait) {
+void Session::start_commit() {
   if (sender_.uncommitted().transactions == 0) return sender_.wait();
+  sender_.commit(prepare_commit());
+}
+
+void Session::commit_and_wait() {
+  if (sender_.uncommitted().transactions == 0) return sender_.wait();
+  sender_.commit_and_wait(prepare_commit());
+}
+
+Sender::Commit Session::prepare_commit() {
   history_.finish_seals();
   gather_seals();
   const Progress::Delta delta = tallies_.take();
@@ -333,25 +334,20 @@ void Session::commit(bool wait) {
   checkpoint_.totals += delta.counts;
   checkpoint_.next_history_seq = history_.next_seq();
   checkpoint_.written_at = parts_.services.clock.now();
-  batch_sizer_.sent(checkpoint_.cursor->position);
+  recovery_.commit_sent(checkpoint_.cursor->position);
 
   const auto checkpoint = std::make_shared<const Checkpoint>(checkpoint_);
   const uint64_t first_exception = std::exchange(first_unsent_exception_, checkpoint_.next_exception_id);
-  Sender::Commit commit{[this, checkpoint, to_revalidate = changes_.take_tables_to_revalidate()] {
-                          confirm(parts_.target, to_revalidate);
-                          checkpoints_.write(*checkpoint);
-                        },
-                        [this, checkpoint, delta, first_exception, note_head = history_.on_commit()] {
-                          note_head();
-                          parts_.progress.publish(*checkpoint, delta);
-                          if (checkpoint->next_exception_id > first_exception)
-                            discard_file_.copy(exceptions_, first_exception);
-                        }};
-  if (wait) {
-    sender_.commit_and_wait(std::move(commit));
-  } else {
-    sender_.commit(std::move(commit));
-  }
+  return {[this, checkpoint, to_revalidate = changes_.take_tables_to_revalidate()] {
+            confirm(parts_.target, to_revalidate);
+            checkpoints_.write(*checkpoint);
+          },
+          [this, checkpoint, delta, first_exception, note_head = history_.on_commit()] {
+            note_head();
+            parts_.progress.publish(*checkpoint, delta);
+            if (checkpoint->next_exception_id > first_exception)
+              discard_file_.copy(exceptions_, first_exception);
+          }};
 }
 
 Error Session::located(const Error& error, Position position) const {

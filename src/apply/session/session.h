@@ -1,9 +1,7 @@
 #pragma once
 
-#include <map>
-
-#include "batch/batch_sizer.h"
 #include "change_applier.h"
+#include "recovery.h"
 #include "routing/binding_review.h"
 #include "trailkeep/apply/applier.h"
 #include "trailkeep/apply/audit.h"
@@ -14,10 +12,8 @@ namespace trailkeep::apply {
 // The work of a group over one connection.
 //
 // Whole source transactions are gathered into a target transaction, whose last write is the checkpoint.
-// Nothing is kept for a retry: after any failure the session rolls back, reads the checkpoint from the
-// target, and reads the trail again from there, knowing a little more each time: a shorter batch, a stretch
-// to write singly, a transaction to discard. An error is final only once its transaction is the first that is
-// not committed.
+// After any failure the session rolls back, reads the checkpoint from the target, and reads the trail again
+// from there, in the way that Recovery says.
 class Session {
  public:
   struct Parts {
@@ -37,8 +33,6 @@ class Session {
   void save_history_head() { history_.save_head(); }
 
  private:
-  using TransactionKey = std::tuple<Position, std::string, Instant>;
-
   void resume();
   Step gather_or_recover();
   Step gather();
@@ -51,7 +45,11 @@ class Session {
   void apply_change(const trail::Change& change, RetryState& retry);
   void recover(const BatchFailure& failure);
   void gather_seals();
-  void commit(bool wait);
+  void blame_transaction(const RowError& error);
+  Sender::Commit prepare_commit();
+  // The first returns while the commit is under way.
+  void start_commit();
+  void commit_and_wait();
   Error located(const Error& error, Position position) const;
 
   Parts parts_;
@@ -65,14 +63,13 @@ class Session {
   Router router_;
   KnownMaps maps_;
   BindingReview review_;
-  BatchSizer batch_sizer_;
+  Recovery recovery_;
   std::string trail_path_;
 
   Checkpoint checkpoint_;  // as it stands after the last transaction gathered
   uint64_t first_unsent_exception_ = 0;
   const trail::Transaction* transaction_ = nullptr;  // read, and not applied yet
   Disposition disposition_ = Disposition::New;
-  std::map<TransactionKey, RetryState> retries_;
   // A replaced file is read from its start, and so from below the checkpoint of this revision.
   struct Fall {
     uint64_t revision;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trailkeep/value/table_schema.h"
+
+namespace trailkeep::target {
+
+// How a database names things, which types it has, and how its DDL reads. Nothing here changes the database.
+class SqlDialect {
+ public:
+  virtual ~SqlDialect() = default;
+
+  // Where trailkeep keeps a table of its own: trailkeep.NAME on PostgreSQL, trailkeep_NAME elsewhere.
+  virtual TableName own_table(std::string_view name) const = 0;
+  virtual bool name_fits(std::string_view identifier) const = 0;
+  virtual std::string quote(std::string_view identifier) const = 0;
+  std::string quote(const TableName& table) const {
+    return table.schema.empty() ? quote(table.name) : quote(table.schema) + "." + quote(table.name);
+  }
+
+  // The narrowest type here that holds every value of `wanted` and compares exactly, as describe() would
+  // report it. Where there is none, text stands in for a number, and a time keeps what digits it can.
+  virtual ColumnType storage_for(const ColumnType& wanted) const = 0;
+  // DDL, from each column's name, type (through storage_for) and not_null, and the primary key. The first
+  // makes the schema too if it is missing. Run them outside a transaction, with run_ddl.
+  virtual std::vector<std::string> create_table_sql(const TableSchema& table) = 0;
+  virtual std::vector<std::string> add_column_sql(const TableSchema& table, const TargetColumn& column) = 0;
+  virtual std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) = 0;
+};
+
+}  // namespace trailkeep::target

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "trailkeep/base/error.h"
+#include "trailkeep/value/position.h"
+
+namespace trailkeep::apply {
+
+// What earlier attempts at a source transaction have shown.
+struct RetryState {
+  // TRANSDISCARD or TRANSEXCEPTION: none of it is to be applied.
+  std::optional<RowError> discard_cause;
+  bool goes_to_exception_map = false;
+  // Managed history can take nothing late, so it keeps what only another map has trouble with.
+  bool discards_from_history = false;
+  // Key updates whose new keys the transaction never frees.
+  std::set<Position> must_not_defer;
+  int rounds_of_deferring = 0;
+  int attempts = 0;
+
+  // Each refused update can block the next in a chain, which would take a reading for each link.
+  bool may_defer(Position update) const {
+    constexpr int kMostRounds = 8;
+    return rounds_of_deferring < kMostRounds && !must_not_defer.contains(update);
+  }
+};
+
+// Thrown to have the current source transaction rolled back and read again, with its RetryState updated.
+struct ReadAgain : std::exception {};
+
+}  // namespace trailkeep::apply
