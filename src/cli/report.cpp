@@ -1,5 +1,6 @@
 #include "trailkeep/operations/report.h"
 
+#include <boost/json.hpp>
 #include <memory>
 
 #include "commands.h"
@@ -18,17 +19,19 @@ struct ReportArguments {
 void show_report(const ReportArguments& arguments) {
   const auto loaded = arguments.group.load_any();
   const params::GroupSpec& group = *loaded;
-  const std::vector<std::string> lines = operations::read_report(group, arguments.all);
+  const std::vector<std::string> lines =
+      operations::read_report(group, arguments.all ? operations::Runs::All : operations::Runs::Latest);
   if (!arguments.json) {
     for (const std::string& line : lines) fmt::print("{}\n", printable(line));
     return;
   }
-  std::string json = fmt::format(R"({{"format":1,"group":"{}","file":)", group.name);
-  append_json_string(json, printable(operations::report_path(group)));
-  json += R"(,"lines":[)";
-  for (const std::string& line : lines)
-    append_json_string(json += &line == lines.data() ? "" : ",", printable(line));
-  fmt::print("{}]}}\n", json);
+  boost::json::array printed;
+  for (const std::string& line : lines) printed.emplace_back(printable(line));
+  const boost::json::object report = {{"format", 1},
+                                      {"group", group.name},
+                                      {"file", printable(operations::report_path(group))},
+                                      {"lines", printed}};
+  fmt::print("{}\n", boost::json::serialize(report));
 }
 
 }  // namespace

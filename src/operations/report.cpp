@@ -28,11 +28,13 @@ std::string heading_for(const params::GroupSpec& group) {
   return heading;
 }
 
-void open_report(const params::GroupSpec& group, bool is_new_run) {
+enum class Heading { Always, IfFileIsNew };
+
+void open_report(const params::GroupSpec& group, Heading heading) {
   try {
     real_files().make_folders(group.state_dir);
     const auto file = real_files().open_append(report_path(group));
-    if (is_new_run || file->size() == 0) file->append(heading_for(group));
+    if (heading == Heading::Always || file->size() == 0) file->append(heading_for(group));
     log::copy_to_file(report_path(group));
   } catch (const Error& error) {
     log::warn("{}; this run has no report file", error.what());
@@ -55,11 +57,11 @@ std::string report_path(const params::GroupSpec& group) {
   return join_path(group.state_dir, group.name + ".report");
 }
 
-void begin_report(const params::GroupSpec& group) { open_report(group, true); }
+void begin_report(const params::GroupSpec& group) { open_report(group, Heading::Always); }
 
-void reopen_report(const params::GroupSpec& group) { open_report(group, false); }
+void reopen_report(const params::GroupSpec& group) { open_report(group, Heading::IfFileIsNew); }
 
-std::vector<std::string> read_report(const params::GroupSpec& group, bool all_runs) {
+std::vector<std::string> read_report(const params::GroupSpec& group, Runs runs) {
   const auto text = read_file(real_files(), report_path(group), kLargestReport);
   if (!text)
     fail(errors::kNoSuchGroup, "group {} has not run here: there is no {}", group.name, report_path(group));
@@ -67,7 +69,8 @@ std::vector<std::string> read_report(const params::GroupSpec& group, bool all_ru
   std::vector<std::string> lines;
   std::istringstream stream(*text);
   for (std::string line; std::getline(stream, line);) {
-    if (!all_runs && line.starts_with(kReportHeading) && line.find(mark) != std::string::npos) lines.clear();
+    if (runs == Runs::Latest && line.starts_with(kReportHeading) && line.find(mark) != std::string::npos)
+      lines.clear();
     lines.push_back(line);
   }
   return lines;

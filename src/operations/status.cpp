@@ -88,7 +88,8 @@ void measure_trail(Status& status) {
   if (status.at_eof) status.lag = milliseconds(0);
 }
 
-Status left_behind(const params::GroupSpec& group, bool has_silent_process) {
+// For a group whose processes, if it has any, do not answer.
+Status left_behind(const params::GroupSpec& group, const std::vector<Process>& processes) {
   Status status;
   warn_of_failure(status, [&] {
     status = read_status_file(group).value_or(Status());
@@ -96,7 +97,7 @@ Status left_behind(const params::GroupSpec& group, bool has_silent_process) {
   });
   status.at_eof = false;
   status.transaction_records = status.transaction_changes = 0;
-  if (has_silent_process) {
+  if (!processes.empty()) {
     status.state = State::Unresponsive;
     status.reason.clear();
     status.stopped_at.reset();
@@ -106,10 +107,9 @@ Status left_behind(const params::GroupSpec& group, bool has_silent_process) {
     status.state = State::Abended;
     status.error_code = errors::kKilled.name;
     status.exit_code = static_cast<uint64_t>(exit_code_of(errors::kKilled.category));
-    status.reason = fmt::format(
-        "process {} on {} left no word of its end: it was killed, or its host went down; start the group "
-        "again",
-        status.pid.value_or(0), status.host);
+    status.reason =
+        fmt::format("process {} on {} was killed or crashed, or its host went down; start the group again",
+                    status.pid.value_or(0), status.host);
   }
   return status;
 }
@@ -199,7 +199,7 @@ void write_status_file(const Status& status) {
 Status status_of(const params::GroupSpec& group) {
   const std::vector<Process> processes = processes_of(group);
   const bool is_live = !processes.empty() && processes.front().status;
-  Status status = is_live ? *processes.front().status : left_behind(group, !processes.empty());
+  Status status = is_live ? *processes.front().status : left_behind(group, processes);
   status.silent_processes =
       static_cast<uint64_t>(std::ranges::count_if(processes, [](const Process& it) { return !it.status; }));
   status.standbys = is_live ? processes.size() - status.silent_processes - 1 : 0;

@@ -20,6 +20,9 @@ inline constexpr Keyword<bool MapSpec::*> kSwitches[] = {
     {"trimvarspaces", &MapSpec::trim_varchar},
 };
 
+// An exceptions map has fewer options, and other defaults.
+enum class MapRole { Ordinary, ExceptionsOnly };
+
 // What GET and IGNORE choose.
 enum class Records { Inserts, Updates, Deletes, UpdateBefores, UpdateAfters, Truncates };
 inline constexpr Keyword<Records> kRecords[] = {

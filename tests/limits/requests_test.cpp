@@ -76,7 +76,7 @@ TEST(Limits, OfAPasswordFile) {
       "g.yaml",
       "group: g\ntrail: tr\ntarget: sqlite:a.db\npassword_file: /dev/zero\nmaps: {source: a.b, history: h}");
   EXPECT_THAT(run_capped({program_path("trailkeep"), "run", file, "--once"}, folder.path()),
-              exits(78, {"limit of 65536"}));
+              fails(errors::kFileTooLarge, {"limit of 65536"}));
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ TEST_F(TrailLimits, OfDefinitions) {
   EXPECT_THAT(apply(), succeeds());
   fixture.writer().roll_over();
   commit_tables(140, 180);
-  EXPECT_THAT(apply(), exits(65, {"80 MiB of table definitions"}));
+  EXPECT_THAT(apply(), fails(errors::kTrailOverLimit, {"80 MiB of table definitions"}));
   // Only the file that the checkpoint is in is read again.
   EXPECT_THAT(apply(), succeeds());
 }
@@ -70,7 +70,7 @@ TEST_F(TrailLimits, OfOneTablesVersions) {
   while (csn < 5000) commit_version();
   EXPECT_THAT(apply(), succeeds());
   commit_version();
-  EXPECT_THAT(apply(), exits(65, {"5000 of one table"}));
+  EXPECT_THAT(apply(), fails(errors::kTrailOverLimit, {"5000 of one table"}));
 }
 
 TEST_F(TrailLimits, OfADefinitionsFile) {
@@ -86,10 +86,10 @@ TEST_F(TrailLimits, OfADefinitionsFile) {
                                        columns, times(columns, column)));
   };
   EXPECT_THAT(with_file(tables(1, 10'000)), succeeds());
-  EXPECT_THAT(with_file(tables(1, 10'001)), exits(78, {"at most 10000 columns"}));
+  EXPECT_THAT(with_file(tables(1, 10'001)), fails(errors::kBadDefinitions, {"at most 10000 columns"}));
   EXPECT_THAT(with_file(tables(10'000, 30)), succeeds());
   std::filesystem::resize_file(fixture.folder / "a.def", 10'000'000'000);
-  EXPECT_THAT(apply(), exits(78, {"larger than the limit"}));
+  EXPECT_THAT(apply(), fails(errors::kFileTooLarge));
 }
 
 TEST_F(TrailLimits, OfWhatAnExpressionMakes) {
@@ -119,7 +119,7 @@ TEST_F(TrailLimits, OfTransactionsAtOneCsn) {
   EXPECT_THAT(apply(), succeeds());
   commit_as(-1);
   fixture.writer().flush();
-  EXPECT_THAT(apply(), exits(65, {"100000"}));
+  EXPECT_THAT(apply(), fails(errors::kTrailOverLimit, {"100000"}));
 }
 
 TEST_F(TrailLimits, OfRowsThatWaitForAKey) {
@@ -138,7 +138,7 @@ TEST_F(TrailLimits, OfRowsThatWaitForAKey) {
   renumber(0, 900);
   EXPECT_THAT(apply(), succeeds());
   renumber(10'000, 1100);
-  EXPECT_THAT(apply(), exits(65, {"exceed the limit"}));
+  EXPECT_THAT(apply(), fails(errors::kKeyUpdatesOverLimit));
 }
 
 TEST_F(TrailLimits, OfACompressedFile) {
@@ -153,7 +153,7 @@ TEST_F(TrailLimits, OfACompressedFile) {
   fixture.close_trail();
   ASSERT_THAT(run({"gzip", fixture.trail_file(2)}), succeeds());
   real_files().open_append(fixture.trail_file(2) + ".gz")->append(times(4096, contents_of(zeros + ".gz")));
-  EXPECT_THAT(apply(), exits(65, {"more than 900 times"}));
+  EXPECT_THAT(apply(), fails(errors::kTrailOverLimit, {"more than 900 times"}));
 }
 
 TEST(Limits, ATransactionOfFiveMillionRowsIsOneCommitInFlatMemory) {

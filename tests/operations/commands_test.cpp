@@ -50,7 +50,7 @@ class Commands : public testing::Test {
 TEST_F(Commands, TellOfAGroupBeforeWhileAndAfterItRuns) {
   commit_ids(fixture, 1, 2);
   EXPECT_THAT(fixture.call({"info"}), succeeds({"STOPPED", "never", fixture.trail_file(0)}));
-  EXPECT_THAT(fixture.call({"report"}), exits(78, {"has not run"}));
+  EXPECT_THAT(fixture.call({"report"}), fails(errors::kNoSuchGroup));
 
   Process daemon(fixture.command({"run"}));
   ASSERT_TRUE(eventually([&] { return info_at(fixture, "/at_eof") == "true"; }));
@@ -112,7 +112,7 @@ TEST_F(Commands, ALongOrDeletedStateFolderDoesNoHarmAndAKillShowsAsAnAbend) {
 
   daemon.signal(SIGKILL);
   daemon.wait();
-  EXPECT_THAT(trailkeep({"info", "g"}), exits(75, {"ABENDED", "it was killed"}));
+  EXPECT_THAT(trailkeep({"info", "g"}), exits(75, {"ABENDED", "[killed]"}));
   ASSERT_THAT(trailkeep({"run", "g", "--once"}), succeeds());
   EXPECT_THAT(sockets_in(state), testing::IsEmpty());
 }
@@ -128,7 +128,7 @@ TEST_F(Commands, GroupsOfTheConfigurationFolderGoByNameAndShareAStateFolder) {
   EXPECT_THAT(trailkeep({"info", "all"}),
               succeeds({"Program    Status    Group     Lag at Chkpt   Time Since Chkpt",
                         "REPLICAT   STOPPED   ORDERS ", "REPLICAT   RUNNING   ORDERS2"}));
-  EXPECT_THAT(trailkeep({"lag", "none"}), exits(78, {"no group of that name"}));
+  EXPECT_THAT(trailkeep({"lag", "none"}), fails(errors::kNoSuchGroup));
   fixture.folder.write("etc/broken.yaml", "gruop: x\n");
   EXPECT_THAT(trailkeep({"info"}), exits(78, {"ORDERS2", "broken.yaml:1"}));
 }
@@ -141,8 +141,8 @@ TEST_F(Commands, PurgeWaitsForEveryReaderAndTheKeepTime) {
   EXPECT_THAT(fixture.call({"purge"}, at_once, installed()), succeeds({"group slow has no checkpoint"}));
   ASSERT_THAT(trailkeep({"alter", "slow", "--extseqno", "1", "--yes"}), succeeds());
   EXPECT_THAT(fixture.call({"purge"}, {"--yes"}), succeeds({"within the keep time"}));
-  EXPECT_THAT(fixture.call({"purge"}, {"--keep", "0 seconds"}), exits(64, {"2 files"}));
-  EXPECT_THAT(fixture.call({"purge"}, {"--keep", "soon"}), exits(64));
+  EXPECT_THAT(fixture.call({"purge"}, {"--keep", "0 seconds"}), fails(errors::kNotConfirmed, {"2 files"}));
+  EXPECT_THAT(fixture.call({"purge"}, {"--keep", "soon"}), fails(errors::kUsage));
   EXPECT_EQ(lowest_file(), 0);
 
   fs::last_write_time(fixture.trail_file(0), fs::file_time_type::clock::now() - std::chrono::days(2));
@@ -150,7 +150,7 @@ TEST_F(Commands, PurgeWaitsForEveryReaderAndTheKeepTime) {
               succeeds({"group slow needs it"}));
   EXPECT_EQ(lowest_file(), 1);
   fixture.folder.write("etc/broken.yaml", "gruop: x\n");
-  EXPECT_THAT(fixture.call({"purge"}, at_once, installed()), exits(78, {"nothing is purged"}));
+  EXPECT_THAT(fixture.call({"purge"}, at_once, installed()), fails(errors::kPurgeHeld));
   EXPECT_THAT(fixture.call({"purge"}, at_once), succeeds());
   EXPECT_EQ(lowest_file(), 2);
   EXPECT_THAT(fixture.run(), succeeds());
@@ -185,7 +185,7 @@ TEST_F(Commands, APrmFileIsAReaderUnlessAYamlFileNamesIt) {
   fixture.folder.write("etc/g.yaml",
                        "prm: named.prm\ntrail: ../dirdat/tr\ntarget: \"" + fixture.db.url() + "\"\n");
   ASSERT_THAT(trailkeep({"run", "g", "--once"}), succeeds());
-  EXPECT_THAT(trailkeep({"purge", "g", "--keep", "0 seconds"}), exits(64, {"1 file"}));
+  EXPECT_THAT(trailkeep({"purge", "g", "--keep", "0 seconds"}), fails(errors::kNotConfirmed, {"1 file"}));
   fs::copy(fixture.folder / "etc/named.prm", fixture.folder / "etc/other.prm");
   EXPECT_THAT(trailkeep({"purge", "g", "--keep", "0 seconds"}), succeeds({"has no checkpoint"}));
 }
@@ -195,8 +195,8 @@ TEST_F(Commands, AFrozenProcessIsReportedAndNotEvicted) {
   Process daemon(fixture.command({"run"}));
   ASSERT_TRUE(log_has_rows(fixture, 1));
   daemon.signal(SIGSTOP);
-  EXPECT_THAT(fixture.call({"info"}), exits(75, {"UNRESPONSIVE", "does not answer"}));
-  EXPECT_THAT(fixture.call({"alter"}, {"--extseqno", "0"}), exits(75, {"has a process on this host"}));
+  EXPECT_THAT(fixture.call({"info"}), fails(errors::kNoAnswer, {"UNRESPONSIVE"}));
+  EXPECT_THAT(fixture.call({"alter"}, {"--extseqno", "0"}), fails(errors::kGroupRunning));
   daemon.signal(SIGCONT);
 }
 
@@ -235,7 +235,7 @@ TEST_P(Init, WritesAFileThatRunsAsItIs) {
   const Launch here{.folder = fixture.folder.path()};
   const Lines init = {"init", "dirdat", "--group", "Orders", "--target", fixture.db.url()};
   ASSERT_THAT(run_trailkeep(init, here), succeeds({"Wrote orders.yaml"}));
-  EXPECT_THAT(run_trailkeep(init, here), exits(64, {"exists"}));
+  EXPECT_THAT(run_trailkeep(init, here), fails(errors::kFileExists));
   ASSERT_THAT(run_trailkeep({"run", "orders.yaml", "--once"}, here), succeeds());
   const bool has_schemas = GetParam() == Engine::PostgreSql;
   EXPECT_EQ(fixture.value(has_schemas ? "select a from shop_history.t" : "select a from shop_t"), "a");
@@ -245,7 +245,7 @@ TEST_P(Init, WritesAFileThatRunsAsItIs) {
       run_trailkeep({"init", fixture.trail_file(0), "--target", "mysql://u:hunter2@h/d", "-o", "-"});
   EXPECT_THAT(printed, succeeds({'"' + fixture.trail_prefix() + '"', "password is left out"}));
   EXPECT_THAT(printed.out + printed.err, Not(HasSubstr("hunter2")));
-  EXPECT_THAT(run_trailkeep({"init", fixture.folder / "none"}), exits(66));
+  EXPECT_THAT(run_trailkeep({"init", fixture.folder / "none"}), fails(errors::kTrailMissing));
 }
 
 TEST_F(Commands, BashCompletesCommandsOptionsAndGroups) {

@@ -47,9 +47,9 @@ TEST_P(Repair, AnAbendIsRepairedByItsMessageAlone) {
   EXPECT_THAT(type_command(abend, "see it:", ""), succeeds({"too long"}));
   EXPECT_THAT(fixture.call({"info"}), exits(65, {"ABENDED", "cannot apply INSERT", "trailkeep skip"}));
 
-  EXPECT_THAT(type_command(abend, "or skip", "n\n"), exits(64, {"nothing was changed"}));
+  EXPECT_THAT(type_command(abend, "or skip", "n\n"), fails(errors::kNotConfirmed));
   EXPECT_THAT(type_command(abend, "or skip"), succeeds({"1 transaction with 2 changes, CSN 2"}));
-  EXPECT_THAT(type_command(abend, "or skip", ""), exits(64, {"only the group's next transaction"}));
+  EXPECT_THAT(type_command(abend, "or skip", ""), fails(errors::kNotNextTransaction));
   EXPECT_THAT(fixture.call({"info"}), succeeds({"STOPPED"}));
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(logged_ids(fixture), (Lines{"1", "3"}));
@@ -72,7 +72,8 @@ TEST_P(Repair, ARewindReplaysIntoAnEmptiedTable) {
   fixture.db.exec("delete from log");
 
   EXPECT_THAT(fixture.call({"alter"}, {"--extseqno", "0", "--extrba", "0"}),
-              exits(64, {"To be applied again: 3 transactions", "SHOP.T: 3 changes", "add --yes"}));
+              fails(errors::kNotConfirmed,
+                    {"To be applied again: 3 transactions", "SHOP.T: 3 changes", "add --yes"}));
   EXPECT_THAT(fixture.run(), succeeds({"read 0 changes"}));
   ASSERT_THAT(alter_to(fixture, 0, 0), succeeds());
   EXPECT_THAT(contents_of(fixture.folder / "state/g.checkpoint"), HasSubstr(R"("seqno":0,"rba":0)"));
@@ -91,12 +92,12 @@ TEST_P(Repair, ALostCheckpointIsMadeAnewWithoutDoublingHistoryOrReusingIds) {
   fixture.commit(1, {insert(kItems, {1, "a"})});
   fixture.commit(2, {insert(kItems, {2, "too long"})});
   ASSERT_THAT(fixture.run(), succeeds());
-  EXPECT_THAT(alter_to(fixture, 0, 0), exits(65, {"would get them twice", "another name"}));
+  EXPECT_THAT(alter_to(fixture, 0, 0), fails(errors::kWouldRepeatHistory));
 
   fixture.db.exec("delete from " + fixture.own_table("checkpoint"));
   fixture.commit(3, {insert(kItems, {3, "too long"})});
-  EXPECT_THAT(fixture.run(), exits(65, {"trailkeep alter"}));
-  EXPECT_THAT(fixture.call({"skip"}), exits(65, {"no checkpoint"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kNoCheckpoint, {"trailkeep alter"}));
+  EXPECT_THAT(fixture.call({"skip"}), fails(errors::kNoCheckpoint));
   ASSERT_THAT(alter_to(fixture, 0, 0),
               succeeds({"up to CSN 2", "past them: 2 transactions", "The other maps get none"}));
   EXPECT_EQ(info_at(fixture, "/totals/discarded"), "1");
@@ -129,11 +130,12 @@ TEST_P(Repair, HistoryIsNotDoubledFromBeforeAFallOfTheCsn) {
   commit_ids(fixture, 50, 51);
   ASSERT_THAT(type_command(fixture.run(), "if what follows is new"), succeeds());
   ASSERT_THAT(fixture.run(), succeeds());
-  EXPECT_THAT(alter_to(fixture, 0, 0), exits(65, {"would get them twice"}));
+  EXPECT_THAT(alter_to(fixture, 0, 0), fails(errors::kWouldRepeatHistory));
   commit_ids(fixture, 52, 52);
-  EXPECT_THAT(fixture.call({"skip"}, {"--csn", "52"}), exits(64, {"loses this transaction for good"}));
+  EXPECT_THAT(fixture.call({"skip"}, {"--csn", "52"}),
+              fails(errors::kNotConfirmed, {"loses this transaction for good"}));
   fixture.db.exec("delete from " + fixture.own_table("checkpoint"));
-  EXPECT_THAT(alter_to(fixture, 0, 0), exits(65, {"would get them twice"}));
+  EXPECT_THAT(alter_to(fixture, 0, 0), fails(errors::kWouldRepeatHistory));
 }
 
 TEST_P(Repair, AsOfRefusesACsnThatCameTwice) {
@@ -145,7 +147,8 @@ TEST_P(Repair, AsOfRefusesACsnThatCameTwice) {
   ASSERT_THAT(type_command(fixture.run(), "if what follows is new"), succeeds());
   ASSERT_THAT(fixture.run(), succeeds());
   const auto as_of = [&](const char* csn) { return fixture.call({"asof"}, {"h", "--json", "--csn", csn}); };
-  for (const char* csn : {"50", "99"}) EXPECT_THAT(as_of(csn), exits(65, {"from 100 to 50", "use --time"}));
+  for (const char* csn : {"50", "99"})
+    EXPECT_THAT(as_of(csn), fails(errors::kHistoryNotCovered, {"from 100 to 50", "use --time"}));
   EXPECT_EQ(std::ranges::count(as_of("49").out, '\n'), 1);
   EXPECT_EQ(std::ranges::count(as_of("100").out, '\n'), 3);
   EXPECT_THAT(as_of("120").err, testing::IsEmpty());
@@ -184,9 +187,9 @@ TEST_F(Moving, APlaceInsideARecordOrTransactionIsRefusedWithTheNearestStarts) {
   EXPECT_THAT(alter_to(fixture, 0, second + 1), exits(65, {"inside a record", starts}));
   EXPECT_THAT(alter_to(fixture, 0, middle), exits(65, {"inside a transaction", starts}));
   EXPECT_THAT(alter_to(fixture, 0, 1'000'000), exits(65, {"past the end"}));
-  EXPECT_THAT(alter_to(fixture, 7, 0), exits(66, {"the trail ends with"}));
-  EXPECT_THAT(fixture.call({"alter"}, {"--extrba", "0"}), exits(64));
-  EXPECT_THAT(fixture.call({"skip"}, {"--yes"}), exits(64, {"name the transaction"}));
+  EXPECT_THAT(alter_to(fixture, 7, 0), fails(errors::kTrailMissing));
+  EXPECT_THAT(fixture.call({"alter"}, {"--extrba", "0"}), fails(errors::kUsage));
+  EXPECT_THAT(fixture.call({"skip"}, {"--yes"}), fails(errors::kUsage));
   ASSERT_THAT(alter_to(fixture, 0, third), succeeds());
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(logged_ids(fixture), Lines{"4"});
@@ -258,7 +261,7 @@ TEST_F(Moving, MissingFilesAreNamedAndGivenUpAtTheNextWholeTransaction) {
               succeeds({"Oldest File Needed   " + fixture.trail_file(0) + " (MISSING)"}));
 
   const Outcome abend = fixture.run();
-  ASSERT_THAT(abend, exits(66, {fixture.trail_file(0), fixture.trail_file(1)}));
+  ASSERT_THAT(abend, fails(errors::kTrailMissing, {fixture.trail_file(0), fixture.trail_file(1)}));
   EXPECT_THAT(type_command(abend, "see it:", ""), succeeds({"SHOP.T"}));
   ASSERT_THAT(type_command(abend, "or give up"), succeeds({"is given up"}));
   ASSERT_THAT(fixture.run(), succeeds());
@@ -280,7 +283,7 @@ TEST_F(Moving, OfATruncatedOrDamagedFileOnlyWhatCannotBeReadIsGivenUp) {
       << "????";
 
   const Outcome truncated = fixture.run();
-  ASSERT_THAT(truncated, exits(65, {"truncated"}));
+  ASSERT_THAT(truncated, fails(errors::kTrailDamaged));
   ASSERT_THAT(type_command(truncated, "or give up"), succeeds());
   const Outcome damaged = fixture.run();
   EXPECT_THAT(last_line(damaged), HasSubstr(fmt::format("dump {} --pos {}", fixture.trail_file(1), damage)));
@@ -309,7 +312,7 @@ TEST_F(Moving, DamageInsideATransactionIsPassedOnlyOnceAPersonHasAcceptedIt) {
   damage(fourth);
   commit_ids(fixture, 6, 6);
   const Outcome abend = fixture.run();
-  ASSERT_THAT(abend, exits(65, {fmt::format("RBA {}: damaged", fourth)}));
+  ASSERT_THAT(abend, fails(errors::kTrailDamaged, {fmt::format("RBA {}: damaged", fourth)}));
   ASSERT_THAT(type_command(abend, "or give up"), succeeds());
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(logged_ids(fixture), (Lines{"1", "3", "4", "5", "6"}));
@@ -336,8 +339,8 @@ TEST_F(Moving, AnotherTrailIsTakenUpOnlyByAlter) {
         {verb, fixture.group_file(), option, "--trail", other.trail_prefix(), "--target", fixture.db.url()});
   };
   const Outcome abend = on_other("run", "--once");
-  ASSERT_THAT(abend, exits(65, {"holds other files"}));
-  EXPECT_THAT(on_other("skip", "--csn=1"), exits(65, {"another trail"}));
+  ASSERT_THAT(abend, fails(errors::kOtherTrail));
+  EXPECT_THAT(on_other("skip", "--csn=1"), fails(errors::kOtherTrail));
   ASSERT_THAT(type_command(abend, "or move"), succeeds({"taken as new"}));
   ASSERT_THAT(on_other("run", "--once"), succeeds());
   EXPECT_EQ(logged_ids(fixture), (Lines{"1", "2", "7"}));
@@ -348,15 +351,15 @@ TEST_F(Moving, ATrailBegunAnewIsReadFromItsLowestFile) {
   ASSERT_THAT(fixture.run(), succeeds());
   begin_trail_anew(fixture, 11, 14);
   EXPECT_THAT(fixture.call({"info"}), succeeds({"not the file that the checkpoint is in"}));
-  EXPECT_THAT(fixture.call({"skip"}, {"--csn", "13", "--yes"}), exits(65, {"begun again"}));
+  EXPECT_THAT(fixture.call({"skip"}, {"--csn", "13", "--yes"}), fails(errors::kTrailBegunAgain));
   const Outcome longer = fixture.run();
-  ASSERT_THAT(longer, exits(65, {"begun again", "--extseqno 0 --extrba 0"}));
+  ASSERT_THAT(longer, fails(errors::kTrailBegunAgain, {"--extseqno 0 --extrba 0"}));
   ASSERT_THAT(type_command(longer, "if they are new"), succeeds());
   ASSERT_THAT(fixture.run(), succeeds());
 
   begin_trail_anew(fixture, 21, 22);
   const Outcome shorter = fixture.run();
-  ASSERT_THAT(shorter, exits(66, {"--extseqno 0 --extrba 0"}));
+  ASSERT_THAT(shorter, fails(errors::kTrailMissing, {"--extseqno 0 --extrba 0"}));
   ASSERT_THAT(type_command(shorter, "if the trail was begun again"), succeeds());
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(logged_ids(fixture), (Lines{"1", "2", "3", "11", "12", "13", "14", "21", "22"}));
@@ -393,7 +396,7 @@ TEST_F(Moving, ARunningGroupIsNotMoved) {
   commit_ids(fixture, 1, 1);
   const Process daemon(fixture.command({"run"}));
   ASSERT_TRUE(log_has_rows(fixture, 1));
-  EXPECT_THAT(alter_to(fixture, 0, 0), exits(75, {"trailkeep stop"}));
+  EXPECT_THAT(alter_to(fixture, 0, 0), fails(errors::kGroupRunning, {"trailkeep stop"}));
 }
 
 }  // namespace

@@ -127,8 +127,8 @@ INSTANTIATE_TEST_SUITE_P(On, Guarded, testing::Values(Engine::PostgreSql, Engine
                          testing::PrintToStringParamName());
 
 TEST_P(Guarded, TakesAPasswordFromEachPlaceOverVerifiedTls) {
-  EXPECT_THAT(attempt(""), exits(78, {"cannot connect"}));
-  EXPECT_THAT(attempt("password_file: none\n"), exits(78, {"there is no password file"}));
+  EXPECT_THAT(attempt(""), fails(errors::kLoginRefused));
+  EXPECT_THAT(attempt("password_file: none\n"), fails(errors::kFileAccess));
 
   fixture.folder.write("secret", "\xEF\xBB\xBFp@ss w/rd\r\n");
   EXPECT_THAT(attempt("password_file: secret\n"), succeeds({"read 1 change in"}));
@@ -158,10 +158,11 @@ TEST_P(Guarded, UsesTlsUnaskedAndRefusesACertificateOfAnotherName) {
 
   const std::string address = "127.0.0.1";
   url.replace(url.find(address), address.size(), "localhost");
-  EXPECT_THAT(attempt_at(url + trusting("ours"), password), exits(78, {"certificate"}));
+  EXPECT_THAT(attempt_at(url + trusting("ours"), password), fails(errors::kLoginRefused, {"certificate"}));
   const char* any_name = is_postgres() ? "&sslmode=verify-ca" : "&ssl-verify-server-cert=0";
   EXPECT_THAT(attempt_at(url + trusting("ours") + any_name, password), succeeds());
-  EXPECT_THAT(attempt_at(url + trusting("other") + any_name, password), exits(78, {"certificate"}));
+  EXPECT_THAT(attempt_at(url + trusting("other") + any_name, password),
+              fails(errors::kLoginRefused, {"certificate"}));
 }
 
 }  // namespace

@@ -2,10 +2,9 @@
 
 #include "draft.h"
 #include "tokens.h"
+#include "vocabulary.h"
 
 namespace trailkeep::params {
-
-enum class MapRole { Ordinary, ExceptionsOnly };
 
 // All that follows a MAP's source. A MAPEXCEPTION starts from `in_force`.
 MapRole read_map_options(Tokens& tokens, const MapSpec& in_force, MapSpec& map, Draft& draft);

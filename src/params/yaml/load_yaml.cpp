@@ -93,7 +93,8 @@ class YamlGroup {
     read_behaviour();
     read_discards();
     read_service();
-    read_maps(prm == nullptr);
+    read_map_defaults();
+    if (prm == nullptr) read_maps();
   }
 
  private:
@@ -217,25 +218,26 @@ class YamlGroup {
     for (const YamlNode* file : fields.list("groups")) group_.purge.group_files.push_back(path_of(*file));
   }
 
-  void read_maps(bool required) {
-    std::optional<NamePattern::Part> catalog;
-    fields_.read_phrase("sourcecatalog", [&](Tokens& tokens) { catalog = read_catalog(tokens); });
+  // What also holds for the maps of a .prm file.
+  void read_map_defaults() {
+    fields_.read_phrase("sourcecatalog", [&](Tokens& tokens) { catalog_ = read_catalog(tokens); });
     for (const YamlNode* name : fields_.list("mapexclude")) {
-      group_.excluded_sources.push_back(in_catalog(table_of(*name), catalog));
+      group_.excluded_sources.push_back(in_catalog(table_of(*name), catalog_));
     }
     for (MapSpec& of_prm : group_.maps) {
       read_yaml_policies(fields_, of_prm);
       for (MapSpec& exceptions : of_prm.exception_map) read_yaml_policies(fields_, exceptions);
     }
-    if (!required) return;
+  }
 
+  void read_maps() {
     MapSpec group_wide;
     read_yaml_policies(fields_, group_wide);
     read_yaml_error_rules(fields_, group_wide.error_rules);
     const YamlNode& maps = fields_.require("maps");
     for (const YamlNode* node : fields_.list("maps")) {
       MapSpec map = read_yaml_map(*node, group_wide);
-      map.source = in_catalog(std::move(map.source), catalog);
+      map.source = in_catalog(std::move(map.source), catalog_);
       for (MapSpec& exceptions : map.exception_map) exceptions.source = map.source;
       draft_.add_map(std::move(map));
     }
@@ -246,6 +248,7 @@ class YamlGroup {
   std::string folder_;
   Draft& draft_;
   ReplicatSpec& group_;
+  std::optional<NamePattern::Part> catalog_;
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ constexpr std::string_view kMatchingKeys[] = {"names", "prefix", "suffix"};
 constexpr std::string_view kLookupKeys[] = {"id", "query", "spname", "params",       "required",
                                             "on", "error", "exec",   "beforefilter", "sqlexeconbeforeimage"};
 
-std::vector<std::string_view> map_keys(bool exceptions) {
+std::vector<std::string_view> map_keys(MapRole role) {
   std::vector<std::string_view> keys = {"target",          "get",
                                         "ignore",          "usedefaults",
                                         "colmap",          "colmatch",
@@ -27,7 +27,7 @@ std::vector<std::string_view> map_keys(bool exceptions) {
                                         "excess_digits",   "computed_digits",
                                         "on_source_change"};
   append_words(keys, kSwitches);
-  if (!exceptions)
+  if (role == MapRole::Ordinary)
     keys.insert(keys.begin(),
                 {"source", "history", "mapexception", "existing_rows", "discard_undecided", "filter_each"});
   return keys;
@@ -98,7 +98,8 @@ std::vector<const YamlNode*> column_names(const Fields& fields, std::string_view
   return fields.list(key);
 }
 
-MapSpec read_map_body(const Fields& fields, bool exceptions, const MapSpec& outer) {
+MapSpec read_map_body(const Fields& fields, MapRole role, const MapSpec& outer) {
+  const bool exceptions = role == MapRole::ExceptionsOnly;
   MapSpec map{.insert_all_records = exceptions,
               .on_source_change = outer.on_source_change,
               .excess_digits = outer.excess_digits,
@@ -187,13 +188,13 @@ void read_yaml_policies(const Fields& fields, MapSpec& map) {
 }
 
 MapSpec read_yaml_map(const YamlNode& node, const MapSpec& group_wide) {
-  const Fields fields(node, "a map", map_keys(false));
+  const Fields fields(node, "a map", map_keys(MapRole::Ordinary));
   if (fields.find("history") != nullptr) {
     check_history_keys(node);
   } else if (fields.find("target") == nullptr) {
     refuse(node.location, "a map needs the key target or history");
   }
-  MapSpec map = read_map_body(fields, false, group_wide);
+  MapSpec map = read_map_body(fields, MapRole::Ordinary, group_wide);
   map.source = table_of(fields.require("source"));
   map.location = node.location;
   if (map.managed_history && std::any_of(map.error_rules.begin(), map.error_rules.end(), is_exception)) {
@@ -202,7 +203,8 @@ MapSpec read_yaml_map(const YamlNode& node, const MapSpec& group_wide) {
 
   if (const YamlNode* exceptions = fields.find("mapexception")) {
     MapSpec& added = map.exception_map.emplace_back(
-        read_map_body(Fields(*exceptions, "mapexception", map_keys(true)), true, map));
+        read_map_body(Fields(*exceptions, "mapexception", map_keys(MapRole::ExceptionsOnly)),
+                      MapRole::ExceptionsOnly, map));
     added.source = map.source;
     added.location = exceptions->location;
     if (std::any_of(added.error_rules.begin(), added.error_rules.end(), is_exception)) {

@@ -79,8 +79,9 @@ void write_policies(YamlWriter& out, const MapSpec& map, const MapSpec& outer) {
   write("on_source_change", kOnSourceChange, &MapSpec::on_source_change);
 }
 
-void write_toggles(YamlWriter& out, const MapSpec& map, bool exceptions) {
-  const MapSpec defaults{.get_truncates = truncates_by_default(map), .insert_all_records = exceptions};
+void write_toggles(YamlWriter& out, const MapSpec& map, MapRole role) {
+  const MapSpec defaults{.get_truncates = truncates_by_default(map),
+                         .insert_all_records = role == MapRole::ExceptionsOnly};
   for (const auto& entry : kSwitches) out.flag(entry.word, map.*entry.meaning, defaults.*entry.meaning);
   if (map.existing_rows != defaults.existing_rows)
     out.text("existing_rows", std::string(word_for(kExistingRows, map.existing_rows)));
@@ -118,15 +119,15 @@ void write_columns(YamlWriter& out, const MapSpec& map) {
   out.end_keys();
 }
 
-void write_map_body(YamlWriter& out, const MapSpec& map, bool exceptions) {
+void write_map_body(YamlWriter& out, const MapSpec& map, MapRole role) {
   out.text(map.managed_history ? "history" : "target", map.target.text());
-  if (!map.managed_history) write_toggles(out, map, exceptions);
+  if (!map.managed_history) write_toggles(out, map, role);
   if (map.where) out.text("where", to_string(*map.where));
   std::vector<std::string> filters;
   filters.reserve(map.filters.size());
   for (const Filter& filter : map.filters) filters.push_back(filter_phrase(filter));
   out.lines("filter", filters);
-  if (!exceptions && (map.where || !filters.empty())) {
+  if (role == MapRole::Ordinary && (map.where || !filters.empty())) {
     if (map.filter_each != MapSpec().filter_each)
       out.text("filter_each", std::string(word_for(kFilterEach, map.filter_each)));
     out.flag("discard_undecided", map.discard_undecided);
@@ -145,11 +146,11 @@ void write_map_body(YamlWriter& out, const MapSpec& map, bool exceptions) {
 void write_yaml_map(YamlWriter& out, const MapSpec& map) {
   out.begin_keys();
   out.text("source", map.source.text());
-  write_map_body(out, map, false);
+  write_map_body(out, map, MapRole::Ordinary);
   if (!map.managed_history) write_policies(out, map, MapSpec());
   for (const MapSpec& exceptions : map.exception_map) {
     out.begin_keys("mapexception");
-    write_map_body(out, exceptions, true);
+    write_map_body(out, exceptions, MapRole::ExceptionsOnly);
     write_policies(out, exceptions, map);
     out.end_keys();
   }
