@@ -1,37 +1,22 @@
 #pragma once
 
-#include <libpq-fe.h>
-
-#include <functional>
-#include <memory>
 #include <optional>
+#include <span>
 #include <string>
-#include <vector>
 
 #include "silence.h"
-#include "trailkeep/base/error.h"
 #include "trailkeep/params/extract_spec.h"
+#include "trailkeep/target/postgres_connection.h"
 #include "trailkeep/trail/worker_control.h"
 
 namespace trailkeep::capture {
 
-using Row = std::vector<std::string>;  // NULL is empty
+using Row = target::postgres::TextRow;
+using SourceError = target::postgres::Refusal;
 
-// The source has refused a statement.
-class SourceError : public Error {
- public:
-  SourceError(ErrorCode code, const std::string& message, std::string sqlstate)
-      : Error(code, message), sqlstate_(std::move(sqlstate)) {}
-  // Each is a SQLSTATE, or the start of one.
-  bool is_any_of(std::initializer_list<std::string_view> states) const;
-
- private:
-  std::string sqlstate_;
-};
-
-// A session at the source. Each wait ends with WorkerControl::Stopped when the group is told to stop, and
-// with Error(Temporary) if the session goes silent.
-class Connection {
+// A session at the source, with the settings that reading needs. Each wait ends with WorkerControl::Stopped
+// when the group is told to stop, and with Error(Temporary) if the session goes silent.
+class Connection final : public target::postgres::Connection {
  public:
   enum class Kind {
     First,  // a plain one, which makes sure that no pooler shares our sessions with other clients
@@ -41,21 +26,9 @@ class Connection {
   };
 
   Connection(const params::ExtractSpec& group, Kind kind, const trail::WorkerControl& worker);
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection();
+  ~Connection() override;
 
-  // The rows of the last statement. One that starts a COPY returns at once. `meanwhile` is called several
-  // times a second until the answer comes.
-  std::vector<Row> query(const std::string& sql, const std::function<void()>& meanwhile = {});
-  // Nothing if it is refused with one of these SQLSTATEs, or their classes. Not inside a transaction.
-  std::optional<std::vector<Row>> attempt(const std::string& sql,
-                                          std::initializer_list<std::string_view> refusals);
-  std::string value(const std::string& sql) { return query(sql).at(0).at(0); }
-  std::string literal(std::string_view text) const;
-
-  // The next message of a COPY, which the caller may overwrite until the next call. It is empty if none came
-  // within the time, and there is none once the COPY has ended.
+  // As receive_copy(), and a message counts as progress.
   std::optional<std::span<char>> receive(std::chrono::milliseconds limit);
   // In one packet.
   void send(std::initializer_list<std::string_view> messages);
@@ -67,20 +40,15 @@ class Connection {
   // The server's own, which a proxy does not announce.
   int process_id() const { return process_id_; }
 
-  PGconn* handle() const { return handle_.get(); }
-
  private:
-  bool await_input(std::chrono::milliseconds limit);
-  std::vector<Row> collect_results(const std::function<void()>& meanwhile = {});
-  [[noreturn]] void raise(const PGresult* result) const;
+  bool await_input(std::chrono::milliseconds limit) override;
+  [[noreturn]] void raise_refusal(const target::postgres::ServerError& error,
+                                  target::Parameters parameters) const override;
 
   const trail::WorkerControl& worker_;
-  std::unique_ptr<PGconn, void (*)(PGconn*)> handle_{nullptr, PQfinish};
-  std::unique_ptr<char, void (*)(void*)> message_{nullptr, PQfreemem};
   Silence silence_;
   std::string encoding_;
   int process_id_ = 0;
-  bool is_streaming_ = false;
 };
 
 std::string quoted_identifier(std::string_view name);

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "trailkeep/target/target.h"
+#include <string>
+#include <string_view>
 
+// What the databases on servers share: rules for their URLs, and time limits.
 namespace trailkeep::target {
 
 // A client would take the rest of such a password for a host or a port, and name it in its message.
@@ -9,11 +11,6 @@ void refuse_unencoded_password(std::string_view url);
 
 // By its text alone: what a name resolves to is not to be trusted.
 bool is_loopback(const std::string& host);
-
-// Each takes the URL's text after its scheme and colon.
-std::unique_ptr<Target> connect_postgres(std::string_view address, const Login& login);
-std::unique_ptr<Target> connect_sqlite(std::string_view address, const Login& login);
-std::unique_ptr<Target> connect_mysql(std::string_view address, const Login& login);
 
 inline constexpr int kConnectTimeoutSeconds = 10;
 // All other users of a table queue behind DDL that waits for it, so it soon gives way and tries again.

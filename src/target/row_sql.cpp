@@ -17,8 +17,7 @@ bool keeps_key_value(const RowWrite& row, size_t column) {
 
 class RowSqlBuilder {
  public:
-  RowSqlBuilder(const Table& table, const RowWrite& row, Dialect dialect)
-      : table_(table), row_(row), dialect_(dialect) {
+  RowSqlBuilder(const Table& table, const RowWrite& row) : table_(table), row_(row) {
     if (row.kind != WriteKind::Insert && row.kind != WriteKind::Update) return;
     for (size_t i = 0; i < table.columns.size(); ++i) {
       if (writes_column(table, row, i)) written_.push_back(static_cast<uint16_t>(i));
@@ -46,7 +45,7 @@ class RowSqlBuilder {
     }
     out_.sql << "SELECT " << list << " FROM " << table_.only << table_.quoted;
     where_key();
-    in_storage_order();
+    if (!table_.storage_order.empty()) out_.sql << " ORDER BY " << table_.storage_order;
     return std::move(out_);
   }
 
@@ -64,8 +63,8 @@ class RowSqlBuilder {
   }
 
   void insert() {
-    if (written_.empty() && dialect_ != Dialect::MySql) {
-      out_.sql << "INSERT" << table_.after_verb << " INTO " << table_.quoted << " DEFAULT VALUES";
+    if (written_.empty()) {
+      out_.sql << "INSERT" << table_.after_verb << " INTO " << table_.quoted << table_.all_defaults;
       return;
     }
     insert_into(written_);
@@ -129,61 +128,47 @@ class RowSqlBuilder {
     if (!id.empty())
       out_.sql << " WHERE (" << id << ") = (SELECT " << id << " FROM " << table_.only << table_.quoted;
     where_key();
-    in_storage_order(true);
+    if (!table_.storage_order.empty()) {
+      out_.sql << " ORDER BY ";
+      prefer_form_of_key();
+      out_.sql << table_.storage_order;
+    }
     out_.sql << (id.empty() ? " LIMIT 1" : " LIMIT 1)");
   }
 
   void where_key() {
     for (size_t i = 0; i < row_.key->columns.size(); ++i) {
-      const uint16_t column = row_.key->columns[i];
-      const ColumnSql& sql = table_.sql[column];
+      const ColumnSql& sql = table_.sql[row_.key->columns[i]];
       out_.sql << (i == 0 ? " WHERE " : " AND ");
       if (row_.key_values[i].is_null()) {
         out_.sql << sql.name << sql.name_cast << " IS NULL";
         continue;
       }
-      const std::vector<std::string> pieces =
-          sql.match.empty() ? std::vector{sql.name + sql.name_cast + " = ", sql.value_cast} : sql.match;
-      out_.sql << pieces.front();
-      for (const std::string& piece : std::span(pieces).subspan(1)) {
-        out_.sql.parameter(&table_.columns[column].type) << piece;
-        out_.slots.push_back({true, static_cast<uint16_t>(i)});
-      }
+      around_key_value(
+          i, sql.match.empty() ? std::vector{sql.name + sql.name_cast + " = ", sql.value_cast} : sql.match);
     }
   }
 
-  // Of rows that `=` cannot tell apart, as with 1.0 and 1.00 or 0 and -0, those that are written as the key.
-  void prefer_spelling_of_key() {
-    using Family = ColumnType::Family;
+  // Of rows that `=` cannot tell apart, those that are written as the key come first.
+  void prefer_form_of_key() {
     for (size_t i = 0; i < row_.key->columns.size(); ++i) {
-      const uint16_t column = row_.key->columns[i];
-      const ColumnType& type = table_.columns[column].type;
-      const bool is_postgres = dialect_ == Dialect::PostgreSql;
-      const bool keeps_spelling = (type.family == Family::Decimal && !type.scale && !type.stored_as_float) ||
-                                  (type.family == Family::Float && is_postgres);
-      if (!keeps_spelling || row_.key_values[i].is_null()) continue;
-      out_.sql << table_.sql[column].name << (is_postgres ? "::text = " : " = ");
-      out_.sql.parameter(&type);
-      out_.slots.push_back({true, static_cast<uint16_t>(i)});
-      if (is_postgres)
-        out_.sql << (type.family == Family::Decimal ? "::numeric"
-                     : type.bits == 32              ? "::float4"
-                                                    : "::float8")
-                 << "::text";
+      const std::vector<std::string>& pieces = table_.sql[row_.key->columns[i]].same_form;
+      if (pieces.empty() || row_.key_values[i].is_null()) continue;
+      around_key_value(i, pieces);
       out_.sql << " DESC, ";
     }
   }
 
-  void in_storage_order(bool spelling_first = false) {
-    if (table_.storage_order.empty()) return;
-    out_.sql << " ORDER BY ";
-    if (spelling_first) prefer_spelling_of_key();
-    out_.sql << table_.storage_order;
+  void around_key_value(size_t place, std::span<const std::string> pieces) {
+    out_.sql << pieces.front();
+    for (const std::string& piece : pieces.subspan(1)) {
+      out_.sql.parameter(&table_.columns[row_.key->columns[place]].type) << piece;
+      out_.slots.push_back({true, static_cast<uint16_t>(place)});
+    }
   }
 
   const Table& table_;
   const RowWrite& row_;
-  Dialect dialect_;
   ColumnList written_;
   RowSql out_;
 };
@@ -228,14 +213,12 @@ void shape_of(const Table& table, const RowWrite& row, std::string& shape) {
   }
 }
 
-RowSql row_sql(const Table& table, const RowWrite& row, Dialect dialect) {
-  return RowSqlBuilder(table, row, dialect).build();
-}
+RowSql row_sql(const Table& table, const RowWrite& row) { return RowSqlBuilder(table, row).build(); }
 
 RowSql find_sql(const Table& table, const ColumnList& key, const Value* key_values) {
   const RowKey row_key{key};
   const RowWrite row{.table = &table, .kind = WriteKind::Delete, .key = &row_key, .key_values = key_values};
-  return RowSqlBuilder(table, row, {}).build_query();
+  return RowSqlBuilder(table, row).build_query();
 }
 
 void expect_rows(const TableSchema& table, uint64_t expected, uint64_t found) {

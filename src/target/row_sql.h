@@ -37,7 +37,7 @@ size_t updatable_column(const Table& table);
 // Bytes that are equal for two rows only if one statement serves both.
 void shape_of(const Table& table, const RowWrite& row, std::string& shape);
 
-RowSql row_sql(const Table& table, const RowWrite& row, Dialect dialect);
+RowSql row_sql(const Table& table, const RowWrite& row);
 
 // The query of Target::find_rows. Its slots are all in the key.
 RowSql find_sql(const Table& table, const ColumnList& key, const Value* key_values);

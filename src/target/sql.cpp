@@ -1,21 +1,11 @@
 #include "sql.h"
 
-#include "trailkeep/base/sql_token.h"
-
 namespace trailkeep::target {
-namespace {
 
-SqlSyntax syntax_of(Dialect dialect) {
-  if (dialect == Dialect::PostgreSql) return SqlSyntax::PostgreSql;
-  return dialect == Dialect::Sqlite ? SqlSyntax::Sqlite : SqlSyntax::MySql;
-}
-
-}  // namespace
-
-Sql Sql::parse(std::string_view text, Dialect dialect) {
+Sql Sql::parse(std::string_view text, const SqlQuoting& quoting) {
   Sql sql;
   while (!text.empty()) {
-    const std::string_view token = text.substr(0, sql_token_length(text, syntax_of(dialect)));
+    const std::string_view token = text.substr(0, sql_token_length(text, quoting));
     if (token == "?") {
       sql.parameter();
     } else {
@@ -26,10 +16,11 @@ Sql Sql::parse(std::string_view text, Dialect dialect) {
   return sql;
 }
 
-std::string Sql::text(bool numbered) const {
+std::string Sql::text(Placeholders placeholders) const {
   std::string text = pieces_[0];
   for (size_t i = 1; i < pieces_.size(); ++i) {
-    text.append(numbered ? " $" + std::to_string(i) + " " : "?").append(pieces_[i]);
+    text.append(placeholders == Placeholders::Numbered ? " $" + std::to_string(i) + " " : "?")
+        .append(pieces_[i]);
   }
   return text;
 }

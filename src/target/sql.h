@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "trailkeep/base/sql_token.h"
 #include "trailkeep/target/target.h"
 
 namespace trailkeep::target {
@@ -14,7 +15,7 @@ class Sql {
   Sql() = default;
   explicit Sql(std::string_view text) : pieces_{std::string(text)} {}
   // Cuts at each `?` that is not in a literal, a quoted name or a comment.
-  static Sql parse(std::string_view text, Dialect dialect);
+  static Sql parse(std::string_view text, const SqlQuoting& quoting);
 
   Sql& operator<<(std::string_view text) {
     pieces_.back() += text;
@@ -31,8 +32,11 @@ class Sql {
   const ColumnType* type(size_t parameter) const { return types_[parameter]; }
   // The text before a parameter, or after the last.
   const std::string& piece(size_t index) const { return pieces_[index]; }
-  // With `?` for each parameter, or with $1, $2 and so on.
-  std::string text(bool numbered = false) const;
+  enum class Placeholders {
+    QuestionMarks,
+    Numbered,  // $1, $2 and so on
+  };
+  std::string text(Placeholders placeholders = Placeholders::QuestionMarks) const;
 
  private:
   std::vector<std::string> pieces_{""};

@@ -7,7 +7,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "bulk_writer.h"
 #include "lease.h"
+#include "portable_writer.h"
 #include "routine.h"
 #include "row_sql.h"
 #include "silence_watch.h"
@@ -23,9 +25,9 @@ struct EarlierWriteFailed : std::exception {
   RowError error;
 };
 
-// All that is the same on every database, on a SOCI session. A dialect fills in the hooks, and may take the
-// native handle from the session for bulk work.
-class SqlTarget : public Target {
+// All that is the same on every database. Each database opens the SOCI session and fills in the hooks. The
+// two of PortableWriter::Database give it row writes, and a BulkWriter may make those quicker.
+class SqlTarget : public Target, private PortableWriter::Database {
  public:
   using Target::quote;
 
@@ -65,27 +67,18 @@ class SqlTarget : public Target {
             const RowVisitor& visit) override;
 
  protected:
-  struct Statement {
-    Statement(soci::session& session, RowSql text) : row(std::move(text)), handle(session) {}
-
-    RowSql row;
-    soci::statement handle;
-    uint64_t last_use = 0;
-  };
-
   using TableSet = std::set<const Table*>;
 
-  explicit SqlTarget(const Login& login) : login_(login) {}
+  SqlTarget(Login login, const SqlQuoting& quoting) : login_(std::move(login)), quoting_(quoting) {}
 
-  // Statements. SOCI's own search for placeholders misreads comments and odd names, so these hooks put the
-  // text and the values where its backend looks for them.
-  virtual void prepare(Statement& statement, soci::details::statement_type type) = 0;
-  virtual void bind(Statement& statement, std::span<const Value> values) = 0;
-  virtual uint64_t rows_changed(Statement& statement) = 0;
-  // Throws our error for SOCI's, whose text holds the values.
-  [[noreturn]] virtual void raise(Statement& statement, const soci::soci_error& error) = 0;
-  // Reads a result with the native client, because SOCI holds all of it in memory and rounds decimals.
-  virtual uint64_t stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) = 0;
+  // Runs any statement but a row's, visits its rows if there is a visitor, and returns the rows changed. This
+  // is for the database's own client: SOCI would hold a whole result in memory, round its decimals, and
+  // misread comments in a user's SQL.
+  virtual uint64_t execute(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) = 0;
+  // The same, where the caller of run() or find_rows() takes the rows.
+  virtual uint64_t stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) {
+    return execute(sql, values, visit);
+  }
 
   virtual void force_settings() = 0;
 
@@ -110,7 +103,7 @@ class SqlTarget : public Target {
   virtual std::vector<TableName> list_lookalikes(const TableName& /*name*/) { return list_tables(nullptr); }
   // Changes whenever something that describe() reports does.
   virtual std::string fingerprint(const TableName& name) = 0;
-  // Fills in the columns, the keys and the dialect's SQL.
+  // Fills in the columns, the keys and the database's SQL.
   virtual std::unique_ptr<Table> read_table(const TableName& name) = 0;
   virtual size_t most_columns() const = 0;
   // How DDL declares what storage_for() gave.
@@ -121,17 +114,15 @@ class SqlTarget : public Target {
   virtual void invoke(const Routine& /*chosen*/, std::span<const Value> /*arranged*/,
                       const RowVisitor& /*visit*/) {}
 
-  // Writes, for write(), write_in_order() and write_set(). By default each uses the one before it.
-  virtual uint64_t write_row(const Table& table, const RowWrite& row);
-  virtual void write_rows(std::span<const RowWrite> rows);
-  virtual void write_unordered(std::span<const RowWrite> rows) { write_rows(rows); }
+  // Any row that no bulk writer takes. Returns the rows changed.
+  virtual uint64_t write_row(const Table& table, const RowWrite& row) { return portable_.write(table, row); }
+  // It is dropped if bulk writers are turned off.
+  void offer_bulk_writer(std::unique_ptr<BulkWriter> writer);
 
-  void open(Statement& statement, soci::details::statement_type type);
-  // One statement through SOCI.
-  uint64_t command(std::string_view text) { return command(Sql(text), {}); }
-  uint64_t command(const Sql& sql, std::span<const Value> values);
+  uint64_t command(std::string_view text) { return execute_watched(Sql(text), {}, {}); }
+  Sql parse(std::string_view text) const { return Sql::parse(text, quoting_); }
 
-  // A small query through SOCI, with NULL as the empty string.
+  // A small query, with NULL as the empty string.
   template <size_t Columns>
   std::vector<std::array<std::string, Columns>> query(
       std::string_view sql, std::initializer_list<std::string_view> parameters = {}) {
@@ -143,21 +134,11 @@ class SqlTarget : public Target {
   // The first row's one column; empty if there is no row.
   std::string query_value(std::string_view sql, std::initializer_list<std::string_view> parameters = {});
 
-  // The prepared statement for this row's shape. Either may be dropped by the next call of the second.
-  Statement* cached_statement(const Table& table, const RowWrite& row);
-  Statement& statement_for(const Table& table, const RowWrite& row);
-  // False if a new shape would push out a statement that is still in use.
-  bool has_room_for_statement();
-
   // A column's name and type, for DDL.
   std::string column_sql(const TableSchema& table, const TargetColumn& column) const;
 
   bool is_own(const TableName& name) const;
   const Table& table_of(const TableSchema& schema) const;
-  // The same, and notes that the table's definition must be checked before the commit.
-  const Table& touch(const TableSchema& schema) {
-    return &schema == last_touched_ ? *last_touched_ : touch_other(schema);
-  }
   const TableSet& touched() const { return touched_; }
   // Checks the tables of the call that is under way; for a commit, those of the transaction.
   void check_unaltered();
@@ -167,6 +148,7 @@ class SqlTarget : public Target {
   void guarded(const std::function<void()>& work);
   // Empty if there is none.
   std::string innermost_savepoint() const;
+  bool in_transaction() const { return in_transaction_; }
   bool defers_constraints() const { return login_.defer_constraints; }
   bool runs_user_sql() const { return login_.runs_user_sql; }
   bool read_only() const { return login_.read_only; }
@@ -178,22 +160,29 @@ class SqlTarget : public Target {
   void watch_statements(const SessionSql& sql);
 
   soci::session session_;
+  PortableWriter portable_{session_, *this};
   ServerFacts facts_;
   SilenceWatch silence_;
 
  private:
   void start(const std::vector<std::string>& statements);
   void end_transaction();
+  // Notes that the table's definition must be checked before the commit.
+  const Table& touch(const TableSchema& schema) {
+    return &schema == last_touched_ ? *last_touched_ : touch_other(schema);
+  }
   const Table& touch_other(const TableSchema& schema);
+  void write_rows(std::span<const RowWrite> rows, BulkWriter::Order order);
 
   // stream(), during whose visits the server is not to blame for silence.
   uint64_t stream_watched(const Sql& sql, std::span<const Value> values, const RowVisitor& visit);
-  // True if there is a first row.
-  bool execute(Statement& statement, std::span<const Value> values);
+  uint64_t execute_watched(const Sql& sql, std::span<const Value> values, const RowVisitor& visit);
   void fetch_each(std::string_view sql, std::initializer_list<std::string_view> parameters,
                   std::span<std::string> row, const std::function<void()>& take);
 
   Login login_;
+  SqlQuoting quoting_;
+  std::unique_ptr<BulkWriter> bulk_;  // may be null
   int watched_socket_ = -1;
   std::map<std::string, std::unique_ptr<LeasedLock>> leased_locks_;
   bool in_transaction_ = false;
@@ -207,12 +196,6 @@ class SqlTarget : public Target {
   TableSet touched_;   // by the transaction
   TableSet suspects_;  // by the call that is under way
   const Table* last_touched_ = nullptr;
-
-  std::unordered_map<std::string, Statement> statements_;  // by shape
-  uint64_t uses_ = 0;
-  uint64_t full_until_use_ = 0;
-  std::string shape_;
-  std::vector<Value> parameters_;
 };
 
 }  // namespace trailkeep::target

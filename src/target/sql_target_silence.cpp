@@ -1,3 +1,5 @@
+// Puts a connection under a SilenceWatch, and answers its question whether the server is at work.
+
 #include <chrono>
 
 #include "dialects.h"
@@ -50,6 +52,11 @@ void SqlTarget::watch_statements(const SessionSql& sql) {
   const WatchedSession session{query_value(sql.session), query_value(sql.server)};
   silence_.start(watched_socket_,
                  [login = login_, sql, session] { return is_session_at_work(login, sql, session); });
+}
+
+uint64_t SqlTarget::execute_watched(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) {
+  const SilenceWatch::Wait waiting(silence_);
+  return execute(sql, values, visit);
 }
 
 // What a reader prints may wait for a person.

@@ -1,3 +1,5 @@
+// Finding and describing tables, and the DDL that is the same on every database.
+
 #include <algorithm>
 
 #include "sql_target.h"

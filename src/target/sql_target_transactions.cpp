@@ -1,3 +1,5 @@
+// Transactions and savepoints, and the check that no table was altered under them.
+
 #include "sql_target.h"
 
 namespace trailkeep::target {

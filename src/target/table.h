@@ -17,6 +17,9 @@ struct ColumnSql {
   // Where `=` would not find exactly the rows that hold a value: a condition that does, and can still use an
   // index. The value goes between each two pieces.
   std::vector<std::string> match;
+  // Where `=` takes several written forms for one value, as 1.0 and 1.00 or 0 and -0: a condition that holds
+  // only for the value's own form. The value goes between its two pieces.
+  std::vector<std::string> same_form;
   // ON UPDATE CURRENT_TIMESTAMP, which acts as a trigger unless the update sets the column.
   bool must_be_held = false;
   // GENERATED ALWAYS AS IDENTITY, which takes a value from an insert but not from an update.
@@ -28,7 +31,7 @@ inline std::vector<std::string> exact_match(const std::string& column, const std
   return {column + " = ", " AND " + exactly + " = ", ""};
 }
 
-// What describe() hands out: the schema, and what the dialect adds to statements on it.
+// What describe() hands out: the schema, and what its database adds to statements on it.
 struct Table : TableSchema {
   virtual ~Table() = default;
 
@@ -43,8 +46,9 @@ struct Table : TableSchema {
   std::string storage_order;  // for ORDER BY; may be empty
   std::string after_verb;     // follows INSERT and UPDATE
   std::string before_values;
-  std::string truncate;          // empty where DELETE stands in
-  std::string truncate_refusal;  // why neither would do
+  std::string all_defaults = " DEFAULT VALUES";  // ends an insert that names no column
+  std::string truncate;                          // empty where DELETE stands in
+  std::string truncate_refusal;                  // why neither would do
 };
 
 }  // namespace trailkeep::target

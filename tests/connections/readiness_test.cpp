@@ -240,6 +240,23 @@ TEST(MySqlSettings, ThatDelayTheSyncDoNotLetPurgeRemoveWhatACrashWouldNeed) {
   EXPECT_EQ(fixture.rows("select id from t order by id"), (Lines{"1", "2", "3"}));
 }
 
+TEST(PostgreSqlSettings, ThatNeverSyncKeepTheTrailFromBeingPurged) {
+  Server server(Engine::PostgreSql, {"fsync=off"});
+  GroupFixture fixture(server);
+  for (const int id : {2, 3}) {
+    fixture.close_trail();
+    fixture.commit(id, {insert(fixture.table, {id, "b"})});
+  }
+  EXPECT_THAT(fixture.call({"check"}), succeeds({"fsync is off"}));
+  ASSERT_THAT(fixture.run(), succeeds());
+  const Lines at_once = {"--keep", "0 seconds", "--yes"};
+  EXPECT_THAT(fixture.call({"purge"}, at_once), fails(errors::kPurgeHeld, {"fsync"}));
+  EXPECT_EQ(access(fixture.trail_file(0).c_str(), F_OK), 0);
+  server.restart({"fsync=on"});
+  EXPECT_THAT(fixture.call({"purge"}, at_once), succeeds());
+  EXPECT_NE(access(fixture.trail_file(0).c_str(), F_OK), 0);
+}
+
 TEST(SqliteLockFile, OfAnotherUserIsFound) {
   GroupFixture fixture(Engine::Sqlite);
   ASSERT_THAT(fixture.run(), succeeds());

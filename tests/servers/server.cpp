@@ -18,9 +18,9 @@ const char* script_name_of(Engine engine) {
   return mysql_is_mariadb() ? "mariadb" : "mysql";
 }
 
-// They save time and disk.
+// They save time and disk. PostgreSQL keeps its fsync, without which no trail is purged.
 std::vector<std::string> quick_settings(Engine engine) {
-  if (engine == Engine::PostgreSql) return {"fsync=off"};
+  if (engine == Engine::PostgreSql) return {};
   if (mysql_is_mariadb())
     return {"innodb_log_file_size=16M", "innodb_flush_method=nosync", "debug_no_sync=1"};
   return {"innodb_redo_log_capacity=64M", "innodb_flush_method=nosync", "sync_binlog=0"};

@@ -25,7 +25,7 @@ inline std::string exact_mysql_collation() {
 std::ostream& operator<<(std::ostream& out, Engine engine);
 
 // A PostgreSQL, MariaDB or MySQL server on loopback. It ends with this object, or with the program if that
-// is killed. It survives crash(), but does not sync its files.
+// is killed. It survives crash().
 class Server {
  public:
   // Each setting is NAME=VALUE.

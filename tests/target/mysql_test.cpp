@@ -165,6 +165,55 @@ TEST_F(MySql, AKeyOfUnboundedTextGetsABound) {
   EXPECT_THAT(table.unique_keys, ElementsAre(ColumnList{0, 1}));
 }
 
+TEST_F(MySql, AKeyThatIsTooLongBecomesAnIndexOfPrefixes) {
+  const auto text = [](uint64_t length) { return ColumnType{.family = Family::Text, .max_length = length}; };
+  const ColumnType number{.family = Family::Integer, .bits = 64};
+  const std::vector<std::pair<std::vector<ColumnType>, bool>> cases = {
+      {{text(768)}, true},
+      {{text(766), number}, true},
+      {{text(767), number}, false},
+      {{text(500), text(500)}, false},
+      {{text(760), text(0)}, false},
+      {{text(768), {.family = Family::Decimal, .precision = 65, .scale = 30}}, false},
+      {std::vector(33, number), false},
+      {std::vector(33, text(0)), false}};
+  for (int count = 0; const auto& [types, fits] : cases) {
+    TableSchema wanted{{"", fmt::format("t{}", ++count)}};
+    for (const ColumnType& type : types) {
+      wanted.primary_key.push_back(static_cast<uint16_t>(wanted.columns.size()));
+      wanted.columns.push_back({fmt::format("c{}", wanted.columns.size()), type, true});
+    }
+    const TableSchema& table = create(wanted);
+    EXPECT_EQ(table.primary_key, fits ? wanted.primary_key : ColumnList{}) << count;
+    for (size_t i = 0; i < types.size(); ++i)
+      EXPECT_EQ(table.columns[i].type.max_length, types[i].max_length) << count;
+  }
+}
+
+TEST_F(MySql, AUrlNeedsOnlyTheEncodingThatTheManualAsksFor) {
+  const std::string password = "#?[é ]+:&=\"{^|}";
+  db_.exec(
+      fmt::format("CREATE DATABASE `d é#+`; CREATE USER IF NOT EXISTS raw_user IDENTIFIED BY '{}';"
+                  "GRANT SELECT ON *.* TO raw_user",
+                  password));
+  const std::string url = db_.url_for("raw_user:" + password);
+  reconnect({.url = url.substr(0, url.rfind('/')) + "/d é#+?connect_timeout=5&"});
+  EXPECT_EQ(target_->facts().database, "d é#+");
+  reconnect({.url = db_.url_for("") + "?user=raw_user&password=#?[é ]+:%26=\"{^|}"});
+  EXPECT_EQ(target_->facts().user, "raw_user");
+}
+
+TEST_F(MySql, AnOptionFileGivesALoginButNoOtherSetting) {
+  db_.exec("CREATE USER IF NOT EXISTS filed IDENTIFIED BY 'word'; GRANT SELECT ON *.* TO filed");
+  const Scratch home;
+  const std::string login = home.write("login.cnf", "[client-mariadb]\nuser=filed\npassword='word'\n");
+  home.write(".my.cnf", "[client]\ndatabase=other\ninit-command=SET @seen = 1\n!include " + login + "\n");
+  const Variable moved("HOME", home.path());
+  reconnect({.url = db_.url_for("")});
+  EXPECT_THAT(select("SELECT DATABASE() AS d, @seen AS s"), ElementsAre("d=" + db_.name() + "|s=NULL"));
+  EXPECT_EQ(target_->facts().user, "filed");
+}
+
 TEST_F(MySql, NamesTheGrantsThatAUserLacks) {
   db_.exec(
       "CREATE USER IF NOT EXISTS plain; CREATE TABLE t (id int); GRANT INSERT ON t TO plain;"

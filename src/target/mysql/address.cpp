@@ -1,11 +1,12 @@
 #include "mysql/address.h"
 
 #include <mysql.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <boost/url.hpp>
 #include <cstdlib>
 #include <map>
+#include <memory>
 
 #include "dialects.h"
 #include "sql.h"
@@ -16,41 +17,42 @@
 namespace trailkeep::target::mysql {
 namespace {
 
+namespace urls = boost::urls;
+
 // By SOCI's names for them.
 using Options = std::map<std::string, std::string>;
 
 // Not one of SOCI's.
 constexpr const char* kChecksName = "ssl-verify-server-cert";
 
-// What may follow a backslash in an option file, and what it stands for.
-constexpr std::string_view kEscapes = "\\'\"nrtbs";
-constexpr std::string_view kEscaped = "\\'\"\n\r\t\b ";
-
-// Removes and returns what precedes the first `separator`, and removes that too.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view head = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(head.size() + 1, text.size()));
-  return head;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  while (contains(text, "%")) {
-    decoded += take_until(text, '%');
-    const std::optional<std::string> byte = from_hex(text.substr(0, 2));
-    if (!byte || byte->empty()) fail(errors::kBadUrl, "in a URL, write % as %25");
-    decoded += *byte;
-    text.remove_prefix(2);
-  }
-  return decoded += text;
-}
-
 // The first source of an option wins.
 void offer(Options& options, const std::string& name, std::string_view value) {
   if (!value.empty()) options.emplace(name, value);
 }
 
-void read_query(std::string_view query, Options& options) {
+// Users write passwords and names as they are, but for the characters that have a meaning in a URL.
+std::string encoded_but_for(std::string_view text, const urls::grammar::lut_chars& kept) {
+  std::string encoded;
+  for (const char byte : text) encoded += byte == '%' ? "%" : urls::encode({&byte, 1}, kept);
+  return encoded;
+}
+
+urls::url parse_url(std::string_view address) {
+  address.remove_prefix(2);
+  const std::string_view authority = address.substr(0, address.find('/'));
+  const size_t host_start = authority.rfind('@') + 1;
+  const std::string text = fmt::format(
+      "mysql://{}{}{}", encoded_but_for(authority.substr(0, host_start), urls::pchars),
+      authority.substr(host_start), encoded_but_for(address.substr(authority.size()), urls::pchars + "/?"));
+  const auto url = urls::parse_uri(text);
+  if (!url || url->path().size() <= 1 || (!url->port().empty() && url->port_number() == 0)) {
+    fail(errors::kBadUrl,
+         "a MySQL URL has the form mysql://USER:PASSWORD@HOST:PORT/DATABASE, with % written as %25");
+  }
+  return *url;
+}
+
+void read_query(const urls::url_view& url, Options& options) {
   static const std::map<std::string_view, std::string> kNames = {{"user", "user"},
                                                                  {"password", "password"},
                                                                  {"socket", "unix_socket"},
@@ -59,9 +61,9 @@ void read_query(std::string_view query, Options& options) {
                                                                  {"ssl-key", "sslkey"},
                                                                  {"ssl-verify-server-cert", kChecksName},
                                                                  {"connect-timeout", "connect_timeout"}};
-  while (!query.empty()) {
-    std::string_view value = take_until(query, '&');
-    std::string name = to_lower(take_until(value, '='));
+  for (const auto& option : url.encoded_params()) {
+    if (option.key.empty() && !option.has_value) continue;
+    std::string name = to_lower(option.key.decode());
     std::replace(name.begin(), name.end(), '_', '-');
     const auto known = kNames.find(name);
     if (known == kNames.end()) {
@@ -69,40 +71,21 @@ void read_query(std::string_view query, Options& options) {
            "a MySQL URL takes only the options user, password, socket, ssl-ca, ssl-cert, ssl-key, "
            "ssl-verify-server-cert and connect-timeout");
     }
-    offer(options, known->second, percent_decoded(value));
+    offer(options, known->second, option.value.decode());
   }
 }
 
-std::string option_file_value(std::string_view text) {
-  text = trim(text);
-  const bool quoted = text.starts_with('"') || text.starts_with('\'');
-  text = quoted ? text.substr(1, text.rfind(text[0]) - 1) : trim(take_until(text, '#'));
-  std::string value;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const size_t escape =
-        text[i] == '\\' && i + 1 < text.size() ? kEscapes.find(text[i + 1]) : kEscapes.size();
-    value += escape < kEscapes.size() ? kEscaped[escape] : text[i];
-    if (escape < kEscapes.size()) ++i;
-  }
-  return value;
-}
-
-// SOCI gives the client library no chance to read this file itself. The library does read MYSQL_PWD.
+// The client library reads MYSQL_PWD, but SOCI gives it no chance to read this file. It does so at the start
+// of an attempt to connect, which an empty list of hosts ends before it opens a socket.
 void read_option_file(Options& options) {
   const char* home = std::getenv("HOME");
   if (home == nullptr) return;
-  const std::string path = join_path(home, ".my.cnf");
-  if (access(path.c_str(), R_OK) != 0) return;
-  const std::string content = decode_text_file(read_file(real_files(), path, 1 << 20).value_or(""), path);
-  Options found;
-  bool for_clients = false;
-  for (std::string_view rest = content; !rest.empty();) {
-    std::string_view line = trim(take_until(rest, '\n'));
-    if (line.starts_with('[')) for_clients = to_lower(line).starts_with("[client]");
-    const std::string name = to_lower(trim(take_until(line, '=')));
-    if (for_clients && (name == "user" || name == "password")) found[name] = option_file_value(line);
-  }
-  for (const auto& [name, value] : found) offer(options, name, value);
+  const std::unique_ptr<MYSQL, decltype(&mysql_close)> reader(mysql_init(nullptr), mysql_close);
+  if (!reader) fail(errors::kTargetUnavailable, "cannot start MySQL's client library");
+  mysql_options(reader.get(), MYSQL_READ_DEFAULT_FILE, join_path(home, ".my.cnf").c_str());
+  mysql_real_connect(reader.get(), ",", nullptr, nullptr, nullptr, 0, nullptr, CLIENT_REMEMBER_OPTIONS);
+  if (reader->options.user != nullptr) offer(options, "user", reader->options.user);
+  if (reader->options.password != nullptr) offer(options, "password", reader->options.password);
 }
 
 // SOCI passes on few options, but the client takes any in place of a host: as NAME=VALUE, with semicolons.
@@ -139,24 +122,14 @@ std::string connection_string(const Options& options) {
 
 Address parse_address(std::string_view text, const Login& login) {
   Options options;
-  text.remove_prefix(2);
-  if (contains(text.substr(0, text.find('/')), "@")) {
-    std::string_view password = take_until(text, '@');
-    offer(options, "user", percent_decoded(take_until(password, ':')));
-    offer(options, "password", percent_decoded(password));
-  }
-  std::string_view port = take_until(text, '/');
-  const bool bracketed = port.starts_with('[');
-  const std::string host =
-      percent_decoded(bracketed ? take_until(port, ']').substr(1) : take_until(port, ':'));
-  if (bracketed) take_until(port, ':');
-  const std::string database = percent_decoded(take_until(text, '?'));
-  if (database.empty() || port.size() > 5 || port.find_first_not_of("0123456789") != std::string_view::npos) {
-    fail(errors::kBadUrl, "a MySQL URL has the form mysql://USER@HOST:PORT/DATABASE");
-  }
-  offer(options, "port", port);
+  const urls::url url = parse_url(text);
+  const std::string host = url.host_address();
+  const std::string database = url.path().substr(1);
+  offer(options, "user", url.user());
+  offer(options, "password", url.password());
+  offer(options, "port", url.port());
   offer(options, "db", database);
-  read_query(text, options);
+  read_query(url, options);
   move_settings_into_host(options, host);
   offer(options, "user", login.user);
   offer(options, "password", login.password);

@@ -28,8 +28,8 @@ std::string MySqlTarget::definition_of(const TableName& name) {
   std::string sql;
   try {
     sql = query<2>("SHOW CREATE TABLE " + quote(name)).at(0)[1];
-  } catch (const Error&) {
-    if (mysql_errno(connection_) != ER_NO_SUCH_TABLE) throw;
+  } catch (const Error& error) {
+    if (error.native() != std::to_string(ER_NO_SUCH_TABLE)) throw;
   }
   if (const size_t at = sql.find(" AUTO_INCREMENT=", sql.rfind("\n) ENGINE=")); at != std::string::npos) {
     sql.erase(at, sql.find(' ', at + 1) - at);
@@ -78,6 +78,7 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
   if (found.empty()) fail(errors::kTableAltered, "{} has just been dropped", name.text());
   const auto& [type, engine, transactions] = found[0];
   auto table = std::make_unique<Table>();
+  table->all_defaults = " () VALUES ()";
   read_columns(*table, name);
   read_keys(*table, name);
   for (const uint16_t column : table->primary_key)
@@ -86,7 +87,7 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
   const std::string definition = definition_of(name);
   for (size_t at = 0; (at = definition.find("CONSTRAINT `", at)) != std::string::npos;) {
     at = definition.find('`', at) + 1;
-    known_names_.constraints.insert(definition.substr(at, definition.find('`', at) - at));
+    client_.known_names.constraints.insert(definition.substr(at, definition.find('`', at) - at));
   }
   table->has_row_constraints |= contains(definition, "CHECK (") || contains(definition, "PARTITION BY") ||
                                 contains(definition, "SYSTEM VERSIONING");
@@ -110,7 +111,7 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
   } else if (!triggers.empty()) {
     table->refusal = fmt::format(
         "MySQL cannot hold back trigger {}: drop it, or let triggers fire (NOSUPPRESSTRIGGERS)", triggers);
-  } else if (!is_mariadb_ && !is_own(name) && !has_privilege("TRIGGER", &name)) {
+  } else if (!client_.is_mariadb && !is_own(name) && !has_privilege("TRIGGER", &name)) {
     // MariaDB shows them to whoever may write to the table.
     table->refusal = fmt::format(
         "MySQL hides its triggers, if it has any: GRANT TRIGGER ON {} TO {}, or let triggers fire "
@@ -144,7 +145,7 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
          .type = type,
          .not_null = nullable == "NO",
          // MariaDB gives a default as SQL, and MySQL as its value.
-         .has_default = counts || (has_default == "1" && !(is_mariadb_ && preset == "NULL")),
+         .has_default = counts || (has_default == "1" && !(client_.is_mariadb && preset == "NULL")),
          .generated = contains(extra, " generated"),
          .loose_equality = loose_text || type.family == Family::Other,
          .declared_type = declared});
@@ -162,7 +163,7 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
     if (type.syntax == ColumnType::Syntax::BinaryJson)
       table.sql.back().match = {quote(column) + " = CAST(", " AS JSON)"};
     table.sql.back().must_be_held = suppress_triggers_ && contains(extra, "on update");
-    known_names_.columns.insert(column);
+    client_.known_names.columns.insert(column);
     const bool volatile_default = calls_volatile_function(preset);
     // The type does not show which characters, or for a TIMESTAMP which years, the column lacks.
     const bool narrow =
@@ -191,7 +192,7 @@ void MySqlTarget::read_keys(Table& table, const TableName& name) {
     if (found) indexes.back().columns.push_back(static_cast<uint16_t>(*found));
   }
   for (const Index& index : indexes) {
-    known_names_.constraints.insert(index.name);
+    client_.known_names.constraints.insert(index.name);
     if (index.name == "PRIMARY") table.primary_key = index.columns;
     if (index.plain) table.unique_keys.push_back(index.columns);
     table.has_row_constraints |= !index.plain;

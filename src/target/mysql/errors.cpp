@@ -152,17 +152,18 @@ void raise_error(const ServerError& error, const KnownNames& names) {
   }
   const bool temporary =
       is_passing_number(error.number) || error.state.starts_with("08") || error.state.starts_with("40");
+  const bool has_values = error.parameters == Parameters::Some;
   std::string_view words = error.message;
   if (error.number == ER_XAER_RMFAIL) {
     words = "SQLEXEC must not commit, nor run DDL, which does";
-  } else if (error.sql_holds_values && error.number == ER_PARSE_ERROR) {
+  } else if (has_values && error.number == ER_PARSE_ERROR) {
     words = "the statement has a syntax error";
-  } else if ((error.sql_holds_values || error.number == ER_SIGNAL_EXCEPTION) &&
-             !names_no_value(error.number)) {
+  } else if ((has_values || error.number == ER_SIGNAL_EXCEPTION) && !names_no_value(error.number)) {
     words = "the statement failed";
   }
-  fail(temporary ? errors::kTargetUnavailable : errors::kStatementRefused,
-       "MySQL: {} (error {}, SQLSTATE {})", words, error.number, error.state);
+  throw Error(temporary ? errors::kTargetUnavailable : errors::kStatementRefused,
+              fmt::format("MySQL: {} (error {}, SQLSTATE {})", words, error.number, error.state),
+              {.native = std::to_string(error.number)});
 }
 
 void raise_connect_failure(unsigned number, std::string_view message) {

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "trailkeep/target/parameters.h"
+
 namespace trailkeep::target::mysql {
 
 // What the catalog has shown. The server names these only in messages that also hold values.
@@ -16,7 +18,7 @@ struct ServerError {
   unsigned number;
   std::string_view state;
   std::string_view message;
-  bool sql_holds_values;
+  Parameters parameters;
 };
 
 // Throws our error for the server's.

@@ -89,26 +89,13 @@ bool has_float(MYSQL_RES* result) {
                             &MYSQL_FIELD::type) > 0;
 }
 
-void MySqlTarget::check_statement(MYSQL_STMT* statement, int status) {
-  if (status == 0) return;
-  raise_error(
-      {mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement), mysql_stmt_error(statement), true},
-      known_names_);
-}
-
-NativeStatement MySqlTarget::prepared(const std::string& text) {
-  NativeStatement statement(mysql_stmt_init(connection_), mysql_stmt_close);
-  check_statement(statement.get(), mysql_stmt_prepare(statement.get(), text.data(), text.size()));
-  return statement;
-}
-
 bool MySqlTarget::may_give_floats(const Sql& sql, const std::string& text) {
   std::string shape = sql.text();
   if (const auto known = gives_floats_.find(shape); known != gives_floats_.end()) return known->second;
-  const NativeStatement statement(mysql_stmt_init(connection_), mysql_stmt_close);
+  const NativeStatement statement(mysql_stmt_init(client_.handle), mysql_stmt_close);
   if (const int status = mysql_stmt_prepare(statement.get(), text.data(), text.size()); status != 0) {
     if (mysql_stmt_errno(statement.get()) == ER_UNSUPPORTED_PS) return false;
-    check_statement(statement.get(), status);
+    client_.check(statement.get(), status);
   }
   // A procedure's results are not known beforehand.
   const ResultSet metadata(mysql_stmt_result_metadata(statement.get()), mysql_free_result);
@@ -119,16 +106,16 @@ bool MySqlTarget::may_give_floats(const Sql& sql, const std::string& text) {
 }
 
 uint64_t MySqlTarget::stream_in_binary(const std::string& text, const RowVisitor& visit) {
-  const NativeStatement handle = prepared(text);
+  const NativeStatement handle = client_.prepare(text);
   MYSQL_STMT* statement = handle.get();
-  check_statement(statement, mysql_stmt_execute(statement));
+  client_.check(statement, mysql_stmt_execute(statement));
   const uint64_t changed = mysql_stmt_field_count(statement) == 0 ? mysql_stmt_affected_rows(statement) : 0;
   const RowVisitor skip = [](auto /*names*/, auto /*row*/) { return false; };
   for (const RowVisitor* visitor = &visit;; visitor = &skip) {
     if (const ResultSet metadata{mysql_stmt_result_metadata(statement), mysql_free_result})
-      check_statement(statement, BinaryRow(metadata.get()).visit_all(statement, *visitor) ? 0 : 1);
+      client_.check(statement, BinaryRow(metadata.get()).visit_all(statement, *visitor) ? 0 : 1);
     if (mysql_stmt_more_results(statement) == 0) return changed;
-    check_statement(statement, mysql_stmt_next_result(statement));
+    client_.check(statement, mysql_stmt_next_result(statement));
   }
 }
 

@@ -1,17 +1,12 @@
 #pragma once
 
-#include <soci/mysql/soci-mysql.h>
-
-#include "mysql/errors.h"
+#include "mysql/client.h"
 #include "mysql/types.h"
 #include "sql_target.h"
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/quotes.h"
 
 namespace trailkeep::target::mysql {
-
-using ResultSet = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
-using NativeStatement = std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)>;
 
 // The invisible key of a table that has no other, where the server demands one. MySQL itself uses this name.
 inline constexpr std::string_view kGeneratedKey = "my_row_id";
@@ -44,12 +39,10 @@ class MySqlTarget final : public SqlTarget {
   void run_ddl(std::span<const std::string> statements) override;
 
   ColumnType storage_for(const ColumnType& wanted) const override { return storage_type(wanted); }
-  std::vector<std::string> create_table_sql(const TableSchema& table) override;
+  std::vector<std::string> create_table_sql(const TableSchema& wanted) override;
   std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
 
  private:
-  class Script;
-
   // session.cpp
   void force_settings() final;
   std::vector<std::string> begin_sql() const override;
@@ -60,37 +53,28 @@ class MySqlTarget final : public SqlTarget {
   std::vector<std::string> snapshot_sql() const override;
 
   // statements.cpp
-  void prepare(Statement& statement, soci::details::statement_type type) override;
-  void bind(Statement& statement, std::span<const Value> values) override;
-  uint64_t rows_changed(Statement& statement) override;
-  [[noreturn]] void raise(Statement& statement, const soci::soci_error& error) override;
-  [[noreturn]] void raise_last_error(bool sql_holds_values);
+  uint64_t execute(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) override;
   uint64_t stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) override;
-  std::string render(const Sql& sql, std::span<const Value> values) const;
-  void check_packet(size_t bytes) const;
-  // Reads the results that follow the current one. False if one is an error.
-  bool skip_results();
+  // `take` is given the first result, if it has rows.
+  uint64_t run_text(const std::string& text, Parameters parameters,
+                    const std::function<void(MYSQL_RES*)>& take);
+
+  // portable.cpp
+  std::vector<SociValue> to_soci(const Sql& sql, std::span<const Value> values) override;
+  [[noreturn]] void raise(const soci::soci_error& error, Parameters parameters) override;
+  uint64_t write_row(const Table& table, const RowWrite& row) override;
+  uint64_t write_through_variables(const RowSql& statement, const RowWrite& row);
 
   // floats.cpp
   // Whether a statement's result can have a FLOAT, of which the text protocol sends only six digits.
   bool may_give_floats(const Sql& sql, const std::string& text);
   uint64_t stream_in_binary(const std::string& text, const RowVisitor& visit);
-  NativeStatement prepared(const std::string& text);
-  void check_statement(MYSQL_STMT* statement, int status);
 
   // obstacles.cpp
   std::string account();
   bool is_denied(const std::string& sql);
   // With no table, on the whole server.
   bool has_privilege(std::string_view privilege, const TableName* table = nullptr);
-
-  // bulk.cpp
-  uint64_t write_row(const Table& table, const RowWrite& row) override;
-  void write_rows(std::span<const RowWrite> rows) override;
-  void write_unordered(std::span<const RowWrite> rows) override;
-  void write_as_arrays(const RowSql& statement, std::span<const RowWrite> rows);
-  // What a packet of several rows may hold.
-  size_t bulk_bytes() const;
 
   // catalog.cpp
   void before_first_write(const Table& table) override;
@@ -105,20 +89,20 @@ class MySqlTarget final : public SqlTarget {
   // schema.cpp
   size_t most_columns() const override { return 1017; }
   std::string type_sql(const TableSchema& table, const TargetColumn& column) const override;
+  std::string prefix_index_sql(const TableSchema& table) const;
   bool may_relax_row_size();
-  std::string exact_collation() const { return is_mariadb_ ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin"; }
+  std::string exact_collation() const {
+    return client_.is_mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+  }
   std::vector<Routine> read_routines(const TableName& name) override;
   void invoke(const Routine& chosen, std::span<const Value> arranged, const RowVisitor& visit) override;
 
-  MYSQL* connection_ = nullptr;
+  Client client_;
   // Our own copy, because the client closes its descriptor when the connection fails.
   Descriptor socket_;
-  bool is_mariadb_ = false;
   bool in_xa_ = false;
   bool suppress_triggers_;
   bool folds_table_names_ = false;
-  size_t max_packet_bytes_ = 1 << 20;
-  KnownNames known_names_;
   std::map<std::string, bool> gives_floats_;  // by statement
 };
 

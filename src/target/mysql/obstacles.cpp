@@ -11,18 +11,17 @@ namespace trailkeep::target::mysql {
 
 // The catalog does not show what roles grant, but preparing a statement checks it.
 bool MySqlTarget::is_denied(const std::string& sql) {
-  const NativeStatement statement(mysql_stmt_init(connection_), mysql_stmt_close);
-  if (mysql_stmt_prepare(statement.get(), sql.data(), sql.size()) == 0) return false;
+  const NativeStatement statement(mysql_stmt_init(client_.handle), mysql_stmt_close);
+  const int status = mysql_stmt_prepare(statement.get(), sql.data(), sql.size());
   const unsigned number = mysql_stmt_errno(statement.get());
   if (number == ER_TABLEACCESS_DENIED_ERROR || number == ER_COLUMNACCESS_DENIED_ERROR ||
       number == ER_DBACCESS_DENIED_ERROR)
     return true;
   // inspect_server() reports a server that takes no writes.
-  if (number == ER_NO_SUCH_TABLE || number == ER_BAD_DB_ERROR || number == ER_OPTION_PREVENTS_STATEMENT ||
-      number == ER_READ_ONLY_MODE || number == ER_OPEN_AS_READONLY)
-    return false;
-  raise_error({number, mysql_stmt_sqlstate(statement.get()), mysql_stmt_error(statement.get()), false},
-              known_names_);
+  if (number != ER_NO_SUCH_TABLE && number != ER_BAD_DB_ERROR && number != ER_OPTION_PREVENTS_STATEMENT &&
+      number != ER_READ_ONLY_MODE && number != ER_OPEN_AS_READONLY)
+    client_.check(statement.get(), status, Parameters::None);
+  return false;
 }
 
 std::vector<std::string> MySqlTarget::missing_grants(const TableSchema& table,
@@ -75,8 +74,8 @@ bool MySqlTarget::has_privilege(std::string_view privilege, const TableName* tab
   std::vector<std::array<std::string, 1>> lines;
   try {
     lines = query<1>("SHOW GRANTS");
-  } catch (const Error&) {
-    if (mysql_errno(connection_) == ER_OPTION_PREVENTS_STATEMENT) return true;  // skip-grant-tables
+  } catch (const Error& error) {
+    if (error.native() == std::to_string(ER_OPTION_PREVENTS_STATEMENT)) return true;  // skip-grant-tables
     throw;
   }
   bool is_global = false;
@@ -110,12 +109,12 @@ Findings MySqlTarget::inspect_server(std::string_view /*lock_name*/) {
           fmt::format(
               "SELECT @@read_only, @@innodb_read_only OR @@innodb_force_recovery > 3 OR {}, @@global.{}, "
               "@@log_bin AND @@sql_log_bin AND @@binlog_format = 'STATEMENT', @@max_user_connections",
-              is_mariadb_ ? "0" : "@@super_read_only",
-              is_mariadb_ ? "tx_read_only" : "transaction_read_only"))
+              client_.is_mariadb ? "0" : "@@super_read_only",
+              client_.is_mariadb ? "tx_read_only" : "transaction_read_only"))
           .at(0);
   const auto is_exempt = [&] {
-    return is_mariadb_ ? has_privilege("READ_ONLY ADMIN")
-                       : has_privilege("SUPER") || has_privilege("CONNECTION_ADMIN");
+    return client_.is_mariadb ? has_privilege("READ_ONLY ADMIN")
+                              : has_privilege("SUPER") || has_privilege("CONNECTION_ADMIN");
   };
   const auto is_on = [](const std::string& setting) { return setting != "0" && setting != "OFF"; };
   Findings found;

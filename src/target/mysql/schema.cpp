@@ -14,6 +14,11 @@ constexpr size_t kMaxNameCharacters = 64;
 // VARCHARs of this many characters in all leave half of InnoDB's 8 KB for the other columns, and those to
 // come.
 constexpr uint64_t kRowCharacters = 1000;
+constexpr uint64_t kBytesPerCharacter = 4;
+// A string of the key that was cut to fewer characters would refuse ordinary values.
+constexpr uint64_t kLeastShareOfKey = 32;
+constexpr size_t kMostKeyPartsOnMySql = 16;
+constexpr size_t kMostKeyPartsOnMariaDb = 32;
 
 bool is_string(const ColumnType& type) { return type.family == Family::Text || type.family == Family::Bytes; }
 
@@ -27,6 +32,29 @@ uint64_t share_of_key(const TableSchema& table) {
     sharers += is_string(type) && type.max_length == 0 ? 1 : 0;
   }
   return std::max<uint64_t>(room / std::max<uint64_t>(sharers, 1), 1);
+}
+
+// What a column takes of an InnoDB key, at most.
+uint64_t bytes_in_key(const TableSchema& table, const TargetColumn& column) {
+  const ColumnType type = storage_type(column.type);
+  if (is_string(type)) {
+    const uint64_t length = type.max_length == 0 ? share_of_key(table) : type.max_length;
+    return type.family == Family::Text ? length * kBytesPerCharacter : length;
+  }
+  if (type.family == Family::Decimal) return static_cast<uint64_t>(type.precision) / 2 + 2;
+  return type.family == Family::Uuid ? 36 : type.family == Family::Integer ? type.bits / 8 : 8;
+}
+
+bool can_be_primary_key(const TableSchema& table, size_t most_parts) {
+  uint64_t bytes = 0;
+  bool has_fair_shares = true;
+  for (const uint16_t column : table.primary_key) {
+    const ColumnType type = storage_type(table.columns[column].type);
+    has_fair_shares &= !is_string(type) || type.max_length > 0 || share_of_key(table) >= kLeastShareOfKey;
+    bytes += bytes_in_key(table, table.columns[column]);
+  }
+  return has_fair_shares && table.primary_key.size() <= most_parts &&
+         bytes <= kMaxKeyCharacters * kBytesPerCharacter;
 }
 
 // MySQL reckons that each long value takes 41 bytes of the 8 KB, though most are shorter or lie outside.
@@ -74,24 +102,45 @@ std::string MySqlTarget::type_sql(const TableSchema& table, const TargetColumn& 
 }
 
 bool MySqlTarget::may_relax_row_size() {
-  return is_mariadb_ || has_privilege("SESSION_VARIABLES_ADMIN") || has_privilege("SYSTEM_VARIABLES_ADMIN") ||
-         has_privilege("SUPER");
+  return client_.is_mariadb || has_privilege("SESSION_VARIABLES_ADMIN") ||
+         has_privilege("SYSTEM_VARIABLES_ADMIN") || has_privilege("SUPER");
 }
 
-std::vector<std::string> MySqlTarget::create_table_sql(const TableSchema& table) {
+// In place of a key that is too long, this finds rows by the start of each of its columns. It is not unique,
+// since two keys may start alike, and the columns keep their lengths.
+std::string MySqlTarget::prefix_index_sql(const TableSchema& table) const {
+  const auto key =
+      std::span(table.primary_key).first(std::min(table.primary_key.size(), kMostKeyPartsOnMySql));
+  const uint64_t share = kMaxKeyCharacters / key.size();
+  std::string parts;
+  for (const uint16_t column : key) {
+    const ColumnType type = storage_type(table.columns[column].type);
+    const uint64_t length = type.max_length == 0 ? share : std::min(share, type.max_length);
+    append_item(parts,
+                quote(table.columns[column].name) + (is_string(type) ? fmt::format("({})", length) : ""));
+  }
+  return fmt::format("KEY ({}) COMMENT 'the key is too long to be the primary key'", parts);
+}
+
+std::vector<std::string> MySqlTarget::create_table_sql(const TableSchema& wanted) {
+  TableSchema table = wanted;
+  if (!can_be_primary_key(wanted, client_.is_mariadb ? kMostKeyPartsOnMariaDb : kMostKeyPartsOnMySql))
+    table.primary_key.clear();
   std::vector<std::string> statements = SqlTarget::create_table_sql(table);
+  const auto add_to_table = [&](const std::string& part) {
+    statements.back().insert(statements.back().rfind('\n'), ",\n  " + part);
+  };
+  if (table.primary_key != wanted.primary_key) add_to_table(prefix_index_sql(wanted));
   if (looks_too_wide(table) && !may_relax_row_size()) {
     fail(
         errors::kTableRefused,
         "{} has more text columns than innodb_strict_mode allows: GRANT SESSION_VARIABLES_ADMIN ON *.* TO {}",
         qualify(table.name).text(), account());
   }
-  if (table.primary_key.empty() && query_value(is_mariadb_ ? "SELECT @@innodb_force_primary_key"
-                                                           : "SELECT @@sql_require_primary_key") == "1") {
-    statements.back().insert(
-        statements.back().rfind('\n'),
-        fmt::format(",\n  {} bigint unsigned NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY",
-                    quote(kGeneratedKey)));
+  if (table.primary_key.empty() &&
+      query_value(client_.is_mariadb ? "SELECT @@innodb_force_primary_key"
+                                     : "SELECT @@sql_require_primary_key") == "1") {
+    add_to_table(quote(kGeneratedKey) + " bigint unsigned NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY");
   }
   statements.back() +=
       " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=" + exact_collation();

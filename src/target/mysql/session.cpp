@@ -4,16 +4,19 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/sha.h>
+#include <soci/mysql/soci-mysql.h>
 #include <sys/socket.h>
 
 #include "dialects.h"
 #include "mysql/address.h"
+#include "mysql/bulk.h"
+#include "mysql/connect.h"
 #include "mysql/mysql_target.h"
+#include "mysql/quoting.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/base/url.h"
 
-namespace trailkeep::target {
-namespace mysql {
+namespace trailkeep::target::mysql {
 namespace {
 
 constexpr const char* kSettings =
@@ -54,7 +57,7 @@ std::string lock_key(std::string_view database_in_hex, std::string_view name) {
 }  // namespace
 
 MySqlTarget::MySqlTarget(std::string_view address, const Login& login)
-    : SqlTarget(login), suppress_triggers_(login.suppress_triggers) {
+    : SqlTarget(login, kQuoting), suppress_triggers_(login.suppress_triggers) {
   const Address parsed = parse_address(address, login);
   try {
     // SOCI asks for CLIENT_FOUND_ROWS, so an update that changes nothing still counts its row.
@@ -64,18 +67,20 @@ MySqlTarget::MySqlTarget(std::string_view address, const Login& login)
   } catch (const soci::soci_error&) {
     fail(errors::kBadUrl, "{} is not a valid MySQL URL", without_password(login.url));
   }
-  connection_ = static_cast<soci::mysql_session_backend*>(session_.get_backend())->conn_;
-  if (parsed.needs_tls && mysql_get_ssl_cipher(connection_) == nullptr) {
+  client_.handle = static_cast<soci::mysql_session_backend*>(session_.get_backend())->conn_;
+  if (parsed.needs_tls && mysql_get_ssl_cipher(client_.handle) == nullptr) {
     fail(errors::kLoginRefused, "the URL gives ssl-ca, but the server does not offer TLS");
   }
   const unsigned no_local_files = 0;
-  mysql_options(connection_, MYSQL_OPT_LOCAL_INFILE, &no_local_files);
-  socket_ = Descriptor(fcntl(mysql_get_socket(connection_), F_DUPFD_CLOEXEC, 0));
+  mysql_options(client_.handle, MYSQL_OPT_LOCAL_INFILE, &no_local_files);
+  socket_ = Descriptor(fcntl(mysql_get_socket(client_.handle), F_DUPFD_CLOEXEC, 0));
   keep_alive(socket_.get());
-  is_mariadb_ = mariadb_connection(connection_) != 0;
-  facts_ = {.database = parsed.database, .version = mysql_get_server_info(connection_), .host = parsed.host};
+  client_.is_mariadb = mariadb_connection(client_.handle) != 0;
+  facts_ = {
+      .database = parsed.database, .version = mysql_get_server_info(client_.handle), .host = parsed.host};
   watch_set_up(socket_.get());
   force_settings();
+  offer_bulk_writer(make_bulk_writer(client_));
   watch_statements({.session = "SELECT CAST(CONNECTION_ID() AS CHAR)",
                     .server = "SELECT CONCAT_WS(' ', @@hostname, @@port, @@server_id)",
                     .at_work = R"(
@@ -85,7 +90,7 @@ MySqlTarget::MySqlTarget(std::string_view address, const Login& login)
 
 void MySqlTarget::force_settings() {
   command(fmt::format("{}{}, foreign_key_checks = {}", kSettings,
-                      is_mariadb_ ? kMariaDbSettings : kMySqlSettings, suppress_triggers_ ? 0 : 1));
+                      client_.is_mariadb ? kMariaDbSettings : kMySqlSettings, suppress_triggers_ ? 0 : 1));
   command("SET NAMES utf8mb4 COLLATE " + exact_collation());
   command(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED{}",
                       read_only() ? ", READ ONLY" : ""));
@@ -94,7 +99,7 @@ void MySqlTarget::force_settings() {
           "SELECT SUBSTRING_INDEX(CURRENT_USER(), '@', 1), @@max_allowed_packet, @@lower_case_table_names")
           .at(0);
   facts_.user = user;
-  max_packet_bytes_ = std::stoull(packet);
+  client_.max_packet_bytes = std::stoull(packet);
   folds_table_names_ = folding == "1";
 }
 
@@ -103,7 +108,9 @@ std::vector<std::string> MySqlTarget::begin_sql() const {
   return {runs_user_sql() ? "XA START " + xa_id() : "START TRANSACTION"};
 }
 
-std::string MySqlTarget::xa_id() const { return fmt::format("'trailkeep {}'", mysql_thread_id(connection_)); }
+std::string MySqlTarget::xa_id() const {
+  return fmt::format("'trailkeep {}'", mysql_thread_id(client_.handle));
+}
 
 void MySqlTarget::begin() {
   SqlTarget::begin();
@@ -144,10 +151,8 @@ bool MySqlTarget::try_lock(std::string_view name) {
 // KILL QUERY would take a second login, which may hang where this one does.
 void MySqlTarget::cancel() { shutdown(socket_.get(), SHUT_RDWR); }
 
-}  // namespace mysql
-
-std::unique_ptr<Target> connect_mysql(std::string_view address, const Login& login) {
-  return std::make_unique<mysql::MySqlTarget>(address, login);
+std::unique_ptr<Target> connect(std::string_view address, const Login& login) {
+  return std::make_unique<MySqlTarget>(address, login);
 }
 
-}  // namespace trailkeep::target
+}  // namespace trailkeep::target::mysql

@@ -8,6 +8,7 @@
 #include "sql.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/value/number.h"
 
 namespace trailkeep::target::mysql {
 namespace {
@@ -179,6 +180,14 @@ void append_plain(std::string& out, const Value& value) {
 double real_for(const ColumnType* type, const Value& value) {
   if (!std::isfinite(value.as_real())) reject_value("MySQL has no NaN or infinity");
   return type != nullptr && type->bits == 32 ? static_cast<float>(value.as_real()) : value.as_real();
+}
+
+// MariaDB's scale may be larger than MySQL's.
+bool fits_a_decimal(const Value& value) {
+  constexpr int kMostPlaces = 38;
+
+  return is_finite(value) && scale_of(value) <= kMostPlaces &&
+         whole_digits_of(value) + scale_of(value) <= kMaxDecimalDigits;
 }
 
 void append_literal(std::string& out, const ColumnType* type, const Value& value) {

@@ -25,6 +25,8 @@ std::string declaration(const ColumnType& type, bool in_row);
 void append_plain(std::string& out, const Value& value);
 // A float as the double that the server compares it with.
 double real_for(const ColumnType* type, const Value& value);
+// Whether some DECIMAL holds all the digits of this exact number.
+bool fits_a_decimal(const Value& value);
 // As SQL, for a column of `type` if that is known. Absent counts as NULL.
 void append_literal(std::string& out, const ColumnType* type, const Value& value);
 

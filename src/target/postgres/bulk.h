@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <span>
 
+#include "bulk_writer.h"
 #include "postgres/pipeline.h"
 #include "postgres/types.h"
 #include "table.h"
@@ -22,11 +25,16 @@ struct PostgresTable : Table {
   bool is_distributed = false;  // by Citus
 };
 
+// Leaves the replica role for `work` if the table needs that. After a failure, the rollback restores it.
+void in_role_for(Pipeline& pipeline, const PostgresTable& table, const std::function<void()>& work);
+
+std::unique_ptr<BulkWriter> make_bulk_writer(const Connection& connection, Pipeline& pipeline);
+
 // How many of the first rows are inserts that one COPY can take; 0 if COPY would not act as INSERT does.
 size_t copyable_rows(const PostgresTable& table, std::span<const RowWrite> rows);
-void copy_rows(PGconn* connection, const PostgresTable& table, std::span<const RowWrite> rows);
+void copy_rows(const Connection& connection, const PostgresTable& table, std::span<const RowWrite> rows);
 // Citus commits a worker before the coordinator if only one was written to, unless there has been a COPY.
-void demand_two_phase_commit(PGconn* connection, const PostgresTable& table);
+void demand_two_phase_commit(const Connection& connection, const PostgresTable& table);
 
 // Whether change_as_set() can take these updates or deletes of Target::write_set.
 bool can_change_as_set(const PostgresTable& table, std::span<const RowWrite> rows);

@@ -144,6 +144,13 @@ ColumnSql comparison_for(const ColumnType& type, const std::string& base_name, b
   return {.name_cast = "::text", .value_cast = cast + "::text"};
 }
 
+// Empty if equal values of the type are written alike.
+std::vector<std::string> same_form_for(const std::string& column, const ColumnType& type,
+                                       const std::string& base_name) {
+  if (type.family != Family::Float && (type.family != Family::Decimal || type.scale)) return {};
+  return {column + "::text = ", "::" + base_name + "::text"};
+}
+
 }  // namespace
 
 void PostgresTarget::prepare_fingerprint() { command(kFingerprint); }
@@ -243,6 +250,7 @@ void PostgresTarget::read_columns(PostgresTable& table, const std::string& id,
     table.sql.push_back(comparison_for(type, is_scaled ? declared : base_name, in_unique_index == "t"));
     if (loose_collation == "t" && type.family == Family::Text)
       table.sql.back().match = exact_match(quote(name), quote(name) + R"( COLLATE "C")");
+    table.sql.back().same_form = same_form_for(quote(name), type, base_name);
     table.sql.back().insert_only = identity == "a";
     table.has_side_effects |= volatile_default == "t" && own_sequence != "t";
     // A row that leaves its key to a default is never merged.

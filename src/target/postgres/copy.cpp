@@ -1,3 +1,5 @@
+// Inserts by COPY: in binary, or in text if a column has a type that we cannot encode.
+
 #include <algorithm>
 
 #include "postgres/binary.h"
@@ -21,12 +23,7 @@ ColumnList inserted_columns(const Table& table, const RowWrite& row) {
   return columns;
 }
 
-void send_chunk(PGconn* connection, std::string_view bytes) {
-  if (PQputCopyData(connection, bytes.data(), static_cast<int>(bytes.size())) != 1)
-    raise_result(connection, nullptr);
-}
-
-void send_binary_rows(PGconn* connection, const PostgresTable& table, const ColumnList& columns,
+void send_binary_rows(const Connection& connection, const PostgresTable& table, const ColumnList& columns,
                       std::span<const RowWrite> rows) {
   BinaryBuffer buffer;
   buffer.put(kCopyHeader);
@@ -34,11 +31,11 @@ void send_binary_rows(PGconn* connection, const PostgresTable& table, const Colu
     buffer.put16(static_cast<uint16_t>(columns.size()));
     for (const uint16_t column : columns) buffer.put_field(table.types[column].id, row.values[column]);
     if (buffer.size() < kCopyChunkBytes) continue;
-    send_chunk(connection, buffer.bytes());
+    connection.send_copy(buffer.bytes());
     buffer.clear();
   }
   buffer.put16(UINT16_MAX);
-  send_chunk(connection, buffer.bytes());
+  connection.send_copy(buffer.bytes());
 }
 
 void append_copy_text(std::string& out, std::string_view text) {
@@ -53,7 +50,7 @@ void append_copy_text(std::string& out, std::string_view text) {
   }
 }
 
-void send_text_rows(PGconn* connection, const ColumnList& columns, std::span<const RowWrite> rows) {
+void send_text_rows(const Connection& connection, const ColumnList& columns, std::span<const RowWrite> rows) {
   std::string buffer;
   std::string field;
   for (const RowWrite& row : rows) {
@@ -65,21 +62,21 @@ void send_text_rows(PGconn* connection, const ColumnList& columns, std::span<con
     }
     buffer.back() = '\n';
     if (buffer.size() < kCopyChunkBytes) continue;
-    send_chunk(connection, buffer);
+    connection.send_copy(buffer);
     buffer.clear();
   }
-  send_chunk(connection, buffer);
+  connection.send_copy(buffer);
 }
 
-void start_copy(PGconn* connection, const std::string& sql) {
-  const Result start(PQexec(connection, sql.c_str()));
-  if (PQresultStatus(start.get()) != PGRES_COPY_IN) raise_result(connection, start.get(), Parameters::None);
+void start_copy(const Connection& connection, const std::string& sql) {
+  const Result start(PQexec(connection.handle(), sql.c_str()));
+  if (PQresultStatus(start.get()) != PGRES_COPY_IN) connection.raise(start.get(), Parameters::None);
 }
 
-void finish_copy(PGconn* connection) {
-  PQputCopyEnd(connection, nullptr);
-  const Result end = last_word(connection);
-  if (PQresultStatus(end.get()) != PGRES_COMMAND_OK) raise_result(connection, end.get());
+void finish_copy(const Connection& connection) {
+  PQputCopyEnd(connection.handle(), nullptr);
+  const Result end = last_word(connection.handle());
+  if (PQresultStatus(end.get()) != PGRES_COMMAND_OK) connection.raise(end.get(), Parameters::Some);
 }
 
 }  // namespace
@@ -103,7 +100,7 @@ size_t copyable_rows(const PostgresTable& table, std::span<const RowWrite> rows)
   return std::find_if_not(rows.begin(), rows.end(), is_alike) - rows.begin();
 }
 
-void copy_rows(PGconn* connection, const PostgresTable& table, std::span<const RowWrite> rows) {
+void copy_rows(const Connection& connection, const PostgresTable& table, std::span<const RowWrite> rows) {
   const ColumnList columns = inserted_columns(table, rows.front());
   std::string names;
   bool binary = true;
@@ -116,14 +113,14 @@ void copy_rows(PGconn* connection, const PostgresTable& table, std::span<const R
   try {
     binary ? send_binary_rows(connection, table, columns, rows) : send_text_rows(connection, columns, rows);
   } catch (const RowError&) {
-    PQputCopyEnd(connection, "a value cannot be sent");
-    last_word(connection);
+    PQputCopyEnd(connection.handle(), "a value cannot be sent");
+    last_word(connection.handle());
     throw;
   }
   finish_copy(connection);
 }
 
-void demand_two_phase_commit(PGconn* connection, const PostgresTable& table) {
+void demand_two_phase_commit(const Connection& connection, const PostgresTable& table) {
   start_copy(connection, fmt::format("COPY {} FROM STDIN", table.quoted));
   finish_copy(connection);
 }

@@ -1,15 +1,12 @@
 // What a failed statement means. The server's messages may be in any language, so all is decided by the
 // SQLSTATE and by the place in the server's source code that raised it.
 
-#include "postgres/errors.h"
-
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "sql.h"
 #include "trailkeep/base/error.h"
-#include "trailkeep/base/text.h"
+#include "trailkeep/target/postgres_connection.h"
 
 namespace trailkeep::target::postgres {
 namespace {
@@ -48,118 +45,96 @@ bool is_among(std::string_view text, std::initializer_list<std::string_view> sta
   return std::ranges::any_of(starts, [text](std::string_view start) { return text.starts_with(start); });
 }
 
-class ServerError {
- public:
-  explicit ServerError(const PGresult* result)
-      : result_(result),
-        state_(field_of(result, PG_DIAG_SQLSTATE)),
-        file_(field_of(result, PG_DIAG_SOURCE_FILE)),
-        function_(field_of(result, PG_DIAG_SOURCE_FUNCTION)) {}
-
-  bool may_pass() const {
-    // Citus gives no SQLSTATE of its own to some ways of losing a worker.
-    const bool is_from_worker =
-        state_ == "XX000" && is_among(file_, {"remote_commands.c", "remote_transaction.c", "multi_copy.c",
-                                              "adaptive_executor.c", "placement_connection.c"});
-    // A routine has been replaced under a prepared query.
-    const bool is_stale = function_ == "RevalidateCachedQuery";
-    return is_stale || is_from_worker ||
-           is_among(state_,
-                    {"08", "40", "53", "57", "58", "55P03", "55006", "25006", "25P03", "25P04", "72"});
-  }
-
-  void throw_if_rows_fault() const {
-    const auto fault = std::ranges::find_if(
-        kRowFaults, [&](const RowFault& each) { return state_.starts_with(each.state); });
-    if (fault == kRowFaults.end() || has_other_meaning()) return;
-    std::string details;
-    for (const auto& [code, noun] : {std::pair{PG_DIAG_TABLE_NAME, "table"},
-                                     {PG_DIAG_COLUMN_NAME, "column"},
-                                     {PG_DIAG_CONSTRAINT_NAME, "constraint"},
-                                     {PG_DIAG_SQLSTATE, "SQLSTATE"}}) {
-      if (has(code)) append_item(details, fmt::format("{} {}", noun, field_of(result_, code)));
-    }
-    throw RowError(fault->cause, fmt::format("{} ({})", fault->words, details), std::string(state_));
-  }
-
-  std::string text(Parameters parameters) const {
-    return fmt::format(
-        "PostgreSQL: {} (SQLSTATE {})",
-        may_quote_value(parameters) ? "see the server's log" : field_of(result_, PG_DIAG_MESSAGE_PRIMARY),
-        state_);
-  }
-
- private:
-  bool has(int code) const { return !field_of(result_, code).empty(); }
-
-  // Some codes also stand for faults that every row would meet.
-  bool has_other_meaning() const {
-    if (state_ == "42501") return function_ != "ExecWithCheckOptions";
-    // These types call a bad value a syntax error.
-    if (state_ == "42601") {
-      return has(PG_DIAG_STATEMENT_POSITION) || has(PG_DIAG_INTERNAL_POSITION) ||
-             !is_among(file_, {"ts", "jsonpath", "hstore", "ltree", "ltxtquery", "cube", "seg"});
-    }
-    // A server that has run out of transaction ids gives this one too.
-    if (state_ == "54000") {
-      return !is_among(file_, {"nbt", "indextuple", "hio", "hash", "gin", "gist", "spg", "brin", "ts",
-                               "to_ts", "json", "array", "varbit", "stringinfo"});
-    }
-    return state_ == "2200H";  // a sequence is used up
-  }
-
-  bool may_quote_value(Parameters parameters) const {
-    // A routine may put anything in its message, under any code; so may a server that it has called.
-    if (is_among(file_, {"pl_exec", "plpy", "plperl", "pltcl", "dblink", "connection.c"})) return true;
-    if (state_.starts_with("XX")) return true;
-    if (file_ == "aclchk.c" || is_among(state_, {"08", "25", "40", "53", "55", "57", "58", "72"}))
-      return false;
-    // There is a context inside a routine, which may have built its SQL from values. A position is in our
-    // SQL.
-    return has(PG_DIAG_CONTEXT) || (parameters == Parameters::Some && !has(PG_DIAG_STATEMENT_POSITION));
-  }
-
-  const PGresult* result_;
-  std::string_view state_;
-  std::string_view file_;
-  std::string_view function_;
-};
-
-}  // namespace
-
+// Empty if the result has none.
 std::string_view field_of(const PGresult* result, int code) {
   const char* text = PQresultErrorField(result, code);
   return text == nullptr ? "" : text;
 }
 
-std::string_view first_line(std::string_view text) { return trim(text.substr(0, text.find('\n'))); }
-
-void raise_result(PGconn* connection, const PGresult* result, Parameters parameters) {
-  if (field_of(result, PG_DIAG_SQLSTATE).empty()) {
-    fail(errors::kTargetUnavailable, "the connection to PostgreSQL failed: {}",
-         first_line(PQerrorMessage(connection)));
+// Some codes also stand for faults that every row would meet.
+bool has_other_meaning(const ServerError& error) {
+  if (error.state == "42501") return error.source_function != "ExecWithCheckOptions";
+  // These types call a bad value a syntax error.
+  if (error.state == "42601") {
+    return error.has_position || error.has_inner_position ||
+           !is_among(error.source_file, {"ts", "jsonpath", "hstore", "ltree", "ltxtquery", "cube", "seg"});
   }
-  const ServerError error(result);
-  if (PQstatus(connection) == CONNECTION_BAD || error.may_pass())
-    throw Error(errors::kTargetUnavailable, error.text(parameters));
-  error.throw_if_rows_fault();
-  throw Error(errors::kStatementRefused, error.text(parameters));
+  // A server that has run out of transaction ids gives this one too.
+  if (error.state == "54000") {
+    return !is_among(error.source_file, {"nbt", "indextuple", "hio", "hash", "gin", "gist", "spg", "brin",
+                                         "ts", "to_ts", "json", "array", "varbit", "stringinfo"});
+  }
+  return error.state == "2200H";  // a sequence is used up
 }
 
-Result last_word(PGconn* connection) {
-  Result kept;
-  while (Result next{PQgetResult(connection)}) {
-    const ExecStatusType status = PQresultStatus(next.get());
-    if (!kept || (failed(next) && !failed(kept))) kept = std::move(next);
-    // libpq repeats these until the COPY ends.
-    if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT) break;
+void throw_if_rows_fault(const ServerError& error) {
+  const auto fault =
+      std::ranges::find_if(kRowFaults, [&](const RowFault& each) { return error.is_any_of({each.state}); });
+  if (fault == kRowFaults.end() || has_other_meaning(error)) return;
+  std::string details;
+  for (const auto& [noun, name] : {std::pair{"table", &error.table},
+                                   {"column", &error.column},
+                                   {"constraint", &error.constraint},
+                                   {"SQLSTATE", &error.state}}) {
+    if (!name->empty()) append_item(details, fmt::format("{} {}", noun, *name));
   }
-  return kept;
+  throw RowError(fault->cause, fmt::format("{} ({})", fault->words, details), error.state);
 }
 
-uint64_t changed_by(PGresult* result) {
-  if (result == nullptr || std::string_view(PQcmdStatus(result)).starts_with("SELECT")) return 0;
-  return std::strtoull(PQcmdTuples(result), nullptr, 10);
+bool may_quote_value(const ServerError& error, Parameters parameters) {
+  // A routine may put anything in its message, under any code; so may a server that it has called.
+  if (is_among(error.source_file, {"pl_exec", "plpy", "plperl", "pltcl", "dblink", "connection.c"}))
+    return true;
+  if (error.is_any_of({"XX"})) return true;
+  if (error.source_file == "aclchk.c" || error.is_any_of({"08", "25", "40", "53", "55", "57", "58", "72"}))
+    return false;
+  // A routine may have built its SQL from values.
+  return error.has_context || (parameters == Parameters::Some && !error.has_position);
+}
+
+}  // namespace
+
+ServerError::ServerError(const PGresult* result)
+    : state(field_of(result, PG_DIAG_SQLSTATE)),
+      message(field_of(result, PG_DIAG_MESSAGE_PRIMARY)),
+      hint(field_of(result, PG_DIAG_MESSAGE_HINT)),
+      table(field_of(result, PG_DIAG_TABLE_NAME)),
+      column(field_of(result, PG_DIAG_COLUMN_NAME)),
+      constraint(field_of(result, PG_DIAG_CONSTRAINT_NAME)),
+      source_file(field_of(result, PG_DIAG_SOURCE_FILE)),
+      source_function(field_of(result, PG_DIAG_SOURCE_FUNCTION)),
+      ends_session(field_of(result, PG_DIAG_SEVERITY_NONLOCALIZED) != "ERROR"),
+      has_context(!field_of(result, PG_DIAG_CONTEXT).empty()),
+      has_position(!field_of(result, PG_DIAG_STATEMENT_POSITION).empty()),
+      has_inner_position(!field_of(result, PG_DIAG_INTERNAL_POSITION).empty()) {}
+
+bool ServerError::is_any_of(std::initializer_list<std::string_view> states) const {
+  return is_among(state, states);
+}
+
+bool ServerError::may_pass() const {
+  // Citus gives no SQLSTATE of its own to some ways of losing a worker.
+  const bool is_from_worker =
+      state == "XX000" && is_among(source_file, {"remote_commands.c", "remote_transaction.c", "multi_copy.c",
+                                                 "adaptive_executor.c", "placement_connection.c"});
+  // A routine has been replaced under a prepared query.
+  const bool is_stale = source_function == "RevalidateCachedQuery";
+  return is_stale || is_from_worker ||
+         is_any_of({"08", "40", "53", "57", "58", "55P03", "55006", "25006", "25P03", "25P04", "72"});
+}
+
+bool Refusal::is_any_of(std::initializer_list<std::string_view> states) const {
+  return is_among(native(), states);
+}
+
+void Connection::raise_refusal(const ServerError& error, Parameters parameters) const {
+  const bool passes = error.may_pass() || error.ends_session || PQstatus(handle_) == CONNECTION_BAD;
+  if (!passes) throw_if_rows_fault(error);
+  throw Refusal(
+      passes ? peer_.unavailable : errors::kStatementRefused,
+      fmt::format("PostgreSQL: {} (SQLSTATE {})",
+                  may_quote_value(error, parameters) ? "see the server's log" : error.message, error.state),
+      error.state);
 }
 
 }  // namespace trailkeep::target::postgres

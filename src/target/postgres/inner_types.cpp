@@ -24,7 +24,7 @@ void PostgresTarget::read_type(TargetColumn& column, const std::string& id, cons
   ColumnType& type = column.type = column_type(static_cast<TypeId>(std::stoul(id)), std::stoi(modifier));
   type.length_in_bytes |= counts_bytes_ && type.max_length > 0;
   // Before release 15, "char" keeps only the backslash of an escape.
-  type.takes_octal_escape &= PQserverVersion(connection_) >= 15'00'00;
+  type.takes_octal_escape &= PQserverVersion(connection_.handle()) >= 15'00'00;
   if (type.family != ColumnType::Family::Other || type.syntax != Syntax::Unknown) return;
   for (const auto& [kind, inner_id, inner_modifier] : catalog<3>(kInnerTypes, {modifier, id})) {
     if (kind == "domain") return read_type(column, inner_id, inner_modifier);

@@ -5,12 +5,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <cstdlib>
 #include <map>
 #include <sstream>
 
 #include "dialects.h"
-#include "postgres/errors.h"
+#include "postgres/results.h"
 #include "sql.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
@@ -26,8 +28,8 @@ using OptionList = std::unique_ptr<PQconninfoOption, ReleaseWith<PQconninfoFree>
 std::string url_of(const Options& options) {
   std::string query;
   for (const auto& [keyword, value] : options) {
-    if (!value.empty()) append_item(query, keyword + "=", "&");
-    for (const unsigned char byte : value) query += fmt::format("%{:02X}", byte);
+    if (!value.empty())
+      append_item(query, keyword + "=" + boost::urls::encode(value, boost::urls::unreserved_chars), "&");
   }
   return "postgresql://?" + query;
 }
@@ -120,12 +122,10 @@ std::string conninfo_for(std::string_view address, const Login& login) {
   return url_of(options);
 }
 
-void raise_connect_failure(const std::string& conninfo, std::string_view message) {
+void raise_connect_failure(const std::string& conninfo, std::string_view message, const Peer& peer) {
   const bool silent = has_any(message, {"timeout expired", "Connection refused"});
-  const ErrorCode code =
-      !silent && login_needs_a_person(conninfo) ? errors::kLoginRefused : errors::kTargetUnavailable;
-  // The first line is SOCI's own.
-  const std::string_view cause = first_line(message.substr(message.find('\n') + 1));
+  const ErrorCode code = !silent && login_needs_a_person(conninfo) ? errors::kLoginRefused : peer.unavailable;
+  const std::string_view cause = first_line(message);
   fail(code, "cannot connect to PostgreSQL: {}{}", cause,
        is_tls_refusal(cause) ? "\n  to trust the server's CA, add sslrootcert=FILE to the URL; to connect "
                                "unverified, sslmode=prefer"

@@ -66,9 +66,21 @@ Findings PostgresTarget::inspect_server(std::string_view /*lock_name*/) {
     found.faults.push_back("a privilege is missing for the group's lock: " + grant);
   if (fsync == "off") {
     found.warnings.emplace_back(
-        "the server's fsync is off, so a crash of its host can corrupt the database: turn it on");
+        "the server's fsync is off, so a crash of its host can corrupt the database, and no trail is purged; "
+        "turn it on");
   }
   return found;
+}
+
+// Our commits are synchronous, so with fsync on there is nothing to wait for. With it off, a crash may leave
+// the trail as the only copy of what the checkpoint covers.
+void PostgresTarget::await_sync() {
+  if (query_value("SHOW fsync") == "on") return;
+  fail(errors::kPurgeHeld,
+       "nothing is purged, since the fsync of database {} is off, and a crash of its host could lose rows "
+       "that "
+       "only the trail still has; turn fsync on, and run `sync` on that host",
+       facts_.database);
 }
 
 Findings PostgresTarget::inspect_writes(const TableSchema& table, std::span<const RowWrite::Kind> kinds,
@@ -98,7 +110,7 @@ Findings PostgresTarget::inspect_writes(const TableSchema& table, std::span<cons
 }
 
 std::string PostgresTarget::replica_role_grant() const {
-  if (PQserverVersion(connection_) >= kFirstWithParameterGrants)
+  if (PQserverVersion(connection_.handle()) >= kFirstWithParameterGrants)
     return "GRANT SET ON PARAMETER session_replication_role TO " + quote(facts_.user);
   return fmt::format("ALTER ROLE {} IN DATABASE {} SET session_replication_role = replica",
                      quote(facts_.user), quote(facts_.database));

@@ -28,8 +28,8 @@ const char* const* TextParameters::of(std::span<const Value> values) {
 void Pipeline::send_text(const std::string& sql, std::span<const Value> values, Expectation expectation) {
   const char* const* texts = parameters_.of(values);
   make_room();
-  sent(PQsendQueryParams(connection_, sql.c_str(), static_cast<int>(values.size()), nullptr, texts, nullptr,
-                         nullptr, 0),
+  sent(PQsendQueryParams(connection_.handle(), sql.c_str(), static_cast<int>(values.size()), nullptr, texts,
+                         nullptr, nullptr, 0),
        expectation, values.size());
 }
 
@@ -43,32 +43,40 @@ void Pipeline::send_binary(const std::string& sql, std::span<const std::string_v
   }
   const std::vector<int> binary(parameters.size(), 1);
   make_room();
-  sent(PQsendQueryParams(connection_, sql.c_str(), static_cast<int>(parameters.size()), nullptr,
+  sent(PQsendQueryParams(connection_.handle(), sql.c_str(), static_cast<int>(parameters.size()), nullptr,
                          starts.data(), lengths.data(), binary.data(), 0),
        expectation, parameters.size());
 }
 
-void Pipeline::send_prepare(const std::string& name, const std::string& sql) {
+std::string Pipeline::send_prepare(const std::string& sql) {
+  std::string name = fmt::format("trailkeep_{}", ++statements_named_);
   make_room();
-  sent(PQsendPrepare(connection_, name.c_str(), sql.c_str(), 0, nullptr), {Role::Question}, 0);
+  sent(PQsendPrepare(connection_.handle(), name.c_str(), sql.c_str(), 0, nullptr), {Role::Question}, 0);
+  return name;
+}
+
+std::string Pipeline::prepare(const std::string& sql) {
+  std::string name = send_prepare(sql);
+  finish();
+  return name;
 }
 
 void Pipeline::send_prepared(const std::string& name, std::span<const Value> values,
                              Expectation expectation) {
   const char* const* texts = parameters_.of(values);
   make_room();
-  sent(PQsendQueryPrepared(connection_, name.c_str(), static_cast<int>(values.size()), texts, nullptr,
-                           nullptr, 0),
+  sent(PQsendQueryPrepared(connection_.handle(), name.c_str(), static_cast<int>(values.size()), texts,
+                           nullptr, nullptr, 0),
        expectation, values.size());
 }
 
 void Pipeline::make_room() {
   if (awaited_.size() >= kMaxAwaited) finish();
-  PQenterPipelineMode(connection_);
+  PQenterPipelineMode(connection_.handle());
 }
 
 void Pipeline::sent(int status, Expectation expectation, size_t parameter_count) {
-  if (status == 0) raise_result(connection_, nullptr);
+  if (status == 0) connection_.raise_lost();
   expectation.parameters = parameters_of(parameter_count);
   awaited_.push_back(expectation);
 }
@@ -77,7 +85,7 @@ Result Pipeline::finish() {
   auto [result, unmet] = collect();
   if (!unmet) return std::move(result);
   try {
-    if (failed(result)) raise_result(connection_, result.get(), unmet->parameters);
+    if (failed(result)) connection_.raise(result.get(), unmet->parameters);
     expect_rows(*unmet->table, unmet->rows, changed_by(result.get()));
   } catch (const RowError& error) {
     if (unmet->role == Role::Write) throw EarlierWriteFailed(error);
@@ -92,17 +100,17 @@ Pipeline::Outcome Pipeline::collect() {
   if (awaited_.empty()) return outcome;
   const SilenceWatch::Wait waiting(silence_);
   const auto start = std::chrono::steady_clock::now();
-  PQpipelineSync(connection_);
+  PQpipelineSync(connection_.handle());
   for (const Expectation& expectation : awaited_) {
-    Result result = last_word(connection_);
+    Result result = last_word(connection_.handle());
     if (outcome.unmet) continue;
     if (failed(result) || (expectation.table && changed_by(result.get()) != expectation.rows))
       outcome.unmet = expectation;
     if (outcome.unmet || expectation.role == Role::Question) outcome.result = std::move(result);
   }
   awaited_.clear();
-  const Result sync(PQgetResult(connection_));
-  if (PQexitPipelineMode(connection_) == 0 && !outcome.unmet) outcome = {nullptr, Expectation()};
+  const Result sync(PQgetResult(connection_.handle()));
+  if (PQexitPipelineMode(connection_.handle()) == 0 && !outcome.unmet) outcome = {nullptr, Expectation()};
   round_trip_ = std::min(
       round_trip_, std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - start));
   return outcome;

@@ -4,12 +4,15 @@
 #include <span>
 #include <vector>
 
-#include "postgres/errors.h"
+#include "postgres/results.h"
 #include "silence_watch.h"
+#include "sql.h"
 #include "trailkeep/value/table_schema.h"
 #include "trailkeep/value/value.h"
 
 namespace trailkeep::target::postgres {
+
+inline std::string numbered(const Sql& sql) { return sql.text(Sql::Placeholders::Numbered); }
 
 // Values as libpq takes them in text.
 class TextParameters {
@@ -43,14 +46,16 @@ class Pipeline {
   };
   using Role = Expectation::Role;
 
-  // The connection need not be open yet.
-  Pipeline(PGconn* const& connection, SilenceWatch& silence) : connection_(connection), silence_(silence) {}
+  Pipeline(const Connection& connection, SilenceWatch& silence)
+      : connection_(connection), silence_(silence) {}
 
   void send_control(const std::string& sql) { send_text(sql, {}, {Role::Control}); }
   void send_text(const std::string& sql, std::span<const Value> values, Expectation expectation);
   void send_binary(const std::string& sql, std::span<const std::string_view> parameters,
                    Expectation expectation);
-  void send_prepare(const std::string& name, const std::string& sql);
+  // These give the statement's name. The second waits, so that the name is known to be good.
+  std::string send_prepare(const std::string& sql);
+  std::string prepare(const std::string& sql);
   void send_prepared(const std::string& name, std::span<const Value> values, Expectation expectation);
 
   // Waits for all results, and throws for the first statement that failed. Returns the last question's.
@@ -71,10 +76,11 @@ class Pipeline {
   void sent(int status, Expectation expectation, size_t parameter_count);
   Outcome collect();
 
-  PGconn* const& connection_;
+  const Connection& connection_;
   SilenceWatch& silence_;
   std::vector<Expectation> awaited_;
   TextParameters parameters_;
+  uint64_t statements_named_ = 0;
   std::chrono::microseconds round_trip_ = std::chrono::seconds(1);
 };
 

@@ -5,14 +5,11 @@
 // the other modes a process goes back to the pool after each answer: if the pool hands out the latest first,
 // the second connection gets that of the first, and if it takes them in turn, the first gets a new one.
 
-#include <poll.h>
-
 #include <chrono>
 #include <optional>
 
 #include "dialects.h"
-#include "postgres/errors.h"
-#include "trailkeep/base/error.h"
+#include "trailkeep/target/postgres_connection.h"
 
 namespace trailkeep::target::postgres {
 namespace {
@@ -21,40 +18,30 @@ namespace {
 constexpr int kProbeRounds = 8;
 constexpr std::chrono::milliseconds kWaitForFreeSession(500);
 
-class Probe {
+class Probe : private Connection {
  public:
-  explicit Probe(const std::string& conninfo) : connection_(PQconnectdb(conninfo.c_str())) {
-    if (PQstatus(connection_.get()) != CONNECTION_OK)
-      raise_connect_failure(conninfo, fmt::format("\n{}", PQerrorMessage(connection_.get())));
-  }
+  Probe(const std::string& conninfo, const Peer& peer)
+      : Connection(conninfo, peer), unavailable_(peer.unavailable) {}
 
-  std::string announced_id() const { return std::to_string(PQbackendPID(connection_.get())); }
+  std::string announced_id() const { return std::to_string(PQbackendPID(handle())); }
 
   // Empty if no answer comes in time; the next call then waits for the same answer.
   std::optional<std::string> process_id_within(std::chrono::milliseconds limit) {
-    PGconn* connection = connection_.get();
-    if (PQtransactionStatus(connection) != PQTRANS_ACTIVE &&
-        PQsendQuery(connection, "SELECT pg_catalog.pg_backend_pid()") == 0)
-      raise_result(connection, nullptr);
-    while (PQisBusy(connection) != 0) {
-      pollfd socket{PQsocket(connection), POLLIN};
-      if (poll(&socket, 1, static_cast<int>(limit.count())) == 0) return std::nullopt;
-      if (PQconsumeInput(connection) == 0) raise_result(connection, nullptr);
+    if (PQtransactionStatus(handle()) != PQTRANS_ACTIVE) start("SELECT pg_catalog.pg_backend_pid()");
+    while (PQisBusy(handle()) != 0) {
+      if (!await_input(limit)) return std::nullopt;
     }
-    const Result result = last_word(connection);
-    if (failed(result)) raise_result(connection, result.get(), Parameters::None);
-    return PQgetvalue(result.get(), 0, 0);
+    return PQgetvalue(collect().get(), 0, 0);
   }
 
   std::string process_id() {
     if (auto id = process_id_within(std::chrono::seconds(kConnectTimeoutSeconds))) return *id;
-    fail(errors::kTargetUnavailable,
-         "PostgreSQL, or its pooler, let us in but gave no session within {} seconds",
+    fail(unavailable_, "PostgreSQL, or its pooler, let us in but gave no session within {} seconds",
          kConnectTimeoutSeconds);
   }
 
  private:
-  Handle connection_;
+  ErrorCode unavailable_;
 };
 
 bool keeps_its_session(Probe& first, const std::string& its_id, Probe& second) {
@@ -76,11 +63,11 @@ bool keeps_its_session(Probe& first, const std::string& its_id, Probe& second) {
 
 }  // namespace
 
-Route require_own_session(const std::string& conninfo) {
-  Probe first(conninfo);
+Route require_own_session(const std::string& conninfo, const Peer& peer) {
+  Probe first(conninfo, peer);
   const std::string id = first.process_id();
   if (id == first.announced_id()) return Route::Direct;
-  Probe second(conninfo);
+  Probe second(conninfo, peer);
   if (keeps_its_session(first, id, second)) return Route::ThroughProxy;
   fail(errors::kPooler,
        "the URL leads to a pooler in transaction or statement mode, where trailkeep's settings and locks "

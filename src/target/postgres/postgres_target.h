@@ -7,12 +7,14 @@ namespace trailkeep::target::postgres {
 
 class PostgresTarget final : public SqlTarget {
  public:
+  using SqlTarget::quote;
+
   PostgresTarget(std::string_view address, const Login& login);
   ~PostgresTarget() override;
 
   Dialect dialect() const override { return Dialect::PostgreSql; }
   bool try_lock(std::string_view name) override;
-  void cancel() override;
+  void cancel() override { cancel_(); }
 
   TableName qualify(TableName name) const override;
   TableName own_table(std::string_view name) const override { return {"trailkeep", std::string(name)}; }
@@ -26,6 +28,7 @@ class PostgresTarget final : public SqlTarget {
   Findings inspect_server(std::string_view lock_name) override;
   Findings inspect_writes(const TableSchema& table, std::span<const RowWrite::Kind> kinds,
                           RowOrder order) override;
+  void await_sync() override;
   bool write(const RowWrite& row) override;
   void commit() override;
 
@@ -41,6 +44,7 @@ class PostgresTarget final : public SqlTarget {
   };
 
   // session.cpp
+  PGconn* open_session(const std::string& conninfo);
   void force_settings() final;
 
   // transactions.cpp
@@ -56,21 +60,13 @@ class PostgresTarget final : public SqlTarget {
   void recover() override;
 
   // statements.cpp
-  void prepare(Statement& statement, soci::details::statement_type type) override;
-  void bind(Statement& statement, std::span<const Value> values) override;
-  uint64_t rows_changed(Statement& statement) override;
-  [[noreturn]] void raise(Statement& statement, const soci::soci_error& error) override;
-  uint64_t stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) override;
+  uint64_t execute(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) override;
+  uint64_t visit_results(const RowVisitor& visit, Parameters parameters);
+
+  // portable.cpp
+  std::vector<SociValue> to_soci(const Sql& sql, std::span<const Value> values) override;
+  [[noreturn]] void raise(const soci::soci_error& error, Parameters parameters) override;
   uint64_t write_row(const Table& table, const RowWrite& row) override;
-  void write_rows(std::span<const RowWrite> rows) override;
-  void write_unordered(std::span<const RowWrite> rows) override;
-  std::string new_statement_name();
-  void send_row(const Table& table, const RowWrite& row, Pipeline::Expectation expectation);
-  void send_rows(std::span<const RowWrite> rows);
-  void in_role_for(const PostgresTable& table, const std::function<void()>& work);
-  const PostgresTable& touch(const TableSchema& schema) {
-    return static_cast<const PostgresTable&>(SqlTarget::touch(schema));
-  }
 
   // catalog.cpp
   void prepare_fingerprint();
@@ -98,6 +94,12 @@ class PostgresTarget final : public SqlTarget {
   std::string replica_role_grant() const;
   RowError with_advice(const RowError& error) const;
 
+  // ddl_obstacles.cpp
+  void require_free_name(const TableName& name);
+  std::vector<std::string> rehearsal_for(const TableName& name);
+  // With the fix. Not inside a transaction.
+  std::optional<std::string> refusal_by_event_trigger(const TableName& name);
+
   // queries.cpp
   // Runs what `send_question` sends under settings of its own, which leave no trace.
   Result ask_aside(const std::function<void()>& send_question);
@@ -106,7 +108,7 @@ class PostgresTarget final : public SqlTarget {
   const std::string* prepared_user_query(const std::string& sql);
   // Whenever locks are given up.
   void release_user_queries();
-  // Outside the pipeline; the caller reads the results.
+  // The pipeline must be idle. The caller reads the results.
   void send_query(const std::string& sql, std::span<const Value> values);
 
   // A query in which no name can mean anything but the built-in one. NULL is the empty string.
@@ -123,24 +125,20 @@ class PostgresTarget final : public SqlTarget {
 
   static constexpr const char* kFingerprintStatement = "trailkeep_fingerprint";
 
-  PGconn* connection_ = nullptr;
   Route route_ = Route::Direct;
-  std::unique_ptr<PGcancel, ReleaseWith<PQfreeCancel>> canceller_;
+  Connection connection_;
+  std::function<void()> cancel_ = connection_.canceller();
+  std::optional<ServerError> last_error_;  // of a statement that SOCI ran
   Pipeline pipeline_{connection_, silence_};
   std::map<TableName, const Table*> latest_descriptions_;
   std::map<std::string, std::string> catalog_queries_;  // names, by text
   std::map<std::string, UserQuery> user_queries_;
-  std::vector<Value> row_parameters_;
   bool suppress_triggers_;
   bool replica_role_ = false;
   bool may_switch_role_ = false;  // from the replica role and back
   bool counts_bytes_ = false;     // SQL_ASCII, to which a character is a byte
   bool narrow_encoding_ = false;  // lacks some characters
   bool money_has_cents_ = true;   // as the server's own locale shows it
-
-  // What SOCI's statement is bound to.
-  std::vector<std::string> texts_;
-  std::vector<soci::indicator> nulls_;
 };
 
 }  // namespace trailkeep::target::postgres

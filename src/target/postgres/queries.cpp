@@ -21,7 +21,7 @@ constexpr const char* kPlanOnce = R"(
 // The settings end with the pipeline's own transaction, or with a savepoint in ours.
 Result PostgresTarget::ask_aside(const std::function<void()>& send_question) {
   pipeline_.finish();
-  const bool is_in_transaction = PQtransactionStatus(connection_) != PQTRANS_IDLE;
+  const bool is_in_transaction = PQtransactionStatus(connection_.handle()) != PQTRANS_IDLE;
   if (is_in_transaction) pipeline_.send_control("SAVEPOINT trailkeep_aside");
   pipeline_.send_control(kPlanOnce);
   send_question();
@@ -35,12 +35,12 @@ Result PostgresTarget::ask_aside(const std::function<void()>& send_question) {
 Result PostgresTarget::ask_catalog(std::string_view sql, std::initializer_list<std::string_view> parameters) {
   std::vector<Value> values;
   for (const std::string_view parameter : parameters) values.push_back(Value::text(parameter));
-  const std::string text = Sql::parse(sql, dialect()).text(true);
+  const std::string text = numbered(parse(sql));
   const auto known = catalog_queries_.find(text);
-  std::string name = known == catalog_queries_.end() ? new_statement_name() : known->second;
+  std::string name;
   Result result = ask_aside([&] {
     pipeline_.send_control("SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)");
-    if (known == catalog_queries_.end()) pipeline_.send_prepare(name, text);
+    name = known == catalog_queries_.end() ? pipeline_.send_prepare(text) : known->second;
     pipeline_.send_prepared(name, values, {});
   });
   catalog_queries_.emplace(text, std::move(name));
@@ -51,7 +51,7 @@ Result PostgresTarget::ask_catalog(std::string_view sql, std::initializer_list<s
 // column that has since been widened. So it serves only while its locks keep DDL out: see
 // release_user_queries().
 const std::string* PostgresTarget::prepared_user_query(const std::string& sql) {
-  if (!runs_user_sql() || PQtransactionStatus(connection_) != PQTRANS_INTRANS) return nullptr;
+  if (!runs_user_sql() || PQtransactionStatus(connection_.handle()) != PQTRANS_INTRANS) return nullptr;
   if (user_queries_.size() == kMostUserQueries && !user_queries_.contains(sql)) return nullptr;
   UserQuery& query = user_queries_[sql];
   if (query.uses_under_lock < kUsesBeforePreparing) {
@@ -61,10 +61,7 @@ const std::string* PostgresTarget::prepared_user_query(const std::string& sql) {
   }
   if (!query.is_current) {
     if (!query.name.empty()) pipeline_.send_control("DEALLOCATE " + std::exchange(query.name, {}));
-    std::string name = new_statement_name();
-    pipeline_.send_prepare(name, sql);
-    pipeline_.finish();
-    query.name = std::move(name);
+    query.name = pipeline_.prepare(sql);
     query.is_current = true;
   }
   return &query.name;
@@ -75,16 +72,15 @@ void PostgresTarget::release_user_queries() {
 }
 
 void PostgresTarget::send_query(const std::string& sql, std::span<const Value> values) {
-  pipeline_.finish();
   const std::string* name = prepared_user_query(sql);
   TextParameters parameters;
   const char* const* texts = parameters.of(values);
   const auto count = static_cast<int>(values.size());
   const int status =
       name == nullptr
-          ? PQsendQueryParams(connection_, sql.c_str(), count, nullptr, texts, nullptr, nullptr, 0)
-          : PQsendQueryPrepared(connection_, name->c_str(), count, texts, nullptr, nullptr, 0);
-  if (status == 0) raise_result(connection_, nullptr);
+          ? PQsendQueryParams(connection_.handle(), sql.c_str(), count, nullptr, texts, nullptr, nullptr, 0)
+          : PQsendQueryPrepared(connection_.handle(), name->c_str(), count, texts, nullptr, nullptr, 0);
+  if (status == 0) connection_.raise_lost();
 }
 
 }  // namespace trailkeep::target::postgres

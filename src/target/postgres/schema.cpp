@@ -78,11 +78,14 @@ std::vector<std::string> PostgresTarget::missing_grants(const TableSchema& table
 }
 
 std::vector<std::string> PostgresTarget::missing_grants_to_create(const TableName& name) {
+  require_free_name(qualify(name));
   std::vector<std::string> grants;
   for (auto& [grant] : catalog<1>(kMissingToCreate, {qualify(name).schema}))
     grants.push_back(std::move(grant));
   for (auto& [grant] : catalog<1>(kMissingOwnership, {qualify(name).schema, name.name}))
     grants.push_back(std::move(grant));
+  if (!grants.empty() || in_transaction()) return grants;
+  if (auto refusal = refusal_by_event_trigger(qualify(name))) grants.push_back(std::move(*refusal));
   return grants;
 }
 
@@ -92,6 +95,7 @@ std::string PostgresTarget::type_sql(const TableSchema& /*table*/, const TargetC
 
 std::vector<std::string> PostgresTarget::create_table_sql(const TableSchema& table) {
   std::vector<std::string> statements = SqlTarget::create_table_sql(table);
+  require_free_name(qualify(table.name));
   const std::string schema = qualify(table.name).schema;
   // Even with IF NOT EXISTS, it takes a privilege on the database.
   if (catalog<1>("SELECT 1 FROM pg_namespace WHERE nspname = ?", {schema}).empty()) {

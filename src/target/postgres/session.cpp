@@ -1,15 +1,15 @@
-// Connecting, session settings and transactions.
+// Connecting, session settings and locks.
 
 #include <soci/postgresql/soci-postgresql.h>
 
 #include "dialects.h"
+#include "postgres/connect.h"
 #include "postgres/postgres_target.h"
 
-namespace trailkeep::target {
-namespace postgres {
+namespace trailkeep::target::postgres {
 namespace {
 
-constexpr int kOldestServer = 13'00'00;
+constexpr SqlQuoting kQuoting{.dollar_strings = true, .escape_strings = true, .nested_comments = true};
 
 // The join leaves out those that this release lacks. The keepalives free our lock if our host vanishes.
 constexpr const char* kForceSettings = R"(
@@ -30,29 +30,15 @@ constexpr const char* kForceSettings = R"(
 }  // namespace
 
 PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
-    : SqlTarget(login), suppress_triggers_(login.suppress_triggers) {
-  const std::string conninfo = conninfo_for(address, login);
-  // SOCI changes a setting as soon as it has connected.
-  route_ = require_own_session(conninfo);
-  try {
-    session_.open(soci::postgresql, conninfo);
-  } catch (const soci::soci_error& error) {
-    raise_connect_failure(conninfo, error.get_error_message());
-  }
-  connection_ = static_cast<soci::postgresql_session_backend*>(session_.get_backend())->conn_;
-  canceller_.reset(PQgetCancel(connection_));
-  // A trigger's notices may hold row values.
-  PQsetNoticeReceiver(
-      connection_, [](void*, const PGresult*) {}, nullptr);
-  facts_ = {PQdb(connection_), PQparameterStatus(connection_, "server_version"), PQuser(connection_),
-            PQhost(connection_)};
-  if (PQserverVersion(connection_) < kOldestServer) {
-    fail(errors::kServerUnsuitable, "PostgreSQL {} is too old: trailkeep needs release 13 or later",
-         facts_.version);
-  }
-  watch_set_up(PQsocket(connection_));
+    : SqlTarget(login, kQuoting),
+      connection_(open_session(conninfo_for(address, login)), kTargetPeer),
+      suppress_triggers_(login.suppress_triggers) {
+  PGconn* handle = connection_.handle();
+  facts_ = {PQdb(handle), PQparameterStatus(handle, "server_version"), PQuser(handle), PQhost(handle)};
+  watch_set_up(PQsocket(handle));
   force_settings();
   prepare_fingerprint();
+  offer_bulk_writer(make_bulk_writer(connection_, pipeline_));
   watch_statements({.session = "SELECT pg_catalog.pg_backend_pid()",
                     .server = "SELECT pg_catalog.pg_postmaster_start_time()::text",
                     .at_work = R"(
@@ -60,12 +46,26 @@ PostgresTarget::PostgresTarget(std::string_view address, const Login& login)
     WHERE pid::text = ?::text AND coalesce(wait_event, '') NOT IN ('ClientRead', 'ClientWrite'))"});
 }
 
-// Closing first spares a round trip for each prepared statement that SOCI would deallocate.
+PGconn* PostgresTarget::open_session(const std::string& conninfo) {
+  // SOCI changes a setting as soon as it has connected.
+  route_ = require_own_session(conninfo, kTargetPeer);
+  try {
+    session_.open(soci::postgresql, conninfo);
+  } catch (const soci::soci_error& error) {
+    // The first line is SOCI's own.
+    const std::string message = error.get_error_message();
+    raise_connect_failure(conninfo, message.substr(message.find('\n') + 1), kTargetPeer);
+  }
+  return static_cast<soci::postgresql_session_backend*>(session_.get_backend())->conn_;
+}
+
+// The session's locks go before their leases do, or a standby would try to end the session.
 PostgresTarget::~PostgresTarget() {
+  const SilenceWatch::Wait waiting(silence_);
+  portable_.clear();
   // A pooler may be set to pass a session on without resetting it, but none passes on an open transaction.
-  if (route_ == Route::ThroughProxy) PQsendQuery(connection_, "BEGIN");
-  PQfinish(
-      std::exchange(static_cast<soci::postgresql_session_backend*>(session_.get_backend())->conn_, nullptr));
+  if (route_ == Route::ThroughProxy) PQsendQuery(connection_.handle(), "BEGIN");
+  session_.close();
 }
 
 void PostgresTarget::force_settings() {
@@ -116,15 +116,8 @@ bool PostgresTarget::try_lock(std::string_view name) {
   return try_leased_lock(kSql, name);
 }
 
-void PostgresTarget::cancel() {
-  std::array<char, 256> problem{};
-  PQcancel(canceller_.get(), problem.data(), problem.size());
+std::unique_ptr<Target> connect(std::string_view address, const Login& login) {
+  return std::make_unique<PostgresTarget>(address, login);
 }
 
-}  // namespace postgres
-
-std::unique_ptr<Target> connect_postgres(std::string_view address, const Login& login) {
-  return std::make_unique<postgres::PostgresTarget>(address, login);
-}
-
-}  // namespace trailkeep::target
+}  // namespace trailkeep::target::postgres

@@ -30,7 +30,7 @@ std::vector<std::string> PostgresTarget::begin_ddl_sql() const {
 // In one round trip: a check that fails keeps the COMMIT from running, and guarded() then finds out why.
 void PostgresTarget::commit_unless_altered() {
   // The user's own statement may have ended it.
-  if (PQtransactionStatus(connection_) == PQTRANS_IDLE)
+  if (PQtransactionStatus(connection_.handle()) == PQTRANS_IDLE)
     fail(errors::kTargetUnavailable, "the transaction was aborted");
   const auto as_ours = [](const Table* table) { return static_cast<const PostgresTable*>(table); };
   const auto distributed = std::ranges::find_if(touched(), &PostgresTable::is_distributed, as_ours);
@@ -58,7 +58,7 @@ void PostgresTarget::abandon() {
 
 void PostgresTarget::recover() {
   pipeline_.finish();
-  if (PQtransactionStatus(connection_) != PQTRANS_INERROR) return;
+  if (PQtransactionStatus(connection_.handle()) != PQTRANS_INERROR) return;
   command(innermost_savepoint().empty() ? "ROLLBACK" : "ROLLBACK TO " + innermost_savepoint());
 }
 

@@ -28,7 +28,7 @@ bool is_volatile(std::string_view default_sql) {
          (contains(sql, "random") || contains(sql, "changes") || contains(sql, "last_insert_rowid"));
 }
 
-// As text, all the spellings of a number lie between its shortest and that with many zeros added.
+// As text, all the forms of a number lie between its shortest and that with many zeros added.
 std::vector<std::string> decimal_text_match(const std::string& column) {
   return {column + " BETWEEN iif(instr(",
           ", '.'), rtrim(rtrim(",
@@ -98,7 +98,7 @@ std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
   table->has_row_constraints = type != "table" || mentions(definition, "check");
   // The table's own IGNORE or REPLACE would lose rows without a word.
   if (mentions(definition, "conflict")) table->after_verb = " OR ABORT";
-  read_columns(*table, name.name, strict == "1");
+  read_columns(*table, name.name, strict == "1" ? Typing::Strict : Typing::Flexible);
   read_keys(*table, name.name);
 
   if (without_rowid == "1") {
@@ -136,19 +136,21 @@ std::string SqliteTarget::collation_of(const std::string& table, const std::stri
   return collation == nullptr ? "binary" : to_lower(collation);
 }
 
-void SqliteTarget::read_columns(Table& table, const std::string& name, bool strict) {
+void SqliteTarget::read_columns(Table& table, const std::string& name, Typing typing) {
   std::map<int, uint16_t> key;
   for (const auto& [column, declared, not_null, preset, key_place, hidden] :
        query<6>("SELECT name, type, \"notnull\", dflt_value, pk, hidden FROM pragma_table_xinfo(?) WHERE "
                 "hidden <> 1",
                 {name})) {
     if (key_place != "0") key[std::stoi(key_place)] = static_cast<uint16_t>(table.columns.size());
-    const ColumnType type = column_type(declared, strict);
+    const ColumnType type = column_type(declared, typing);
     const bool loose_collation = collation_of(name, column) != "binary";
     ColumnSql& sql = table.sql.emplace_back();
     if (loose_collation) sql.match = exact_match(quote(column), quote(column) + " COLLATE BINARY");
-    if (type.family == Family::Decimal && !type.stored_as_float)
+    if (type.family == Family::Decimal && !type.stored_as_float) {
       sql.match = decimal_text_match(quote(column));
+      sql.same_form = {quote(column) + " = ", ""};
+    }
     table.columns.push_back({.name = column,
                              .type = type,
                              .not_null = not_null == "1",

@@ -8,12 +8,11 @@
 #include <mutex>
 #include <thread>
 
-#include "dialects.h"
+#include "sqlite/connect.h"
 #include "sqlite/sqlite_target.h"
 #include "trailkeep/base/text.h"
 
-namespace trailkeep::target {
-namespace sqlite {
+namespace trailkeep::target::sqlite {
 namespace {
 
 constexpr std::chrono::milliseconds kLockPoll(2);
@@ -32,7 +31,8 @@ void do_without_locks() {
 }  // namespace
 
 SqliteTarget::SqliteTarget(std::string_view path, const Login& login)
-    : SqlTarget(login), suppress_triggers_(login.suppress_triggers) {
+    : SqlTarget(login, {.backtick_names = true, .bracket_names = true}),
+      suppress_triggers_(login.suppress_triggers) {
   if (path.empty() || path == ":memory:")
     fail(errors::kBadUrl, "sqlite: must be followed by the path of a file");
   path_ = std::filesystem::absolute(path);
@@ -53,6 +53,7 @@ SqliteTarget::SqliteTarget(std::string_view path, const Login& login)
   sqlite3_db_config(connection_, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   command("PRAGMA cache_size = -16384");
   force_settings();
+  offer_bulk_writer(make_bulk_writer());
 }
 
 void SqliteTarget::force_settings() {
@@ -156,7 +157,7 @@ void SqliteTarget::use_write_ahead_log() {
   for (int attempts = 0;
        sqlite3_exec(connection_, "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr) != SQLITE_OK;
        ++attempts) {
-    if (sqlite3_errcode(connection_) != SQLITE_BUSY || attempts == 2) raise_last_error(false);
+    if (sqlite3_errcode(connection_) != SQLITE_BUSY || attempts == 2) raise_last_error(Parameters::None);
     std::this_thread::sleep_for(kLockPoll * 25);
   }
   command("PRAGMA synchronous = FULL");
@@ -218,10 +219,8 @@ void SqliteTarget::abandon() {
   if (sqlite3_get_autocommit(connection_) == 0) command("ROLLBACK");
 }
 
-}  // namespace sqlite
-
-std::unique_ptr<Target> connect_sqlite(std::string_view address, const Login& login) {
-  return std::make_unique<sqlite::SqliteTarget>(address, login);
+std::unique_ptr<Target> connect(std::string_view address, const Login& login) {
+  return std::make_unique<SqliteTarget>(address, login);
 }
 
-}  // namespace trailkeep::target
+}  // namespace trailkeep::target::sqlite

@@ -41,6 +41,8 @@ class SqliteTarget final : public SqlTarget {
   std::vector<std::string> change_type_sql(const TableSchema& table, const TargetColumn& column) override;
 
  private:
+  class NativeWriter;
+
   // session.cpp
   void open_file();
   std::vector<std::string> missing_access() const;
@@ -64,23 +66,24 @@ class SqliteTarget final : public SqlTarget {
   void check_file();
 
   // statements.cpp
-  void prepare(Statement& statement, soci::details::statement_type type) override;
-  void bind(Statement& statement, std::span<const Value> values) override;
-  uint64_t rows_changed(Statement& statement) override;
-  [[noreturn]] void raise(Statement& statement, const soci::soci_error& error) override;
-  [[noreturn]] void raise_last_error(bool ran_with_values);
-  uint64_t stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) override;
+  std::vector<SociValue> to_soci(const Sql& sql, std::span<const Value> values) override;
+  [[noreturn]] void raise(const soci::soci_error& error, Parameters parameters) override;
+  [[noreturn]] void raise_last_error(Parameters parameters);
   uint64_t write_row(const Table& table, const RowWrite& row) override;
-  void write_rows(std::span<const RowWrite> rows) override;
+  uint64_t execute(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) override;
+  NativeStatement prepare(const std::string& text);
   // True if there is a row.
   bool step(sqlite3_stmt* statement);
+
+  // native_writer.cpp
+  std::unique_ptr<BulkWriter> make_bulk_writer();
 
   // catalog.cpp
   std::string fingerprint(const TableName& name) override;
   std::vector<TableName> list_tables(const TableName* name) override;
   std::vector<TableName> list_lookalikes(const TableName& name) override;
   std::unique_ptr<Table> read_table(const TableName& name) override;
-  void read_columns(Table& table, const std::string& name, bool strict);
+  void read_columns(Table& table, const std::string& name, Typing typing);
   void read_keys(Table& table, const std::string& name);
   std::string collation_of(const std::string& table, const std::string& column);
   size_t most_columns() const override { return sqlite3_limit(connection_, SQLITE_LIMIT_COLUMN, -1); }
@@ -93,9 +96,7 @@ class SqliteTarget final : public SqlTarget {
   std::atomic<bool> cancelled_ = false;
   std::map<std::string, Descriptor> locks_;
 
-  Binder binder_;
-  std::vector<Value> values_;
-  int64_t changes_before_ = 0;
+  Storer storer_;
 
   // Fingerprints, for as long as the file's schema has this version.
   std::string schema_version_;

@@ -5,10 +5,6 @@
 namespace trailkeep::target::sqlite {
 namespace {
 
-sqlite3_stmt* native_of(soci::statement& statement) {
-  return static_cast<soci::sqlite3_statement_backend*>(statement.get_backend())->stmt_;
-}
-
 // Empty for an error that is not known to be the row's fault.
 std::optional<RowError::Cause> cause_of_constraint(int code) {
   switch (code) {
@@ -34,47 +30,58 @@ bool is_about_the_schema(std::string_view message) {
   return message.starts_with("no such ") || message.starts_with("foreign key mismatch");
 }
 
+// Turns a statement's current row into values.
+class ResultReader {
+ public:
+  explicit ResultReader(sqlite3_stmt* statement) : statement_(statement) {
+    for (int i = 0; i < sqlite3_column_count(statement); ++i) {
+      const char* declared = sqlite3_column_decltype(statement, i);
+      names_.emplace_back(sqlite3_column_name(statement, i));
+      types_.push_back(column_type(declared == nullptr ? "" : declared, Typing::Strict));
+    }
+    row_.resize(names_.size());
+  }
+
+  bool visit(const RowVisitor& visitor) {
+    arena_.clear();
+    for (size_t i = 0; i < row_.size(); ++i)
+      row_[i] = read_column(statement_, static_cast<int>(i), types_[i], arena_);
+    return visitor(names_, row_);
+  }
+
+ private:
+  sqlite3_stmt* statement_;
+  std::vector<std::string> names_;
+  std::vector<ColumnType> types_;
+  std::vector<Value> row_;
+  Arena arena_;
+};
+
 }  // namespace
 
-void SqliteTarget::prepare(Statement& statement, soci::details::statement_type type) {
-  const std::string text = statement.row.sql.text();
-  statement.handle.prepare(text, type);
-  sqlite3_stmt* native = native_of(statement.handle);
-  if (native == nullptr) fail(errors::kStatementRefused, "the statement is empty");
-  // SOCI would run the first statement and ignore the rest.
-  sqlite3_stmt* second = nullptr;
-  const int status =
-      sqlite3_prepare_v2(connection_, text.c_str() + std::strlen(sqlite3_sql(native)), -1, &second, nullptr);
-  const bool more = status != SQLITE_OK || second != nullptr;
-  sqlite3_finalize(second);
-  if (more) fail(errors::kStatementRefused, "only one statement can be run at a time");
+std::vector<SociValue> SqliteTarget::to_soci(const Sql& sql, std::span<const Value> values) {
+  storer_.clear();
+  std::vector<SociValue> converted;
+  converted.reserve(values.size());
+  for (size_t i = 0; i < values.size(); ++i)
+    converted.push_back(SociValue::of(storer_.stored(sql.type(i), values[i])));
+  return converted;
 }
 
-// SOCI fixes each parameter's type, but here every value has its own.
-void SqliteTarget::bind(Statement& statement, std::span<const Value> values) {
-  sqlite3_stmt* native = native_of(statement.handle);
-  sqlite3_reset(native);
-  binder_.clear();
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (binder_.bind(native, static_cast<int>(i + 1), statement.row.sql.type(i), values[i]) != SQLITE_OK)
-      raise_last_error(true);
-  }
-  changes_before_ = sqlite3_total_changes64(connection_);
+// A view's rows are changed by its triggers, whose work only the total shows.
+uint64_t SqliteTarget::write_row(const Table& table, const RowWrite& row) {
+  const int64_t total_before = sqlite3_total_changes64(connection_);
+  const uint64_t changed = SqlTarget::write_row(table, row);
+  return table.is_view ? static_cast<uint64_t>(sqlite3_total_changes64(connection_) != total_before)
+                       : changed;
 }
 
-// SQLite's count is that of the last statement that could change rows.
-uint64_t SqliteTarget::rows_changed(Statement& statement) {
-  sqlite3_stmt* native = native_of(statement.handle);
-  // SOCI stops at the first row of a result.
-  while (sqlite3_stmt_busy(native) != 0) step(native);
-  return sqlite3_total_changes64(connection_) == changes_before_ ? 0 : sqlite3_changes64(connection_);
+void SqliteTarget::raise(const soci::soci_error& /*error*/, Parameters parameters) {
+  raise_last_error(parameters);
 }
 
-void SqliteTarget::raise(Statement& statement, const soci::soci_error& /*error*/) {
-  raise_last_error(native_of(statement.handle) != nullptr && statement.row.sql.parameter_count() > 0);
-}
-
-void SqliteTarget::raise_last_error(bool ran_with_values) {
+void SqliteTarget::raise_last_error(Parameters parameters) {
+  const bool ran_with_values = parameters == Parameters::Some;
   const int code = sqlite3_extended_errcode(connection_);
   const std::string native = std::to_string(code);
   const std::string words = sqlite3_errmsg(connection_);
@@ -110,57 +117,48 @@ void SqliteTarget::raise_last_error(bool ran_with_values) {
   }
 }
 
+NativeStatement SqliteTarget::prepare(const std::string& text) {
+  sqlite3_stmt* first = nullptr;
+  const char* rest = nullptr;
+  if (sqlite3_prepare_v2(connection_, text.c_str(), -1, &first, &rest) != SQLITE_OK)
+    raise_last_error(Parameters::None);
+  NativeStatement statement(first);
+  if (!statement) fail(errors::kStatementRefused, "the statement is empty");
+  if (*rest == '\0') return statement;
+  sqlite3_stmt* second = nullptr;
+  const bool more =
+      sqlite3_prepare_v2(connection_, rest, -1, &second, nullptr) != SQLITE_OK || second != nullptr;
+  sqlite3_finalize(second);
+  if (more) fail(errors::kStatementRefused, "only one statement can be run at a time");
+  return statement;
+}
+
 bool SqliteTarget::step(sqlite3_stmt* statement) {
   const int status = sqlite3_step(statement);
   if (status != SQLITE_ROW && status != SQLITE_DONE)
-    raise_last_error(sqlite3_bind_parameter_count(statement) > 0);
+    raise_last_error(parameters_of(sqlite3_bind_parameter_count(statement)));
   return status == SQLITE_ROW;
 }
 
-uint64_t SqliteTarget::stream(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) {
-  Statement statement(session_, {sql});
-  open(statement, soci::details::st_one_time_query);
-  bind(statement, values);
-  sqlite3_stmt* native = native_of(statement.handle);
-  std::vector<std::string> names;
-  std::vector<ColumnType> types;
-  for (int i = 0; i < sqlite3_column_count(native); ++i) {
-    const char* declared = sqlite3_column_decltype(native, i);
-    names.emplace_back(sqlite3_column_name(native, i));
-    types.push_back(column_type(declared == nullptr ? "" : declared, true));
+uint64_t SqliteTarget::execute(const Sql& sql, std::span<const Value> values, const RowVisitor& visit) {
+  const NativeStatement owner = prepare(sql.text());
+  sqlite3_stmt* statement = owner.get();
+  storer_.clear();
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (storer_.bind(statement, static_cast<int>(i + 1), sql.type(i), values[i]) != SQLITE_OK)
+      raise_last_error(Parameters::Some);
   }
-  std::vector<Value> row(names.size());
-  Arena arena;
-  while (step(native)) {
-    arena.clear();
-    for (size_t i = 0; i < row.size(); ++i)
-      row[i] = read_column(native, static_cast<int>(i), types[i], arena);
-    if (!visit(names, row)) break;
+  const int64_t total_before = sqlite3_total_changes64(connection_);
+  const bool may_write = sqlite3_stmt_readonly(statement) == 0;
+  std::optional<ResultReader> reader;
+  for (bool is_wanted = visit != nullptr; step(statement);) {
+    if (!is_wanted) continue;
+    if (!reader) reader.emplace(statement);
+    is_wanted = reader->visit(visit);
+    if (!is_wanted && !may_write) break;
   }
-  if (sqlite3_stmt_readonly(native) != 0) return 0;
-  return rows_changed(statement);
-}
-
-// A view's rows are changed by its triggers, whose work only the total shows.
-uint64_t SqliteTarget::write_row(const Table& table, const RowWrite& row) {
-  const uint64_t changed = SqlTarget::write_row(table, row);
-  return table.is_view ? static_cast<uint64_t>(sqlite3_total_changes64(connection_) != changes_before_)
-                       : changed;
-}
-
-void SqliteTarget::write_rows(std::span<const RowWrite> rows) {
-  for (const RowWrite& row : rows) {
-    const Table& table = touch(*row.table);
-    if (table.is_view) {
-      SqlTarget::write_rows({&row, 1});
-      continue;
-    }
-    Statement& statement = statement_for(table, row);
-    statement.row.gather(row, values_);
-    bind(statement, values_);
-    step(native_of(statement.handle));
-    if (finds_row(row.kind)) expect_rows(table, 1, sqlite3_changes64(connection_));
-  }
+  // SQLite's count is that of the last statement that could change rows.
+  return sqlite3_total_changes64(connection_) == total_before ? 0 : sqlite3_changes64(connection_);
 }
 
 }  // namespace trailkeep::target::sqlite

@@ -78,7 +78,7 @@ Value read_text(std::string_view text, const ColumnType& type, Arena& arena) {
 
 }  // namespace
 
-ColumnType column_type(std::string_view declared, bool strict_table) {
+ColumnType column_type(std::string_view declared, Typing typing) {
   const DeclaredType type(declared);
   const std::string& name = type.name;
   if (const auto found = named_types().find(name); found != named_types().end()) {
@@ -88,7 +88,7 @@ ColumnType column_type(std::string_view declared, bool strict_table) {
   // SQLite's own rules for affinity, in their order.
   if (contains(name, "int")) return contains_any(name, {"point", "interval"}) ? ColumnType{} : kInteger;
   if (contains_any(name, {"char", "clob", "text"})) return {.family = Family::Text, .max_length = length};
-  if (name.empty() || (strict_table && name == "any")) return {.family = Family::Any};
+  if (name.empty() || (typing == Typing::Strict && name == "any")) return {.family = Family::Any};
   if (contains_any(name, {"blob", "binary", "bytea"}) || name == "raw")
     return {.family = Family::Bytes, .max_length = length};
   if (contains_any(name, {"real", "floa", "doub"})) return kFloat;
@@ -133,27 +133,21 @@ std::string declaration(const ColumnType& type) {
   }
 }
 
-int Binder::bind(sqlite3_stmt* statement, int index, const ColumnType* type, const Value& value) {
+Value Storer::stored(const ColumnType* type, const Value& value) {
   const Family family = type == nullptr ? Family::Any : type->family;
   text_.clear();
   switch (value.kind()) {
     case Value::Kind::Text:
       if (family == Family::Other) reject_if_affinity_alters(value.view());
-      return sqlite3_bind_text64(statement, index, value.view().data(), value.view().size(), SQLITE_STATIC,
-                                 SQLITE_UTF8);
-    case Value::Kind::Bytes:
-      return sqlite3_bind_blob64(statement, index, value.view().data(), value.view().size(), SQLITE_STATIC);
-    case Value::Kind::Float:
-      // SQLite would store NULL for NaN.
-      if (!std::isnan(value.as_real())) return sqlite3_bind_double(statement, index, value.as_real());
-      text_ = "NaN";
-      break;
+      return value;
+    case Value::Kind::Bytes: return value;
+    // SQLite would store NULL for NaN.
+    case Value::Kind::Float: return std::isnan(value.as_real()) ? Value::text("NaN") : value;
     case Value::Kind::Decimal:
-      if (value.as_decimal().scale == 0)
-        return sqlite3_bind_int64(statement, index, value.as_decimal().coefficient);
+      if (value.as_decimal().scale == 0) return value;
       [[fallthrough]];
     case Value::Kind::BigDecimal:
-      if (type != nullptr && type->stored_as_float) return bind_as_number(statement, index, value);
+      if (type != nullptr && type->stored_as_float) return as_number(value);
       append_text(text_, value);
       break;
     case Value::Kind::DateTime: {
@@ -164,37 +158,47 @@ int Binder::bind(sqlite3_stmt* statement, int index, const ColumnType* type, con
       append_date_time(text_, time);
       break;
     }
+    default: return Value::null();
+  }
+  return Value::text(arena_.copy(text_));
+}
+
+int Storer::bind(sqlite3_stmt* statement, int index, const ColumnType* type, const Value& value) {
+  const Value plain = stored(type, value);
+  switch (plain.kind()) {
+    case Value::Kind::Text:
+      return sqlite3_bind_text64(statement, index, plain.view().data(), plain.view().size(), SQLITE_STATIC,
+                                 SQLITE_UTF8);
+    case Value::Kind::Bytes:
+      return sqlite3_bind_blob64(statement, index, plain.view().data(), plain.view().size(), SQLITE_STATIC);
+    case Value::Kind::Float: return sqlite3_bind_double(statement, index, plain.as_real());
+    case Value::Kind::Decimal: return sqlite3_bind_int64(statement, index, plain.as_decimal().coefficient);
     default: return sqlite3_bind_null(statement, index);
   }
-  return sqlite3_bind_text64(statement, index, arena_.copy(text_).data(), text_.size(), SQLITE_STATIC,
-                             SQLITE_UTF8);
 }
 
 // SQLite's own reading of digits does not always find the nearest double.
-int Binder::bind_as_number(sqlite3_stmt* statement, int index, const Value& exact) {
+Value Storer::as_number(const Value& exact) {
   if (exact.kind() == Value::Kind::Decimal &&
       whole_digits_of(exact) + scale_of(exact) <= std::numeric_limits<double>::digits10) {
     // Both are exact as doubles, so their quotient is the nearest.
     const auto [coefficient, scale] = exact.as_decimal();
     const int64_t unit = kPowersOfTen[static_cast<size_t>(scale)];
     return coefficient % unit == 0
-               ? sqlite3_bind_int64(statement, index, coefficient / unit)
-               : sqlite3_bind_double(statement, index,
-                                     static_cast<double>(coefficient) / static_cast<double>(unit));
+               ? Value::integer(coefficient / unit)
+               : Value::real(static_cast<double>(coefficient) / static_cast<double>(unit));
   }
   append_text(text_, exact);
   const char* end = text_.data() + text_.size();
   int64_t whole = 0;
   const auto [point, error] = std::from_chars(text_.c_str(), end, whole);
-  if (error == std::errc() &&
-      std::string_view(point, end).find_first_not_of(".0") == std::string_view::npos) {
-    return sqlite3_bind_int64(statement, index, whole);
-  }
+  if (error == std::errc() && std::string_view(point, end).find_first_not_of(".0") == std::string_view::npos)
+    return Value::integer(whole);
   const double number = as_double(text_).value_or(HUGE_VAL);
   if (!std::isfinite(number) || !same_value(to_exact_number(Value::real(number), arena_).value(), exact)) {
     reject_value("a number has more digits than SQLite's NUMERIC keeps: declare its column as DECIMAL TEXT");
   }
-  return sqlite3_bind_double(statement, index, number);
+  return Value::real(number);
 }
 
 Value read_column(sqlite3_stmt* statement, int index, const ColumnType& type, Arena& arena) {
