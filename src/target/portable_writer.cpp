@@ -20,7 +20,7 @@ class BoundValues {
   void operator()(std::monostate /*null*/) { statement_.exchange(soci::use(no_text_, null_)); }
   void operator()(const SociValue::Blob& value) {
     soci::blob& blob = blobs_.emplace_back(session_);
-    blob.write_from_start(value.bytes.data(), value.bytes.size());
+    blob.append(value.bytes.data(), value.bytes.size());
     statement_.exchange(soci::use(blob));
   }
 

@@ -203,6 +203,19 @@ TEST_F(MySql, AUrlNeedsOnlyTheEncodingThatTheManualAsksFor) {
   EXPECT_EQ(target_->facts().user, "raw_user");
 }
 
+TEST_F(MySql, AUrlsHostAndPortAreReadToTheirEnds) {
+  const int port = std::stoi(db_.url().substr(db_.url().rfind(':') + 1));
+  // To the resolver this is 127.0.0.1, and it starts with another address.
+  reconnect({.url = fmt::format("mysql://root@127.0.0.01:{}/{}?ssl-verify-server-cert=0", port, db_.name())});
+  EXPECT_EQ(target_->facts().host, "127.0.0.01");
+  for (const std::string& start :
+       {fmt::format("root@127.0.0.1:{}x", port), fmt::format("root@127.0.0.1:{}", port + 65536),
+        fmt::format("root:secret%zz@127.0.0.1:{}", port)}) {
+    EXPECT_THAT(failure_of([&] { reconnect({.url = "mysql://" + start + "/" + db_.name()}); }).message,
+                testing::AllOf(HasSubstr("has the form"), Not(HasSubstr("secret"))));
+  }
+}
+
 TEST_F(MySql, AnOptionFileGivesALoginButNoOtherSetting) {
   db_.exec("CREATE USER IF NOT EXISTS filed IDENTIFIED BY 'word'; GRANT SELECT ON *.* TO filed");
   const Scratch home;

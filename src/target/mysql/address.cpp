@@ -37,15 +37,20 @@ std::string encoded_but_for(std::string_view text, const urls::grammar::lut_char
   return encoded;
 }
 
+// Boost 1.81 ends a host after what looks like an IPv4 address, takes whatever follows the authority for a
+// path, and lets a port overflow.
 urls::url parse_url(std::string_view address) {
   address.remove_prefix(2);
   const std::string_view authority = address.substr(0, address.find('/'));
   const size_t host_start = authority.rfind('@') + 1;
-  const std::string text = fmt::format(
-      "mysql://{}{}{}", encoded_but_for(authority.substr(0, host_start), urls::pchars),
-      authority.substr(host_start), encoded_but_for(address.substr(authority.size()), urls::pchars + "/?"));
+  std::string host(authority.substr(host_start));
+  if (!host.empty() && host[0] >= '0' && host[0] <= '9') host.insert(0, "%3");
+  const std::string text =
+      fmt::format("mysql://{}{}{}", encoded_but_for(authority.substr(0, host_start), urls::pchars), host,
+                  encoded_but_for(address.substr(authority.size()), urls::pchars + "/?"));
   const auto url = urls::parse_uri(text);
-  if (!url || url->path().size() <= 1 || (!url->port().empty() && url->port_number() == 0)) {
+  if (!url || !url->path().starts_with('/') || url->path() == "/" ||
+      std::strtoull(std::string(url->port()).c_str(), nullptr, 10) > UINT16_MAX) {
     fail(errors::kBadUrl,
          "a MySQL URL has the form mysql://USER:PASSWORD@HOST:PORT/DATABASE, with % written as %25");
   }
