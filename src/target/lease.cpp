@@ -33,7 +33,7 @@ class Lease {
   Lease(Login login, const LockSql& sql, std::string_view name)
       : login_(std::move(login)), sql_(sql), key_(sql.key_of(fmt::format("{}/lease", name))) {}
 
-  bool is_taken(Target& witness) const { return !ask_about_lock(witness, sql_.holder, key_).empty(); }
+  bool is_taken(Target& witness) const { return !ask_about_lock(witness, sql_.owner, key_).empty(); }
 
   bool take() {
     connection_ = SqlTarget::connect_helper(login_, "lease");
@@ -63,15 +63,15 @@ class Lease {
 
 bool evict_and_lock(Target& target, const LockSql& sql, std::string_view name) {
   const std::string key = sql.key_of(name);
-  const std::string holder = ask_about_lock(target, sql.holder, key);
+  const std::string owner = ask_about_lock(target, sql.owner, key);
   for (int poll = 0; poll < kEvictionPolls; ++poll) {
     if (!ask_about_lock(target, sql.try_lock, key).empty()) return true;
-    // A holder that has just ended needs no help.
-    if (poll == 1 && !holder.empty()) {
-      log::warn("ending session {} of the target, which has the lock of {} but has lost its lease", holder,
+    // An owner that has just ended needs no help.
+    if (poll == 1 && !owner.empty()) {
+      log::warn("ending session {} of the target, which has the lock of {} but has lost its lease", owner,
                 name);
       try {
-        target.run(fmt::format(fmt::runtime(sql.evict), holder));
+        target.run(fmt::format(fmt::runtime(sql.evict), owner));
       } catch (const Error& error) {
         fail(errors::kTargetUnavailable, "cannot end the session of a silent writer: {}", error.what());
       }

@@ -14,7 +14,7 @@ namespace trailkeep::target {
 struct LockSql {
   // Each has one parameter, a lock's key.
   const char* try_lock;  // gives a value if it took the lock
-  const char* holder;    // gives the id of the session that has it
+  const char* owner;     // gives the id of the session that has it
   // Ends the session whose id stands for {}.
   const char* evict;
   // Makes the server end this session after {} seconds of silence.
@@ -25,12 +25,12 @@ struct LockSql {
   };
 };
 
-// A lock that cannot outlive its holder by long, though the holder's host vanish or its process freeze.
+// A lock that cannot outlive its owner by long, though the owner's host vanish or its process freeze.
 //
 // A server keeps a lock for as long as it believes in the connection, and a writer's connection may rightly
-// be silent for any time. So the holder also has a lease: a second lock, on a second connection that a thread
-// keeps busy and that the server ends if it falls silent. Whoever gets the lease may end the session of a
-// holder that has lost it. That session's open transaction is rolled back, and it can commit no other.
+// be silent for any time. So the owner also has a lease: a second lock, on a second connection that a thread
+// keeps busy and that the server ends if it falls silent. Whoever gets the lease may end the session of an
+// owner that has lost it. That session's open transaction is rolled back, and it can commit no other.
 class LeasedLock {
  public:
   // Takes the lock on `target`, which was opened by `login`. Null if a live process has it.

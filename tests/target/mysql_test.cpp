@@ -225,6 +225,9 @@ TEST_F(MySql, AnOptionFileGivesALoginButNoOtherSetting) {
   reconnect({.url = db_.url_for("")});
   EXPECT_THAT(select("SELECT DATABASE() AS d, @seen AS s"), ElementsAre("d=" + db_.name() + "|s=NULL"));
   EXPECT_EQ(target_->facts().user, "filed");
+  home.write(".my.cnf", "\xef\xbb\xbf# ours\n[Client]\nUser = filed # who\npassword = \"word\"  # what\n");
+  reconnect({.url = db_.url_for("")});
+  EXPECT_EQ(target_->facts().user, "filed");
 }
 
 TEST_F(MySql, NamesTheGrantsThatAUserLacks) {

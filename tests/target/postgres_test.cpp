@@ -220,9 +220,9 @@ TEST_F(Postgres, ADeferrableKeyLetsNoDuplicateIn) {
   const std::string refusal =
       given("CREATE TABLE u (id int PRIMARY KEY); ALTER TABLE t ADD FOREIGN KEY (id) REFERENCES u").refusal;
   db_.exec(refusal.substr(refusal.find("ALTER TABLE")));
-  const TableSchema& mended = described("t");
-  EXPECT_EQ(mended.refusal, "");
-  EXPECT_EQ(attempt(Writes().insert(mended, {num(1)}).insert(mended, {num(1)})).cause, Cause::Duplicate);
+  const TableSchema& fixed = described("t");
+  EXPECT_EQ(fixed.refusal, "");
+  EXPECT_EQ(attempt(Writes().insert(fixed, {num(1)}).insert(fixed, {num(1)})).cause, Cause::Duplicate);
 }
 
 TEST_F(Postgres, APartitionedTableTakesMovesAndShowsItsPartitionsTriggers) {
@@ -248,7 +248,7 @@ TEST_F(Postgres, TellsWhatCouldNoticeARow) {
   struct Case {
     const char* ddl;
     bool has_side_effects;
-    bool judges;
+    bool has_row_constraints;
     size_t unique_keys;
   };
   for (const Case& each :
@@ -265,7 +265,7 @@ TEST_F(Postgres, TellsWhatCouldNoticeARow) {
     const TableSchema& table =
         given(std::string("DROP TABLE IF EXISTS t CASCADE; CREATE TABLE t ") + each.ddl);
     EXPECT_EQ(std::tuple(table.has_side_effects, table.has_row_constraints, table.unique_keys.size()),
-              std::tuple(each.has_side_effects, each.judges, each.unique_keys))
+              std::tuple(each.has_side_effects, each.has_row_constraints, each.unique_keys))
         << each.ddl;
   }
 }

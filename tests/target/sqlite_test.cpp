@@ -68,7 +68,7 @@ TEST_F(Sqlite, AffinityChangesNoTextOrDigit) {
               ElementsAre("n=9007199254740993|s=7|a=0.10", "n=" + to_text(num("1e-130")) + "|s=7 up|a=007"));
 }
 
-TEST_F(Sqlite, TimesKeepNineDigitsAndTheirOffsetOrTheirOwnSpelling) {
+TEST_F(Sqlite, TimesKeepNineDigitsAndTheirOffsetOrTheirOwnForm) {
   const TableSchema& table = given("CREATE TABLE t (at DATETIME); INSERT INTO t VALUES ('2026-01-02T03:04')");
   commit(
       Writes().insert(table, find(table).at(0)).insert(table, {when("2026-03-08 02:30:00.123456789+05:45")}));

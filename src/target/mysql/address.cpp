@@ -1,15 +1,19 @@
 #include "mysql/address.h"
 
 #include <mysql.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <boost/url.hpp>
 #include <cstdlib>
 #include <map>
 #include <memory>
+#include <sstream>
 
 #include "dialects.h"
 #include "sql.h"
+#include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/files.h"
 #include "trailkeep/base/text.h"
@@ -80,14 +84,35 @@ void read_query(const urls::url_view& url, Options& options) {
   }
 }
 
+// The `mysql` program allows a comment after a value, and names in any case. The client library does not.
+std::string plain_option_line(const std::string& line) {
+  if (trim(line).starts_with('!')) return line;
+  const size_t equals = std::min(line.find('='), line.size());
+  const std::string_view value = trim(std::string_view(line).substr(std::min(equals + 1, line.size())));
+  const bool is_quoted = value.starts_with('"') || value.starts_with('\'');
+  const size_t end = is_quoted ? line.rfind(value[0]) + 1 : line.find('#', equals);
+  return to_lower(line.substr(0, equals)) + line.substr(equals, end - equals);
+}
+
+Descriptor plain_copy_of(const std::string& path) {
+  std::istringstream lines(decode_text_file(read_file(real_files(), path, 1 << 20).value_or(""), path));
+  std::string text;
+  for (std::string line; std::getline(lines, line);) text += plain_option_line(line) + "\n";
+  Descriptor copy(memfd_create("my.cnf", MFD_CLOEXEC));
+  if (!copy || write(copy.get(), text.data(), text.size()) != std::ssize(text)) fail_on_file("copy", path);
+  return copy;
+}
+
 // The client library reads MYSQL_PWD, but SOCI gives it no chance to read this file. It does so at the start
 // of an attempt to connect, which an empty list of hosts ends before it opens a socket.
 void read_option_file(Options& options) {
   const char* home = std::getenv("HOME");
-  if (home == nullptr) return;
+  const std::string path = home == nullptr ? "" : join_path(home, ".my.cnf");
+  if (access(path.c_str(), R_OK) != 0) return;
+  const Descriptor copy = plain_copy_of(path);
   const std::unique_ptr<MYSQL, decltype(&mysql_close)> reader(mysql_init(nullptr), mysql_close);
   if (!reader) fail(errors::kTargetUnavailable, "cannot start MySQL's client library");
-  mysql_options(reader.get(), MYSQL_READ_DEFAULT_FILE, join_path(home, ".my.cnf").c_str());
+  mysql_options(reader.get(), MYSQL_READ_DEFAULT_FILE, fmt::format("/proc/self/fd/{}", copy.get()).c_str());
   mysql_real_connect(reader.get(), ",", nullptr, nullptr, nullptr, 0, nullptr, CLIENT_REMEMBER_OPTIONS);
   if (reader->options.user != nullptr) offer(options, "user", reader->options.user);
   if (reader->options.password != nullptr) offer(options, "password", reader->options.password);

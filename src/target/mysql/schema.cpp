@@ -98,7 +98,8 @@ std::string MySqlTarget::type_sql(const TableSchema& table, const TargetColumn& 
   for (const TargetColumn& other : table.columns) {
     if (other.name != column.name) characters += storage_type(other.type).max_length + 8;
   }
-  return declaration(type, in_key || characters <= kRowCharacters);
+  return declaration(type,
+                     in_key || characters <= kRowCharacters ? TextStorage::InRow : TextStorage::OutsideRow);
 }
 
 bool MySqlTarget::may_relax_row_size() {

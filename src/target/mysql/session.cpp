@@ -141,7 +141,7 @@ bool MySqlTarget::try_lock(std::string_view name) {
     return lock_key(database, lock);
   };
   return try_leased_lock({.try_lock = "SELECT NULLIF(GET_LOCK(?, 0), 0)",
-                          .holder = "SELECT IS_USED_LOCK(?)",
+                          .owner = "SELECT IS_USED_LOCK(?)",
                           .evict = "KILL CONNECTION {}",
                           .expire = "SET wait_timeout = {}",
                           .key_of = key_of},

@@ -136,7 +136,7 @@ ColumnType storage_type(const ColumnType& wanted) {
   }
 }
 
-std::string declaration(const ColumnType& type, bool in_row) {
+std::string declaration(const ColumnType& type, TextStorage storage) {
   switch (type.family) {
     case Family::Bytes:
       return type.max_length == 0 ? "longblob" : fmt::format("varbinary({})", type.max_length);
@@ -162,7 +162,7 @@ std::string declaration(const ColumnType& type, bool in_row) {
   }
   if (type.max_length == 0) return "longtext";
   const std::string varchar = fmt::format("varchar({})", type.max_length);
-  return in_row ? varchar : standing_for("longtext", varchar);
+  return storage == TextStorage::InRow ? varchar : standing_for("longtext", varchar);
 }
 
 void append_plain(std::string& out, const Value& value) {

@@ -17,9 +17,10 @@ inline constexpr uint64_t kMaxKeyCharacters = 768;
 ColumnType column_type(std::string_view declared, std::string_view charset);
 ColumnType storage_type(const ColumnType& wanted);
 
-// Of a type that storage_type() gave. Unless `in_row`, bounded text is stored as LONGTEXT, which does not
+// Of a type that storage_type() gave. Outside the row, bounded text is stored as LONGTEXT, which does not
 // count against the limit on a row's size.
-std::string declaration(const ColumnType& type, bool in_row);
+enum class TextStorage { InRow, OutsideRow };
+std::string declaration(const ColumnType& type, TextStorage storage);
 
 // A value's text, with no quotes. An instant is given in UTC.
 void append_plain(std::string& out, const Value& value);

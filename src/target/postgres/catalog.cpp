@@ -120,8 +120,8 @@ const std::string kTables =
     "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
     "WHERE relkind IN ('r', 'p', 'v', 'f')";
 
-// A spelling is the small one, or has its first capital at some letter. Each letter gives a narrow range of
-// the index, where one range from the large spelling to the small would hold most tables.
+// A name is all in lower case, or has its first capital at some letter. Each letter gives a narrow range of
+// the index, where one range from its upper case to its lower would hold most tables.
 const std::string kLookalikes = R"(
   SELECT alike.* FROM (SELECT ?::text, ?::text) written (small, large), generate_series(1, length(small) + 1) i,
   LATERAL ()" + kTables + R"( AND lower(relname) = small

@@ -100,11 +100,11 @@ void PostgresTarget::force_settings() {
   }
 }
 
-// Release 13 has no idle_session_timeout, so there a lease ends only with its holder's host.
+// Release 13 has no idle_session_timeout, so there a lease ends only with its owner's host.
 bool PostgresTarget::try_lock(std::string_view name) {
   static const LockSql kSql = {.try_lock = R"(
         SELECT 1 WHERE pg_catalog.pg_try_advisory_lock(pg_catalog.hashtextextended('trailkeep:' || ?::text, 0::int8)))",
-                               .holder = R"(
+                               .owner = R"(
         SELECT pid FROM pg_catalog.pg_locks JOIN pg_catalog.pg_database ON pg_database.oid = database
         WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND datname = pg_catalog.current_database()
           AND (classid::int8 << 32 | objid::int8) = pg_catalog.hashtextextended('trailkeep:' || ?::text, 0::int8))",

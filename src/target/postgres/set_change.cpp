@@ -18,7 +18,7 @@ constexpr size_t kSetBytes = 1 << 20;
 // The arrays form a select list, which the server limits to 1664 entries.
 constexpr size_t kMaxArrays = 1600;
 
-// Setting an integer key to itself is wasted work. Other types have several spellings of one value.
+// Setting an integer key to itself is wasted work. Other types have several ways to write one value.
 bool is_worth_setting(const Table& table, const RowKey& key, size_t column) {
   return table.columns[column].type.family != Family::Integer ||
          std::find(key.columns.begin(), key.columns.end(), column) == key.columns.end();
