@@ -102,9 +102,9 @@ void print_as_of(const AsOfArguments& arguments) {
   const history::Definition& definition = table.definition_at(last_seq);
   const auto filter = history::RowFilter::parse(arguments.keys, *target, table, {&definition, 1});
   warn_if_not_reached(snapshot, point);
-  for (const history::Entry& event : passings_over(snapshot, table, last_seq, moves)) {
+  for (const history::Entry& event : skips_before(snapshot, table, last_seq, moves)) {
     log::warn("this may lack changes that the `{}` of {} skipped, {}", event.kind, to_iso(event.latest_time),
-              event.detail);
+              detail_in_words(event));
   }
 
   std::string out;

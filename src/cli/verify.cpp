@@ -18,6 +18,8 @@ struct VerifyArguments {
   bool adopt_key = false;
 };
 
+enum class Against { Seals, SealsAndTrail };
+
 void print_verification(const history::Verification& result, const std::vector<history::Witness>& witnesses) {
   for (const history::Entry& event : result.events) {
     const bool is_pruning = event.kind == history::kPruningEntry;
@@ -25,7 +27,7 @@ void print_verification(const history::Verification& result, const std::vector<h
                            "seal {}, {}: {} {}", event.number, to_iso(event.latest_time),
                            is_pruning ? fmt::format("pruned {} rows of {},", event.row_count, event.table)
                                       : event.kind,
-                           event.detail)));
+                           detail_in_words(event))));
   }
   for (const std::string& note : result.notes) fmt::print("note: {}\n", printable(note));
   for (const std::string& fault : result.faults.first) fmt::print("FAULT {}\n", printable(fault));
@@ -42,7 +44,7 @@ void print_verification(const history::Verification& result, const std::vector<h
 }
 
 history::Verification verify_rows(target::Target& target, const history::Evidence& evidence,
-                                  bool against_trail) {
+                                  Against against) {
   const params::ReplicatSpec& group = evidence.group;
   history::Snapshot snapshot(target, group.name);
   history::Verification result = verify(snapshot, evidence);
@@ -56,7 +58,7 @@ history::Verification verify_rows(target::Target& target, const history::Evidenc
   if (checkpoint.revision == 0 && result.head.number == 0 && result.faults.count == 0)
     fail(errors::kHistoryEmpty, "group {} has written nothing to {}", group.name,
          without_password(group.target.url));
-  if (against_trail) {
+  if (against == Against::SealsAndTrail) {
     for (const auto& [end, count] : apply::audit_against_trail(group, {}, snapshot, checkpoint, result))
       fmt::print("{:>10} {}\n", count, end);
   }
@@ -64,10 +66,10 @@ history::Verification verify_rows(target::Target& target, const history::Evidenc
 }
 
 // Throws Error(Data) if there is a fault. Returns the head.
-history::Head verify_against(const history::Evidence& evidence, bool against_trail) {
+history::Head verify_against(const history::Evidence& evidence, Against against) {
   const params::ReplicatSpec& group = evidence.group;
   const auto target = target::connect(apply::read_only_login_for(group));
-  history::Verification result = verify_rows(*target, evidence, against_trail);
+  history::Verification result = verify_rows(*target, evidence, against);
   history::check_views(*target, group.name, result);
   print_verification(result, evidence.witnesses);
   std::fflush(stdout);
@@ -79,7 +81,8 @@ history::Head verify_against(const history::Evidence& evidence, bool against_tra
 
 void verify_history(const VerifyArguments& arguments) {
   const params::ReplicatSpec group = arguments.group.load();
-  verify_against({group, real_files(), arguments.digests}, arguments.against_trail);
+  verify_against({group, real_files(), arguments.digests},
+                 arguments.against_trail ? Against::SealsAndTrail : Against::Seals);
 }
 
 void verify_and_adopt_key(const VerifyArguments& arguments) {
@@ -90,9 +93,9 @@ void verify_and_adopt_key(const VerifyArguments& arguments) {
   const auto target = target::connect(apply::login_for(group));
   history::Chain chain(*target, group.name);
   if (chain.head().number == 0) return fmt::print("there is no seal yet, so the first will be keyed\n");
-  if (!chain.find("keyed = 1 LIMIT 1").empty())
+  if (chain.find_first(history::seal_field::kKeyed == 1U))
     fail(errors::kSealKey, "group {} has keyed seals already, and its key cannot be changed", group.name);
-  const history::Head head = adopt_key(*target, group.name, key, verify_against(evidence, false));
+  const history::Head head = adopt_key(*target, group.name, key, verify_against(evidence, Against::Seals));
   fmt::print("adopted the key; head: {}\n", head.text());
 }
 

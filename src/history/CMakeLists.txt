@@ -1,1 +1,1 @@
-trailkeep_layer(history USES mapping target LIBRARIES Boost::json OpenSSL::Crypto PkgConfig::sqlite3)
+trailkeep_layer(history USES mapping target LIBRARIES Boost::json OpenSSL::Crypto)

@@ -22,9 +22,9 @@ class PastWork {
   bool history_holds_any(const Names& transactions);
 
  private:
-  void visit_history(std::string_view columns, std::string_view rest, std::span<const Value> parameters,
-                     const std::function<void(std::span<const Value>)>& visit);
-  uint64_t highest(std::string_view own_table, std::string_view column);
+  void visit_history(const target::Select& select, const std::function<void(std::span<const Value>)>& visit);
+  // Among the group's rows; 0 if there are none.
+  uint64_t highest_in(std::string_view own_table, target::Field field);
 
   target::Target& target_;
   std::string group_;

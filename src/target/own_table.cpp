@@ -1,6 +1,7 @@
 #include "trailkeep/target/own_table.h"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 
 #include "trailkeep/base/error.h"
@@ -52,11 +53,12 @@ const TableSchema& ensure_table(Target& target, const TableSchema& wanted) {
   }
 }
 
-bool holds_rows(Target& target, const TableSchema& table) {
-  bool found = false;
-  target.run(fmt::format("SELECT 1 FROM {} LIMIT 1", target.quote(table.name)), {},
-             [&](auto /*names*/, auto /*row*/) { return found = true; });
-  return found;
+void add_column(Target& target, const TableSchema& table, const TargetColumn& column) {
+  target.run_ddl(target.add_column_sql(table, column));
+}
+
+void change_type(Target& target, const TableSchema& table, const TargetColumn& column) {
+  target.run_ddl(target.change_type_sql(table, column));
 }
 
 std::string rename_column_sql(const Target& target, const TableSchema& table, std::string_view from,
@@ -81,12 +83,16 @@ void OwnTable::create_if_missing() {
   add_missing_columns();
 }
 
-// One at a time, so a kill leaves a table that can be read. Another group may be adding them too.
+// Where the database cannot add them all or none, a kill leaves the first few, and the table can still be
+// read. Another group may be adding them too.
 void OwnTable::add_missing_columns() {
   while (schema_->columns.size() < wanted_.columns.size()) {
     const size_t count = schema_->columns.size();
+    std::vector<std::string> statements;
+    for (const TargetColumn& column : std::span(wanted_.columns).subspan(count))
+      std::ranges::move(target_.add_column_sql(*schema_, column), std::back_inserter(statements));
     try {
-      target_.run_ddl(target_.add_column_sql(*schema_, wanted_.columns[count]));
+      target_.run_ddl(statements);
       adopt(&ensure_table(target_, wanted_));
     } catch (const Error& error) {
       if (error.is_temporary()) throw;
@@ -142,11 +148,10 @@ std::vector<OwnedRow> OwnTable::read(std::initializer_list<Value> leading) {
   return rows;
 }
 
-void OwnTable::visit(std::string_view condition, std::span<const Value> parameters,
-                     const std::function<bool(std::span<const Value>)>& visit) {
+void OwnTable::visit(const Select& select, const std::function<bool(std::span<const Value>)>& visit) {
   if (!exists()) return;
-  target_.run(fmt::format("SELECT * FROM {} WHERE {}", quoted_name(), condition), parameters,
-              [&](auto /*names*/, std::span<const Value> row) { return visit(whole_row(row)); });
+  visit_selected(target_, name(), select,
+                 [&](auto /*names*/, std::span<const Value> row) { return visit(whole_row(row)); });
 }
 
 RowWrite OwnTable::insertion(std::span<const Value> values, Arena& arena) const {
@@ -171,10 +176,10 @@ void OwnTable::upsert(std::initializer_list<Value> values) {
 }
 
 uint64_t OwnTable::erase(std::initializer_list<Value> leading) {
-  std::string sql = "DELETE FROM " + quoted_name();
-  for (size_t i = 0; i < leading.size(); ++i)
-    sql += fmt::format(" {} {} = ?", i == 0 ? "WHERE" : "AND", target_.quote(wanted_.columns[i].name));
-  return target_.run(sql, {leading.begin(), leading.size()});
+  Condition where;
+  auto column = wanted_.columns.begin();
+  for (const Value& value : leading) where = std::move(where) && Field{(column++)->name} == value;
+  return delete_rows(target_, name(), where);
 }
 
 }  // namespace trailkeep::target

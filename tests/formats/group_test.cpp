@@ -1,46 +1,17 @@
 // What a group has stored in its target and in its state folder.
 #include <boost/json.hpp>
-
-#include "sample.h"
-#include "servers/clients.h"
+#include "saved_group.h"
 
 namespace trailkeep::test {
 namespace {
 
 using testing::HasSubstr;
 
-class SavedGroup : public testing::TestWithParam<Engine> {
- protected:
-  SavedGroup() {
-    // On MySQL the seals cover the database's name.
-    if (GetParam() == Engine::MySql) {
-      db.exec("DROP DATABASE IF EXISTS sample; CREATE DATABASE sample");
-      url.replace(url.rfind('/') + 1, url.size(), "sample");
-    }
-    rows(contents_of(sample / state + "/dump.sql"));
-  }
+Outcome info_without_target(const Sample& sample, const std::string& state) {
+  return run_trailkeep({"info", "shop.yaml", "--json", "--target", "sqlite:no/such.db", "--state-dir", state},
+                       {.folder = sample.path()});
+}
 
-  Lines rows(const std::string& sql) const { return query(GetParam(), url, sql); }
-  std::string last_csn() const { return rows("SELECT max(_csn) FROM h_item").at(0); }
-  static std::string own(const std::string& name) {
-    return (GetParam() == Engine::PostgreSql ? "trailkeep." : "trailkeep_") + name;
-  }
-  Outcome call(Lines words, const Lines& options = {}) const {
-    words.insert(words.end(), {"shop.yaml", "--target", url, "--state-dir", state});
-    words.insert(words.end(), options.begin(), options.end());
-    return run_trailkeep(words, {{"CREDENTIALS_DIRECTORY=" + sample / state}, sample.path()});
-  }
-  Outcome info_without_target() const {
-    return run_trailkeep(
-        {"info", "shop.yaml", "--json", "--target", "sqlite:no/such.db", "--state-dir", state},
-        {.folder = sample.path()});
-  }
-
-  Sample sample{"0.1"};
-  const std::string state = testing::PrintToString(GetParam());
-  Database db{GetParam()};
-  std::string url = db.url();
-};
 RUN_ON_EACH_ENGINE(SavedGroup);
 
 TEST_P(SavedGroup, IsReadWhole) {
@@ -52,7 +23,7 @@ TEST_P(SavedGroup, IsReadWhole) {
 {"id":"3","name":"too long","price":null,"made":null,"photo":null,"ratio":null,"due":null}
 {"id":"4","name":"four","price":null,"made":null,"photo":null,"ratio":null,"due":"infinity"}
 )");
-  EXPECT_THAT(call({"asof"}, {"item", "--csn", "0/1"}), exits(65, {"pruned"}));
+  EXPECT_THAT(call({"asof"}, {"item", "--csn", "0/1"}), fails(errors::kHistoryNotCovered));
   EXPECT_EQ(rows("SELECT id, name FROM h_item_current ORDER BY id"),
             (Lines{"1|été", "3|too long", "4|four"}));
   EXPECT_THAT(call({"exceptions", "list"}, {"--json"}), succeeds({"too long", "five"}));
@@ -60,7 +31,7 @@ TEST_P(SavedGroup, IsReadWhole) {
 
   const std::string saved_status = contents_of(sample / state + "/shop.status");
   for (const auto& [outcome, origin] :
-       {std::pair{call({"info"}, {"--json"}), "target"}, {info_without_target(), "file"}}) {
+       {std::pair{call({"info"}, {"--json"}), "target"}, {info_without_target(sample, state), "file"}}) {
     const boost::json::value status = boost::json::parse(outcome.out);
     const boost::json::value saved = boost::json::parse(saved_status);
     EXPECT_EQ(status.at("checkpoint_from"), origin);
@@ -81,7 +52,7 @@ TEST_P(SavedGroup, GoesOnWhereItStood) {
   EXPECT_EQ(rows("SELECT * FROM " + own("audit")), audit);
   EXPECT_EQ(rows("SELECT id, length(body), substr(body, 69991) FROM paper"), Lines{"2|70000|0123456789"});
 
-  EXPECT_THAT(call({"exceptions", "retry"}, {"--all"}), exits(65, {"too long", "done"}));
+  EXPECT_THAT(call({"exceptions", "retry"}, {"--all"}), fails(errors::kRetryFailed, {"too long", "done"}));
   EXPECT_EQ(rows("SELECT id, name FROM item ORDER BY id"), (Lines{"1|été", "5|five", "6|six"}));
   ASSERT_THAT(call({"prune"}, {"--csn", last_csn(), "--yes"}), succeeds());
   EXPECT_EQ(rows("SELECT id FROM h_item_current ORDER BY id"), (Lines{"1", "3", "6"}));
@@ -101,7 +72,7 @@ TEST_P(SavedGroup, ARowOfALaterFormatIsRefused) {
            {"exceptions", {{"exceptions", "list"}, {}}},
            {"history_views", on_run}}) {
     rows("UPDATE " + own(table) + " SET format = 99");
-    EXPECT_THAT(call(command.first, command.second), exits(78, {own(table), kUseALaterRelease}));
+    EXPECT_THAT(call(command.first, command.second), fails(errors::kLaterFormat, {own(table)}));
     rows("UPDATE " + own(table) + " SET format = 1");
   }
   EXPECT_EQ(rows("SELECT id FROM paper"), Lines{});
@@ -112,16 +83,16 @@ INSTANTIATE_TEST_SUITE_P(On, SavedState, testing::Values(Engine::Sqlite), testin
 
 TEST_P(SavedState, AHeadOfALaterFormatIsRefusedAndKept) {
   sample.edit(state + "/shop.pruned", "format 1", "format 10");
-  EXPECT_THAT(call({"verify"}), exits(78, {"shop.pruned", kUseALaterRelease}));
+  EXPECT_THAT(call({"verify"}), fails(errors::kLaterFormat, {"shop.pruned"}));
   sample.edit(state + "/shop.head", "format 1", "format 10");
-  EXPECT_THAT(call({"run"}, {"--once"}), exits(78, {"shop.head", kUseALaterRelease}));
+  EXPECT_THAT(call({"run"}, {"--once"}), fails(errors::kLaterFormat, {"shop.head"}));
   EXPECT_THAT(contents_of(sample / state + "/shop.head"), HasSubstr("format 10"));
 }
 
 TEST_P(SavedState, ACheckpointOrStatusOfALaterFormatIsNotShown) {
   for (const char* name : {"shop.checkpoint", "shop.status"}) {
     sample.edit(state + "/" + name, R"("format":1)", R"("format":99)");
-    const Outcome info = info_without_target();
+    const Outcome info = info_without_target(sample, state);
     EXPECT_THAT(info.out + info.err,
                 HasSubstr(std::string(name) + " has a format that this release does not read"));
   }

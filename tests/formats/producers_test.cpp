@@ -50,7 +50,7 @@ TEST_F(SavedProducers, ATrailWithOurExtensionsIsReadWhole) {
 TEST_F(SavedProducers, ALaterExtensionOfTheTrailIsRefused) {
   using namespace std::string_literals;
   sample.edit("dirdat/tr000000001", "\0\x0CTK\x01"s, "\0\x0CTK\x63"s);
-  EXPECT_THAT(dump(), exits(65, {"tr000000001", kUseALaterRelease}));
+  EXPECT_THAT(dump(), fails(errors::kTrailDamaged, {"tr000000001", "a later trailkeep"}));
 }
 
 // The slot that it belongs to cannot be saved, so no extract can run on from it.
@@ -69,7 +69,7 @@ TEST_F(SavedProducers, AnExtractsStateIsReadWhole) {
 TEST_F(SavedProducers, AnExtractsStateOfALaterFormatIsRefused) {
   sample.edit("extract/capture.extract", R"("format":1)", R"("format":99)");
   EXPECT_THAT([&] { capture::read_state(extract); },
-              testing::ThrowsMessage<Error>(HasSubstr(kUseALaterRelease)));
+              testing::Throws<Error>(testing::Property(&Error::code, errors::kLaterFormat)));
 }
 
 TEST_F(SavedProducers, ACollectorAnswersAPumpAsItDid) {

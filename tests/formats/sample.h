@@ -21,6 +21,4 @@ class Sample : public Scratch {
   }
 };
 
-inline constexpr const char* kUseALaterRelease = "use a later trailkeep";
-
 }  // namespace trailkeep::test

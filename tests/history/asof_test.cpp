@@ -41,8 +41,8 @@ TEST_P(AsOf, CarriesAbsentColumnsAndShowsWhatItNeverSawAsUnknown) {
             "id  a     b\n1   z     NULL\n2   =1+1  (unknown)\n");
   EXPECT_EQ(fixture.call({"asof"}, {"t", "--csn", "3", "--csv"}).out,
             "\"id\",\"a\",\"b\",\"_unknown\"\n1,\"z\",,\n2,\"'=1+1\",,\"b\"\n");
-  EXPECT_THAT(fixture.call({"asof"}, {"shop.tt", "--csn", "3"}), exits(64, {"SHOP.T"}));
-  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "3", "--key", "one"}), exits(64, {"value for id"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"shop.tt", "--csn", "3"}), fails(errors::kNotFound, {"SHOP.T"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "3", "--key", "one"}), fails(errors::kUsage, {" id "}));
 }
 
 TEST_P(AsOf, TellsOfAChangeThatLacksItsKey) {
@@ -100,7 +100,7 @@ TEST_P(AsOf, ATimeEndsBeforeTheFirstTransactionThatCommittedLater) {
   EXPECT_EQ(fixture.rows("select a from h_t_asof_time('2026-01-01 10:04Z')"), Lines{"9"});
 }
 
-TEST_P(AsOf, ARowWaitsForAKeyThatIsTaken) {
+TEST_P(AsOf, AKeyUpdateIsDeferredWhileItsKeyIsTaken) {
   fixture.commit(1, {insert(t, {1, "a", ""}), insert(t, {2, "b", ""})});
   fixture.commit(2, {move(1, 2), move(2, 3)});
   fixture.commit(3, {move(2, 7), move(7, 8)});
@@ -115,7 +115,7 @@ TEST_P(AsOf, ARowWaitsForAKeyThatIsTaken) {
       R"("before":{"id":"1","a":"a","b":""},"after":{"id":"2","a":"a","b":""}})");
 }
 
-TEST_P(AsOf, ARowWaitsAlsoForAHolderFromBeforeHistoryBegan) {
+TEST_P(AsOf, AKeyUpdateIsDeferredAlsoForARowFromBeforeHistoryBegan) {
   fixture.commit(1, {update(t, {1, "a", ""}, {2, "a", ""}), update(t, {2, "b", ""}, {3, "b", ""}),
                      update(t, {3, "c", ""}, {4, "c", ""})});
   ASSERT_THAT(fixture.run(), succeeds());
@@ -166,7 +166,7 @@ TEST_P(AsOf, FollowsAddedWidenedAndDroppedColumnsAndANewKey) {
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(as_of(1), Lines{R"({"id":"1","a":"10","b":"old"})"});
   EXPECT_EQ(as_of(3), (Lines{R"({"id":"1","a":"10"})", R"({"id":"2","a":"0.50","b":"new"})"}));
-  EXPECT_EQ(as_of(4), (Lines{R"({"id":"1","fixture":"x","a":"10"})", R"({"id":"1","fixture":"y","a":"3.00"})",
+  EXPECT_EQ(as_of(4), (Lines{R"({"id":"1","site":"x","a":"10"})", R"({"id":"1","site":"y","a":"3.00"})",
                              R"({"id":"2","a":"0.50"})"}));
   EXPECT_THAT(verify({"--against-trail"}), succeeds({"5 applied"}));
   EXPECT_THAT(refusal_of("h_t_current"), HasSubstr("use trailkeep asof, because the key has changed"));
@@ -254,7 +254,7 @@ TEST_P(AsOf, ALaterCommitInAnotherTableEndsATime) {
     EXPECT_EQ(fixture.rows("select a from h_u_asof_time('2026-01-01 10:05Z')"), Lines{"3"});
   }
   drop_history_table();
-  EXPECT_THAT(fixture.call({"asof"}, question), exits(65, {"h_t has been dropped", "use --csn"}));
+  EXPECT_THAT(fixture.call({"asof"}, question), fails(errors::kHistoryDamaged, {"h_t", "--csn"}));
 }
 
 TEST_P(AsOf, AViewGivesWayToATableOfItsName) {

@@ -111,9 +111,9 @@ TEST_P(RestoredCopy, DoesNotWriteToHistoryThatItSharesWithTheOriginal) {
   write_history();
   restore();
   fixture.commit(4, {insert(t, {3, "a", "b"})});
-  const auto refused = exits(78, {"may belong to database " + fixture.db.name()});
+  const auto refused = fails(errors::kHistoryNameTaken, {"to database " + fixture.db.name()});
   EXPECT_THAT(on_copy("prune", {"--csn", "3", "--yes"}), refused);
-  EXPECT_THAT(on_copy("check"), refused);
+  EXPECT_THAT(on_copy("check"), fails(errors::kNotReady, {"ALTER TABLE"}));
   const Outcome stopped = on_copy("run", {"--once"});
   ASSERT_THAT(stopped, refused);
   EXPECT_EQ(audit.rows("select count(*) from h_t"), Lines{"4"});
@@ -122,7 +122,7 @@ TEST_P(RestoredCopy, DoesNotWriteToHistoryThatItSharesWithTheOriginal) {
   const std::string fix = stopped.err.substr(stopped.err.find("ALTER TABLE"));
   copy.exec(fix.substr(0, fix.find('\n')));
   EXPECT_THAT(on_copy("run", {"--once"}), succeeds());
-  EXPECT_THAT(fixture.run(), exits(78, {"may belong to database " + copy.name()}));
+  EXPECT_THAT(fixture.run(), fails(errors::kHistoryNameTaken, {"to database " + copy.name()}));
   // Once that one is gone, nothing has to be said.
   fixture.db.exec("drop database " + copy.name());
   EXPECT_THAT(fixture.call({"check"}), succeeds());

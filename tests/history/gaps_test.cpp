@@ -47,7 +47,7 @@ class StatementGap : public HistoryFixture {
 RUN_ON_EACH_ENGINE(StatementGap);
 
 TEST_P(StatementGap, IsRefusedFromItsCsnUntilATruncate) {
-  const auto refused = exits(65, {"has a gap there, because a partition was dropped", "before CSN 11"});
+  const auto refused = fails(errors::kHistoryNotCovered, {"a partition was dropped", "before CSN 11"});
   expect_query_fails("select * from h_t_current", "ends in a gap");
   EXPECT_THAT(ask("--time", "now"), refused);
   fixture.commit(100, {truncate(t), insert(t, {4, "a", "b"})});
@@ -74,10 +74,10 @@ TEST_P(StatementGap, IsRefusedFromItsCsnUntilATruncate) {
 TEST_P(StatementGap, IsSealedAndOutlastsPruning) {
   ASSERT_THAT(fixture.call({"prune"}, {"--csn", "12", "--yes"}), succeeds());
   EXPECT_EQ(as_of(10).size(), 2);
-  EXPECT_THAT(ask("--csn", "12"), exits(65, {"has a gap there"}));
+  EXPECT_THAT(ask("--csn", "12"), fails(errors::kHistoryNotCovered));
   EXPECT_THAT(verify(), succeeds());
   fixture.db.exec("update h_t set _csn = '13' where _op = 'gap'");
-  EXPECT_THAT(verify(), exits(65, {"a row was edited"}));
+  EXPECT_THAT(verify(), fails(errors::kHistoryDamaged));
 }
 
 class GapOfTheFirstRelease : public OnEachEngine {};
@@ -105,7 +105,7 @@ TEST_P(GapOfTheFirstRelease, IsHonouredByTheRebuiltViews) {
   EXPECT_EQ(fixture.rows(versions), before);
   EXPECT_THAT(call("asof", {"item", "--csn", since}), succeeds());
   EXPECT_THAT(call("asof", {"item", "--csn", inside}),
-              exits(65, {"because a column was added, with values:"}));
+              fails(errors::kHistoryNotCovered, {"because a column was added, with values:"}));
 }
 
 }  // namespace

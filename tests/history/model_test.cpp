@@ -160,7 +160,7 @@ TEST_P(AgainstAModel, AsOfAndTheViewsAgreeWithItBeforeAndAfterPruning) {
     EXPECT_THAT(verified, succeeds({" applied", first_csn > 0 ? "rows of" : "verified"}));
     EXPECT_THAT(verified.out, has_checked_all_it_can());
   }
-  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "52"}), exits(65, {"pruned", "CSN 53"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "52"}), fails(errors::kHistoryNotCovered, {"CSN 53"}));
 }
 
 }  // namespace

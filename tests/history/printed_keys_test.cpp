@@ -146,8 +146,8 @@ TEST_P(PrintedKeys, FindTheirRowInEachTypeAndFormat) {
     EXPECT_EQ(lines_of(fixture.call({"log"}, {table, "--json", "--key", last})).size(), 1)
         << table << " " << last;
   }
-  EXPECT_THAT(asof("T0", {"--key", "kk=plain"}), exits(64, {"has no column kk"}));
-  EXPECT_THAT(asof("T9", {"--key", "2026-13-45"}), exits(64, {"is not of type"}));
+  EXPECT_THAT(asof("T0", {"--key", "kk=plain"}), fails(errors::kUsage, {"kk"}));
+  EXPECT_THAT(asof("T9", {"--key", "2026-13-45"}), fails(errors::kUsage));
 }
 
 TEST_P(PrintedKeys, TextIsToldFromNullAndCannotSteerATerminal) {
@@ -211,7 +211,7 @@ TEST_P(PrintedKeys, ACsnOfAnUnknownFormIsTaken) {
   const std::string first = "0000002A:000001F1:0003";
   EXPECT_EQ(lines_of(fixture.call({"asof"}, {"t", "--json", "--csn", first})).size(), 1);
   EXPECT_EQ(lines_of(run_trailkeep({"dump", fixture.trail_prefix(), "--json", "--csn", first})).size(), 1);
-  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "2026-01-01"}), exits(65, {"different forms"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "2026-01-01"}), fails(errors::kRepeatUnknown));
 }
 
 TEST_P(PrintedKeys, ColumnsThatDifferInCaseStayApart) {

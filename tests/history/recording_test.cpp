@@ -118,7 +118,7 @@ TEST_P(ManagedHistory, ANulIsKeptOrStopsOrIsEscapedReversibly) {
     EXPECT_EQ(fixture.value("select hex(a), hex(b) from h_t where id = 2"), "6B00|610062");
     return;
   }
-  ASSERT_THAT(fixture.run(), exits(65, {"SHOP.T", "column a", "NUL", "tr000000000, RBA "}));
+  ASSERT_THAT(fixture.run(), fails(errors::kBadCharacter, {"SHOP.T", "column a", "tr000000000, RBA "}));
   EXPECT_EQ(fixture.rows("select id from h_t"), Lines{"1"});
   configure("replacebadchar: escape\n");
   ASSERT_THAT(fixture.run(), succeeds({"replaced characters 3"}));
@@ -144,31 +144,31 @@ TEST_P(ManagedHistory, FollowsTheSourcesColumns) {
   const TableDef clashing{"SHOP.E", {first.columns[0], trail::date_column("B")}};
   fixture.commit(4, {insert(third, {5, "before the clash"})});
   fixture.commit(5, {insert(clashing, {6, "2026-01-01 00:00:00"})});
-  EXPECT_THAT(fixture.run(), exits(65, {"column b", "without loss"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kHistoryTypeConflict, {"column b"}));
   EXPECT_EQ(fixture.value("select max(id) from h_e"), "5");
 }
 
 TEST_P(ManagedHistory, RefusesNamesThatWouldCollide) {
   const TableDef with_ours = keyed_table("SHOP.O", {"_SEQ"});
   fixture.commit(2, {insert(with_ours, {1, ""})});
-  EXPECT_THAT(fixture.run(), exits(78, {"column _SEQ", "trailkeep's own"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kHistoryLayout, {"_SEQ"}));
 
   const TableDef twin = keyed_table("DEPOT.T", {"A", "B"});
   fixture.yaml("maps:\n  - {source: '*.T', history: h_*}\n");
   fixture.commit(3, {insert(t, {1, "", ""})});
   fixture.commit(4, {insert(twin, {2, "", ""})});
-  EXPECT_THAT(fixture.run(), exits(78, {"SHOP.T and DEPOT.T would share"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kMapsCollide, {"SHOP.T", "DEPOT.T"}));
   EXPECT_EQ(fixture.rows("select id from h_t"), Lines{"1"});
 }
 
 TEST_P(ManagedHistory, NeverTakesOverAnotherOwnersTable) {
   fixture.commit(1, {insert(t, {1, "", ""})});
   fixture.db.exec("create table h_t (id int)");
-  EXPECT_THAT(fixture.run(), exits(78, {"not a history table that trailkeep made"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kHistoryNameTaken, {"insertallrecords"}));
   fixture.db.exec("drop table h_t");
   ASSERT_THAT(fixture.run(), succeeds());
   fixture.folder.write("g.yaml", "group: other\nmaps:\n  - {source: SHOP.*, history: h_*}\n");
-  EXPECT_THAT(fixture.run(), exits(78, {"belongs to group g"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kHistoryNameTaken, {"group g"}));
 }
 
 TEST_P(ManagedHistory, HostileNamesAndValuesStayText) {
@@ -191,7 +191,7 @@ TEST_P(ManagedHistory, ALargeValueStopsUnlessItsColumnIsLeftOut) {
     fixture.writer().commit();
   }
   fixture.close_trail();
-  EXPECT_THAT(fixture.run(), exits(65, {"SHOP.DOC", "not supported", "BODY"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kNotSupported, {"SHOP.DOC", "BODY"}));
   EXPECT_EQ(fixture.value("select count(*) from h_doc"), "0");
   configure("", "    exclude_columns: [body]\n");
   EXPECT_THAT(fixture.run(), succeeds({"inserts 1, lob pieces left out 1"}));
@@ -201,7 +201,7 @@ TEST_P(ManagedHistory, AWrongCharacterSetStopsUntilItIsOverridden) {
   TableDef ascii = t;
   ascii.database_charset = 10172;
   fixture.commit(1, {insert(ascii, {1, raw("\xE9t\xE9"), ""})});
-  EXPECT_THAT(fixture.run(), exits(65, {"SHOP.T", "column A"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadCharacter, {"SHOP.T", "column A"}));
   configure("sourcecharset: override ISO-8859-1\n");
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(fixture.rows("select a from h_t"), Lines{"été"});

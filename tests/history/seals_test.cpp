@@ -49,21 +49,22 @@ TEST_P(Seals, VerifyNamesThePlaceOfEachEdit) {
       {"update " + seals() + " set digest = '' where number = 2", "seal 2 was edited"},
       {"update " + seals() + " set keyed = 1 where number = 2", "FAULT seal 2 was edited"},
       {"update " + seals() + " set keyed = 2 where number = 2", "FAULT seal 2 was edited"},
-      {"update " + seals() + " set format = 2 where number = 2", "FAULT seal 2 was edited"},
+      {"update " + seals() + " set format = 1 where number = 2", "FAULT seal 2 was edited"},
+      {"update " + seals() + " set format = 3 where number = 2", "FAULT seal 2 was edited"},
       {"update " + definitions + " set definition = replace(definition, 'SHOP', 'SHIP')",
        "h_t: version 1 of its definition was edited"}};
   for (const auto& [sql, fault] : edits) {
     fixture.db.exec(sql);
-    EXPECT_THAT(verify(), exits(65, {fault})) << sql;
+    EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {fault})) << sql;
     for (size_t i = 0; i < tables.size(); ++i)
       fixture.db.exec(fmt::format("delete from {1}; insert into {1} select * from kept{0}", i, tables[i]));
   }
   EXPECT_THAT(verify(), succeeds({"verified 3 rows under 4 seals"}));
   fixture.db.exec("update h_t set _op = 'indent' where id = 1");
-  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "3"}), exits(65, {"_seq 1 holds what"}));
-  EXPECT_THAT(fixture.call({"prune"}, {"--csn", "2", "--yes"}), exits(65, {"none is pruned"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "3"}), fails(errors::kHistoryDamaged, {"_seq 1"}));
+  EXPECT_THAT(fixture.call({"prune"}, {"--csn", "2", "--yes"}), fails(errors::kHistoryDamaged));
   drop_history_table();
-  EXPECT_THAT(verify(), exits(65, {"h_t: the table has been dropped"}));
+  EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {"h_t: the table has been dropped"}));
 }
 
 // The figure comes from the encoding as the manual gives it, worked out apart from this code.
@@ -73,33 +74,35 @@ TEST_P(Seals, TheDigestOfARowIsTheSameOnEachDatabase) {
             "ab2aa9f8ceaa90ed081249fd479f394a9147752d1693af965f6a235ea4fda1cf");
 }
 
-TEST_P(Seals, AChainMadeAnewFailsAgainstAKeptHeadOrTheKey) {
+TEST_P(Seals, AChainMadeAgainFailsAgainstAKeptHeadOrTheKey) {
   write_rows(1, 1);
   fixture.folder.write("key", "0123456789abcdef0123456789abcdef\r\n");
   configure("seal_key_file: key\n");
-  EXPECT_THAT(fixture.run(), exits(78, {"seal 2 of group g is not keyed", "--adopt-key"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kSealKey, {"seal 2", "--adopt-key"}));
   fixture.db.exec("update h_t set a = 'b'");
-  EXPECT_THAT(fixture.call({"digest"}, {"--adopt-key"}), exits(65, {"a row was edited"}));
+  EXPECT_THAT(fixture.call({"digest"}, {"--adopt-key"}), fails(errors::kHistoryDamaged));
   fixture.db.exec("update h_t set a = 'a'");
   ASSERT_THAT(fixture.call({"digest"}, {"--adopt-key"}), succeeds({"adopted the key; head: 3:"}));
-  EXPECT_THAT(fixture.call({"digest"}, {"--adopt-key"}), exits(78, {"keyed seals already"}));
+  EXPECT_THAT(fixture.call({"digest"}, {"--adopt-key"}), fails(errors::kSealKey));
   write_rows(2, 2, "seal_key_file: key\n");
   EXPECT_THAT(verify(), succeeds({"keyed from seal 3"}));
   const std::string head = lines_of(fixture.call({"digest"})).at(0);
   configure("");
-  EXPECT_THAT(verify(), exits(78, {"keyed"}));
-  EXPECT_THAT(fixture.run(), exits(78, {"keyed"}));
+  EXPECT_THAT(verify(), fails(errors::kSealKey));
+  EXPECT_THAT(fixture.run(), fails(errors::kSealKey));
 
   // One who has the database but not the key takes the last row back, and has it written again.
   fixture.db.exec("delete from h_t where id = 2; delete from " + seals() + " where number > 2");
   write_rows(3, 4);
-  EXPECT_THAT(verify(), exits(65, {".lost has seal 4"}));
+  EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {".lost has seal 4"}));
   std::filesystem::remove_all(fixture.folder / "state");
-  EXPECT_THAT(verify({"--digest", head}), exits(65, {"--digest has seal 4", "made again"}));
-  EXPECT_THAT(verify({"--against-trail"}), exits(65, {"h_t: has no row for the change at"}));
+  EXPECT_THAT(verify({"--digest", head}),
+              fails(errors::kHistoryDamaged, {"--digest has seal 4", "made again"}));
+  EXPECT_THAT(verify({"--against-trail"}),
+              fails(errors::kHistoryDamaged, {"h_t: has no row for the change at"}));
   configure("seal_key_file: key\n");
-  EXPECT_THAT(fixture.run(), exits(78, {"not keyed"}));
-  EXPECT_THAT(verify(), exits(65, {"not keyed"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kSealKey));
+  EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {"not keyed"}));
 }
 
 TEST_P(Seals, OnlyAHeadFromItsOwnPruningVouchesForAnUnkeyedBaseline) {
@@ -109,17 +112,19 @@ TEST_P(Seals, OnlyAHeadFromItsOwnPruningVouchesForAnUnkeyedBaseline) {
   const std::string newer = lines_of(fixture.call({"digest"})).at(0);
   ASSERT_THAT(pruned, succeeds({"head: " + newer}));
   EXPECT_THAT(verify(), succeeds());
-  EXPECT_THAT(verify({"--digest", older}), exits(65, {"seal 5 is a pruning that is later"}));
+  EXPECT_THAT(verify({"--digest", older}),
+              fails(errors::kHistoryDamaged, {"seal 5 is a pruning that is later"}));
   // As if it had been done by one who has only the database. The group then seals more on top.
   std::filesystem::remove(fixture.folder / "state/g.pruned");
   write_rows(3, 3);
-  EXPECT_THAT(verify(), exits(65, {"seal 5 is a pruning that", "g.pruned does not know"}));
+  EXPECT_THAT(verify(),
+              fails(errors::kHistoryDamaged, {"seal 5 is a pruning that", "g.pruned does not know"}));
   EXPECT_THAT(verify({"--digest", older, "--digest", newer}), succeeds());
-  EXPECT_THAT(fixture.call({"prune"}, {"--csn", "2", "--yes"}), exits(65, {"none is pruned"}));
+  EXPECT_THAT(fixture.call({"prune"}, {"--csn", "2", "--yes"}), fails(errors::kHistoryDamaged));
   ASSERT_THAT(fixture.call({"prune"}, {"--csn", "2", "--yes", "--digest", newer}), succeeds());
   EXPECT_THAT(verify(), succeeds());
   fixture.db.exec("update " + fixture.own_table("history_prunings") + " set resealed_seq = 3");
-  EXPECT_THAT(verify(), exits(65, {"h_t: its pruning seals rows again"}));
+  EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {"h_t: its pruning seals rows again"}));
 }
 
 TEST_P(Seals, CoverWhichSourceATableHolds) {
@@ -128,8 +133,8 @@ TEST_P(Seals, CoverWhichSourceATableHolds) {
   ASSERT_THAT(fixture.run(), succeeds());
   fixture.db.exec("update " + fixture.own_table("history_tables") +
                   " set source_table = case source_table when 'SHOP.T' then 'SHOP.U' else 'SHOP.T' end");
-  EXPECT_THAT(verify(), exits(65, {"h_t: history_tables names another source"}));
-  EXPECT_THAT(fixture.call({"asof"}, {"SHOP.T", "--csn", "1"}), exits(65, {"has been edited"}));
+  EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {"h_t: history_tables names another source"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"SHOP.T", "--csn", "1"}), fails(errors::kHistoryDamaged));
 }
 
 TEST_P(Seals, CoverTheSpellingOfWhatIsKeptAsText) {
@@ -146,7 +151,7 @@ TEST_P(Seals, CoverTheSpellingOfWhatIsKeptAsText) {
   }
   for (const std::string& edit : edits) {
     fixture.db.exec("update h_t set " + edit);
-    EXPECT_THAT(verify(), exits(65, {"_seq 1: a row was edited"})) << edit;
+    EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {"_seq 1: a row was edited"})) << edit;
     fixture.db.exec("delete from h_t; insert into h_t select * from kept");
   }
   EXPECT_THAT(verify(), succeeds());
@@ -170,6 +175,10 @@ TEST_P(Seals, SurviveChangesThatAreUndoneAndAccountForEach) {
   EXPECT_THAT(verify({"--against-trail"}),
               succeeds({"2 applied", "1 discarded", "1 filtered", "1 skipped: no map", "1 skipped: by alter",
                         "alter from file 0"}));
+  EXPECT_THAT(fixture.value("select detail from " + seals() + " where kind = 'alter'"),
+              testing::MatchesRegex(
+                  fmt::format(R"(\{{"from":\{{"seqno":0,"rba":[0-9]+}},"to":\{{"seqno":0,"rba":{}}}}})",
+                              fixture.writer().position().rba)));
 }
 
 TEST_P(Seals, SurviveTheRollbackOfATransactionOfManyBatches) {
@@ -214,9 +223,10 @@ TEST_P(Seals, VerifyAndPruneWorkBesideARunningGroupThatIsThenKilled) {
   daemon.wait();
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_THAT(verify({"--against-trail"}), succeeds({"verified 3100 rows", "3000 applied", "4500 pruned"}));
-  EXPECT_THAT(fixture.call({"prune"}, {"--csn", "4"}), exits(64, {"1600 rows go", "baseline of 100"}));
+  EXPECT_THAT(fixture.call({"prune"}, {"--csn", "4"}),
+              fails(errors::kNotConfirmed, {"1600 rows go", "baseline of 100"}));
   fixture.db.exec("update h_t set a = 'x' where _op = 'snapshot' and id = 7");
-  EXPECT_THAT(verify(), exits(65, {"_seq 4401 to 4500: a row was edited"}));
+  EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {"_seq 4401 to 4500: a row was edited"}));
 }
 
 TEST_P(Seals, PartitionsAreMadeAheadAndPrunedWhole) {
@@ -224,7 +234,7 @@ TEST_P(Seals, PartitionsAreMadeAheadAndPrunedWhole) {
   for (const int month : {1, 2, 5})
     fixture.commit(month, {insert(t, {month, "", ""})}, at(fmt::format("2026-0{}-15", month)));
   if (GetParam() != Engine::PostgreSql) {
-    EXPECT_THAT(fixture.run(), exits(78, {"needs a PostgreSQL"}));
+    EXPECT_THAT(fixture.run(), fails(errors::kServerUnsuitable));
     return;
   }
   ASSERT_THAT(fixture.run(), succeeds());

@@ -23,7 +23,7 @@ TEST_P(RefusedOwnRow, StopsTheGroupAndLosesNothing) {
   const std::string seals = fixture.own_table("history_seals");
   fixture.db.exec("create unique index one_of_each on " + seals +
                   (GetParam() == Engine::MySql ? " (kind(9))" : " (kind)"));
-  EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"writes for itself"}));
+  EXPECT_THAT(finish({"run"}, {"--once"}), fails(errors::kOwnTable));
   EXPECT_EQ(fixture.value("select count(*) from h_t"), "1");
   fixture.db.exec(GetParam() == Engine::MySql        ? "drop index one_of_each on " + seals
                   : GetParam() == Engine::PostgreSql ? "drop index trailkeep.one_of_each"
@@ -38,7 +38,7 @@ TEST_P(RefusedOwnRow, ByACheckIsAnError) {
   ASSERT_THAT(fixture.run(), succeeds());
   fixture.commit(2, {update(t, {1, "z", "b"})});
   fixture.db.exec(fmt::format("alter table {} add check (number <= 2)", fixture.own_table("history_seals")));
-  EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"writes for itself"}));
+  EXPECT_THAT(finish({"run"}, {"--once"}), fails(errors::kOwnTable));
 }
 
 TEST_P(RefusedOwnRow, IsNotTheFaultOfTheChangeThatNeedsIt) {
@@ -49,7 +49,7 @@ TEST_P(RefusedOwnRow, IsNotTheFaultOfTheChangeThatNeedsIt) {
                   " (group_name)");
   const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B", "C"});
   fixture.commit(2, {insert(wider, {2, "a", "b", "c"})});
-  EXPECT_THAT(finish({"run"}, {"--once"}), exits(78, {"cannot record the definition"}));
+  EXPECT_THAT(finish({"run"}, {"--once"}), fails(errors::kOwnTable, {"history_definitions"}));
   EXPECT_EQ(fixture.value("select count(*) from " + fixture.own_table("exceptions")), "0");
 }
 
@@ -61,7 +61,7 @@ TEST_P(RefusedOwnRow, OfTheExceptionsIsAnError) {
   fixture.db.exec("create unique index one_each on " + fixture.own_table("exceptions") + " (group_name)");
   fixture.commit(2, {insert(t, {2, "a", "b"}), insert(t, {1, "a", "b"})});
   EXPECT_THAT(finish({"run"}, {"--once"}),
-              exits(65, {GetParam() == Engine::Sqlite ? "exceptions" : "one_each"}));
+              fails(errors::kDuplicateKey, {GetParam() == Engine::Sqlite ? "exceptions" : "one_each"}));
   EXPECT_EQ(fixture.rows("select id from r"), Lines{"1"});
 }
 
@@ -69,7 +69,8 @@ TEST_P(RefusedOwnRow, EndsAPruning) {
   fixture.commit(1, {insert(t, {1, "a", "b"})});
   ASSERT_THAT(fixture.run(), succeeds());
   fixture.db.exec("create unique index one_each on " + fixture.own_table("history_seals") + " (last_seq)");
-  EXPECT_THAT(finish({"prune"}, {"--csn", "1", "--yes"}), exits(65, {"stopped after pruning 0"}));
+  EXPECT_THAT(finish({"prune"}, {"--csn", "1", "--yes"}),
+              fails(errors::kDuplicateKey, {"stopped after pruning 0"}));
   EXPECT_EQ(fixture.rows("select _op from h_t"), Lines{"insert"});
 }
 

@@ -45,7 +45,9 @@ TEST_P(UnwritableOutput, FailsEachCommandThatPrints) {
                                        {program, "--version"}};
   for (const Lines& command : commands) {
     for (const char* script : {R"(exec "$@" >/dev/full)", R"(exec "$@" >&-)"}) {
-      EXPECT_THAT(in_shell(script, command), AnyOf(exits(75, {"cannot write"}), exits(78, {"cannot write"})))
+      EXPECT_THAT(in_shell(script, command),
+                  AnyOf(fails(errors::kOutputFailed), fails(errors::kDiskTrouble, {"output"}),
+                        fails(errors::kFileAccess, {"output"})))
           << command[1] << " " << script;
     }
   }

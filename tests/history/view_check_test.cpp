@@ -61,13 +61,13 @@ TEST_P(ViewCheck, FindsAViewThatWasRedefined) {
            "select _valid_from, _from_csn, _unknown, id, a, b from h_t_versions where _to_seq is null and id "
            "<> 2");
   Outcome outcome = verify();
-  EXPECT_THAT(outcome, exits(65, {"h_t_current: the view is not as trailkeep writes it", "faults: 1"}));
+  EXPECT_THAT(outcome, fails(errors::kHistoryDamaged, {"h_t_current:", "faults: 1"}));
   rebuild(outcome);
 
   // It changes no answer so far.
   redefine("h_t_versions", replaced(query_of("h_t_versions"), "'delete'", "'deleted'"));
   outcome = verify();
-  EXPECT_THAT(outcome, exits(65, {"h_t_versions: the view is not", "faults: 1"}));
+  EXPECT_THAT(outcome, fails(errors::kHistoryDamaged, {"h_t_versions:", "faults: 1"}));
   rebuild(outcome);
 }
 
@@ -78,11 +78,11 @@ TEST_P(ViewCheck, DoesNotRelyOnTheRecordOfTheViews) {
       "h_t_current");
   const std::string views = fixture.own_table("history_views");
   fixture.db.exec("update " + views + " set version = 0");
-  EXPECT_THAT(verify(), exits(65, {"h_t_current: the view is not"}));
+  EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {"h_t_current:"}));
   fixture.db.exec("update " + views + " set view_stem = 'other'");
   EXPECT_THAT(verify(), succeeds({"h_t_current is not trailkeep's view of"}));
   fixture.db.exec("delete from " + views);
-  EXPECT_THAT(verify(), exits(65, {"h_t_current: the view is not"}));
+  EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {"h_t_current:"}));
 }
 
 TEST_P(ViewCheck, AViewOfAnEarlierDefinitionIsOnlyOutOfDate) {
@@ -125,10 +125,10 @@ TEST_P(ViewCheck, FindsAFunctionThatWasRedefinedOrOverloaded) {
   const std::string rest = " returns setof h_t_versions language sql as 'select * from h_t_versions limit 1'";
   fixture.db.exec("create or replace function h_t_asof_time(timestamptz)" + rest);
   const Outcome outcome = verify();
-  EXPECT_THAT(outcome, exits(65, {"h_t_asof_time: the function is not"}));
+  EXPECT_THAT(outcome, fails(errors::kHistoryDamaged, {"h_t_asof_time:"}));
   rebuild(outcome);
   fixture.db.exec("create function h_t_asof_csn(integer)" + rest);
-  EXPECT_THAT(verify(), exits(65, {"h_t_asof_csn: the function is not"}));
+  EXPECT_THAT(verify(), fails(errors::kHistoryDamaged, {"h_t_asof_csn:"}));
 }
 
 }  // namespace

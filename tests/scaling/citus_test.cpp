@@ -115,8 +115,8 @@ TEST(Distribute, IsRefusedWithoutCitus) {
     fixture.yaml(std::string(kDistributed) + kHistoryOfShop);
     const trail::TableDef t = keyed_table("SHOP.T", {});
     fixture.commit(1, {insert(t, {1})});
-    EXPECT_THAT(fixture.run(), exits(78, {reason}));
-    EXPECT_THAT(fixture.call({"check"}), exits(78, {reason}));
+    EXPECT_THAT(fixture.run(), fails(errors::kServerUnsuitable, {reason}));
+    EXPECT_THAT(fixture.call({"check"}), fails(errors::kNotReady, {reason}));
   }
 }
 
@@ -143,7 +143,7 @@ TEST_F(Citus, GivesTheAnswersOfOneServer) {
                    update(wider, {101, "changed", kAbsent})},
                   month(4));
   fixture->yaml(std::string(kDistributed) + "history_partitions: month\n" + kHistoryOfShop);
-  EXPECT_THAT(fixture->call({"check"}), exits(78, {"needs a worker"}));
+  EXPECT_THAT(fixture->call({"check"}), fails(errors::kNotReady, {"citus_add_node"}));
   add_workers();
   EXPECT_THAT(fixture->call({"check"}), succeeds());
   EXPECT_THAT(fixture->call({"ddl"}), succeeds({"audit.t is managed history"}));
@@ -180,7 +180,7 @@ TEST_F(Citus, GivesTheAnswersOfOneServer) {
                    update moved set _shard_key = '2'; delete from audit.t where id = 1.5;
                    insert into audit.t select * from moved)");
   EXPECT_THAT(fixture->call({"verify"}),
-              exits(65, {"_seq 1000000000000: 1 row was added", "a row was edited"}));
+              fails(errors::kHistoryDamaged, {"_seq 1000000000000: 1 row was added", "a row was edited"}));
 }
 
 TEST_F(Citus, AnEarlierTableIsDistributedByHand) {
@@ -199,8 +199,8 @@ TEST_F(Citus, AnEarlierTableIsDistributedByHand) {
   const trail::TableDef other = keyed_table("SHOP.OTHER", {});
   fixture->commit(2, {update(t, {1, "c"}), insert(other, {1})});
   const std::string advice = R"(SELECT create_distributed_table('"audit"."t"', '_seq'))";
-  EXPECT_THAT(as_keeper({"check"}), exits(78, {advice}));
-  EXPECT_THAT(as_keeper({"run"}, {"--once"}), exits(78, {advice}));
+  EXPECT_THAT(as_keeper({"check"}), fails(errors::kNotReady, {advice}));
+  EXPECT_THAT(as_keeper({"run"}, {"--once"}), fails(errors::kHistoryLayout, {advice}));
   fixture->db.exec(advice);
   ASSERT_THAT(as_keeper({"run"}, {"--once"}), succeeds());
   EXPECT_THAT(as_keeper({"verify"}), succeeds({"verified 4 rows"}));
@@ -213,7 +213,7 @@ TEST_F(Citus, AnEarlierTableIsDistributedByHand) {
   fixture->db.exec(
       "create table replica (id int primary key); select create_distributed_table('replica', 'id')");
   fixture->yaml("maps: [{source: SHOP.T, target: replica}]\n");
-  EXPECT_THAT(fixture->call({"check"}), exits(78, {"Citus manages it"}));
+  EXPECT_THAT(fixture->call({"check"}), fails(errors::kNotReady, {"Citus"}));
 }
 
 // A standby that never answers holds the coordinator's commit once it is decided, before the workers hear of
@@ -245,16 +245,17 @@ TEST_F(Citus, ReadersWaitForAWorkerThatDiedAfterPrepare) {
   worker.crash();
   await_standby("");
   ASSERT_TRUE(eventually([&] { return fixture->value("select csn from trailkeep.checkpoint") == "3"; }));
-  EXPECT_THAT(fixture->call({"verify"}), exits(75));
-  EXPECT_THAT(fixture->call({"check"}), exits(75, {"does not answer"}));
+  EXPECT_THAT(fixture->call({"verify"}), fails(errors::kTargetUnavailable));
+  EXPECT_THAT(fixture->call({"check"}), fails(errors::kNotReady));
   worker.restart();
 
   EXPECT_EQ(fixture->value("select count(*) from audit.t"), "2");
   EXPECT_THAT(fixture->call({"asof"}, {"T", "--csn", "3"}),
-              exits(75, {"yet to finish a committed transaction"}));
+              fails(errors::kTargetUnavailable, {"recover_prepared_transactions"}));
   group.signal(SIGTERM);
   EXPECT_THAT(group.wait(), succeeds());
-  EXPECT_THAT(fixture->call({"alter"}, {"--atcsn", "3", "--yes"}), exits(75, {"yet to finish"}));
+  EXPECT_THAT(fixture->call({"alter"}, {"--atcsn", "3", "--yes"}),
+              fails(errors::kTargetUnavailable, {"recover_prepared_transactions"}));
   recover();
   EXPECT_THAT(fixture->call({"verify"}), succeeds({"verified 3 rows"}));
 }

@@ -15,8 +15,6 @@ class AuditTable {
 
   // Inside the transaction that makes the change.
   void record(std::string_view action, std::string_view detail);
-  // The group and the detail of each, also of other groups.
-  std::vector<OwnedRow> find(std::string_view action);
   // The same row, for a batch.
   RowWrite insertion(std::string_view action, std::string_view detail, Arena& arena) const;
 

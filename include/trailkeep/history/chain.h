@@ -19,6 +19,9 @@ inline constexpr std::string_view kBaselineEntry = "baseline";
 inline constexpr std::string_view kDefinitionEntry = "definition";
 inline constexpr std::string_view kPruningEntry = "prune";
 
+// In format 1 the detail of a move is a sentence.
+inline constexpr uint64_t kChainFormat = 2;
+
 struct Entry {
   uint64_t number = 0;  // from 1, with no gap
   std::string kind;
@@ -30,8 +33,20 @@ struct Entry {
   std::string detail;
   std::string digest;  // of its rows or definition; empty if there is none
   bool is_keyed = false;
-  std::string link;  // covers all of the above, and the link before
+  std::string link;  // covers the other fields, and the link before
+  uint64_t format = kChainFormat;
 };
+
+// The columns by which entries are looked up.
+namespace seal_field {
+inline constexpr target::Field kNumber{"number"};
+inline constexpr target::Field kKind{"kind"};
+inline constexpr target::Field kTable{"table_name"};
+inline constexpr target::Field kFirstSeq{"first_seq"};
+inline constexpr target::Field kLastSeq{"last_seq"};
+inline constexpr target::Field kLatestTime{"latest_time"};
+inline constexpr target::Field kKeyed{"keyed"};
+}  // namespace seal_field
 
 // A place in the chain. Whoever has it can tell whether a chain still starts as that one did.
 struct Head {
@@ -49,9 +64,14 @@ struct Move {
   Position from;
   Position to;
 
+  // As the entry stores it, which is JSON.
   std::string text() const;
-  static std::optional<Move> parse(const std::string& text);
 };
+
+// Nothing if the event is no move.
+std::optional<Move> move_in(const Entry& event);
+// For people.
+std::string detail_in_words(const Entry& event);
 
 // The group's secret; empty if it has none. Throws Error(Config).
 std::string seal_key_of(const params::ReplicatSpec& group, FileSystem& files);
@@ -63,8 +83,11 @@ class Chain {
   void create_if_missing() { table_.create_if_missing(); }
   // Up to `most` entries, from that number on.
   std::vector<Entry> read(uint64_t first_number, size_t most);
-  // The entries that meet an SQL condition, which may end in ORDER BY and LIMIT.
-  std::vector<Entry> find(std::string_view condition, std::vector<Value> parameters = {});
+  // Among the group's entries.
+  std::vector<Entry> find(target::Select select);
+  std::optional<Entry> find_first(target::Condition where, std::optional<target::Order> order = {});
+  // The numbers, as they are stored, of up to `most` entries that reading would refuse or smooth over.
+  std::vector<std::string> find_illegible(size_t most);
   Head head();
   // The same, for one who will append. Throws Error(Config) if the chain is keyed, and not with our key.
   Head head_to_extend();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "trailkeep/params/replicat_spec.h"
-#include "trailkeep/target/target.h"
+#include "trailkeep/target/select.h"
 #include "trailkeep/trail/table_def.h"
 
 // The shape of a managed history table (docs/history.md).
@@ -17,6 +17,17 @@ inline constexpr auto kOwnColumns = std::to_array<std::string_view>(
     {"_seq", "_op", "_image", "_csn", "_txid", "_commit_time", "_absent", "_exact", "_shard_key"});
 constexpr std::string_view name_of(Own own) { return kOwnColumns.at(static_cast<size_t>(own)); }
 TargetColumn own_column(Own own);
+
+// The same columns, for queries.
+namespace field {
+inline constexpr target::Field kSeq{name_of(Own::Seq)};
+inline constexpr target::Field kOp{name_of(Own::Op)};
+inline constexpr target::Field kCsn{name_of(Own::Csn)};
+inline constexpr target::Field kTransactionId{name_of(Own::TransactionId)};
+inline constexpr target::Field kCommitTime{name_of(Own::CommitTime)};
+}  // namespace field
+
+inline target::Condition is_not_gap() { return field::kOp.is_none_of({"gap"}); }
 
 // The source's definition without the columns that the map leaves out.
 trail::TableDef recorded_part(const trail::TableDef& source, const params::MapSpec& map);

@@ -25,8 +25,8 @@ std::vector<MoveAt> read_moves(Snapshot& snapshot);
 uint64_t last_seq_at(Snapshot& snapshot, const HistoryTable& table, const Point& point,
                      std::span<const MoveAt> moves);
 // Each `skip` and forward `alter` whose changes the state after `last_seq` may lack.
-std::vector<Entry> passings_over(Snapshot& snapshot, const HistoryTable& table, uint64_t last_seq,
-                                 std::span<const MoveAt> moves);
+std::vector<Entry> skips_before(Snapshot& snapshot, const HistoryTable& table, uint64_t last_seq,
+                                std::span<const MoveAt> moves);
 // Throws Error(Data) if that state has been pruned.
 void require_unpruned(const Snapshot& snapshot, const HistoryTable& table, const Point& point);
 // Throws Error(Data) if it lies before the table's first snapshot, or in a gap.

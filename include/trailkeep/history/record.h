@@ -6,6 +6,7 @@
 
 #include "trailkeep/history/catalog.h"
 #include "trailkeep/history/layout.h"
+#include "trailkeep/target/history_dialect.h"
 
 namespace trailkeep::history {
 
@@ -37,21 +38,26 @@ class RecordReader {
   // The record is valid during the call.
   using Visitor = std::function<void(const Record&, const Definition&)>;
 
-  RecordReader(target::Target& target, const HistoryTable& table) : target_(target), table_(table) {}
+  RecordReader(target::Target& target, const HistoryTable& table);
 
   // Visits those with _seq from `first` to `last`, in order.
   void visit(uint64_t first, uint64_t last, const Visitor& visit);
-  // `rest` follows `SELECT … FROM table h`.
-  void visit(std::string_view rest, std::span<const Value> parameters, const Visitor& visit);
+  // `select` names no fields.
+  void visit(const target::Select& select, const Visitor& visit);
+  void visit(const target::HistoryDialect::KeySearch& search, const Visitor& visit);
 
  private:
+  // For the rows of one query.
+  target::RowVisitor rows_for(const Visitor& visit);
   void use(const Definition& definition, std::span<const std::string> names);
   void read_values(std::span<const Value> row, Record& record);
+  bool is_as_written(const Value& stored, const Value& read, const Definition::Column& column) const;
   void read_remainders(std::string_view exact, Record& record);
   bool mark_absent(std::string_view absent);
 
   target::Target& target_;
   const HistoryTable& table_;
+  bool keeps_values_as_written_;
   const Definition* definition_ = nullptr;
   // Where the result has each of our columns and of the definition's, and which of its columns are neither.
   std::array<size_t, kOwnColumns.size()> own_{};

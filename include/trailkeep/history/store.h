@@ -98,6 +98,7 @@ class Store {
   void evolve(const TableSchema& existing, const TableSchema& wanted);
 
   target::Target& target_;
+  const target::HistoryDialect& dialect_;
   std::string group_;
   Catalog catalog_;
   std::unique_ptr<Views> views_;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "trailkeep/target/select.h"
 #include "trailkeep/target/target.h"
 #include "trailkeep/value/owned_row.h"
 
@@ -24,7 +25,11 @@ inline Value text_or_null(std::string_view text) { return text.empty() ? Value::
 // Creates a table unless it exists, also when another group is creating it or its schema at the same moment.
 const TableSchema& ensure_table(Target& target, const TableSchema& wanted);
 
-bool holds_rows(Target& target, const TableSchema& table);
+// Both work outside a transaction.
+void add_column(Target& target, const TableSchema& table, const TargetColumn& column);
+void change_type(Target& target, const TableSchema& table, const TargetColumn& column);
+
+inline bool holds_rows(Target& target, const TableSchema& table) { return has_row(target, table.name); }
 std::string rename_column_sql(const Target& target, const TableSchema& table, std::string_view from,
                               std::string_view to);
 
@@ -47,13 +52,12 @@ class OwnTable {
   void create_if_missing();
   bool exists();
   const TableSchema& schema() const { return *schema_; }
-  std::string quoted_name() const { return target_.quote(wanted_.name); }
+  const TableName& name() const { return wanted_.name; }
 
   // The rows whose first columns have these values; none if there is no table.
   std::vector<OwnedRow> read(std::initializer_list<Value> leading = {});
-  // Visits the rows that meet an SQL condition, which may end in ORDER BY.
-  void visit(std::string_view condition, std::span<const Value> parameters,
-             const std::function<bool(std::span<const Value>)>& visit);
+  // Visits whole rows, so `select` names no fields. Return false to read no more.
+  void visit(const Select& select, const std::function<bool(std::span<const Value>)>& visit);
 
   // A write of one whole row but for its format, with its values copied into `arena`.
   RowWrite insertion(std::span<const Value> values, Arena& arena) const;

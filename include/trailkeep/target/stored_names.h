@@ -22,11 +22,6 @@ class StoredNames {
   bool is_in_original(const TableName& table);
 
  private:
-  TableName find(const std::string& stored);
-  TableName split_at_dot(const std::string& text);
-  bool is_former_name(const TableName& table);
-  bool has_our_groups(const std::string& database);
-
   Target& target_;
   std::map<std::string, TableName> known_;
 };

@@ -1,6 +1,7 @@
 #include "trailkeep/apply/corrections.h"
 
 #include "state/known_maps.h"
+#include "state/migration.h"
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/apply/exceptions.h"
 #include "trailkeep/base/text.h"
@@ -87,8 +88,8 @@ void take_over(const params::ReplicatSpec& group, const Services& services, targ
   maps.create_if_missing();
   checkpoints.create_if_missing();
   AuditTable audit(target, group.name, services.clock);
+  migrate(target, other);
   target.begin();
-  maps.migrate(other, audit);
   if (!maps.take_from(other)) fail(errors::kNotFound, "group {} has no map of this group's", other);
   for (const BindingRecord& record : from.read()) {
     const auto takes_it = [&](const mapping::Match& match) {

@@ -55,8 +55,9 @@ class StoredRows {
   const AuditedRow* peek() {
     if (page_.empty() && !is_at_end_) {
       size_t bytes = 0;
+      using history::field::kSeq;
       reader_.visit(
-          fmt::format("WHERE _seq >= {} AND _op <> 'gap' ORDER BY _seq LIMIT {}", next_seq_, page_rows_), {},
+          {.where = kSeq >= next_seq_ && history::is_not_gap(), .order = kSeq.rising(), .limit = page_rows_},
           [&](const history::Record& record, const auto& /*definition*/) {
             if (bytes < page_bytes_) bytes += page_.emplace_back(record).content.size() + sizeof(AuditedRow);
           });
@@ -102,7 +103,7 @@ class TrailAudit final : mapping::Output {
                           kBytesOfAllPages / std::max<size_t>(snapshot.tables.size(), 8));
     }
     for (const history::Entry& event : verification.events) {
-      if (const auto move = history::Move::parse(event.detail)) moves_.push_back(*move);
+      if (const auto move = move_in(event)) moves_.push_back(*move);
     }
     ExceptionTable(target_, group.name).visit(0, std::nullopt, [&](const Exception& exception) {
       discards_.emplace(exception.position, to_lower(exception.target.text()));

@@ -169,9 +169,13 @@ void BindingReview::save() {
   if (unsaved_.empty()) return;
   stored_.create_if_missing();
   target_.begin();
+  write_unsaved();
+  target_.commit();
+}
+
+void BindingReview::write_unsaved() {
   for (const BindingKey& key : std::exchange(replaced_, {})) stored_.erase(key);
   for (const BindingKey& key : std::exchange(unsaved_, {})) stored_.write(known_.at(key));
-  target_.commit();
 }
 
 void BindingReview::check_emptied(const BindingKey& key, const params::MapSpec& map, Emptying by) {

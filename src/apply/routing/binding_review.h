@@ -25,11 +25,13 @@ class BindingReview {
   enum class FirstChange { Snapshot, Other };
   void check_and_accept(const Route& route, FirstChange first_change);
   // For a group that last ran before bindings were kept: takes each table as the trail had it at the
-  // checkpoint, so that its next change is compared with something. Call save() next.
+  // checkpoint, so that its next change is compared with something. Call write_unsaved() next.
   void adopt_definitions(const mapping::Environment& environment, history::Store& history,
                          Position checkpoint);
   // Outside a transaction, before the first write by what has been accepted.
   void save();
+  // The same, inside a transaction.
+  void write_unsaved();
 
   // For every truncate of a replica, after it has been sent and before its commit, so that no other group's
   // first row slips between.

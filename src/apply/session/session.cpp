@@ -4,6 +4,7 @@
 #include "pulse.h"
 #include "snapshot_marks.h"
 #include "start_checks.h"
+#include "state/migration.h"
 #include "trailkeep/apply/checkpoint_match.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
@@ -47,10 +48,8 @@ Session::Session(const Parts& parts)
   exceptions_.create_if_missing();
   review_.stored().create_if_missing();
   refuse_passed_instantiations(parts.group, router_.instantiations(), maps_, parts.progress.checkpoint());
-  if (const auto cursor = parts.progress.checkpoint().cursor; cursor && maps_.is_of_format_1()) {
-    review_.adopt_definitions(environment_, history_, cursor->position);
-    review_.save();
-  }
+  migrate(parts.target, parts.group.name,
+          {{review_, environment_, history_, parts.progress.checkpoint().cursor}});
   review_.check_new_mapexcludes();
   maps_.update();
   parts.target.set_up_session(parts.group.startup_sql);

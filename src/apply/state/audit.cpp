@@ -1,9 +1,6 @@
 #include "trailkeep/apply/audit.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
-
-#include <array>
 
 #include "trailkeep/base/host.h"
 #include "trailkeep/base/text.h"
@@ -35,17 +32,6 @@ AuditTable::AuditTable(target::Target& target, std::string group, const Clock& c
 void AuditTable::record(std::string_view action, std::string_view detail) {
   Arena arena;
   target_.write(insertion(action, detail, arena));
-}
-
-std::vector<OwnedRow> AuditTable::find(std::string_view action) {
-  std::vector<OwnedRow> rows;
-  target_.run(
-      fmt::format("SELECT DISTINCT group_name, detail FROM {} WHERE action = ?", table_.quoted_name()),
-      std::array{Value::text(action)}, [&](auto /*names*/, std::span<const Value> row) {
-        rows.emplace_back(row);
-        return true;
-      });
-  return rows;
 }
 
 RowWrite AuditTable::insertion(std::string_view action, std::string_view detail, Arena& arena) const {

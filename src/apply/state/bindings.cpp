@@ -74,16 +74,17 @@ std::vector<Bindings::Writer> Bindings::writers_of(const TableName& table) {
   using namespace binding_column;
   std::vector<Writer> writers;
   const std::string stored = names_.stored(table);
-  table_.visit("target_table = ?", std::array{Value::text(stored)}, [&](std::span<const Value> row) {
-    writers.push_back({to_text(row[kGroup]),
-                       {to_text(row[kSource]), table, target::count_in(row[kMapNumber])},
-                       named<Load>(kLoadNames, row[kLoad]),
-                       named<SourceState>(kSourceStateNames, row[kState]),
-                       row[kEmptiedAt].is_null()
-                           ? std::nullopt
-                           : std::optional(to_instant(row[kEmptiedAt].as_date_time()))});
-    return true;
-  });
+  table_.visit({.where = target::Field{"target_table"} == Value::text(stored)},
+               [&](std::span<const Value> row) {
+                 writers.push_back({to_text(row[kGroup]),
+                                    {to_text(row[kSource]), table, target::count_in(row[kMapNumber])},
+                                    named<Load>(kLoadNames, row[kLoad]),
+                                    named<SourceState>(kSourceStateNames, row[kState]),
+                                    row[kEmptiedAt].is_null()
+                                        ? std::nullopt
+                                        : std::optional(to_instant(row[kEmptiedAt].as_date_time()))});
+                 return true;
+               });
   return writers;
 }
 

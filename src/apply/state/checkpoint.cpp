@@ -163,8 +163,7 @@ void CheckpointTable::write(const Checkpoint& checkpoint) {
 }
 
 void CheckpointTable::disturb_all_groups() {
-  if (table_.exists())
-    target_.run(fmt::format("UPDATE {} SET revision = revision + 1", table_.quoted_name()));
+  if (table_.exists()) increment_in_all_rows(target_, table_.name(), {"revision"});
 }
 
 std::string checkpoint_path(const std::string& state_dir, const std::string& group) {

@@ -12,6 +12,13 @@ using target::integer_column;
 using target::text_column;
 using target::text_or_null;
 
+namespace exception_field {
+constexpr target::Field kGroup{"group_name"};
+constexpr target::Field kId{"id"};
+constexpr target::Field kClosedAt{"closed_at"};
+constexpr target::Field kClosedBy{"closed_by"};
+}  // namespace exception_field
+
 std::string how_closed(const Exception& exception) {
   const std::string_view how = exception.closed_by == kClosedByRetry     ? "applied"
                                : exception.closed_by == kClosedByDismiss ? "dismissed"
@@ -89,16 +96,19 @@ Exception ExceptionTable::exception_in(const OwnedRow& row) {
 // A page at a time, so that the connection is free in between.
 void ExceptionTable::visit(uint64_t from_id, std::optional<uint64_t> most,
                            const std::function<bool(const Exception&)>& visit) {
+  using namespace exception_field;
   constexpr uint64_t kPageRows = 500;
   constexpr size_t kPageBytes = size_t{8} << 20;
   for (uint64_t left = most.value_or(UINT64_MAX); left > 0;) {
     std::vector<OwnedRow> page;
     size_t bytes = 0;
-    table_.visit(fmt::format("group_name = ? AND id >= ? ORDER BY id LIMIT {}", std::min(left, kPageRows)),
-                 std::array{Value::text(group_), count_value(from_id)}, [&](std::span<const Value> row) {
-                   bytes += page.emplace_back(row).memory_bytes();
-                   return bytes < kPageBytes;
-                 });
+    const target::Select next_page{.where = kGroup == Value::text(group_) && kId >= from_id,
+                                   .order = kId.rising(),
+                                   .limit = std::min(left, kPageRows)};
+    table_.visit(next_page, [&](std::span<const Value> row) {
+      bytes += page.emplace_back(row).memory_bytes();
+      return bytes < kPageBytes;
+    });
     for (const OwnedRow& row : page) {
       if (!visit(exception_in(row))) return;
     }
@@ -109,11 +119,10 @@ void ExceptionTable::visit(uint64_t from_id, std::optional<uint64_t> most,
 }
 
 void ExceptionTable::close(uint64_t id, std::string_view by, Instant now) {
-  const std::string sql = fmt::format(
-      "UPDATE {} SET closed_at = ?, closed_by = ? WHERE group_name = ? AND id = ? AND closed_at IS NULL",
-      table_.quoted_name());
-  if (target_.run(sql, std::array{target::instant_value(now), Value::text(by), Value::text(group_),
-                                  count_value(id)}) != 1) {
+  using namespace exception_field;
+  if (update_rows(target_, table_.name(),
+                  {{kClosedAt, target::instant_value(now)}, {kClosedBy, Value::text(by)}},
+                  kGroup == Value::text(group_) && kId == id && kClosedAt.is_null()) != 1) {
     fail(errors::kGroupRunning, "exception {} has just been closed by another process", id);
   }
 }

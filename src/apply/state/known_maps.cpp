@@ -260,14 +260,6 @@ void KnownMaps::update() {
   if (!left.empty()) throw Error(left.front());
 }
 
-void KnownMaps::migrate(const std::string& group, AuditTable& audit) {
-  const auto is_of_format_1 = [&](const KnownMap& map) { return map.group == group && map.is_of_format_1; };
-  if (std::ranges::none_of(group == group_.name ? own_ : others_, is_of_format_1)) return;
-  Bindings bindings(target_, group);
-  bindings.create_if_missing();
-  migrate_loads(target_, group, audit, bindings);
-}
-
 std::map<KnownMaps::RowKey, KnownMap> KnownMaps::current_maps(const std::optional<Position>& taking_over_at) {
   const Checkpoint checkpoint = checkpoint_of(group_.name);
   const bool has_worked = checkpoint.totals[mapping::Count::Transactions] > 0;
@@ -309,7 +301,6 @@ void KnownMaps::store(const std::optional<Position>& taking_over_at) {
   AuditTable audit(target_, group_.name, services_.clock);
   Bindings(target_, group_.name).create_if_missing();
   target_.begin();
-  migrate(group_.name, audit);
   if (!own_.empty()) erase(group_.name);
   for (const auto& [key, map] : current) {
     write(map);

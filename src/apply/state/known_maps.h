@@ -76,8 +76,6 @@ class KnownMaps {
   }
   // Inside a transaction.
   void erase(const std::string& group);
-  // Inside the transaction that rewrites a group's maps: completes its state if they are of format 1.
-  void migrate(const std::string& group, AuditTable& audit);
   void create_if_missing() { table_.create_if_missing(); }
 
   // range_conflicts.cpp

@@ -3,31 +3,34 @@
 #include <map>
 #include <sstream>
 
-namespace trailkeep::apply {
+#include "routing/binding_review.h"
 
-// `split_at` is empty, or "--extseqno N --extrba N".
-KnownMap from_format_1(KnownMap map, const std::string& split_at) {
-  std::string option;
-  Position position;
-  if (std::istringstream(split_at) >> option >> position.seqno >> option >> position.rba)
-    map.split_at = position;
-  map.selection.operations = {"insert", "update", "delete"};
-  map.origin = KnownMap::Origin::Format1;
-  map.is_of_format_1 = true;
-  return map;
+namespace trailkeep::apply {
+namespace {
+
+// Those of the group's rows in one of our tables that meet the condition.
+std::vector<OwnedRow> rows_of_group(target::Target& target, std::string_view own_table,
+                                    const std::string& group, target::Select select) {
+  const TableName table = target.own_table(own_table);
+  if (target.describe(table) == nullptr) return {};
+  select.where = target::Field{"group_name"} == Value::text(group) && std::move(select.where);
+  return select_rows(target, table, select);
 }
 
-// Each is "SOURCE into TABLE[, by map N][, beside its rows]".
-void migrate_loads(target::Target& target, const std::string& group, AuditTable& audit, Bindings& bindings) {
+// In `audit` each is "SOURCE into TABLE[, by map N][, beside its rows]".
+void migrate_loads(target::Target& target, const std::string& group, Bindings& bindings) {
   constexpr std::string_view kInto = " into ";
   constexpr std::string_view kByMap = ", by map ";
   constexpr std::string_view kBeside = ", beside its rows";
   target::StoredNames names(target);
   std::map<BindingKey, Load> loads;
-  for (const OwnedRow& row : audit.find("load")) {
-    std::string text = to_text(row[1]);
+  const target::Select details{.fields = {target::Field{"detail"}},
+                               .is_distinct = true,
+                               .where = target::Field{"action"} == Value::text("load")};
+  for (const OwnedRow& row : rows_of_group(target, "audit", group, details)) {
+    std::string text = to_text(row[0]);
     const size_t into = text.find(kInto);
-    if (row[0].view() != group || into == std::string::npos) continue;
+    if (into == std::string::npos) continue;
     const Load load = text.ends_with(kBeside) ? Load::BesideOtherRows : Load::Alone;
     if (load == Load::BesideOtherRows) text.resize(text.size() - kBeside.size());
     uint64_t map_number = 1;
@@ -40,6 +43,37 @@ void migrate_loads(target::Target& target, const std::string& group, AuditTable&
     known = std::max(known, load);
   }
   for (const auto& [key, load] : loads) bindings.note_load(key, load);
+}
+
+}  // namespace
+
+void migrate(target::Target& target, const std::string& group,
+             const std::optional<TrailAtCheckpoint>& trail) {
+  if (rows_of_group(target, "maps", group, {.where = target::Field{"format"} == 1U, .limit = 1}).empty())
+    return;
+  Bindings bindings(target, group);
+  bindings.create_if_missing();
+  const bool has_trail = trail && trail->cursor;
+  if (has_trail) {
+    trail->review.stored().create_if_missing();
+    trail->review.adopt_definitions(trail->environment, trail->history, trail->cursor->position);
+  }
+  target.begin();
+  if (has_trail) trail->review.write_unsaved();
+  migrate_loads(target, group, bindings);
+  target.commit();
+}
+
+// `split_at` is empty, or "--extseqno N --extrba N".
+KnownMap from_format_1(KnownMap map, const std::string& split_at) {
+  std::string option;
+  Position position;
+  if (std::istringstream(split_at) >> option >> position.seqno >> option >> position.rba)
+    map.split_at = position;
+  map.selection.operations = {"insert", "update", "delete"};
+  map.origin = KnownMap::Origin::Format1;
+  map.is_of_format_1 = true;
+  return map;
 }
 
 }  // namespace trailkeep::apply

@@ -1,15 +1,29 @@
 #pragma once
 
 #include "known_maps.h"
-#include "trailkeep/apply/audit.h"
+#include "trailkeep/history/store.h"
 
-// The only code that reads the text in which format 1 kept some of a group's state.
+// From the formats of earlier releases to this one's (docs/formats.md). It is the only code of this layer
+// that reads the text in which format 1 kept some of a group's state.
 namespace trailkeep::apply {
 
-// Completes a row of `maps`. What it does not say of its selection is taken at its widest.
-KnownMap from_format_1(KnownMap map, const std::string& split_at);
+class BindingReview;
 
-// Inside the transaction that rewrites the group's maps: copies its loads from the audit table.
-void migrate_loads(target::Target& target, const std::string& group, AuditTable& audit, Bindings& bindings);
+// What it takes to find the definitions that a group's tables had at its checkpoint.
+struct TrailAtCheckpoint {
+  BindingReview& review;
+  const mapping::Environment& environment;
+  history::Store& history;
+  std::optional<trail::Cursor> cursor;
+};
+
+// Outside a transaction, with the group's lock, and before its maps are stored again. If they are of format
+// 1, this writes in one commit all that format 2 keeps in `bindings`: the group's loads and, given its trail,
+// its definitions. Until the maps have been stored it may be repeated.
+void migrate(target::Target& target, const std::string& group,
+             const std::optional<TrailAtCheckpoint>& trail = {});
+
+// Completes a row of `maps` for any reader. What it does not say of its selection is taken at its widest.
+KnownMap from_format_1(KnownMap map, const std::string& split_at);
 
 }  // namespace trailkeep::apply

@@ -11,11 +11,13 @@
 
 #include "packing.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/target/scratch_tree.h"
 
 namespace trailkeep::history {
 namespace {
 
 using Note = ExternalSort::Note;
+using target::fail_on_temporary_file;
 
 // A merge holds a block of each run, so these bound its memory as they bound the sort's.
 constexpr size_t kBytesPerRun = size_t{16} << 20;
@@ -80,10 +82,6 @@ class RunReader {
 };
 
 }  // namespace
-
-void fail_on_temporary_file(std::string_view reason) {
-  fail(errors::kDiskTrouble, "cannot keep rows in a temporary file: {}; TMPDIR says where it goes", reason);
-}
 
 // Takes notes in order of key and then of time, and passes on one for each key.
 class ExternalSort::Fold {

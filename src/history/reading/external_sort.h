@@ -9,8 +9,6 @@
 
 namespace trailkeep::history {
 
-[[noreturn]] void fail_on_temporary_file(std::string_view reason);
-
 // Writes to packed rows, which are given back as their net effect on each key. It is a merge sort that folds
 // the writes to one key as they meet, so its temporary file is only ever read and written in order.
 class ExternalSort {

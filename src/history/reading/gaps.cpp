@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tables/sql_text.h"
+#include "format_1.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/history/query.h"
 #include "trailkeep/history/store.h"
@@ -27,15 +27,6 @@ struct UnknownStretch {
   bool is_open_at(uint64_t last_seq) const { return !end || last_seq < end->seq; }
 };
 
-// Our trail gives an outage as `after CSN: CAUSE`, and release 0.1 kept that in _txid.
-std::optional<Gap> outage_in(std::string_view id, Instant time) {
-  constexpr std::string_view kAfter = "after ";
-  const size_t colon = id.find(": ");
-  if (!id.starts_with(kAfter) || colon == std::string_view::npos) return std::nullopt;
-  return Gap{Gap::Kind::Outage, Csn(id.substr(kAfter.size(), colon - kAfter.size())), time,
-             std::string(id.substr(colon + 2))};
-}
-
 Mark mark_of(const Record& record) {
   return {record.seq, record.csn.has_view() ? std::optional(Csn(record.csn.view())) : std::nullopt,
           record.commit_time};
@@ -44,15 +35,15 @@ Mark mark_of(const Record& record) {
 Gap gap_in(const Record& record) {
   const Gap gap{record.is_before ? Gap::Kind::Statement : Gap::Kind::Outage, mark_of(record).csn,
                 record.commit_time, to_text(record.transaction_id)};
-  return record.is_before ? gap : outage_in(gap.cause, gap.time).value_or(gap);
+  return record.is_before ? gap : outage_in_format_1(gap.cause, gap.time).value_or(gap);
 }
 
 std::vector<UnknownStretch> read_unknown_stretches(target::Target& target, const HistoryTable& table) {
   std::vector<UnknownStretch> ended;
   std::vector<UnknownStretch> open;
   RecordReader reader(target, table);
-  const std::string marks = fmt::format("WHERE {} ORDER BY _seq", marks_condition(target, table));
-  reader.visit(marks, {}, [&](const Record& record, const Definition& /*definition*/) {
+  const target::Select marks{.where = is_mark(table), .order = field::kSeq.rising()};
+  reader.visit(marks, [&](const Record& record, const Definition& /*definition*/) {
     if (record.op == Op::Gap) return static_cast<void>(open.push_back({gap_in(record), record.seq}));
     const auto is_outage = [](const UnknownStretch& each) { return each.start->kind == Gap::Kind::Outage; };
     const bool is_load = record.op == Op::Load;
@@ -66,7 +57,7 @@ std::vector<UnknownStretch> read_unknown_stretches(target::Target& target, const
   // A snapshot with no outage before it shows that nothing is known after the table's last row.
   for (UnknownStretch& stretch : ended) {
     if (stretch.start) continue;
-    reader.visit(fmt::format("WHERE _seq < {} ORDER BY _seq DESC LIMIT 1", stretch.end->seq), {},
+    reader.visit({.where = field::kSeq < stretch.end->seq, .order = field::kSeq.falling(), .limit = 1},
                  [&](const Record& last, const Definition& /*definition*/) {
                    stretch.start = {Gap::Kind::Outage, mark_of(last).csn, last.commit_time,
                                     "the table was loaded again"};
@@ -95,14 +86,16 @@ Gap Gap::at_statement(const trail::Transaction& transaction, std::string cause) 
 }
 
 Gap Gap::of_mark(const trail::Transaction& transaction) {
-  const std::optional<Gap> gap = outage_in(transaction.id, transaction.commit_time);
+  const std::optional<Gap> gap = outage_in_format_1(transaction.id, transaction.commit_time);
   if (!gap) fail(errors::kTrailDamaged, "the trail marks a gap, and does not say where it starts");
   return *gap;
 }
 
-std::string marks_condition(const target::Target& target, const HistoryTable& table) {
+target::Condition is_mark(const HistoryTable& table) {
+  const target::Condition by_op = field::kOp.is_one_of({"truncate", "load", "gap"});
+  // All the columns of a mark are absent.
   const std::vector<size_t>& key = table.definitions.back().key;
-  return (key.empty() ? "" : target.quote(table.slots[key.front()]) + " IS NULL AND ") + std::string(kIsMark);
+  return key.empty() ? by_op : target::Field{table.slots[key.front()]}.is_null() && by_op;
 }
 
 uint64_t before_open_gap(target::Target& target, const HistoryTable& table, uint64_t last_seq) {

@@ -9,7 +9,7 @@
 namespace trailkeep::history {
 
 // Holds for the rows that empty the table or open a gap, in a form that an index serves.
-std::string marks_condition(const target::Target& target, const HistoryTable& table);
+target::Condition is_mark(const HistoryTable& table);
 
 // How much of the history up to `last_seq` a baseline may replace: not a gap that is still open there.
 uint64_t before_open_gap(target::Target& target, const HistoryTable& table, uint64_t last_seq);

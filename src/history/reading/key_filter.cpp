@@ -156,14 +156,12 @@ class TermReader {
   const KeyReading* first_in_history(const Definition::Column& column, const KeyReadings& readings) {
     for (const KeyReading& reading : readings.all) {
       ValueConditions conditions(target_, table_);
-      const std::string rest = "WHERE " + conditions.may_have(column.slot, reading.value);
+      const target::Select select{.where = conditions.may_have(column.slot, reading.value)};
       bool found = false;
-      RecordReader(target_, table_)
-          .visit(rest, conditions.parameters, [&](const Record& record, const Definition& definition) {
-            for (size_t i = 0; i < record.values.size(); ++i)
-              found |=
-                  definition.columns[i].slot == column.slot && same_value(record.values[i], reading.value);
-          });
+      RecordReader(target_, table_).visit(select, [&](const Record& record, const Definition& definition) {
+        for (size_t i = 0; i < record.values.size(); ++i)
+          found |= definition.columns[i].slot == column.slot && same_value(record.values[i], reading.value);
+      });
       if (found) return &reading;
     }
     return nullptr;

@@ -1,7 +1,5 @@
 #include "trailkeep/history/query.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -13,8 +11,6 @@
 
 namespace trailkeep::history {
 namespace {
-
-using target::Dialect;
 
 // Past this, one pass over the table is quicker than a look-up for each new key.
 constexpr size_t kMostKeysToLookUp = 64;
@@ -68,8 +64,8 @@ class Search {
       reader.visit(0, last_seq_, feed);
     } else {
       ValueConditions conditions(target_, table_);
-      const std::string rest = selection(conditions);
-      reader.visit(rest, conditions.parameters, feed);
+      reader.visit(target::HistoryDialect::KeySearch{has_any_key(conditions), is_mark(table_), last_seq_},
+                   feed);
     }
     replay.finish(table_.definition_at(last_seq_));
   }
@@ -85,29 +81,14 @@ class Search {
 
   void add_key(Keys& keys, std::span<const Value> row) const { keys.try_emplace(identity_of(row), row); }
 
-  // The other half of an update may be under another key, so the neighbour of each is read too.
-  std::string selection(ValueConditions& conditions) const {
-    std::vector<std::string> keys;
+  target::Condition has_any_key(ValueConditions& conditions) const {
+    target::Condition any = target::Condition::never();
     for (const auto& [identity, row] : keys_) {
-      std::vector<std::string> terms;
-      terms.reserve(key_.size());
-      for (const size_t slot : key_) terms.push_back(conditions.may_have(slot, row[slot]));
-      keys.push_back(fmt::format("{}", fmt::join(terms, " AND ")));
+      target::Condition has_key;
+      for (const size_t slot : key_) has_key = std::move(has_key) && conditions.may_have(slot, row[slot]);
+      any = std::move(any) || std::move(has_key);
     }
-    const std::vector<Value> once = conditions.parameters;
-    conditions.parameters.insert(conditions.parameters.end(), once.begin(), once.end());
-    const std::string seqs = fmt::format(
-        "SELECT _seq AS seq FROM {0} WHERE {1} UNION SELECT _seq + CASE WHEN _image = 'before' THEN 1 ELSE "
-        "-1 END FROM {0} WHERE _op = 'update' AND ({1}) UNION SELECT _seq FROM {0} WHERE {2}",
-        target_.quote(table_.name), fmt::join(keys, " OR "), marks_condition(target_, table_));
-    const std::string counting = fmt::format("SELECT seq FROM ({}) found WHERE seq <= {}", seqs, last_seq_);
-    // In each dialect, the form that uses the index even where there are no statistics.
-    switch (target_.dialect()) {
-      case Dialect::PostgreSql: return fmt::format("WHERE _seq = ANY (ARRAY({})) ORDER BY _seq", counting);
-      case Dialect::MySql:
-        return fmt::format("JOIN ({}) wanted ON h._seq = wanted.seq ORDER BY h._seq", counting);
-      default: return fmt::format("WHERE _seq IN ({}) ORDER BY _seq", counting);
-    }
+    return any;
   }
 
   target::Target& target_;

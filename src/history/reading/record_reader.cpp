@@ -2,7 +2,6 @@
 #include <boost/json/parse.hpp>
 
 #include "tables/shard_key.h"
-#include "tables/sql_text.h"
 #include "tables/whole_values.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/history/record.h"
@@ -15,41 +14,52 @@ namespace {
 constexpr uint64_t kSeqsPerDistributedQuery = 250'000;
 constexpr ColumnType kCommitTimeType{.family = ColumnType::Family::TimestampTz, .fraction_digits = 6};
 
+}  // namespace
+
+RecordReader::RecordReader(target::Target& target, const HistoryTable& table)
+    : target_(target),
+      table_(table),
+      keeps_values_as_written_(history_dialect(target).keeps_values_as_written()) {}
+
 // SQL compares a value that is kept as text by its spelling, so another spelling hides the row from queries.
-bool is_as_written(const Value& stored, const Value& read, const Definition::Column& column,
-                   const TableSchema& table, bool is_sqlite) {
+bool RecordReader::is_as_written(const Value& stored, const Value& read,
+                                 const Definition::Column& column) const {
   if (read.kind() == Value::Kind::Decimal || read.kind() == Value::Kind::BigDecimal) {
     if (stored.kind() == Value::Kind::Text) return to_text(read) == stored.view();
-    return !is_sqlite || scale_of(stored) == scale_of(read);
+    return !keeps_values_as_written_ || scale_of(stored) == scale_of(read);
   }
-  if (!is_sqlite || read.kind() != Value::Kind::DateTime) return true;
+  if (!keeps_values_as_written_ || read.kind() != Value::Kind::DateTime) return true;
   if (stored.kind() != Value::Kind::DateTime) return false;
   const DateTime time = stored.as_date_time();
   if (time != usual_spelling(time, column.type)) return false;
   const bool is_date = column.type.family == ColumnType::Family::Date;
   if (is_date == (time.parts == DateTime::Parts::DateOnly)) return true;
   // A date has a time of day once its column has been widened.
-  const auto kept = std::ranges::find(table.columns, column.name, &TargetColumn::name);
-  return is_date && kept != table.columns.end() && kept->type.family != ColumnType::Family::Date;
+  const auto kept = std::ranges::find(table_.schema->columns, column.name, &TargetColumn::name);
+  return is_date && kept != table_.schema->columns.end() && kept->type.family != ColumnType::Family::Date;
 }
-
-}  // namespace
 
 void RecordReader::visit(uint64_t first, uint64_t last, const Visitor& visit) {
   last = std::min(last, table_.horizon.value_or(last));
   for (;;) {
     const uint64_t end = table_.horizon ? std::min(last, first + kSeqsPerDistributedQuery) : last;
-    this->visit(fmt::format("WHERE _seq BETWEEN {} AND {} ORDER BY _seq", first, end), {}, visit);
+    this->visit({.where = field::kSeq.is_between(first, end), .order = field::kSeq.rising()}, visit);
     if (end == last) return;
-    first = target::count_in(
-        select_rows(target_, fmt::format("SELECT least(min(_seq), {}) FROM {} WHERE _seq > {}", last,
-                                         target_.quote(table_.name), end))[0][0]);
+    first = std::min(last, lowest(target_, table_.name, field::kSeq, field::kSeq > end).value_or(last));
   }
 }
 
-void RecordReader::visit(std::string_view rest, std::span<const Value> parameters, const Visitor& visit) {
+void RecordReader::visit(const target::Select& select, const Visitor& visit) {
+  visit_selected(target_, table_.name, select, rows_for(visit));
+}
+
+void RecordReader::visit(const target::HistoryDialect::KeySearch& search, const Visitor& visit) {
+  history_dialect(target_).search(target_, table_.name, search, rows_for(visit));
+}
+
+target::RowVisitor RecordReader::rows_for(const Visitor& visit) {
   definition_ = nullptr;
-  const auto take = [&](std::span<const std::string> names, std::span<const Value> row) {
+  return [this, &visit](std::span<const std::string> names, std::span<const Value> row) {
     if (definition_ == nullptr) use(table_.definitions.front(), names);
     const auto own = [&](Own which) -> const Value& { return row[own_[static_cast<size_t>(which)]]; };
     const auto word = [&](Own which) { return own(which).has_view() ? own(which).view() : ""; };
@@ -65,7 +75,7 @@ void RecordReader::visit(std::string_view rest, std::span<const Value> parameter
     record.is_intact = op != kOpNames.end() && (record.is_before || word(Own::Image) == "after") &&
                        has_time && own(Own::CommitTime).as_date_time().nanos % 1000 == 0 &&
                        own(Own::Seq).kind() == Value::Kind::Decimal && own(Own::Seq).as_decimal().scale == 0;
-    if (has_time && target_.dialect() == target::Dialect::Sqlite) {
+    if (has_time && keeps_values_as_written_) {
       record.is_intact &= own(Own::CommitTime).as_date_time() ==
                           usual_spelling(to_date_time(record.commit_time), kCommitTimeType);
     }
@@ -76,7 +86,6 @@ void RecordReader::visit(std::string_view rest, std::span<const Value> parameter
     visit(record, *definition_);
     return true;
   };
-  target_.run(fmt::format("SELECT h.* FROM {} h {}", target_.quote(table_.name), rest), parameters, take);
 }
 
 void RecordReader::use(const Definition& definition, std::span<const std::string> names) {
@@ -106,11 +115,10 @@ void RecordReader::use(const Definition& definition, std::span<const std::string
 
 void RecordReader::read_values(std::span<const Value> row, Record& record) {
   arena_.clear();
-  const bool is_sqlite = target_.dialect() == target::Dialect::Sqlite;
   for (size_t i = 0; i < values_.size(); ++i) {
     const Definition::Column& column = definition_->columns[i];
     values_[i] = as_in_trail(row[places_[i]], column.type, arena_);
-    record.is_intact &= is_as_written(row[places_[i]], values_[i], column, *table_.schema, is_sqlite);
+    record.is_intact &= is_as_written(row[places_[i]], values_[i], column);
   }
   record.values = values_;
   for (const size_t place : unused_) record.is_intact &= row[place].is_null();

@@ -51,7 +51,7 @@ RowReplay::RowReplay(const HistoryTable& table, Options options)
       goes_by_spelling_(goes_by_spelling(table, *definition_)),
       filings_{table.matched_by(*definition_)},
       rows_(new_spill_map()),
-      waiting_(kMovesMegabytes),
+      deferred_(kMovesMegabytes),
       arrivals_(kMovesMegabytes) {}
 
 std::unique_ptr<SpillMap> RowReplay::new_spill_map() const {
@@ -66,12 +66,12 @@ void RowReplay::feed(const Record& record, const Definition& definition) {
   scratch_.clear();
   for (const Value& part : {record.csn, record.transaction_id, target::instant_value(record.commit_time)})
     append_identity(scratch_, part);
-  const bool goes_on = scratch_ == transaction_ && &definition == definition_;
-  if (!goes_on) transaction_ = scratch_;
-  const bool completes_update =
-      held_ && goes_on && record.op == Op::Update && !record.is_before && record.seq == held_->seq + 1;
+  const bool is_same_transaction = scratch_ == transaction_ && &definition == definition_;
+  if (!is_same_transaction) transaction_ = scratch_;
+  const bool completes_update = held_ && is_same_transaction && record.op == Op::Update &&
+                                !record.is_before && record.seq == held_->seq + 1;
   if (!completes_update) flush_before();
-  if (!goes_on) finish(definition);
+  if (!is_same_transaction) finish(definition);
 
   if (record.op == Op::Update && record.is_before) {
     held_arena_.clear();
@@ -151,14 +151,14 @@ void RowReplay::flush_before() {
   held_.reset();
 }
 
-// A row that still waits shows that the key's holder had gone unseen.
+// If the new key is still taken at commit, the delete of the row that had it is missing from history.
 void RowReplay::end_transaction() {
   if (!std::exchange(has_moves_, false)) return;
-  waiting_.visit("", [&](std::string_view place, Image row) {
+  deferred_.visit("", [&](std::string_view place, Image row) {
     rows_->put(place.substr(0, place.size() - sizeof(uint64_t)), row);
     return true;
   });
-  waiting_.clear();
+  deferred_.clear();
   arrivals_.clear();
 }
 
@@ -209,7 +209,7 @@ void RowReplay::update(const Record& record, Image before, Image after) {
     arrivals_.put(new_key_, after);
   }
   if (is_taken || !is_keyed()) append_sortable(new_key_, record.seq);
-  (is_taken ? waiting_ : *rows_).put(new_key_, row_);
+  (is_taken ? deferred_ : *rows_).put(new_key_, row_);
 }
 
 void RowReplay::erase(const Record& record) {
@@ -263,31 +263,32 @@ bool RowReplay::load(SpillMap& map, std::string_view prefix, Image likeness) {
 
 // Takes in hand the row that a change means, whose key is in old_row_.
 bool RowReplay::find(Image before) {
-  const bool knows_key = key_of(old_row_, filings_.size() - 1, key_);
+  if (is_keyed()) key_of(old_row_, filings_.size() - 1, key_);
   if (is_keyed() && has_moves_ && meets_unknown_row(before)) return false;
-  if (is_keyed() ? load(*rows_, key_) : find_among_equals(before, knows_key)) return true;
+  if (is_keyed() ? load(*rows_, key_) : find_among_equals(before)) return true;
   for (size_t filing = filings_.size() - 1; filing-- > 0;) {
     if (key_of(old_row_, filing, scratch_) && load(*rows_, scratch_, before)) return true;
   }
   return false;
 }
 
-bool RowReplay::find_among_equals(Image before, bool knows_key) {
+bool RowReplay::find_among_equals(Image before) {
+  const bool knows_key = key_of(old_row_, filings_.size() - 1, key_);
   // With a key, the other columns of an after image are new values. With none, they name the row.
   if (!definition_->key.empty() && knows_key) return load(*rows_, key_, before);
   if (knows_key && load(*rows_, key_, old_row_)) return true;
   return (!knows_key || has_partial_keys_) && load(*rows_, key_.substr(0, 1), old_row_);
 }
 
-// If the before row differs from the row that has just moved to this key, the key had a holder that history
-// never saw, and the newcomer has been waiting for it.
+// If the before row differs from the row that has just moved to this key, a row that history never saw had
+// the key, and the key update was deferred until it left.
 bool RowReplay::meets_unknown_row(Image before) {
   if (!load(arrivals_, key_)) return false;
-  const bool is_stranger = !agree(before, row_);
+  const bool is_unknown_row = !agree(before, row_);
   arrivals_.erase(key_);
-  if (!is_stranger || !load(*rows_, key_)) return false;
+  if (!is_unknown_row || !load(*rows_, key_)) return false;
   append_sortable(place_, 0);
-  waiting_.put(place_, row_);
+  deferred_.put(place_, row_);
   place_ = key_;
   return true;
 }
@@ -324,16 +325,16 @@ void RowReplay::stamp(const Record& record) {
   extras[kCommitTime] = target::instant_value(record.commit_time);
 }
 
-// Takes the row in hand off its key, and gives the key to the first that waits for it.
+// Takes the row in hand off its key, and gives the key to the first deferred key update that wants it.
 void RowReplay::vacate() {
   if (!place_.empty()) rows_->erase(place_);
   place_.clear();
-  waiting_.visit(key_, [&](std::string_view place, Image row) {
+  deferred_.visit(key_, [&](std::string_view place, Image row) {
     place_ = place;
     rows_->put(key_, row);
     return false;
   });
-  if (!place_.empty()) waiting_.erase(place_);
+  if (!place_.empty()) deferred_.erase(place_);
 }
 
 void RowReplay::tell(const Record& record, Image before, Image after) const {

@@ -8,7 +8,7 @@
 namespace trailkeep::history {
 
 // Plays a table's history, in order of _seq, onto the rows that it describes. The views follow the same rules
-// (versions_sql.cpp), which docs/history.md states.
+// (target/history/versions_sql.cpp), which docs/history.md states.
 class RowReplay {
  public:
   // What a row has behind the table's slots. All but the first are of its last change, and need
@@ -52,7 +52,7 @@ class RowReplay {
   bool agree(Image image, Image row) const;
   bool load(SpillMap& map, std::string_view prefix, Image likeness = {});
   bool find(Image before);
-  bool find_among_equals(Image before, bool knows_key);
+  bool find_among_equals(Image before);
   bool meets_unknown_row(Image before);
   void start_row(uint64_t seq);
   void lay_over(Image image);
@@ -70,7 +70,7 @@ class RowReplay {
   std::vector<std::vector<size_t>> filings_;
 
   std::unique_ptr<SpillMap> rows_;  // by filing and key; where keys may repeat, then by _seq
-  SpillMap waiting_;                // for a key that is taken: by that key and _seq
+  SpillMap deferred_;               // rows whose new key is taken: by that key and _seq
   SpillMap arrivals_;              // images of the rows that this transaction moved to a key that looked free
   bool has_moves_ = false;         // in this transaction
   bool has_partial_keys_ = false;  // among rows whose keys may repeat

@@ -7,41 +7,40 @@
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/fit.h"
+#include "trailkeep/target/history_dialect.h"
 #include "trailkeep/value/number.h"
 
 namespace trailkeep::history {
 
-std::string ValueConditions::may_have(size_t slot, const Value& whole) {
-  const std::string name = target_.quote(table_.slots[slot]);
+target::Condition ValueConditions::may_have(size_t slot, const Value& whole) {
+  const target::Field name{table_.slots[slot]};
   const auto column = std::ranges::find(table_.schema->columns, table_.slots[slot], &TargetColumn::name);
   if (column == table_.schema->columns.end())
     fail(errors::kHistoryDamaged, "{} has lost its column {}", table_.name.text(), table_.slots[slot]);
   const bool is_exact = whole.is_number() && whole.kind() != Value::Kind::Float;
-  if (is_exact && target_.dialect() != target::Dialect::PostgreSql &&
+  if (is_exact && history_dialect(target_).keeps_free_numbers_as_text() &&
       column->type == target_.storage_for({.family = ColumnType::Family::Decimal}))
     return near_number(name, whole);
 
   std::optional<Value> stored = whole;
   if (whole.kind() == Value::Kind::Float) stored = storable_part(whole, column->type);
   if (whole.is_present() && is_date_or_time(column->type)) stored = stored_time(slot, whole, column->type);
-  if (!stored) return "1 = 1";
-  if (!stored->is_present()) return name + " IS NULL";
+  if (!stored) return target::Condition::always();
+  if (!stored->is_present()) return name.is_null();
   try {
     mapping::Counts counts;
-    parameters.push_back(mapping::Fitter(params::ReplicatSpec()).fit(*stored, *column, arena_, counts));
-    return name + " = ?";
+    return name == mapping::Fitter(params::ReplicatSpec()).fit(*stored, *column, arena_, counts);
   } catch (const RowError&) {
-    return "1 = 0";
+    return target::Condition::never();
   }
 }
 
 // A number that is stored as text may have any count of zeros at the end of its fraction.
-std::string ValueConditions::near_number(const std::string& column, const Value& number) {
+target::Condition ValueConditions::near_number(target::Field column, const Value& number) {
   std::string shortest;
   append_shortest_number(shortest, number);
-  parameters.push_back(Value::text(arena_.copy(shortest)));
-  parameters.push_back(Value::text(arena_.copy(shortest + (contains(shortest, ".") ? "1" : ".1"))));
-  return fmt::format("{0} >= ? AND {0} < ?", column);
+  const std::string past_zeros = shortest + (contains(shortest, ".") ? "1" : ".1");
+  return column >= Value::text(arena_.copy(shortest)) && column < Value::text(arena_.copy(past_zeros));
 }
 
 // Nothing if there is no one form in which the column has this time.

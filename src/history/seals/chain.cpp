@@ -1,12 +1,9 @@
 #include "trailkeep/history/chain.h"
 
 #include <charconv>
-#include <cinttypes>
-#include <cstdio>
 #include <cstdlib>
 
 #include "sha256.h"
-#include "span.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/history/record.h"
@@ -18,6 +15,9 @@ using target::count_in;
 using target::count_value;
 using target::integer_column;
 using target::text_column;
+
+constexpr target::Field kSealsGroup{"group_name"};
+constexpr target::Field kSealsFormat{"format"};
 
 constexpr size_t kShortestKeyBytes = 16;
 constexpr size_t kLongestKeyBytes = 4096;
@@ -51,7 +51,8 @@ Entry entry_in(std::span<const Value> row) {
           to_text(row[8]),
           to_text(row[9]),
           count_in(row[10]) != 0,
-          to_text(row[11])};
+          to_text(row[11]),
+          count_in(row[12])};
 }
 
 }  // namespace
@@ -66,17 +67,6 @@ std::optional<Head> Head::parse(std::string_view text) {
     return std::nullopt;
   head.link = to_lower({colon + 1, text.end()});
   return from_hex(head.link) ? std::optional(head) : std::nullopt;
-}
-
-std::string Move::text() const {
-  return fmt::format("from file {}, RBA {} to file {}, RBA {}", from.seqno, from.rba, to.seqno, to.rba);
-}
-
-std::optional<Move> Move::parse(const std::string& text) {
-  Move move;
-  const int read = std::sscanf(text.c_str(), "from file %u, RBA %" SCNu64 " to file %u, RBA %" SCNu64,
-                               &move.from.seqno, &move.from.rba, &move.to.seqno, &move.to.rba);
-  return read == 4 ? std::optional(move) : std::nullopt;
 }
 
 std::string seal_key_of(const params::ReplicatSpec& group, FileSystem& files) {
@@ -108,27 +98,54 @@ Chain::Chain(target::Target& target, std::string group, std::string key)
                                   text_column("digest"), integer_column("keyed"), text_column("link")},
                       .key_columns = 2}) {}
 
-std::vector<Entry> Chain::find(std::string_view condition, std::vector<Value> parameters) {
+std::vector<Entry> Chain::find(target::Select select) {
   std::vector<Entry> entries;
-  parameters.insert(parameters.begin(), Value::text(group_));
-  table_.visit(fmt::format("group_name = ? AND {}", condition), parameters, [&](std::span<const Value> row) {
+  select.where = kSealsGroup == Value::text(group_) && std::move(select.where);
+  table_.visit(select, [&](std::span<const Value> row) {
     entries.push_back(entry_in(row));
     return true;
   });
   return entries;
 }
 
+std::optional<Entry> Chain::find_first(target::Condition where, std::optional<target::Order> order) {
+  std::vector<Entry> found = find({.where = std::move(where), .order = order, .limit = 1});
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::vector<std::string> Chain::find_illegible(size_t most) {
+  using namespace seal_field;
+  std::vector<std::string> numbers;
+  if (target_.describe(table_.name()) == nullptr) return numbers;
+  // Each value is named, since a SQLite column may hold fractions and text too.
+  target::Condition has_unknown_format;
+  for (uint64_t format = 1; format <= kChainFormat; ++format)
+    has_unknown_format = std::move(has_unknown_format) && kSealsFormat != format;
+  const target::Condition is_odd = kSealsFormat.is_null() || has_unknown_format || kKeyed.is_null() ||
+                                   (kKeyed != 0U && kKeyed != 1U) || kLatestTime.is_miswritten_instant();
+  for (const OwnedRow& row : select_rows(target_, table_.name(),
+                                         {.fields = {kNumber},
+                                         .where = kSealsGroup == Value::text(group_) && is_odd,
+                                         .order = kNumber.rising(),
+                                         .limit = most}))
+    numbers.push_back(to_text(row[0]));
+  return numbers;
+}
+
 std::vector<Entry> Chain::read(uint64_t first_number, size_t most) {
-  return find(fmt::format("number >= {} ORDER BY number LIMIT {}", first_number, most));
+  using seal_field::kNumber;
+  return find({.where = kNumber >= first_number, .order = kNumber.rising(), .limit = most});
 }
 
 Head Chain::head() {
-  const std::vector<Entry> last = find("number > 0 ORDER BY number DESC LIMIT 1");
-  return last.empty() ? Head() : Head{last[0].number, last[0].link};
+  using seal_field::kNumber;
+  const std::optional<Entry> last = find_first(kNumber > 0U, kNumber.falling());
+  return last ? Head{last->number, last->link} : Head();
 }
 
 Head Chain::head_to_extend() {
-  const std::vector<Entry> last = find("number > 0 ORDER BY number DESC LIMIT 2");
+  using seal_field::kNumber;
+  const std::vector<Entry> last = find({.where = kNumber > 0U, .order = kNumber.falling(), .limit = 2});
   if (last.empty()) return {};
   if (last[0].is_keyed && !has_key()) {
     fail(errors::kSealKey,
@@ -152,7 +169,7 @@ Head Chain::head_to_extend() {
 
 std::string Chain::link_of(const Entry& entry, std::string_view previous_link) const {
   std::string bytes;
-  append_canonical(bytes, Value::integer(kChainFormat));
+  append_canonical(bytes, count_value(entry.format));
   append_canonical(bytes, Value::text(previous_link));
   const auto values = values_of_entry(group_, entry);
   for (const Value& value : std::span(values).first(values.size() - 1)) append_canonical(bytes, value);
@@ -162,6 +179,7 @@ std::string Chain::link_of(const Entry& entry, std::string_view previous_link) c
 RowWrite Chain::extend(Head& head, Entry entry, Arena& arena) const {
   entry.number = ++head.number;
   entry.is_keyed = has_key();
+  entry.format = kChainFormat;
   head.link = entry.link = link_of(entry, head.link);
   return table_.insertion(values_of_entry(group_, entry), arena);
 }

@@ -32,9 +32,10 @@ std::optional<Head> head_in(std::string_view text) {
 
 // A group with no head to go by takes the chain as it finds it, with its prunings.
 void accept_prunings(const params::ReplicatSpec& group, FileSystem& files, Chain& chain) {
-  const std::vector<Entry> last =
-      chain.find("kind = ? AND keyed = 0 ORDER BY number DESC LIMIT 1", {Value::text(kPruningEntry)});
-  if (!last.empty()) add_pruning_heads(group, files, {{last[0].number, last[0].link}});
+  using namespace seal_field;
+  if (const auto last =
+          chain.find_first(kKind == Value::text(kPruningEntry) && kKeyed == 0U, kNumber.falling()))
+    add_pruning_heads(group, files, {{last->number, last->link}});
 }
 
 }  // namespace

@@ -6,12 +6,9 @@
 #include "reading/gaps.h"
 #include "reading/replay.h"
 #include "span.h"
-#include "tables/citus.h"
-#include "tables/keeper.h"
-#include "tables/partitions.h"
-#include "tables/publication.h"
 #include "tables/whole_values.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/target/cluster.h"
 #include "views/views.h"
 #include "writing/row_maker.h"
 
@@ -74,10 +71,11 @@ class Pruner {
     });
 
     const std::string& name = table.stored_name;
-    const std::vector<Entry> cut = chain_.find(
-        fmt::format("kind = ? AND table_name = ? AND first_seq <= {0} AND last_seq > {0}", last_seq),
-        {Value::text(kRowsEntry), Value::text(name)});
-    pruning.resealed_seq = std::max({earlier.resealed_seq, last_seq, cut.empty() ? 0 : cut[0].last_seq});
+    using namespace seal_field;
+    const std::optional<Entry> cut =
+        chain_.find_first(kKind == Value::text(kRowsEntry) && kTable == Value::text(name) &&
+                          kFirstSeq <= last_seq && kLastSeq > last_seq);
+    pruning.resealed_seq = std::max({earlier.resealed_seq, last_seq, cut ? cut->last_seq : 0});
     Span span;
     reader.visit(last_seq + 1, pruning.resealed_seq,
                  [&](const Record& record, const auto&) { span.add(record); });
@@ -90,13 +88,16 @@ class Pruner {
     HistoryTable& table = plan.table;
     Pruning& pruning = *table.pruning;
     catalog_.prunings.create_if_missing();
-    allow_published_deletes(target_, table.name);
+    const target::HistoryDialect& dialect = history_dialect(target_);
+    dialect.allow_deletes(target_, table.name);
     target_.begin();
-    if (table.horizon) begin_distributed_pruning(target_, evidence_.group.name, table.name);
-    const Instant* time = std::get_if<Instant>(&point_);
-    drop_partitions(target_, table.name, pruning.last_seq,
-                    time != nullptr ? std::min(*time, now) : pruning.latest_commit);
-    target_.run(fmt::format("DELETE FROM {} WHERE _seq <= {}", target_.quote(table.name), pruning.last_seq));
+    if (table.horizon) dialect.cluster()->begin_pruning(target_, evidence_.group.name, table.name);
+    if (const target::Partitioning* partitioning = dialect.partitioning()) {
+      const Instant* time = std::get_if<Instant>(&point_);
+      partitioning->drop_up_to(target_, table.name, pruning.last_seq,
+                               time != nullptr ? std::min(*time, now) : pruning.latest_commit);
+    }
+    delete_rows(target_, table.name, field::kSeq <= pruning.last_seq);
     std::vector<Entry> entries = write_baseline(table);
     if (plan.remainder) entries.push_back(*plan.remainder);
     chain_.append([&](uint64_t first_number) {
@@ -115,14 +116,14 @@ class Pruner {
 
   // They know how far back they can answer.
   void refresh_functions(const HistoryTable& table) {
-    if (target_.dialect() == target::Dialect::PostgreSql) Views(target_, catalog_).build(table);
+    if (history_dialect(target_).views().has_functions()) Views(target_, catalog_).build(table);
   }
 
  private:
   void vouch_for_pruning() {
-    const std::vector<Entry> added =
-        chain_.find(fmt::format("kind = ? AND number > {}", heads_.empty() ? 0 : heads_.back().number),
-                    {Value::text(kPruningEntry)});
+    const uint64_t known = heads_.empty() ? 0 : heads_.back().number;
+    const std::vector<Entry> added = chain_.find(
+        {.where = seal_field::kKind == Value::text(kPruningEntry) && seal_field::kNumber > known});
     if (added.size() != 1)
       fail(errors::kHistoryDamaged, "someone else has added a pruning to the seals meanwhile");
     heads_.push_back({added[0].number, added[0].link});
@@ -162,8 +163,10 @@ class Pruner {
                           extras[RowReplay::kTransactionId],
                           to_instant(extras[RowReplay::kCommitTime].as_date_time()),
                           values};
-      RowMaker& maker =
-          makers.try_emplace(&definition, no_policies_, definition.source, *table.schema, true).first->second;
+      RowMaker& maker = makers
+                            .try_emplace(&definition, no_policies_, definition.source, *table.schema,
+                                         RowMaker::Values::OfAnyDefinition)
+                            .first->second;
       rows.push_back(maker.make(record, values, arena, counts));
       span.add(record);
       if (span.row_count() == Span::kMostRows)
@@ -194,7 +197,8 @@ void prune(target::Target& target, const Evidence& evidence, const Point& point,
   const params::ReplicatSpec& group = evidence.group;
   if (!target.try_lock(group.name + " prune"))
     fail(errors::kGroupRunning, "group {} is being pruned already", group.name);
-  for (const HistoryTable& table : Catalog(target, group.name).read()) require_keeper(target, table.name);
+  for (const HistoryTable& table : Catalog(target, group.name).read())
+    history_dialect(target).require_keeper(target, table.name);
   Pruner pruner(target, evidence, point);
   std::vector<PrunePlan> plans;
   std::vector<PrunedTable> pruned;

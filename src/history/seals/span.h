@@ -6,15 +6,15 @@
 
 namespace trailkeep::history {
 
-inline constexpr int kChainFormat = 1;
-
 // A run of one table's rows on its way to becoming one entry of the chain.
 class Span {
  public:
   // Few enough that a failed check points near the row, and enough that the entries cost nothing.
   static constexpr uint64_t kMostRows = 1024;
 
-  explicit Span(bool hashes = true) : hashes_(hashes) {}
+  enum class Rows { Hashed, OnlyCounted };
+
+  explicit Span(Rows rows = Rows::Hashed) : hashes_(rows == Rows::Hashed) {}
 
   void add(const Record& record);
   uint64_t row_count() const { return entry_.row_count; }
@@ -30,6 +30,7 @@ class Span {
   Sha256 hash_;
 };
 
+// `verify` makes these two again and compares them with the stored ones, so their wording must not change.
 Entry definition_entry(const std::string& table, uint64_t version, uint64_t first_seq, std::string_view text);
 // Its `detail` and `digest` follow from the pruning alone.
 Entry pruning_entry(const std::string& table, const Pruning& pruning);

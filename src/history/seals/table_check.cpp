@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "span.h"
-#include "tables/sql_text.h"
 #include "tables/table_traits.h"
 #include "trailkeep/base/error.h"
 
@@ -71,15 +70,12 @@ void TableCheck::finish() {
     fault(fmt::format("seal {} is a baseline of no pruning", last_baseline_));
   if (table_.pruning && !has_found_cut_) fault("its pruning ends at no sealed row");
   if (table_.schema == nullptr || (!is_readable_ && !table_.definitions.empty())) return;
-  for (const std::string& condition :
-       {fmt::format("_seq < 1 OR _seq IS NULL"),
-        fmt::format("_seq BETWEEN {} AND {}", baseline_.next_seq, resealed_seq_),
-        fmt::format("_seq BETWEEN {} AND {}", rows_.next_seq, table_.horizon.value_or(kEndOfHistory))}) {
-    const OwnedRow found =
-        std::move(select_rows(target_, fmt::format("SELECT count(*), min(_seq), max(_seq) FROM {} WHERE {}",
-                                                   target_.quote(table_.name), condition))[0]);
-    if (const uint64_t count = target::count_in(found[0]); count > 0)
-      unsealed(count, to_text(found[1]), to_text(found[2]));
+  using field::kSeq;
+  for (const target::Condition& is_unsealed :
+       {kSeq < 1U || kSeq.is_null(), kSeq.is_between(baseline_.next_seq, resealed_seq_),
+        kSeq.is_between(rows_.next_seq, table_.horizon.value_or(kEndOfHistory))}) {
+    const target::Extent found = extent_of(target_, table_.name, kSeq, is_unsealed);
+    if (found.row_count > 0) unsealed(found.row_count, found.lowest, found.highest);
   }
 }
 
@@ -113,7 +109,7 @@ void TableCheck::check_definition(const Entry& entry) {
 
 void TableCheck::check(Stretch& stretch) {
   Span inside;
-  Span between(false);
+  Span between(Span::Rows::OnlyCounted);
   auto entry = stretch.entries.begin();
   const auto close_entry = [&] {
     if (between.row_count() > 0) {

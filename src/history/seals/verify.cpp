@@ -5,9 +5,7 @@
 #include <set>
 
 #include "pruning_heads.h"
-#include "span.h"
 #include "table_check.h"
-#include "tables/sql_text.h"
 #include "trailkeep/base/clock.h"
 #include "trailkeep/base/error.h"
 
@@ -20,8 +18,7 @@ constexpr size_t kEntriesPerPage = 4096;
 class ChainCheck {
  public:
   ChainCheck(Snapshot& snapshot, const Evidence& evidence)
-      : target_(snapshot.target),
-        evidence_(evidence),
+      : evidence_(evidence),
         chain_(snapshot.target, snapshot.group, evidence.key),
         witnesses_(evidence.witnesses),
         pruning_heads_(read_pruning_heads(evidence.group, evidence.files)) {
@@ -56,20 +53,10 @@ class ChainCheck {
   }
 
  private:
-  // Finds what reading a seal would refuse or smooth over.
   bool is_legible() {
-    const TableName seals = target_.own_table("history_seals");
-    if (target_.describe(seals) == nullptr) return true;
-    const bool has_times_as_text = target_.dialect() == target::Dialect::Sqlite;
-    const std::vector<OwnedRow> odd = select_rows(
-        target_,
-        fmt::format("SELECT number FROM {} WHERE group_name = ? AND (coalesce(format, 0) <> {} OR "
-                    "coalesce(keyed, 2) NOT IN (0, 1){}) ORDER BY number LIMIT {}",
-                    target_.quote(seals), kChainFormat,
-                    has_times_as_text ? " OR substr(latest_time, 27) <> '+00:00'" : "", Faults::kMostKept),
-        std::array{Value::text(evidence_.group.name)});
-    for (const OwnedRow& row : odd)
-      result_.faults.add(fmt::format("seal {} was edited, or is from a later trailkeep", to_text(row[0])));
+    const std::vector<std::string> odd = chain_.find_illegible(Faults::kMostKept);
+    for (const std::string& number : odd)
+      result_.faults.add(fmt::format("seal {} was edited, or is from a later trailkeep", number));
     return odd.empty();
   }
 
@@ -140,7 +127,6 @@ class ChainCheck {
           fmt::format("{}: the table has seals, but every other record of it is gone", entry.table));
   }
 
-  target::Target& target_;
   const Evidence& evidence_;
   Chain chain_;
   std::vector<Witness> witnesses_;  // that the chain has not borne out yet

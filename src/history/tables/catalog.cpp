@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "citus.h"
+#include "cluster_reading.h"
 #include "table_traits.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/target/history_dialect.h"
 #include "trailkeep/trail/defgen.h"
 
 namespace trailkeep::history {
@@ -205,8 +206,7 @@ TableName Catalog::table_of(const std::string& stored_name) { return names_.tabl
 void Catalog::write_pruning(const HistoryTable& table) {
   const std::string& name = table.stored_name;
   const Pruning& pruning = table.pruning.value();
-  target_.run(fmt::format("DELETE FROM {} WHERE group_name = ? AND table_name = ?", prunings.quoted_name()),
-              std::array{Value::text(group_), Value::text(name)});
+  prunings.erase({Value::text(group_), Value::text(name)});
   prunings.insert({Value::text(group_), Value::text(name), count_value(pruning.last_seq),
                    target::text_or_null(pruning.csn), target::instant_value(pruning.latest_commit),
                    count_value(pruning.resealed_seq), count_value(pruning.first_entry)});
@@ -216,25 +216,22 @@ Snapshot::Snapshot(target::Target& its_target, std::string its_group, std::strin
     : target(its_target), group(std::move(its_group)) {
   Catalog catalog(target, group);
   const auto describe_tables = [&] {
-    std::vector<std::string> names;
+    std::vector<TableName> names;
     for (HistoryTable& table : tables) {
       if ((only.empty() || table.name.text() == chosen_) && catalog.describe(table))
-        names.push_back(target.quote(table.name));
+        names.push_back(table.name);
     }
     return names;
   };
   tables = catalog.read();
   if (!only.empty()) chosen_ = table_named(tables, only).name.text();
-  const std::vector<std::string> names = describe_tables();
+  const std::vector<TableName> names = describe_tables();
   cluster_ = ClusterReading::prepare(target, group, tables);
 
   // A table that is rewritten after a snapshot was taken looks empty in it, so the locks come first.
   target.begin_snapshot();
   if (cluster_) cluster_->hold_workers_back();
-  for (const std::string& name : names) {
-    target.run(target.dialect() == target::Dialect::PostgreSql ? "LOCK " + name + " IN ACCESS SHARE MODE"
-                                                               : "SELECT 1 FROM " + name + " LIMIT 0");
-  }
+  for (const TableName& name : names) history_dialect(target).lock_for_reading(target, name);
   tables = catalog.read();
   describe_tables();
   if (cluster_) cluster_->set_horizons(tables);

@@ -5,6 +5,7 @@
 
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
+#include "trailkeep/target/history_dialect.h"
 #include "trailkeep/target/own_table.h"
 #include "whole_values.h"
 
@@ -114,8 +115,7 @@ TableSchema wanted_table(const target::Target& target, const TableName& name,
     needs_exact |= may_fall_short(type, table.columns.back().type) || may_be_off_calendar(type);
   }
 
-  // Where the key is the order of storage it is free. On PostgreSQL it would halve the rate.
-  if (target.dialect() != target::Dialect::PostgreSql)
+  if (history_dialect(target).has_seq_as_primary_key())
     table.primary_key = {static_cast<uint16_t>(table.columns.size())};
   for (size_t i = 0; i < kOwnColumns.size(); ++i) {
     if (static_cast<Own>(i) == Own::ShardKey || (static_cast<Own>(i) == Own::Exact && !needs_exact)) continue;

@@ -3,20 +3,21 @@
 #include <set>
 
 #include "trailkeep/params/replicat_spec.h"
-#include "trailkeep/target/target.h"
+#include "trailkeep/target/history_dialect.h"
 
 namespace trailkeep::history {
 
-// PostgreSQL's partitions by commit time. A default partition takes baselines, and any row that has no other.
+// Makes partitions by commit time. A default partition takes baselines, and any row that has no other.
 class Partitions {
  public:
+  // For any period but None, the database must have partitioning.
   Partitions(target::Target& target, params::HistorySpec::Period period) : target_(target), period_(period) {}
 
-  bool are_wanted() const { return period_ != params::HistorySpec::Period::None; }
   // Whether the tables in use have partitions for this time and for the period after it.
   bool reach(Instant commit_time) const;
 
-  std::vector<std::string> create_table_sql(const TableSchema& wanted);
+  // For a new table. Nothing if it is not to be partitioned.
+  std::optional<TableName> default_partition_of(const TableName& table) const;
 
   // These two work outside a transaction.
   // Takes a table into use, if it is partitioned.
@@ -24,6 +25,7 @@ class Partitions {
   void extend_to(Instant commit_time);
 
  private:
+  const target::Partitioning& partitioning() const { return *history_dialect(target_).partitioning(); }
   Instant start_of_period(Instant time, int periods_later) const;
   void add(const TableName& table, Instant start);
 
@@ -32,11 +34,5 @@ class Partitions {
   std::set<TableName> tables_;
   std::set<Instant> reached_;  // the starts of periods
 };
-
-// On PostgreSQL only.
-bool is_partitioned(target::Target& target, const TableName& table);
-
-// Inside a transaction: drops each partition that ends by `time` and has no row past `last_seq`.
-void drop_partitions(target::Target& target, const TableName& table, uint64_t last_seq, Instant time);
 
 }  // namespace trailkeep::history

@@ -1,8 +1,12 @@
 #pragma once
 
 #include "trailkeep/history/catalog.h"
+#include "trailkeep/target/history_views.h"
 
 namespace trailkeep::history {
+
+// For a table that has been described and has a definition. Uses the connection.
+target::ViewedTable viewed_table(target::Target& target, const HistoryTable& table);
 
 // The views and functions over history tables, and the record of which are ours. All of it works outside a
 // transaction.
@@ -25,10 +29,9 @@ class Views {
  private:
   TableName choose_stem(const TableName& table);
   void record(const TableName& table, const std::optional<TableName>& stem, uint64_t version);
-  std::vector<std::string> drop_sql(const TableName& stem) const;
-  std::vector<std::string> create_sql(const HistoryTable& table, const TableName& stem, bool replaces) const;
 
   target::Target& target_;
+  const target::HistoryViews& dialect_;
   Catalog& catalog_;
   target::OwnTable table_;
 };

@@ -4,10 +4,15 @@
 
 #include "reading/gaps.h"
 #include "reading/value_condition.h"
-#include "tables/sql_text.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::history {
+namespace {
+
+// So that the database keeps to the index on the key.
+constexpr target::Field kUnindexedSeq = field::kSeq.without_index();
+
+}  // namespace
 
 bool LiveRows::recall(const trail::TableDef& recorded, std::span<Value> row, uint64_t end_seq, Arena& arena) {
   constexpr size_t kRecordsPerQuery = 16;
@@ -18,10 +23,10 @@ bool LiveRows::recall(const trail::TableDef& recorded, std::span<Value> row, uin
         static_cast<size_t>(std::ranges::find(table_.slots, to_lower(column.name)) - table_.slots.begin()));
   const std::vector<size_t> key = key_columns_of(recorded);
   ValueConditions conditions(target_, table_);
-  std::string condition;
+  target::Condition has_key;
   for (const size_t column : key) {
     if (slots[column] == table_.slots.size()) return false;
-    condition += conditions.may_have(slots[column], row[column]) + " AND ";
+    has_key = std::move(has_key) && conditions.may_have(slots[column], row[column]);
   }
 
   std::optional<uint64_t> latest;
@@ -45,30 +50,25 @@ bool LiveRows::recall(const trail::TableDef& recorded, std::span<Value> row, uin
       if (row[i].is_absent()) row[i] = value_of(i).kept_in(arena);
     }
   };
-  conditions.parameters.emplace_back();
-  // The sum keeps the database to the index on the key.
+
   for (uint64_t before = end_seq, count = kRecordsPerQuery; !latest && count == kRecordsPerQuery;) {
     count = 0;
-    conditions.parameters.back() = target::count_value(before);
+    const target::Select latest_records{.where = has_key && kUnindexedSeq < before,
+                                        .order = kUnindexedSeq.falling(),
+                                        .limit = kRecordsPerQuery};
     RecordReader(target_, table_)
-        .visit(
-            fmt::format("WHERE {}_seq + 0 < ? ORDER BY _seq + 0 DESC LIMIT {}", condition, kRecordsPerQuery),
-            conditions.parameters, [&](const Record& record, const Definition& definition) {
-              ++count;
-              before = record.seq;
-              take(record, definition);
-            });
+        .visit(latest_records, [&](const Record& record, const Definition& definition) {
+          ++count;
+          before = record.seq;
+          take(record, definition);
+        });
   }
   return is_live && !is_emptied_between(*latest, end_seq);
 }
 
 bool LiveRows::is_emptied_between(uint64_t first_seq, uint64_t end_seq) {
-  return !select_rows(
-              target_,
-              fmt::format("SELECT 1 FROM {} WHERE {} AND _op <> 'gap' AND _seq + 0 BETWEEN ? AND ? LIMIT 1",
-                          target_.quote(table_.name), marks_condition(target_, table_)),
-              std::array{target::count_value(first_seq), target::count_value(end_seq - 1)})
-              .empty();
+  return has_row(target_, table_.name,
+                 is_mark(table_) && is_not_gap() && kUnindexedSeq.is_between(first_seq, end_seq - 1));
 }
 
 }  // namespace trailkeep::history

@@ -18,7 +18,7 @@ size_t place_in(const TableSchema& table, std::string_view name) {
 }  // namespace
 
 RowMaker::RowMaker(const params::ReplicatSpec& group, const trail::TableDef& recorded,
-                   const TableSchema& table, bool carries_older_values)
+                   const TableSchema& table, Values values)
     : table_(table), fitter_(group), key_(key_columns_of(recorded)) {
   for (size_t i = 0; i < own_.size(); ++i) own_[i] = place_in(table, kOwnColumns[i]);
   const bool has_exact = own_[static_cast<size_t>(Own::Exact)] < table.columns.size();
@@ -29,8 +29,8 @@ RowMaker::RowMaker(const params::ReplicatSpec& group, const trail::TableDef& rec
     if (column.place == table.columns.size())
       fail(errors::kHistoryTypeConflict, "{} has no column {}", table.name.text(), name);
     const ColumnType& stored = table.columns[column.place].type;
-    column.may_fall_short =
-        may_fall_short(type, stored) || (carries_older_values && has_exact && stored.fraction_digits > 0);
+    column.may_fall_short = may_fall_short(type, stored) ||
+                            (values == Values::OfAnyDefinition && has_exact && stored.fraction_digits > 0);
     column.may_be_off_calendar = has_exact && may_be_off_calendar(type);
     append_json_string(column.json_name, name);
   }

@@ -8,9 +8,11 @@ namespace trailkeep::history {
 // Makes the rows of a history table from records of one definition.
 class RowMaker {
  public:
-  // With `carries_older_values`, a value may be finer than the definition's type.
+  // A value of an older definition may be finer than this one's type.
+  enum class Values { OfThisDefinition, OfAnyDefinition };
+
   RowMaker(const params::ReplicatSpec& group, const trail::TableDef& recorded, const TableSchema& table,
-           bool carries_older_values = false);
+           Values values = Values::OfThisDefinition);
 
   // Turns each of `values`, which are the record's, into what will be read back: mostly the same.
   RowWrite make(const Record& record, std::span<Value> values, Arena& arena, mapping::Counts& counts);

@@ -4,15 +4,23 @@
 
 #include "recorder.h"
 #include "seals/span.h"
-#include "tables/citus.h"
-#include "tables/indexes.h"
-#include "tables/keeper.h"
 #include "tables/partitions.h"
-#include "tables/sql_text.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/target/cluster.h"
 #include "views/views.h"
 
 namespace trailkeep::history {
+namespace {
+
+std::vector<target::HistoryDialect::KeyColumn> indexed_key_of(const trail::TableDef& recorded) {
+  std::vector<target::HistoryDialect::KeyColumn> key;
+  for (const size_t place : key_columns_of(recorded))
+    key.push_back({to_lower(recorded.columns[place].name), recorded.columns[place].length});
+  return key;
+}
+
+}  // namespace
 
 void refuse_sharing(const TableName& table, std::string_view source, std::string_view other_source) {
   fail(errors::kMapsCollide,
@@ -22,6 +30,7 @@ void refuse_sharing(const TableName& table, std::string_view source, std::string
 
 Store::Store(target::Target& target, std::string group)
     : target_(target),
+      dialect_(history_dialect(target)),
       group_(std::move(group)),
       catalog_(target, group_),
       views_(std::make_unique<Views>(target, catalog_)) {}
@@ -46,7 +55,7 @@ const TableSchema* Store::inspect(const TableName& name, const trail::TableDef& 
   }
   if (!owner.empty() && owner[0][2].view() != source.name)
     refuse_sharing(name, owner[0][2].view(), source.name);
-  if (table != nullptr) require_keeper(target_, name);
+  if (table != nullptr) dialect_.require_keeper(target_, name);
   return table;
 }
 
@@ -66,18 +75,20 @@ void Store::inspect_settings(const params::ReplicatSpec& group) {
       fail(errors::kParameters, "distribute is for managed history, and no map has `history:`");
     return;
   }
-  if (group.history.partitions != params::HistorySpec::Period::None &&
-      target_.dialect() != target::Dialect::PostgreSql)
+  if (group.history.partitions != params::HistorySpec::Period::None && dialect_.partitioning() == nullptr)
     fail(errors::kServerUnsuitable, "history_partitions needs a PostgreSQL target");
-  if (group.history.distribute) require_cluster(target_);
+  if (!group.history.distribute) return;
+  if (dialect_.cluster() == nullptr)
+    fail(errors::kServerUnsuitable, "distribute needs a PostgreSQL target with Citus");
+  dialect_.cluster()->require_workers(target_);
 }
 
 void Store::inspect_settings(const params::ReplicatSpec& group, const TableName& table) {
   if (!group.history.distribute || is_distributed(target_, table)) return;
   fail(errors::kHistoryLayout,
        "{} was made before distribute was set; give its map another history table from here on, or copy its "
-       "rows to the workers:\n  SELECT create_distributed_table({}, '_seq')",
-       table.text(), sql_literal(target_, target_.quote(table)));
+       "rows to the workers:\n  {}",
+       table.text(), dialect_.cluster()->distribution_advice(target_, table));
 }
 
 std::unique_ptr<mapping::Plan> Store::bind(const mapping::Environment& environment,
@@ -102,7 +113,7 @@ void Store::start_writing(const params::ReplicatSpec& group, FileSystem& files) 
   chain_ = std::make_unique<Chain>(target_, group_, seal_key_of(group, files));
   head_file_ = std::make_unique<HeadFile>(group, files);
   for (const HistoryTable& table : catalog_.read()) {
-    become_keeper(target_, table.name);
+    dialect_.become_keeper(target_, table.name);
     if (!table.definitions.empty() && !views_->are_current(table)) stale_views_.insert(table.stored_name);
   }
   head_file_->check_against(*chain_);
@@ -143,12 +154,12 @@ void Store::prepare(const TableName& name, const params::MapSpec& map, const tra
   } else {
     create(wanted, source);
   }
-  become_keeper(target_, name);
+  dialect_.become_keeper(target_, name);
   const TableSchema& table = *target_.describe(name);
-  // With the same columns the writer would keep its description, and take the new index for a stranger's
+  // With the same columns the writer would keep its description, and take the new index for someone else's
   // work.
-  if (ensure_indexes(target_, table, stored, recorded) && existing != nullptr && *existing == table &&
-      table_named(name.text()).span && target_.dialect() != target::Dialect::PostgreSql) {
+  if (dialect_.ensure_indexes(target_, table, stored, indexed_key_of(recorded)) && existing != nullptr &&
+      *existing == table && table_named(name.text()).span && dialect_.counts_index_as_alteration()) {
     fail(errors::kTableAltered, "indexed {} by the source's new key, which takes a fresh connection",
          name.text());
   }
@@ -184,14 +195,12 @@ void Store::create(TableSchema wanted, const trail::TableDef& source) {
     log::warn("history table {} has been dropped, and its past with it", name);
     stale_views_.insert(catalog_.stored_name(wanted.name));
   }
-  if (settings_->history.distribute) wanted.columns.push_back(own_column(Own::ShardKey));
-  if (settings_->history.distribute || partitions_->are_wanted()) {
-    std::vector<std::string> statements = partitions_->create_table_sql(wanted);
-    if (settings_->history.distribute) statements.push_back(distribution_sql(target_, wanted.name));
-    target_.run_ddl(statements);
-  } else {
-    target::ensure_table(target_, wanted);
+  target::HistoryDialect::Division division{partitions_->default_partition_of(wanted.name)};
+  if (settings_->history.distribute) {
+    wanted.columns.push_back(own_column(Own::ShardKey));
+    division.shard_column = name_of(Own::ShardKey);
   }
+  dialect_.create_table(target_, wanted, division);
   log::info("created history table {}", name);
 }
 
@@ -199,15 +208,15 @@ void Store::evolve(const TableSchema& existing, const TableSchema& wanted) {
   const TableName& name = wanted.name;
   const Evolution evolution = evolution_of(target_, existing, wanted);
   for (const TargetColumn& column : evolution.added) {
-    target_.run_ddl(target_.add_column_sql(*target_.describe(name), column));
+    add_column(target_, *target_.describe(name), column);
     log::info("added column {} to {}", column.name, name.text());
   }
   if (evolution.widened.empty()) return;
   views_->drop(name);
   stale_views_.insert(catalog_.stored_name(name));
-  drop_indexes(target_, name);
+  dialect_.drop_indexes(target_, name);
   for (const TargetColumn& column : evolution.widened) {
-    target_.run_ddl(target_.change_type_sql(*target_.describe(name), column));
+    change_type(target_, *target_.describe(name), column);
     log::info("widened column {} of {} to {}", column.name, name.text(), to_string(column.type));
   }
 }
@@ -239,7 +248,7 @@ void Store::write_definition(const Table& table, std::string_view definition, ma
         output.arena())});
   } catch (const RowError& error) {
     // No change is at fault, so no error policy may apply.
-    fail(errors::kOwnTable, "cannot record the definition in {}: {}", catalog_.definitions.quoted_name(),
+    fail(errors::kOwnTable, "cannot record the definition in {}: {}", catalog_.definitions.name().text(),
          error.what());
   }
 }
@@ -254,7 +263,9 @@ void Store::redefine(Table& table, const std::string& definition) {
 void Store::add(Table& table, const Record& record) {
   ++next_seq_;
   if (observer_) return observer_(record);
-  if (!table.span) table.span = std::make_unique<Span>(settings_->history.seal_rows);
+  if (!table.span)
+    table.span =
+        std::make_unique<Span>(settings_->history.seal_rows ? Span::Rows::Hashed : Span::Rows::OnlyCounted);
   if (table.span->row_count() == Span::kMostRows) {
     finished_.push_back(table.span->close(kRowsEntry, table.name));
   } else if (table.span->row_count() == 0) {

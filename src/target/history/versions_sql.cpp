@@ -1,4 +1,4 @@
-// What RowReplay does row by row, as window functions.
+// What history::RowReplay does row by row, as window functions.
 //
 // Each history row is an event at a key: a row is Inserted there, Arrives from another key, is Updated, goes
 // Out to another key, or is Deleted. Rows queue for a key, so the n-th to leave is the n-th that came, and an
@@ -13,14 +13,10 @@
 #include <algorithm>
 
 #include "gaps_sql.h"
-#include "tables/sql_text.h"
-#include "tables/table_traits.h"
-#include "trailkeep/history/layout.h"
+#include "state_dialect.h"
 
-namespace trailkeep::history {
+namespace trailkeep::target {
 namespace {
-
-using target::Dialect;
 
 // The steps' names start with an underscore, so that none hides a SQLite table. Large steps are joined only
 // to the table, by _seq: SQLite would join two of them in nested loops.
@@ -96,39 +92,41 @@ constexpr size_t kNanosecondOffset = std::string_view("YYYY-MM-DD:HH:MI:SS.FFFFF
 
 class VersionsQuery {
  public:
-  VersionsQuery(const target::Target& target, const HistoryTable& table)
-      : target_(target),
-        table_(table),
-        definition_(table.definitions.back()),
-        name_(target.quote(table.name)) {
-    for (const size_t slot : table.matched_by(definition_))
-      add_key(*std::ranges::find(definition_.columns, slot, &Definition::Column::slot));
-    for (const Definition::Column& column : columns_in_view(table)) add_column(column);
+  using Column = ViewedTable::Column;
+  using Definition = ViewedTable::Definition;
+
+  explicit VersionsQuery(const ViewSource& source)
+      : source_(source),
+        target_(source.target),
+        dialect_(source.dialect),
+        table_(source.table),
+        definition_(table_.definitions.back()),
+        name_(target_.quote(table_.name)) {
+    for (const size_t slot : table_.matched_by)
+      add_key(*std::ranges::find(definition_.columns, slot, &Column::slot));
+    for (const Column& column : columns_in_view(table_)) add_column(column);
     doubt_other_keys();
-    // At its limit on recursion MariaDB only warns, and a row that has arrived at a key then seems new.
-    if (target.dialect() == Dialect::MySql)
-      doubt("v.kind = 'A' AND v.life = v.seq", "a row has had more keys than max_recursive_iterations");
-    if (keys_may_repeat(table, definition_)) doubt_equal_rows();
+    // Past that limit, a row that has arrived at a key would seem new.
+    if (const std::string_view limit = dialect_.silent_recursion_limit(); !limit.empty())
+      doubt("v.kind = 'A' AND v.life = v.seq", fmt::format("a row has had more keys than {}", limit));
+    if (table_.keys_may_repeat) doubt_equal_rows();
   }
 
   // Those that are added come last, so that the view can be replaced in place.
-  static std::vector<Definition::Column> columns_in_view(const HistoryTable& table) {
-    std::vector<Definition::Column> columns = table.definitions.back().columns;
-    std::ranges::sort(columns, {}, &Definition::Column::slot);
+  static std::vector<Column> columns_in_view(const ViewedTable& table) {
+    std::vector<Column> columns = table.definitions.back().columns;
+    std::ranges::sort(columns, {}, &Column::slot);
     return columns;
   }
 
-  std::string sql(ViewEdition edition) const {
-    // MariaDB computes a running maximum again for each row, so there it runs over one life, not the table.
-    const bool is_mysql = target_.dialect() == Dialect::MySql;
-    const char* clock = is_mysql ? "h._commit_time" : "max(h._commit_time) OVER (ORDER BY h._seq)";
-    const std::string unknown =
-        is_mysql ? "concat(" + joined(unknown_, ", ") + ")" : joined(unknown_, " || ");
+  std::string sql() const {
+    const ViewEdition edition = source_.edition;
+    const std::string unknown = dialect_.concatenation_sql(unknown_);
     using fmt::arg;
     const std::string checked = doubts_.empty() ? ""
                                                 : fmt::format(fmt::runtime(kCheckedSql), arg("table", name_),
                                                               arg("doubts", joined(doubts_, "\n    ")));
-    const VersionsInGaps gaps = versions_in_gaps(target_, table_, edition);
+    const VersionsInGaps gaps = versions_in_gaps(source_);
     return fmt::format(
         fmt::runtime(kVersionsSql), arg("table", name_), arg("valid_to", gaps.valid_to),
         arg("to_csn", gaps.to_csn), arg("gaps", gaps.joins), arg("is_known", gaps.is_known),
@@ -136,12 +134,12 @@ class VersionsQuery {
         arg("era", edition == ViewEdition::First ? "" : " s.era,"), arg("key", joined(key_, ", ")),
         arg("opening_key", "o." + joined(key_, ", o.")), arg("key_values", joined(key_values_, ", ")),
         arg("key_changes", joined(key_changes_, " OR ")),
-        arg("keyed", keys_may_repeat(table_, definition_) ? "1 = 0" : "1 = 1"), arg("checked_step", checked),
+        arg("keyed", table_.keys_may_repeat ? "1 = 0" : "1 = 1"), arg("checked_step", checked),
         arg("last_step", checked.empty() ? "_lives" : "_checked"),
         arg("is_checked", checked.empty() ? "" : "v.doubts = 0 AND "),
         arg("images_differ", joined(images_differ_, " OR ")), arg("sources", joined(sources_, ",\n    ")),
         arg("values", joined(values_, ",\n  ")), arg("unknown", "nullif(substr(" + unknown + ", 2), '')"),
-        arg("clock", clock));
+        arg("clock", dialect_.clock_sql()));
   }
 
  private:
@@ -149,30 +147,25 @@ class VersionsQuery {
     return fmt::format("{}", fmt::join(parts, separator));
   }
 
+  std::string literal(std::string_view text) const { return state_dialect(target_).literal(text); }
+
   std::string position(std::string_view text, std::string_view part) const {
-    return fmt::format("{}({}, {})", target_.dialect() == Dialect::PostgreSql ? "strpos" : "instr", text,
-                       sql_literal(target_, part));
+    return dialect_.position_sql(text, literal(part));
   }
 
-  std::string differ(std::string_view a, std::string_view b) const {
-    switch (target_.dialect()) {
-      case Dialect::PostgreSql: return fmt::format("{} IS DISTINCT FROM {}", a, b);
-      case Dialect::MySql: return fmt::format("NOT ({} <=> {})", a, b);
-      default: return fmt::format("{} IS NOT {}", a, b);
-    }
-  }
+  std::string differ(std::string_view a, std::string_view b) const { return dialect_.differ_sql(a, b); }
 
-  static std::string json_name(const Definition::Column& column) {
+  static std::string json_name(const Column& column) {
     std::string name;
     append_json_string(name, column.name);
     return name;
   }
 
   // Whether the history row carries the column, as it has been since it was last added.
-  std::string knows(std::string_view row, const Definition::Column& column) const {
+  std::string knows(std::string_view row, const Column& column) const {
     uint64_t since = 0;
     for (auto each = table_.definitions.rbegin(); each != table_.definitions.rend(); ++each) {
-      if (std::ranges::count(each->columns, column.slot, &Definition::Column::slot) == 0) break;
+      if (std::ranges::count(each->columns, column.slot, &Column::slot) == 0) break;
       since = each->first_seq;
     }
     return fmt::format("({0}._seq >= {1} AND coalesce({2}, 0) = 0)", row, since,
@@ -180,43 +173,31 @@ class VersionsQuery {
   }
 
   // What tells equal numbers apart, and NaN from NULL where only _exact has it. Empty if nothing is needed.
-  std::string spelling(std::string_view row, const Definition::Column& column,
-                       const ColumnType& stored) const {
+  std::string spelling(std::string_view row, const Column& column) const {
     const bool is_float = column.type.family == ColumnType::Family::Float;
-    if (!goes_by_spelling(table_, definition_) ||
-        (!is_float && column.type.family != ColumnType::Family::Decimal))
+    if (!table_.goes_by_spelling || (!is_float && column.type.family != ColumnType::Family::Decimal))
       return "";
-    if (target_.dialect() == Dialect::PostgreSql)
-      return fmt::format("{}.{}::text", row, target_.quote(column.name));
-    return may_fall_short(column.type, stored) ? exact_part(row, column, 0, 2) : "";
+    std::string digits = dialect_.spelling_sql(fmt::format("{}.{}", row, target_.quote(column.name)));
+    if (!digits.empty()) return digits;
+    return column.may_fall_short ? exact_part(row, column, 0, 2) : "";
   }
 
   // Of the column's text in _exact; NULL if it has none.
-  std::string exact_part(std::string_view row, const Definition::Column& column, size_t offset,
-                         int length) const {
+  std::string exact_part(std::string_view row, const Column& column, size_t offset, int length) const {
     const std::string exact = fmt::format("{}._exact", row);
     const std::string opening = json_name(column) + ":\"";
     return fmt::format("substr({}, nullif({}, 0) + length({}) + {}, {})", exact, position(exact, opening),
-                       sql_literal(target_, opening), offset, length);
-  }
-
-  // MySQL sorts by the first 1,024 bytes alone, at up to four for a character.
-  bool may_sort_by_prefix(const ColumnType& stored) const {
-    constexpr uint64_t kLongestSortedWhole = 255;
-    return target_.dialect() == Dialect::MySql &&
-           (stored.family == ColumnType::Family::Text || stored.family == ColumnType::Family::Bytes) &&
-           (stored.max_length == 0 || stored.max_length > kLongestSortedWhole);
+                       literal(opening), offset, length);
   }
 
   // The column as SQL can compare it: where the stored value is too coarse or too fine, in other terms.
-  std::vector<std::string> comparable(std::string_view row, const Definition::Column& column) const {
+  std::vector<std::string> comparable(std::string_view row, const Column& column) const {
     const std::string value = fmt::format("{}.{}", row, target_.quote(column.name));
     const auto& columns = table_.schema->columns;
     const auto stored = std::ranges::find(columns, column.name, &TargetColumn::name);
     if (stored == columns.end()) return {value};
-    if (may_sort_by_prefix(stored->type)) return {fmt::format("sha2({}, 256)", value)};
-    if (const std::string written = spelling(row, column, stored->type); !written.empty())
-      return {value, written};
+    if (const std::string key = dialect_.sort_key_sql(value, stored->type); !key.empty()) return {key};
+    if (const std::string written = spelling(row, column); !written.empty()) return {value, written};
     if (column.type.family == ColumnType::Family::Time ||
         column.type.fraction_digits <= stored->type.fraction_digits)
       return {value};
@@ -225,7 +206,7 @@ class VersionsQuery {
                                std::string(digits, '0'))};
   }
 
-  void add_key(const Definition::Column& column) {
+  void add_key(const Column& column) {
     const std::vector<std::string> own = comparable("h", column);
     const std::vector<std::string> partner = comparable("p", column);
     for (size_t i = 0; i < own.size(); ++i) {
@@ -238,7 +219,7 @@ class VersionsQuery {
     }
   }
 
-  void add_column(const Definition::Column& column) {
+  void add_column(const Column& column) {
     const std::string name = target_.quote(column.name);
     const std::string source = fmt::format("s{}", column.slot);
     images_differ_.push_back(fmt::format("{} AND {} AND {}", knows("a", column), knows("b", column),
@@ -248,19 +229,19 @@ class VersionsQuery {
     values_.push_back(fmt::format(
         "CASE WHEN v.{0} = v.seq THEN h.{1} ELSE (SELECT c.{1} FROM {2} c WHERE c._seq = v.{0}) END AS {1}",
         source, name, name_));
-    unknown_.push_back(fmt::format("CASE WHEN v.{} IS NULL THEN {} ELSE '' END", source,
-                                   sql_literal(target_, "," + column.name)));
+    unknown_.push_back(
+        fmt::format("CASE WHEN v.{} IS NULL THEN {} ELSE '' END", source, literal("," + column.name)));
   }
 
   void doubt(std::string_view condition, std::string_view reason) {
-    doubts_.push_back(fmt::format("WHEN {} THEN {}", condition, failure_sql(target_, reason)));
+    doubts_.push_back(fmt::format("WHEN {} THEN {}", condition, dialect_.failure_sql(target_, reason)));
   }
 
   // An update's after row has all that its before row has.
   std::string lacks_part_of_key() const {
     std::vector<std::string> known;
-    for (const size_t slot : table_.matched_by(definition_))
-      known.push_back(knows("h", *std::ranges::find(definition_.columns, slot, &Definition::Column::slot)));
+    for (const size_t slot : table_.matched_by)
+      known.push_back(knows("h", *std::ranges::find(definition_.columns, slot, &Column::slot)));
     return fmt::format("(h._op <> 'update' OR h._image = 'after') AND NOT ({})", joined(known, " AND "));
   }
 
@@ -276,10 +257,9 @@ class VersionsQuery {
   // Of rows with equal keys the oldest is taken here, while RowReplay compares the other columns too.
   void doubt_equal_rows() {
     doubt(lacks_part_of_key(), "rows may repeat, and a change lacks a column that this view matches by");
-    const std::vector<size_t> matched = table_.matched_by(definition_);
     std::vector<std::string> differences;
     for (size_t slot = 0; slot < table_.slots.size(); ++slot) {
-      if (std::ranges::count(matched, slot) > 0) continue;
+      if (std::ranges::count(table_.matched_by, slot) > 0) continue;
       const std::string name = target_.quote(table_.slots[slot]);
       sources_.push_back(fmt::format(
           "max(CASE WHEN {} THEN s.seq END) OVER (PARTITION BY s.life ORDER BY s.seq ROWS BETWEEN UNBOUNDED "
@@ -305,7 +285,7 @@ class VersionsQuery {
     std::vector<std::string> spans;
     std::string name;
     for (auto each = table_.definitions.begin(); each != table_.definitions.end(); ++each) {
-      const auto column = std::ranges::find(each->columns, slot, &Definition::Column::slot);
+      const auto column = std::ranges::find(each->columns, slot, &Column::slot);
       if (column == each->columns.end()) continue;
       name = json_name(*column);
       spans.push_back(fmt::format("h._seq >= {}", each->first_seq));
@@ -315,8 +295,10 @@ class VersionsQuery {
     return fmt::format("(({}) AND coalesce({}, 0) = 0)", joined(spans, " OR "), position("h._absent", name));
   }
 
-  const target::Target& target_;
-  const HistoryTable& table_;
+  const ViewSource& source_;
+  const Target& target_;
+  const SqlViews& dialect_;
+  const ViewedTable& table_;
   const Definition& definition_;
   std::string name_;
   std::vector<std::string> key_, key_values_, key_changes_;
@@ -325,17 +307,14 @@ class VersionsQuery {
 
 }  // namespace
 
-std::string versions_sql(const target::Target& target, const HistoryTable& table, ViewEdition edition) {
-  return VersionsQuery(target, table).sql(edition);
-}
+std::string versions_sql(const ViewSource& source) { return VersionsQuery(source).sql(); }
 
-std::string current_sql(const target::Target& target, const HistoryTable& table,
-                        std::string_view versions_view, ViewEdition edition) {
+std::string current_sql(const ViewSource& source, std::string_view versions_view) {
   std::string columns;
-  for (const Definition::Column& column : VersionsQuery::columns_in_view(table))
-    columns += ", " + target.quote(column.name);
+  for (const ViewedTable::Column& column : VersionsQuery::columns_in_view(source.table))
+    columns += ", " + source.target.quote(column.name);
   return fmt::format("SELECT _valid_from, _from_csn, _unknown{} FROM {} WHERE {}_to_seq IS NULL", columns,
-                     versions_view, has_no_open_gap(target, table, edition));
+                     versions_view, has_no_open_gap(source));
 }
 
-}  // namespace trailkeep::history
+}  // namespace trailkeep::target

@@ -4,16 +4,10 @@
 #include <memory>
 
 #include "trailkeep/history/catalog.h"
+#include "trailkeep/target/cluster.h"
 
 // History tables that Citus spreads over its workers (docs/scaling.md).
 namespace trailkeep::history {
-
-// Throws Error(Config) unless the target is the coordinator of a cluster that has a worker.
-void require_cluster(target::Target& target);
-// By trailkeep or by hand. False on any other database.
-bool is_distributed(target::Target& target, const TableName& table);
-// For an empty table that has a shard key.
-std::string distribution_sql(const target::Target& target, const TableName& table);
 
 // Citus has no snapshot across nodes: a worker shows a commit later than the coordinator does, by up to a
 // recovery's wait, and takes its snapshot later. But history only grows, except by pruning. So a reader keeps
@@ -23,24 +17,22 @@ class ClusterReading {
   // Outside a transaction, with the tables described. Null if the database has no Citus.
   static std::unique_ptr<ClusterReading> prepare(target::Target& target, const std::string& group,
                                                  const std::vector<HistoryTable>& tables);
-  ClusterReading(target::Target& target, std::string group);
+  ClusterReading(target::Target& target, const target::Cluster& cluster, std::string group);
   ClusterReading(const ClusterReading&) = delete;
   ClusterReading& operator=(const ClusterReading&) = delete;
   // Outside a transaction.
   ~ClusterReading();
 
   // As the snapshot's first statements, so that its locks start no transaction on a worker.
-  void hold_workers_back();
+  void hold_workers_back() { cluster_.hold_workers_back(target_); }
   // Once the snapshot is taken. Throws Error(Temporary) if a worker is down or stays behind.
   void set_horizons(std::vector<HistoryTable>& tables);
 
  private:
   target::Target& target_;
+  const target::Cluster& cluster_;
   std::string group_;
   std::map<TableName, uint64_t> highest_seq_;  // from before the snapshot, so its seals must reach that far
 };
-
-// First in the transaction that prunes a distributed table. Waits for the group's readers.
-void begin_distributed_pruning(target::Target& target, const std::string& group, const TableName& table);
 
 }  // namespace trailkeep::history

@@ -1,0 +1,42 @@
+// How a seal records a `skip` or an `alter`.
+
+#include <fmt/core.h>
+
+#include <boost/json.hpp>
+
+#include "format_1.h"
+#include "trailkeep/history/chain.h"
+
+namespace trailkeep::history {
+namespace {
+
+boost::json::value json_of(Position position) { return {{"seqno", position.seqno}, {"rba", position.rba}}; }
+
+Position position_in(const boost::json::value& json) {
+  return {json.at("seqno").to_number<uint32_t>(), json.at("rba").to_number<uint64_t>()};
+}
+
+}  // namespace
+
+std::string Move::text() const {
+  return boost::json::serialize(boost::json::object{{"from", json_of(from)}, {"to", json_of(to)}});
+}
+
+std::optional<Move> move_in(const Entry& event) {
+  if (event.format == 1) return move_in_format_1(event.detail);
+  try {
+    const boost::json::value json = boost::json::parse(event.detail);
+    return Move{position_in(json.at("from")), position_in(json.at("to"))};
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+std::string detail_in_words(const Entry& event) {
+  const std::optional<Move> move = move_in(event);
+  if (!move) return event.detail;
+  return fmt::format("from file {}, RBA {} to file {}, RBA {}", move->from.seqno, move->from.rba,
+                     move->to.seqno, move->to.rba);
+}
+
+}  // namespace trailkeep::history

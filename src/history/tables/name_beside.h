@@ -1,0 +1,13 @@
+#pragma once
+
+#include "trailkeep/target/target.h"
+
+// Names for what belongs to a history table, such as its views and partitions.
+namespace trailkeep::history {
+
+// The table's name with a hash of it and the suffix. As much of the name as does not fit is left out.
+TableName hashed_name_beside(const target::Target& target, const TableName& table, std::string_view suffix);
+// The table's name with the suffix if that fits, and otherwise the above.
+TableName name_beside(const target::Target& target, const TableName& table, std::string_view suffix);
+
+}  // namespace trailkeep::history

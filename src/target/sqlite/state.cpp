@@ -1,0 +1,124 @@
+// SQLite's SQL for trailkeep's own tables, for history tables and for their views.
+
+#include <fmt/format.h>
+
+#include "history/sql_views.h"
+#include "select_sql.h"
+#include "sql.h"
+#include "state_dialect.h"
+#include "trailkeep/base/quotes.h"
+#include "trailkeep/target/own_table.h"
+
+namespace trailkeep::target::sqlite {
+namespace {
+
+class SqliteViews final : public SqlViews {
+ public:
+  bool has_functions() const override { return false; }
+  bool can_replace() const override { return false; }
+  bool builds_all_or_none() const override { return true; }
+
+  std::string error_sql(std::string_view text) const override {
+    return fmt::format("json_extract('0', {} || substr(h._op, 1, 0))", text);
+  }
+  std::string position_sql(std::string_view text, std::string_view part) const override {
+    return fmt::format("instr({}, {})", text, part);
+  }
+  std::string differ_sql(std::string_view a, std::string_view b) const override {
+    return fmt::format("{} IS NOT {}", a, b);
+  }
+  std::string concatenation_sql(const std::vector<std::string>& parts) const override {
+    return fmt::format("{}", fmt::join(parts, " || "));
+  }
+  std::string_view clock_sql() const override { return "max(h._commit_time) OVER (ORDER BY h._seq)"; }
+  std::string spelling_sql(std::string_view /*number*/) const override { return ""; }
+  std::string sort_key_sql(std::string_view /*value*/, const ColumnType& /*stored*/) const override {
+    return "";
+  }
+  std::string_view silent_recursion_limit() const override { return ""; }
+
+  bool exists(Target& target, const TableName& name) const override {
+    return text_by_name(
+               target,
+               "SELECT 'x' FROM sqlite_schema WHERE ? = '' AND name = ? COLLATE NOCASE AND type <> 'trigger'",
+               name)
+        .has_value();
+  }
+
+  bool stands_as_written(Target& target, const View& ours) const override {
+    return !exists(target, ours.name) ||
+           text_by_name(target, "SELECT sql FROM sqlite_schema WHERE ? = '' AND name = ?", ours.name) ==
+               create_sql(target, "CREATE", ours, {});
+  }
+};
+
+class SqliteState final : public StateDialect {
+ public:
+  // The key is the order of storage, so it is free.
+  bool has_seq_as_primary_key() const override { return true; }
+  bool keeps_values_as_written() const override { return true; }
+  bool keeps_free_numbers_as_text() const override { return true; }
+  bool counts_index_as_alteration() const override { return true; }
+
+  const HistoryViews& views() const override { return views_; }
+  const Partitioning* partitioning() const override { return nullptr; }
+  const Cluster* cluster() const override { return nullptr; }
+
+  std::string literal(std::string_view text) const override { return in_quotes(text, '\''); }
+  std::string first_rows_sql(std::string_view query, uint64_t count) const override {
+    return fmt::format("{} LIMIT {}", query, count);
+  }
+  std::string miswritten_instant_sql(std::string_view column) const override {
+    return fmt::format("substr({}, 27) <> '+00:00'", column);
+  }
+
+  // Every table is in the one file.
+  std::string stored_name(const Target& /*target*/, const TableName& table) const override {
+    return table.name;
+  }
+  TableName table_named(Target& /*target*/, const std::string& stored) const override { return {"", stored}; }
+  bool is_in_original(Target& /*target*/, const TableName& /*table*/) const override { return false; }
+  void require_keeper(Target& /*target*/, const TableName& /*table*/) const override {}
+  void become_keeper(Target& /*target*/, const TableName& /*table*/) const override {}
+
+  void create_table(Target& target, const TableSchema& table, const Division& /*division*/) const override {
+    ensure_table(target, table);
+  }
+  void allow_deletes(Target& /*target*/, const TableName& /*table*/) const override {}
+  void lock_for_reading(Target& target, const TableName& table) const override {
+    target.run(fmt::format("SELECT 1 FROM {} LIMIT 0", target.quote(table)));
+  }
+
+ private:
+  std::vector<Index> wanted_indexes(Target& target, const TableSchema& /*table*/,
+                                    std::span<const KeyColumn> key) const override {
+    if (key.empty()) return {};
+    std::string columns;
+    for (const KeyColumn& column : key) append_item(columns, target.quote(column.name));
+    return {{"(" + columns + ")"}};
+  }
+
+  std::string_view index_names_sql() const override {
+    return "SELECT name FROM sqlite_schema WHERE type = 'index' AND ? = '' AND tbl_name = ?";
+  }
+
+  std::string drop_index_sql(const Target& target, const TableName& /*table*/,
+                             const std::string& index) const override {
+    return "DROP INDEX " + target.quote(index);
+  }
+
+  std::string rows_at_seqs_sql(std::string_view seqs) const override {
+    return fmt::format("WHERE _seq IN ({}) ORDER BY _seq", seqs);
+  }
+
+  SqliteViews views_;
+};
+
+}  // namespace
+
+const StateDialect& state_sql() {
+  static const SqliteState kDialect;
+  return kDialect;
+}
+
+}  // namespace trailkeep::target::sqlite

@@ -1,0 +1,205 @@
+// The first start of this release on what release 0.1 stored, cut off at each of its steps in turn.
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "apply/forwarding_target.h"
+#include "apply/in_process.h"
+#include "saved_group.h"
+
+namespace trailkeep::test {
+namespace {
+
+// Counts as a step each call that may change the target, each statement of DDL, and the reply to each commit.
+// From the chosen step on, nothing reaches the database.
+class CutConnection final : public ForwardingTarget {
+ public:
+  // Connections share `steps_left`, which is 0 once the step has come.
+  CutConnection(std::shared_ptr<Target> wrapped, int& steps_left)
+      : ForwardingTarget(std::move(wrapped)), steps_left_(steps_left) {}
+
+  bool write(const RowWrite& row) override { return step().write(row); }
+  void write_in_order(std::span<const RowWrite> rows) override { step().write_in_order(rows); }
+  void write_set(std::span<const RowWrite> rows) override { step().write_set(rows); }
+  uint64_t run(std::string_view sql, std::span<const Value> parameters,
+               const target::RowVisitor& visit) override {
+    return (visit ? reach() : step()).run(sql, parameters, visit);
+  }
+  void commit() override {
+    step().commit();
+    step();
+  }
+
+  void run_ddl(std::span<const std::string> statements) override {
+    reach();
+    for (size_t done = 0; done < statements.size(); ++done) {
+      if (!takes_last_step()) continue;
+      // The database itself decides how much of them stays.
+      std::vector<std::string> begun(statements.begin(), statements.begin() + static_cast<ptrdiff_t>(done));
+      begun.emplace_back("no statement");
+      EXPECT_THROW(real().run_ddl(begun), Error);
+      break;
+    }
+    reach().run_ddl(statements);
+  }
+
+ private:
+  bool takes_last_step() { return is_cut_ = is_cut_ || (steps_left_ > 0 && --steps_left_ == 0); }
+
+  Target& step() {
+    takes_last_step();
+    return reach();
+  }
+
+  Target& reach() override {
+    if (is_cut_) fail(errors::kTargetUnavailable, "the connection was lost");
+    return real();
+  }
+
+  int& steps_left_;
+  bool is_cut_ = false;
+};
+
+class Migration : public SavedGroup {
+ protected:
+  Migration() {
+    log::set_level(log::Level::Error);
+    group = params::load_replicat(real_files(), sample / "shop.yaml",
+                                  {sample / "dirdat/tr", url, sample / state});
+    if (GetParam() == Engine::MySql) group.history.seal_key_file = sample / state + "/seal_key";
+    services.connect = [this](const target::Login& login) {
+      return std::make_unique<CutConnection>(target::connect(login), steps_left);
+    };
+  }
+
+  Outcome verify_against_old_head() const {
+    return call({"verify"}, {"--digest", filed_head, "--digest", old_head, "--against-trail"});
+  }
+
+  // The target after a start that nothing disturbs.
+  Lines migrate_and_resume() {
+    apply::Applier applier(group, services, {});
+    EXPECT_EQ(apply_all(applier), "");
+    return target_contents();
+  }
+
+  // False if the applier came to the end of the trail before that step.
+  bool cut_at(int step, apply::Applier& applier) {
+    steps_left = step;
+    while (steps_left > 0) {
+      try {
+        if (applier.step().kind != apply::Step::Kind::Busy) return false;
+      } catch (const apply::OtherWriter&) {
+        // The server has yet to notice that the last connection has gone.
+      } catch (const Error&) {
+        if (steps_left > 0) throw;
+      }
+    }
+    return true;
+  }
+
+  // Whether the bindings have the definitions, and how many loads. Empty if they have no row.
+  std::string bindings_so_far(const Lines& contents) const {
+    if (std::ranges::none_of(contents, [](const auto& line) { return line.find("bindings|") != line.npos; }))
+      return "";
+    return rows("SELECT sign(count(definition)), count(loaded) FROM " + own("bindings")).at(0);
+  }
+
+  std::map<std::string, std::string> state_files() const {
+    std::map<std::string, std::string> files;
+    for (const auto& file : std::filesystem::directory_iterator(sample / state))
+      files[file.path()] = contents_of(file.path());
+    return files;
+  }
+
+  // The state folder's, which lags, and the one that `digest` printed when the release was last used.
+  const std::string filed_head = contents_of(sample / state + "/shop.head").substr(sizeof "format 1");
+  const std::string old_head =
+      "8:" + rows("SELECT link FROM " + own("history_seals") + " WHERE number = 8").at(0);
+  params::ReplicatSpec group;
+  apply::Services services;
+  int steps_left = 0;
+};
+RUN_ON_EACH_ENGINE(Migration);
+
+TEST_P(Migration, VerifiesAgainstTheOldHeadAndResumes) {
+  const Lines migrated = migrate_and_resume();
+  EXPECT_EQ(rows("SELECT DISTINCT format FROM " + own("maps")), Lines{"2"});
+  EXPECT_EQ(
+      rows("SELECT source_table, loaded FROM " + own("bindings") + " WHERE loaded IS NOT NULL ORDER BY 1"),
+      (Lines{"public.item|alone", "public.paper|alone"}));
+  EXPECT_EQ(rows("SELECT id FROM h_item_current ORDER BY id"), (Lines{"1", "3", "6"}));
+  EXPECT_EQ(rows("SELECT id FROM paper"), Lines{"2"});
+  const Outcome verified = verify_against_old_head();
+  EXPECT_THAT(verified, succeeds({"verified 10 rows under 9 seals", "--digest vouches for it up to seal 8"}));
+  EXPECT_THAT(verified.out, Not(testing::HasSubstr("out of date")));
+  EXPECT_EQ(migrate_and_resume(), migrated);
+}
+
+TEST_P(Migration, AKillAtAnyStepLeavesWhatVerifiesAndResumes) {
+  const Lines migrated = migrate_and_resume();
+  std::set<Lines> left;
+  std::set<std::string> bindings;
+  std::set<size_t> widths_of_maps;
+  for (int step = 1; !HasFailure(); ++step) {
+    SCOPED_TRACE(fmt::format("step {}", step));
+    restore();
+    if (apply::Applier applier(group, services, {}); !cut_at(step, applier)) break;
+    // A new process has nothing else to go by, so once is enough for each state.
+    const Lines contents = target_contents();
+    if (!left.insert(contents).second) continue;
+    bindings.insert(bindings_so_far(contents));
+    widths_of_maps.insert(std::ranges::count(rows("SELECT * FROM " + own("maps")).at(0), '|'));
+    EXPECT_THAT(rows("SELECT DISTINCT format FROM " + own("maps")), testing::SizeIs(1));
+    EXPECT_THAT(verify_against_old_head(), succeeds());
+    EXPECT_EQ(migrate_and_resume(), migrated);
+  }
+  EXPECT_EQ(bindings, (std::set<std::string>{"", "1|2"}));
+  // MySQL commits each statement of DDL.
+  EXPECT_EQ(widths_of_maps.size() == 2, GetParam() != Engine::MySql);
+  EXPECT_TRUE(left.contains(migrated));
+}
+
+TEST_P(Migration, AConnectionThatIsLostAtAnyStepChangesNothingInTheEnd) {
+  const Lines migrated = migrate_and_resume();
+  int step = 1;
+  for (; !HasFailure(); ++step) {
+    restore();
+    apply::Applier applier(group, services, {});
+    if (!cut_at(step, applier)) break;
+    EXPECT_EQ(apply_all(applier), "") << "step " << step;
+    EXPECT_EQ(target_contents(), migrated) << "step " << step;
+  }
+  EXPECT_GT(step, 20);
+}
+
+TEST_P(Migration, WaitsForTheGroupsLock) {
+  const Lines before = target_contents();
+  const auto writer = apply::connect_as_writer(group, services);
+  EXPECT_THROW(apply::Applier(group, services, {}).step(), apply::OtherWriter);
+  EXPECT_EQ(target_contents(), before);
+}
+
+TEST_P(Migration, CommandsThatOnlyReadLeaveItForLater) {
+  const Lines before = target_contents();
+  const Lines checkpoint = rows("SELECT * FROM " + own("checkpoint"));
+  const auto files = state_files();
+  EXPECT_THAT(call({"info"}, {"--json"}), succeeds({R"("checkpoint_from":"target")"}));
+  EXPECT_THAT(call({"asof"}, {"item", "--csn", last_csn(), "--key", "3"}), succeeds({"too long"}));
+  EXPECT_THAT(call({"asof"}, {"item", "--time", "2100-01-01"}),
+              succeeds({"four", "from file 3, RBA 1297 to file 4, RBA 1120"}));
+  EXPECT_THAT(call({"log"}, {"item", "--key", "4"}), succeeds({"four"}));
+  EXPECT_THAT(verify_against_old_head(), succeeds({"skip from file 3, RBA 1297 to file 4, RBA 1120"}));
+  EXPECT_THAT(call({"digest"}), succeeds({old_head}));
+  EXPECT_THAT(call({"exceptions", "list"}), succeeds({"public.item"}));
+  EXPECT_THAT(call({"instantiation", "list"}), succeeds({"public.paper"}));
+  EXPECT_THAT(call({"check"}), succeeds());
+  EXPECT_THAT(call({"ddl"}), succeeds());
+  EXPECT_EQ(target_contents(), before);
+  EXPECT_EQ(rows("SELECT * FROM " + own("checkpoint")), checkpoint);
+  EXPECT_EQ(state_files(), files);
+}
+
+}  // namespace
+}  // namespace trailkeep::test
