@@ -11,6 +11,10 @@ class RealClock final : public Clock {
   Instant now() const override {
     return std::chrono::time_point_cast<std::chrono::microseconds>(std::chrono::system_clock::now());
   }
+  SteadyTime steady_now() const override { return std::chrono::steady_clock::now(); }
+  void sleep(std::chrono::milliseconds time, const std::stop_token& stop) const override {
+    sleep_unless_stopped(time, stop);
+  }
 };
 
 }  // namespace

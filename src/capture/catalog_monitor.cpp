@@ -30,7 +30,7 @@ Source::Tables CatalogMonitor::read_tables() {
     facts.warnings = findings_.obstacles;
     facts.warnings.insert(facts.warnings.end(), findings_.withheld.begin(), findings_.withheld.end());
   });
-  tables_read_at_ = std::chrono::steady_clock::now();
+  tables_read_at_ = worker_.clock().steady_now();
   return tables;
 }
 
@@ -49,10 +49,18 @@ std::string CatalogMonitor::break_in(TableId id, const Source::Tables& tables, c
   return unlogged_change(source_.sql, state.shapes.at(id), shape);
 }
 
-void CatalogMonitor::judge(TableId id, const Source::Tables& tables, Shape shape) {
+void CatalogMonitor::compare_shape(TableId id, const Source::Tables& tables, Shape shape) {
   const std::string cause = break_in(id, tables, shape);
   if (!cause.empty()) return journal_.open_gap(id, cause);
-  journal_.state.shapes.at(id).follow(std::move(shape));
+  journal_.follow_shape(id, std::move(shape));
+}
+
+// Where more has changed, the next scan opens a gap.
+void CatalogMonitor::follow_shapes(const std::vector<TableId>& tables) {
+  for (auto& [id, shape] : read_shapes(source_.sql, tables)) {
+    if (unlogged_change(source_.sql, journal_.state.shapes.at(id), shape).empty())
+      journal_.follow_shape(id, std::move(shape));
+  }
 }
 
 void CatalogMonitor::open_gaps(const Source::Tables& tables) {
@@ -60,7 +68,32 @@ void CatalogMonitor::open_gaps(const Source::Tables& tables) {
   for (const auto& [id, name] : journal_.state.tables) {
     if (!journal_.state.gaps.contains(id)) sound.push_back(id);
   }
-  for (auto& [id, shape] : read_shapes(source_.sql, sound)) judge(id, tables, std::move(shape));
+  for (auto& [id, shape] : read_shapes(source_.sql, sound)) compare_shape(id, tables, std::move(shape));
+}
+
+void CatalogMonitor::open_gaps_for_passing_partitions(const Source::Tables& tables) {
+  State& state = journal_.state;
+  std::vector<TableId> roots;
+  for (const auto& [id, table] : tables.selected) {
+    if (table.is_partitioned) roots.push_back(id);
+  }
+  if (roots.empty()) return state.inheritance.reset();
+  const PassingPartitions found =
+      find_passing_partitions(source_.sql, roots, latest_.moment.time, state.inheritance);
+  if (found.has_unknown && !recent_scans_.empty() && recent_scans_.front().lsn < state.sound.lsn)
+    state.sound = recent_scans_.front();
+  for (const TableId id : roots) {
+    if (!state.tables.contains(id)) continue;
+    if (found.roots.contains(id)) journal_.open_gap(id, "a partition was attached and detached");
+    if (found.has_unknown)
+      journal_.open_gap(id, "a partition was detached or dropped unseen, and may have been one of its own");
+  }
+}
+
+// The count rises with nothing written to the log.
+bool CatalogMonitor::has_late_count() {
+  const std::optional<Inheritance>& known = journal_.state.inheritance;
+  return known && count_deleted_links(source_.sql) != known->deletions;
 }
 
 CatalogMonitor::PendingActions CatalogMonitor::actions_for(const Source::Tables& tables) const {
@@ -98,12 +131,18 @@ void CatalogMonitor::require_whole_publication() {
 CatalogMonitor::PendingActions CatalogMonitor::scan() {
   const Source::Clock earlier = std::exchange(latest_, source_.clock());
   PendingActions actions;
-  if (!was_all_well_ || latest_.written != earlier.written || !journal_.state.gaps.empty()) {
+  if (!was_all_well_ || latest_.written != earlier.written || !journal_.state.gaps.empty() ||
+      has_late_count()) {
     require_whole_publication();
     const Source::Tables tables = read_tables();
     open_gaps(tables);
+    open_gaps_for_passing_partitions(tables);
     actions = actions_for(tables);
   }
+  recent_scans_.push_back(latest_.moment);
+  while (recent_scans_.size() > 1 && recent_scans_[1].time + kStatisticsDelay < latest_.moment.time)
+    recent_scans_.pop_front();
+  if (!actions.to_take_up.empty()) recent_scans_.clear();
   was_all_well_ = actions.is_empty() && latest_.is_calm;
   if (!latest_.is_calm) return actions;
   for (const auto& [id, name] : journal_.state.tables) checked_up_to_[id] = latest_.moment.lsn;
@@ -115,7 +154,7 @@ Source::Clock CatalogMonitor::look_at(TableId id, uint32_t transaction) {
   const Source::Clock clock = source_.clock();
   if (!clock.is_calm) source_.await_end_of(transaction);
   const Source::Tables tables = source_.tables(id);
-  judge(id, tables, std::move(read_shapes(source_.sql, {id}).at(id)));
+  compare_shape(id, tables, std::move(read_shapes(source_.sql, {id}).at(id)));
   return clock;
 }
 
@@ -134,7 +173,7 @@ void CatalogMonitor::require(TableId id, uint32_t transaction,
 }
 
 void CatalogMonitor::protect_source() {
-  if (std::chrono::steady_clock::now() < tables_read_at_ + kProtectionInterval) return;
+  if (worker_.clock().steady_now() < tables_read_at_ + kProtectionInterval) return;
   source_.withdraw_unfit(read_tables());
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include "findings.h"
 #include "journal.h"
 
@@ -31,14 +32,16 @@ class CatalogMonitor {
   // Before a table's changes under a new description are written. The server sends one after any DDL.
   void check(TableId id, Lsn csn, uint32_t transaction);
   // Opens a gap unless the table's shape, as last seen or as it is now, explains what the log shows. What
-  // came and went between two surveys shows nowhere else.
+  // came and went between two scans shows nowhere else.
   void require(TableId id, uint32_t transaction, const std::function<bool(const Shape&)>& explains,
                const char* cause);
+  // For tables whose snapshots are about to be copied, which may have a label that is newer than their shape.
+  void follow_shapes(const std::vector<TableId>& tables);
   // A published table that has lost its key makes the source's updates fail, so that cannot wait for the next
-  // survey. For any time and as often as one likes: it looks once a second, and never waits long for a lock.
+  // scan. For any time and as often as one likes: it looks once a second, and never waits long for a lock.
   void protect_source();
 
-  // Of the latest survey.
+  // Of the latest scan.
   Lsn scanned_at() const { return latest_.moment.lsn; }
   const std::vector<std::string>& obstacles() const { return findings_.obstacles; }
   Source& source() { return source_; }
@@ -47,8 +50,10 @@ class CatalogMonitor {
   Source::Tables read_tables();
   std::string break_in(TableId id, const Source::Tables& tables, const Shape& shape);
   Source::Clock look_at(TableId id, uint32_t transaction);
-  void judge(TableId id, const Source::Tables& tables, Shape shape);
+  void compare_shape(TableId id, const Source::Tables& tables, Shape shape);
   void open_gaps(const Source::Tables& tables);
+  void open_gaps_for_passing_partitions(const Source::Tables& tables);
+  bool has_late_count();
   PendingActions actions_for(const Source::Tables& tables) const;
 
   const params::ExtractSpec& group_;
@@ -59,7 +64,8 @@ class CatalogMonitor {
   Source::Clock latest_;
   bool was_all_well_ = false;
   std::map<TableId, Lsn> checked_up_to_;
-  std::chrono::steady_clock::time_point tables_read_at_ = std::chrono::steady_clock::now();
+  SteadyTime tables_read_at_ = worker_.clock().steady_now();
+  std::deque<Moment> recent_scans_;  // since the last snapshot, as far back as the server's counts may lag
 };
 
 }  // namespace trailkeep::capture

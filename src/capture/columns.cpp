@@ -24,7 +24,6 @@ enum BuiltIn : uint16_t {
   kTimestampTz = 1184,
   kNumeric = 1700,
 };
-constexpr TypeId kFirstUserType = 16384;
 constexpr int32_t kLengthWordBytes = 4;  // a modifier counts it
 
 // A trail's codes (docs/trail-format.md).
@@ -37,7 +36,8 @@ constexpr const char* kTypeSql = R"(
     SELECT coalesce((SELECT oid FROM pg_type WHERE oid = {0}), to_regtype('pg_catalog.' || quote_ident({2}))::oid, 25::oid), {1}, 0
     UNION ALL SELECT typbasetype, greatest(modifier, typtypmod), depth + 1
     FROM under JOIN pg_type ON oid = type WHERE typtype = 'd')
-  SELECT format_type({0}, {1}), type, modifier FROM under ORDER BY depth DESC LIMIT 1)";
+  SELECT format_type({0}, {1}), type, modifier, (SELECT typtype = 'e' FROM pg_type WHERE oid = type)
+  FROM under ORDER BY depth DESC LIMIT 1)";
 
 trail::ColumnDef binary_number_column(uint16_t data_type, uint32_t width) {
   return {.data_type = data_type, .length = width, .external_length = 3 * width};
@@ -127,13 +127,31 @@ trail::ColumnDef Types::column(Connection& sql, std::string name, TypeId type, i
             .at(0);
     const auto base = number_in<TypeId>(row[1]);
     trail::ColumnDef column = layout_for(base, number_in<int32_t>(row[2]));
-    column.native_type = base < kFirstUserType ? static_cast<uint16_t>(base) : 0;
+    column.native_type = base < kFirstUserType ? static_cast<uint16_t>(base)
+                         : row[3] == "t"       ? trail::kUserEnumType
+                                               : trail::kOtherUserType;
     column.native_name = row[0];
     known = known_.insert_or_assign({type, modifier}, column).first;
   }
   trail::ColumnDef column = known->second;
   column.name = std::move(name);
   return column;
+}
+
+void add_our_extensions(Connection& sql, TableId id, trail::TableDef& table) {
+  table.producer = trail::Producer::OurExtract;
+  table.column_numbers.assign(table.columns.size(), 0);
+  for (const Row& row :
+       sql.query(fmt::format("SELECT attname, attnum, attgenerated IN ({}) FROM pg_attribute WHERE attrelid "
+                             "= {} AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
+                             sent_columns(sql), id))) {
+    const auto column = std::ranges::find(table.columns, row[0], &trail::ColumnDef::name);
+    if (column != table.columns.end()) {
+      table.column_numbers[column - table.columns.begin()] = number_in<uint16_t>(row[1]);
+    } else if (row[2] != "t") {
+      table.uncaptured_columns.push_back(row[0]);
+    }
+  }
 }
 
 void mark_primary_key(Connection& sql, TableId table, std::vector<trail::ColumnDef>& columns,

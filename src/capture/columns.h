@@ -10,6 +10,7 @@
 namespace trailkeep::capture {
 
 using TypeId = uint32_t;
+inline constexpr TypeId kFirstUserType = 16384;
 
 // Describes columns by the source's catalog, and remembers the types that it has seen.
 class Types {
@@ -22,6 +23,9 @@ class Types {
   std::map<std::pair<TypeId, int32_t>, trail::ColumnDef> known_;
   std::map<TypeId, std::string> base_names_;
 };
+
+// What a definition with its columns lacks: its producer, the columns' numbers, and those that are not sent.
+void add_our_extensions(Connection& sql, TableId id, trail::TableDef& table);
 
 // Marks the primary key, if the columns have all of it. Otherwise the key stays as it is, as it does if
 // `only` is given and is not that key's id.

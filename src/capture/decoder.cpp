@@ -9,13 +9,6 @@ namespace trailkeep::capture {
 
 using Layout = trail::NewChange::Layout;
 
-namespace {
-
-// A column of arrays has any number of values.
-constexpr size_t kMostRememberedLabels = 4096;
-
-}  // namespace
-
 void Decoder::take(std::string_view message) {
   Wire wire(message);
   switch (const char kind = wire.byte()) {
@@ -64,12 +57,12 @@ void Decoder::describe(Wire& wire) {
   if (selection == nullptr) return;
   const bool logs_whole_rows = wire.byte() == 'f';
 
-  Relation relation{{id, name, *selection, group_, catalog_}};
+  Relation relation{{id, name, *selection, {*selection, group_, catalog_}}};
   std::vector<trail::ColumnDef>& columns = relation.table.definition.columns;
   for (auto count = wire.number<uint16_t>(); count > 0; --count) {
     const bool is_identity = (wire.byte() & 1) != 0;
     std::string column(text_.convert(wire.text(), arena_));
-    const auto type = wire.number<TypeId>();
+    const TypeId type = relation.types.emplace_back(wire.number<TypeId>());
     columns.push_back(types_.column(catalog_, std::move(column), type, wire.number<int32_t>()));
     columns.back().key = is_identity;
   }
@@ -83,6 +76,9 @@ void Decoder::describe(Wire& wire) {
   } else {
     mark_key_as_unique(columns);
   }
+  add_our_extensions(catalog_, id, relation.table.definition);
+  relation.table.definition.captured_since = journal_.captured_since(id);
+  relation.table.definition.source_slot = catalog_monitor_.source().slot_identity;
   relation.table.definition.database_charset = text_.trail_charset();
   if (columns.empty()) relation.withheld_because = "the table had no column";
   if (present_name != name && exclusions.cover(id, present_name, Exclusions::Kind::Table))
@@ -116,7 +112,7 @@ void Decoder::check_description(Relation& relation) {
       "a new column was renamed or dropped");
   if (journal_.state.gaps.contains(id)) return;
   for (size_t i = 0; i < names.size(); ++i) {
-    if (journal_.state.shapes.at(id).columns.at(names[i]).has_labels()) relation.labels[i];
+    if (journal_.state.shapes.at(id).columns.at(names[i]).has_fields_or_labels()) relation.type_parts[i];
   }
 }
 
@@ -139,17 +135,19 @@ void Decoder::check_partition(const Relation& relation, TableId partition, char 
     journal_.open_gap(id, "a partition was truncated, or its first row changed, just after it was created");
 }
 
-void Decoder::check_labels(Relation& relation) {
-  for (auto& [index, labels] : relation.labels) {
-    if (!after_[index].has_view()) continue;
-    const std::string_view label = after_[index].view();
-    const trail::ColumnDef& column = relation.table.definition.columns[index];
-    if (labels.contains(label) || journal_.state.gaps.contains(relation.table.id)) continue;
-    catalog_monitor_.require(
-        relation.table.id, transaction_,
-        [&](const Shape& shape) { return shape.columns.at(column.name).has_labels_of(label); },
-        "a new label was renamed");
-    if (labels.size() < kMostRememberedLabels) labels.emplace(label);
+void Decoder::check_type_parts(Relation& relation) {
+  const TableId id = relation.table.id;
+  for (auto& entry : relation.type_parts) {
+    const size_t index = entry.first;
+    std::optional<TypeParts>& parts = entry.second;
+    if (!after_[index].has_view() || (parts && parts->explain(after_[index].view(), transaction_))) continue;
+    if (journal_.state.gaps.contains(id)) return;
+    const auto explains = [&](const Shape& shape) {
+      parts.emplace(catalog_, relation.types[index],
+                    shape.columns.at(relation.table.definition.columns[index].name));
+      return parts->explain(after_[index].view(), transaction_);
+    };
+    catalog_monitor_.require(id, transaction_, explains, "a new label was renamed, or a new field dropped");
   }
 }
 
@@ -200,7 +198,7 @@ void Decoder::change_row(char kind, Wire& wire) {
   if (form != 'N' && kind == 'U') wire.byte();
   if (kind != 'D') read_tuple(wire, *relation, after_);
   if (partition != 0 || new_partitions_.has_first_rows()) check_partition(*relation, partition, kind);
-  if (kind != 'D') check_labels(*relation);
+  if (kind != 'D') check_type_parts(*relation);
   if (form != 'N' && !settle_before(form, *relation) && kind == 'U') before_.clear();
 
   const Layout update = before_.empty() ? Layout::Update : Layout::UnifiedUpdate;

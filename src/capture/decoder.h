@@ -5,6 +5,7 @@
 #include "catalog_monitor.h"
 #include "new_partitions.h"
 #include "source_text.h"
+#include "type_parts.h"
 #include "wire.h"
 
 namespace trailkeep::capture {
@@ -29,8 +30,10 @@ class Decoder {
     CapturedTable table;
     bool is_partitioned = false;
     bool is_checked = false;
-    const char* withheld_because = nullptr;                       // its changes are left out, in a gap
-    std::map<size_t, std::set<std::string, std::less<>>> labels;  // that each enum column is known to have
+    const char* withheld_because = nullptr;  // its changes are left out, in a gap
+    std::vector<TypeId> types;
+    // By index, the columns that have enums or composites; each is looked up at its first value.
+    std::map<size_t, std::optional<TypeParts>> type_parts;
   };
 
   void begin(Wire& wire);
@@ -42,7 +45,7 @@ class Decoder {
   Relation* relation_of(TableId id);
   void check_description(Relation& relation);
   void check_partition(const Relation& relation, TableId partition, char kind);
-  void check_labels(Relation& relation);
+  void check_type_parts(Relation& relation);
 
   const params::ExtractSpec& group_;
   Connection& catalog_;

@@ -4,14 +4,6 @@
 #include <array>
 
 namespace trailkeep::capture {
-namespace {
-
-bool counts_for(const params::NamePattern& pattern, Exclusions::Kind kind) {
-  return kind == Exclusions::Kind::Table || !pattern.has_wildcard();
-}
-
-}  // namespace
-
 bool name_matches(const params::NamePattern& pattern, const TableName& name) {
   return pattern.matches(std::array{name.schema, name.name});
 }
@@ -26,14 +18,13 @@ Exclusions::Exclusions(const params::TableList& selected, const Matches& earlier
 
 void Exclusions::note(TableId id, const TableName& name, Kind kind) {
   for (const Entry& entry : entries_) {
-    if (counts_for(*entry.pattern, kind) && name_matches(*entry.pattern, name))
-      matches_[entry.text].insert(id);
+    if (entry.is_by_identity(kind) && name_matches(*entry.pattern, name)) matches_[entry.text].insert(id);
   }
 }
 
-void Exclusions::note_partition(TableId id, TableId root) {
+void Exclusions::note_descendant(TableId id, TableId ancestor) {
   for (auto& [text, tables] : matches_) {
-    if (tables.contains(root)) tables.insert(id);
+    if (tables.contains(ancestor)) tables.insert(id);
   }
 }
 
@@ -42,8 +33,8 @@ bool Exclusions::cover(TableId id, const TableName& name, Kind kind) const {
     return !table.name.has_wildcard() && name_matches(table.name, name);
   };
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
-    if (!counts_for(*entry.pattern, kind)) return false;
     if (name_matches(*entry.pattern, name)) return true;
+    if (!entry.is_by_identity(kind)) return false;
     const auto matched = matches_.find(entry.text);
     return matched != matches_.end() && matched->second.contains(id) &&
            std::ranges::none_of(selected_->tables, gives_name);

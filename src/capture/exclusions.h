@@ -18,10 +18,9 @@ class Exclusions {
   // Forgets the matches of entries that the group no longer has.
   explicit Exclusions(const params::TableList& selected, const Matches& earlier = {});
 
-  // A partition's rows are its parent's, so only an entry with no wildcard counts for it.
   void note(TableId id, const TableName& name, Kind kind);
-  // A partition of an excluded table stays excluded when it is detached.
-  void note_partition(TableId id, TableId root);
+  // A partition or child of an excluded table is excluded with it, and stays so when it is detached.
+  void note_descendant(TableId id, TableId ancestor);
   bool cover(TableId id, const TableName& name, Kind kind) const;
   // Forgets the tables that have been dropped.
   void keep_only(const std::set<TableId>& existing);
@@ -32,6 +31,9 @@ class Exclusions {
   struct Entry {
     const params::NamePattern* pattern;
     std::string text;
+
+    // Partitions are often loaded under a scratch name, so a wildcard covers one only by its present name.
+    bool is_by_identity(Kind kind) const { return kind == Kind::Table || !pattern->has_wildcard(); }
   };
 
   const params::TableList* selected_;

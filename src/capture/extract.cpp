@@ -7,11 +7,10 @@
 
 #include "log_reader.h"
 #include "snapshot.h"
+#include "start_checks.h"
 #include "trail_end.h"
-#include "trailkeep/base/lock_file.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
-#include "trailkeep/trail/listing.h"
 
 namespace trailkeep::capture {
 namespace {
@@ -21,7 +20,9 @@ constexpr std::chrono::seconds kSnapshotSyncInterval{1};
 constexpr std::chrono::milliseconds kFirstLockWait{1500};
 constexpr std::chrono::milliseconds kLaterLockWait{200};
 
-Descriptor lock_group(const params::ExtractSpec& group) { return lock_file(state_path(group) + ".lock"); }
+std::unique_ptr<WritableFile> lock_group(const params::ExtractSpec& group, Disk& disk) {
+  return disk.lock(state_path(group) + ".lock");
+}
 
 std::string selection_text(const params::TableList& selected) {
   std::string text;
@@ -30,68 +31,9 @@ std::string selection_text(const params::TableList& selected) {
   return text;
 }
 
-void check_before_start(const params::ExtractSpec& group, Source& source) {
-  if (group.trail.empty())
-    fail(errors::kParameters, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
-  source.require_fitness();
-  for (const params::TableSelection& table : group.selected.tables) UserTokens(table, group, source.sql);
-}
-
-// Throws for a new entry of `tableexclude` that would keep nothing out.
-Source::Tables opening_tables(const params::ExtractSpec& group, Source& source,
-                              const std::optional<State>& state) {
-  const Exclusions::Matches accepted = state ? state->exclusions : Exclusions::Matches();
-  source.exclusions = Exclusions(group.selected, accepted);
-  Source::Tables tables = source.tables();
-  refuse_idle_exclusions(tables, group.selected, source.exclusions, accepted);
-  return tables;
-}
-
 // The place from which the source can send its log again.
 std::optional<Lsn> place_of(const std::optional<Source::Slot>& slot) {
   return slot && !slot->is_lost ? std::optional(slot->confirmed) : std::nullopt;
-}
-
-void refuse_unknown_slot(const params::ExtractSpec& group, Source& source) {
-  if (!source.slot()) return;
-  fail(errors::kSlotTaken,
-       "the source has slot {}, but there is no {}: does another extract have this name?\n"
-       "  if not, start afresh:  trailkeep extract {} --remove",
-       source.name, state_path(group), group.arguments);
-}
-
-// Why the slot cannot give all that follows `read`; null if it can.
-const char* fault_of(const std::optional<Source::Slot>& slot, Lsn read) {
-  return !slot                    ? "is gone"
-         : slot->is_lost          ? "has lost its log to max_slot_wal_keep_size"
-         : slot->confirmed > read ? "has been read past the trail's end"
-                                  : nullptr;
-}
-
-[[noreturn]] void refuse_slot(const params::ExtractSpec& group, const Source& source, const char* fault,
-                              Lsn read) {
-  fail(errors::kSlotLost,
-       "slot {} {}, so changes after {} may be missing\n  start afresh, with new snapshots:  trailkeep "
-       "extract {} --remove",
-       source.name, fault, lsn_text(read), group.arguments);
-}
-
-// Nothing is made at the source before its tables are known to be fit.
-State opening_state(const params::ExtractSpec& group, Source& source) {
-  check_before_start(group, source);
-  const std::optional<State> state = read_state(group);
-  if (!state) refuse_unknown_slot(group, source);
-  const Source::Tables tables = opening_tables(group, source, state);
-  // First of all, since whatever follows may fail for a long time.
-  if (state) source.withdraw_unfit(tables);
-  if (state && state->lsn != 0) return *state;
-  refuse_obstacles(Findings(tables, group.selected, source.exclusions).obstacles);
-  State opening = state.value_or(State());
-  // A group that has run before has missed changes. Only snapshots fix that, even under `snapshot: false`.
-  if (state ? !state->tables.empty() : !trail::list_trail(real_files(), group.trail).empty()) {
-    for (const auto& [id, table] : tables.selected) opening.to_reload.insert(table.name);
-  }
-  return opening;
 }
 
 class Extract {
@@ -99,9 +41,9 @@ class Extract {
   Extract(const params::ExtractSpec& group, trail::WorkerControl& worker)
       : group_(group),
         worker_(worker),
-        lock_(lock_group(group)),
+        lock_(lock_group(group, worker.disk())),
         source_(group, worker),
-        journal_(group, opening_state(group, source_), worker, place_of(source_.slot())),
+        journal_(group, opening_state(group, source_, worker.disk()), worker, place_of(source_.slot())),
         catalog_monitor_(group, source_, journal_, worker),
         log_(group, source_, journal_, catalog_monitor_, worker) {}
 
@@ -151,7 +93,7 @@ class Extract {
       refuse_shorter_log(flushed, highest_csn);
     // Some of these may be gone from the source, and will get no snapshot.
     std::map<std::string, Moment> forgotten;
-    if (journal_.state.tables.empty()) forgotten = tables_in_trail(group_.trail, worker_);
+    if (journal_.state.tables.empty()) forgotten = tables_in_trail(group_, worker_);
     journal_.state.timeline = source_.timeline();
     if (!has_slot) source_.create();
     const Moment start{source_.slot().value().confirmed, source_.clock().moment.time};
@@ -205,7 +147,7 @@ class Extract {
       take_up(tables);
     }
     show_locked(were_locked);
-    if (locked_.empty()) journal_.state.selection = selection_text(group_.selected);
+    if (locked_.empty()) note_selection();
     // So that no later gap reaches back before these snapshots.
     if (!actions.is_empty()) catalog_monitor_.scan();
     journal_.make_durable();
@@ -214,7 +156,7 @@ class Extract {
   // Their terms are durable first, since a start may find a snapshot in the trail alone.
   std::map<TableId, SourceTable> publish_newcomers(const std::set<TableName>& were_locked) {
     const CatalogMonitor::PendingActions actions = catalog_monitor_.scan();
-    // These have gone only just now, and another may have taken the name; the next survey brings them again.
+    // These have gone only just now, and another may have taken the name; the next scan brings them again.
     if (!actions.to_forget.empty()) return {};
     std::map<TableId, SourceTable> tables;
     std::vector<TableId> ids;
@@ -241,9 +183,26 @@ class Extract {
     return tables;
   }
 
+  void note_selection() {
+    State& state = journal_.state;
+    state.selection = selection_text(group_.selected);
+    state.entries.clear();
+    for (const params::TableSelection& table : group_.selected.tables)
+      state.entries.push_back(table.name.text());
+  }
+
+  // `snapshot: false` is for the tables that new entries bring. One that came by itself had rows before it
+  // could be published, and no one else will load them.
+  bool needs_copy(TableId id, const TableName& name) const {
+    const State& state = journal_.state;
+    if (group_.snapshot || state.gaps.contains(id) || state.to_reload.contains(name)) return true;
+    if (state.selection.empty()) return false;
+    return state.entries.empty() || std::ranges::any_of(state.entries, [&](const std::string& entry) {
+             return name_matches(params::NamePattern::parse(entry), name);
+           });
+  }
+
   void take_up(const std::map<TableId, SourceTable>& tables) {
-    // A table that came by itself had rows before it could be published, and no one else will load them.
-    const bool copies = group_.snapshot || journal_.state.selection == selection_text(group_.selected);
     worker_.update([](trail::WorkerControl::Facts& facts) { facts.at_end = false; });
     show_activity("waiting for the source's open transactions to end");
     ConsistentView view(group_, ConsistentView::Use::Here, worker_,
@@ -251,18 +210,24 @@ class Extract {
     Snapshots snapshots{group_,           view,   source_.clock().moment.time, source_, journal_,
                         catalog_monitor_, worker_};
     log_.catch_up(view.lsn);
-    for (const auto& [id, table] : tables) snapshots.define(id, table);
-    journal_.flush();
-    auto saved_at = std::chrono::steady_clock::now();
+    std::vector<TableId> ids;
     for (const auto& [id, table] : tables) {
-      if (copies || journal_.state.gaps.contains(id) || journal_.state.to_reload.contains(table.name))
-        snapshots.copy(id, table);
+      journal_.state.captured_since.erase(id);
+      if (!needs_copy(id, table.name)) journal_.state.captured_since[id] = view.lsn;
+      snapshots.define(id, table);
+      ids.push_back(id);
+    }
+    catalog_monitor_.follow_shapes(ids);
+    journal_.flush();
+    auto saved_at = worker_.clock().steady_now();
+    for (const auto& [id, table] : tables) {
+      if (needs_copy(id, table.name)) snapshots.copy(id, table);
       journal_.take_up(id, table.name);
       journal_.flush();
       // The state grows with the tables, so it is not written for each. A start finds the rest in the trail.
-      if (std::chrono::steady_clock::now() < saved_at + kSnapshotSyncInterval) continue;
+      if (worker_.clock().steady_now() < saved_at + kSnapshotSyncInterval) continue;
       journal_.make_durable();
-      saved_at = std::chrono::steady_clock::now();
+      saved_at = worker_.clock().steady_now();
     }
     show_activity("");
   }
@@ -283,47 +248,19 @@ class Extract {
 
   const params::ExtractSpec& group_;
   trail::WorkerControl& worker_;
-  Descriptor lock_;
+  std::unique_ptr<WritableFile> lock_;
   Source source_;
   Journal journal_;
   CatalogMonitor catalog_monitor_;
   LogReader log_;
-  std::set<TableName>
-      locked_;  // so that the publication could not be altered; the others do not wait for them
+  // So that the publication could not be altered. The others do not wait for them.
+  std::set<TableName> locked_;
 };
 
 }  // namespace
 
 void extract(const params::ExtractSpec& group, bool once, trail::WorkerControl& worker) {
   Extract(group, worker).run(once);
-}
-
-SourceCheck check_source(const params::ExtractSpec& group) {
-  const trail::WorkerControl worker;
-  Source source(group, worker);
-  check_before_start(group, source);
-  source.require_whole_publication();
-  const std::optional<State> state = read_state(group);
-  if (!state) refuse_unknown_slot(group, source);
-  if (state && state->lsn != 0) {
-    // A running extract is ahead of its state file.
-    if (const char* fault = fault_of(source.slot(), UINT64_MAX))
-      refuse_slot(group, source, fault, state->lsn);
-    if (state->position && trail::list_trail(real_files(), group.trail).empty())
-      fail(errors::kTrailMissing, "the trail {} has no file, though the extract has written to it",
-           group.trail);
-  }
-  const Source::Tables tables = opening_tables(group, source, state);
-  const Findings findings(tables, group.selected, source.exclusions);
-  refuse_obstacles(findings.obstacles);
-  SourceCheck check{.notes = findings.withheld};
-  check.notes.insert(check.notes.end(), findings.notes.begin(), findings.notes.end());
-  if (source.may_take_us_for_standby())
-    check.notes.emplace_back(
-        "synchronous_standby_names may match the extract, which never acts as a standby: commits wait for a "
-        "real one");
-  for (const auto& [id, table] : tables.selected) check.tables.push_back(table.name.text());
-  return check;
 }
 
 std::optional<uint64_t> retained_wal_bytes(const params::ExtractSpec& group) {
@@ -333,28 +270,28 @@ std::optional<uint64_t> retained_wal_bytes(const params::ExtractSpec& group) {
 }
 
 void remove_from_source(const params::ExtractSpec& group) {
-  const Descriptor lock = lock_group(group);
   const trail::WorkerControl worker;
+  const auto lock = lock_group(group, worker.disk());
   Source(group, worker).remove();
   // The tables are kept, so that a later start can mark their gaps.
-  if (std::optional<State> state = read_state(group)) {
+  if (std::optional<State> state = read_state(group, worker.disk())) {
     state->lsn = 0;
     state->position.reset();
     state->selection.clear();
-    write_state(group, *state);
+    write_state(group, *state, worker.disk());
   }
 }
 
 void export_snapshot(const params::ExtractSpec& group,
                      const std::function<void(const std::string& snapshot, const std::string& csn)>& use) {
-  const std::optional<State> state = read_state(group);
+  const trail::WorkerControl worker;
+  const std::optional<State> state = read_state(group, worker.disk());
   if (group.snapshot || !state || state->selection != selection_text(group.selected)) {
     fail(errors::kSourceNotReady,
          "an export must begin after capture has: set `snapshot: false`, and first run "
          "`trailkeep extract {} --once`",
          group.arguments);
   }
-  const trail::WorkerControl worker;
   const ConsistentView view(group, ConsistentView::Use::Exported, worker);
   use(view.exported_name, lsn_text(view.lsn));
 }

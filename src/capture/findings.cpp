@@ -31,12 +31,6 @@ const Source::Partition* partition_matching(const params::NamePattern& pattern,
   return found == tables.partitions.end() ? nullptr : &*found;
 }
 
-std::string partition_fault(const params::NamePattern& pattern, const Source::Partition& partition,
-                            const Source::Tables& tables) {
-  return fmt::format("tableexclude {} cannot keep out partition {}, whose rows are captured as those of {}",
-                     pattern.text(), partition.name.text(), tables.selected.at(partition.root).name.text());
-}
-
 }  // namespace
 
 Findings::Findings(const Source::Tables& tables, const params::TableList& selected,
@@ -55,11 +49,16 @@ Findings::Findings(const Source::Tables& tables, const params::TableList& select
                       wanted.name.text()));
     }
   }
+  for (const auto& [child, parent] : tables.unselected_children) {
+    obstacles.push_back(printable(fmt::format(
+        "table {} also shows the rows of {}, which inherits from it; add that to tables, or to tableexclude",
+        parent.text(), child.text())));
+  }
   for (const TableName& name : tables.renamed_excluded) {
-    withheld.push_back(
-        printable(fmt::format("table {} is excluded by its earlier name, or that of the table it was "
-                              "detached from; add its name to tableexclude, or to capture it, to tables",
-                              name.text())));
+    withheld.push_back(printable(
+        fmt::format("table {} is excluded by its earlier name, or that of a table that it inherits or was "
+                    "detached from; add its name to tableexclude, or to capture it, to tables",
+                    name.text())));
   }
   for (const TableName& name : tables.without_columns)
     notes.push_back(
@@ -68,9 +67,6 @@ Findings::Findings(const Source::Tables& tables, const params::TableList& select
     const auto matched = exclusions.matches().find(pattern.text());
     if (matched == exclusions.matches().end() || matched->second.empty())
       notes.push_back(fmt::format("tableexclude {} matches no table at present", pattern.text()));
-    if (const Source::Partition* partition =
-            pattern.has_wildcard() ? partition_matching(pattern, tables) : nullptr)
-      notes.push_back(printable(partition_fault(pattern, *partition, tables)));
   }
 }
 
@@ -86,8 +82,10 @@ void refuse_idle_exclusions(const Source::Tables& tables, const params::TableLis
   for (const params::NamePattern& pattern : selected.excluded_tables) {
     if (accepted.contains(pattern.text())) continue;
     if (const Source::Partition* partition = partition_matching(pattern, tables))
-      fail(errors::kSourceNotReady, "{}; exclude that table, or change the entry",
-           partition_fault(pattern, *partition, tables));
+      fail(errors::kSourceNotReady,
+           "tableexclude {} cannot keep out partition {}, whose rows are captured as those of {}; exclude "
+           "that table, or change the entry",
+           pattern.text(), partition->name.text(), tables.selected.at(partition->root).name.text());
     if (!exclusions.matches().contains(pattern.text()))
       fail(errors::kExclusionUnmatched,
            "tableexclude {} matches no table of the source; correct or remove it", pattern.text());

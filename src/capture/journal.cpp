@@ -1,7 +1,7 @@
 #include "journal.h"
 
-#include "trailkeep/base/file_editor.h"
 #include "trailkeep/base/log.h"
+#include "trailkeep/trail/gap_mark.h"
 #include "trailkeep/trail/listing.h"
 #include "trailkeep/trail/reader.h"
 
@@ -13,15 +13,18 @@ constexpr std::string_view kSnapshotId = "snapshot-";
 // An idle source does not have the state written for its clock alone, up to this age.
 constexpr std::chrono::minutes kStalestSoundTime{1};
 
+// Also at each start and each new file, so that the copy is as late as the files that can be purged.
+bool is_copy_due(const State& saved, const State& state) {
+  return saved.lsn == 0 || saved.tables != state.tables || saved.gaps != state.gaps ||
+         saved.exclusions != state.exclusions ||
+         saved.position.value_or(Position()).seqno != state.position.value_or(Position()).seqno;
+}
+
 }  // namespace
 
 CapturedTable::CapturedTable(TableId its_id, const TableName& name,
-                             const params::TableSelection& its_selection, const params::ExtractSpec& group,
-                             const Connection& source)
-    : id(its_id),
-      selection(its_selection),
-      tokens(selection, group, source),
-      definition{trail_name_of(name)} {}
+                             const params::TableSelection& its_selection, UserTokens its_tokens)
+    : id(its_id), selection(its_selection), tokens(std::move(its_tokens)), definition{trail_name_of(name)} {}
 
 std::string trail_name_of(const TableName& name) {
   const auto spelled = [](const std::string& part) {
@@ -38,32 +41,32 @@ std::optional<TableId> table_of_snapshot(std::string_view transaction_id) {
 Journal::Journal(const params::ExtractSpec& group, State known, trail::WorkerControl& worker,
                  std::optional<Lsn> slot)
     : state(std::move(known)), group_(group), worker_(worker) {
-  has_files_ = !trail::list_trail(real_files(), group.trail).empty();
+  has_files_ = !trail::list_trail(disk_, group.trail).empty();
   has_loose_end_ = has_files_;
   if (!state.position) writer();
   try {
     if (state.position) recover(slot);
   } catch (const Error& error) {
     if (error.category() != ErrorCategory::Data && error.category() != ErrorCategory::TrailMissing) throw;
-    // The reader's own advice are for groups that apply.
+    // The reader's own advice is for groups that apply.
     const std::string_view message = error.what();
     fail(error.code(),
          "{}\n  restore the trail, or start afresh, with new snapshots:  trailkeep extract {} --remove",
          message.substr(0, message.find("; restore")), group.arguments);
   }
+  for (const TableId id : std::exchange(state.unmarked_gaps, {})) mark_gap(id);
   // The state is written even if it is as it was read, since the sync of that file may have failed.
   make_durable();
 }
 
 // Each file was synced before the next began.
 void Journal::recover(std::optional<Lsn> slot) {
-  const std::vector<trail::ListedFile> files =
-      trail::list_trail(real_files(), group_.trail, state.position->seqno);
+  const std::vector<trail::ListedFile> files = trail::list_trail(disk_, group_.trail, state.position->seqno);
   if (files.empty() || files.back().path.ends_with(".gz")) return read_unsynced_end();
   const trail::ListedFile& last = files.back();
   const auto sound_bytes = [&] { return last.seqno == state.position->seqno ? state.position->rba : 0; };
-  FileEditor file(last.path);
-  file.write_again_from(sound_bytes());
+  const std::unique_ptr<WritableFile> file = disk_.open_write(last.path, Disk::Opening::Edit);
+  file->write_again_from(sound_bytes());
   try {
     read_unsynced_end();
   } catch (const Error& error) {
@@ -74,16 +77,17 @@ void Journal::recover(std::optional<Lsn> slot) {
       throw;
     log::warn("{} is damaged from RBA {}, which was never synced; the source sends that part again",
               last.path, damage.rba);
-    file.cut_to(damage.rba);
+    file->cut_to(damage.rba);
     read_unsynced_end();
   }
-  file.sync();
-  real_files().open_append(last.path);  // which syncs its name
+  file->sync();
+  disk_.sync_folder(folder_of(last.path));
 }
 
 void Journal::read_unsynced_end() {
-  trail::Reader reader(real_files(),
-                       {.trail = group_.trail, .on_scan = [this](uint64_t) { worker_.note_step(); }});
+  trail::Reader reader(disk_, {.trail = group_.trail,
+                               .on_scan = [this](uint64_t) { worker_.note_step(); },
+                               .clock = &worker_.clock()});
   reader.seek(trail::Cursor{*state.position});
   while (const trail::Transaction* transaction = reader.next_transaction()) {
     if (!transaction->csn || transaction->csn->form() != Csn::Form::PostgreSql)
@@ -102,19 +106,29 @@ void Journal::read_unsynced_end() {
 void Journal::recover_mark(const trail::Transaction& transaction, const trail::Change& mark) {
   const std::vector<std::string> parts = trail::name_parts(*mark.table);
   const TableName name{parts.at(0), parts.at(1)};
-  if (const std::optional<TableId> id = table_of_snapshot(transaction.id)) return take_up(*id, name);
+  if (const std::optional<TableId> id = table_of_snapshot(transaction.id)) {
+    state.captured_since.erase(*id);
+    return take_up(*id, name);
+  }
   for (const auto& [id, known] : state.tables) {
-    if (known == name) state.gaps[id] = transaction.id.substr(transaction.id.find(": ") + 2);
+    if (known != name) continue;
+    state.gaps[id] = trail::gap_mark_of(mark, transaction.id).cause;
+    state.unmarked_gaps.erase(id);
   }
 }
 
 trail::Writer& Journal::writer() {
   if (writer_) return *writer_;
-  writer_.emplace(
-      real_files(),
-      trail::WriterOptions{.trail = group_.trail, .file_bytes = group_.file_bytes, .extended = true});
+  writer_.emplace(disk_, trail::WriterOptions{.trail = group_.trail,
+                                              .file_bytes = group_.file_bytes,
+                                              .extended = true,
+                                              .clock = &worker_.clock()});
   if (has_files_) writer_->add_restart_record(has_loose_end_, state.position);
   return *writer_;
+}
+
+std::string Journal::captured_since(TableId id) const {
+  return state.captured_since.contains(id) ? lsn_text(state.captured_since.at(id)) : "";
 }
 
 void Journal::begin(Lsn csn, std::string transaction_id, Instant time) {
@@ -149,7 +163,23 @@ void Journal::add(const CapturedTable& table, trail::NewChange::Layout layout, s
   }
 }
 
+// A start does not decode the transactions that it finds in the trail. So what they have shown of their
+// tables must be durable before they can be found there.
+void Journal::save_findings() {
+  State ahead = saved_;
+  for (const auto& [id, cause] : state.gaps) {
+    if (ahead.tables.contains(id) && ahead.gaps.emplace(id, cause).second) ahead.unmarked_gaps.insert(id);
+  }
+  for (auto& [id, shape] : ahead.shapes) {
+    if (state.shapes.contains(id)) shape = state.shapes.at(id);
+  }
+  write_state(group_, ahead, disk_);
+  saved_ = std::move(ahead);
+  has_findings_ = false;
+}
+
 void Journal::commit() {
+  if (has_findings_) save_findings();
   is_open_ = false;
   if (changes_ > 0) writer_->commit();
   note_read_up_to(csn_);
@@ -176,8 +206,17 @@ void Journal::vouch_for(const Moment& moment) {
   if (!is_open_) note_read_up_to(state.lsn);
 }
 
+void Journal::follow_shape(TableId id, Shape later) {
+  Shape& shape = state.shapes.at(id);
+  later.remember_columns_of(shape);
+  if (later == shape) return;
+  shape = std::move(later);
+  has_findings_ = true;
+}
+
 void Journal::open_gap(TableId id, const std::string& cause) {
   if (!state.gaps.try_emplace(id, cause).second) return;
+  has_findings_ = true;
   log::warn("{} has a gap after CSN {}: {}", state.tables.at(id).text(), lsn_text(state.sound.lsn), cause);
   if (is_open_) return unmarked_.push_back(id);
   mark_gap(id);
@@ -195,15 +234,16 @@ void Journal::mark_gap(TableId id) {
 // It bears the gap's own time. A later one would end an as-of by time before the changes that follow it.
 void Journal::mark_gap(const std::string& trail_name, const Moment& since, const std::string& cause) {
   const trail::TableDef table{trail_name};
-  writer().begin_snapshot(lsn_text(state.lsn), fmt::format("after {}: {}", lsn_text(since.lsn), cause),
-                          since.time);
-  writer_->add({trail::NewChange::Layout::Gap, &table});
+  const trail::GapMark mark{lsn_text(since.lsn), cause};
+  writer().begin_snapshot(lsn_text(state.lsn), mark.transaction_id(), since.time);
+  writer_->add(trail::gap_change(table, mark));
   writer_->commit();
 }
 
 void Journal::take_up(TableId id, const TableName& name) {
   state.tables[id] = name;
   state.gaps.erase(id);
+  state.unmarked_gaps.erase(id);
   state.to_reload.erase(name);
 }
 
@@ -216,6 +256,7 @@ void Journal::forget(TableId id) {
   mark_gap_again(id);
   state.to_reload.insert(state.tables.at(id));
   state.tables.erase(id);
+  state.captured_since.erase(id);
   state.terms.erase(id);
   state.shapes.erase(id);
   state.gaps.erase(id);
@@ -234,13 +275,15 @@ void Journal::make_durable() {
   const bool is_due = state != saved_ || state.sound.time > saved_time + kStalestSoundTime;
   saved_.sound.time = saved_time;
   if (is_due) {
-    write_state(group_, state);
+    if (state.lsn != 0 && is_copy_due(saved_, state)) write_state_copy(group_, state, disk_);
+    write_state(group_, state, disk_);
     saved_ = state;
   }
+  has_findings_ = false;
   worker_.update([&](trail::WorkerControl::Facts& facts) {
     facts.position = state.position;
     facts.csn = lsn_text(state.lsn);
-    facts.confirmed_at = real_clock().now();
+    facts.confirmed_at = worker_.clock().now();
   });
 }
 

@@ -11,7 +11,7 @@ namespace trailkeep::capture {
 // A source table on its way into the trail.
 struct CapturedTable {
   CapturedTable(TableId its_id, const TableName& name, const params::TableSelection& its_selection,
-                const params::ExtractSpec& group, const Connection& source);
+                UserTokens its_tokens);
 
   TableId id;
   const params::TableSelection& selection;
@@ -38,6 +38,8 @@ class Journal {
           std::optional<Lsn> slot = {});
 
   void define(const trail::TableDef& table, Instant time) { writer().define(table, time); }
+  // As in trail::TableDef.
+  std::string captured_since(TableId id) const;
   void begin(Lsn csn, std::string transaction_id, Instant time);
   void begin_snapshot(const Moment& moment, const CapturedTable& table);
   void add(const CapturedTable& table, trail::NewChange::Layout layout, std::span<const Value> before,
@@ -48,6 +50,8 @@ class Journal {
   void note_read_up_to(Lsn lsn);
   // The catalog has shown that the log describes all tables up to this moment.
   void vouch_for(const Moment& moment);
+  // Takes a later shape of the table, in which nothing has changed its rows.
+  void follow_shape(TableId id, Shape later);
   // Marks the table's rows as unknown after the last such moment. Inside a transaction, the mark follows it.
   void open_gap(TableId id, const std::string& cause);
   // Between transactions, and durably.
@@ -68,12 +72,15 @@ class Journal {
   void recover(std::optional<Lsn> slot);
   void read_unsynced_end();
   void recover_mark(const trail::Transaction& transaction, const trail::Change& mark);
+  void save_findings();
   void mark_gap(TableId id);
   void mark_gap_again(TableId id);
   trail::Writer& writer();
 
   const params::ExtractSpec& group_;
   trail::WorkerControl& worker_;
+  Disk& disk_ = worker_.disk();
+  std::unique_ptr<WritableFile> trail_lock_ = disk_.lock(group_.trail + ".lock");
   State saved_;
   std::optional<trail::Writer> writer_;  // made at first need, since each starts a file
   bool has_files_ = false;
@@ -82,6 +89,7 @@ class Journal {
   std::deque<Moment> vouched_;     // and not read up to yet
   std::vector<TableId> unmarked_;  // gaps that opened in this transaction
   std::set<TableId> changed_in_gap_;
+  bool has_findings_ = false;  // shapes or gaps that the state file lacks
 
   Lsn csn_ = 0;
   Occasion occasion_;

@@ -10,7 +10,6 @@ namespace trailkeep::capture {
 namespace {
 
 using namespace std::chrono_literals;
-using Steady = std::chrono::steady_clock;
 
 // The server keeps a query's result, some of it in temporary files.
 constexpr Lsn kBytesPerQuery = Lsn{256} << 20;
@@ -64,10 +63,10 @@ std::optional<Source::Slot> LogReader::read_slot() {
 }
 
 std::optional<Source::Slot> LogReader::await_free_slot() {
-  for (const auto deadline = Steady::now() + kSlotPatience;; worker_.pause(20ms)) {
+  for (const auto deadline = worker_.clock().steady_now() + kSlotPatience;; worker_.pause(20ms)) {
     const std::optional<Source::Slot> slot = read_slot();
     if (!slot || slot->reader == 0) return slot;
-    if (Steady::now() > deadline)
+    if (worker_.clock().steady_now() > deadline)
       fail(errors::kSlotBusy, "another process is reading slot {}: the source's process {}", source_.name,
            slot->reader);
   }
@@ -107,7 +106,7 @@ bool LogReader::peek_by_query(Connection& reading, Lsn end, const Take& take) {
 void LogReader::peek_by_stream(Lsn end, const Take& take) {
   ChangeStream stream(group_, worker_, source_.name, 0);
   bool is_in_transaction = false;
-  for (auto ask_at = Steady::now();;) {
+  for (auto ask_at = worker_.clock().steady_now();;) {
     const ChangeStream::Message message = stream.receive(100ms);
     if (message.is_keepalive && !is_in_transaction && message.read_up_to >= end) return;
     if (!message.change.empty()) {
@@ -117,10 +116,10 @@ void LogReader::peek_by_stream(Lsn end, const Take& take) {
       if (kind == 'B' || kind == 'C') is_in_transaction = kind == 'B';
       take(message.change);
     }
-    if (!message.wants_answer && Steady::now() < ask_at) continue;
+    if (!message.wants_answer && worker_.clock().steady_now() < ask_at) continue;
     stream.report(0, ChangeStream::Reply::Wanted);
     catalog_monitor_.protect_source();
-    ask_at = Steady::now() + 200ms;
+    ask_at = worker_.clock().steady_now() + 200ms;
   }
 }
 
@@ -198,7 +197,7 @@ Lsn LogReader::stream_for_a_while(const Source::Slot& slot) {
   ChangeStream stream(group_, worker_, source_.name, journal_.state.lsn);
   Decoder decoder(group_, source_.sql, journal_, catalog_monitor_);
   Lsn confirmed = slot.confirmed;
-  auto sync_at = Steady::now();
+  auto sync_at = worker_.clock().steady_now();
   auto answer_at = sync_at;
   auto look_around_at = sync_at + kLookAroundInterval;
   const auto read_again =
@@ -212,7 +211,7 @@ Lsn LogReader::stream_for_a_while(const Source::Slot& slot) {
     // A keepalive tells how far the server has read, which moves the slot past the work of other tables.
     if (message.is_keepalive && is_between) journal_.note_read_up_to(message.read_up_to);
 
-    const auto now = Steady::now();
+    const auto now = worker_.clock().steady_now();
     const bool syncs = is_between && (message.wants_answer || now >= sync_at);
     if (syncs) {
       confirmed = make_durable_and_confirm(stream, confirmed);
@@ -232,7 +231,7 @@ Lsn LogReader::stream_for_a_while(const Source::Slot& slot) {
         (confirmed < journal_.durable_lsn() && now >= advance_at)) {
       return make_durable_and_confirm(stream, confirmed);
     }
-    look_around_at = Steady::now() + kLookAroundInterval;
+    look_around_at = worker_.clock().steady_now() + kLookAroundInterval;
   }
 }
 

@@ -102,33 +102,7 @@ bool has_adopted_rows(Connection& sql, const Shape& earlier, const Shape& later)
              fmt::join(added, ","))) != "t";
 }
 
-// Takes the next element off an array's text, whose opening brace has been passed. Nothing for NULL or a
-// sign.
-std::optional<std::string> take_element(std::string_view& rest) {
-  if (rest.front() != '"') {
-    const std::string_view word = rest.substr(0, rest.find_first_of("{},"));
-    rest.remove_prefix(std::max<size_t>(word.size(), 1));
-    return word.empty() || word == "NULL" ? std::nullopt : std::optional<std::string>(word);
-  }
-  std::string element;
-  size_t at = 1;
-  for (; at + 1 < rest.size() && rest[at] != '"'; ++at) element += rest[at] == '\\' ? rest[++at] : rest[at];
-  rest.remove_prefix(std::min(at + 1, rest.size()));
-  return element;
-}
-
 }  // namespace
-
-bool Shape::Column::has_labels_of(std::string_view value) const {
-  if (type.find(fmt::format("\n{}\n", value)) != std::string::npos) return true;
-  // An array may state its bounds first.
-  if (!value.ends_with('}') || (!value.starts_with('{') && !value.starts_with('['))) return false;
-  for (value.remove_prefix(std::min(value.find('{'), value.size() - 1) + 1); !value.empty();) {
-    const std::optional<std::string> element = take_element(value);
-    if (element && !has_labels_of(*element)) return false;
-  }
-  return true;
-}
 
 bool Shape::can_have_had(const std::vector<std::string>& names) const {
   std::set<int> explained;
@@ -145,11 +119,6 @@ bool Shape::can_have_had(const std::vector<std::string>& names) const {
   return std::ranges::all_of(columns, [&](const auto& entry) {
     return entry.second.number > last_number || explained.contains(entry.second.number);
   });
-}
-
-void Shape::follow(Shape later) {
-  later.columns.merge(columns);
-  *this = std::move(later);
 }
 
 std::map<TableId, Shape> read_shapes(Connection& sql, const std::vector<TableId>& tables) {

@@ -23,10 +23,10 @@ struct Shape {
     std::string type;
     bool has_fill = false;  // rows that are older than the column take a default
 
-    // Not those inside a composite or a range.
-    bool has_labels() const { return type.find(":\n") == type.find(':') && !type.empty(); }
-    // For a label, or an array of them.
-    bool has_labels_of(std::string_view value) const;
+    bool has_fields_or_labels() const { return !type.empty() && type.find(':') + 1 < type.size(); }
+    bool has_label_of_version(const std::string& label_version) const {
+      return version.find(" " + label_version + " ") != std::string::npos;
+    }
     bool operator==(const Column&) const = default;
   };
   // The table itself, or a partition at any depth.
@@ -38,8 +38,10 @@ struct Shape {
     bool operator==(const Part&) const = default;
   };
 
-  // Becomes `later`, and remembers the columns that have been dropped.
-  void follow(Shape later);
+  // Keeps the columns that have been dropped since.
+  void remember_columns_of(const Shape& earlier) {
+    columns.insert(earlier.columns.begin(), earlier.columns.end());
+  }
   // Whether the table can have had just these columns, in this order, without renaming one since.
   bool can_have_had(const std::vector<std::string>& names) const;
 

@@ -40,13 +40,13 @@ bool Silence::may_stay_busy() {
 
 bool Silence::deserves_more_time() {
   const std::string session = fmt::format(kOwnSessionSql, process_id_);
-  const auto asked_at = std::chrono::steady_clock::now();
+  const auto asked_at = worker_.clock().steady_now();
   std::optional<Connection> probe;
   try {
     probe.emplace(group_, Connection::Kind::Probe, worker_);
   } catch (const Error&) {
     // A server that refuses one more connection is alive, and may well be at work.
-    return std::chrono::steady_clock::now() - asked_at < kQuickRefusal && may_stay_busy();
+    return worker_.clock().steady_now() - asked_at < kQuickRefusal && may_stay_busy();
   }
   const std::vector<Row> work =
       probe->query("SELECT pg_blocking_pids(pid) <> '{}' " + session +

@@ -46,6 +46,9 @@ void describe_columns(Snapshots& snapshots, TableId id, trail::TableDef& table) 
   } else {
     mark_key_as_unique(columns);
   }
+  add_our_extensions(sql, id, table);
+  table.captured_since = snapshots.journal.captured_since(id);
+  table.source_slot = snapshots.server.slot_identity;
   table.database_charset = snapshots.text.trail_charset();
 }
 
@@ -84,15 +87,15 @@ class SnapshotProgress {
     const std::string text = fmt::format("snapshot of {}: {} rows{}", table_, rows,
                                          expected_ > rows ? fmt::format(" of about {}", expected_) : "");
     worker_.update([&](trail::WorkerControl::Facts& facts) { facts.activity = text; });
-    if (std::chrono::steady_clock::now() < logged_at_ + kLogInterval) return;
-    logged_at_ = std::chrono::steady_clock::now();
+    if (worker_.clock().steady_now() < logged_at_ + kLogInterval) return;
+    logged_at_ = worker_.clock().steady_now();
     log::info("{}", text);
   }
 
   const std::string& table_;
   uint64_t expected_;
   trail::WorkerControl& worker_;
-  std::chrono::steady_clock::time_point logged_at_ = std::chrono::steady_clock::now();
+  SteadyTime logged_at_ = worker_.clock().steady_now();
 };
 
 }  // namespace
@@ -106,18 +109,18 @@ void Snapshots::define(TableId id, const SourceTable& source) {
 void Snapshots::copy(TableId id, const SourceTable& source) {
   using Layout = trail::NewChange::Layout;
   Connection& sql = view.session;
-  CapturedTable table(id, source.name,
-                      *group.selected.selection_of(std::array{source.name.schema, source.name.name}), group,
-                      sql);
+  const params::TableSelection& selection =
+      *group.selected.selection_of(std::array{source.name.schema, source.name.name});
+  CapturedTable table(id, source.name, selection, {selection, group, sql});
   const std::string& name = table.definition.name;
-  auto looked_at = std::chrono::steady_clock::now();
+  auto looked_at = worker.clock().steady_now();
   const auto protect_source = [&] {
-    if (std::chrono::steady_clock::now() < looked_at + kLockInterval) return;
+    if (worker.clock().steady_now() < looked_at + kLockInterval) return;
     if (server.is_holding_others_up(sql))
       fail(errors::kSnapshotRetried,
            "gave up the snapshot of {}, because a statement at the source waits for its lock", name);
     catalog_monitor.protect_source();
-    looked_at = std::chrono::steady_clock::now();
+    looked_at = worker.clock().steady_now();
   };
   // The savepoint gives the lock back when the table is done.
   sql.query(fmt::format("SAVEPOINT copying; LOCK {} IN ACCESS SHARE MODE", source.sql_name()),

@@ -60,6 +60,8 @@ class Source {
     std::vector<TableName> without_columns;
     std::vector<TableName> renamed_excluded;
     std::vector<Partition> partitions;
+    // By INHERITS, each with the selected table that shows its rows. They are not excluded either.
+    std::map<TableName, TableName> unselected_children;
     std::vector<std::string> schemas;
   };
 
@@ -96,16 +98,21 @@ class Source {
   Lsn present();
 
   Connection sql;
-  const std::string name;  // of both slot and publication
-  Exclusions exclusions;   // kept up by tables()
+  const std::string name;           // of both slot and publication
+  const std::string slot_identity;  // as trail::TableDef::source_slot
+  Exclusions exclusions;            // kept up by tables()
 
  private:
   void sort_into(Tables& tables, const Row& row);
+  void note_exclusions(const std::vector<Row>& rows, const std::vector<Row>& descents);
+  void find_unselected_children(Tables& tables, const std::vector<Row>& descents) const;
 
   const params::ExtractSpec& group_;
+  const trail::WorkerControl& worker_;
   bool money_has_cents_;  // by the database's own lc_monetary, for which our sessions have C
 };
 
+bool can_send_generated_columns(const Connection& sql);
 // The values of attgenerated for which the publication sends a column, as an SQL list.
 std::string sent_columns(const Connection& sql);
 

@@ -3,6 +3,7 @@
 #include <boost/json.hpp>
 
 #include "trailkeep/base/files.h"
+#include "trailkeep/trail/listing.h"
 
 namespace trailkeep::capture {
 namespace {
@@ -10,10 +11,15 @@ namespace {
 namespace json = boost::json;
 
 constexpr int kStateFormat = 2;
+constexpr std::string_view kStateSuffix = ".extract";
 constexpr size_t kLargestStateFile = size_t{64} << 20;
 
 std::string string_at(const json::value& object, const char* key) {
   return std::string(object.at(key).as_string());
+}
+
+Instant time_at(const json::value& object, const char* key) {
+  return Instant(std::chrono::microseconds(object.at(key).to_number<int64_t>()));
 }
 
 // The state has one for each column, and is written every second, so it is kept short.
@@ -39,13 +45,31 @@ Shape shape_in(const json::value& object) {
   return shape;
 }
 
+json::object json_of(const Inheritance& inheritance) {
+  return {{"links", json::value_from(inheritance.links)},
+          {"detached", json::value_from(inheritance.detached)},
+          {"deletions", inheritance.deletions},
+          {"explained_at", inheritance.explained_at.time_since_epoch().count()}};
+}
+
+Inheritance inheritance_in(const json::value& object) {
+  return {json::value_to<Inheritance::Versions>(object.at("links")),
+          json::value_to<Inheritance::Versions>(object.at("detached")),
+          object.at("deletions").to_number<int64_t>(), time_at(object, "explained_at")};
+}
+
 // What format 1 lacks.
 void read_additions(const json::value& root, State& state) {
+  if (const json::value* entries = root.as_object().if_contains("entries"))
+    state.entries = json::value_to<std::vector<std::string>>(*entries);
+  if (const json::value* gaps = root.as_object().if_contains("unmarked_gaps"))
+    state.unmarked_gaps = json::value_to<std::set<TableId>>(*gaps);
+  if (const json::value* inheritance = root.as_object().if_contains("inheritance"))
+    state.inheritance = inheritance_in(*inheritance);
   state.exclusions = json::value_to<Exclusions::Matches>(root.at("exclusions"));
   const json::value& commit = root.at("last_commit");
   if (commit.is_null()) return;
-  state.last_commit = {parse_lsn(string_at(commit, "csn")), string_at(commit, "id"),
-                       Instant(std::chrono::microseconds(commit.at("time").to_number<int64_t>()))};
+  state.last_commit = {parse_lsn(string_at(commit, "csn")), string_at(commit, "id"), time_at(commit, "time")};
 }
 
 json::value json_of(const std::optional<Commit>& commit) {
@@ -55,26 +79,19 @@ json::value json_of(const std::optional<Commit>& commit) {
                       {"time", commit->time.time_since_epoch().count()}};
 }
 
-}  // namespace
-
-std::string state_path(const params::ExtractSpec& group) {
-  return join_path(group.state_dir, group.name + ".extract");
-}
-
-std::optional<State> read_state(const params::ExtractSpec& group) {
-  const std::optional<std::string> text = read_file(real_files(), state_path(group), kLargestStateFile);
+std::optional<State> read_state_file(FileSystem& files, const std::string& path) {
+  const std::optional<std::string> text = read_file(files, path, kLargestStateFile);
   if (!text) return std::nullopt;
   try {
     // The labels of a database with no encoding may be any bytes.
     const json::value root = json::parse(*text, {}, {.allow_invalid_utf8 = true});
     if (root.at("format").to_number<int>() > kStateFormat)
-      fail(errors::kLaterFormat, "{} has a later format; use a later trailkeep", state_path(group));
+      fail(errors::kLaterFormat, "{} has a later format; use a later trailkeep", path);
     if (root.at("format").to_number<int>() < 1) throw std::invalid_argument("format");
     State state{.lsn = parse_lsn(string_at(root, "lsn")), .selection = string_at(root, "selection")};
     if (root.as_object().contains("seqno"))
       state.position = {root.at("seqno").to_number<uint32_t>(), root.at("rba").to_number<uint64_t>()};
-    state.sound = {parse_lsn(string_at(root, "sound_lsn")),
-                   Instant(std::chrono::microseconds(root.at("sound_time").to_number<int64_t>()))};
+    state.sound = {parse_lsn(string_at(root, "sound_lsn")), time_at(root, "sound_time")};
     for (const json::value& table : root.at("tables").as_array()) {
       const auto id = table.at("oid").to_number<TableId>();
       state.terms[id] = {string_at(table, "membership"), string_at(table, "key")};
@@ -82,6 +99,8 @@ std::optional<State> read_state(const params::ExtractSpec& group) {
       if (!table.as_object().contains("name")) continue;
       state.tables[id] = {string_at(table, "schema"), string_at(table, "name")};
       if (table.as_object().contains("gap")) state.gaps[id] = string_at(table, "gap");
+      if (table.as_object().contains("since"))
+        state.captured_since[id] = parse_lsn(string_at(table, "since"));
     }
     for (const json::value& name : root.at("to_reload").as_array())
       state.to_reload.insert({string_at(name, "schema"), string_at(name, "name")});
@@ -91,11 +110,11 @@ std::optional<State> read_state(const params::ExtractSpec& group) {
   } catch (const Error&) {
     throw;
   } catch (const std::exception&) {
-    fail(errors::kStateDamaged, "{} is damaged", state_path(group));
+    fail(errors::kStateDamaged, "{} is damaged", path);
   }
 }
 
-void write_state(const params::ExtractSpec& group, const State& state) {
+void write_state_file(FileSystem& files, const std::string& path, const State& state) {
   json::array tables;
   for (const auto& [id, terms] : state.terms) {
     json::object table = json_of(state.shapes.at(id));
@@ -103,6 +122,7 @@ void write_state(const params::ExtractSpec& group, const State& state) {
     if (const auto name = state.tables.find(id); name != state.tables.end())
       table.insert({{"schema", name->second.schema}, {"name", name->second.name}});
     if (state.gaps.contains(id)) table["gap"] = state.gaps.at(id);
+    if (state.captured_since.contains(id)) table["since"] = lsn_text(state.captured_since.at(id));
     tables.push_back(std::move(table));
   }
   json::object root{{"format", kStateFormat}, {"lsn", lsn_text(state.lsn)}, {"selection", state.selection}};
@@ -115,12 +135,58 @@ void write_state(const params::ExtractSpec& group, const State& state) {
   root["sound_time"] = state.sound.time.time_since_epoch().count();
   root["exclusions"] = json::value_from(state.exclusions);
   root["last_commit"] = json_of(state.last_commit);
+  if (!state.entries.empty()) root["entries"] = json::value_from(state.entries);
+  if (!state.unmarked_gaps.empty()) root["unmarked_gaps"] = json::value_from(state.unmarked_gaps);
+  if (state.inheritance) root["inheritance"] = json_of(*state.inheritance);
   root["tables"] = std::move(tables);
   json::array& to_reload = root["to_reload"].emplace_array();
   for (const TableName& name : state.to_reload)
     to_reload.push_back(json::object{{"schema", name.schema}, {"name", name.name}});
-  real_files().make_folders(group.state_dir);
-  real_files().replace_durably(state_path(group), json::serialize(root) + "\n");
+  files.make_folders(folder_of(path));
+  files.replace_durably(path, json::serialize(root) + "\n");
+}
+
+std::string copy_path(const params::ExtractSpec& group) {
+  return fmt::format("{}.{}{}", group.trail, group.name, kStateSuffix);
+}
+
+}  // namespace
+
+std::string state_path(const params::ExtractSpec& group) {
+  return join_path(group.state_dir, group.name + std::string(kStateSuffix));
+}
+
+std::optional<State> read_state(const params::ExtractSpec& group, FileSystem& files) {
+  return read_state_file(files, state_path(group));
+}
+
+void write_state(const params::ExtractSpec& group, const State& state, FileSystem& files) {
+  write_state_file(files, state_path(group), state);
+}
+
+std::optional<State> read_state_copy(const params::ExtractSpec& group, FileSystem& files) {
+  return trail::list_trail(files, group.trail).empty() ? std::nullopt
+                                                       : read_state_file(files, copy_path(group));
+}
+
+void write_state_copy(const params::ExtractSpec& group, const State& state, FileSystem& files) {
+  write_state_file(files, copy_path(group), state);
+}
+
+void refuse_trail_of_other_extract(const params::ExtractSpec& group, FileSystem& files) {
+  if (trail::list_trail(files, group.trail).empty()) return;
+  const size_t name_at = group.trail.rfind('/') + 1;
+  const std::string prefix = group.trail.substr(name_at) + ".";
+  for (const std::string& name : files.list(folder_of(group.trail)).value_or(std::vector<std::string>())) {
+    const std::string path = group.trail.substr(0, name_at) + name;
+    if (name.size() <= prefix.size() + kStateSuffix.size() || !name.starts_with(prefix) ||
+        !name.ends_with(kStateSuffix) || path == copy_path(group))
+      continue;
+    fail(errors::kTrailNotOurs,
+         "the trail {} is written by extract {}; give this one a trail of its own\n"
+         "  if that one has been removed for good, delete {}",
+         group.trail, name.substr(prefix.size(), name.size() - prefix.size() - kStateSuffix.size()), path);
+  }
 }
 
 }  // namespace trailkeep::capture

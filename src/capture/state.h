@@ -3,7 +3,9 @@
 #include <map>
 #include <set>
 
+#include "passing_partitions.h"
 #include "source.h"
+#include "trailkeep/base/files.h"
 #include "trailkeep/value/position.h"
 
 namespace trailkeep::capture {
@@ -23,13 +25,17 @@ struct State {
   Lsn lsn = 0;           // the trail has all up to here; 0 until there is a slot
   std::string timeline;  // of the source's log
   std::optional<Position> position;
-  std::map<TableId, TableName> tables;  // whose changes go into the trail
-  std::map<TableId, Terms> terms;       // of those, and of the tables whose snapshots have begun
-  std::map<TableId, Shape> shapes;      // likewise
-  std::map<TableId, std::string> gaps;  // the tables whose rows the log no longer describes, and why
-  Moment sound;                         // up to here it is known to describe all others
-  std::set<TableName> to_reload;        // had a gap, and no snapshot since
-  std::string selection;                // the patterns, once all their tables were taken up
+  std::map<TableId, TableName> tables;     // whose changes go into the trail
+  std::map<TableId, Terms> terms;          // of those, and of the tables whose snapshots have begun
+  std::map<TableId, Shape> shapes;         // likewise
+  std::map<TableId, std::string> gaps;     // the tables whose rows the log no longer describes, and why
+  Moment sound;                            // up to here it is known to describe all others
+  std::set<TableName> to_reload;           // had a gap, and no snapshot since
+  std::string selection;                   // the patterns, once all their tables were taken up
+  std::vector<std::string> entries;        // of `tables`, at that time
+  std::map<TableId, Lsn> captured_since;   // of the tables that got no snapshot
+  std::set<TableId> unmarked_gaps;         // for which the trail may have no mark yet
+  std::optional<Inheritance> inheritance;  // while a partitioned table is selected
   Exclusions::Matches exclusions;
   std::optional<Commit>
       last_commit;  // in the trail, whose files may be purged; before the first, the slot's start
@@ -38,7 +44,15 @@ struct State {
 };
 
 std::string state_path(const params::ExtractSpec& group);
-std::optional<State> read_state(const params::ExtractSpec& group);
-void write_state(const params::ExtractSpec& group, const State& state);
+std::optional<State> read_state(const params::ExtractSpec& group, FileSystem& files = real_files());
+void write_state(const params::ExtractSpec& group, const State& state, FileSystem& files = real_files());
+
+// A copy beside the trail, as TRAIL.GROUP.extract. It may lag, so nothing resumes from it. It says whose
+// trail this is, and if the state is lost, which tables it had and which were excluded. With no trail file it
+// counts for nothing.
+std::optional<State> read_state_copy(const params::ExtractSpec& group, FileSystem& files);
+void write_state_copy(const params::ExtractSpec& group, const State& state, FileSystem& files);
+// Throws if the trail has the copy of another group.
+void refuse_trail_of_other_extract(const params::ExtractSpec& group, FileSystem& files);
 
 }  // namespace trailkeep::capture

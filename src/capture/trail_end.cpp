@@ -21,7 +21,7 @@ void note_transaction(TrailEnd& end, const trail::Browser::Item& last) {
 
 TrailEnd read_end_from(const std::string& trail, uint32_t seqno, const trail::WorkerControl& worker) try {
   TrailEnd end{.no_change_after = seqno == 0 ? 0 : UINT64_MAX};
-  trail::Browser browser(real_files(), {.trails = {trail}, .first_seqno = seqno, .follow = true});
+  trail::Browser browser(worker.disk(), {.trails = {trail}, .first_seqno = seqno, .follow = true});
   while (const trail::Browser::Item* item = browser.next()) {
     worker.note_step();
     if (item->change != nullptr && item->ends_transaction && !item->csn.empty()) note_transaction(end, *item);
@@ -40,7 +40,7 @@ bool TrailEnd::lacks(TableId id, Lsn csn) const {
 }
 
 TrailEnd read_trail_end(const std::string& trail, Lsn enough, const trail::WorkerControl& worker) {
-  const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), trail);
+  const std::vector<trail::ListedFile> files = trail::list_trail(worker.disk(), trail);
   if (files.empty()) return {};
   // A transaction may span many files, and only its first record has its CSN.
   for (size_t count = 1;; count = std::min(2 * count, files.size())) {
@@ -50,10 +50,17 @@ TrailEnd read_trail_end(const std::string& trail, Lsn enough, const trail::Worke
   }
 }
 
-std::map<std::string, Moment> tables_in_trail(const std::string& trail, const trail::WorkerControl& worker) {
+std::map<std::string, Moment> tables_in_trail(const params::ExtractSpec& group,
+                                              const trail::WorkerControl& worker) {
   std::map<std::string, Moment> tables;
+  // Only the state's copy knows of those whose files have all been purged.
+  if (const std::optional<State> copy = read_state_copy(group, worker.disk())) {
+    for (const auto& [id, name] : copy->tables) {
+      if (!copy->gaps.contains(id)) tables[trail_name_of(name)] = copy->sound;
+    }
+  }
   std::set<std::string> changed;  // by the transaction in hand, which may never end
-  trail::Browser browser(real_files(), {.trails = {trail}, .follow = true, .passes_damage = true});
+  trail::Browser browser(worker.disk(), {.trails = {group.trail}, .follow = true, .passes_damage = true});
   while (const trail::Browser::Item* item = browser.next()) {
     worker.note_step();
     const trail::Change* change = item->change;

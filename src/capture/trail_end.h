@@ -24,6 +24,7 @@ TrailEnd read_trail_end(const std::string& trail, Lsn enough, const trail::Worke
 
 // By their names in the trail, the tables that do not end in a gap there, each with its last change or
 // snapshot. Reads all files.
-std::map<std::string, Moment> tables_in_trail(const std::string& trail, const trail::WorkerControl& worker);
+std::map<std::string, Moment> tables_in_trail(const params::ExtractSpec& group,
+                                              const trail::WorkerControl& worker);
 
 }  // namespace trailkeep::capture

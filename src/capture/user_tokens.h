@@ -15,6 +15,7 @@ struct Occasion {
 // A table's `tokens`: each a constant or a @GETENV.
 class UserTokens {
  public:
+  UserTokens() = default;
   // Throws Error(Config) for any other expression.
   UserTokens(const params::TableSelection& selection, const params::ExtractSpec& group,
              const Connection& source);

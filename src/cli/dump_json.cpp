@@ -1,3 +1,6 @@
+// A change's line is written as it is decoded, since there are millions. The other lines are Boost.JSON
+// objects.
+#include <boost/json.hpp>
 #include "dump_format.h"
 #include "trailkeep/base/quoted_text.h"
 #include "trailkeep/base/text.h"
@@ -5,6 +8,8 @@
 
 namespace trailkeep::cli {
 namespace {
+
+namespace json = boost::json;
 
 // Begins a member of the object that is open at the end of `out`.
 std::string& json_key(std::string& out, std::string_view name) {
@@ -25,26 +30,38 @@ void json_member(std::string& out, std::string_view name, std::string_view text)
   }
 }
 
-void json_number(std::string& out, std::string_view name, uint64_t number) {
-  json_key(out, name) += std::to_string(number);
-}
-
 void json_flag(std::string& out, std::string_view name, bool flag) {
   json_key(out, name) += flag ? "true" : "false";
 }
 
-void json_hex(std::string& out, std::string_view bytes) { json_member(out, "hex", to_lower(to_hex(bytes))); }
+json::value text_or_null(std::string_view text) {
+  if (text.empty()) return nullptr;
+  return json::string(is_valid_utf8(text) ? std::string(text) : printable(text));
+}
 
-void end_json_line(std::string& out, size_t start) {
-  out += "}\n";
+json::object line_at(const DumpFormat::Item& item) {
+  return {{"file", text_or_null(item.path)}, {"rba", item.rba}};
+}
+
+void append_line(std::string& out, const json::object& line) {
+  const size_t start = out.size();
+  out += json::serialize(line) + "\n";
   escape_json_controls(out, start);
 }
 
-size_t begin_json_line(std::string& out, const DumpFormat::Item& item) {
-  const size_t start = out.size();
-  json_member(out += '{', "file", item.path);
-  json_number(out, "rba", item.rba);
-  return start;
+json::array records_json(const trail::Change& change, DumpDetails details) {
+  json::array records;
+  for (const trail::RecordInfo* record : records_of(change)) {
+    json::object item{{"rba", record->position.rba},
+                      {"type", record->io_type},
+                      {"length", record->bytes.size()},
+                      {"log_rba", std::to_string(record->log_rba)},
+                      {"log_position", std::to_string(record->log_position)},
+                      {"row_id", text_or_null(record->row_id)}};
+    if (details.hex) item["hex"] = to_lower(to_hex(record->bytes));
+    records.push_back(std::move(item));
+  }
+  return records;
 }
 
 void json_label(std::string& out, std::string_view name, size_t /*widest*/) {
@@ -65,7 +82,8 @@ void json_image(std::string& out, std::string_view name, const ShownImage& image
       append_json(out, image.values[i]);
       continue;
     }
-    json_hex(out += '{', image.values[i].has_view() ? image.values[i].view() : "");
+    json_member(out += '{', "hex",
+                to_lower(to_hex(image.values[i].has_view() ? image.values[i].view() : "")));
     json_member(out, "error", problem->second);
     out += '}';
   }
@@ -77,40 +95,40 @@ class JsonDump final : public DumpFormat {
   explicit JsonDump(DumpDetails details) : details_(details) {}
 
   void file_header(std::string& out, const Item& item) override {
-    const size_t start = begin_json_line(out, item);
-    json_key(out, "header") += '{';
-    for (const auto& [name, value] : item.header->fields) json_member(out, name, value);
-    out += '}';
-    if (details_.hex) json_hex(out, item.header->bytes);
-    end_json_line(out, start);
+    json::object line = line_at(item);
+    json::object& header = line["header"].emplace_object();
+    for (const auto& [name, value] : item.header->fields) header[name] = text_or_null(value);
+    if (details_.hex) line["hex"] = to_lower(to_hex(item.header->bytes));
+    append_line(out, line);
   }
 
   void definition(std::string& out, const Item& item) override {
-    const size_t start = begin_json_line(out, item);
-    json_member(out, "table", item.table->name);
-    json_key(out, "columns") += '[';
+    json::object line = line_at(item);
+    line["table"] = text_or_null(item.table->name);
+    json::array& columns = line["columns"].emplace_array();
     for (const trail::ColumnDef& column : item.table->columns) {
-      json_member(out += out.back() == '[' ? "{" : ",{", "name", column.name);
-      json_member(out, "type", to_string(trail::type_of(column)));
-      json_flag(out, "key", column.key);
-      json_number(out, "data_type", column.data_type);
-      json_number(out, "subtype", column.subtype);
-      json_number(out, "length", column.length);
-      out += '}';
+      columns.push_back(json::object{{"name", text_or_null(column.name)},
+                                     {"type", text_or_null(to_string(trail::type_of(column)))},
+                                     {"key", column.key},
+                                     {"data_type", column.data_type},
+                                     {"subtype", column.subtype},
+                                     {"length", column.length}});
     }
-    end_json_line(out += ']', start);
+    append_line(out, line);
   }
 
   void restart(std::string& out, const Item& item) override {
     if (!details_.transactions) return;
-    const size_t start = begin_json_line(out, item);
-    json_member(out, "restart", item.after_crash ? "crash" : "clean");
-    end_json_line(out, start);
+    json::object line = line_at(item);
+    line["restart"] = item.after_crash ? "crash" : "clean";
+    append_line(out, line);
   }
 
   void change(std::string& out, const Item& item, const ShownChange& shown) override {
     const trail::Change& change = *item.change;
-    const size_t start = begin_json_line(out, item);
+    const size_t start = out.size();
+    json_member(out += '{', "file", item.path);
+    json_key(out, "rba") += std::to_string(item.rba);
     json_member(out, "table", dump_table_name(change));
     json_member(out, "op", dump_operation(change));
     json_member(out, "csn", item.csn);
@@ -128,36 +146,22 @@ class JsonDump final : public DumpFormat {
       json_flag(out, "begin", item.begins_transaction);
       json_flag(out, "commit", item.ends_transaction);
     }
-    const bool hex = details_.hex || !shown.problem.empty();
-    if (details_.records || hex) append_records(out, change, hex);
-    end_json_line(out, start);
+    DumpDetails details = details_;
+    details.hex |= !shown.problem.empty();
+    if (details.records || details.hex)
+      json_key(out, "records") += json::serialize(records_json(change, details));
+    escape_json_controls(out += "}\n", start);
   }
 
   void counts(std::string& out, const DumpCounts& counts) override {
     for (const auto& [table, row] : counts) {
-      const size_t start = out.size();
-      json_member(out += '{', "table", table);
-      for (size_t i = 0; i < row.size(); ++i) json_number(out, kDumpOperations[i], row[i]);
-      end_json_line(out, start);
+      json::object line{{"table", text_or_null(table)}};
+      for (size_t i = 0; i < row.size(); ++i) line[kDumpOperations[i]] = row[i];
+      append_line(out, line);
     }
   }
 
  private:
-  static void append_records(std::string& out, const trail::Change& change, bool hex) {
-    json_key(out, "records") += '[';
-    for (const trail::RecordInfo* record : records_of(change)) {
-      json_number(out += out.back() == '[' ? "{" : ",{", "rba", record->position.rba);
-      json_number(out, "type", record->io_type);
-      json_number(out, "length", record->bytes.size());
-      json_member(out, "log_rba", std::to_string(record->log_rba));
-      json_member(out, "log_position", std::to_string(record->log_position));
-      json_member(out, "row_id", record->row_id);
-      if (hex) json_hex(out, record->bytes);
-      out += '}';
-    }
-    out += ']';
-  }
-
   DumpDetails details_;
   ColumnLabels keys_{json_label};
 };

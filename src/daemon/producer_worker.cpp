@@ -84,12 +84,12 @@ void ProducerWorker::save_checkpoint() {
   saving_.attempt([&] {
     // Taken as a file is entered, so that one which replaces it later is not vouched for.
     if (!group.trail.empty() && (!saved_position_ || saved_position_->seqno != facts.position->seqno)) {
-      const trail::Reader reader(real_files(), {.trail = group.trail});
-      file_identity_ = apply::identity_of_file(real_files(), reader.path_of(facts.position->seqno));
+      const trail::Reader reader(worker_.disk(), {.trail = group.trail});
+      file_identity_ = apply::identity_of_file(worker_.disk(), reader.path_of(facts.position->seqno));
     }
     apply::Checkpoint checkpoint = checkpoint_of(facts);
     checkpoint.cursor->file_identity = file_identity_;
-    write_checkpoint_file(real_files(), apply::checkpoint_path(group.state_dir, group.name), checkpoint);
+    write_checkpoint_file(worker_.disk(), apply::checkpoint_path(group.state_dir, group.name), checkpoint);
     saved_position_ = facts.position;
   });
 }

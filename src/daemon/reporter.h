@@ -22,8 +22,6 @@ class Reporter {
   std::string summary() const;
 
  private:
-  using SteadyTime = std::chrono::steady_clock::time_point;
-
   void note_file();
   double seconds() const;
   std::string transaction_in_hand() const;

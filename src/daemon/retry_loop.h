@@ -22,7 +22,6 @@ class RetryLoop {
   uint64_t failures() const { return failures_; }
 
  private:
-  using SteadyTime = std::chrono::steady_clock::time_point;
   struct Outage {
     SteadyTime since;
     uint64_t milestone = 0;

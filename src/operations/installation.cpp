@@ -10,6 +10,7 @@
 
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/error.h"
+#include "trailkeep/base/forwarding_files.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/params/load.h"
 
@@ -31,7 +32,7 @@ std::vector<std::string> config_files(const std::string& folder) {
 }
 
 // The real files, with a note of each that is read.
-class NotedFiles final : public FileSystem {
+class NotedFiles final : public ForwardingFiles {
  public:
   bool has_read(const std::string& path) const {
     std::error_code ignored;
@@ -41,18 +42,8 @@ class NotedFiles final : public FileSystem {
 
   std::unique_ptr<ReadableFile> open_read(const std::string& path) override {
     read_.insert(path);
-    return real_files().open_read(path);
+    return ForwardingFiles::open_read(path);
   }
-  std::optional<std::vector<std::string>> list(const std::string& folder) override {
-    return real_files().list(folder);
-  }
-  std::unique_ptr<AppendableFile> open_append(const std::string& path) override {
-    return real_files().open_append(path);
-  }
-  void replace_durably(const std::string& path, std::string_view content) override {
-    real_files().replace_durably(path, content);
-  }
-  void make_folders(const std::string& path) override { real_files().make_folders(path); }
 
  private:
   std::set<std::string> read_;

@@ -1,8 +1,6 @@
 #include <algorithm>
 
-#include "inbox.h"
-#include "trailkeep/base/exit_code.h"
-#include "trailkeep/base/log.h"
+#include "delivery.h"
 
 namespace trailkeep::pump {
 namespace {
@@ -31,32 +29,12 @@ class Turnstile {
   std::mutex work_mutex_;
 };
 
-void send_refusal(Link& link, const Error& error) {
-  send_message(
-      link, {Message::Kind::Refusal, 0, static_cast<uint64_t>(exit_code_of(error.category())), error.what()});
-}
-
 // A pump of a later release learns from the refusal which version is spoken here.
 Message receive_hello(Link& link) {
   try {
     return receive_message(link);
   } catch (const Error& error) {
-    if (!error.is_temporary()) send_refusal(link, error);
-    throw;
-  }
-}
-
-enum class Pump { Sends, Listens };
-
-// Tells the pump of a failure here. It hears that at its next question, so all before is read and dropped.
-void refusing_on_failure(Link& link, Pump pump, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    log::warn("{}", error.what());
-    while (pump == Pump::Sends && receive_message(link).kind != Message::Kind::Sync) {
-    }
-    send_refusal(link, error);
+    if (!error.is_temporary()) send_message(link, refusal_for(error));
     throw;
   }
 }
@@ -81,34 +59,25 @@ class Receiver {
 
  private:
   void receive(Link& link, const params::InboxSpec& spec, trail::WorkerControl& worker) {
-    std::optional<Inbox> inbox;
-    Message where;
-    refusing_on_failure(link, Pump::Listens,
-                        [&] { on_files([&] { where = inbox.emplace(spec, synced_).sync(true); }); });
-    log::info("receiving {}, from {} bytes into file {}", spec.trail, where.offset, where.seqno);
-    for (;;) {
-      send_message(link, where);
+    Delivery delivery(worker.disk(), spec);
+    for (Message message{Message::Kind::Hello};; message = receive_message(link)) {
+      const std::optional<Message> answer = work_on(delivery, message);
+      if (delivery.failure()) note_problem(delivery.failure()->what());
+      if (!answer) continue;
+      send_message(link, *answer);
+      if (delivery.failure()) throw Error(*delivery.failure());
+      if (message.kind == Message::Kind::Sync) note_problem("");
       worker.update([&](trail::WorkerControl::Facts& facts) {
-        facts.activity = fmt::format("{} is at file {}, RBA {}", spec.trail, where.seqno, where.offset);
+        facts.activity = fmt::format("{} is at file {}, RBA {}", spec.trail, answer->seqno, answer->offset);
       });
-      for (Message message = receive_message(link); message.kind != Message::Kind::Sync;
-           message = receive_message(link))
-        refusing_on_failure(link, Pump::Sends, [&] { on_files([&] { inbox->take(message); }); });
-      refusing_on_failure(link, Pump::Listens, [&] { on_files([&] { where = inbox->sync(false); }); });
-      note_problem("");
     }
   }
 
-  void on_files(const std::function<void()>& work) {
+  std::optional<Message> work_on(Delivery& delivery, const Message& message) {
     ++work_edges_;
     const std::unique_ptr<Receiver, void (*)(Receiver*)> ends(this,
                                                               [](Receiver* self) { ++self->work_edges_; });
-    try {
-      work();
-    } catch (const Error& error) {
-      note_problem(error.what());
-      throw;
-    }
+    return delivery.answer(message);
   }
 
   void note_problem(std::string problem) {
@@ -117,7 +86,6 @@ class Receiver {
   }
 
   Turnstile turnstile_;
-  std::shared_ptr<Position> synced_ = std::make_shared<Position>();
   std::atomic<uint64_t> work_edges_ = 0;  // starts and ends
   uint64_t seen_edges_ = 0;
   mutable std::mutex mutex_;
@@ -144,10 +112,11 @@ void collect_trails(const params::CollectorSpec& group, trail::WorkerControl& wo
   const auto serve = [&](Link& link) {
     const Message hello = receive_hello(link);
     const auto found = std::ranges::find(inboxes, hello.payload, &params::InboxSpec::name);
-    refusing_on_failure(link, Pump::Listens, [&] {
-      if (hello.kind != Message::Kind::Hello || found == inboxes.end() || !link.peer_is(found->client))
-        fail(errors::kTls, "no trail of that name is taken from that certificate");
-    });
+    if (hello.kind != Message::Kind::Hello || found == inboxes.end() || !link.peer_is(found->client)) {
+      const Error error(errors::kTls, "no trail of that name is taken from that certificate");
+      send_message(link, refusal_for(error));
+      throw Error(error);
+    }
     receivers[static_cast<size_t>(found - inboxes.begin())].serve(link, *found, worker);
   };
   serve_pumps(group, worker, serve, [&] { report_on(receivers, worker); });

@@ -1,8 +1,8 @@
 #include "inbox.h"
 
-#include <sys/statvfs.h>
+#include <algorithm>
+#include <boost/endian/buffers.hpp>
 
-#include "trailkeep/base/lock_file.h"
 #include "trailkeep/trail/listing.h"
 
 namespace trailkeep::pump {
@@ -13,60 +13,91 @@ constexpr uint64_t kLargestFileBytes = uint64_t{4} << 30;
 // So a start knows that all before a file's last so many bytes is on disk.
 constexpr uint64_t kMostUnsyncedBytes = kBytesPerSync + kMostPayloadBytes;
 
-uint64_t bytes_on_disk(const std::string& trail) {
+// What the lock file holds.
+struct SyncedNote {
+  boost::endian::big_uint32_buf_t seqno;
+  boost::endian::big_uint64_buf_t rba;
+};
+
+[[noreturn]] void refuse_other_copy(const std::string& path) {
+  fail(errors::kTrailNotOurs,
+       "{} is not the file that the pump has, or is longer; remove it to have it sent again", path);
+}
+
+uint64_t bytes_on_disk(FileSystem& files, const std::string& trail) {
   uint64_t total = 0;
-  for (const trail::ListedFile& listed : trail::list_trail(real_files(), trail)) {
-    if (const auto file = real_files().open_read(listed.path)) total += file->size();
+  for (const trail::ListedFile& listed : trail::list_trail(files, trail)) {
+    if (const auto file = files.open_read(listed.path)) total += file->size();
   }
   return total;
 }
 
 }  // namespace
 
-Inbox::Inbox(params::InboxSpec spec, std::shared_ptr<Position> synced)
-    : spec_(std::move(spec)),
-      used_bytes_(bytes_on_disk(trail_)),
-      lock_(lock_file(trail_ + ".lock")),
-      synced_(std::move(synced)) {
-  const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), trail_);
-  if (files.empty()) return;
+Inbox::Inbox(Disk& disk, params::InboxSpec spec)
+    : disk_(disk),
+      spec_(std::move(spec)),
+      used_bytes_(bytes_on_disk(disk, trail_)),
+      lock_(disk.lock(trail_ + ".lock")) {}
+
+Message Inbox::greet() {
+  const std::vector<trail::ListedFile> files = trail::list_trail(disk_, trail_);
+  if (files.empty()) return secure();
   open(files.back().seqno);
-  secure_last_file();
+  disk_.sync_folder(folder_of(trail_));
+  const uint64_t sure_bytes =
+      std::max<uint64_t>(file_->header.bytes.size(), end_.rba - std::min(end_.rba, kMostUnsyncedBytes));
+  if (const auto noted = noted_position(); noted && noted->seqno == end_.seqno && *noted <= end_) {
+    end_.rba = std::max(noted->rba, sure_bytes);
+  } else {
+    // A file with no note was finished, or was put here by someone else.
+    output_->write_again_from(sure_bytes);
+    output_->sync();
+  }
+  note_position(end_);
+  lock_->sync();
+  Message where = secure();
+  where.payload = fingerprint_of(*file_, end_.rba);
+  return where;
 }
 
 void Inbox::open(uint32_t seqno) {
-  file_ = trail::open_raw_file(real_files(), trail_, seqno);
+  file_ = trail::open_raw_file(disk_, trail_, seqno);
   if (!file_) fail(errors::kTrailNotOurs, "the last file of {} has no header; remove it", trail_);
-  output_.emplace(file_->path);
-  end_ = {seqno, file_->content->size()};
+  output_ = disk_.open_write(file_->path, Disk::Opening::Edit);
+  found_bytes_ = output_->size();
+  end_ = {seqno, found_bytes_};
 }
 
-// An earlier writer may have been killed before its sync, or just after one that failed.
-void Inbox::secure_last_file() {
-  const uint64_t header_bytes = file_->header.bytes.size();
-  if (synced_->seqno != end_.seqno || synced_->rba < header_bytes || synced_->rba > end_.rba) {
-    real_files().open_append(file_->path);  // which syncs its name
-    *synced_ = {end_.seqno, std::max(header_bytes, end_.rba - std::min(end_.rba, kMostUnsyncedBytes))};
-  }
-  output_->write_again_from(synced_->rba);
-  is_synced_ = false;
+std::optional<Position> Inbox::noted_position() {
+  SyncedNote note{};
+  if (lock_->read_at(0, {reinterpret_cast<char*>(&note), sizeof note}) < sizeof note) return std::nullopt;
+  return Position{note.seqno.value(), note.rba.value()};
 }
 
-// After a failure any of the new bytes may be lost, whatever a later sync says. They are cut off, so that the
-// pump sends them again.
+void Inbox::note_position(Position synced) {
+  SyncedNote note{};
+  note.seqno = synced.seqno;
+  note.rba = synced_bytes_ = synced.rba;
+  lock_->write_at(0, {reinterpret_cast<const char*>(&note), sizeof note});
+}
+
+// After a failure the new bytes may turn to zeros, so they are cut off before a reader meets those. What an
+// earlier connection left stays, since the pump may have been told of it.
 void Inbox::sync_file() {
   if (is_synced_) return;
   try {
     output_->sync();
   } catch (const Error&) {
-    output_->cut_to(synced_->rba);
+    output_->cut_to(std::max(synced_bytes_, found_bytes_));
     throw;
   }
-  *synced_ = end_;
   is_synced_ = true;
+  note_position(end_);
 }
 
 void Inbox::take(const Message& message) {
+  has_taken_bytes_ |= message.kind != Message::Kind::Header;
   if (message.kind == Message::Kind::Begin) return begin_file(message);
   if (!file_ || message.seqno != end_.seqno)
     fail(errors::kPeerProtocol, "file {} is not the one being received", message.seqno);
@@ -83,14 +114,27 @@ void Inbox::take(const Message& message) {
   }
   if (message.kind != Message::Kind::Data || message.offset != end_.rba)
     fail(errors::kPeerProtocol, "a message is out of place");
-  if (end_.rba + message.payload.size() > kLargestFileBytes)
+  take_data(message.payload);
+}
+
+void Inbox::take_data(const std::string& bytes) {
+  const uint64_t end = end_.rba + bytes.size();
+  if (end > kLargestFileBytes)
     fail(errors::kTrailOverLimit, "file {} is larger than the limit of {} bytes", end_.seqno,
          kLargestFileBytes);
-  take_room(message.payload.size());
-  if (end_.rba + message.payload.size() > synced_->rba + kMostUnsyncedBytes) sync_file();
+  const std::string found = end_.rba < found_bytes_ ? file_->read(end_.rba, bytes.size()) : "";
+  const auto is_same_or_lost = [](char old, char sent) { return old == sent || old == 0; };
+  if (!std::equal(found.begin(), found.end(), bytes.begin(), is_same_or_lost)) refuse_other_copy(file_->path);
+  if (found.size() < bytes.size()) take_room(bytes.size() - found.size());
+  if (end > synced_bytes_ + kMostUnsyncedBytes) sync_file();
   is_synced_ = false;
-  output_->write_at(end_.rba, message.payload);
-  end_.rba += message.payload.size();
+  output_->write_at(end_.rba, bytes);
+  end_.rba = end;
+}
+
+// For when the pump has sent all that it has of the file.
+void Inbox::refuse_bytes_left_over() const {
+  if (end_.rba < found_bytes_) refuse_other_copy(file_->path);
 }
 
 // A reader takes a file as finished when the next appears, so this one is synced first.
@@ -100,22 +144,22 @@ void Inbox::begin_file(const Message& message) {
     fail(errors::kPeerProtocol, "file {} is not the next one", message.seqno);
   if (!trail::header_at_start_of(message.payload))
     fail(errors::kPeerProtocol, "file {} has no whole header", message.seqno);
-  sync(false);
+  refuse_bytes_left_over();
+  secure();
   take_room(message.payload.size());
-  real_files().replace_durably(trail_ + number, message.payload);
+  note_position({message.seqno, message.payload.size()});
+  lock_->sync();
+  disk_.replace_durably(trail_ + number, message.payload);
   open(message.seqno);
-  *synced_ = end_;
 }
 
 void Inbox::take_room(size_t bytes) {
-  if (used_bytes_ + bytes > spec_.quota_bytes) used_bytes_ = bytes_on_disk(trail_);
+  if (used_bytes_ + bytes > spec_.quota_bytes) used_bytes_ = bytes_on_disk(disk_, trail_);
   if (used_bytes_ + bytes > spec_.quota_bytes) {
     fail(errors::kDiskTrouble, "{} has reached its quota of {} MiB; purge it, or raise quota_megabytes",
          trail_, spec_.quota_bytes >> 20);
   }
-  struct statvfs disk {};
-  if (fstatvfs(lock_.get(), &disk) != 0) fail_on_file("examine the disk of", trail_);
-  if (disk.f_bavail * disk.f_frsize < spec_.keep_free_bytes + bytes) {
+  if (disk_.free_bytes(folder_of(trail_)) < spec_.keep_free_bytes + bytes) {
     fail(errors::kDiskTrouble,
          "the disk of {} is down to the {} MiB that keep_free_megabytes leaves to others", trail_,
          spec_.keep_free_bytes >> 20);
@@ -123,13 +167,17 @@ void Inbox::take_room(size_t bytes) {
   used_bytes_ += bytes;
 }
 
-Message Inbox::sync(bool with_fingerprint) {
+Message Inbox::sync() {
+  if (!std::exchange(has_taken_bytes_, false)) refuse_bytes_left_over();
+  return secure();
+}
+
+Message Inbox::secure() {
   sync_file();
   // The pump then connects again, and sends what the folder lacks.
   if (file_ && !file_->content->still_at_path())
     fail(errors::kTrailChanged, "{} has been removed or replaced", file_->path);
-  return {Message::Kind::Where, end_.seqno, end_.rba,
-          with_fingerprint && file_ ? fingerprint_of(*file_, end_.rba) : ""};
+  return {Message::Kind::Where, end_.seqno, end_.rba};
 }
 
 }  // namespace trailkeep::pump

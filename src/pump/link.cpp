@@ -125,10 +125,10 @@ class TlsLink final : public Link {
     io_.restart();
     start([&result](error_code error, auto&&...) { result = error; });
     const KnownWait waiting;
-    for (const auto began = std::chrono::steady_clock::now(); !result;) {
+    for (const auto began = worker_.clock().steady_now(); !result;) {
       worker_.check_stop();
       if (is_aborted) fail(errors::kPeerUnavailable, "a newer connection has taken its place");
-      if (const auto waited = std::chrono::steady_clock::now() - began;
+      if (const auto waited = worker_.clock().steady_now() - began;
           waited > limit || is_collector_silent(waited))
         fail(errors::kPeerUnavailable, "cannot {}: no answer", action);
       io_.run_for(kStopCheckInterval);

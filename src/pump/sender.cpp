@@ -1,13 +1,11 @@
 // The pump keeps no position: the collector's files say how far it is.
-
-#include <fcntl.h>
+#include "sender.h"
 
 #include <set>
 #include <system_error>
 
 #include "protocol.h"
 #include "trailkeep/base/exit_code.h"
-#include "trailkeep/base/lock_file.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/trail/browser.h"
@@ -24,8 +22,8 @@ constexpr std::string_view kIfBegunAnew =
 
 class Sender {
  public:
-  Sender(const params::PumpSpec& group, trail::WorkerControl& worker)
-      : group_(group), worker_(worker), link_(connect_to_collector(group.collector, group.tls, worker)) {}
+  Sender(Link& link, const params::PumpSpec& group, trail::WorkerControl& worker)
+      : link_(link), group_(group), worker_(worker) {}
 
   void run() {
     const Message where = ask({Message::Kind::Hello, 0, 0, group_.remote_trail});
@@ -35,7 +33,7 @@ class Sender {
       const bool has_sent = send_some();
       worker_.beat();
       worker_.update([&](trail::WorkerControl::Facts& facts) { facts.at_end = !has_sent; });
-      if (has_sent || std::chrono::steady_clock::now() > asked_at_ + kHeartbeatInterval)
+      if (has_sent || worker_.clock().steady_now() > asked_at_ + kHeartbeatInterval)
         note_delivered(ask({Message::Kind::Sync}));
       if (!has_sent) worker_.wait_for_news(500ms);
     }
@@ -43,9 +41,9 @@ class Sender {
 
  private:
   Message ask(const Message& question) {
-    send_message(*link_, question);
-    Message answer = receive_message(*link_);
-    asked_at_ = std::chrono::steady_clock::now();
+    send_message(link_, question);
+    Message answer = receive_message(link_);
+    asked_at_ = worker_.clock().steady_now();
     if (answer.kind != Message::Kind::Where) {
       fail(errors::refused_by_collector(category_of_exit_code(answer.offset)), "the collector refuses: {}",
            printable(answer.payload.substr(0, 1000)));
@@ -60,12 +58,12 @@ class Sender {
       if (const Position end{where.seqno, where.offset};
           end.rba > 0 && std::exchange(facts.position, end) != end)
         ++facts.deliveries;
-      facts.confirmed_at = real_clock().now();
+      facts.confirmed_at = worker_.clock().now();
     });
   }
 
   std::optional<trail::RawFile> open(uint32_t seqno) const {
-    return trail::open_raw_file(real_files(), group_.trail, seqno);
+    return trail::open_raw_file(disk_, group_.trail, seqno);
   }
 
   void resume(const Message& where) {
@@ -90,7 +88,7 @@ class Sender {
   // False if there was nothing to send.
   bool send_some() {
     if (!file_) {
-      const std::vector<trail::ListedFile> files = trail::list_trail(real_files(), group_.trail);
+      const std::vector<trail::ListedFile> files = trail::list_trail(disk_, group_.trail);
       std::optional<trail::RawFile> first = files.empty() ? std::nullopt : open(files.front().seqno);
       if (first) begin_file(files.front().seqno, std::move(*first));
       return first.has_value();
@@ -98,8 +96,7 @@ class Sender {
     if (send_bytes()) return true;
     // A file is finished once the next has a header, but may have grown until then.
     std::optional<trail::RawFile> next = open(at_.seqno + 1);
-    if (!next && !trail::list_trail(real_files(), group_.trail, at_.seqno + 2).empty() &&
-        !open(at_.seqno + 1))
+    if (!next && !trail::list_trail(disk_, group_.trail, at_.seqno + 2).empty() && !open(at_.seqno + 1))
       fail(errors::kTrailMissing, "file {} of {} is missing or has no header, and later ones are there",
            at_.seqno + 1, group_.trail);
     if (next && send_bytes()) return true;
@@ -112,9 +109,10 @@ class Sender {
     const size_t digits = file.path.size() - file.path.find_last_of('/') -
                           (group_.trail.size() - group_.trail.find_last_of('/'));
     synced_bytes_ = 0;
+    sync(folder_of(file.path));
     const std::string start = read_synced(file, 0);
     refuse_unlisted_tables(seqno);
-    send_message(*link_, {Message::Kind::Begin, seqno, digits, start}, group_.compress);
+    send_message(link_, {Message::Kind::Begin, seqno, digits, start}, group_.compress);
     at_ = {seqno, start.size()};
     file_ = std::move(file);
     log::info("sending {}", file_->path);
@@ -125,14 +123,18 @@ class Sender {
     std::string bytes = file.read(from, kMostPayloadBytes);
     if (bytes.empty() || from + bytes.size() <= synced_bytes_) return bytes;
     synced_bytes_ = file.content->size();
-    const Descriptor descriptor(::open(file.path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!descriptor && errno != ENOENT) fail_on_file("open", file.path);
-    if (!descriptor || fdatasync(descriptor.get()) == 0 || errno == EINVAL || errno == EROFS) return bytes;
+    sync(file.path);
+    return bytes;
+  }
+
+  void sync(const std::string& path) {
+    const std::error_code error = disk_.sync_for_reader(path);
+    if (!error) return;
     // Another try would succeed and prove nothing. Only the file's writer can write it again.
     fail(errors::kSyncFailed,
          "cannot sync {}: {}; its end may not be on disk\n  check the disk, and restart the program that "
          "writes the trail, and then this pump",
-         file.path, std::generic_category().message(errno));
+         path, error.message());
   }
 
   bool send_bytes() {
@@ -143,7 +145,7 @@ class Sender {
       // Bytes of a file that was written again must not be added to the old one's.
       if (at_.rba == start) refresh_header();
       refuse_unlisted_tables(at_.seqno);
-      send_message(*link_, data, group_.compress);
+      send_message(link_, data, group_.compress);
       at_.rba += data.payload.size();
       worker_.beat();
     }
@@ -163,13 +165,13 @@ class Sender {
     return true;
   }
 
-  void send_header() { send_message(*link_, {Message::Kind::Header, at_.seqno, 0, file_->header.bytes}); }
+  void send_header() { send_message(link_, {Message::Kind::Header, at_.seqno, 0, file_->header.bytes}); }
 
   // A pump cannot leave a table out, so it must not send one that its file does not list.
   void refuse_unlisted_tables(uint32_t seqno) {
     if (group_.selected.tables.empty() && group_.selected.excluded_tables.empty()) return;
     if (!browser_)
-      browser_.emplace(real_files(),
+      browser_.emplace(disk_,
                        trail::BrowseOptions{.trails = {group_.trail}, .first_seqno = seqno, .follow = true});
     while (const trail::Browser::Item* item = browser_->next()) {
       worker_.note_step();
@@ -183,10 +185,11 @@ class Sender {
     }
   }
 
+  Link& link_;
   const params::PumpSpec& group_;
   trail::WorkerControl& worker_;
-  std::unique_ptr<Link> link_;
-  std::chrono::steady_clock::time_point asked_at_;
+  Disk& disk_ = worker_.disk();
+  SteadyTime asked_at_;
   std::optional<trail::RawFile> file_;
   Position at_;  // of what has been sent
   uint64_t synced_bytes_ = 0;
@@ -196,11 +199,15 @@ class Sender {
 
 }  // namespace
 
+void send_over(Link& link, const params::PumpSpec& group, trail::WorkerControl& worker) {
+  Sender(link, group, worker).run();
+}
+
 void send_trail(const params::PumpSpec& group, trail::WorkerControl& worker) {
   if (group.trail.empty())
     fail(errors::kParameters, "{} names no trail; set `trail:` or pass --trail PREFIX", group.file);
-  const Descriptor lock = lock_file(join_path(group.state_dir, group.name + ".lock"));
-  Sender(group, worker).run();
+  const auto lock = worker.disk().lock(join_path(group.state_dir, group.name + ".lock"));
+  send_over(*connect_to_collector(group.collector, group.tls, worker), group, worker);
 }
 
 }  // namespace trailkeep::pump

@@ -7,10 +7,9 @@
 namespace trailkeep::trail {
 namespace {
 
-// By the id of the column's base type, which is 0 for a type of the user's.
+// By the id of the column's base type.
 Meaning meaning_of_postgres_text(const ColumnDef& column) {
   enum : uint16_t {
-    kUserType = 0,
     kChar = 18,
     kName = 19,
     kText = 25,
@@ -23,7 +22,7 @@ Meaning meaning_of_postgres_text(const ColumnDef& column) {
   };
   const std::string& name = column.native_name;
   switch (column.native_type) {
-    case kUserType:
+    case kUserEnumType:
       return name.ends_with("citext") || name.ends_with("[]") ? Meaning::Opaque : Meaning::UserType;
     case kChar:
     case kName:

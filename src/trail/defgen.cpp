@@ -7,6 +7,7 @@
 #include "charset_ids.h"
 #include "defgen_names.h"
 #include "definitions.h"
+#include "trailkeep/base/later_format.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 
@@ -22,8 +23,14 @@ constexpr std::string_view kTimeZoneLabel = "TimeZone:";
 constexpr std::string_view kTableLabel = "Definition for table";
 constexpr std::string_view kColumnsLabel = "Columns:";
 constexpr std::string_view kEndLabel = "End of definition";
-// Ours, behind a column's line. To other programs it is a comment.
+// Ours, each with the version that brought it. To other programs they are comments.
+constexpr std::string_view kOurLabel = "*trailkeep-";
+// Behind each column's line in a table of our extract, and in no other.
 constexpr std::string_view kNativeNameLabel = "*trailkeep-1 type ";
+constexpr std::string_view kColumnNumberLabel = "*trailkeep-2 number ";
+constexpr std::string_view kUncapturedLabel = "*trailkeep-2 uncaptured ";
+constexpr std::string_view kCapturedSinceLabel = "*trailkeep-2 since ";
+constexpr std::string_view kSourceSlotLabel = "*trailkeep-2 slot ";
 
 // The numbers of a column's line, counting its name as field 1.
 namespace column_field {
@@ -78,7 +85,7 @@ class DefinitionsParser {
       line_ = trim(rest_.substr(0, end));
       rest_.remove_prefix(std::min(rest_.size(), end + (rest_.substr(end).starts_with("\r\n") ? 2 : 1)));
       ++line_number_;
-      if (!line_.empty() && (line_[0] != '*' || line_.starts_with(kNativeNameLabel))) return true;
+      if (!line_.empty() && (line_[0] != '*' || line_.starts_with(kOurLabel))) return true;
     }
     return false;
   }
@@ -125,10 +132,11 @@ class DefinitionsParser {
     if (std::cmp_greater(*count, kMaxColumns))
       refuse(fmt::format("a table has at most {} columns", kMaxColumns));
 
-    std::vector<ColumnDef> columns;
+    TableDef table;
+    std::vector<ColumnDef>& columns = table.columns;
     for (next_line_of(name); !after_label(line_, kEndLabel); next_line_of(name)) {
-      if (line_.starts_with(kNativeNameLabel) && !columns.empty()) {
-        columns.back().native_name = name_in(line_.substr(kNativeNameLabel.size()));
+      if (line_.starts_with(kOurLabel) && !columns.empty()) {
+        read_our_line(table);
         continue;
       }
       const size_t earlier_fields = fields_.size();
@@ -140,7 +148,28 @@ class DefinitionsParser {
     if (std::cmp_not_equal(*count, columns.size())) {
       refuse(fmt::format("{} declares {} columns and lists {}", name, *count, columns.size()));
     }
-    return table_in(database_, name, std::move(columns));
+    if (!table.column_numbers.empty()) table.column_numbers.resize(columns.size());
+    return table_in(database_, name, std::move(table));
+  }
+
+  void read_our_line(TableDef& table) const {
+    if (line_.starts_with(kNativeNameLabel)) {
+      table.producer = Producer::OurExtract;
+      table.columns.back().native_name = name_in(line_.substr(kNativeNameLabel.size()));
+    } else if (line_.starts_with(kColumnNumberLabel)) {
+      const int64_t number = whole_number_in(line_.substr(kColumnNumberLabel.size())).value_or(-1);
+      if (!std::in_range<uint16_t>(number)) refuse("the column's number is out of range");
+      table.column_numbers.resize(table.columns.size());
+      table.column_numbers.back() = static_cast<uint16_t>(number);
+    } else if (line_.starts_with(kUncapturedLabel)) {
+      table.uncaptured_columns.push_back(name_in(line_.substr(kUncapturedLabel.size())));
+    } else if (line_.starts_with(kCapturedSinceLabel)) {
+      table.captured_since = name_in(line_.substr(kCapturedSinceLabel.size()));
+    } else if (line_.starts_with(kSourceSlotLabel)) {
+      table.source_slot = name_in(line_.substr(kSourceSlotLabel.size()));
+    } else {
+      refuse_later_format(fmt::format("{}:{}", origin_, line_number_));
+    }
   }
 
   ColumnDef column() {
@@ -205,8 +234,23 @@ void append_column_line(std::string& out, const ColumnDef& column, size_t name_w
                      column.scale, column.nullable, column.length, column.length, column.length,
                      column.first_date_field, column.last_date_field, column.key, column.subtype,
                      column.native_type, column.charset);
-  if (!column.native_name.empty())
-    out += fmt::format("{}{}\n", kNativeNameLabel, spell_line_name(column.native_name));
+}
+
+void append_our_line(std::string& out, std::string_view label, std::string_view text) {
+  if (!text.empty()) out += fmt::format("{}{}\n", label, spell_line_name(text));
+}
+
+void append_columns(std::string& out, const TableDef& table, size_t name_width) {
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const ColumnDef& column = table.columns[i];
+    append_column_line(out, column, name_width);
+    append_our_line(out, kNativeNameLabel, column.native_name);
+    if (table.column_numbers.size() == table.columns.size())
+      append_our_line(out, kColumnNumberLabel, std::to_string(table.column_numbers[i]));
+  }
+  for (const std::string& name : table.uncaptured_columns) append_our_line(out, kUncapturedLabel, name);
+  append_our_line(out, kCapturedSinceLabel, table.captured_since);
+  append_our_line(out, kSourceSlotLabel, table.source_slot);
 }
 
 }  // namespace
@@ -238,7 +282,7 @@ std::string format_definitions(std::span<const TableDef> tables) {
     }
     out += fmt::format("*\n{} {}\nRecord length: {}\nSyskey: 0\n{} {}\n", kTableLabel,
                        spell_line_name(table.name), record_length, kColumnsLabel, table.columns.size());
-    for (const ColumnDef& column : table.columns) append_column_line(out, column, name_width);
+    append_columns(out, table, name_width);
     out.append(kEndLabel).push_back('\n');
   }
   return out;

@@ -22,6 +22,7 @@ size_t bytes_held_by(const TableDef& table) {
   size_t bytes = kForEachTable + 3 * table.name.size() + table.time_zone.size();
   for (const ColumnDef& column : table.columns)
     bytes += sizeof column + column.name.size() + column.native_name.size();
+  for (const std::string& name : table.uncaptured_columns) bytes += sizeof(std::string) + name.size();
   return bytes;
 }
 
@@ -52,7 +53,10 @@ const TableDef* Definitions::find_given(const TableDef& table) const {
 const TableDef* Definitions::resolve(TableDef described) {
   const TableDef* given = given_override_ || described.columns.empty() ? find_given(described) : nullptr;
   if (given) {
+    if (described.columns.empty()) described.uncaptured_columns = given->uncaptured_columns;
     described.columns = given->columns;
+    described.producer = given->producer;
+    described.column_numbers = given->column_numbers;
     if (given->database_charset != kUnknownCharset) {
       described.database_charset = given->database_charset;
       described.national_charset = given->national_charset;

@@ -75,20 +75,20 @@ RecordTable Catalog::read_table(const Record& record, std::string_view data) con
   const std::optional<DatabaseDef> database =
       found == databases_.rend() ? database_in_header(record) : found->database;
 
-  std::vector<ColumnDef> columns;
+  TableDef table;
   try {
-    if (database) columns = parse_table_definition(data, record.order);
+    if (database) table = parse_table_definition(data, record.order);
   } catch (const Error&) {
-    columns.clear();  // reported with the table's first change
+    table = {};  // reported with the table's first change
   }
-  const char* problem = columns.empty() ? kUnreadableDefinition : nullptr;
-  if (columns.size() > kMaxColumns) {
+  const char* problem = table.columns.empty() ? kUnreadableDefinition : nullptr;
+  if (table.columns.size() > kMaxColumns) {
     static const std::string kTooWide =
         fmt::format("a table of more than {} columns is not supported", kMaxColumns);
     problem = kTooWide.c_str();
   }
   const DatabaseDef owner = database.value_or(database_in_header(record));
-  return {definitions_->resolve(table_in(owner, name, std::move(columns))), problem};
+  return {definitions_->resolve(table_in(owner, name, std::move(table))), problem};
 }
 
 void Catalog::add_table(size_t index, const Record& record) {
@@ -123,7 +123,7 @@ RecordTable Catalog::table_by_name(const Record& record) {
   Versions& versions = found->second;
   if (const TableVersion* version = in_force_at(versions, record.rba)) return version->table;
 
-  const RecordTable table{definitions_->resolve(table_in(database_in_header(record), found->first, {}))};
+  const RecordTable table{definitions_->resolve(table_in(database_in_header(record), found->first))};
   versions.insert(versions.begin(), {0, table});
   return table;
 }

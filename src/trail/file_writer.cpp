@@ -28,6 +28,7 @@ void FileWriter::start_file() {
   path_ =
       options_.stand_alone ? options_.trail : numbered_path(options_.trail, seqno_, options_.self_describing);
   file_.reset();
+  named_.reset();
   flushed_bytes_ = 0;
   must_roll_ = false;
   databases_.clear();
@@ -36,7 +37,7 @@ void FileWriter::start_file() {
   last_index_ = 0;
   append_file_header(buffer_, {.order = options_.order,
                                .self_describing = options_.self_describing,
-                               .created = options_.created.value_or(real_clock().now()),
+                               .created = options_.created.value_or(options_.clock->now()),
                                .file_name = path_.substr(path_.rfind('/') + 1),
                                .seqno = options_.stand_alone ? std::nullopt : std::optional(seqno_),
                                .database_charset = options_.database_charset});
@@ -95,6 +96,7 @@ void FileWriter::flush() {
   if (!file_ && options_.extended) {
     // A kill must not leave a file with half a header, or without its restart record.
     files_.replace_durably(path_, buffer_);
+    named_ = files_.open_read(path_);
     append_failed_ = true;
   }
   if (!file_) file_ = files_.open_append(path_);
@@ -110,6 +112,8 @@ void FileWriter::flush() {
 void FileWriter::sync() {
   flush();
   file_->sync();
+  if (options_.extended && !(named_ && named_->still_at_path()))
+    fail(errors::kTrailChanged, "{} has been removed or replaced while it was written", path_);
 }
 
 }  // namespace trailkeep::trail

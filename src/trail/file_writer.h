@@ -34,6 +34,7 @@ class FileWriter {
   uint32_t seqno_ = 0;
   std::string path_;
   std::unique_ptr<AppendableFile> file_;  // null until there is something to flush
+  std::unique_ptr<ReadableFile> named_;   // the same file, in an extended trail
   std::string buffer_;
   uint64_t flushed_bytes_ = 0;
   bool append_failed_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trailkeep/base/log.h"
+#include "trailkeep/trail/bad_position.h"
 
 namespace trailkeep::trail {
 namespace {
@@ -58,7 +59,7 @@ void Follower::fail_unreadable(uint32_t seqno) {
 }
 
 bool Follower::copy_may_be_under_way() {
-  const SteadyTime now = std::chrono::steady_clock::now();
+  const SteadyTime now = clock_.steady_now();
   if (!unsettled_since_) unsettled_since_ = now;
   return now - *unsettled_since_ < kCopyGrace;
 }
@@ -66,7 +67,7 @@ bool Follower::copy_may_be_under_way() {
 // Null if the file may yet be written.
 std::unique_ptr<TrailFile> Follower::open_or_wait(uint32_t seqno) {
   if (auto file = open(seqno)) return file;
-  const SteadyTime now = std::chrono::steady_clock::now();
+  const SteadyTime now = clock_.steady_now();
   if (now < next_listing_) return nullptr;
 
   const std::vector<uint32_t> numbers = folder_.list();
@@ -114,12 +115,12 @@ Follower::Resumed Follower::walk_to(const Cursor& cursor) {
     const std::unique_ptr<TrailFile> again = open(facts.seqno);
     if (!again || again->facts()->header.identity != facts.header.identity) return Resumed::Waiting;
     if (!cursor.file_identity.empty() && pass_unsynced_tail(size)) return Resumed::AtCursor;
-    facts.fail_at(rba,
-                  cursor.file_identity.empty()
-                      ? fmt::format("past the end of the file, which has {} bytes", size)
-                      : fmt::format("the file is truncated: it was read up to here, and now has {} bytes; "
-                                    "restore it",
-                                    size));
+    if (cursor.file_identity.empty())
+      facts.fail_at(rba, fmt::format("past the end of the file, which has {} bytes", size),
+                    errors::kBadPosition);
+    facts.fail_at(
+        rba,
+        fmt::format("the file is truncated: it was read up to here, and now has {} bytes; restore it", size));
   }
   if (cursor.last_record_hash == 0) {
     check_start(cursor);
@@ -183,7 +184,8 @@ void Follower::check_start(const Cursor& cursor) {
   if (between_records && !open) return;
   file_->facts()->fail_at(rba,
                           fmt::format("this is inside a {}; {}", between_records ? "transaction" : "record",
-                                      describe_nearest_starts(before, after)));
+                                      describe_nearest_starts(before, after)),
+                          errors::kBadPosition);
 }
 
 std::optional<uint64_t> Follower::next_transaction_start() {

@@ -26,8 +26,13 @@ class Follower {
     Changed,       // call resume()
   };
 
-  Follower(TrailFolder& folder, Definitions& definitions, size_t hold_bytes, std::function<void()> on_read)
-      : folder_(folder), definitions_(definitions), hold_bytes_(hold_bytes), on_read_(std::move(on_read)) {}
+  Follower(TrailFolder& folder, const Clock& clock, Definitions& definitions, size_t hold_bytes,
+           std::function<void()> on_read)
+      : folder_(folder),
+        clock_(clock),
+        definitions_(definitions),
+        hold_bytes_(hold_bytes),
+        on_read_(std::move(on_read)) {}
 
   // `after_change`: the file was just seen to change, so a copy over it may be under way.
   Resumed resume(const Cursor& cursor, bool after_change);
@@ -48,8 +53,6 @@ class Follower {
   [[noreturn]] void fail_inside_transaction(uint64_t rba);
 
  private:
-  using SteadyTime = std::chrono::steady_clock::time_point;
-
   std::unique_ptr<TrailFile> open(uint32_t seqno);
   std::unique_ptr<TrailFile> open_or_wait(uint32_t seqno);
   bool copy_may_be_under_way();
@@ -65,6 +68,7 @@ class Follower {
   bool may_leave(bool at_half_record, const Transaction& latest);
 
   TrailFolder& folder_;
+  const Clock& clock_;
   Definitions& definitions_;
   size_t hold_bytes_;
   std::function<void()> on_read_;

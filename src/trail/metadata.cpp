@@ -18,8 +18,17 @@ constexpr char kLocaleProperty = 3;
 constexpr char kTimeZoneProperty = 4;
 constexpr char kCaseRulesProperty = 5;
 
-// Opens our own block behind a column's, with its version.
-constexpr std::string_view kNativeNameMark = "TK\1";
+// Ours, among a table's properties. The first has no value.
+constexpr char kOurExtractProperty = 'k';
+constexpr char kUncapturedColumnsProperty = 'l';
+constexpr char kColumnNumbersProperty = 'm';
+constexpr char kCapturedSinceProperty = 'n';
+constexpr char kSourceSlotProperty = 'o';
+
+// Each opens our own block behind a column's, with its version. Version 1 had no properties of ours, but only
+// our extract wrote its block.
+constexpr std::string_view kNativeNameMark = "TK\2";
+constexpr std::string_view kFirstNativeNameMark = "TK\1";
 
 constexpr uint16_t kKeyColumnFlag = 0x01;
 constexpr uint16_t kNullableColumnFlag = 0x02;
@@ -86,12 +95,41 @@ std::string column_block(const ColumnDef& column, ByteOrder order) {
   return block;
 }
 
+void read_our_properties(const Fields& properties, ByteOrder order, TableDef& table) {
+  if (find_metadata_token(properties, kOurExtractProperty, order)) table.producer = Producer::OurExtract;
+  for (auto names = find_metadata_token(properties, kUncapturedColumnsProperty, order);
+       names && !names->empty();)
+    table.uncaptured_columns.push_back(metadata_text(*names));
+  if (auto csn = find_metadata_token(properties, kCapturedSinceProperty, order))
+    table.captured_since = metadata_text(*csn);
+  if (auto slot = find_metadata_token(properties, kSourceSlotProperty, order))
+    table.source_slot = metadata_text(*slot);
+  if (auto numbers = find_metadata_token(properties, kColumnNumbersProperty, order)) {
+    while (table.column_numbers.size() < table.columns.size())
+      table.column_numbers.push_back(numbers->number<uint16_t>());
+  }
+}
+
+void put_our_properties(std::string& out, const TableDef& table, ByteOrder order) {
+  if (is_from_our_extract(table)) put_token(out, kOurExtractProperty, "", order);
+  std::string names;
+  for (const std::string& name : table.uncaptured_columns) put_counted(names, name, order);
+  if (!names.empty()) put_token(out, kUncapturedColumnsProperty, names, order, kInfoWide);
+  std::string numbers;
+  for (const uint16_t number : table.column_numbers) put<uint16_t>(numbers, number, order);
+  if (!numbers.empty()) put_token(out, kColumnNumbersProperty, numbers, order);
+  if (!table.captured_since.empty())
+    put_token(out, kCapturedSinceProperty, counted(table.captured_since, order), order);
+  if (!table.source_slot.empty())
+    put_token(out, kSourceSlotProperty, counted(table.source_slot, order), order);
+}
+
 NewRecord metadata_record(MetadataKind kind, uint16_t database_index, std::string_view properties,
                           std::string_view content, ByteOrder order, Instant time) {
   const uint8_t width = kind == MetadataKind::Table ? kInfoWide : 0;
   std::string parts;
   put_token(parts, kVersionToken, encoded<uint16_t>(1, order), order);
-  put_token(parts, kPropertiesToken, properties, order);
+  put_token(parts, kPropertiesToken, properties, order, properties.size() > UINT16_MAX ? kInfoWide : 0);
   put_token(parts, kContentToken, content, order, width);
 
   NewRecord record(order, io::kMetadata, time);
@@ -118,20 +156,26 @@ DatabaseDef parse_database_definition(std::string_view data, ByteOrder order) {
   return database;
 }
 
-std::vector<ColumnDef> parse_table_definition(std::string_view data, ByteOrder order) {
+TableDef parse_table_definition(std::string_view data, ByteOrder order) {
   Fields list = definition_part(data, kContentToken, order);
   const size_t count = list.number<uint16_t>();
-  std::vector<ColumnDef> columns;
+  TableDef table;
+  bool has_our_block = false;
   while (!list.empty()) {
     Fields blocks(list.counted(), order);
-    columns.push_back(parse_column_block(Fields(blocks.counted(), order)));
-    const std::string_view rest = blocks.rest();
-    if (is_counted(rest, order) && rest.substr(2).starts_with(kNativeNameMark) &&
-        is_valid_utf8(rest.substr(2)))
-      columns.back().native_name = rest.substr(2 + kNativeNameMark.size());
+    table.columns.push_back(parse_column_block(Fields(blocks.counted(), order)));
+    const std::string_view ours = is_counted(blocks.rest(), order) ? blocks.rest().substr(2) : "";
+    const bool is_of_first_version = ours.starts_with(kFirstNativeNameMark);
+    if ((!is_of_first_version && !ours.starts_with(kNativeNameMark)) || !is_valid_utf8(ours)) continue;
+    table.columns.back().native_name = ours.substr(kNativeNameMark.size());
+    if (is_of_first_version) table.producer = Producer::OurExtract;
+    has_our_block = true;
   }
-  if (columns.size() != count) fail(errors::kTrailDamaged, "the count of columns disagrees with their list");
-  return columns;
+  if (table.columns.size() != count)
+    fail(errors::kTrailDamaged, "the count of columns disagrees with their list");
+  // GoldenGate's own properties are not known well enough to be read.
+  if (has_our_block) read_our_properties(definition_part(data, kPropertiesToken, order), order, table);
+  return table;
 }
 
 NewRecord database_record(const DatabaseDef& database, uint16_t index, ByteOrder order, Instant time) {
@@ -151,10 +195,11 @@ NewRecord table_record(const TableDef& table, uint16_t database_index, uint16_t 
             order);
   std::string properties;
   put_token(properties, 1, key_count, order);
+  put_our_properties(properties, table, order);
   std::string list = encoded<uint16_t>(table.columns.size(), order);
   for (const ColumnDef& column : table.columns) {
     std::string blocks = counted(column_block(column, order), order);
-    if (!column.native_name.empty())
+    if (!column.native_name.empty() || is_from_our_extract(table))
       put_counted(blocks, std::string(kNativeNameMark) + column.native_name, order);
     put_counted(list, blocks, order);
   }

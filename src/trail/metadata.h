@@ -23,14 +23,18 @@ inline DatabaseDef database_of(const TableDef& table) {
   return {table.database_charset, table.national_charset, table.time_zone};
 }
 
-inline TableDef table_in(const DatabaseDef& database, std::string_view name, std::vector<ColumnDef> columns) {
-  return {std::string(name), std::move(columns), database.charset, database.national_charset,
-          database.time_zone};
+inline TableDef table_in(const DatabaseDef& database, std::string_view name, TableDef table = {}) {
+  table.name = name;
+  table.database_charset = database.charset;
+  table.national_charset = database.national_charset;
+  table.time_zone = database.time_zone;
+  return table;
 }
 
 // Both throw Error(Data), with no place.
 DatabaseDef parse_database_definition(std::string_view data, ByteOrder order);
-std::vector<ColumnDef> parse_table_definition(std::string_view data, ByteOrder order);
+// With no name, and nothing of its database.
+TableDef parse_table_definition(std::string_view data, ByteOrder order);
 
 NewRecord database_record(const DatabaseDef& database, uint16_t index, ByteOrder order, Instant time);
 // It may be too long for one record.

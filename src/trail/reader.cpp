@@ -23,7 +23,7 @@ class Reader::State {
       : folder(files, std::move(options.trail)),
         on_scan_(std::move(options.on_scan)),
         definitions_(std::move(options.definitions), options.override_definitions),
-        follower_(folder, definitions_, options.buffer_bytes, [this] { report_scan(); }),
+        follower_(folder, *options.clock, definitions_, options.buffer_bytes, [this] { report_scan(); }),
         records_(folder) {}
 
   void seek(const std::optional<Cursor>& cursor) {

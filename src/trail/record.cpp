@@ -21,7 +21,7 @@ constexpr size_t kMaxRowBytes = UINT32_MAX;
 namespace own {
 constexpr char kToken = 'k';
 constexpr std::string_view kMark = "TK";
-constexpr char kThisVersion = 1;
+constexpr char kThisVersion = 2;
 constexpr size_t kVersion = 2, kFlags = 3, kEarlierBytes = 4, kBytes = 12;
 constexpr int kSnapshotFlag = 1, kGapFlag = 2;
 }  // namespace own
@@ -102,7 +102,7 @@ Framing split_record(std::string_view bytes, ByteOrder order, Record& record) {
     if (id == 'T') record.system_tokens = value;
     if (id == 'U') record.user_tokens = value;
     if (id == own::kToken && length >= own::kBytes && value.starts_with(own::kMark)) {
-      if (value[own::kVersion] != own::kThisVersion)
+      if (value[own::kVersion] < 1 || value[own::kVersion] > own::kThisVersion)
         return bad_framing("the record is damaged, or has a later extension; use a later trailkeep");
       record.extension = {true, (value[own::kFlags] & own::kSnapshotFlag) != 0,
                           (value[own::kFlags] & own::kGapFlag) != 0,

@@ -139,10 +139,6 @@ ColumnType type_of(const ColumnDef& column) {
   return {};
 }
 
-bool is_from_our_extract(const TableDef& table) {
-  return !table.columns.empty() && !table.columns.front().native_name.empty();
-}
-
 bool may_be_lob(const ColumnDef& column) {
   const ColumnLayout layout = layout_of(column);
   if (layout.form == ColumnLayout::Form::Assumed) return assumed_may_be_lob(column);
@@ -158,11 +154,10 @@ bool is_whole_row_key(const TableDef& table) {
 
 bool has_true_key(const TableDef& table) {
   if (is_whole_row_key(table)) return true;
-  const auto would_be_marked = [](const ColumnDef& column) {
+  const auto would_be_marked = [&](const ColumnDef& column) {
     const bool is_inline = (column.native_type == oracle::kVarchar2 || column.native_type == oracle::kRaw) &&
                            column.length <= kLongestInlineOracleValue;
-    // Our own extract, which names each type, marks only real keys.
-    return !column.key && (!may_be_lob(column) || is_inline || !column.native_name.empty());
+    return !column.key && (!may_be_lob(column) || is_inline || is_from_our_extract(table));
   };
   return std::ranges::any_of(table.columns, &ColumnDef::key) &&
          std::ranges::any_of(table.columns, would_be_marked);

@@ -71,7 +71,7 @@ class Writer::State {
 
   void add_restart_record(bool after_crash, std::optional<Position> repeats_from) {
     write_held(false);
-    if (output.options().extended) time_ = real_clock().now();
+    if (output.options().extended) time_ = output.options().clock->now();
     NewRecord record(order_, after_crash ? io::kRestartAbend : io::kRestartOk, time_);
     record.set(head::kRecordCount, 0);
     if (repeats_from && output.options().extended) {
@@ -144,7 +144,7 @@ class Writer::State {
         break;
       case Layout::Truncate: make_record(io::kTruncate, 'A'); break;
       case Layout::Load: make_record(io::kLoad, 'A'); break;
-      case Layout::Gap: make_record(io::kGap, 'A'); break;
+      case Layout::Gap: make_record(io::kGap, 'A') = change.data; break;
       case Layout::Raw: make_record(change.io_type, 'A') = change.data; break;
     }
     made_.at(made_count_ - 1).set(head::kContinued, change.continued ? 1 : 0);

@@ -1,2 +1,2 @@
 trailkeep_test(capture test_fixture Boost::json)
-add_dependencies(capture_test trailkeep failing_sync)
+add_dependencies(capture_test trailkeep)

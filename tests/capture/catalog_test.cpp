@@ -12,7 +12,7 @@ TEST_F(Capture, AGeneratedColumnInTheKeyNeedsWholeRows) {
   on_both("CREATE TABLE t (a int, v text, g text GENERATED ALWAYS AS (lower(v)) STORED, PRIMARY KEY (a, g))");
   source.exec("INSERT INTO t VALUES (1, 'A'), (1, 'B'), (1, 'C')");
   if (!sends_generated_columns()) {
-    EXPECT_THAT(extract(), exits(78, {"generated column", "REPLICA IDENTITY FULL"}));
+    EXPECT_THAT(extract(), fails(errors::kNotReady, {"REPLICA IDENTITY FULL"}));
   }
   source.exec("ALTER TABLE t REPLICA IDENTITY FULL");
   carry_over();
@@ -28,7 +28,7 @@ TEST_F(Capture, AVirtualColumnIsRefusedWhereItWouldMakeUpdatesFail) {
       "(1)");
   ASSERT_THAT(extract(), succeeds());
   source.exec("ALTER TABLE t REPLICA IDENTITY FULL");
-  EXPECT_THAT(extract(), exits(78, {"virtual column"}));
+  EXPECT_THAT(extract(), fails(errors::kNotReady, {"virtual column"}));
   EXPECT_EQ(source.rows("UPDATE t SET id = 2 RETURNING g"), Lines{"4"});
 }
 
@@ -45,7 +45,7 @@ TEST_F(Capture, RowSecurityHoldsUpOnlyATableThatNeedsItsSnapshot) {
   for (const char* table : {"r", "t"})
     source.exec(fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", table));
   source.exec("INSERT INTO t VALUES (1)");
-  EXPECT_THAT(extract(), exits(78, {"public.r has row security", "BYPASSRLS"}));
+  EXPECT_THAT(extract(), fails(errors::kNotReady, {"public.r", "BYPASSRLS"}));
   EXPECT_THAT(fixture.run(), succeeds());
   expect_equal("t");
 }
@@ -58,7 +58,7 @@ TEST_F(Capture, CheckNamesAClosedSchemaAndAsksForNoSuperuser) {
   fixture.folder.write("e.yaml", fmt::format("group: e\nsource: {}\ntrail: dirdat/tr\ntables: s.*\n",
                                              source.url_for("modest")));
   for (const char* advice : {"ALTER TABLE s.t OWNER TO modest", "GRANT USAGE ON SCHEMA s TO modest"}) {
-    EXPECT_THAT(call({"check"}), exits(78, {advice}));
+    EXPECT_THAT(call({"check"}), fails(errors::kNotReady, {advice}));
     source.exec(advice);
   }
   EXPECT_THAT(extract(), succeeds({"snapshot of s.t"}));
@@ -68,7 +68,7 @@ TEST_F(Capture, AnExportFailsIfAnyPartOfItsCommandDoes) {
   configure("tables: [public.*]\nsnapshot: false\n");
   ASSERT_THAT(extract(), succeeds());
   for (const char* command : {"false | cat", "false; true"})
-    EXPECT_THAT(call({"extract", "--export", command}), exits(78, {"command failed"})) << command;
+    EXPECT_THAT(call({"extract", "--export", command}), fails(errors::kExportFailed)) << command;
   EXPECT_THAT(call({"extract", "--export", "echo 'a  b' | cat"}), succeeds({"a  b"}));
 }
 
@@ -85,9 +85,9 @@ TEST_F(Capture, APurgeMindsTheGroupsBesideItsFile) {
       "r.yaml", "group: r\ntrail: dirdat/tr\ntarget: sqlite:r.db\nmaps: {source: public.t, history: h}\n");
   EXPECT_THAT(purge(), succeeds({"group r has no checkpoint"}));
   ASSERT_THAT(run_trailkeep({"run", reader, "--once"}), succeeds());
-  EXPECT_THAT(purge(), exits(64, {"To be removed: 1 file"}));
+  EXPECT_THAT(purge(), fails(errors::kNotConfirmed, {"To be removed: 1 file"}));
   fixture.folder.write("r.yaml", "gruop: r\n");
-  EXPECT_THAT(purge(), exits(78, {"nothing is purged"}));
+  EXPECT_THAT(purge(), fails(errors::kPurgeHeld));
 }
 
 TEST_F(Capture, GroupsWithLikeNamesHaveSlotsOfTheirOwn) {
@@ -117,14 +117,14 @@ TEST_F(Capture, AChangedPublicationLeadsToANewSnapshotOrARemedy) {
   source.exec("ALTER PUBLICATION trailkeep_e SET (publish = 'insert')");
   source.exec("DELETE FROM t WHERE id = 1");
   for (const Outcome& outcome : {extract(), call({"check"})})
-    EXPECT_THAT(outcome, exits(78, {"ALTER PUBLICATION trailkeep_e SET"}));
+    EXPECT_THAT(outcome, fails(errors::kSourceNotReady, {"ALTER PUBLICATION trailkeep_e SET"}));
   source.exec("ALTER PUBLICATION trailkeep_e SET (publish = 'insert, update, delete, truncate')");
   carry_over();
   expect_equal("t");
 
   source.exec("DROP PUBLICATION trailkeep_e");
   for (const Outcome& outcome : {extract(), call({"check"})})
-    EXPECT_THAT(outcome, exits(65, {"publication trailkeep_e is gone", "--remove"}));
+    EXPECT_THAT(outcome, fails(errors::kSlotLost, {"publication trailkeep_e", "--remove"}));
 }
 
 TEST_F(Capture, AKeyIsUsedOnlyForChangesThatItHeldFor) {
@@ -155,7 +155,7 @@ TEST_F(Capture, ASourceOnAnotherTimelineIsLoadedAgainAndOneThatWentBackIsRefused
   edit_state(R"("timeline":"0)", R"("timeline":"1)");
   EXPECT_THAT(extract(), succeeds({"failed over", "snapshot of public.t"}));
   edit_state(R"("lsn":"0)", R"("lsn":"1)");
-  EXPECT_THAT(extract(), exits(65, {"gone back in time", "--remove"}));
+  EXPECT_THAT(extract(), fails(errors::kSourceWentBack, {"--remove"}));
 }
 
 TEST_F(Capture, AfterTheStateIsLostEachSnapshotEmptiesItsTable) {
@@ -170,7 +170,7 @@ TEST_F(Capture, AfterTheStateIsLostEachSnapshotEmptiesItsTable) {
   expect_equal("t");
   expect_equal("emptied");
   EXPECT_EQ(as_of("t", lsn()).out, "{\"id\":\"1\"}\n");
-  EXPECT_THAT(as_of("t", unseen), exits(65, {"has a gap there"}));
+  EXPECT_THAT(as_of("t", unseen), fails(errors::kHistoryNotCovered));
 }
 
 TEST_F(Capture, ATableThatIsDroppedWhileTheStateIsLostEndsInAGap) {
@@ -183,7 +183,7 @@ TEST_F(Capture, ATableThatIsDroppedWhileTheStateIsLostEndsInAGap) {
   source.exec("DROP TABLE t");
   ASSERT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
   carry_over();
-  EXPECT_THAT(as_of("t", lsn()), exits(65, {"state was lost"}));
+  EXPECT_THAT(as_of("t", lsn()), fails(errors::kHistoryNotCovered, {"state was lost"}));
   EXPECT_THAT(as_of("t", changed), succeeds({R"("id":"1")"}));
   EXPECT_THAT(as_of("other", lsn()), succeeds({R"("id":"1")"}));
   EXPECT_THAT(fixture.call({"verify"}, {"--against-trail"}), succeeds());
@@ -224,8 +224,7 @@ TEST_F(Capture, WhileATableIsCopiedAnotherIsWithdrawnAndAnAlterIsLetThrough) {
       [&] { return source.rows("SELECT tablename::text FROM pg_publication_tables") == Lines{"large"}; }));
   EXPECT_THAT(call({"info"}), succeeds({"snapshot of public.large"}));
   Process altering({"psql", "-c", "ALTER TABLE large ADD v int", source.url()});
-  EXPECT_TRUE(
-      eventually([&] { return running.err_so_far().find("gave up the snapshot") != std::string::npos; }));
+  EXPECT_TRUE(eventually([&] { return contains(running.err_so_far(), errors::kSnapshotRetried.name); }));
   kill(std::stoi(copier[0]), SIGCONT);
   EXPECT_THAT(altering.wait(), succeeds());
   EXPECT_THAT(call({"stop"}), succeeds());

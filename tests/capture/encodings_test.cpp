@@ -31,7 +31,7 @@ TEST_F(Encoded, BytesThatAreNotUtf8StopNoExtract) {
   source.exec("INSERT INTO other VALUES (1)");
   ASSERT_THAT(extract(), succeeds());
   const Outcome stopped = fixture.run();
-  EXPECT_THAT(stopped, exits(65, {"public.t", "column é"}));
+  EXPECT_THAT(stopped, fails(errors::kBadCharacter, {"public.t", "column é"}));
   EXPECT_THAT(stopped.err, Not(HasSubstr("caf")));
   map_with("replacebadchar: substitute '?'\n");
   EXPECT_THAT(fixture.run(), succeeds());
@@ -57,7 +57,7 @@ TEST_F(Encoded, ANameThatIsNotUtf8HoldsUpOnlyItsTable) {
     EXECUTE format('CREATE TABLE odd (%I int PRIMARY KEY)', convert_from('\xe9', 'SQL_ASCII'));
     EXECUTE format('CREATE TYPE mood AS ENUM (''a'', %L)', convert_from('\xe9', 'SQL_ASCII')); END $$;
     ALTER TABLE other ADD m mood; INSERT INTO t VALUES (1, 'fine'))");
-  for (int start = 0; start < 2; ++start) EXPECT_THAT(extract(), exits(78, {"public.odd", "not UTF-8"}));
+  for (int start = 0; start < 2; ++start) EXPECT_THAT(extract(), fails(errors::kNotReady, {"public.odd"}));
   EXPECT_THAT(dump(), HasSubstr("fine"));
 }
 

@@ -42,7 +42,7 @@ TEST_F(Capture, CheckFindsWhatStopsTheFirstSnapshotAndALostSlot) {
   ASSERT_THAT(extract(), succeeds());
   EXPECT_THAT(fixture.call({"check"}), exits(78, {"already holds rows"}));
   source.rows("SELECT pg_drop_replication_slot('trailkeep_e')");
-  EXPECT_THAT(call({"check"}), exits(65, {"is gone"}));
+  EXPECT_THAT(call({"check"}), fails(errors::kSlotLost));
 }
 
 }  // namespace

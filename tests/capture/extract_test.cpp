@@ -36,9 +36,9 @@ TEST_F(Capture, ASnapshotIsFollowedByEachKindOfChange) {
                    "insert|after|4|d|NULL|NULL", "insert|after|5|e|6|NULL"}));
   EXPECT_EQ(fixture.value("SELECT count(*) FROM trailkeep.history_definitions"), "2");
   EXPECT_EQ(as_of("t", midway).out, "{\"id\":\"3\",\"v\":\"b\"}\n");
-  EXPECT_THAT(as_of("t", before_load), exits(65, {"begins with a snapshot"}));
+  EXPECT_THAT(as_of("t", before_load), fails(errors::kHistoryNotCovered));
   EXPECT_THAT(fixture.call({"asof"}, {"t", "--time", "2020-01-01 00:00:00"}),
-              exits(65, {"begins with a snapshot"}));
+              fails(errors::kHistoryNotCovered));
   EXPECT_ANY_THROW(fixture.rows("SELECT * FROM audit.t_asof_csn('" + before_load + "'::text)"));
   EXPECT_EQ(fixture.rows("SELECT id FROM audit.t_asof_csn('" + midway + "'::text)"), Lines{"3"});
   EXPECT_THAT(fixture.call({"verify"}), succeeds());
@@ -126,15 +126,15 @@ TEST_F(Capture, ValuesOfAHundredMegabytesArrive) {
 
 TEST_F(Capture, ATableWithoutAReplicaIdentityIsRefusedAndLeftAlone) {
   source.exec("CREATE TABLE loose (v int); INSERT INTO loose VALUES (1), (1)");
-  EXPECT_THAT(extract(), exits(78, {"ALTER TABLE public.loose REPLICA IDENTITY FULL"}));
-  EXPECT_THAT(call({"check"}), exits(78, {"REPLICA IDENTITY FULL"}));
+  EXPECT_THAT(extract(), fails(errors::kNotReady, {"ALTER TABLE public.loose REPLICA IDENTITY FULL"}));
+  EXPECT_THAT(call({"check"}), fails(errors::kNotReady, {"REPLICA IDENTITY FULL"}));
   EXPECT_EQ(source.rows("SELECT count(*) FROM pg_replication_slots"), Lines{"0"});
   source.exec("UPDATE loose SET v = 2; ALTER TABLE loose REPLICA IDENTITY FULL");
   fixture.db.exec("CREATE TABLE loose (v int)");
   EXPECT_THAT(call({"check"}), succeeds({"captures public.loose"}));
   carry_over();
   source.exec("ALTER TABLE loose REPLICA IDENTITY DEFAULT");
-  EXPECT_THAT(extract(), exits(78, {"REPLICA IDENTITY FULL"}));
+  EXPECT_THAT(extract(), fails(errors::kNotReady, {"REPLICA IDENTITY FULL"}));
   source.exec("UPDATE loose SET v = 3; ALTER TABLE loose REPLICA IDENTITY FULL");
   carry_over();
   expect_equal("loose");
@@ -146,8 +146,9 @@ TEST_F(Capture, ItSaysWhatTheServerAndTheUserLack) {
   const std::string other = fixture.folder.write(
       "weak.yaml", fmt::format("group: w\ntrail: w/tr\ntables: t\nsource: {}\n", plain.url_for("weak")));
   EXPECT_THAT(run_trailkeep({"extract", other}),
-              exits(78, {"wal_level = logical", "ALTER ROLE weak REPLICATION", "GRANT CREATE ON DATABASE"}));
-  EXPECT_THAT(run_trailkeep({"verify", other}), exits(78, {"has the role extract"}));
+              fails(errors::kSourceNotReady,
+                    {"wal_level = logical", "ALTER ROLE weak REPLICATION", "GRANT CREATE ON DATABASE"}));
+  EXPECT_THAT(run_trailkeep({"verify", other}), fails(errors::kParameters, {"has the role extract"}));
 }
 
 TEST_F(Capture, ALiveExtractTakesUpLaterTablesAndKeepsAnIdleSlotMoving) {
@@ -215,7 +216,7 @@ TEST_F(Capture, AReplicaThatHoldsRowsStopsTheLoadUntilToldWhatToDo) {
 TEST_F(Capture, ATargetLoadedByPgDumpGoesOnFromTheExportsCsn) {
   configure("tables: [public.*]\nsnapshot: false\n");
   source.exec(std::string(kItems) + "; INSERT INTO t VALUES (1)");
-  EXPECT_THAT(call({"extract", "--export", "true"}), exits(78, {"--once"}));
+  EXPECT_THAT(call({"extract", "--export", "true"}), fails(errors::kSourceNotReady, {"--once"}));
   ASSERT_THAT(extract(), succeeds());
   source.exec("INSERT INTO t VALUES (2)");
   const Outcome exported = call(
@@ -281,7 +282,8 @@ TEST_F(Capture, AnExtractParameterFileSetsTokensAndToggles) {
   fixture.folder.write("bad.yaml", fmt::format("group: b\nsource: {}\ntrail: b/tr\ntables: t\ntokens: {{who: "
                                                "\"@GETENV('TRANSACTION', 'USERNAME')\"}}\n",
                                                source.url()));
-  EXPECT_THAT(run_trailkeep({"check", fixture.folder / "bad.yaml"}), exits(78, {"bad.yaml:5", "USERNAME"}));
+  EXPECT_THAT(run_trailkeep({"check", fixture.folder / "bad.yaml"}),
+              fails(errors::kParameters, {"bad.yaml:5", "USERNAME"}));
 }
 
 TEST_F(Capture, ALostSlotStopsTheGroupAndANewStartLoadsAgain) {
@@ -292,15 +294,15 @@ TEST_F(Capture, ALostSlotStopsTheGroupAndANewStartLoadsAgain) {
   source.exec("SELECT pg_drop_replication_slot('trailkeep_e'); UPDATE t SET id = 2");
   const std::string unseen = lsn();
   EXPECT_THAT(call({"info"}).out, Not(HasSubstr("Retained WAL")));
-  EXPECT_THAT(extract(), exits(65, {"is gone", "--remove"}));
+  EXPECT_THAT(extract(), fails(errors::kSlotLost, {"--remove"}));
   EXPECT_THAT(fixture.run(), succeeds({"may differ from public.t"}));
-  EXPECT_THAT(as_of("t", unseen), exits(65, {"has a gap there, because the slot was lost"}));
-  EXPECT_THAT(call({"extract", "--remove"}), exits(64));
+  EXPECT_THAT(as_of("t", unseen), fails(errors::kHistoryNotCovered, {"the slot was lost"}));
+  EXPECT_THAT(call({"extract", "--remove"}), fails(errors::kNotConfirmed));
   EXPECT_THAT(call({"extract", "--remove", "--yes"}), succeeds());
   carry_over();
   expect_equal("t");
   EXPECT_EQ(as_of("t", lsn()).out, "{\"id\":\"2\",\"v\":null}\n");
-  EXPECT_THAT(as_of("t", unseen), exits(65, {"the slot was lost", "again from"}));
+  EXPECT_THAT(as_of("t", unseen), fails(errors::kHistoryNotCovered, {"the slot was lost", "again from"}));
 }
 
 TEST_F(Capture, ALostTrailHasARemedyThatSuitsAnExtract) {
@@ -308,7 +310,7 @@ TEST_F(Capture, ALostTrailHasARemedyThatSuitsAnExtract) {
   ASSERT_THAT(extract(), succeeds());
   ASSERT_THAT(run({"rm", fixture.trail_file(0)}), succeeds());
   const Outcome outcome = extract();
-  EXPECT_THAT(outcome, exits(66, {"is missing", "--remove"}));
+  EXPECT_THAT(outcome, fails(errors::kTrailMissing, {"--remove"}));
   EXPECT_THAT(outcome.err, Not(HasSubstr("alter")));
 }
 
@@ -346,7 +348,7 @@ TEST_F(Capture, AReplicaFindsItsRowsByTheSourcesIdentity) {
   ASSERT_THAT(extract(), succeeds());
   fixture.yaml("maps: [{source: t, target: t, exclude_columns: [u]}]\n");
   const Outcome outcome = fixture.run();
-  EXPECT_THAT(outcome, exits(65, {"REPLICA IDENTITY FULL"}));
+  EXPECT_THAT(outcome, fails(errors::kNeedsOldValues, {"REPLICA IDENTITY FULL"}));
   EXPECT_THAT(outcome.err, Not(HasSubstr("TRANDATA")));
   fixture.yaml("maps: [{source: t, target: t, keycols: [id]}]\n");
   ASSERT_THAT(fixture.run(), succeeds());

@@ -4,7 +4,6 @@
 
 #include "fixture/certificates.h"
 #include "fixture/pgbouncer.h"
-#include "pump/failing_sync/failing_sync.h"
 #include "source_fixture.h"
 
 namespace trailkeep::test {
@@ -13,29 +12,6 @@ namespace {
 using testing::HasSubstr;
 
 constexpr const char* kNumbers = "CREATE TABLE t (n int); ALTER TABLE t REPLICA IDENTITY FULL";
-
-class FailedSync : public Capture, public testing::WithParamInterface<FailingSync::Cache> {};
-
-TEST_P(FailedSync, AllAfterTheLastGoodOneIsWrittenAgain) {
-  on_both(kNumbers);
-  const FailingSync disk(fixture.trail_file(0), GetParam());
-  Process running(command({"extract"}), disk.launch());
-  ASSERT_TRUE(reaches_the_end());
-  disk.arm();
-  source.exec("INSERT INTO t VALUES (1), (2)");
-  ASSERT_TRUE(disk.strikes());
-  source.exec("INSERT INTO t VALUES (3)");
-  const std::string freed =
-      fmt::format("SELECT bool_and(confirmed_flush_lsn >= '{}') FROM pg_replication_slots", lsn());
-  EXPECT_TRUE(eventually([&] { return !running.running() || source.rows(freed) == Lines{"t"}; }));
-  running.signal(SIGTERM);
-  EXPECT_THAT(running.wait(), succeeds({"cannot sync"}));
-  EXPECT_THAT(fixture.run(), succeeds());
-  EXPECT_EQ(fixture.rows("SELECT n FROM t ORDER BY n"), (Lines{"1", "2", "3"}));
-}
-
-INSTANTIATE_TEST_SUITE_P(, FailedSync, testing::Values(FailingSync::Cache::Dropped, FailingSync::Cache::Kept),
-                         [](const auto& each) { return each.index == 0 ? "CacheDropped" : "CacheKept"; });
 
 TEST_F(Capture, DamageThatTheSourceCannotSendAgainIsNotCutOff) {
   source.exec(kNumbers);
@@ -46,7 +22,7 @@ TEST_F(Capture, DamageThatTheSourceCannotSendAgainIsNotCutOff) {
   fixture.folder.write("state/e.extract", old_state);
   std::string damaged = contents_of(fixture.trail_file(1));
   fixture.folder.write("dirdat/tr000000001", damaged.replace(damaged.size() - 200, 50, 50, '\0'));
-  EXPECT_THAT(extract(), exits(65, {"tr000000001"}));
+  EXPECT_THAT(extract(), fails(errors::kTrailDamaged, {"tr000000001"}));
   EXPECT_TRUE(contents_of(fixture.trail_file(1)) == damaged);
 }
 
@@ -92,9 +68,11 @@ TEST_F(Capture, AFrozenWalsenderOrCatalogSessionIsNoticedAndReplaced) {
     source.exec("INSERT INTO t VALUES (77)");
     EXPECT_TRUE(eventually([&] { return status_of(file).at("at_eof") == false; }));
     EXPECT_NE(status_of(file).at("lag_ms"), 0);
-    EXPECT_TRUE(eventually([&] { return contains(streaming.err_so_far(), "gone silent"); }));
+    EXPECT_TRUE(
+        eventually([&] { return contains(streaming.err_so_far(), errors::kSourceUnavailable.name); }));
     EXPECT_FALSE(is_ready());
-    EXPECT_TRUE(eventually([&] { return contains(surveying.err_so_far(), "gone silent"); }));
+    EXPECT_TRUE(
+        eventually([&] { return contains(surveying.err_so_far(), errors::kSourceUnavailable.name); }));
     source.exec("INSERT INTO t VALUES (78)");
     EXPECT_TRUE(eventually([&] {
       return contains(run_trailkeep({"dump", fixture.folder / "o/tr", "--json"}).out, R"("78")");
@@ -186,7 +164,7 @@ TEST_F(Capture, APoolerThatSharesSessionsIsRefusedBeforeAnySetting) {
       "p.yaml", fmt::format("group: p\nsource: {}\ntrail: p/tr\ntables: t\n", pooler.url()));
   for (const Lines& words :
        {Lines{"check", pooled}, {"extract", pooled, "--once"}, {"extract", pooled, "--remove", "--yes"}})
-    EXPECT_THAT(run_trailkeep(words), exits(78, {"pooler"})) << words[0];
+    EXPECT_THAT(run_trailkeep(words), fails(errors::kPooler)) << words[0];
   run_trailkeep({"info", pooled});
   EXPECT_EQ(pooler.leftovers(), Lines{});
 }

@@ -171,7 +171,7 @@ TEST_P(Unlogged, OpensAGapThatANewSnapshotCloses) {
   EXPECT_EQ(fixture.value("SELECT count(*) FROM audit.t WHERE _op = 'load'"),
             deed.cause != nullptr ? "2" : "1");
   if (deed.cause == nullptr) return;
-  EXPECT_THAT(as_of("t", inside), exits(65, {"has a gap there", deed.cause, "again from CSN"}));
+  EXPECT_THAT(as_of("t", inside), fails(errors::kHistoryNotCovered, {deed.cause, "again from CSN"}));
   EXPECT_THAT([&] { fixture.rows("SELECT * FROM audit.t_asof_csn('" + inside + "'::text)"); },
               testing::ThrowsMessage<std::exception>(HasSubstr(deed.cause)));
   EXPECT_EQ(
@@ -223,7 +223,8 @@ TEST_F(Capture, ADroppedTableHasNoAnswerAfterItsLastSighting) {
     EXPECT_EQ(other.rows("SELECT v FROM kept_versions WHERE _valid_to IS NOT NULL"), Lines{"a"});
     // Pruning must not take the mark away.
     for (const bool is_pruned : {false, true}) {
-      EXPECT_THAT(other.call({"asof"}, {"kept", "--time", "now"}), exits(65, {"the table was dropped"}));
+      EXPECT_THAT(other.call({"asof"}, {"kept", "--time", "now"}),
+                  fails(errors::kHistoryNotCovered, {"the table was dropped"}));
       EXPECT_THAT([&] { other.rows("SELECT * FROM kept_current WHERE id = 2"); },
                   testing::ThrowsMessage<std::exception>(HasSubstr("ends in a gap")));
       EXPECT_THAT(other.call({"verify"}, {"--against-trail"}), succeeds());
@@ -291,7 +292,7 @@ TEST_F(Capture, TheSnapshotOfAnEmptyTableCountsLikeAnyOther) {
   EXPECT_THAT(fixture.run(), exits(78, {"already holds rows"}));
   fixture.db.exec("DELETE FROM t");
   ASSERT_THAT(fixture.run(), succeeds());
-  EXPECT_THAT(as_of("t", before_load), exits(65, {"begins with a snapshot"}));
+  EXPECT_THAT(as_of("t", before_load), fails(errors::kHistoryNotCovered));
   EXPECT_THAT(as_of("t", lsn()), succeeds());
 }
 
@@ -367,7 +368,7 @@ TEST_F(Capture, AReaderThatRanAheadOfAPowerCutNeitherLosesNorDoublesARow) {
       "'trailkeep_e'); SELECT pg_drop_replication_slot('synced')");
 
   Process waiting(fixture.command({"run"}));
-  EXPECT_TRUE(eventually([&] { return waiting.err_so_far().find("power cut") != std::string::npos; }));
+  EXPECT_TRUE(eventually([&] { return contains(waiting.err_so_far(), errors::kTrailCut.name); }));
   EXPECT_THAT(fixture.call({"stop"}), succeeds());
   waiting.wait();
   source.exec("INSERT INTO t VALUES (4)");
@@ -376,7 +377,7 @@ TEST_F(Capture, AReaderThatRanAheadOfAPowerCutNeitherLosesNorDoublesARow) {
   // What the extract found there, it does not write again. So a shorter file proves nothing.
   const std::string left = contents_of(tail);
   fs::resize_file(tail, left.size() - 150);
-  EXPECT_THAT(fixture.run(), exits(65, {"the file is truncated"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kTrailDamaged));
   fixture.folder.write("dirdat/tr000000001", left);
   EXPECT_THAT(fixture.run(), succeeds({"lost its end before that was synced"}));
   expect_equal("t");

@@ -56,7 +56,8 @@ TEST_F(Restored, ACommitThatTheSourceHasLostLeadsToANewSnapshot) {
   source.exec("INSERT INTO t VALUES (2, 'now')");
   lengthen_log();
   expect_in_step();
-  EXPECT_THAT(fixture.call({"asof"}, {"h", "--csn", ambiguous}), exits(65, {"was restored"}));
+  EXPECT_THAT(fixture.call({"asof"}, {"h", "--csn", ambiguous}),
+              fails(errors::kHistoryNotCovered, {"was restored"}));
 }
 
 TEST_F(Restored, SoDoesOneInAStretchThatHadNoChange) {
@@ -109,10 +110,10 @@ TEST_F(Restored, CsnsNeverComeAgainInOneTrail) {
   source.exec("INSERT INTO t VALUES (2, 'was')");
   carry_over();
   restore();
-  EXPECT_THAT(extract(), exits(65, {"gone back in time"}));
+  EXPECT_THAT(extract(), fails(errors::kSourceWentBack));
   ASSERT_THAT(run_trailkeep({"extract", file, "--remove", "--yes"}), succeeds());
   const Outcome refusal = extract();
-  ASSERT_THAT(refusal, exits(65, {"gone back in time", "DO $$"}));
+  ASSERT_THAT(refusal, fails(errors::kSourceWentBack, {"DO $$"}));
   const std::string advice = refusal.err.substr(refusal.err.find("DO $$"));
   source.exec(advice.substr(0, advice.find('\n')));
   carry_over();

@@ -1,5 +1,6 @@
 // Which tables reach the trail, and how they are defined there.
 #include "source_fixture.h"
+#include "trailkeep/trail/defgen.h"
 
 namespace trailkeep::test {
 namespace {
@@ -18,8 +19,8 @@ TEST_F(Capture, AnEntryThatMatchesNothingIsRefusedBeforeAnythingIsCaptured) {
                                     {"tables: [t, pubilc.*]\n", "pubilc.*"},
                                     {"tables: [t, public.ord*]\n", "public.ord*"}}) {
     configure(keys);
-    EXPECT_THAT(call({"check"}), exits(78, {entry}));
-    EXPECT_THAT(extract(), exits(78, {entry}));
+    EXPECT_THAT(call({"check"}), fails(errors::kExclusionUnmatched, {entry}));
+    EXPECT_THAT(extract(), fails(errors::kExclusionUnmatched, {entry}));
   }
   EXPECT_THAT(dump(), Not(HasSubstr("hush")));
 
@@ -28,7 +29,7 @@ TEST_F(Capture, AnEntryThatMatchesNothingIsRefusedBeforeAnythingIsCaptured) {
   EXPECT_THAT(call({"check"}), succeeds({"later.* matches no table yet"}));
   EXPECT_THAT(extract(), succeeds({"later.* matches no table yet"}));
   configure("tables: public.*\ntableexclude: secert\n");
-  EXPECT_THAT(extract(), exits(78, {"secert"}));
+  EXPECT_THAT(extract(), fails(errors::kExclusionUnmatched, {"secert"}));
   EXPECT_THAT(dump(), Not(HasSubstr("hush")));
 }
 
@@ -66,14 +67,14 @@ TEST_F(Capture, AnExcludedPartitionDoesNotArriveAsItsParent) {
       "VALUES IN (9)");
   for (const char* entry : {"p9", "'p?'"}) {
     configure(fmt::format("tables: p\ntableexclude: {}\n", entry));
-    EXPECT_THAT(extract(), exits(78, {"cannot keep out partition public.p9"}));
+    EXPECT_THAT(extract(), fails(errors::kSourceNotReady, {"public.p9"}));
   }
   configure("tables: p\ntableexclude: secret\n");
   ASSERT_THAT(extract(), succeeds());
   source.exec(
       "ALTER TABLE p ATTACH PARTITION secret DEFAULT; INSERT INTO p VALUES (2, 'hush'), (9, 'a'), (3, "
       "'hush')");
-  EXPECT_THAT(extract(), exits(78, {"excluded partition public.secret"}));
+  EXPECT_THAT(extract(), fails(errors::kNotReady, {"public.secret"}));
   EXPECT_THAT(dump(), Not(HasSubstr("hush")));
 }
 
@@ -151,23 +152,62 @@ TEST_F(Capture, EachChangeOfColumnsWritesADefinitionFirst) {
   EXPECT_NE(bytes.find("name_one", bytes.find("name_two")), std::string::npos);
 }
 
-TEST_F(Capture, LabelsAreWatchedInArraysAndRanges) {
-  source.exec(R"(CREATE TYPE letter AS ENUM ('a', 'b "c",'); CREATE TYPE letters AS RANGE (subtype = letter);
-    CREATE TABLE t (id int PRIMARY KEY, v letter[]); CREATE TABLE r (id int PRIMARY KEY, v letters))");
-  fixture.db.exec("CREATE TABLE t (id int PRIMARY KEY, v text); CREATE TABLE r (LIKE t INCLUDING ALL)");
-  carry_over();
+TEST_F(Capture, APartitionThatAWildcardComesToExcludeDoesNotArriveEither) {
+  source.exec(kOpenAndSecret);
+  source.exec("CREATE TABLE p (LIKE t INCLUDING ALL) PARTITION BY LIST (id)");
+  configure("tables: p\ntableexclude: sec*\n");
+  ASSERT_THAT(extract(), succeeds());
+  source.exec("ALTER TABLE p ATTACH PARTITION secret DEFAULT; INSERT INTO p VALUES (2, 'hush')");
+  EXPECT_THAT(extract(), fails(errors::kNotReady, {"public.secret"}));
+  EXPECT_THAT(dump(), Not(HasSubstr("hush")));
+  source.exec("ALTER TABLE secret RENAME TO p_rest");
+  EXPECT_THAT(extract(), succeeds({"snapshot of public.p"}));
+}
+
+TEST_F(Capture, AChildTableIsNamedOrExcludedWithItsParent) {
+  source.exec(kOpenAndSecret);
   source.exec(
-      R"(INSERT INTO t VALUES (1, '[0:2]={a,NULL,"b \"c\","}'), (2, '{}'), (3, '{{a},{a}}'); INSERT INTO r VALUES (1, '[a,)'))");
-  carry_over();
-  EXPECT_EQ(loads_of("t") + loads_of("r"), "11");
-  for (const char* sql : {"ALTER TYPE letter ADD VALUE 'x'", "INSERT INTO t VALUES (4, '{a,x}')",
-                          "ALTER TYPE letter RENAME VALUE 'x' TO 'y'"})
-    source.exec(sql);
-  carry_over();
-  EXPECT_EQ(fixture.value("SELECT v FROM t WHERE id = 4"), "{a,y}");
-  source.exec("ALTER TYPE letter RENAME VALUE 'a' TO 'z'");
-  carry_over();
-  EXPECT_EQ(fixture.value("SELECT v FROM r"), "[z,)");
+      "CREATE TABLE t_2025 (PRIMARY KEY (id)) INHERITS (t); CREATE TABLE old (PRIMARY KEY (id)) INHERITS "
+      "(secret); INSERT INTO old VALUES (5, 'hush')");
+  configure("tables: t\n");
+  for (const Outcome& outcome : {call({"check"}), extract()})
+    EXPECT_THAT(outcome, fails(errors::kNotReady, {"public.t_2025"}));
+  configure("tables: t\ntableexclude: t_2025\n");
+  EXPECT_THAT(call({"check"}), succeeds());
+  configure("tables: public.*\ntableexclude: secret\n");
+  EXPECT_THAT(extract(), succeeds({"snapshot of public.t_2025", "public.old is excluded"}));
+  EXPECT_THAT(dump(), Not(HasSubstr("hush")));
+}
+
+TEST_F(Capture, OnlyTheTablesOfANewEntryGoWithoutASnapshot) {
+  source.exec(
+      "CREATE TABLE a (id int PRIMARY KEY); CREATE SCHEMA z; CREATE TABLE z.c (id int PRIMARY KEY); INSERT "
+      "INTO z.c VALUES (88)");
+  configure("tables: public.*\nsnapshot: false\n");
+  ASSERT_THAT(extract(), succeeds());
+  source.exec("CREATE TABLE b (id int PRIMARY KEY); INSERT INTO b VALUES (77)");
+  configure("tables: ['*.*']\nsnapshot: false\n");
+  ASSERT_THAT(extract(), succeeds());
+  EXPECT_THAT(dump(), testing::AllOf(HasSubstr(R"("77")"), Not(HasSubstr(R"("88")"))));
+}
+
+TEST_F(Capture, ADefinitionSaysWhereItIsFromAndWhatItLacks) {
+  source.exec(
+      "CREATE TABLE t (gone int, id int PRIMARY KEY, g int GENERATED ALWAYS AS (id * 2) STORED); ALTER TABLE "
+      "t DROP gone");
+  configure("tables: t\nsnapshot: false\n");
+  ASSERT_THAT(extract(), succeeds());
+  source.exec("INSERT INTO t VALUES (1)");
+  ASSERT_THAT(extract(), succeeds());
+  for (const uint32_t file : {0, 1}) {
+    const trail::TableDef table =
+        trail::parse_definitions(run_trailkeep({"defgen", fixture.trail_file(file)}).out, "").at(0);
+    EXPECT_TRUE(is_from_our_extract(table));
+    EXPECT_EQ(table.uncaptured_columns, sends_generated_columns() ? Lines{} : Lines{"g"});
+    EXPECT_EQ(table.column_numbers.at(0), 2);
+    EXPECT_LT(Csn(table.captured_since), Csn(lsn()));
+    EXPECT_THAT(table.source_slot, testing::MatchesRegex("[0-9]+/[0-9]+/trailkeep_e"));
+  }
 }
 
 }  // namespace

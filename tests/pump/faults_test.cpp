@@ -3,7 +3,6 @@
 
 #include <csignal>
 
-#include "failing_sync/failing_sync.h"
 #include "fixture/notify_socket.h"
 #include "pump_fixture.h"
 #include "trailkeep/base/text.h"
@@ -14,40 +13,26 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-TEST_F(Pump, WhatACollectorFailedToSyncIsSentAgain) {
-  const Process sending(pump_command());
-  int csn = 0;
-  for (const auto cache : {FailingSync::Cache::Dropped, FailingSync::Cache::Kept}) {
-    const FailingSync disk(folder / "in/rt000000000", cache);
-    start_collector("", "", disk.launch());
-    const auto is_delivered = [&] {
-      const auto size = std::filesystem::file_size(fixture.trail_file(0));
-      return eventually([&] {
-        return contains(run_trailkeep({"info", folder / "p.yaml", "--json"}).out,
-                        fmt::format("\"rba\":{},", size));
-      });
-    };
-    commit(++csn);
-    ASSERT_TRUE(is_delivered()) << sending.err_so_far();
-    disk.arm();
-    commit(++csn);
-    ASSERT_TRUE(disk.strikes());
-    ASSERT_TRUE(is_delivered()) << sending.err_so_far();
-    EXPECT_EQ(contents_of(folder / "in/rt000000000"), contents_of(fixture.trail_file(0)));
-  }
-}
-
-TEST_F(Pump, AFileWhoseNameWasNotSyncedIsMadeAgain) {
-  const FailingSync disk(folder / "in", FailingSync::Cache::Kept);
-  start_collector("", "", disk.launch());
-  disk.arm();
+// As a power cut may leave it: the lock file's note is old, and a page far from the end was never written.
+TEST_F(Pump, WhatACollectorHadNotSyncedIsSentAgain) {
+  const auto is_delivered = [&] {
+    return eventually([&] {
+      return contains(run_trailkeep({"info", folder / "p.yaml", "--json"}).out,
+                      fmt::format("\"rba\":{},", std::filesystem::file_size(fixture.trail_file(0))));
+    });
+  };
   commit(1);
-  fixture.writer().roll_over();
-  commit(2);
   const Process sending(pump_command());
-  ASSERT_TRUE(disk.strikes());
-  ASSERT_TRUE(arrives("000000001"));
-  EXPECT_EQ(contents_of(folder / "in/rt000000000"), contents_of(fixture.trail_file(0)));
+  ASSERT_TRUE(is_delivered());
+  const std::string note = contents_of(folder / "in/rt.lock");
+  const trail::TableDef wide{"SHOP.DOC", {trail::varchar_column("TEXT", 60000)}};
+  fixture.commit(2, std::vector(3, insert(wide, {std::string(60000, 'a')})));
+  ASSERT_TRUE(is_delivered());
+  collector.reset();
+  folder.write("in/rt.lock", note);
+  folder.write("in/rt000000000", contents_of(folder / "in/rt000000000").replace(4096, 4096, 4096, '\0'));
+  start_collector();
+  EXPECT_TRUE(arrives("000000000"));
 }
 
 // Opening a pipe with no writer hangs, as opening a file on a dead network file system does.
@@ -77,8 +62,8 @@ TEST_F(Pump, AFrozenCollectorIsNoticed) {
   ASSERT_TRUE(arrives("000000000"));
   collector->signal(SIGSTOP);
   commit(2);
-  EXPECT_TRUE(
-      eventually([&] { return contains(sending.err_so_far(), "no answer"); }, std::chrono::seconds(50)));
+  EXPECT_TRUE(eventually([&] { return contains(sending.err_so_far(), errors::kPeerUnavailable.name); },
+                         std::chrono::seconds(50)));
   EXPECT_THAT(run_trailkeep({"info", folder / "p.yaml"}).out, HasSubstr("WAITING"));
   collector->signal(SIGCONT);
   EXPECT_TRUE(arrives("000000000"));

@@ -62,9 +62,10 @@ TEST_F(Pump, ACopyThatIsRemovedIsSentAgain) {
 
 TEST_F(Pump, AClientWithoutTheRightCertificateWritesNothing) {
   commit(1);
-  EXPECT_THAT(run(pump_command(tls_for(folder, "depot"))), exits(78, {"no trail of that name"}));
+  EXPECT_THAT(run(pump_command(tls_for(folder, "depot"))),
+              fails(errors::refused_by_collector(ErrorCategory::Config)));
   EXPECT_THAT(run(pump_command(tls_for(folder, "shop"), "../in/other")),
-              exits(78, {"no trail of that name"}));
+              fails(errors::refused_by_collector(ErrorCategory::Config)));
   const Scratch elsewhere;
   tls_for(elsewhere, "shop", "stranger");
   const Process stranger(pump_command(
@@ -83,10 +84,10 @@ TEST_F(Pump, ACollectorWithTheWrongCertificateGetsNothing) {
   const std::string file = folder.write(
       "p.yaml",
       fmt::format("group: p\ntrail: dirdat/tr\ncollector: localhost:{}\nremote_trail: in/rt\n{}", port, tls));
-  EXPECT_THAT(run_trailkeep({"pump", file}), exits(78, {"hostname mismatch"}));
+  EXPECT_THAT(run_trailkeep({"pump", file}), fails(errors::kTls));
   tls_for(folder, "other", "stranger");
   EXPECT_THAT(run(pump_command("tls: {certificate: shop.crt, key: shop.key, ca: stranger.crt}\n")),
-              exits(78, {"is refused"}));
+              fails(errors::kTls));
   EXPECT_FALSE(std::filesystem::exists(folder / "in"));
 }
 
@@ -94,10 +95,10 @@ TEST_F(Pump, StopsAtAnotherTrailAndAtAMissingFile) {
   commit(1);
   const std::string first = contents_of(fixture.trail_file(0));
   folder.write("in/rt000000000", first.substr(0, first.size() - 5) + "other");
-  EXPECT_THAT(run(pump_command()), exits(65, {"is not the file that the collector has"}));
+  EXPECT_THAT(run(pump_command()), fails(errors::kTrailNotOurs));
   folder.write("in/rt000000000", first);
   folder.write("dirdat/tr000000002", first);
-  EXPECT_THAT(run(pump_command()), exits(66, {"file 1 of"}));
+  EXPECT_THAT(run(pump_command()), fails(errors::kTrailMissing, {"file 1 of"}));
 }
 
 TEST_F(Pump, NothingIsPurgedByThePositionOfAnotherTrail) {
@@ -106,7 +107,7 @@ TEST_F(Pump, NothingIsPurgedByThePositionOfAnotherTrail) {
   commit(2);
   const std::string second = contents_of(fixture.trail_file(1));
   folder.write("in/rt000000001", second.substr(0, second.size() - 5) + "other");
-  EXPECT_THAT(run(pump_command()), exits(65, {"another remote_trail"}));
+  EXPECT_THAT(run(pump_command()), fails(errors::kTrailNotOurs, {"another remote_trail"}));
   EXPECT_THAT(run_trailkeep({"purge", folder / "p.yaml", "--keep", "0 seconds", "--yes"}),
               succeeds({"Nothing to purge"}));
 }
@@ -161,13 +162,13 @@ TEST_F(Pump, AParameterFileGivesTheRouteAndTheTablesThatMayLeave) {
           port));
   EXPECT_THAT(run_trailkeep({"pump", folder / "p.prm", "--trail", fixture.trail_prefix(), "--state-dir",
                              folder / "state"}),
-              exits(78, {"needs certificates"}));
+              fails(errors::kParameters, {"tls:"}));
   Process sending({program_path("trailkeep"), "pump",
                    folder.write("p.yaml", "prm: p.prm\ntrail: dirdat/tr\n" + tls_for(folder, "shop"))});
   EXPECT_TRUE(arrives("000000000"));
   const trail::TableDef secret = keyed_table("HR.PAY", {"NAME"});
   fixture.commit(2, {insert(secret, {1, "a"})});
-  EXPECT_THAT(sending.wait(), exits(78, {"HR.PAY"}));
+  EXPECT_THAT(sending.wait(), fails(errors::kParameters, {"HR.PAY"}));
   EXPECT_THAT(contents_of(folder / "in/rt000000000"), testing::Not(testing::HasSubstr("HR.PAY")));
 }
 

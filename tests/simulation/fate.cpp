@@ -1,7 +1,5 @@
 #include "simulation/fate.h"
 
-#include <algorithm>
-
 namespace trailkeep::test {
 namespace {
 
@@ -10,9 +8,9 @@ constexpr uint64_t kMostOfOneKind = 3;
 
 }  // namespace
 
-Fate::Fate(uint64_t seed) : dice(seed) {
+Fate::Fate(uint64_t seed, FaultRange faults) : dice(seed) {
   const size_t odds = dice.from(2, 4);
-  std::ranges::generate(is_possible_, [&] { return dice.one_in(odds); });
+  for (size_t kind = faults.begin; kind < faults.end; ++kind) is_possible_[kind] = dice.one_in(odds);
 }
 
 bool Fate::strikes(Fault fault) {

@@ -39,14 +39,30 @@ enum class Fault {
   SecondWriterOvertook,
   StoppedAtBadRow,
   StoppedAtLostTail,
+  // Of an extract, a pump or a collector, and its host.
+  KillAtDisk,
+  PowerCut,
+  WriteFails,
+  SyncFails,
+  FolderSyncFails,
+  CacheDropped,
+  PeerLost,
 };
+
+// The faults of one simulation.
+struct FaultRange {
+  size_t begin;
+  size_t end;
+};
+inline constexpr FaultRange kApplierFaults{0, static_cast<size_t>(Fault::KillAtDisk)};
+inline constexpr FaultRange kDiskFaults{kApplierFaults.end, static_cast<size_t>(Fault::PeerLost) + 1};
 
 struct FaultKind {
   const char* name;
   size_t odds;  // one chance in so many is taken; 0 if it is not left to chance
 };
 
-inline constexpr std::array<FaultKind, 24> kFaultKinds = {{
+inline constexpr std::array<FaultKind, kDiskFaults.end> kFaultKinds = {{
     {"kill", 150},
     {"kill just after a commit", 12},
     {"stop signal", 400},
@@ -71,6 +87,13 @@ inline constexpr std::array<FaultKind, 24> kFaultKinds = {{
     {"daemon overtaken by a second that got past the lock", 0},
     {"stop at a bad row", 0},
     {"stop at a trail that lost applied work", 0},
+    {"kill", 50},
+    {"power cut", 50},
+    {"write fails part of the way", 25},
+    {"sync fails", 10},
+    {"sync of a folder fails", 10},
+    {"cache dropped", 15},
+    {"connection lost", 25},
 }};
 
 // How often each fault has happened.
@@ -82,7 +105,7 @@ struct Killed {};
 // All the chance of one run. Each seed has its own choice of faults, so that none always hides another.
 class Fate {
  public:
-  explicit Fate(uint64_t seed);
+  Fate(uint64_t seed, FaultRange faults);
 
   // Whether the fault happens at this chance. If so it is counted.
   bool strikes(Fault fault);

@@ -29,7 +29,7 @@ TEST(Overwriting, BetweenAnyTwoReadsHidesNoTransaction) {
   for (int reads_before = 0; reads_before < 4; ++reads_before) {
     MemoryFiles files;
     files.replace_durably(path, file_with_csns({1}));
-    Fate fate(0);
+    Fate fate(0, kApplierFaults);
     fate.calm_down();
     Life life(fate);
     int reads_left = -1;
@@ -57,7 +57,7 @@ TEST(Overwriting, ByAShorterFileWhileAReaderResumesIsNoTruncation) {
     trail::Reader earlier(files, {.trail = kSimulatedTrail});
     earlier.next_transaction();
     const trail::Cursor end = earlier.next_transaction()->end;
-    Fate fate(0);
+    Fate fate(0, kApplierFaults);
     fate.calm_down();
     Life life(fate);
     int reads_left = reads_before;

@@ -1,5 +1,5 @@
-// The simulation must be able to fail. Each of these targets makes the product act as it would with one
-// mistake in its checkpoint logic.
+// The simulations must be able to fail. Each sabotage makes the product act as it would with one mistake: the
+// applier through a wrapped target, and the others through their disk or their source.
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "apply/forwarding_target.h"
+#include "simulation/disk_simulations.h"
 #include "simulation/memory_files.h"
 #include "simulation/simulation.h"
 #include "trailkeep/apply/checkpoint.h"
@@ -64,9 +65,9 @@ class FailedCommitTakenAsDone final : public ForwardingTarget {
 // The row stays right, so only the harm that follows from misreading it can give the mistake away.
 class CheckpointMisread final : public ForwardingTarget {
  public:
-  using Mistake = std::function<void(Checkpoint&, FileSystem&)>;
+  using Misreading = std::function<void(Checkpoint&, FileSystem&)>;
 
-  CheckpointMisread(TargetPointer wrapped, FileSystem& files, Mistake mistake)
+  CheckpointMisread(TargetPointer wrapped, FileSystem& files, Misreading mistake)
       : ForwardingTarget(std::move(wrapped)), files_(files), mistake_(std::move(mistake)) {}
 
   void find_rows(const TableSchema& table, const ColumnList& key, std::span<const Value> key_values,
@@ -93,12 +94,22 @@ class CheckpointMisread final : public ForwardingTarget {
   }
 
   FileSystem& files_;
-  Mistake mistake_;
+  Misreading mistake_;
 };
 
 struct Sabotage {
   const char* name;
-  decltype(SimulationOptions::wrap_target) wrap_target;
+  std::function<SimulationResult(uint64_t seed)> spoiled;
+  std::function<SimulationResult(uint64_t seed)> sound;
+
+  Sabotage(const char* its_name, const decltype(SimulationOptions::wrap_target)& wrap_target)
+      : name(its_name),
+        spoiled([=](uint64_t seed) { return simulate(seed, {.wrap_target = wrap_target}); }),
+        sound([](uint64_t seed) { return simulate(seed); }) {}
+  Sabotage(const char* its_name, SimulationResult (*run)(uint64_t, Mistake), Mistake mistake)
+      : name(its_name),
+        spoiled([=](uint64_t seed) { return run(seed, mistake); }),
+        sound([=](uint64_t seed) { return run(seed, Mistake::None); }) {}
 };
 
 void PrintTo(const Sabotage& sabotage, std::ostream* out) { *out << sabotage.name; }
@@ -108,7 +119,7 @@ TargetPointer wrapped_in(TargetPointer target, FileSystem& /*files*/) {
   return std::make_unique<Wrapper>(std::move(target));
 }
 
-auto misreading(const CheckpointMisread::Mistake& mistake) {
+auto misreading(const CheckpointMisread::Misreading& mistake) {
   return [mistake](TargetPointer target, FileSystem& files) {
     return std::make_unique<CheckpointMisread>(std::move(target), files, mistake);
   };
@@ -140,6 +151,19 @@ const std::vector<Sabotage> kSabotages = {
     {"FileNotRecognised",
      misreading([](Checkpoint& read, FileSystem&) { read.cursor = {read.cursor->position}; })},
     {"HistoryCounterForgotten", misreading([](Checkpoint& read, FileSystem&) { read.next_history_seq = 1; })},
+    {"ExtractFileNotSynced", simulate_extract, Mistake::FileNotSynced},
+    {"ExtractFolderNotSynced", simulate_extract, Mistake::FolderNotSynced},
+    {"ExtractFailedSyncIgnored", simulate_extract, Mistake::FailedSyncIgnored},
+    {"ExtractNotWrittenAgain", simulate_extract, Mistake::NotWrittenAgain},
+    {"ExtractConfirmedBeforeDurable", simulate_extract, Mistake::ConfirmedBeforeDurable},
+    {"ExtractRepeatsNotSkipped", simulate_extract, Mistake::RepeatsNotSkipped},
+    {"PumpFileNotSynced", simulate_pump, Mistake::FileNotSynced},
+    {"PumpFolderNotSynced", simulate_pump, Mistake::FolderNotSynced},
+    {"PumpFailedSyncIgnored", simulate_pump, Mistake::FailedSyncIgnored},
+    {"PumpNotWrittenAgain", simulate_pump, Mistake::NotWrittenAgain},
+    {"PumpNameKeptAfterFailedSync", simulate_pump, Mistake::NameKeptAfterFailedSync},
+    {"PumpSentBeforeSynced", simulate_pump, Mistake::SentBeforeSynced},
+    {"PumpSyncedPositionForgotten", simulate_pump, Mistake::SyncedPositionForgotten},
 };
 
 class Sabotaged : public testing::TestWithParam<Sabotage> {};
@@ -148,10 +172,10 @@ INSTANTIATE_TEST_SUITE_P(By, Sabotaged, testing::ValuesIn(kSabotages), testing::
 TEST_P(Sabotaged, TheSimulationCatchesIt) {
   log::set_level(log::Level::Error);
   for (uint64_t seed = 0; seed < kMostSeedsToCatch; ++seed) {
-    const std::string violation = simulate(seed, {.wrap_target = GetParam().wrap_target}).violation;
+    const std::string violation = GetParam().spoiled(seed).violation;
     if (violation.empty()) continue;
     fmt::print("{}, at seed {}: {:.150}\n", GetParam().name, seed, violation.substr(0, violation.find('\n')));
-    EXPECT_EQ(simulate(seed).violation, "") << "the seed fails with no sabotage too";
+    EXPECT_EQ(GetParam().sound(seed).violation, "") << "the seed fails with no sabotage too";
     return;
   }
   FAIL() << "no seed caught it";

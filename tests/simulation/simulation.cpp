@@ -9,6 +9,7 @@
 #include "simulation/connection_pool.h"
 #include "simulation/extract.h"
 #include "simulation/scenario.h"
+#include "simulation/simulated_clock.h"
 #include "simulation/sqlite_file.h"
 #include "simulation/unreliable_files.h"
 #include "simulation/unreliable_target.h"
@@ -24,11 +25,6 @@ constexpr size_t kMostStepsToFinish = 500;
 // The checkpoint's file has been replaced, and a lower one ends in a transaction that is new to the group.
 // Whether its writer gave that up or finished it in the new file, the group leaves to a person.
 struct LeftToAPerson {};
-
-struct SimulatedClock final : Clock {
-  Instant now() const override { return time; }
-  Instant time{std::chrono::hours(500'000)};
-};
 
 struct SimulatedDaemon {
   SimulatedDaemon(Fate& fate, FileSystem& real, std::function<void()> meanwhile)
@@ -46,7 +42,7 @@ class Simulation {
  public:
   Simulation(uint64_t seed, const SimulationOptions& options)
       : options_(options),
-        fate_(seed),
+        fate_(seed, kApplierFaults),
         scenario_(fate_.dice),
         model_(scenario_.setup),
         database_(kItemSchema),
@@ -100,8 +96,8 @@ class Simulation {
   }
 
   void disturb() {
-    clock_.time += std::chrono::milliseconds(fate_.dice.below(700));
-    if (fate_.strikes(Fault::ClockJump)) clock_.time += std::chrono::hours(fate_.dice.one_in(2) ? 30 : -30);
+    clock_.advance(std::chrono::milliseconds(fate_.dice.below(700)));
+    if (fate_.strikes(Fault::ClockJump)) clock_.jump(std::chrono::hours(fate_.dice.one_in(2) ? 30 : -30));
     if (fate_.strikes(Fault::StateFolderLost))
       std::erase_if(files_.named,
                     [](const auto& file) { return file.first.starts_with(kSimulatedStateFolder); });

@@ -6,16 +6,18 @@
 #include <algorithm>
 
 #include "model/scale.h"
+#include "simulation/disk_simulations.h"
 #include "trailkeep/base/log.h"
 
 namespace trailkeep::test {
 namespace {
 
-constexpr size_t kSeedsInCi = 600;
+using Simulate = std::function<SimulationResult(uint64_t seed)>;
 
-TEST(Simulation, NoFaultLosesDoublesOrAltersARow) {
+// A kind of fault that never happens is a failure too.
+void expect_no_violation(const Simulate& simulate, FaultRange kinds, size_t seeds_in_ci) {
   const size_t first = scale("TRAILKEEP_FIRST_SEED", 0);
-  const size_t seeds = scale("TRAILKEEP_SEEDS", kSeedsInCi);
+  const size_t seeds = scale("TRAILKEEP_SEEDS", seeds_in_ci);
   if (seeds > 1) log::set_level(log::Level::Error);
   FaultCounts faults{};
   uint64_t comparisons = 0;
@@ -26,12 +28,26 @@ TEST(Simulation, NoFaultLosesDoublesOrAltersARow) {
     std::ranges::transform(faults, result.faults, faults.begin(), std::plus());
     comparisons += result.comparisons;
   }
-  if (seeds < kSeedsInCi) return;
+  if (seeds < seeds_in_ci) return;
   fmt::print("{:>10} seeds\n{:>10} comparisons with the model\n", seeds, comparisons);
-  for (size_t kind = 0; kind < faults.size(); ++kind) {
+  for (size_t kind = kinds.begin; kind < kinds.end; ++kind) {
     fmt::print("{:>10} {}\n", faults[kind], kFaultKinds[kind].name);
     EXPECT_GT(faults[kind], 0) << kFaultKinds[kind].name;
   }
+}
+
+SimulationResult of_applier(uint64_t seed) { return simulate(seed); }
+SimulationResult of_extract(uint64_t seed) { return simulate_extract(seed); }
+SimulationResult of_pump(uint64_t seed) { return simulate_pump(seed); }
+
+TEST(Simulation, NoFaultLosesDoublesOrAltersARow) { expect_no_violation(of_applier, kApplierFaults, 600); }
+
+TEST(Simulation, AnExtractWritesEachTransactionOnceAndConfirmsOnlyWhatIsDurable) {
+  expect_no_violation(of_extract, kDiskFaults, 300);
+}
+
+TEST(Simulation, APumpDeliversEachByteAndIsToldOnlyOfWhatIsDurable) {
+  expect_no_violation(of_pump, kDiskFaults, 400);
 }
 
 TEST(Simulation, AKillAtAnyOneStepLosesNothing) {
@@ -52,10 +68,12 @@ TEST(Simulation, AKillAtAnyOneStepLosesNothing) {
 TEST(Simulation, ASeedGivesTheSameRunAgain) {
   log::set_level(log::Level::Error);
   for (uint64_t seed = 0; seed < 60; ++seed) {
-    const SimulationResult first = simulate(seed);
-    const SimulationResult second = simulate(seed);
-    EXPECT_EQ(first.story, second.story);
-    EXPECT_EQ(first.faults, second.faults);
+    for (const auto run : {of_applier, of_extract, of_pump}) {
+      const SimulationResult first = run(seed);
+      const SimulationResult second = run(seed);
+      EXPECT_EQ(first.story, second.story);
+      EXPECT_EQ(first.faults, second.faults);
+    }
   }
 }
 

@@ -56,18 +56,18 @@ class UnreliableAppending final : public AppendableFile {
 }  // namespace
 
 std::unique_ptr<ReadableFile> UnreliableFiles::open_read(const std::string& path) {
-  auto file = real_.open_read(path);
+  auto file = ForwardingFiles::open_read(path);
   return file ? std::make_unique<UnreliableReading>(std::move(file), life_, meanwhile_) : nullptr;
 }
 
 std::unique_ptr<AppendableFile> UnreliableFiles::open_append(const std::string& path) {
   before_writing(life_);
-  return std::make_unique<UnreliableAppending>(real_.open_append(path), life_);
+  return std::make_unique<UnreliableAppending>(ForwardingFiles::open_append(path), life_);
 }
 
 void UnreliableFiles::replace_durably(const std::string& path, std::string_view content) {
   before_writing(life_);
-  real_.replace_durably(path, content);
+  ForwardingFiles::replace_durably(path, content);
 }
 
 }  // namespace trailkeep::test

@@ -1,5 +1,6 @@
 #include "following.h"
 #include "support/process.h"
+#include "trailkeep/trail/bad_position.h"
 
 namespace trailkeep::trail {
 namespace {
@@ -58,7 +59,7 @@ TEST_F(Following, ATruncatedFileStops) {
   overwrite(0, file_of(0, {1, 2}));
   const auto live = reader();
   read_csns(*live);
-  const auto truncated = AllOf(StartsWith("65"), HasSubstr(path(0)), HasSubstr("truncated"));
+  const auto truncated = is_error(errors::kTrailDamaged, path(0));
   for (const uint64_t size : {cursor.position.rba - 1, uint64_t{0}}) {
     fs::resize_file(path(0), size);
     EXPECT_THAT(error_reading(*reader_at(cursor)), truncated);
@@ -72,15 +73,16 @@ TEST_F(Following, MissingFilesAreNamed) {
   read_csns(*live);
   overwrite(9, file_of(9, {3}));
   overwrite(10, file_of(10, {4}));
-  EXPECT_THAT(error_reading(*reader_at(cursor)), AllOf(StartsWith("66"), HasSubstr(path(8) + " is missing")));
-  EXPECT_TRUE(test::eventually([&] { return error_reading(*live).starts_with("66"); }));
+  EXPECT_THAT(error_reading(*reader_at(cursor)), AllOf(is_error(errors::kTrailMissing), HasSubstr(path(8))));
+  EXPECT_TRUE(test::eventually(
+      [&] { return testing::Value(error_reading(*live), is_error(errors::kTrailMissing)); }));
   EXPECT_EQ(live->bytes_behind(), fs::file_size(path(9)) + fs::file_size(path(10)));
 
   fs::rename(path(7), path(8));
   EXPECT_THAT(error_reading(*reader()), HasSubstr("this is file 7"));
   fs::remove(path(8));
   EXPECT_THAT(error_reading(*reader_at(cursor)),
-              AllOf(StartsWith("66"), HasSubstr(path(7) + " to " + path(8) + " are missing")));
+              AllOf(is_error(errors::kTrailMissing), HasSubstr(path(7) + " to " + path(8))));
   EXPECT_EQ(read_csns(*reader()), "3 4? ");
 }
 
@@ -90,7 +92,8 @@ TEST_F(Following, ATrailThatIsBegunAgainFromZeroIsNotWaitedOnForEver) {
   read_csns(*live);
   fs::remove(path(7));
   overwrite(0, file_of(0, {2}));
-  EXPECT_TRUE(test::eventually([&] { return error_reading(*live).starts_with("66"); }));
+  EXPECT_TRUE(test::eventually(
+      [&] { return testing::Value(error_reading(*live), is_error(errors::kTrailMissing)); }));
 }
 
 TEST_F(Following, AChosenPositionMustLieBetweenTransactions) {
@@ -112,7 +115,7 @@ TEST_F(Following, AChosenPositionMustLieBetweenTransactions) {
               AllOf(HasSubstr("inside a transaction"), names_starts));
   EXPECT_THAT(error_reading(*reader_at({{0, middle + 1}})),
               AllOf(HasSubstr("inside a record"), names_starts));
-  EXPECT_THAT(error_reading(*reader_at({{0, 5}})), AllOf(StartsWith("65"), HasSubstr("inside a record")));
+  EXPECT_THAT(error_reading(*reader_at({{0, 5}})), is_error(errors::kBadPosition));
   EXPECT_THAT(error_reading(*reader_at({{0, 99999}})), HasSubstr("past the end"));
 }
 
@@ -133,7 +136,8 @@ TEST_F(Following, ADamagedLengthIsNeverTakenForAnUnwrittenRecord) {
         overwrite(0, damaged);
         const auto from = reader();
         ASSERT_TRUE(from->next_transaction());
-        EXPECT_THAT(error_reading(*from), StartsWith(fmt::format("65: {}, RBA {}: damaged", path(0), last)))
+        EXPECT_THAT(error_reading(*from),
+                    is_error(errors::kTrailDamaged, fmt::format("{}, RBA {}:", path(0), last)))
             << at - last << " " << bit;
       }
     }
@@ -153,7 +157,7 @@ TEST_F(Following, OtherFilesAreRefusedByName) {
                                                        {repaired, "repaired is not supported"}};
   for (const auto& [bytes, cause] : cases) {
     overwrite(0, bytes);
-    EXPECT_THAT(error_reading(*reader()), AllOf(StartsWith("65: " + path(0)), HasSubstr(cause)));
+    EXPECT_THAT(error_reading(*reader()), AllOf(HasSubstr("] " + path(0)), HasSubstr(cause)));
   }
 }
 
@@ -192,14 +196,14 @@ TEST_F(Following, ACompressedFileIsCheckedBeforeItIsBelieved) {
   write(whole.substr(0, whole.size() - 3));
   EXPECT_EQ(read_csns(*from), "1 2 ");
   overwrite(1, file_of(1, {3}));
-  EXPECT_THAT(error_reading(*from), AllOf(StartsWith("65"), HasSubstr("truncated")));
+  EXPECT_THAT(error_reading(*from), is_error(errors::kTrailDamaged));
   write(whole);
   EXPECT_EQ(read_csns(*from), "3? ");
 
   std::string bad_checksum = whole;
   bad_checksum[whole.size() - 6] ^= 1;
   write(bad_checksum);
-  EXPECT_THAT(error_of([&] { reader()->next_transaction(); }), AllOf(StartsWith("65"), HasSubstr("gzip")));
+  EXPECT_THAT(error_of([&] { reader()->next_transaction(); }), is_error(errors::kTrailDamaged));
 }
 
 TEST_F(Following, ACompressedFileMayNotExpandPastTheLimit) {
@@ -207,7 +211,7 @@ TEST_F(Following, ACompressedFileMayNotExpandPastTheLimit) {
   const std::string mebibyte = gzip(std::string(1 << 20, '\0'));
   for (int i = 0; i < 4096; ++i) bytes += mebibyte;
   scratch.write("tr000000000.gz", bytes);
-  EXPECT_THAT(error_reading(*reader()), AllOf(StartsWith("65"), HasSubstr("more than 4 GiB")));
+  EXPECT_THAT(error_reading(*reader()), is_error(errors::kTrailOverLimit));
 }
 
 }  // namespace

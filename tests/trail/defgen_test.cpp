@@ -74,7 +74,8 @@ TEST(Defgen, FaultsNameTheirLine) {
       {edited(clean, "End", "TAX 2 134 10 0 2 0 1 0 8 8 8 0 0 0 0 1 0 1\nEnd"), ":6: 19 fields, where"},
   };
   for (const auto& bad : cases) {
-    EXPECT_THAT(error_of([&] { load_text(bad.first); }), AllOf(StartsWith("78"), HasSubstr(bad.second)));
+    EXPECT_THAT(error_of([&] { load_text(bad.first); }),
+                AllOf(is_error(errors::kBadDefinitions), HasSubstr(bad.second)));
   }
 }
 

@@ -1,5 +1,6 @@
 #include "fixture.h"
 #include "trailkeep/trail/defgen.h"
+#include "trailkeep/trail/gap_mark.h"
 
 namespace trailkeep::trail {
 namespace {
@@ -58,8 +59,7 @@ TEST_F(Extensions, AMissingPieceIsAnError) {
   ASSERT_EQ(starts.size(), 9U);
   for (size_t piece = 4; piece < 7; ++piece) {
     overwrite(0, bytes.substr(0, starts[piece]) + bytes.substr(starts[piece + 1]));
-    EXPECT_THAT(error_of([&] { drain(*reader()); }),
-                AllOf(StartsWith("65"), HasSubstr("piece of a large row is missing")));
+    EXPECT_THAT(error_of([&] { drain(*reader()); }), is_error(errors::kTrailDamaged));
   }
 }
 
@@ -77,12 +77,17 @@ TEST_F(Extensions, NoChangedByteOfARowPassesAsData) {
   }
   std::string renamed = bytes;
   overwrite(0, renamed.replace(renamed.find("Ann"), 3, "Bob"));
-  EXPECT_THAT(error_of([&] { drain(*reader()); }), HasSubstr("checksum"));
+  EXPECT_THAT(error_of([&] { drain(*reader()); }), is_error(errors::kTrailDamaged));
 }
 
-TEST_F(Extensions, NativeTypeNamesSurviveTheTrailAndADefinitionsFile) {
+TEST_F(Extensions, WhatOurExtractAddsToADefinitionSurvivesTheTrailAndADefinitionsFile) {
+  table.producer = Producer::OurExtract;
+  table.uncaptured_columns = {"total", "a\nb"};
+  table.captured_since = "0/8";
+  table.source_slot = "7/5/trailkeep_e";
   table.columns[1].native_name = "shop.\"a\nb\"[]";
   for (int i = 0; i < 1500; ++i) table.columns.push_back(varchar_column(fmt::format("COLUMN_{}", i), 10));
+  table.column_numbers.assign(table.columns.size(), 7);
   const auto out = writer({.extended = true});
   out->begin_snapshot("0/10", "7", kCommitTime);
   out->add({.layout = Layout::Truncate, .table = &table});
@@ -93,6 +98,48 @@ TEST_F(Extensions, NativeTypeNamesSurviveTheTrailAndADefinitionsFile) {
   EXPECT_TRUE(transaction->is_snapshot);
   EXPECT_TRUE(*transaction->tables.at(0) == table);
   EXPECT_TRUE(parse_definitions(format_definitions({&table, 1}), "text").at(0) == table);
+}
+
+TEST_F(Extensions, TheProducerIsStatedAndNotGuessedFromTypeNames) {
+  table.columns[0].native_name = "integer";
+  write_row("Ann");
+  table.columns[0].native_name.clear();
+  table.producer = Producer::OurExtract;
+  write_row("Bob");
+  const auto in = reader();
+  EXPECT_FALSE(is_from_our_extract(*in->next_transaction()->tables.at(0)));
+  EXPECT_TRUE(is_from_our_extract(*in->next_transaction()->tables.at(0)));
+}
+
+TEST_F(Extensions, ATrailOfVersion1ShowsItsProducerAndItsGaps) {
+  Reader in(real_files(), {.trail = test::source_path("tests/formats/0.1/dirdat/tr")});
+  size_t rows = 0;
+  std::vector<GapMark> gaps;
+  while (const Transaction* transaction = in.next_transaction()) {
+    const Change* change = in.next_change();
+    if (change->kind == Change::Kind::Gap) {
+      gaps.push_back(gap_mark_of(*change, transaction->id));
+      EXPECT_EQ(gaps.back().transaction_id(), transaction->id);
+      EXPECT_EQ(Csn(gaps.back().after_csn).form(), Csn::Form::PostgreSql);
+    } else {
+      EXPECT_TRUE(is_from_our_extract(*change->table));
+      ++rows;
+    }
+  }
+  EXPECT_GT(rows, 0);
+  EXPECT_FALSE(gaps.empty());
+}
+
+TEST_F(Extensions, AGapsMarkDoesNotDependOnItsTransactionsId) {
+  const GapMark mark{"0/8", "it was: lost"};
+  const auto out = writer({.extended = true});
+  out->begin_snapshot("0/10", "7", kCommitTime);
+  out->add(gap_change(table, mark));
+  out->commit();
+  out->flush();
+  const auto in = reader();
+  const std::string id = in->next_transaction()->id;
+  EXPECT_TRUE(gap_mark_of(*in->next_change(), id) == mark);
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <zlib.h>
 
 #include <fstream>
-#include "trailkeep/base/exit_code.h"
 
 namespace trailkeep::trail {
 
@@ -11,7 +10,7 @@ std::string error_of(const std::function<void()>& action) {
   try {
     action();
   } catch (const Error& error) {
-    return fmt::format("{}: {}", static_cast<int>(exit_code_of(error.category())), error.what());
+    return with_code(error);
   }
   return "no error";
 }

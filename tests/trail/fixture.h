@@ -23,8 +23,12 @@ using ::testing::StartsWith;
 
 inline const Instant kCommitTime{std::chrono::microseconds(1700000000028000)};
 
-// The exit code and the text of the Error that `action` throws, as in "65: ...".
+// The code and the text of the Error that `action` throws, as in "[trail-damaged] ...".
 std::string error_of(const std::function<void()>& action);
+// Matches that by its code, and by the start of its text.
+inline auto is_error(ErrorCode code, const std::string& start = "") {
+  return StartsWith(with_code(Error(code, start)));
+}
 
 // Each column that the image carries, by name, as `dump --json` spells its value.
 std::map<std::string, std::string> decode_image(const TableDef& table, const Image& image,

@@ -1,10 +1,11 @@
 #include "following.h"
+#include "trailkeep/base/forwarding_files.h"
 
 namespace trailkeep::trail {
 namespace {
 
 // Real files, whose reads are short and whose folder listings are counted.
-class StingyFiles final : public FileSystem {
+class StingyFiles final : public ForwardingFiles {
  public:
   std::optional<Strings> list(const std::string& folder) override {
     ++listings;
@@ -15,9 +16,6 @@ class StingyFiles final : public FileSystem {
     auto file = real_files().open_read(path);
     return file ? std::make_unique<File>(std::move(file), *this) : nullptr;
   }
-  std::unique_ptr<AppendableFile> open_append(const std::string&) override { return nullptr; }
-  void replace_durably(const std::string&, std::string_view) override {}
-  void make_folders(const std::string&) override {}
 
   size_t most_bytes = 7;
   size_t bytes_read = 0;
@@ -117,7 +115,7 @@ TEST_F(Following, ATransactionOverTwoFilesIsWholeAfterAnyRestart) {
   EXPECT_EQ(drain(*from), Strings{"2 I(2,n) I(3,n)"});
 
   fs::remove(path(0));
-  EXPECT_THAT(error_reading(*reader()), AllOf(StartsWith("65"), HasSubstr("first record was not read")));
+  EXPECT_THAT(error_reading(*reader()), AllOf(is_error(errors::kTrailDamaged), HasSubstr("trailkeep alter")));
 }
 
 TEST_F(Following, DropsWhatACrashedWriterLeftOpen) {
@@ -165,7 +163,7 @@ TEST_F(Following, HalfARecordNeedsEvidenceOfARestart) {
 
   overwrite(8, file_of(8, {3}));
   EXPECT_THAT(error_reading(*from),
-              AllOf(StartsWith("65"), HasSubstr("half a record"), HasSubstr(path(7)), HasSubstr(path(8))));
+              AllOf(is_error(errors::kTrailDamaged), HasSubstr(path(7)), HasSubstr(path(8))));
   overwrite(8, file_of(8, {2, 3}));
   EXPECT_EQ(read_csns(*from), "2? 3 ");
   overwrite(8, file_with(8, [&](Writer& into) {

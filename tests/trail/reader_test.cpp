@@ -113,7 +113,7 @@ TEST_F(Transactions, CarryTokensAndRowIds) {
   EXPECT_EQ(operation_name(record.io_type), "INSERT");
   EXPECT_EQ(find_user_token(record.user_tokens, "WHO"), "me");
   EXPECT_EQ(find_user_token(record.user_tokens, "me"), std::nullopt);
-  EXPECT_THAT(error_of([] { find_user_token("cut", "cut"); }), HasSubstr("malformed"));
+  EXPECT_THAT(error_of([] { find_user_token("cut", "cut"); }), is_error(errors::kBadValue));
 }
 
 TEST_F(Transactions, ABeforeRecordPairsOnlyWithItsOwnTable) {
@@ -246,10 +246,7 @@ TEST_F(Transactions, DefinitionsFilesFillGapsAndMayOverride) {
 
   TableDef rival = given;
   rival.columns.pop_back();
-  EXPECT_THAT(error_of([&] {
-                reader({.definitions = {given, rival}});
-              }),
-              AllOf(StartsWith("78"), HasSubstr("two ways")));
+  EXPECT_THAT(error_of([&] { reader({.definitions = {given, rival}}); }), is_error(errors::kBadDefinitions));
 }
 
 TEST_F(Transactions, OneLargerThanTheBufferIsReportedWhileItIsScanned) {
@@ -261,7 +258,7 @@ TEST_F(Transactions, OneLargerThanTheBufferIsReportedWhileItIsScanned) {
                               if (records > 0 && std::exchange(interrupt, false))
                                 fail(errors::kDiskTrouble, "stop");
                             }});
-  EXPECT_EQ(error_of([&] { from->next_transaction(); }), "75: stop");
+  EXPECT_THAT(error_of([&] { from->next_transaction(); }), testing::EndsWith("] stop"));
   ASSERT_TRUE(from->next_transaction());
   EXPECT_GT(reports.back(), 15000);
   size_t changes = 0;
@@ -273,7 +270,7 @@ TEST_F(Transactions, OneLargerThanTheBufferIsReportedWhileItIsScanned) {
   EXPECT_THAT(error_of([&] {
                 while (from->next_change()) continue;
               }),
-              AllOf(StartsWith("75"), HasSubstr("changed")));
+              is_error(errors::kTrailChanged));
 }
 
 TEST_F(Transactions, AStandAloneFileNeedsNoNumber) {
@@ -283,7 +280,7 @@ TEST_F(Transactions, AStandAloneFileNeedsNoNumber) {
   commit(*writer({.stand_alone = true}), 1, {1});
   EXPECT_EQ(drain(*from), Strings{"1 I(1,n)"});
   EXPECT_EQ(from->path_of(0), scratch / "tr");
-  EXPECT_THAT(error_of([&] { writer({.stand_alone = true}); }), HasSubstr("taken"));
+  EXPECT_THAT(error_of([&] { writer({.stand_alone = true}); }), is_error(errors::kFileAccess));
 }
 
 TEST_F(Transactions, TheWriterRefusesWhatItCannotWriteExactly) {

@@ -193,7 +193,7 @@ TEST_F(RealFiles, AFileShorterThanItsPublishedSizeFieldIsTruncated) {
   EXPECT_EQ(from->header_field("FILESIZE"), fields.says("size ([0-9]+)")[0]);
   EXPECT_FALSE(from->next_transaction());
   overwrite(seqno + 1, file_with(seqno + 1, [](Writer&) {}));
-  EXPECT_THAT(error_of([&] { from->next_transaction(); }), HasSubstr("truncated"));
+  EXPECT_THAT(error_of([&] { from->next_transaction(); }), is_error(errors::kTrailDamaged));
 }
 
 TEST_F(RealFiles, TheSampleCutAtEveryByteGivesItsWholeRecordsAndNothingElse) {
@@ -242,7 +242,12 @@ TEST_F(RealFiles, AFlippedBitInTheSampleIsAnErrorOrCostsNoTransaction) {
     const std::string error = error_of([&] { drain(*from); });
     const bool read_all =
         error == "no error" && from->bytes_behind() == 0 && from->abandoned_before().transactions == 0;
-    ASSERT_TRUE(error.starts_with("65") || read_all) << at << ": " << error;
+    ASSERT_TRUE(testing::Value(
+                    error, testing::AnyOf(is_error(errors::kTrailDamaged), is_error(errors::kRecordDamaged),
+                                          is_error(errors::kNotSupported), is_error(errors::kBadValue),
+                                          is_error(errors::kBadCharacter))) ||
+                read_all)
+        << at << ": " << error;
   }
   log::set_level(log::Level::Info);
 }

@@ -61,12 +61,12 @@ TEST(Values, AreReadByTheirColumnsType) {
       {typed(192), "0000-00-00:00:00:00", R"("0000-00-00:00:00:00")"},
       {typed(192, 0, 0, 1047), hex("F2F0F2F460F0F160F0F2"), R"("2024-01-02")"},
 
-      {typed(192), "2023-02-29:00:00:00", "65: column C: the value is not a real date"},
-      {typed(64, 2), with_count("1,5"), "65: column C: the value is not a number"},
-      {typed(64, 2), with_count(""), "65: column C: the value is not a number"},
-      {typed(64), "abcd", "65: column C of S.T: the value's two lengths disagree"},
-      {typed(134), hex("00000001"), "65: column C of S.T: a number has the wrong width"},
-      {typed(198), "x", "65: column C of S.T: data type 198 (an interval) is not supported"},
+      {typed(192), "2023-02-29:00:00:00", "[bad-value] column C:"},
+      {typed(64, 2), with_count("1,5"), "[bad-value] column C:"},
+      {typed(64, 2), with_count(""), "[bad-value] column C:"},
+      {typed(64), "abcd", "[record-damaged] column C of S.T:"},
+      {typed(134), hex("00000001"), "[record-damaged] column C of S.T:"},
+      {typed(198), "x", "[not-supported] column C of S.T: data type 198"},
   };
   for (const auto& [column, bytes, expected] : cases) {
     EXPECT_THAT(reading_of({"S.T", {column}}, bytes), StartsWith(expected));
@@ -80,7 +80,7 @@ TEST(Values, ATimeIsReadAsTheGeneralParserReadsIt) {
       for (const char letter : std::string_view("0369/:-.\xB0")) {
         std::string text = sample.substr(0, length);
         text[at] = letter;
-        std::string expected = is_zero_date(text) ? '"' + text : "65";
+        std::string expected = is_zero_date(text) ? '"' + text : "[bad-value]";
         if (const auto time = parse_date_time(text)) append_json(expected.erase(), Value::date_time(*time));
         ASSERT_THAT(reading_of({"S.T", {typed(192)}}, text), StartsWith(expected)) << text;
       }
@@ -100,12 +100,12 @@ TEST(Values, TextIsConvertedFromEachCharacterSet) {
   EXPECT_THAT(text_in(77777, "E9"), HasSubstr("character set 77777 is not supported"));
   EXPECT_THAT(text_in(kUnknownCharset, "E9"), HasSubstr("does not state its character set"));
   EXPECT_EQ(text_in(kUnknownCharset, "E9", {.charset = "latin1"}), R"("é")");
-  EXPECT_THAT(text_in(0, "61", {.charset = "klingon"}), StartsWith("78"));
+  EXPECT_THAT(text_in(0, "61", {.charset = "klingon"}), is_error(errors::kUnknownCharset));
 }
 
 TEST(Values, ATrailThatLiesAboutItsCharacterSetNeedsAnOverride) {
   constexpr int32_t kUs7Ascii = 10172;
-  const auto refusal = StartsWith("65: column C: the value is not US-ASCII text");
+  const auto refusal = is_error(errors::kBadCharacter, "column C:");
   EXPECT_THAT(text_in(kUs7Ascii, "E974E9"), refusal);
   EXPECT_THAT(text_in(kUs7Ascii, "E974E9", {.charset = "ISO-8859-1"}), refusal);
   const DecodeOptions latin{.charset = "we8iso8859p1", .override_charset = true};
@@ -121,7 +121,7 @@ TEST(Values, ABadCharacterFollowsThePolicy) {
       {8, "61EDA0BD", Action::Escape, R"("a\\uD83D")"},
       {1000, "E974E9", Action::Substitute, R"("¿t¿")"},
       {5024, "6193", Action::Substitute, R"("a¿")"},
-      {0, "C0AF", Action::Skip, "65: column C: the value is not UTF-8"},
+      {0, "C0AF", Action::Skip, "[bad-character] column C:"},
   };
   for (const auto& [charset, bytes, action, expected] : cases) {
     EXPECT_THAT(text_in(charset, bytes, {.bad_characters = {action, "¿"}}), StartsWith(expected));
@@ -148,7 +148,7 @@ TEST(Values, AColumnMayBeSkippedOrLeftRawAndReplacementsAreCounted) {
 TEST(Values, AListThatDoesNotTileMayBeEncrypted) {
   const TableDef table{"S.T", {typed(0)}};
   for (const char* bytes : {"0000", "00000001FF", "000000041234AAAA", "000000090000AA"}) {
-    EXPECT_THAT(error_of([&] { decode_image(table, {hex(bytes)}); }), HasSubstr("encrypted"));
+    EXPECT_THAT(error_of([&] { decode_image(table, {hex(bytes)}); }), is_error(errors::kRecordDamaged));
   }
   EXPECT_THAT(error_of([&] { decode_image(table, {hex("00010002FFFF")}); }),
               HasSubstr("no column of index 1"));

@@ -8,11 +8,17 @@ namespace trailkeep {
 // A point in time, UTC.
 using Instant = std::chrono::time_point<std::chrono::system_clock, std::chrono::microseconds>;
 
-// The seam for time of day.
+// For intervals: it never jumps.
+using SteadyTime = std::chrono::steady_clock::time_point;
+
+// The seam for time.
 class Clock {
  public:
   virtual ~Clock() = default;
   virtual Instant now() const = 0;
+  virtual SteadyTime steady_now() const = 0;
+  // A stop ends it at once.
+  virtual void sleep(std::chrono::milliseconds time, const std::stop_token& stop) const = 0;
 };
 
 const Clock& real_clock();

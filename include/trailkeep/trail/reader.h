@@ -23,6 +23,7 @@ struct ReaderOptions {
   size_t buffer_bytes = size_t{4} << 20;
   // Called for each buffer read while looking for a transaction's end, with its records so far. May throw.
   std::function<void(uint64_t records)> on_scan;
+  const Clock* clock = &real_clock();
 };
 
 // Follows a growing trail and hands out whole transactions, in bounded memory. It never blocks.

@@ -12,6 +12,11 @@ namespace trailkeep::trail {
 // The character set id of a database whose trail and definitions state none.
 inline constexpr int32_t kUnknownCharset = 0x20000000;
 
+// In a column that has a native name, the native type is the id of PostgreSQL's built-in type under it, or
+// one of these. Version 1 of our extensions has the first for every type that is not built in.
+inline constexpr uint16_t kUserEnumType = 0;
+inline constexpr uint16_t kOtherUserType = 2283;  // anyelement, which no column can have
+
 // A source column, in GoldenGate's codes (docs/trail-format.md).
 struct ColumnDef {
   std::string name;
@@ -31,6 +36,10 @@ struct ColumnDef {
   bool operator==(const ColumnDef&) const = default;
 };
 
+// Who defined a table. Our own extract names each type, marks only real keys, and spells a value the same
+// each time.
+enum class Producer : uint8_t { GoldenGate, OurExtract };
+
 struct TableDef {
   std::string name;                // [CONTAINER.]SCHEMA.TABLE, as the trail spells it
   std::vector<ColumnDef> columns;  // none if neither the trail nor a definitions file describes the table
@@ -38,14 +47,25 @@ struct TableDef {
   int32_t national_charset = 1;
   std::string time_zone;  // of the source database, if the trail gives it
 
+  // Our extensions.
+  Producer producer = Producer::GoldenGate;
+  // The source's generated columns whose values it does not send. They are not among `columns`.
+  std::vector<std::string> uncaptured_columns;
+  // For each of `columns` PostgreSQL's number, which a rename keeps; 0 if that is unknown, and empty if all
+  // are. Under a gap it may be the number that the name has later.
+  std::vector<uint16_t> column_numbers;
+  // For a table that got no snapshot, the CSN after which the trail has its changes. Otherwise empty.
+  std::string captured_since;
+  // SYSTEM_IDENTIFIER/DATABASE_OID/SLOT, where the slot's name is also the publication's. Empty if unknown.
+  std::string source_slot;
+
   bool operator==(const TableDef&) const = default;
 };
 
 // The parts of a table's name, without quotes.
 std::vector<std::string> name_parts(const TableDef& table);
 
-// Our own extract names each type, marks only real keys, and spells a value the same each time.
-bool is_from_our_extract(const TableDef& table);
+inline bool is_from_our_extract(const TableDef& table) { return table.producer == Producer::OurExtract; }
 
 // A type that holds every value that the column's bytes can express. Text is `padded` if it is a CHAR.
 ColumnType type_of(const ColumnDef& column);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "trailkeep/base/clock.h"
+#include "trailkeep/base/disk.h"
 #include "trailkeep/value/position.h"
 
 namespace trailkeep::trail {
@@ -34,8 +34,13 @@ class WorkerControl {
   // Thrown to end the work.
   struct Stopped {};
 
-  WorkerControl() = default;
-  explicit WorkerControl(std::stop_token stop) : stop_(std::move(stop)) {}
+  explicit WorkerControl(std::stop_token stop = {}, Disk& disk = real_disk(),
+                         const Clock& clock = real_clock())
+      : disk_(disk), clock_(clock), stop_(std::move(stop)) {}
+
+  // The work uses no other files and no other clock, so that a simulation can stand in for both.
+  Disk& disk() const { return disk_; }
+  const Clock& clock() const { return clock_; }
 
   template <typename Edit>
   void update(Edit edit) {
@@ -59,26 +64,18 @@ class WorkerControl {
     check_stop();
   }
 
-  void wake() {
-    update([this](Facts&) { woken_ = true; });
-    changed_.notify_all();
-  }
-  // Both throw Stopped. Only the first ends early at wake().
-  void wait_for_news(std::chrono::milliseconds limit) { wait(limit, true); }
-  void pause(std::chrono::milliseconds time) { wait(time, false); }
+  void wake();
+  // Both throw Stopped. Only the first ends early at wake(), also at one since its last call.
+  void wait_for_news(std::chrono::milliseconds limit);
+  void pause(std::chrono::milliseconds time) const;
 
  private:
-  void wait(std::chrono::milliseconds limit, bool wakes) {
-    std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, stop_, limit, [&] { return wakes && std::exchange(woken_, false); });
-    check_stop();
-  }
-
+  Disk& disk_;
+  const Clock& clock_;
   mutable std::mutex mutex_;
-  std::condition_variable_any changed_;
   std::stop_token stop_;
+  std::stop_source news_;
   mutable std::atomic<uint64_t> pulse_ = 0;
-  bool woken_ = false;
   Facts facts_;
 };
 

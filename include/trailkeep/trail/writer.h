@@ -36,6 +36,7 @@ struct WriterOptions {
   bool stand_alone = false;                   // `trail` is the path of one extract file, which must be new
   // Our extensions: checksums, rows of any size and snapshots. A file appears only with its first records.
   bool extended = false;
+  const Clock* clock = &real_clock();
 };
 
 // One change to write. A row has one value for each column; absent ones are not written. Text is accepted
@@ -50,7 +51,7 @@ struct NewChange {
     BeforeImage,    // before: a before record alone
     Truncate,
     Load,  // our extension, as is the next
-    Gap,   // only the name of `table` is written
+    Gap,   // made by gap_change()
     Raw,   // `data` in a record of `io_type`, such as a LOB piece or DDL; `table` may be null
   };
 
@@ -90,6 +91,7 @@ class Writer {
   // The next record goes into a new file.
   void roll_over();
   void flush();
+  // Throws a temporary Error if an extended trail's file has lost its name, and so its readers.
   void sync();
   // Of the end of what has been written, not counting a change that is held back.
   Position position() const;

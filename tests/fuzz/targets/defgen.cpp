@@ -29,6 +29,9 @@ std::vector<std::string> definition_seeds() {
   trail::TableDef odd{
       "PDB.\"a.b\".\"Größe\"", {trail::varchar_column("a \"b\"\\", 10)}, 0, 1, "Europe/Paris"};
   odd.columns[0].native_name = "character varying(10)";
+  odd.uncaptured_columns = {"total"};
+  odd.column_numbers = {3};
+  odd.captured_since = "0/10";
   return {trail::format_definitions(std::vector{sample_table()}),
           trail::format_definitions(std::vector{odd, odd})};
 }

@@ -31,17 +31,18 @@ void read_frames(std::string_view input) {
   link.write(input);
   const test::Scratch folder;
   const params::InboxSpec spec{.trail = folder / "rt", .quota_bytes = 4096, .keep_free_bytes = 0};
-  std::optional<pump::Inbox> inbox(spec);
+  std::optional<pump::Inbox> inbox(std::in_place, real_disk(), spec);
+  inbox->greet();
   while (link.taken < link.bytes.size()) {
     const Message message = pump::receive_message(link);
     if (message.kind != Message::Kind::Sync) {
       inbox->take(message);
       continue;
     }
-    const Message told = inbox->sync(true);
+    const Message told = inbox->sync();
     must_accept("an inbox that a pump has filled", [&] {
-      const Message found = inbox.emplace(spec).sync(true);
-      require(found.seqno == told.seqno && found.offset == told.offset && found.payload == told.payload,
+      const Message found = inbox.emplace(real_disk(), spec).greet();
+      require(found.seqno == told.seqno && found.offset == told.offset,
               "a new connection finds what the last was told");
     });
   }
