@@ -38,7 +38,7 @@ constexpr const char* kClientCheckSql = R"(
   SELECT set_config(name, '500', false) FROM pg_settings WHERE name = 'client_connection_check_interval')";
 constexpr auto kCancelLimit = 2s;
 
-std::string source_conninfo(const params::ExtractSpec& group) {
+std::string source_conninfo(const params::ExtractSpec& group, FileSystem& files) {
   const std::string& url = group.source.url;
   const size_t colon = url.find(':');
   const std::string scheme = to_lower(url.substr(0, colon));
@@ -47,12 +47,12 @@ std::string source_conninfo(const params::ExtractSpec& group) {
          group.file);
   return target::postgres::conninfo_for(
       url.substr(colon + 1),
-      {url, group.source.user, params::password_of(group.source, real_files()), "trailkeep " + group.name});
+      {url, group.source.user, params::password_of(group.source, files), "trailkeep " + group.name});
 }
 
-std::string checked_conninfo(const params::ExtractSpec& group, Connection::Kind kind) {
+std::string checked_conninfo(const params::ExtractSpec& group, Connection::Kind kind, FileSystem& files) {
   const KnownWait connecting;
-  const std::string conninfo = source_conninfo(group);
+  const std::string conninfo = source_conninfo(group, files);
   if (kind == Connection::Kind::First) target::postgres::require_own_session(conninfo, kSourcePeer);
   return conninfo + (kind == Connection::Kind::Replication ? "&replication=database" : "");
 }
@@ -60,7 +60,7 @@ std::string checked_conninfo(const params::ExtractSpec& group, Connection::Kind 
 }  // namespace
 
 Connection::Connection(const params::ExtractSpec& group, Kind kind, const trail::WorkerControl& worker)
-    : target::postgres::Connection(checked_conninfo(group, kind), kSourcePeer),
+    : target::postgres::Connection(checked_conninfo(group, kind, worker.disk()), kSourcePeer),
       worker_(worker),
       silence_(group, worker) {
   const Row facts =

@@ -65,7 +65,7 @@ void RetryLoop::back_off(const Error& error) {
     fail(error.code(), "{}; gave up after {} seconds", error.what(), kPatienceWithOnce.count());
   if (outage_->cause != error.what() || (!is_standby && now - outage_->logged_at >= kOutageLogInterval)) {
     log::write(is_standby ? log::Level::Info : log::Level::Warning,
-               fmt::format("{}; {}", error.what(), is_standby ? "standing by" : "trying again"));
+               fmt::format("{}; {}", with_code(error), is_standby ? "standing by" : "trying again"));
     outage_->cause = error.what();
     outage_->logged_at = now;
   }

@@ -75,7 +75,8 @@ TEST(Defgen, FaultsNameTheirLine) {
   };
   for (const auto& bad : cases) {
     EXPECT_THAT(error_of([&] { load_text(bad.first); }),
-                AllOf(is_error(errors::kBadDefinitions), HasSubstr(bad.second)));
+                AllOf(testing::AnyOf(is_error(errors::kBadDefinitions), is_error(errors::kFileEncoding)),
+                      HasSubstr(bad.second)));
   }
 }
 

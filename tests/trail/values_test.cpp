@@ -100,7 +100,7 @@ TEST(Values, TextIsConvertedFromEachCharacterSet) {
   EXPECT_THAT(text_in(77777, "E9"), HasSubstr("character set 77777 is not supported"));
   EXPECT_THAT(text_in(kUnknownCharset, "E9"), HasSubstr("does not state its character set"));
   EXPECT_EQ(text_in(kUnknownCharset, "E9", {.charset = "latin1"}), R"("é")");
-  EXPECT_THAT(text_in(0, "61", {.charset = "klingon"}), is_error(errors::kUnknownCharset));
+  EXPECT_THAT(text_in(0, "61", {.charset = "klingon"}), is_error(errors::kFileEncoding));
 }
 
 TEST(Values, ATrailThatLiesAboutItsCharacterSetNeedsAnOverride) {
