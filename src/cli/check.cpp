@@ -73,7 +73,7 @@ void add_check(Command program) {
       program.subcommand("check", "Find a group's mistakes before a run, and show how its maps resolve");
   arguments->group.declare(command);
   command
-      .flag("--syntax-only", arguments->syntax_only, "Judge the file alone, without the trail or the target")
+      .flag("--syntax-only", arguments->syntax_only, "Check the file alone, without the trail or the target")
       .examples("  trailkeep check orders.yaml\n  trailkeep check dirprm/rep1.prm --syntax-only")
       .action([arguments] { check_group(*arguments); });
 }

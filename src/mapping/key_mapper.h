@@ -35,6 +35,7 @@ class KeyMapper final : public OldValues, public RowFilter::Table {
 
   std::span<const Value> old_values() override;
   bool knows_key() override;
+  bool is_shared() const override { return output_->shares_table(); }
   bool recall(std::span<Value> source_row) override;
 
  private:

@@ -62,7 +62,7 @@ void check_matched_names(const Scope& scope, const ColumnMap& columns, const Tab
 }  // namespace
 
 PlanOutline outline_of(const Scope& scope, const ColumnMap& columns, const TableSchema& target) {
-  PlanOutline outline{.writes = kinds_of_write(*scope.map)};
+  PlanOutline outline{.writes = kinds_of_write(*scope.map), .has_unique_key = columns.key.unique};
   for (size_t i = 0; i < target.columns.size(); ++i) {
     const ColumnSource& source = columns.sources[i];
     if (source.mapped())

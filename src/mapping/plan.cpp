@@ -205,7 +205,7 @@ class TablePlan final : public Plan, KeyMapper::Cells {
   }
 
   // Checked here because merging may keep this version of the row from the database. Where the table
-  // interacts nothing is merged, and a trigger may yet fill the column.
+  // has side effects nothing is merged, and a trigger may yet fill the column.
   void refuse_null(const Value& value, const TargetColumn& column, bool inserting) const {
     if (!column.not_null || column.generated || target_.has_side_effects) return;
     if (value.is_absent() && (!inserting || column.has_default)) return;

@@ -22,9 +22,9 @@ Passage RowFilter::follow(const Versions& row) {
     return now == Match::In ? Passage::Inside : Passage::Outside;
   }
   const Match was = selection_.match(row.old, row.newest);
-  const bool judges_record =
+  const bool tests_record =
       was == Match::Unknown && scope_.map->filter_each == params::MapSpec::FilterEach::Record;
-  if (judges_record)
+  if (tests_record)
     return selection_.passes_as_record(row.change.kind, row.newest) ? Passage::Inside : Passage::Outside;
   if (!watched_key_.empty()) watch_keys(row, was, now);
   return was == Match::Unknown ? follow_unknown(row, now) : follow_known(row, was, now);
@@ -50,17 +50,19 @@ Passage RowFilter::follow_unknown(const Versions& row, Match now) {
   if (is_history_ && is_whole_and_selected && !row.change.before && !row.change.old_key)
     return Passage::Inside;
   if (!table_.knows_key()) selection_.refuse_unknown(row.old);
-  return is_whole_and_selected && !is_history_ ? Passage::InsideOrEnters : ask_table(row, now);
+  return is_whole_and_selected && !is_history_ && !table_.is_shared() ? Passage::InsideOrEnters
+                                                                      : ask_table(row, now);
 }
 
 Passage RowFilter::ask_table(const Versions& row, Match now) {
   recalled_.assign(row.old.row.begin(), row.old.row.end());
   if (!table_.recall(recalled_)) return follow_known(row, Match::Out, now);
-  if (now == Match::In) return Passage::Inside;
+  if (now == Match::In && (is_history_ || !table_.is_shared())) return Passage::Inside;
   // The row may be another map's or group's, and is ours only if the filter selects it.
   RowContext recalled = row.old;
   recalled.row = recalled_;
   if (!is_history_ && selection_.match(recalled, row.newest) != Match::In) selection_.refuse_unknown(row.old);
+  if (now == Match::In) return Passage::Inside;
   if (now == Match::Out) return Passage::Leaves;
   for (size_t i = 0; i < recalled_.size(); ++i) {
     if (!row.newest.row[i].is_absent()) recalled_[i] = row.newest.row[i];

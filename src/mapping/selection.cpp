@@ -38,6 +38,20 @@ void refuse_mistyped_columns(const params::Expr& expr, const trail::TableDef& so
     params::refuse(quoted->location, "{} has no column {}", source.name, quoted->text);
 }
 
+// `c = 1 OR 2` would select every row.
+void refuse_constant_conditions(const params::Expr& expr) {
+  using Kind = params::Expr::Kind;
+  if (expr.kind != Kind::Operator || (expr.text != "OR" && expr.text != "AND" && expr.text != "NOT")) return;
+  for (const params::Expr& operand : expr.arguments) {
+    if (expr.text == "OR" && (operand.kind == Kind::Number || operand.kind == Kind::Text)) {
+      params::refuse(operand.location,
+                     "OR joins conditions, and this is a constant; to test for several values, write "
+                     "@VALONEOF(c, 1, 2)");
+    }
+    refuse_constant_conditions(operand);
+  }
+}
+
 }  // namespace
 
 UndecidedFilter::UndecidedFilter(const params::Location& location, std::string_view why)
@@ -83,6 +97,7 @@ void Selection::add(const params::Filter& filter, Scope& scope) {
     for (const params::Expr& part : condition.arguments) add({.condition = part}, scope);
     return;
   }
+  refuse_constant_conditions(condition);
   Expression expression(condition, scope);
   refuse_mistyped_columns(condition, *scope.source);
   Inputs inputs = inputs_of(condition, scope);
@@ -164,7 +179,7 @@ void Selection::refuse_unknown(const RowContext& row) const {
     if (expression.test(row) == Expression::Verdict::Invalid) throw UndecidedFilter(location, kIsInvalid);
   }
   refuse(
-      "cannot tell whether it selected the row before the change; to judge each record alone, give the map "
+      "cannot tell whether it selected the row before the change; to test each record alone, give the map "
       "`filter_each: record`");
 }
 

@@ -1,5 +1,6 @@
 #include "trailkeep/apply/corrections.h"
 #include "stopped_group.h"
+#include "trailkeep/operations/accept.h"
 #include "trailkeep/operations/repair.h"
 
 namespace trailkeep::operations {
@@ -39,11 +40,32 @@ void take_over(const params::ReplicatSpec& group, const apply::Services& service
 void accept(const params::ReplicatSpec& group, const apply::Services& services,
             const params::NamePattern& sources, const Confirm& confirm) {
   const StoppedGroup stopped(group, services);
-  confirm(
-      fmt::format("Group {} takes {} as it is now.\nEvery column that exclude_columns does not name is "
-                  "written to the target, and a replica's rows are taken to be right.",
-                  group.name, sources.text()));
+  confirm(fmt::format(
+      "Group {} takes {} and its maps as they are now.\nEvery column that exclude_columns does not name is "
+      "written to the target, and the rows that are there are taken to be right.",
+      group.name, sources.text()));
   apply::accept_source_change(group, services, *stopped.target, sources);
+}
+
+void accept_mapexcludes(const params::ReplicatSpec& group, const apply::Services& services,
+                        const Confirm& confirm) {
+  if (group.excluded_sources.empty()) fail(errors::kNotFound, "group {} has no mapexclude", group.name);
+  const StoppedGroup stopped(group, services);
+  std::string entries;
+  for (const params::NamePattern& entry : group.excluded_sources) entries += "\n  " + entry.text();
+  confirm(
+      fmt::format("Group {} takes these to be written correctly, and its wildcards take every other table:{}",
+                  group.name, entries));
+  apply::accept_mapexcludes(group, services, *stopped.target);
+}
+
+void accept_ddl(const params::ReplicatSpec& group, const apply::Services& services, Position record,
+                const Confirm& confirm) {
+  const StoppedGroup stopped(group, services);
+  confirm(
+      fmt::format("Group {} takes the DDL in file {} at RBA {} to have removed no row of its source tables.",
+                  group.name, record.seqno, record.rba));
+  apply::accept_ddl(group, services, *stopped.target, record);
 }
 
 }  // namespace trailkeep::operations

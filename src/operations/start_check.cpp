@@ -38,7 +38,7 @@ std::vector<std::string> start_faults(const params::ReplicatSpec& group,
     try {
       check();
     } catch (const Error& error) {
-      faults.emplace_back(error.what());
+      faults.push_back(with_code(error));
     }
   };
   attempt([&] { require_writable_folder(group.state_dir); });

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "trailkeep/base/sql_token.h"
+#include "ddl_words.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::trail {
@@ -26,66 +26,6 @@ std::map<std::string_view, std::string> ddl_items(std::string_view text) {
   return items;
 }
 
-// A statement's words, quoted names and punctuation, of whichever database.
-class DdlWords {
- public:
-  DdlWords(std::string_view sql, std::string schema) : schema_(std::move(schema)) {
-    while (!sql.empty()) {
-      size_t length = sql_token_length(sql, SqlSyntax::Unknown);
-      if (sql[0] == '[') length = sql_token_length(sql, SqlSyntax::Sqlite);
-      // Oracle allows # in a name.
-      while (is_word_byte(sql[0]) && length < sql.size() && (sql[length] == '#' || is_word_byte(sql[length])))
-        ++length;
-      const std::string_view word = sql.substr(0, length);
-      if (!trim(word).empty() && !word.starts_with("--") && !word.starts_with("/*")) words_.push_back(word);
-      sql.remove_prefix(length);
-    }
-  }
-
-  bool at_end() const { return at_ >= words_.size(); }
-  void skip() { ++at_; }
-  // Moves past these words, given with a blank between each two, if they come next.
-  bool take(std::string_view phrase) {
-    size_t at = at_;
-    for (; !phrase.empty(); ++at) {
-      const std::string_view word = phrase.substr(0, phrase.find(' '));
-      if (at >= words_.size() || !equal_ignoring_case(words_[at], word)) return false;
-      phrase.remove_prefix(std::min(phrase.size(), word.size() + 1));
-    }
-    at_ = at;
-    return true;
-  }
-  void skip_brackets() {
-    for (int depth = 1; depth > 0 && !at_end(); ++at_)
-      depth += words_[at_] == "(" ? 1 : words_[at_] == ")" ? -1 : 0;
-  }
-
-  TableName take_table() {
-    take("IF EXISTS");
-    take("ONLY");
-    TableName table{schema_, take_name()};
-    while (take(".")) table = {table.name, take_name()};
-    return table;
-  }
-  std::vector<TableName> take_tables() {
-    std::vector<TableName> tables = {take_table()};
-    while (take(",")) tables.push_back(take_table());
-    return tables;
-  }
-
-  std::string take_name() {
-    if (at_end()) return "";
-    const std::string_view word = words_[at_++];
-    return std::string(
-        word.size() > 2 && contains("\"`[", word.substr(0, 1)) ? word.substr(1, word.size() - 2) : word);
-  }
-
- private:
-  std::vector<std::string_view> words_;
-  size_t at_ = 0;
-  std::string schema_;
-};
-
 using EffectKind = DdlEffect::Kind;
 
 struct RowClause {
@@ -97,6 +37,7 @@ struct RowClause {
 
 constexpr std::string_view kRenamed = "a table was renamed";
 constexpr std::string_view kRewritten = "a statement rewrote the table's rows";
+constexpr std::string_view kCreatedFromQuery = "the table was created from a query";
 constexpr std::string_view kExchanged = "a partition was exchanged with a table";
 
 // Of ALTER TABLE in Oracle, MySQL, PostgreSQL, Db2 and SQL Server.
@@ -115,6 +56,8 @@ constexpr auto kRowClauses = std::to_array<RowClause>({
     {"DISCARD TABLESPACE", EffectKind::RemoveRows, "the table's tablespace was discarded"},
     {"DISCARD PARTITION", EffectKind::RemoveRows, "the table's tablespace was discarded"},
     {"WITH EMPTY TABLE", EffectKind::RemoveRows, "the table was emptied"},
+    {"ENGINE = BLACKHOLE", EffectKind::RemoveRows, "the table was emptied"},
+    {"ENGINE BLACKHOLE", EffectKind::RemoveRows, "the table was emptied"},
     {"IMPORT TABLESPACE", EffectKind::ChangeRows, "a tablespace was imported"},
     {"IMPORT PARTITION", EffectKind::ChangeRows, "a tablespace was imported"},
     {"ATTACH PARTITION", EffectKind::ChangeRows, "a partition was attached"},
@@ -135,35 +78,59 @@ class DdlReading {
       if (equal_ignoring_case(ddl_.verb, "TRUNCATE"))
         add(EffectKind::Truncate, ddl_.name, "the table was truncated");
       if (equal_ignoring_case(ddl_.verb, "DROP")) add(EffectKind::Drop, ddl_.name, "the table was dropped");
-    } else if (words_.take("TRUNCATE")) {
-      read_truncate();
-    } else if (words_.take("DROP TABLE") || words_.take("DROP MATERIALIZED VIEW") ||
-               words_.take("CREATE OR REPLACE TABLE")) {
-      for (const TableName& table : words_.take_tables())
-        add(EffectKind::Drop, table, "the table was dropped");
-    } else if (words_.take("DROP USER") || words_.take("DROP SCHEMA") || words_.take("DROP DATABASE")) {
-      read_drop_schema();
-    } else if (words_.take("ALTER SCHEMA")) {
-      const std::string schema = words_.take_name();
-      if (words_.take("RENAME TO"))
-        effects_.push_back({EffectKind::Drop, {schema, ""}, "the table's schema was renamed"});
-    } else if (words_.take("FLASHBACK TABLE")) {
-      std::vector<TableName> tables = words_.take_tables();
-      if (words_.take("TO BEFORE DROP RENAME TO")) tables = {words_.take_table()};
-      for (const TableName& table : tables) add(EffectKind::ChangeRows, table, "the table was flashed back");
-    } else if (words_.take("RENAME")) {
-      read_rename();
-    } else if (words_.take("CREATE TABLE") || words_.take("CREATE MATERIALIZED VIEW")) {
-      read_create();
-    } else if (words_.take("ALTER IGNORE TABLE")) {
-      add(EffectKind::ChangeRows, words_.take_table(), kRewritten);
-    } else if (words_.take("ALTER TABLE")) {
-      read_alter(words_.take_table());
+    } else {
+      read_statement();
     }
     return std::move(effects_);
   }
 
  private:
+  void read_statement() {
+    if (words_.take("SET STATEMENT")) words_.skip_past("FOR");
+    if (words_.take("TRUNCATE")) return read_truncate();
+    if (words_.take("DROP")) return read_drop();
+    if (words_.take("RENAME")) return read_rename();
+    if (words_.take("CREATE")) return read_create();
+    if (words_.take("ALTER")) return read_alter();
+    if (words_.take("FLASHBACK TABLE")) return read_flashback();
+    if ((words_.take("SELECT") || words_.take("WITH")) && words_.skip_past("INTO")) {
+      words_.take("TABLE");
+      add(EffectKind::ChangeRows, words_.take_table(), kCreatedFromQuery);
+    }
+  }
+
+  void read_drop() {
+    if (words_.take_any({"TABLE", "TABLES", "MATERIALIZED VIEW"})) {
+      for (const TableName& table : words_.take_tables())
+        add(EffectKind::Drop, table, "the table was dropped");
+    } else if (words_.take_any({"USER", "SCHEMA", "DATABASE"})) {
+      read_drop_schema();
+    } else if (words_.take("TABLESPACE") && words_.skip_past("INCLUDING CONTENTS")) {
+      effects_.push_back({EffectKind::RemoveRows, {}, "a tablespace was dropped with its contents"});
+    } else if (words_.take("CLUSTER") && words_.skip_past("INCLUDING TABLES")) {
+      effects_.push_back({EffectKind::RemoveRows, {}, "a cluster was dropped with its tables"});
+    }
+  }
+
+  void read_alter() {
+    words_.take_any({"ONLINE", "OFFLINE"});
+    if (words_.take("SCHEMA")) {
+      const std::string schema = words_.take_name();
+      if (words_.take("RENAME TO"))
+        effects_.push_back({EffectKind::Drop, {schema, ""}, "the table's schema was renamed"});
+    } else if (words_.take("IGNORE TABLE")) {
+      add(EffectKind::ChangeRows, words_.take_table(), kRewritten);
+    } else if (words_.take("TABLE")) {
+      read_alter_table(words_.take_table());
+    }
+  }
+
+  void read_flashback() {
+    std::vector<TableName> tables = words_.take_tables();
+    if (words_.take("TO BEFORE DROP RENAME TO")) tables = {words_.take_table()};
+    for (const TableName& table : tables) add(EffectKind::ChangeRows, table, "the table was flashed back");
+  }
+
   // The record spells its own object exactly, and the statement need not.
   void add(EffectKind kind, const TableName& table, std::string_view cause) {
     const bool is_its_object = equal_ignoring_case(table.text(), ddl_.name.text()) || table.name.empty();
@@ -172,7 +139,8 @@ class DdlReading {
   }
 
   void read_truncate() {
-    if (words_.take("CLUSTER")) return;
+    if (words_.take("CLUSTER"))
+      return effects_.push_back({EffectKind::TruncatePart, {}, "a cluster was truncated"});
     words_.take("TABLE");
     const std::vector<TableName> tables = words_.take_tables();
     const bool in_part = words_.take("WITH ( PARTITIONS") || words_.take("PARTITION");
@@ -190,7 +158,8 @@ class DdlReading {
   }
 
   void read_rename() {
-    if (!words_.take("TABLE") && !ddl_.object_kind.empty() && !equal_ignoring_case(ddl_.object_kind, "TABLE"))
+    if (!words_.take_any({"TABLE", "TABLES"}) && !ddl_.object_kind.empty() &&
+        !equal_ignoring_case(ddl_.object_kind, "TABLE"))
       return;
     do {
       const TableName from = words_.take_table();
@@ -204,13 +173,34 @@ class DdlReading {
     if (!effects_.empty()) effects_.back().former_name = from;
   }
 
-  void add_column_change(const TableName& table, std::string column, std::string new_name = "") {
-    if (column.empty() || equal_ignoring_case(column, new_name) ||
-        (table.name.empty() && ddl_.name.name.empty()))
-      return;
-    add(new_name.empty() ? EffectKind::DropColumn : EffectKind::RenameColumn, table, "");
+  void add_for_column(EffectKind kind, const TableName& table, std::string column,
+                      std::string new_name = "") {
+    if (column.empty() || (table.name.empty() && ddl_.name.name.empty())) return;
+    add(kind, table, "");
     effects_.back().column = std::move(column);
     effects_.back().new_column = std::move(new_name);
+  }
+
+  void add_column_change(const TableName& table, std::string column, std::string new_name = "") {
+    if (equal_ignoring_case(column, new_name)) return;
+    const EffectKind kind = new_name.empty() ? EffectKind::DropColumn : EffectKind::RenameColumn;
+    add_for_column(kind, table, std::move(column), std::move(new_name));
+  }
+
+  void read_added_columns(const TableName& table) {
+    words_.take("COLUMN");
+    const bool is_list = words_.take("(");
+    do {
+      words_.take("IF NOT EXISTS");
+      const std::string column = words_.take_name();
+      while (!words_.at_end_of_clause()) {
+        if (!words_.take("DEFAULT")) {
+          words_.skip_with_brackets();
+        } else if (!words_.take("NULL")) {
+          add_for_column(EffectKind::AddColumnWithDefault, table, column);
+        }
+      }
+    } while (is_list && words_.take(","));
   }
 
   // False if no such clause comes next.
@@ -228,6 +218,15 @@ class DdlReading {
       do {
         add_column_change(table, words_.take_name());
       } while (words_.take(","));
+    } else if (words_.take("DROP")) {
+      // MySQL and PostgreSQL need no COLUMN. Whatever else is dropped has more words behind it.
+      words_.take("IF EXISTS");
+      if (words_.take_any({"DEFAULT", "IDENTITY", "EXPRESSION"})) return true;
+      const std::string column = words_.take_name();
+      if (words_.take_any({"CASCADE", "RESTRICT"}) || words_.at_end_of_clause())
+        add_column_change(table, column);
+    } else if (words_.take("ADD")) {
+      read_added_columns(table);
     } else {
       return false;
     }
@@ -235,16 +234,16 @@ class DdlReading {
   }
 
   void read_create() {
+    const bool replaces = words_.take("OR REPLACE");
+    words_.take("UNLOGGED");
+    if (!words_.take_any({"TABLE", "MATERIALIZED VIEW"})) return;
     words_.take("IF NOT EXISTS");
     const TableName table = words_.take_table();
-    while (!words_.at_end()) {
-      if (words_.take("SELECT") || words_.take("( SELECT") || words_.take("AS WITH"))
-        return add(EffectKind::ChangeRows, table, "the table was created from a query");
-      if (words_.take("(")) {
-        words_.skip_brackets();
-      } else {
-        words_.skip();
-      }
+    if (replaces) add(EffectKind::Drop, table, "the table was dropped");
+    for (; !words_.at_end(); words_.skip_with_brackets()) {
+      if (words_.take_any({"SELECT", "( SELECT", "AS WITH", "AS ( WITH", "AS ( (", "AS TABLE", "AS ( TABLE",
+                           "AS VALUES", "AS ( VALUES", "AS EXECUTE"}))
+        return add(EffectKind::ChangeRows, table, kCreatedFromQuery);
     }
   }
 
@@ -255,7 +254,7 @@ class DdlReading {
     if (clause == kRowClauses.end()) return false;
     add(clause->kind, table, clause->cause);
     if (clause->other_table_after.empty()) return true;
-    while (!words_.at_end() && !words_.take(clause->other_table_after)) words_.skip();
+    words_.skip_past(clause->other_table_after);
     add(clause->kind, words_.take_table(), clause->cause);
     return true;
   }
@@ -274,7 +273,7 @@ class DdlReading {
     return false;
   }
 
-  void read_alter(const TableName& table) {
+  void read_alter_table(const TableName& table) {
     if (words_.take("SWITCH TO")) {
       add(EffectKind::ChangeRows, table, kExchanged);
       return add(EffectKind::ChangeRows, words_.take_table(), kExchanged);
@@ -290,12 +289,10 @@ class DdlReading {
         words_.take("COLUMN");
         words_.skip();
         changes_type = words_.take("TYPE") || words_.take("SET DATA TYPE");
-      } else if (words_.take("(")) {
-        words_.skip_brackets();
       } else if (words_.take(",")) {
         changes_type = false;
       } else {
-        words_.skip();
+        words_.skip_with_brackets();
       }
     }
   }

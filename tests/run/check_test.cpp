@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "fixture/fixture.h"
+#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {
@@ -29,7 +30,7 @@ TEST_P(Checking, ShowsEachMapAndWhatItMayRunInto) {
 TEST_P(Checking, DoesNotCallAMapUnusedBecauseItIsRefused) {
   fixture.prm("MAP SHOP.T, TARGET t, WHERE (id = 1);\nMAP SHOP.T, TARGET t, WHERE (id = 2);");
   const Outcome outcome = fixture.call({"check"});
-  EXPECT_THAT(outcome, exits(78, {"an earlier map takes"}));
+  EXPECT_THAT(outcome, finds(errors::kMapsCollide));
   EXPECT_THAT(outcome.out, testing::Not(testing::HasSubstr("no table in the trail")));
 }
 
@@ -39,8 +40,8 @@ TEST_P(Checking, FindsEveryMapsMistake) {
   fixture.prm(
       "MAP SHOP.T, TARGET t, COLMAP (id = id, aa = a);\nMAP SHOP.T, TARGET u, COLMAP (a = c);\n"
       "MAP SHOP.T, TARGET nowhere;\nMAP SHOP.TYPO, TARGET t;");
-  EXPECT_THAT(fixture.call({"check"}), exits(78, {"no column aa; the nearest is a",
-                                                  "g.prm:3:", "has no table", "SHOP.TYPO", "errors: 3"}));
+  EXPECT_THAT(fixture.call({"check"}), fails(errors::kNotReady, {"no column aa; the nearest is a", "g.prm:3:",
+                                                                 "has no table", "SHOP.TYPO", "errors: 3"}));
   EXPECT_THAT(fixture.call({"check"}, {"--syntax-only"}), succeeds());
 }
 
@@ -86,9 +87,9 @@ TEST_P(Checking, TheGrantsThatItPrintsLetAFirstRunCreateItsTables) {
                                fixture.db.url_for("newcomer")});
     return run_trailkeep(words);
   };
-  EXPECT_THAT(as_newcomer({"run", "--once"}), exits(78, {"cannot create", "GRANT CREATE"}));
+  EXPECT_THAT(as_newcomer({"run", "--once"}), fails(errors::kOwnTable, {"GRANT CREATE"}));
   const Outcome checked = as_newcomer({"check"});
-  ASSERT_THAT(checked, exits(78));
+  ASSERT_THAT(checked, fails(errors::kNotReady));
   for (size_t at = 0; (at = checked.out.find("GRANT ", at)) != std::string::npos; ++at) {
     fixture.db.exec(checked.out.substr(at, checked.out.find('\n', at) - at));
   }
@@ -109,7 +110,7 @@ TEST(CheckingOnPostgreSql, NamesTheGrantAndTheTriggerRemedy) {
   fixture.prm("MAP SHOP.T, TARGET t;\nMAP SHOP.T, TARGET fires;");
   EXPECT_THAT(run_trailkeep({"check", fixture.group_file(), "--trail", fixture.trail_prefix(), "--target",
                              fixture.db.url_for("checked")}),
-              exits(78, {"GRANT ", "INSERT", "session_replication_role"}));
+              finds(errors::kTableRefused, {"GRANT ", "INSERT", "session_replication_role"}));
 }
 
 TEST(Examples, EveryFileInConfigLoads) {

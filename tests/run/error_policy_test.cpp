@@ -35,14 +35,14 @@ TEST_P(ErrorPolicies, TheDefaultIsToStop) {
   for (const std::string rule : {"", "REPERROR (1403, IGNORE)", "REPERROR (1, RETRYOP MAXRETRIES 2)",
                                  "REPERROR (DEFAULT, EXCEPTION)"}) {
     fixture.prm(rule + "\nMAP SHOP.T, TARGET t;");
-    EXPECT_THAT(fixture.run(), exits(65, {"cannot apply INSERT on SHOP.T", "CSN 2", "see it:"})) << rule;
+    EXPECT_THAT(fixture.run(), fails(errors::kDuplicateKey, {"INSERT on SHOP.T", "CSN 2"})) << rule;
     EXPECT_EQ(ids(), Lines{"1"});
   }
 }
 
 TEST_P(ErrorPolicies, ATransactionIsTriedAgainAsOftenAsAsked) {
   fixture.prm("REPERROR (1, TRANSABORT MAXRETRIES 2 DELAYCSECS 1)\nMAP SHOP.T, TARGET t;");
-  EXPECT_THAT(fixture.run(), exits(65, {"again, 1 of 2", "again, 2 of 2", "CSN 2"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kDuplicateKey, {"again, 1 of 2", "again, 2 of 2", "CSN 2"}));
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
@@ -70,9 +70,10 @@ TEST_P(ErrorPolicies, ADiscardedRowCanBeAppliedAfterItsTrailIsGone) {
   std::filesystem::remove(fixture.trail_file(0));
   fixture.db.exec("delete from t where id = 1");
   EXPECT_THAT(fixture.call({"exceptions", "retry"}, {"--all"}),
-              exits(65, {"1: INSERT on SHOP.T", "too long", "not applied: 2"}));
+              fails(errors::kRetryFailed, {"1: INSERT on SHOP.T", "too long", "not applied: 2"}));
   EXPECT_EQ(fixture.value("select a from t where id = 1"), "again");
-  EXPECT_THAT(fixture.call({"exceptions", "retry"}, {"--id", "1"}), exits(65, {"it was applied at"}));
+  EXPECT_THAT(fixture.call({"exceptions", "retry"}, {"--id", "1"}),
+              fails(errors::kRetryFailed, {"it was applied at"}));
   EXPECT_THAT(fixture.call({"exceptions", "list"}).out, testing::StartsWith("2: SQL COMPUPDATE"));
 }
 
@@ -91,7 +92,7 @@ TEST_P(ErrorPolicies, ATruncateIsRetriedOnlyByItsId) {
   fixture.commit(4, {truncate(t), erase(t, {9, ""})});
   fixture.commit(5, {insert(t, {5, ""})});
   ASSERT_THAT(fixture.run(), succeeds({"discarded 2"}));
-  EXPECT_THAT(fixture.call({"exceptions", "retry"}, {"--all"}), exits(65, {"--id 1"}));
+  EXPECT_THAT(fixture.call({"exceptions", "retry"}, {"--all"}), fails(errors::kRetryFailed, {"--id 1"}));
   EXPECT_EQ(ids().size(), 5);
   EXPECT_THAT(fixture.call({"exceptions", "retry"}, {"--id", "1"}), succeeds());
   EXPECT_EQ(ids().size(), 0);
@@ -108,7 +109,8 @@ TEST_P(ErrorPolicies, TheFirstErrorOfATransactionDecides) {
   fixture.commit(4, {insert(t, {4, "again"}), insert(t, {5, "too long"})});
   fixture.db.exec("insert into t values (4, '')");
   fixture.prm("REPERROR (12899, TRANSDISCARD)\nMAP SHOP.T, TARGET t;");
-  EXPECT_THAT(fixture.call({"run"}, {"--once", "--atcsn", "4"}), exits(65, {"cannot apply INSERT", "CSN 4"}));
+  EXPECT_THAT(fixture.call({"run"}, {"--once", "--atcsn", "4"}),
+              fails(errors::kDuplicateKey, {"cannot apply INSERT", "CSN 4"}));
 }
 
 TEST_P(ErrorPolicies, AnExceptionsMapGetsTheRowAndItsError) {
@@ -140,7 +142,8 @@ TEST_P(ErrorPolicies, AChangeThatAFilterCannotJudgeStopsAYamlGroup) {
   fixture.commit(4, {erase(t, {1, kAbsent})});
   const std::string map = "maps: [{source: SHOP.T, target: t, filter_each: record, where: \"a = 'first'\"";
   fixture.yaml(map + "}]");
-  EXPECT_THAT(fixture.run(), exits(65, {"needs a column that the trail did not carry", "CSN 4"}));
+  EXPECT_THAT(fixture.run(),
+              fails(errors::kBadValue, {"needs a column that the trail did not carry", "CSN 4"}));
   fixture.yaml(map + ", discard_undecided: true}]");
   ASSERT_THAT(fixture.run(), succeeds({"discarded 1"}));
   EXPECT_EQ(ids(), Lines{"1"});
@@ -148,9 +151,9 @@ TEST_P(ErrorPolicies, AChangeThatAFilterCannotJudgeStopsAYamlGroup) {
 
 TEST_P(ErrorPolicies, AnInvalidFilterDropsNoChangeWithoutARecord) {
   fixture.yaml("maps: [{source: SHOP.T, history: h, where: id = 1 AND a > 5}]");
-  EXPECT_THAT(fixture.run(), exits(65, {"is INVALID", "CSN 1"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"is INVALID", "CSN 1"}));
   fixture.prm("MAP SHOP.T, TARGET t, FILTER (RAISEERROR 9999, a > 5);");
-  EXPECT_THAT(fixture.run(), exits(65, {"raised error 9999"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kFilterRaised, {"9999"}));
   fixture.prm("MAP SHOP.T, TARGET t, WHERE (id = 1 AND a > 5);");
   ASSERT_THAT(fixture.run(), succeeds({"filtered 3, discarded 2"}));
 }
@@ -174,7 +177,7 @@ TEST_P(ErrorPolicies, AStatementIsUndoneWithItsRowAndStopsTheGroupIfItFails) {
       "REPERROR (DEFAULT, IGNORE)\nMAP SHOP.T, TARGET t, SQLEXEC (ID clash, QUERY 'insert into t (id) values "
       "(1)', NOPARAMS";
   fixture.prm(clash + ");");
-  EXPECT_THAT(fixture.run(), exits(65, {"SQLEXEC clash"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kSqlexecFailed, {"clash"}));
   fixture.prm(clash + ", ERROR IGNORE);");
   EXPECT_THAT(fixture.run(), succeeds({"inserts 1"}));
 }
@@ -189,11 +192,11 @@ TEST_P(ErrorPolicies, ManagedHistoryKeepsATransactionThatAReplicaDiscards) {
 
 TEST_P(ErrorPolicies, AStatementCannotCommitHalfATransaction) {
   fixture.prm("MAP SHOP.T, TARGET t, SQLEXEC (ID early, QUERY '/* now */ Commit', NOPARAMS);");
-  EXPECT_THAT(fixture.run(), exits(78, {"cannot run COMMIT"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kParameters, {"cannot run COMMIT"}));
   if (GetParam() != Engine::MySql) return;
   fixture.db.exec("create procedure early(n int) begin if n = 3 then commit; end if; end");
   fixture.prm("REPERROR (1, IGNORE)\nMAP SHOP.T, TARGET t, SQLEXEC (SPNAME early, PARAMS (n = id), DBOP);");
-  EXPECT_THAT(fixture.run(), exits(78, {"must not commit"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kStatementRefused, {"must not commit"}));
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
@@ -205,7 +208,7 @@ TEST(ErrorPoliciesOnPostgreSql, ARowThatCannotWaitForItsKeyDoesNotOverwriteTheHo
   fixture.commit(2, {update(t, {1, kAbsent}, {2, kAbsent}, trail::NewChange::Layout::KeyUpdate),
                      update(t, {2, kAbsent}, {3, kAbsent}, trail::NewChange::Layout::KeyUpdate)});
   fixture.prm("DBOPTIONS NOSUPPRESSTRIGGERS\nHANDLECOLLISIONS\nMAP SHOP.T, TARGET t;");
-  EXPECT_THAT(fixture.run(), exits(65, {"while triggers fire"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kDuplicateKey));
   fixture.prm("HANDLECOLLISIONS\nMAP SHOP.T, TARGET t;");
   EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(fixture.rows("select id from t order by id"), (Lines{"2", "3"}));
@@ -220,7 +223,7 @@ TEST(ErrorPoliciesOnPostgreSql, AFailedCommitIsBlamedOnItsTransaction) {
   fixture.commit(2, {insert(t, {3, 4})});
   fixture.commit(3, {insert(t, {4, 1})});
   fixture.prm("DBOPTIONS NOSUPPRESSTRIGGERS\nMAP SHOP.T, TARGET t;");
-  EXPECT_THAT(fixture.run(), exits(65, {"cannot commit", "CSN 2"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kRowRejected, {"CSN 2"}));
   fixture.prm("DBOPTIONS NOSUPPRESSTRIGGERS\nREPERROR (2291, TRANSDISCARD)\nMAP SHOP.T, TARGET t;");
   EXPECT_THAT(fixture.run(), succeeds({"discarded 1"}));
   EXPECT_EQ(fixture.rows("select id from t order by id"), (Lines{"1", "2", "4"}));

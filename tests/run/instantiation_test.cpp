@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "fixture/fixture.h"
+#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {
@@ -36,7 +37,7 @@ TEST_P(Instantiation, ACsnThatWasPassedIsRefusedWithACatchUp) {
   ASSERT_THAT(fixture.run(), succeeds());
   load_as_of_10();
   const Outcome refusal = set("10");
-  EXPECT_THAT(refusal, exits(78, {"group g has passed that CSN"}));
+  EXPECT_THAT(refusal, fails(errors::kInstantiationPassed, {"group g"}));
   EXPECT_THAT(fixture.call({"instantiation", "list"}), succeeds({"no such"}));
 
   EXPECT_THAT(fixture.follow(refusal, "instantiation set"), succeeds({"checkpoint: 3"}));
@@ -55,12 +56,12 @@ TEST_P(Instantiation, ACatchUpThatCannotBeRightChangesNothing) {
   fixture.commit(25, {insert(t, {4, "a"})});
   ASSERT_THAT(fixture.run(), succeeds());
   fixture.db.exec("delete from t; insert into t values (1, 'a')");
-  EXPECT_THAT(set("10", {"--catch-up"}), exits(65, {"DELETE on SHOP.T", "nothing was changed"}));
+  EXPECT_THAT(set("10", {"--catch-up"}), fails(errors::kCatchUpFailed, {"DELETE on SHOP.T"}));
   EXPECT_EQ(table(), Lines{"1|a"});
 
   load_as_of_10();
   std::filesystem::remove(fixture.trail_file(0));
-  EXPECT_THAT(set("10", {"--catch-up"}), exits(65, {"oldest file begins after"}));
+  EXPECT_THAT(set("10", {"--catch-up"}), fails(errors::kCatchUpFailed, {"oldest file begins after"}));
   EXPECT_THAT(fixture.call({"instantiation", "list"}), succeeds({"no such"}));
 }
 
@@ -71,9 +72,9 @@ TEST_P(Instantiation, AMapThatComesAfterTheGroupPassedItsCsnIsRefused) {
   fixture.yaml(map_u);
   ASSERT_THAT(fixture.run(), succeeds());
   fixture.yaml(map_both);
-  EXPECT_THAT(fixture.call({"check"}), exits(78, {"passed its instantiation CSN"}));
+  EXPECT_THAT(fixture.call({"check"}), finds(errors::kInstantiationPassed));
   const Outcome refusal = fixture.run();
-  EXPECT_THAT(refusal, exits(78, {"passed its instantiation CSN"}));
+  EXPECT_THAT(refusal, fails(errors::kInstantiationPassed));
   EXPECT_THAT(fixture.follow(refusal, "instantiation set"), succeeds());
   EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), as_of_20);
@@ -99,7 +100,7 @@ TEST_P(Instantiation, AStartPointPastItIsRefused) {
   load_as_of_10();
   ASSERT_THAT(set("10"), succeeds());
   const Outcome refusal = fixture.call({"run"}, {"--once", "--aftercsn", "15"});
-  EXPECT_THAT(refusal, exits(78, {"start point is later"}));
+  EXPECT_THAT(refusal, fails(errors::kInstantiationPassed));
   EXPECT_THAT(fixture.follow(refusal, "run", "--once"), succeeds());
   EXPECT_EQ(table(), as_of_20);
 }
@@ -107,8 +108,8 @@ TEST_P(Instantiation, AStartPointPastItIsRefused) {
 TEST_P(Instantiation, FilteringNeedsACsnForALoadedTable) {
   fixture.prm("DBOPTIONS ENABLE_INSTANTIATION_FILTERING\nMAP SHOP.*, TARGET *;");
   load_as_of_10();
-  EXPECT_THAT(fixture.call({"check"}), exits(78, {"has no instantiation CSN"}));
-  EXPECT_THAT(fixture.run(), exits(78, {"has no instantiation CSN"}));
+  EXPECT_THAT(fixture.call({"check"}), finds(errors::kInstantiationMissing));
+  EXPECT_THAT(fixture.run(), fails(errors::kInstantiationMissing));
   ASSERT_THAT(set("10"), succeeds());
   EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), as_of_20);
@@ -119,7 +120,7 @@ TEST_P(Instantiation, FilteringNeedsACsnForALoadedTable) {
 TEST_P(Instantiation, AStartPointStandsInForTheCsn) {
   fixture.prm("DBOPTIONS ENABLE_INSTANTIATION_FILTERING\nMAP SHOP.T, TARGET t;");
   load_as_of_10();
-  EXPECT_THAT(fixture.run(), exits(78));
+  EXPECT_THAT(fixture.run(), fails(errors::kInstantiationMissing));
   EXPECT_THAT(fixture.call({"run"}, {"--once", "--aftercsn", "10"}), succeeds());
   EXPECT_EQ(table(), as_of_20);
 }
@@ -130,7 +131,7 @@ TEST_P(Instantiation, ACatchUpIsForOneOfSeveralTables) {
       "maps:\n  - {source: SHOP.T, target: log, insertallrecords: true}\n  - {source: SHOP.T, target: t}\n");
   ASSERT_THAT(fixture.run(), succeeds());
   load_as_of_10();
-  EXPECT_THAT(set("10", {"--catch-up"}), exits(64, {"--only-target"}));
+  EXPECT_THAT(set("10", {"--catch-up"}), fails(errors::kUsage, {"--only-target"}));
   EXPECT_THAT(fixture.follow(set("10"), "instantiation set"), succeeds());
   EXPECT_EQ(table(), as_of_20);
   EXPECT_EQ(fixture.value("select count(*) from log"), "5");
@@ -143,7 +144,7 @@ TEST_P(Instantiation, ATrailThatWasPurgedPastItIsRefused) {
   std::filesystem::remove(fixture.trail_file(0));
   ASSERT_THAT(set("10"), succeeds());
   const Outcome refusal = fixture.run();
-  EXPECT_THAT(refusal, exits(78, {"begins later, at 25"}));
+  EXPECT_THAT(refusal, fails(errors::kTrailStartsLate, {"at 25"}));
   ASSERT_THAT(fixture.follow(refusal, "alter", "--yes"), succeeds({"SHOP.T was loaded at CSN 10"}));
   EXPECT_THAT(fixture.run(), succeeds());
 }

@@ -95,8 +95,8 @@ TEST_P(OwnHistory, ABadValueStopsAfterTheWholeTransactionsBeforeIt) {
   fixture.commit(52, {insert(t, {53, "ok", ""})});
 
   const Outcome outcome = fixture.run();
-  EXPECT_THAT(outcome, exits(65, {"SHOP.T", "column a", "too long",
-                                  fixture.trail_file(0) + ", RBA " + rba + ", CSN 51"}));
+  EXPECT_THAT(outcome, fails(errors::kTooLong,
+                             {"SHOP.T", "column a", fixture.trail_file(0) + ", RBA " + rba + ", CSN 51"}));
   EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("secret")));
   EXPECT_EQ(fixture.value("select count(*), max(id) from log"), "50|50");
   EXPECT_THAT(run_trailkeep({"dump", fixture.trail_file(0), "--pos", rba, "--limit", "1"}),
@@ -115,16 +115,16 @@ TEST_P(OwnHistory, NumbersArriveExactlyOrStop) {
 
   fixture.commit(2, {insert(numbers, {"9999999999999998.99", kNull, kNull})});
   if (GetParam() == Engine::Sqlite) {
-    EXPECT_THAT(fixture.run(), exits(65, {"column wide", "lose digits"}));
+    EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"column wide", "lose digits"}));
   } else {
     ASSERT_THAT(fixture.run(), succeeds());
     EXPECT_EQ(fixture.value("select max(wide) from log"), "9999999999999998.99");
   }
   fixture.commit(3, {insert(numbers, {kNull, "1000", kNull})});
-  EXPECT_THAT(fixture.call({"run"}, {"--once", "--atcsn", "3"}), exits(65, {"column cents", "out of range"}));
+  EXPECT_THAT(fixture.call({"run"}, {"--once", "--atcsn", "3"}), fails(errors::kOverflow, {"column cents"}));
   fixture.commit(4, {insert(numbers, {kNull, kNull, std::string(38, '9')})});
   EXPECT_THAT(fixture.call({"run"}, {"--once", "--atcsn", "4"}),
-              exits(65, {"column real_number", "lose digits"}));
+              fails(errors::kBadValue, {"column real_number", "lose digits"}));
 }
 
 TEST_P(OwnHistory, ABadCharacterFaresTheSameThroughAFunction) {
@@ -133,7 +133,7 @@ TEST_P(OwnHistory, ABadCharacterFaresTheSameThroughAFunction) {
   for (const std::string source : {"a", "\"@IF(id > 0, a, 'none')\""}) {
     fixture.commit(++csn, {insert(t, {1, raw("x\xFFy"), ""})});
     map_all("", "    colmap:\n      a: " + source + "\n");
-    EXPECT_THAT(fixture.run(), exits(65, {"column A"}));
+    EXPECT_THAT(fixture.run(), fails(errors::kBadCharacter, {"column A"}));
     map_all("replacebadchar: escape\n", "    colmap:\n      a: " + source + "\n");
     EXPECT_THAT(fixture.run(), succeeds({"is altered", "replaced characters 1"}));
   }

@@ -1,5 +1,6 @@
 // Parameters that decide rows are honoured, or refused by name.
 #include "replica_fixture.h"
+#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {
@@ -18,17 +19,18 @@ TEST_P(PrmMeaning, DeferredForeignKeysAreCheckedAtTheEndOfEachTransaction) {
   fixture.commit(2, {insert(t, {2, 8, "x"})});
   fixture.commit(3, {insert(parent, {8})});
   if (GetParam() == Engine::MySql) {
-    EXPECT_THAT(fixture.call({"check"}), exits(78, {"cannot defer its foreign keys"}));
+    EXPECT_THAT(fixture.call({"check"}), finds(errors::kTableRefused, {"cannot defer its foreign keys"}));
     fixture.prm("DBOPTIONS DEFERREFCONST\nMAP SHOP.*, TARGET *;");
     EXPECT_THAT(fixture.run(), succeeds());
     return;
   }
   if (GetParam() == Engine::PostgreSql) {
     const std::string fix = "ALTER TABLE public.t ALTER CONSTRAINT \"up\" DEFERRABLE";
-    EXPECT_THAT(fixture.call({"check"}), exits(78, {"t ALTER CONSTRAINT \"up\" DEFERRABLE"}));
+    EXPECT_THAT(fixture.call({"check"}),
+                finds(errors::kTableRefused, {"t ALTER CONSTRAINT \"up\" DEFERRABLE"}));
     fixture.db.exec(fix);
   }
-  EXPECT_THAT(fixture.run(), exits(65, {"CSN 2"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kRowRejected, {"CSN 2"}));
   EXPECT_EQ(table(), Lines{"1|7|x"});
 }
 
@@ -101,7 +103,7 @@ TEST(NothingIsIgnored, WhatCouldChangeRowsIsRefused) {
   fixture.prm("REPERROR (1722, ABEND)" + map + ";");
   EXPECT_THAT(fixture.call({"check"}), succeeds({"REPERROR 1722 is read as the target's own"}));
   fixture.yaml("maps: [{source: SHOP.T, target: t, insertallrecords: true, filter_each: row}]");
-  EXPECT_THAT(fixture.call({"check"}), exits(78, {"can only judge records"}));
+  EXPECT_THAT(fixture.call({"check"}), fails(errors::kParameters, {"can only judge records"}));
 }
 
 }  // namespace

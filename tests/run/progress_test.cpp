@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "fixture/fixture.h"
+#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {
@@ -59,15 +60,15 @@ TEST_P(Resuming, CheckFindsWhatWouldStopTheStart) {
   ASSERT_THAT(fixture.call({"check"}), succeeds());
 
   fs::rename(fixture.trail_file(1), fixture.folder / "kept");
-  EXPECT_THAT(fixture.run(), exits(66));
-  EXPECT_THAT(fixture.call({"check"}), exits(78, {fixture.trail_file(1)}));
+  EXPECT_THAT(fixture.run(), fails(errors::kTrailMissing));
+  EXPECT_THAT(fixture.call({"check"}), finds(errors::kTrailMissing, {fixture.trail_file(1)}));
   fs::rename(fixture.folder / "kept", fixture.trail_file(1));
 
   fixture.db.exec("delete from " + fixture.own_table("checkpoint"));
-  EXPECT_THAT(fixture.call({"check"}), exits(78, {"the target has no checkpoint"}));
+  EXPECT_THAT(fixture.call({"check"}), finds(errors::kNoCheckpoint));
   fs::remove_all(fixture.folder / "state");
   fixture.folder.write("state", "");
-  EXPECT_THAT(fixture.call({"check"}), exits(78, {"is no folder"}));
+  EXPECT_THAT(fixture.call({"check"}), finds(errors::kFileAccess));
 }
 
 TEST_P(Resuming, ATransactionThatACrashLeftOpenIsDropped) {
@@ -103,7 +104,7 @@ TEST_P(Resuming, HalfARecordBeforeAFileWithNoRestartStops) {
   commit_row(2);
   cut_last_record_short(0);
   commit_row(3);
-  EXPECT_THAT(fixture.run(), exits(65, {fixture.trail_file(0), fixture.trail_file(1)}));
+  EXPECT_THAT(fixture.run(), fails(errors::kTrailDamaged, {fixture.trail_file(0), fixture.trail_file(1)}));
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
@@ -146,7 +147,7 @@ TEST_P(Resuming, AReplacedFilesRowWithNoCsnStopsEveryRun) {
     commit_row(3);
     fixture.run();
   }
-  EXPECT_THAT(fixture.run(), exits(65, {"replaced", "no CSN"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kRepeatUnknown));
   EXPECT_EQ(ids(), (Lines{"1", "2", "3"}));
 }
 
@@ -157,7 +158,8 @@ TEST_P(Resuming, AFileThatIsCutInsideATransactionStops) {
   fixture.writer().abandon();
   fixture.writer().roll_over();
   commit_row(9);
-  EXPECT_THAT(fixture.run(), exits(65, {"CSN 2 has no end", fixture.trail_file(0), fixture.trail_file(1)}));
+  EXPECT_THAT(fixture.run(),
+              fails(errors::kTrailDamaged, {"CSN 2", fixture.trail_file(0), fixture.trail_file(1)}));
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
@@ -167,12 +169,12 @@ TEST_P(Resuming, ATransactionThatHasLostItsEndWithinAFileStops) {
   fixture.add(insert(t, {2}));
   fixture.writer().abandon();
   fixture.commit(2, {insert(t, {3})}, {}, "second");
-  EXPECT_THAT(fixture.run(), exits(65, {"CSN 2 has no end"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kTrailDamaged, {"CSN 2 has no end"}));
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
 TEST_P(Resuming, MissingFilesAreNamed) {
-  EXPECT_THAT(fixture.run(), exits(66, {fixture.trail_prefix()}));
+  EXPECT_THAT(fixture.run(), fails(errors::kTrailMissing, {fixture.trail_prefix()}));
   fixture.writer({.first_seqno = 7});
   commit_row(1);
   ASSERT_THAT(fixture.run(), succeeds());
@@ -182,7 +184,7 @@ TEST_P(Resuming, MissingFilesAreNamed) {
   }
   fs::remove(fixture.trail_file(7));
   fs::remove(fixture.trail_file(8));
-  EXPECT_THAT(fixture.run(), exits(66, {"tr000000007", "tr000000008"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kTrailMissing, {"tr000000007", "tr000000008"}));
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
@@ -193,7 +195,7 @@ TEST_P(Resuming, AFallingCsnStops) {
   fixture.writer().roll_over();
   fixture.writer().commit();
   fixture.close_trail();
-  EXPECT_THAT(fixture.run(), exits(65, {"CSN falls from 5 to 4"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kCsnFalls, {"CSN falls from 5 to 4"}));
   EXPECT_EQ(ids(), Lines{"5"});
 }
 
@@ -201,7 +203,7 @@ TEST_P(Resuming, ARepeatThatCommittedLaterStops) {
   commit_row(5);
   fixture.writer().roll_over();
   fixture.commit(4, {insert(t, {4})}, at("2027-01-01"));
-  EXPECT_THAT(fixture.run(), exits(65, {"committed later"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kCsnFalls, {"committed later"}));
   EXPECT_EQ(ids(), Lines{"5"});
 }
 
@@ -216,7 +218,7 @@ TEST_P(Resuming, TheTargetIsRightAndTheFileIsACopy) {
   EXPECT_NE(contents_of(fixture.folder / "state/g.checkpoint"), stale);
 
   fixture.db.exec("delete from " + fixture.own_table("checkpoint"));
-  EXPECT_THAT(fixture.run(), exits(65, {"no checkpoint for group g", "trailkeep alter"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kNoCheckpoint, {"group g", "trailkeep alter"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
 }
 
@@ -254,7 +256,7 @@ TEST_P(Resuming, ATrailMayMoveButAnotherIsNotTakenForIt) {
   commit_row(6);
   ASSERT_THAT(run_on("moved"), succeeds({"inserts 1"}));
   commit_row(1);
-  EXPECT_THAT(run_on("other"), exits(65, {"the checkpoint is in the trail", "moved/tr"}));
+  EXPECT_THAT(run_on("other"), fails(errors::kOtherTrail, {"moved/tr"}));
 }
 
 TEST_P(Resuming, AnEndTimeAndADelayHoldTransactionsBack) {

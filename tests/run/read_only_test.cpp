@@ -32,10 +32,10 @@ class ReadOnlySqlite : public testing::Test {
 
 TEST_F(ReadOnlySqlite, AFileStopsTheGroupAtOnceAndCanStillBeRead) {
   ASSERT_EQ(chmod(file.c_str(), 0400), 0);
-  EXPECT_THAT(call("run", {"--once"}), exits(78, {file, "read-only"}));
+  EXPECT_THAT(call("run", {"--once"}), fails(errors::kReadOnly, {file}));
   fixture.commit(2, {insert(t, {2, "b"})});
-  EXPECT_THAT(call("run"), exits(78, {file, "read-only"}));
-  EXPECT_THAT(call("check"), exits(78, {"write access to " + file}));
+  EXPECT_THAT(call("run"), fails(errors::kReadOnly, {file}));
+  EXPECT_THAT(call("check"), fails(errors::kNotReady, {"write access to " + file}));
   EXPECT_THAT(call("verify"), succeeds({"verified 1 rows"}));
 
   for (const auto& entry : std::filesystem::directory_iterator(folder)) chmod(entry.path().c_str(), 0600);
@@ -45,8 +45,8 @@ TEST_F(ReadOnlySqlite, AFileStopsTheGroupAtOnceAndCanStillBeRead) {
 
 TEST_F(ReadOnlySqlite, AFolderIsNamedAsTheCause) {
   ASSERT_EQ(chmod(folder.c_str(), 0500), 0);
-  EXPECT_THAT(call("run"), exits(78, {"its folder is read-only"}));
-  EXPECT_THAT(call("verify"), exits(78, {"copy it to another folder"}));
+  EXPECT_THAT(call("run"), fails(errors::kReadOnly, {"its folder is read-only"}));
+  EXPECT_THAT(call("verify"), fails(errors::kReadOnly, {"copy it to another folder"}));
 }
 
 }  // namespace

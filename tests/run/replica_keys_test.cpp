@@ -68,7 +68,7 @@ TEST_P(ReplicaKeys, ARowStillWaitingAtCommitIsADuplicate) {
   create_and_map();
   fixture.commit(1, {insert(t, {1, "a", ""}), insert(t, {2, "b", ""})});
   fixture.commit(2, {move(1, 2), insert(t, {5, "", ""})});
-  EXPECT_THAT(fixture.run(), exits(65, {"PK UPDATE", "CSN 2"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kDuplicateKey, {"PK UPDATE", "CSN 2"}));
   EXPECT_EQ(table(), (Lines{"1|a|", "2|b|"}));
   fixture.prm("REPERROR (1, DISCARD)\nMAP SHOP.T, TARGET t;");
   EXPECT_THAT(fixture.run(), succeeds({"discarded 1"}));
@@ -80,7 +80,7 @@ TEST_P(ReplicaKeys, AnUnloggedKeyPointsToSupplementalLogging) {
   for (const char* key : {"primary key", ""}) {
     fixture.db.exec("drop table if exists t");
     create_and_map("HANDLECOLLISIONS", key);
-    EXPECT_THAT(fixture.run(), exits(65, {"id", "supplemental logging"})) << key;
+    EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"id", "supplemental logging"})) << key;
   }
 }
 
@@ -88,7 +88,7 @@ TEST_P(ReplicaKeys, HalvesOfTwoUpdatesAreNotTakenForAChangeOfKey) {
   create_and_map();
   fixture.commit(1, {insert(t, {1, "open", "x"})});
   fixture.commit(2, {{Layout::BeforeImage, &t, {1, "open", "x"}}, update(t, {2, "open", kAbsent})});
-  EXPECT_THAT(fixture.run(), exits(65, {"different keys"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"different keys"}));
   EXPECT_EQ(table(), Lines{"1|open|x"});
 }
 
@@ -100,7 +100,7 @@ TEST_P(ReplicaKeys, KeysThatDifferInCaseOrPaddingStayApart) {
   fixture.commit(2, {update(words, {"A", 2})});
   if (GetParam() == Engine::MySql) {
     fixture.db.exec("create table w (word varchar(9) collate utf8mb4_general_ci primary key, n int)");
-    EXPECT_THAT(fixture.call({"check"}), exits(78, {"collation of key column word"}));
+    EXPECT_THAT(fixture.call({"check"}), fails(errors::kNotReady, {"collation of key column word"}));
     fixture.db.exec("drop table w");
   }
   fixture.db.exec(fixture.call({"ddl"}).out);
@@ -133,7 +133,7 @@ TEST_P(ReplicaKeys, AnUpdateStopsWhereItsRowsOldValuesAreUnknown) {
   fixture.prm("MAP SHOP.T, TARGET t;");
   fixture.commit(1, {insert(t, {1, "x", "p"}), insert(t, {2, "y", "p"})});
   fixture.commit(2, {update(t, {1, "y", "p"})});
-  EXPECT_THAT(fixture.run(), exits(65, {"key column a is not in the trail"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"key column a is not in the trail"}));
 }
 
 TEST_P(ReplicaKeys, ADecimalKeyIsFoundInAnySpelling) {
@@ -170,7 +170,7 @@ TEST_P(TextKeys, NeverMergeAsNumbers) {
   fixture.commit(1, {insert(t, {"1", "one"})});
   fixture.commit(2, {insert(t, {"01", "other"})});
   fixture.yaml("maps: [{source: SHOP.T, target: t, handlecollisions: true}]");
-  EXPECT_THAT(fixture.run(), exits(65, {"could be another row's"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"could be another row's"}));
   EXPECT_EQ(fixture.rows("select * from t"), Lines{"1|one"});
 }
 

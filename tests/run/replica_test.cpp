@@ -31,7 +31,7 @@ TEST_P(Replica, AKeyThatHangsOnAnAbsentColumnFindsNoRow) {
   fixture.commit(1, {insert(t, {1, "", "y"})});
   fixture.db.exec("insert into t values (1, '', 'n')");
   fixture.commit(2, {erase(t, {1, kAbsent, kAbsent})});
-  EXPECT_THAT(fixture.run(), exits(65, {"key column id is not in the trail"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"key column id is not in the trail"}));
   EXPECT_EQ(table(), (Lines{"1||n", "11||y"}));
 }
 
@@ -65,7 +65,7 @@ TEST_P(Replica, ATableThatIgnoresDeletesIsNotTruncated) {
 TEST_P(Replica, AMissingRowStopsAndCollisionHandlingInventsNone) {
   create_and_map();
   fixture.commit(1, {update(t, {1, "z", kAbsent})});
-  EXPECT_THAT(fixture.run(), exits(65, {"no row has id = <hidden>"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kMissingRow, {"id = <hidden>"}));
   fixture.prm("HANDLECOLLISIONS\nMAP SHOP.T, TARGET t;");
   EXPECT_THAT(fixture.run(), succeeds({"collisions 1"}));
   EXPECT_EQ(table(), Lines{});
@@ -94,7 +94,7 @@ TEST_P(Replica, ATruncateEmptiesTheReplicaButNotItsHistory) {
             (Lines{"insert", "insert", "update", "truncate", "insert"}));
 
   fixture.commit(5, {insert(t, {3, "", ""}), insert(t, {1, "duplicate", ""})});
-  EXPECT_THAT(fixture.run(), exits(65));
+  EXPECT_THAT(fixture.run(), fails(errors::kDuplicateKey));
   EXPECT_EQ(fixture.value("select count(*) from h"), "5");
 }
 
@@ -132,10 +132,9 @@ TEST_P(Replica, ARangeThatCouldRaceStops) {
   fixture.commit(1, inserts);
   fixture.commit(2, moves);
   fixture.commit(3, {truncate(t)});
-  EXPECT_THAT(fixture.run(), exits(65, {"another range"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kRowChangesRange));
   EXPECT_THAT(table().size(), testing::AllOf(testing::Gt(5), testing::Lt(25)));
-  EXPECT_THAT(fixture.call({"run"}, {"--once", "--atcsn", "3"}),
-              exits(65, {"truncate belongs to every range"}));
+  EXPECT_THAT(fixture.call({"run"}, {"--once", "--atcsn", "3"}), fails(errors::kSharedTruncate));
 }
 
 TEST_P(Replica, EachTableStartsAfterItsOwnInstantiationCsn) {
@@ -146,17 +145,18 @@ TEST_P(Replica, EachTableStartsAfterItsOwnInstantiationCsn) {
   ASSERT_THAT(fixture.call({"instantiation", "set"}, {"SHOP.*", "1000000"}), succeeds());
   ASSERT_THAT(fixture.call({"instantiation", "set"}, {"shop.a", "999999"}), succeeds());
   EXPECT_THAT(fixture.call({"instantiation", "list"}), succeeds({"after CSN 1000000", "after CSN 999999"}));
-  EXPECT_THAT(fixture.call({"instantiation", "set"}, {"OTHER.A", "1"}), exits(78, {"no map"}));
+  EXPECT_THAT(fixture.call({"instantiation", "set"}, {"OTHER.A", "1"}), fails(errors::kBadMap, {"no map"}));
   EXPECT_THAT(fixture.call({"instantiation", "set"}, {"SHOP.TYPO", "1"}), succeeds({"the right name?"}));
   fixture.commit(1000000, {insert(a, {1}), insert(b, {1})});
-  EXPECT_THAT(fixture.run(), exits(78, {"ENABLE_INSTANTIATION_FILTERING"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kInstantiationMissing, {"ENABLE_INSTANTIATION_FILTERING"}));
 
   fixture.prm("DBOPTIONS ENABLE_INSTANTIATION_FILTERING\nMAP SHOP.*, TARGET *;");
   ASSERT_THAT(fixture.run(), succeeds({"from after CSN 999999", "before instantiation 1"}));
   EXPECT_EQ(fixture.value("select (select count(*) from a), (select count(*) from b)"), "1|0");
 
   for (const std::string one : {"SHOP.A", "SHOP.B"})
-    EXPECT_THAT(fixture.call({"instantiation", "clear"}, {one}), exits(78, {"1000000", "SHOP.*"}));
+    EXPECT_THAT(fixture.call({"instantiation", "clear"}, {one}),
+                fails(errors::kInstantiationConflict, {"1000000", "SHOP.*"}));
   ASSERT_THAT(fixture.call({"instantiation", "clear"}, {"SHOP.*"}), succeeds());
   EXPECT_THAT(fixture.call({"instantiation", "list"}), succeeds({"no such"}));
 }
@@ -169,7 +169,7 @@ TEST_P(Replica, ATruncateNeverEmptiesATableThatSourcesShare) {
   for (const std::string maps :
        {"MAP SHOP.*, TARGET t;", "MAP SHOP.T, TARGET t;\nMAP SHOP.U, TARGET t;", "MAP *.T, TARGET *;"}) {
     fixture.prm("GETTRUNCATES\n" + maps);
-    EXPECT_THAT(fixture.run(), exits(65, {"rows from other source tables"})) << maps;
+    EXPECT_THAT(fixture.run(), fails(errors::kSharedTruncate)) << maps;
     EXPECT_EQ(table().size(), 2);
   }
   fixture.prm("GETTRUNCATES\nMAP SHOP.*, TARGET *;\nMAP DEPOT.V, TARGET *;\nMAP DEPOT.*, TARGET d_*;");
@@ -180,7 +180,7 @@ TEST_P(Replica, ATruncateNeverEmptiesATableThatSourcesShare) {
 TEST_P(Replica, ASecondMapThatWouldTakeOtherRowsIsNotPassedOver) {
   create_and_map("", "primary key", ", WHERE (id = 1);\nMAP SHOP.T, TARGET t, WHERE (id = 2)");
   fixture.commit(1, {insert(t, {1, "", ""}), insert(t, {2, "", ""})});
-  EXPECT_THAT(fixture.run(), exits(78, {"allowduptargetmap"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kMapsCollide, {"allowduptargetmap"}));
   fixture.prm("MAP SHOP.T, TARGET t, WHERE (id = 1);\nMAP SHOP.*, TARGET *;");
   EXPECT_THAT(fixture.run(), succeeds({"is not used for it", "inserts 1, filtered 1"}));
 }
@@ -223,7 +223,7 @@ TEST(ReplicaOnPostgreSql, ATableThatInheritsIsLeftAlone) {
   fixture.prm("GETTRUNCATES\nMAP SHOP.T, TARGET t;");
   fixture.commit(1, {insert(t, {1}), erase(t, {1}), truncate(t)});
   fixture.commit(2, {erase(t, {1})});
-  EXPECT_THAT(fixture.run(), exits(65, {"no row has id", "CSN 2"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kMissingRow, {"CSN 2"}));
   EXPECT_EQ(fixture.rows("select id from archive"), Lines{"1"});
 }
 

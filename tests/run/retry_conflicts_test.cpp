@@ -30,8 +30,8 @@ TEST_P(RetryConflicts, AnOlderValueWinsOnlyWithConsent) {
   fixture.commit(3, {update(t, {1, "new", kAbsent}), update(t, {2, kAbsent, "other"})});
   run_and_widen();
   const Outcome refusal = retry();
-  EXPECT_THAT(refusal, exits(65, {"conflict: a later change set a in its row", "CSN 3"}));
-  EXPECT_THAT(fixture.call({"exceptions", "retry"}, {"--id", "1"}), exits(65, {"conflict"}));
+  EXPECT_THAT(refusal, fails(errors::kRetryFailed, {"conflict: a later change set a in its row", "CSN 3"}));
+  EXPECT_THAT(fixture.call({"exceptions", "retry"}, {"--id", "1"}), fails(errors::kRetryFailed));
   EXPECT_EQ(table(), (Lines{"1|new|b", "2|older|other"}));
   EXPECT_THAT(fixture.follow(refusal, "exceptions retry"), succeeds());
   EXPECT_EQ(table(), (Lines{"1|older|b", "2|older|other"}));
@@ -51,9 +51,9 @@ TEST_P(RetryConflicts, AnInsertDoesNotOutliveATruncate) {
   fixture.commit(2, {insert(t, {3, "older", "b"})});
   fixture.commit(3, {truncate(t)});
   run_and_widen();
-  EXPECT_THAT(retry(), exits(65, {"emptied the table"}));
+  EXPECT_THAT(retry(), fails(errors::kRetryFailed, {"emptied the table"}));
   std::filesystem::remove(fixture.trail_file(0));
-  EXPECT_THAT(retry(), exits(65, {"has been emptied since"}));
+  EXPECT_THAT(retry(), fails(errors::kRetryFailed, {"has been emptied since"}));
   EXPECT_EQ(table(), Lines{});
 }
 
@@ -64,7 +64,7 @@ TEST_P(RetryConflicts, DiscardsOfOneRowApplyInTheirOrderAlone) {
   fixture.commit(2, {update(t, {1, "first", kAbsent}), update(t, {2, "first", kAbsent})});
   run_and_widen();
   EXPECT_THAT(fixture.call({"exceptions", "retry"}, {"--id", "4"}), succeeds());
-  EXPECT_THAT(retry(), exits(65, {"2: SQL COMPUPDATE on SHOP.T", "not applied: 1"}));
+  EXPECT_THAT(retry(), fails(errors::kRetryFailed, {"2: SQL COMPUPDATE on SHOP.T", "not applied: 1"}));
   EXPECT_EQ(table(), (Lines{"1|second|b", "2|second|b"}));
 }
 
@@ -77,7 +77,7 @@ TEST_P(RetryConflicts, OnceTheTrailIsPurgedTheBeforeImageDecides) {
   fixture.commit(4, {insert(t, {5, "a", "b"})});
   run_and_widen();
   std::filesystem::remove(fixture.trail_file(0));
-  EXPECT_THAT(retry(), exits(65, {"cannot be ruled out", "not applied: 2"}));
+  EXPECT_THAT(retry(), fails(errors::kRetryFailed, {"cannot be ruled out", "not applied: 2"}));
   EXPECT_EQ(table(), (Lines{"1|new|b", "2|older|b", "3|older|b", "4|a|b", "5|a|b"}));
 }
 
@@ -88,7 +88,7 @@ TEST_P(RetryConflicts, ALaterChangeCountsEvenIfTodaysMapRefusesIt) {
   fixture.db.exec(
       "drop table t; create table t (id int primary key, a varchar(20), b varchar(3)); insert into t values "
       "(1, 'new', 'cut')");
-  EXPECT_THAT(retry(), exits(65, {"may have changed its row"}));
+  EXPECT_THAT(retry(), fails(errors::kRetryFailed, {"may have changed its row"}));
 }
 
 RUN_ON_EACH_ENGINE(RetryConflicts);

@@ -56,7 +56,7 @@ TEST_P(RowFilters, AReplicaNeedsNoBeforeImages) {
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), (Lines{"2|OPEN|y", "3|OPEN|z"}));
   fixture.commit(4, {update(t, {4, "OPEN", kAbsent})});
-  EXPECT_THAT(fixture.run(), exits(65, {"does not carry all of its columns", "CSN 4"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"does not carry all of its columns", "CSN 4"}));
 }
 
 TEST_P(RowFilters, ATestForNullDoesNotTakeAnAbsentColumnForAValue) {
@@ -71,7 +71,7 @@ TEST_P(RowFilters, ARowThatAnotherFilterPutThereIsNotDeleted) {
   replica();
   fixture.db.exec("insert into t values (7, 'THEIRS', 'x')");
   fixture.commit(1, {update(t, {7, "THEIRS", "y"})});
-  EXPECT_THAT(fixture.run(), exits(65, {"filter_each: record"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"filter_each: record"}));
   replica(", filter_each: record");
   ASSERT_THAT(fixture.run(), succeeds({"filtered 1"}));
   EXPECT_EQ(table(), Lines{"7|THEIRS|x"});
@@ -106,14 +106,14 @@ TEST_P(RowFilters, WithoutBeforeImagesHistoryLooksTheRowUp) {
   EXPECT_THAT(fixture.call({"verify"}, {"--against-trail"}), succeeds());
 
   fixture.commit(5, {insert(t, {6, "NEW", "x"}), update(t, {6, "OPEN", kAbsent})});
-  EXPECT_THAT(fixture.run(), exits(65, {"does not carry all of its columns"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"does not carry all of its columns"}));
 }
 
 TEST_P(RowFilters, ARenumberedRowIsNotTakenForTheOneThatTheFilterHides) {
   replica();
   fixture.commit(1, {insert(t, {1, "OPEN", "x"}), insert(t, {2, "NEW", "y"})});
   fixture.commit(2, {move(1, 2), move(2, 3)});
-  EXPECT_THAT(fixture.run(), exits(65, {"moved to the same key"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"moved to the same key"}));
   EXPECT_EQ(table(), Lines{"1|OPEN|x"});
 }
 
@@ -125,7 +125,7 @@ TEST_P(RowFilters, ARowThatEntersAtATakenKeyWaitsInAReplicaAndStopsHistory) {
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(table(), (Lines{"2|OPEN|x", "3|OPEN|y"}));
   fixture.folder.write("g.yaml", "group: h\nmaps: [{source: SHOP.T, history: h, where: \"a = 'OPEN'\"}]");
-  EXPECT_THAT(fixture.run(), exits(65, {"moved to the same key"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"moved to the same key"}));
 }
 
 TEST_P(RowFilters, ARowThatLeavesIsMarkedAsDeletedWithoutItsNewValues) {

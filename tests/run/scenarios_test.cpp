@@ -44,7 +44,7 @@ RUN_ON_EACH_ENGINE(Scenarios);
 TEST_P(Scenarios, EveryChangeIsKept) {
   write_old_trail();
   fixture.prm("MAP desk.notes, TARGET notes, INSERTALLRECORDS, " + labelled);
-  EXPECT_THAT(fixture.run(), exits(78, {"DESK.NOTES", "sourcedefs"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kNoDefinition, {"DESK.NOTES"}));
   fixture.prm("SOURCEDEFS ./notes.def\nGETUPDATEBEFORES\nMAP desk.notes, TARGET notes, INSERTALLRECORDS, " +
               labelled);
   ASSERT_THAT(fixture.run(), succeeds());

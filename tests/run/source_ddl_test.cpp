@@ -1,5 +1,6 @@
 // DDL records that change rows.
 #include "fixture/fixture.h"
+#include "trailkeep/apply/error_codes.h"
 
 namespace trailkeep::test {
 namespace {
@@ -54,11 +55,11 @@ TEST_P(SourceDdl, RowsThatGoUnseenStopAReplicaAndOpenAGap) {
   fixture.commit_ddl(2, "SHOP.T", "alter table t drop partition p2019 update global indexes");
   fixture.commit(3, {insert(t, {2, "new"})});
   const Outcome stop = fixture.run();
-  EXPECT_THAT(stop, exits(65, {"cannot follow SHOP.T, because a partition was dropped"}));
+  EXPECT_THAT(stop, fails(errors::kDdlNotFollowed, {"a partition was dropped"}));
   ASSERT_THAT(fixture.follow(stop, "skip", "--yes"), succeeds());
   EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_THAT(as_of("1"), succeeds({"old"}));
-  EXPECT_THAT(as_of("3"), exits(65, {"gap", "a partition was dropped"}));
+  EXPECT_THAT(as_of("3"), fails(errors::kHistoryNotCovered, {"a partition was dropped"}));
   EXPECT_THAT(fixture.call({"verify"}), succeeds());
 }
 
@@ -67,7 +68,7 @@ TEST_P(SourceDdl, HistoryAloneDoesNotStopForThem) {
   fixture.commit_ddl(2, "SHOP.STAGE", "alter table stage exchange partition p with table t");
   fixture.commit(3, {insert(t, {2, "new"})});
   EXPECT_THAT(fixture.run(), succeeds());
-  EXPECT_THAT(as_of("3"), exits(65, {"gap", "exchanged"}));
+  EXPECT_THAT(as_of("3"), fails(errors::kHistoryNotCovered, {"exchanged"}));
 }
 
 TEST_P(SourceDdl, ADroppedTablesRowsStayUntilItsNameIsUsedAgain) {
@@ -77,12 +78,12 @@ TEST_P(SourceDdl, ADroppedTablesRowsStayUntilItsNameIsUsedAgain) {
   EXPECT_THAT(as_of("2").out, testing::Not(testing::HasSubstr("old")));
   fixture.commit_ddl(3, "SHOP.T", "create table t (id number primary key, a varchar2(100))");
   fixture.commit(4, {insert(t, {2, "new"})});
-  EXPECT_THAT(fixture.run(), exits(78, {"still holds the rows of the one that was dropped"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kDroppedTableRows));
   fixture.db.exec("delete from t");
   fixture.commit_ddl(5, "SHOP.T", "drop table t");
   fixture.commit(6, {insert(t, {3, "newer"})});
   const Outcome stop = fixture.run();
-  EXPECT_THAT(stop, exits(78, {"still holds the rows"}));
+  EXPECT_THAT(stop, fails(errors::kDroppedTableRows));
   ASSERT_THAT(fixture.follow(stop, "accept", "--yes"), succeeds());
   EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(ids(), (Lines{"2", "3"}));
@@ -93,7 +94,7 @@ TEST_P(SourceDdl, ATruncateInAnUnknownContainerEmptiesNothing) {
   const trail::TableDef contained = keyed_table("PDB1.SHOP.T", {"A"});
   fixture.commit(2, {insert(contained, {7, "a"})});
   fixture.commit_ddl(3, "SHOP.T", "truncate table t");
-  EXPECT_THAT(fixture.run(), exits(65, {"container"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kDdlNotFollowed));
   EXPECT_EQ(ids(), Lines{"7"});
 }
 
@@ -119,9 +120,28 @@ TEST_P(SourceDdl, ATableThatBeginsWithRowsMustBeLoaded) {
   const trail::TableDef fresh = keyed_table("SHOP.FRESH", {"A"});
   fixture.commit(3, {insert(fresh, {2, "a"})});
   const Outcome stop = fixture.run();
-  EXPECT_THAT(stop, exits(78, {"began with rows that are not in the trail"}));
+  EXPECT_THAT(stop, fails(errors::kChangesMissed));
   ASSERT_THAT(fixture.follow(stop, "accept", "--yes"), succeeds());
   EXPECT_THAT(fixture.run(), succeeds());
+}
+
+TEST_P(SourceDdl, AStatementThatNamesNoTableAsksWhetherItEmptiedAny) {
+  fixture.commit_ddl(2, "SYS.OLD", "drop tablespace old including contents and datafiles");
+  fixture.commit(3, {insert(t, {2, "new"})});
+  fixture.commit_ddl(4, "SHOP.C", "truncate cluster c");
+  fixture.commit(5, {insert(t, {3, "newer"})});
+  const Outcome harmless = fixture.run();
+  EXPECT_THAT(harmless, fails(errors::kDdlNotFollowed, {"tablespace"}));
+  ASSERT_THAT(fixture.follow(harmless, "accept", "--yes"), succeeds());
+
+  const Outcome harmful = fixture.run();
+  EXPECT_THAT(harmful, fails(errors::kDdlNotFollowed, {"cluster"}));
+  fixture.db.exec("delete from t");
+  ASSERT_THAT(fixture.follow(harmful, "skip", "--yes"), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(ids(), Lines{"3"});
+  EXPECT_THAT(as_of("3"), succeeds({"old", "new"}));
+  EXPECT_THAT(as_of("5"), fails(errors::kHistoryNotCovered, {"a cluster was truncated"}));
 }
 
 RUN_ON_EACH_ENGINE(SourceDdl);

@@ -1,5 +1,6 @@
 // Where the map's key is not the source's, a change finds its own row or stops the group.
 #include "replica_fixture.h"
+#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {
@@ -30,7 +31,7 @@ TEST_P(WrongRow, TheBeforeImageChoosesAmongRowsOrTheGroupStops) {
   fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "a", "y"}), insert(t, {3, "a", "z"})});
   fixture.commit(2, {erase(t, {2, "a", "y"})});
   fixture.commit(3, {erase(t, {3, "a", kAbsent})});
-  EXPECT_THAT(fixture.run(), exits(65, {"several rows that differ", "CSN 3"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"several rows that differ", "CSN 3"}));
   EXPECT_EQ(all_rows(), (Lines{"a|x", "a|z"}));
 }
 
@@ -38,7 +39,7 @@ TEST_P(WrongRow, TheOnlyRowWithAKeyThatIsNotUniqueMustFitTheBeforeImage) {
   map("a varchar(9), b varchar(9)", ", keycols: [a], exclude_columns: [id]");
   fixture.commit(1, {insert(t, {1, "a", "x"})});
   fixture.commit(2, {erase(t, {2, "a", "y"})});
-  EXPECT_THAT(fixture.run(), exits(65, {"no row has", "CSN 2"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kMissingRow, {"CSN 2"}));
   EXPECT_EQ(all_rows(), Lines{"a|x"});
 }
 
@@ -52,7 +53,7 @@ TEST_P(WrongRow, AMissingRowIsNotHiddenByAChangeThatFitsTwo) {
   }
   fixture.commit(1, inserts);
   fixture.commit(2, deletes);
-  EXPECT_THAT(fixture.run(), exits(65, {"no row has"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kMissingRow));
   EXPECT_EQ(fixture.value("select count(*) from t"), "101");
 }
 
@@ -69,7 +70,8 @@ TEST_P(WrongRow, WithoutTheSourcesKeyThatUpdateStops) {
   map(text("a") + " primary key, b varchar(9)", ", exclude_columns: [id]");
   fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "b", "y"})});
   fixture.commit(2, {update(t, {1, "b", "x"}), update(t, {2, "a", "y"})});
-  EXPECT_THAT(fixture.run(), exits(65, {"key column a is not in the trail", "copy the source's key"}));
+  EXPECT_THAT(fixture.run(),
+              fails(errors::kBadValue, {"key column a is not in the trail", "copy the source's key"}));
   EXPECT_EQ(all_rows(), (Lines{"a|x", "b|y"}));
 }
 
@@ -78,7 +80,7 @@ TEST_P(WrongRow, AComputedKeyIsNotMadeUpFromAbsentColumns) {
       ", exclude_columns: [id], colmap: {k: \"@IF(@COLTEST(a, PRESENT), a, 'none')\"}");
   fixture.commit(1, {insert(t, {1, kNull, "x"}), insert(t, {2, "a", "y"})});
   fixture.commit(2, {erase(t, {2, kAbsent, kAbsent})});
-  EXPECT_THAT(fixture.run(), exits(65, {"key column k is not in the trail"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"key column k"}));
   EXPECT_EQ(all_rows(), (Lines{"a|y", "none|x"}));
 }
 
@@ -90,7 +92,7 @@ TEST_P(WrongRow, AKeyFromALookupIsNotThatOfTheNewValues) {
       "sqlexec: [{id: q, query: 'select code from codes where word = :w', params: {w: a}}]");
   fixture.commit(1, {insert(t, {1, "a", "x"}), insert(t, {2, "b", "y"})});
   fixture.commit(2, {update(t, {1, "a", "x"}, {1, "b", "z"})});
-  EXPECT_THAT(fixture.run(), exits(65, {"key column code"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"key column code"}));
   EXPECT_EQ(all_rows(), (Lines{"1|x", "2|y"}));
 }
 
@@ -106,7 +108,7 @@ TEST_P(WrongRow, AnUpdateDoesNotLandOnARowThatIsMarkedAsDeleted) {
       ", updatedeletes: true, colmap: {op: \"@GETENV('GGHEADER', 'OPTYPE')\"}");
   fixture.commit(1, {insert(t, {1, "a", "x"}), erase(t, {1, kAbsent, kAbsent}), insert(t, {1, "a", "x"})});
   fixture.commit(2, {update(t, {1, "b", kAbsent})});
-  EXPECT_THAT(fixture.run(), exits(65, {"several rows that differ"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"several rows that differ"}));
 }
 
 TEST_P(WrongRow, AConstantKeepsTwoSourcesApart) {
@@ -134,7 +136,7 @@ TEST_P(WrongRow, AComputedColumnIsNotLeftOutdated) {
   map("id int primary key, ab varchar(9)", ", colmap: {ab: \"@STRCAT(a, b)\"}");
   fixture.commit(1, {insert(t, {1, "a", "x"}), move(1, 2)});
   fixture.commit(2, {update(t, {2, "b", kAbsent})});
-  EXPECT_THAT(fixture.run(), exits(65, {"column ab would keep an outdated value", "CSN 2"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"column ab would keep an outdated value", "CSN 2"}));
   fixture.yaml(
       "maps: [{source: SHOP.T, target: t, colmap: {ab: \"@IF(@COLTEST(b, MISSING), '?', @STRCAT(a, b))\"}}]");
   ASSERT_THAT(fixture.run(), succeeds());
@@ -147,8 +149,8 @@ TEST_P(WrongRow, HistoryRefusesToLeaveOutPartOfTheKey) {
   fixture.yaml("maps: [{source: SHOP.T, history: h, exclude_columns: [a]}]");
   fixture.commit(
       1, {insert(paired, {1, "1", "x"}), insert(paired, {1, "2", "y"}), erase(paired, {1, "2", kAbsent})});
-  EXPECT_THAT(fixture.call({"check"}), exits(78, {"A is part of the key"}));
-  EXPECT_THAT(fixture.run(), exits(78, {"A is part of the key"}));
+  EXPECT_THAT(fixture.call({"check"}), finds(errors::kParameters, {"A is part of the key"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kParameters, {"A is part of the key"}));
   fixture.yaml("maps: [{source: SHOP.T, history: h, exclude_columns: [b]}]");
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(fixture.rows("select id, a from h_current"), Lines{"1|1"});

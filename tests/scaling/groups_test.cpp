@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "fleet.h"
+#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {
@@ -183,7 +184,7 @@ TEST_P(Groups, OnlyOneOfThoseThatWantAManagedTableGetsIt) {
   for (const char* name : {"a", "b", "c", "d"}) rivals.emplace_back(command("run", name, {"--once"}));
   std::vector<Outcome> outcomes;
   for (Process& rival : rivals) outcomes.push_back(rival.wait());
-  const auto loses = exits(78, {"belongs to group"});
+  const auto loses = fails(errors::kHistoryNameTaken);
   EXPECT_THAT(outcomes, testing::UnorderedElementsAre(succeeds(), loses, loses, loses));
   EXPECT_EQ(fixture.value("select count(*) from h"), "10");
 }
@@ -213,13 +214,13 @@ TEST_P(Groups, StopWhereRangesWouldRace) {
     const char* map;
     const char* column;
     const char* csn;
-    const char* reason;
+    ErrorCode code;
   };
   int tables = 0;
-  for (const auto& [map, column, csn, reason] : {Case{"target", "b", "1", "another range"},
-                                                 {"target", "a", "1", "did not carry column A"},
-                                                 {"target", "id", "4", "a truncate belongs to every range"},
-                                                 {"history", "a", "1", "did not carry"}}) {
+  for (const auto& [map, column, csn, code] : {Case{"target", "b", "1", errors::kRowChangesRange},
+                                               {"target", "a", "1", errors::kNeedsOldValues},
+                                               {"target", "id", "4", errors::kSharedTruncate},
+                                               {"history", "a", "1", errors::kNeedsOldValues}}) {
     const std::string table = fmt::format("case{}", ++tables);
     const bool is_replica = std::string_view(map) == "target";
     if (is_replica) fixture.db.exec("create table " + table + " (id int primary key, a text, b text)");
@@ -231,7 +232,7 @@ TEST_P(Groups, StopWhereRangesWouldRace) {
           fmt::format(
               "allowduptargetmap: true\nmaps: [{{source: SHOP.T, {}: {}, filter: \"@RANGE({}, 2, {})\"}}]\n",
               map, is_replica ? table : name, number, column));
-      EXPECT_THAT(call("run", name, {"--once", "--atcsn", csn}), exits(65, {reason})) << name;
+      EXPECT_THAT(call("run", name, {"--once", "--atcsn", csn}), fails(code)) << name;
     }
   }
   EXPECT_EQ(fixture.rows("select count(*), max(id) from case1"), Lines{"10|10"});
@@ -254,7 +255,7 @@ TEST_P(Groups, ASnapshotNeverRemovesTheRowsOfAnotherRange) {
     return run_once(name);
   };
   ASSERT_THAT(load(1, "replace"), succeeds());
-  EXPECT_THAT(load(2, "replace"), exits(78, {"other ranges", "existing_rows: keep"}));
+  EXPECT_THAT(load(2, "replace"), fails(errors::kRowsOfOtherGroup, {"existing_rows: keep"}));
   ASSERT_THAT(load(2, "keep"), succeeds());
   EXPECT_EQ(fixture.value("select count(*) from replica"), "10");
 }
@@ -267,10 +268,10 @@ TEST_P(Groups, AMissingRangeIsShownAndADoubledOneRefused) {
   EXPECT_THAT(call("check", "first"), succeeds({"none has @RANGE(2, 2, id) yet"}));
 
   take_range("second", 1, 2);
-  EXPECT_THAT(call("check", "second"), exits(78, {"group first", "the same rows"}));
-  EXPECT_THAT(run_once("second"), exits(78, {"group first", "the same rows"}));
+  EXPECT_THAT(call("check", "second"), finds(errors::kWrittenTwice, {"group first"}));
+  EXPECT_THAT(run_once("second"), fails(errors::kWrittenTwice, {"group first"}));
   take_range("second", 2, 3);
-  EXPECT_THAT(call("check", "second"), exits(78, {"their rows overlap"}));
+  EXPECT_THAT(call("check", "second"), finds(errors::kRangeSplit));
   EXPECT_THAT(run_once("first"), succeeds());
 
   take_range("second", 2, 2);
@@ -288,7 +289,7 @@ TEST_P(Groups, ChangeTheirSplitOnlyAtOnePlace) {
   insert_rows(2, 21, 40);
   ASSERT_THAT(run_once("g1"), succeeds());
   take_range("g1", 1, 3);
-  EXPECT_THAT(run_once("g1"), testing::AllOf(exits(78, {"different places"}), Not(exits(78, {"DELETE"}))));
+  EXPECT_THAT(run_once("g1"), testing::AllOf(fails(errors::kRangeSplit), Not(exits(78, {"DELETE"}))));
   ASSERT_THAT(run_once("g2"), succeeds());
   const std::string rba = fixture.value("select max(rba) from " + fixture.own_table("checkpoint"));
 
@@ -299,7 +300,7 @@ TEST_P(Groups, ChangeTheirSplitOnlyAtOnePlace) {
   ASSERT_THAT(run_once("g2"), succeeds());
   ASSERT_THAT(first.wait(), succeeds());
   take_range("g3", 3, 3);
-  EXPECT_THAT(run_once("g3"), exits(78, {"--extseqno 0 --extrba " + rba}));
+  EXPECT_THAT(run_once("g3"), fails(errors::kRangeSplit, {"--extseqno 0 --extrba " + rba}));
   ASSERT_THAT(call("alter", "g3", {"--extseqno", "0", "--extrba", rba, "--yes"}), succeeds());
   ASSERT_THAT(run_once("g3"), succeeds());
   EXPECT_EQ(fixture.rows("select count(*), count(distinct id) from log"), Lines{"60|60"});
@@ -312,8 +313,8 @@ TEST_P(Groups, TakeOverFromOneGroupOnlyWhereItStopped) {
   ASSERT_THAT(run_once("whole"), succeeds());
   const std::string rba = fixture.value("select rba from " + fixture.own_table("checkpoint"));
   const Lines alter = {"--extseqno", "0", "--extrba", rba, "--yes"};
-  const auto names_the_place =
-      testing::AllOf(exits(78, {"trailkeep alter", "--extrba " + rba}), Not(exits(78, {"DELETE"})));
+  const auto names_the_place = testing::AllOf(
+      fails(errors::kRangeSplit, {"trailkeep alter", "--extrba " + rba}), Not(exits(78, {"DELETE"})));
   insert_rows(2, 21, 40);
   take_range("g1", 1, 2);
   take_range("g2", 2, 2);
@@ -338,10 +339,10 @@ TEST_P(Groups, ManagedHistoryKeepsOneSplit) {
     return run_once(group);
   };
   ASSERT_THAT(keep("g1", "1, 2"), succeeds());
-  EXPECT_THAT(keep("g2", "2, 3"), exits(78, {"their rows overlap"}));
-  EXPECT_THAT(keep("g2", "1, 2"), exits(78, {"the same rows"}));
+  EXPECT_THAT(keep("g2", "2, 3"), fails(errors::kRangeSplit));
+  EXPECT_THAT(keep("g2", "1, 2"), fails(errors::kWrittenTwice));
   ASSERT_THAT(keep("g2", "2, 2"), succeeds());
-  EXPECT_THAT(keep("g1", "1, 3"), exits(78, {"cannot continue with @RANGE(1, 3)"}));
+  EXPECT_THAT(keep("g1", "1, 3"), fails(errors::kRangeSplit, {"@RANGE(1, 3)"}));
   EXPECT_THAT(keep("g1", "1, 2"), succeeds());
   EXPECT_EQ(as_of({"g1", "g2"}, 1).size(), 20);
 }

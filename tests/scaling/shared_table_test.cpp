@@ -1,5 +1,6 @@
 // Groups that write to one table without @RANGE.
 #include "fleet.h"
+#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {
@@ -23,16 +24,16 @@ TEST_P(SharedTable, ACopyOfAGroupsFileIsRefusedAndCanTakeOver) {
   ASSERT_THAT(run_once("first"), succeeds());
   fixture.commit(2, {insert(t, {2, "a", "b"})});
 
-  EXPECT_THAT(call("check", "copy"), exits(78, {"group first already takes"}));
+  EXPECT_THAT(call("check", "copy"), finds(errors::kWrittenTwice, {"group first"}));
   const Outcome refusal = run_once("copy");
-  EXPECT_THAT(refusal, exits(78, {"group first already takes", "twice"}));
+  EXPECT_THAT(refusal, fails(errors::kWrittenTwice, {"group first"}));
   EXPECT_EQ(ids(), Lines{"1"});
 
   ASSERT_THAT(fixture.follow(refusal, "takeover", "--yes"), succeeds());
   fixture.close_trail();
   fixture.commit(1, {insert(t, {1, "a", "b"})});
   EXPECT_THAT(run_once("copy"), succeeds());
-  EXPECT_THAT(run_once("first"), exits(65, {"no checkpoint for group first"}));
+  EXPECT_THAT(run_once("first"), fails(errors::kNoCheckpoint, {"group first"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
   fixture.commit(3, {truncate(t)});
   EXPECT_THAT(run_once("copy"), succeeds());
@@ -46,7 +47,7 @@ TEST_P(SharedTable, MapsOverlapHoweverTheyAreWritten) {
   for (const std::string& maps : {map_of("SHOP.T"), map_of("SHOP.T", ", where: \"A = 'a'\""),
                                   std::string("maps:\n  - {source: '*.*T', target: '*'}\n")}) {
     configure("other", maps);
-    EXPECT_THAT(run_once("other"), exits(78, {"twice"})) << maps;
+    EXPECT_THAT(run_once("other"), fails(errors::kWrittenTwice)) << maps;
   }
   EXPECT_THAT(run_once("first"), succeeds());
   EXPECT_EQ(ids(), Lines{"1"});
@@ -61,9 +62,10 @@ TEST_P(SharedTable, GroupsThatSelectOtherRowsRunUntilOneSelectsTheSame) {
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
 
   configure("second", map_of("SHOP.T", ", where: \"A = 'a'\""));
-  EXPECT_THAT(run_once("second"), exits(78, {"twice"}));
+  ASSERT_THAT(fixture.follow(run_once("second"), "accept", "--yes"), succeeds());
+  EXPECT_THAT(run_once("second"), fails(errors::kWrittenTwice));
   configure("rest", "maps:\n  - {source: 'SHOP.*', target: '*'}\n");
-  EXPECT_THAT(run_once("rest"), exits(78, {"twice"}));
+  EXPECT_THAT(run_once("rest"), fails(errors::kWrittenTwice));
 }
 
 TEST_P(SharedTable, ATruncateLeavesAnotherGroupsRows) {
@@ -73,13 +75,13 @@ TEST_P(SharedTable, ATruncateLeavesAnotherGroupsRows) {
   ASSERT_THAT(run_once("first"), succeeds());
   ASSERT_THAT(run_once("second"), succeeds());
   fixture.commit(2, {truncate(t)});
-  EXPECT_THAT(run_once("first"), exits(78, {"rows that group second wrote from SHOP.U"}));
+  EXPECT_THAT(run_once("first"), fails(errors::kRowsOfOtherGroup, {"group second"}));
 
   // The rows stay when their map goes.
   configure("second", map_of("SHOP.OTHER"));
   ASSERT_THAT(run_once("second"), succeeds());
   const Outcome refusal = run_once("first");
-  EXPECT_THAT(refusal, exits(78, {"group second"}));
+  EXPECT_THAT(refusal, fails(errors::kRowsOfOtherGroup, {"group second"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
 
   ASSERT_THAT(fixture.follow(refusal, "forget", "--yes"), succeeds());
@@ -99,9 +101,9 @@ TEST_P(SharedTable, TwoTrailsMayFeedItButNotEmptyIt) {
   EXPECT_THAT(call("run", "second", options), succeeds());
   EXPECT_THAT(run({program_path("trailkeep"), "instantiation", "set", host_of("first") + "/group.yaml",
                    "SHOP.T", "1000"}),
-              exits(78, {"from another trail"}));
+              fails(errors::kInstantiationConflict));
   other.commit_ddl(8, "SHOP.T", "truncate table t");
-  EXPECT_THAT(call("run", "second", options), exits(78, {"group first"}));
+  EXPECT_THAT(call("run", "second", options), fails(errors::kRowsOfOtherGroup, {"group first"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
 }
 
@@ -114,9 +116,9 @@ TEST_P(SharedTable, AGroupThatLastRanUnderFormat1IsKnownByItsMaps) {
   fixture.db.exec(fmt::format("delete from {}; update {} set format = 1, split_at = ''",
                               fixture.own_table("bindings"), fixture.own_table("maps")));
   fixture.commit(2, {truncate(t)});
-  EXPECT_THAT(run_once("first"), exits(78, {"group second"}));
+  EXPECT_THAT(run_once("first"), fails(errors::kRowsOfOtherGroup, {"group second"}));
   ASSERT_THAT(run_once("second"), succeeds());
-  EXPECT_THAT(run_once("first"), exits(78, {"group second"}));
+  EXPECT_THAT(run_once("first"), fails(errors::kRowsOfOtherGroup, {"group second"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
 }
 
@@ -127,7 +129,7 @@ TEST_P(SharedTable, ACopyIsRefusedEvenWhereOneGroupMayHaveDuplicateMaps) {
   configure("copy", allowed + map_of("SHOP.T"));
   configure("other", allowed + map_of("SHOP.T", ", colmap: {id: ID + 10}"));
   ASSERT_THAT(run_once("first"), succeeds());
-  EXPECT_THAT(run_once("copy"), exits(78, {"twice"}));
+  EXPECT_THAT(run_once("copy"), fails(errors::kWrittenTwice));
   EXPECT_THAT(run_once("other"), succeeds());
   EXPECT_EQ(ids(), (Lines{"1", "11"}));
 }
@@ -140,7 +142,7 @@ TEST_P(SharedTable, ATruncateLeavesRowsThatWereLoadedForAnotherGroup) {
   ASSERT_THAT(run_once("second"), succeeds());
   fixture.commit(2, {truncate(t)});
   const Outcome refusal = run_once("first");
-  EXPECT_THAT(refusal, exits(78, {"group second"}));
+  EXPECT_THAT(refusal, fails(errors::kRowsOfOtherGroup, {"group second"}));
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
   ASSERT_THAT(fixture.follow(refusal, "forget", "--yes"), succeeds());
   EXPECT_THAT(run_once("first"), succeeds());
@@ -162,9 +164,9 @@ TEST_P(SharedTable, EachGroupThatFeedsItMustCatchUpOnce) {
                           "1",
                           "--catch-up"};
   EXPECT_THAT(run(catch_up), succeeds({"checkpoint: 1", "group second feeds this table too"}));
-  EXPECT_THAT(run(catch_up), exits(64, {"applied twice"}));
+  EXPECT_THAT(run(catch_up), fails(errors::kNotConfirmed));
   const Outcome refusal = run_once("second");
-  EXPECT_THAT(refusal, exits(78, {"this group feeds it too"}));
+  EXPECT_THAT(refusal, fails(errors::kInstantiationPassed));
   EXPECT_THAT(fixture.follow(refusal, "instantiation set"), succeeds());
   for (const char* group : {"first", "second"}) EXPECT_THAT(run_once(group), succeeds());
   EXPECT_EQ(ids(), (Lines{"1", "2", "3"}));
@@ -181,8 +183,8 @@ TEST_P(SharedTable, AGroupHandsOneTableOfItsWildcardToAnother) {
   const trail::TableDef wider = keyed_table("SHOP.T", {"A", "B", "C"});
   fixture.commit(2, {insert(t, {2, "a", "b"}), insert(u, {2, "a", "b"})});
   fixture.commit(3, {insert(wider, {3, "a", "b", "c"})});
-  EXPECT_THAT(run_once("second"), exits(78, {"column C of SHOP.T has no place"}));
-  EXPECT_THAT(run_once("first"), exits(78, {"twice"}));
+  EXPECT_THAT(run_once("second"), fails(errors::kSourceColumnUnmapped, {"column C of SHOP.T"}));
+  EXPECT_THAT(run_once("first"), fails(errors::kWrittenTwice));
   configure("first", "mapexclude: [SHOP.T]\n" + all);
   EXPECT_THAT(run_once("first"), succeeds());
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
@@ -199,13 +201,13 @@ TEST_P(SharedTable, TwoGroupsAreMergedOnlyAtOnePlace) {
   fixture.commit(2, {insert(t, {3, "a", "b"}), insert(u, {4, "a", "b"})});
   ASSERT_THAT(run_once("second"), succeeds());
   ASSERT_THAT(call("takeover", "both", {"first", "--yes"}), succeeds());
-  EXPECT_THAT(call("takeover", "both", {"second", "--yes"}), exits(78, {"different places"}));
+  EXPECT_THAT(call("takeover", "both", {"second", "--yes"}), fails(errors::kTakeoverRefused));
 
   configure("both", map_of("SHOP.T") + "  - {source: SHOP.T, history: h}\n");
   const Outcome outcome = run_once("both");
   EXPECT_THAT(outcome, succeeds({"SHOP.T to h is new"}));
   EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("SHOP.T to t is new")));
-  ASSERT_THAT(call("takeover", "both", {"second", "--yes"}), exits(64, {"has no map"}));
+  ASSERT_THAT(call("takeover", "both", {"second", "--yes"}), fails(errors::kNotFound));
   configure("both", map_of("SHOP.T") + map_u);
   ASSERT_THAT(call("takeover", "both", {"second", "--yes"}), succeeds());
   EXPECT_THAT(run_once("both"), succeeds());
@@ -242,7 +244,7 @@ TEST_P(SharedTable, ANewGroupDoesNotReplayWhatAnotherWroteBeforeItLostTheMap) {
   configure("first", map_of("SHOP.OTHER"));
   ASSERT_THAT(run_once("first"), succeeds());
   configure("second", map_of("SHOP.T"));
-  EXPECT_THAT(run_once("second"), exits(78, {"rows could be written twice"}));
+  EXPECT_THAT(run_once("second"), fails(errors::kWrittenTwice));
   fixture.db.exec("delete from t");
   EXPECT_THAT(run_once("second"), succeeds());
   EXPECT_EQ(ids(), Lines{"1"});
@@ -255,7 +257,7 @@ TEST_P(SharedTable, ATruncateLeavesTheRowsOfTheGroupsEarlierMap) {
   configure("first", map_of("SHOP.T"));
   fixture.commit(2, {truncate(t)});
   const Outcome refusal = run_once("first");
-  EXPECT_THAT(refusal, exits(78, {"rows that this group wrote from SHOP.U"}));
+  EXPECT_THAT(refusal, fails(errors::kRowsOfOtherGroup, {"SHOP.U"}));
   ASSERT_THAT(fixture.follow(refusal, "forget", "--yes"), succeeds());
   EXPECT_THAT(run_once("first"), succeeds());
 }
@@ -265,7 +267,7 @@ TEST_P(SharedTable, AFilterDoesNotTakeAnotherSourcesRowForItsOwn) {
   fixture.commit(2, {erase(u, {1, kAbsent, kAbsent})});
   configure("first", map_of("SHOP.T", ", where: \"B = 'x'\"") +
                          "  - {source: SHOP.U, target: t, where: \"B = 'x'\"}\n");
-  EXPECT_THAT(run_once("first"), exits(65, {"rows of other sources"}));
+  EXPECT_THAT(run_once("first"), fails(errors::kNeedsOldValues));
   EXPECT_EQ(ids(), Lines{"1"});
 }
 
@@ -285,7 +287,7 @@ TEST_P(SharedOnPostgreSql, ATruncateLeavesRowsThatCameThroughAPartitionOrAView) 
   ASSERT_THAT(run_once("second"), succeeds());
   for (int alias = 0; alias < 2; ++alias) {
     const Outcome refusal = run_once("first");
-    EXPECT_THAT(refusal, exits(78, {"group second"}));
+    EXPECT_THAT(refusal, fails(errors::kRowsOfOtherGroup, {"group second"}));
     EXPECT_EQ(ids(), (Lines{"2", "3"}));
     ASSERT_THAT(fixture.follow(refusal, "forget", "--yes"), succeeds());
   }
@@ -316,7 +318,7 @@ TEST_P(SharedSnapshots, ANewOneLeavesAnotherGroupsRows) {
   for (const char* setting : {"", ", existing_rows: replace"}) {
     configure("first", map_of("SHOP.T", setting));
     const Outcome refusal = run_once("first");
-    EXPECT_THAT(refusal, exits(78, {"group second", "a new snapshot would remove them"}));
+    EXPECT_THAT(refusal, fails(errors::kRowsOfOtherGroup, {"group second"}));
     EXPECT_THAT(refusal.err, testing::Not(testing::HasSubstr("trailkeep skip")));
   }
   EXPECT_EQ(ids(), (Lines{"1", "2"}));
@@ -327,7 +329,7 @@ TEST_P(SharedSnapshots, RowsThatWereKeptOutliveATruncate) {
   snapshot(1, t, 1);
   fixture.commit(2, {truncate(t)});
   configure("first", map_of("SHOP.T", ", existing_rows: keep"));
-  EXPECT_THAT(run_once("first"), exits(78, {"a truncate would remove them"}));
+  EXPECT_THAT(run_once("first"), fails(errors::kRowsOfOtherGroup));
   EXPECT_EQ(ids(), (Lines{"1", "9"}));
 }
 
@@ -341,7 +343,7 @@ TEST_P(SharedSnapshots, LoadsOfFormat1AreMigrated) {
         "where action = 'load'",
         fixture.own_table("bindings"), fixture.own_table("maps"), fixture.own_table("audit"), table, ending));
     // As a kill would leave it.
-    for (const char* column : {"origin", "trail"})
+    for (const char* column : {"trail_end_rba", "trail_end_seqno", "origin"})
       fixture.db.exec(fmt::format("alter table {} drop column {}", fixture.own_table("maps"), column));
   };
   configure("first", map_of("SHOP.T"));
@@ -353,7 +355,7 @@ TEST_P(SharedSnapshots, LoadsOfFormat1AreMigrated) {
   EXPECT_THAT(run_once("first"), succeeds({"replacing the rows"}));
   as_format_1(", beside its rows");
   snapshot(3, t, 3);
-  EXPECT_THAT(run_once("first"), exits(78, {"already holds rows"}));
+  EXPECT_THAT(run_once("first"), fails(errors::kRowsUnknown));
   EXPECT_EQ(ids(), Lines{"2"});
 }
 

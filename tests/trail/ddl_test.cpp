@@ -9,8 +9,8 @@ namespace trailkeep::trail {
 namespace {
 
 std::string effects_text(const std::string& statement, const std::string& object_kind = "TABLE") {
-  constexpr std::array kKinds = {"truncate", "truncate part", "remove",       "change",
-                                 "drop",     "drop column",   "rename column"};
+  constexpr std::array kKinds = {"truncate", "truncate part", "remove",        "change",
+                                 "drop",     "drop column",   "rename column", "default"};
   std::vector<std::string> effects;
   for (const DdlEffect& effect :
        effects_of({.object_kind = object_kind, .name = {"S", "T"}, .statement = statement}))
@@ -37,7 +37,7 @@ TEST(DdlEffects, AreFoundInEachDatabasesWords) {
            {"alter table t rename to u", "drop S.T; change S.u"},
            {"rename table t to old, fresh to t", "drop S.T; change S.old; drop S.fresh; change S.T"},
            {"drop schema s cascade", "drop s."},
-           {"alter table t add c varchar2(20) default 'drop partition'", ""},
+           {"alter table t add c varchar2(20) default 'drop partition'", "default c>"},
            {"alter table t add (type number) add constraint k unique (type) using index", ""},
            {"alter table t split partition p at (5) into (partition a, partition b)", ""},
            {"alter table t rename old_t", "drop S.T; change S.old_t"},
@@ -53,6 +53,28 @@ TEST(DdlEffects, AreFoundInEachDatabasesWords) {
            {"flashback table x to before drop rename to t", "change S.T"},
            {"alter table t drop column partition_no", "drop column partition_no>"},
            {"create table t (a int, b int as (a + 1))", ""},
+           {"# nightly job\ntruncate table t", "truncate S.T"},
+           {"/*!40000 TRUNCATE TABLE t */", "truncate S.T"},
+           {"set statement max_statement_time = 60 for truncate t", "truncate S.T"},
+           {"drop tables t", "drop S.T"},
+           {"rename tables t to u", "drop S.T; change S.u"},
+           {"alter online table t truncate partition p", "truncate part S.T"},
+           {"alter table t engine=blackhole", "remove S.T"},
+           {"alter table t drop v, add v int", "drop column v>"},
+           {"alter table t drop primary key, drop index i, alter a drop default", ""},
+           {"alter table t add (a number(9, 2) default 1, b int default null, c int default (2))",
+            "default a>; default c>"},
+           {"alter table t add column a int not null default 0, drop partition p", "default a>; remove S.T"},
+           {"create table t as table u", "change S.T"},
+           {"create table t as values (1)", "change S.T"},
+           {"create table t as (with a as (select 1) select * from a)", "change S.T"},
+           {"create or replace table t as select * from u", "drop S.T; change S.T"},
+           {"create or replace view t as select * from u", ""},
+           {"select * into t from u", "change S.T"},
+           {"truncate cluster c", "truncate part "},
+           {"drop tablespace old including contents and datafiles", "remove "},
+           {"drop tablespace old", ""},
+           {"drop cluster c including tables", "remove "},
            {"create index i on t (a)", ""},
            {"comment on table t is 'truncate table t'", ""},
            {"alter table", ""}})

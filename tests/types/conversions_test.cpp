@@ -37,7 +37,7 @@ TEST_P(Conversions, TrailingBlanksOfAVarcharAreNotLostInAChar) {
   fixture.commit(1, {insert(t, {1, "a "})});
   const std::string map = "maps: [{source: S.T, target: t, colmap: {b: '@AFTER(a)'}";
   fixture.yaml(map + "}]");
-  EXPECT_THAT(fixture.run(), exits(65, {"column a", "trimvarspaces"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"column a", "trimvarspaces"}));
   fixture.yaml(map + ", trimvarspaces: true}]");
   EXPECT_THAT(fixture.run(), succeeds());
 }

@@ -28,7 +28,7 @@ TEST_P(Digits, ASourceValueStopsTheGroupUntilItsMapSaysOtherwise) {
   fixture.commit(2, {insert(t, {2, "10.005"})});
   map("");
   EXPECT_THAT(fixture.call({"check"}), succeeds({"longer than the column's stops the group"}));
-  EXPECT_THAT(fixture.run(), exits(65, {"column price", "excess_digits"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"column price", "excess_digits"}));
   EXPECT_EQ(cents("price"), Lines{"1000"});
 
   map("", "excess_digits: round\n");
@@ -44,7 +44,7 @@ TEST_P(Digits, ASourceValueStaysOneThroughAChoice) {
   for (const std::string copy : {"@AFTER(price)", "@BEFOREAFTER(price)", "@IF(id > 0, price, price / 3)",
                                  "@CASE(id, 1, price, 0)", "@NUMSTR(price)", "@COMPUTE(price)"}) {
     map(", colmap: {price: '0', part: '" + copy + "'}");
-    EXPECT_THAT(fixture.run(), exits(65, {"column part", "excess_digits"})) << copy;
+    EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"column part", "excess_digits"})) << copy;
   }
   map(", colmap: {price: '@IF(price, 0.125, price)', part: '@IF(id > 1, price, price / 3)'}");
   EXPECT_THAT(fixture.run(), succeeds());
@@ -73,7 +73,7 @@ TEST_P(Digits, AKeyIsNeverRounded) {
   for (const std::string options :
        {"", ", insertallrecords: true", ", keycols: [id], colmap: {id: id * 1}"}) {
     fixture.yaml("excess_digits: round\nmaps: [{source: S.K, target: k" + options + "}]");
-    EXPECT_THAT(fixture.run(), exits(65, {"a key is never rounded"})) << options;
+    EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"a key is never rounded"})) << options;
   }
   EXPECT_EQ(fixture.rows("select * from k"), Lines{});
 }
@@ -87,7 +87,7 @@ TEST_P(Digits, ASecondOfTheSourceStopsAndOneOfTheCommitIsCut) {
   fixture.commit(1, {insert(times, {1, "2026-12-31 23:59:59.9"})}, at("2026-12-31 23:59:58.9"));
   const std::string maps = "maps: [{source: S.W, target: w, colmap: {committed: GGS_TRANS_TIMESTAMP}}]";
   fixture.yaml(maps);
-  EXPECT_THAT(fixture.run(), exits(65, {"column seen", "digits of a second"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"column seen", "digits of a second"}));
   fixture.yaml("excess_digits: round\n" + maps);
   EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(fixture.rows("select seen, committed from w"), Lines{"2026-12-31 23:59:59|2026-12-31 23:59:58"});

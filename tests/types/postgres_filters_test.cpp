@@ -1,6 +1,7 @@
 // A filter takes the rows that the same condition takes at a PostgreSQL source.
 
 #include "capture/source_fixture.h"
+#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {
@@ -12,7 +13,7 @@ class PostgresFilters : public Capture {
     source.exec(R"(
       CREATE TYPE level AS ENUM ('low', 'high');
       CREATE TABLE t (id int PRIMARY KEY, d date, s timestamp, z timestamptz, h time, b boolean, u uuid, m money,
-                      n numeric, f float8, v text, c char(4), e level, o oid, x bit(4), i interval);
+                      n numeric, f float8, v text, c char(4), e level, o oid, x bit(4), i interval, r real);
       INSERT INTO t VALUES
         (1, '10000-01-01', '10000-01-01', '10000-01-01 00:00+00', '24:00', true,
          'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', 1234.5, 'NaN', 'Infinity', 'a ', 'a', 'low', 10, '0101', '1 day'),
@@ -20,7 +21,8 @@ class PostgresFilters : public Capture {
          '00eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', -9, 1.50, '-Infinity', 'a', 'ab', 'high', 9, '0010', '24:00'),
         (3, 'infinity', 'infinity', 'infinity', '12:00:00.5', NULL, NULL, 99, -1e30, 0.1, '', '', NULL, 4294967295, NULL, NULL),
         (4, '-infinity', '-infinity', '-infinity', NULL, true, NULL, NULL, NULL, 'NaN', NULL, NULL, 'low', NULL, '1111', NULL),
-        (5, '2025-01-01', '2025-01-01 00:00:01', '2024-12-31 23:30+00', '12:00', false, NULL, 0, 0, 0, 'b', 'a', 'low', 0, '0000', NULL)
+        (5, '2025-01-01', '2025-01-01 00:00:01', '2024-12-31 23:30+00', '12:00', false, NULL, 0, 0, 0, 'b', 'a', 'low', 0, '0000', NULL);
+      UPDATE t SET r = (ARRAY['0.1', '16777216', '0.1', 'NaN', '-0'])[id]::real
     )");
     ASSERT_THAT(extract(), succeeds());
   }
@@ -95,6 +97,15 @@ TEST_F(PostgresFilters, CompareByType) {
   expect_as_source(conditions);
 }
 
+TEST_F(PostgresFilters, FloatsAreComparedAsDoubles) {
+  std::vector<std::pair<std::string, std::string>> conditions;
+  for (const char* same :
+       {"r = 0.1", "r > 0.1", "r <= 0.1", "r = '0.1'", "'0.1' < r", "r = 16777217", "r = '16777217'", "r = f",
+        "r > f", "r > n", "r = 0", "r = 'NaN'", "f = 0.10000000000000001", "f > 1e300", "f = '-Infinity'"})
+    conditions.emplace_back(same, "");
+  expect_as_source(conditions);
+}
+
 TEST_F(PostgresFilters, ATimeWithNoZoneIsReadInTheGroupsZone) {
   expect_as_source({{"z < '2025-01-01'", ""}, {"z = '2025-01-01 00:30'", ""}}, "time_zone: Europe/Paris\n",
                    "SET TimeZone = 'Europe/Paris'; ");
@@ -114,7 +125,7 @@ TEST_F(PostgresFilters, OneThatCannotBeExactIsRefusedBeforeAnyRow) {
       {"\\\"Typo\\\" = 'a'", "has no column Typo"}};
   for (const auto& [condition, reason] : refused) {
     fixture.yaml("maps: [{source: public.t, target: t, where: \"" + condition + "\"}]");
-    EXPECT_THAT(fixture.call({"check"}), exits(78, {reason})) << condition;
+    EXPECT_THAT(fixture.call({"check"}), finds(errors::kParameters, {reason})) << condition;
   }
 }
 

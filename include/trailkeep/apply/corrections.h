@@ -17,9 +17,16 @@ void forget_group(const params::ReplicatSpec& group, const Services& services, t
 void take_over(const params::ReplicatSpec& group, const Services& services, target::Target& target,
                const std::string& other);
 
-// For these source tables of the group: nothing excluded was renamed, and the target's rows are as they
-// should be.
+// For these source tables of the group. If their maps have been edited: the target's rows suit the edit.
+// Otherwise: nothing that was left out has been renamed, and the target's rows are as they should be.
 void accept_source_change(const params::ReplicatSpec& group, const Services& services, target::Target& target,
                           const params::NamePattern& sources);
+
+// The entries of the group's mapexclude are right, also those that match no table yet.
+void accept_mapexcludes(const params::ReplicatSpec& group, const Services& services, target::Target& target);
+
+// This DDL record, which names no table, changed none of the group's.
+void accept_ddl(const params::ReplicatSpec& group, const Services& services, target::Target& target,
+                Position record);
 
 }  // namespace trailkeep::apply

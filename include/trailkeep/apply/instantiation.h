@@ -37,6 +37,7 @@ class Instantiations {
 
   const std::vector<Instantiation>& all() const { return all_; }
   // An entry that names the source exactly wins over one with wildcards, and a later over an earlier.
+  const Instantiation* entry_for(std::span<const std::string> source_parts, const TableName& target) const;
   std::optional<Csn> find(std::span<const std::string> source_parts, const TableName& target) const;
 
   bool has_caught_up(const std::string& group, std::span<const std::string> source_parts,
@@ -60,7 +61,7 @@ class Instantiations {
   // Inside a transaction; no running group can commit until that ends. With the CSN of each.
   std::map<std::string, Csn> feeders_past_csn();
   void store(AuditTable& audit);
-  const Instantiation* entry_for(std::span<const std::string> source_parts, const TableName& target) const;
+  void refuse_older_exceptions(const params::ReplicatSpec& group) const;
 
   target::Target& target_;
   target::OwnTable table_;

@@ -17,9 +17,10 @@ namespace trailkeep::mapping {
 // How a plan's rows are told apart in its table.
 struct KeyRules {
   RowKey key;  // two rows collide if these columns are equal
-  // No two rows can keep one key, so a row that moves to a taken key waits until it is free.
+  // No two rows can keep one key, so an update to a taken key is deferred until it is free.
   bool defers_key_updates = false;
-  // The key is made of the source's own, so a change to a key that a row waits for means the row that has it.
+  // The key is made of the source's own, so a change by the key of a deferred update means the row with that
+  // key.
   bool is_source_key = false;
   ColumnList compared;  // rows that are equal in these can stand in for each other
 };
@@ -67,6 +68,8 @@ class Output {
   virtual void write(const MappedRow& row) = 0;
   // Sends every write so far, and leaves the connection free for the plan to read through.
   virtual void send_writes() {}
+  // Whether others have rows in the table too, so that a row with the right key may not be this map's.
+  virtual bool shares_table() const { return false; }
   // The first row with the key of `row`, after every write so far. Managed history never asks.
   virtual std::optional<OwnedRow> find(const RowWrite& /*row*/) { fail(errors::kBug, "no rows can be read"); }
   // Runs after every write so far. The result is valid until this lookup runs again. Throws RowError.
@@ -108,6 +111,7 @@ struct PlanOutline {
   std::vector<std::string> warnings;  // what some change may run into
   std::vector<std::string> faults;    // what `check` refuses, though `run` can stop safely when it meets it
   std::vector<RowWrite::Kind> writes;
+  bool has_unique_key = false;  // the table refuses a second row with the key
 };
 
 struct BoundPlan {

@@ -24,6 +24,8 @@ class RowFilter {
     virtual ~Table() = default;
     // Whether the change's key leads to its own row or to none.
     virtual bool knows_key() = 0;
+    // Whether others have rows in it too.
+    virtual bool is_shared() const { return false; }
     // False if it lacks the row. Otherwise fills in those absent columns of `source_row` that it copies.
     virtual bool recall(std::span<Value> source_row) = 0;
   };

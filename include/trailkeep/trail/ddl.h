@@ -33,19 +33,21 @@ struct DdlEffect {
     RemoveRows,
     ChangeRows,  // may add or alter some too
     Drop,
+    // These concern one column.
     DropColumn,
     RenameColumn,
+    AddColumnWithDefault,  // which the table's rows all get
   };
 
   Kind kind;
-  TableName table;                       // with no name, every table of the schema
+  TableName table;                       // with no name, every table of the schema; with neither, any table
   std::string_view cause;                // as in "a partition was dropped"
   bool has_exact_case = false;           // the record names the table, and not only its statement
   std::optional<TableName> former_name;  // of a table that has been given this one
   std::string column;
   std::string new_column;
 
-  bool changes_rows() const { return kind != Kind::DropColumn && kind != Kind::RenameColumn; }
+  bool changes_rows() const { return kind < Kind::DropColumn; }
 };
 
 // None for most statements.

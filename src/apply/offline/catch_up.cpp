@@ -45,7 +45,7 @@ class CatchingUp {
     context_.review.stored().create_if_missing();
     end_ = checkpoints_.read().value_or(Checkpoint()).cursor.value_or(trail::Cursor()).position;
     const std::vector<uint64_t> superseded = open_exceptions();
-    // A batch does not say which change it failed for, and cannot let a row wait for its key.
+    // A batch does not say which change it failed for, and cannot defer a key update.
     for (const bool singly : {false, true}) {
       try {
         apply_trail(singly);
@@ -125,7 +125,7 @@ class CatchingUp {
       }
       if (sender_.gathered_bytes() >= kBatchBytes) sender_.send();
     }
-    if (!output_.take_waiting().empty()) refuse("an update gives a row a key that another has");
+    if (!output_.take_deferred().empty()) refuse("an update gives a row a key that another has");
   }
 
   void apply(Route& route, const mapping::Plan::Input& input, bool singly) {

@@ -1,7 +1,11 @@
 #include "trailkeep/apply/corrections.h"
 
+#include <fmt/format.h>
+#include <algorithm>
+#include "routing/route.h"
 #include "state/known_maps.h"
 #include "state/migration.h"
+#include "state/setup.h"
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/apply/exceptions.h"
 #include "trailkeep/base/text.h"
@@ -9,6 +13,52 @@
 #include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
+namespace {
+
+// A new group that is to fill an emptied table must get the changes that its old export held.
+void refuse_csn_of_emptied_table(const params::ReplicatSpec& group, target::Target& target, KnownMaps& maps,
+                                 const BindingKey& key) {
+  const Instantiation* entry = maps.instantiations().entry_for(trail::name_parts({key.source}), key.target);
+  if (entry == nullptr || map_for(key, group, target) == nullptr) return;
+  const TableSchema* table = target.describe(key.target);
+  if (table != nullptr && target::holds_rows(target, *table)) return;
+  fail(errors::kInstantiationConflict,
+       "{} is empty, and group {} would fill it without the changes up to its instantiation CSN {}\n"
+       "  first:  trailkeep instantiation clear {} {}",
+       key.target.text(), group.name, entry->csn.text(), group.arguments, shell_word(entry->source.text()));
+}
+
+// False if its map is as it was.
+bool accept_edit(BindingRecord& record, const params::MapSpec* map) {
+  if (map == nullptr || (!has_edited_filter(record, *map) && !record.left_at)) return false;
+  record.filter = mapping::filter_terms_of(*map);
+  record.left_at.reset();
+  return true;
+}
+
+void accept_source_table(BindingRecord& record) {
+  record.state = SourceState::Accepted;
+  record.must_exclude.clear();
+  record.refill.clear();
+  // With those gone from the old definition, none can seem to be renamed in the next.
+  if (record.definition)
+    std::erase_if(record.definition->columns,
+                  [&](const trail::ColumnDef& column) { return record.excluded.contains(column.name); });
+}
+
+void add_to_setup(const params::ReplicatSpec& group, const Services& services, target::Target& target,
+                  GroupSetup more, std::string_view detail) {
+  SetupTable table(target, group.name);
+  table.create_if_missing();
+  more.merge(table.read());
+  AuditTable audit(target, group.name, services.clock);
+  target.begin();
+  table.write(more);
+  audit.record("accept", detail);
+  target.commit();
+}
+
+}  // namespace
 
 void forget_group(const params::ReplicatSpec& group, const Services& services, target::Target& target,
                   const std::string& other, const std::optional<TableName>& table) {
@@ -23,6 +73,9 @@ void forget_group(const params::ReplicatSpec& group, const Services& services, t
   const bool keeps_history = history::Store(target, other).has_rows();
   if (found.empty() && !maps.knows(other) && !checkpoints.read())
     fail(errors::kNotFound, "the target remembers nothing of group {}", other);
+  if (!table && !maps.place_of(group.name)) {
+    for (const BindingRecord& record : found) refuse_csn_of_emptied_table(group, target, maps, record.key);
+  }
   target.begin();
   for (BindingRecord record : found) {
     if (table && record.key.target != described->name) continue;
@@ -39,6 +92,7 @@ void forget_group(const params::ReplicatSpec& group, const Services& services, t
     bindings.write({.key = {"", described->name}, .state = SourceState::Forgotten});
   } else {
     maps.erase(other);
+    SetupTable(target, other).erase();
     // History is read up to its group's checkpoint.
     if (!keeps_history) checkpoints.erase(other);
   }
@@ -81,6 +135,12 @@ void take_over(const params::ReplicatSpec& group, const Services& services, targ
   ours.trail = trail_path_of(group);
   ours.written_at = services.clock.now();
 
+  SetupTable setup_table(target, group.name);
+  GroupSetup setup = setup_table.read();
+  setup.merge(SetupTable(target, other).read());
+  const bool has_setup = setup != GroupSetup();
+  if (has_setup) setup_table.create_if_missing();
+
   Bindings from(target, other);
   Bindings to(target, group.name);
   to.create_if_missing();
@@ -103,6 +163,7 @@ void take_over(const params::ReplicatSpec& group, const Services& services, targ
     }
     from.erase(record.key);
   }
+  if (has_setup) setup_table.write(setup);
   checkpoints.write(ours);
   audit.record("takeover", "from group " + other);
   target.commit();
@@ -116,20 +177,37 @@ void accept_source_change(const params::ReplicatSpec& group, const Services& ser
     return record.state == SourceState::Forgotten || !sources.matches(trail::name_parts({record.key.source}));
   });
   if (found.empty()) fail(errors::kNotFound, "group {} has had no change of {}", group.name, sources.text());
+  // Whoever accepts an edit to the file has not been asked about the source's columns.
+  std::vector<BindingRecord> edited;
+  for (BindingRecord& record : found) {
+    if (accept_edit(record, map_for(record.key, group, target))) edited.push_back(record);
+  }
   AuditTable audit(target, group.name, services.clock);
   target.begin();
-  for (BindingRecord& record : found) {
-    record.state = SourceState::Present;
-    record.must_exclude.clear();
-    record.reused.clear();
-    // With those gone from the old definition, none can seem to be renamed in the next.
-    if (record.definition)
-      std::erase_if(record.definition->columns,
-                    [&](const trail::ColumnDef& column) { return record.excluded.contains(column.name); });
+  for (BindingRecord& record : edited.empty() ? found : edited) {
+    if (record.state == SourceState::GoneWhileExcluded) {
+      bindings.erase(record.key);
+      continue;
+    }
+    if (edited.empty()) accept_source_table(record);
     bindings.write(record);
   }
-  audit.record("accept", sources.text());
+  audit.record("accept", (edited.empty() ? "" : "the edited maps of ") + sources.text());
   target.commit();
+}
+
+void accept_mapexcludes(const params::ReplicatSpec& group, const Services& services, target::Target& target) {
+  NameList entries;
+  for (const params::NamePattern& entry : group.excluded_sources) entries.insert(entry.text());
+  add_to_setup(group, services, target, {.accepted_mapexcludes = entries},
+               fmt::format("mapexclude {}", fmt::join(entries, ", ")));
+}
+
+void accept_ddl(const params::ReplicatSpec& group, const Services& services, target::Target& target,
+                Position record) {
+  add_to_setup(
+      group, services, target, {.accepted_ddl = {ddl_token(record)}},
+      fmt::format("the DDL in file {} at RBA {} changed none of its tables", record.seqno, record.rba));
 }
 
 }  // namespace trailkeep::apply

@@ -6,6 +6,7 @@
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/fit.h"
 #include "trailkeep/mapping/proposal.h"
+#include "trailkeep/target/database_catalog.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -34,8 +35,8 @@ std::string ddl_for_missing_tables(const params::ReplicatSpec& group, const Serv
   target::Target& target = *context.target;
   std::string notes;
   std::map<TableName, TableSchema> missing;
-  const auto column_case = target.dialect() == target::Dialect::PostgreSql ? mapping::ColumnCase::Counts
-                                                                           : mapping::ColumnCase::IsIgnored;
+  const auto column_case = target::tells_columns_apart_by_case(target) ? mapping::ColumnCase::Counts
+                                                                       : mapping::ColumnCase::IsIgnored;
   const auto consider = [&](const Binding& binding) {
     const TableName name = target.qualify({to_lower(binding.target.schema), to_lower(binding.target.name)});
     if (target.describe(target.qualify(binding.target)) != nullptr) return;

@@ -24,7 +24,7 @@ void noting_faults(std::vector<std::string>& faults, Attempt attempt) {
     attempt();
   } catch (const Error& error) {
     if (error.is_temporary()) throw;
-    faults.emplace_back(error.what());
+    faults.push_back(with_code(error));
   }
 }
 
@@ -75,9 +75,11 @@ class Inspector {
       if (!checkpoint_) return refuse_lost_checkpoint(group_, files_, context_.history, 0);
       refuse_passed_instantiations(group_, context_.router.instantiations(), context_.maps, *checkpoint_);
     });
-    noting_faults(result_.faults, [&] { context_.review.check_new_mapexcludes(); });
-    for (const Error& conflict : context_.maps.conflicts()) result_.faults.emplace_back(conflict.what());
-    std::ranges::move(context_.maps.changed_filters(), std::back_inserter(result_.warnings));
+    if (checkpoint_ && checkpoint_->cursor && context_.maps.is_of_format_1())
+      context_.review.adopt_definitions(context_.environment, context_.history,
+                                        checkpoint_->cursor->position);
+    noting_faults(result_.faults, [&] { context_.review.check_edited_file(); });
+    for (const Error& conflict : context_.maps.conflicts()) result_.faults.push_back(with_code(conflict));
     std::ranges::move(context_.maps.range_gaps(), std::back_inserter(result_.warnings));
   }
 
@@ -111,14 +113,13 @@ class Inspector {
     noting_faults(report.outline.faults, [&] {
       if (route.main.source->columns.empty() && !route.main.assumed_source) return;
       context_.review.check_exclusions(route);
-      // A snapshot has its own rules for a table that holds rows. Loads of format 1 are known only once
-      // migrated.
-      using FirstChange = BindingReview::FirstChange;
+      // Loads of format 1 are known only once migrated.
+      using enum BindingReview::Occasion;
       const bool has_snapshot = with_snapshot_.contains(route.main.source->name);
       if (has_snapshot && route.main.bound.plan && !context_.maps.is_of_format_1())
         check_snapshot(group_, target_, route, context_.review.stored());
       if (route.main.bound.plan || route.main.map->managed_history)
-        context_.review.check_and_accept(route, has_snapshot ? FirstChange::Snapshot : FirstChange::Other);
+        context_.review.check_and_accept(route, has_snapshot ? Snapshot : Change);
     });
     if (!inspected_.insert(route.key()).second && report.outline.faults.size() > earlier_faults)
       report.outline.faults.back() +=
@@ -235,7 +236,7 @@ Inspection inspect_group(const params::ReplicatSpec& group, const Services& serv
     if (error.category() != ErrorCategory::Config || of_server.faults.empty()) throw;
     Inspection result;
     result.faults = of_server.faults;
-    result.faults.emplace_back(error.what());
+    result.faults.push_back(with_code(error));
     return result;
   }
 }

@@ -24,7 +24,7 @@ struct OfflineContext {
     const BindingRecord* known = review.find(route.key());
     const bool has_changed = known != nullptr && known->definition &&
                              known->definition->columns != route.main.definition().columns;
-    if (!has_changed) return review.check_and_accept(route, BindingReview::FirstChange::Snapshot);
+    if (!has_changed) return review.check_and_accept(route, BindingReview::Occasion::PassedChange);
     // A run's advice would be to alter the table back.
     for (const std::string& column : route.main.bound.outline.unread) {
       if (known->unmapped.contains(column) || !route.main.map->use_defaults) continue;

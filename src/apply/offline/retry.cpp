@@ -172,7 +172,7 @@ class Retrier {
     mapping::Counts counts;
     output_.rolled_back_to({});
     const mapping::Count outcome =
-        output_.run(route.main, input, {.singly = true, .may_wait = false}, counts);
+        output_.run(route.main, input, {.singly = true, .may_defer = false}, counts);
     if (empties)
       context_.review.check_emptied(route.key(), *route.main.map, BindingReview::Emptying::Truncate);
     // The group may have written to the row meanwhile. Now that we hold its lock, it has committed that.

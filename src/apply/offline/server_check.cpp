@@ -17,6 +17,8 @@ std::vector<OwnTableUse> own_tables_of(const params::ReplicatSpec& group) {
                                      {"maps", {Insert, Delete}},
                                      {"bindings", {Insert, Update}},
                                      {"audit", {Insert}}};
+  if (!group.excluded_sources.empty() || group.expects_instantiation)
+    tables.push_back({"setup", {Insert, Update}});
   if (std::ranges::any_of(group.maps, &params::MapSpec::managed_history)) {
     tables.insert(tables.end(), {{"history_tables", {Insert}},
                                  {"history_definitions", {Insert}},

@@ -3,15 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "fail_at.h"
 #include "router.h"
 #include "source_columns.h"
-#include "source_definitions.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
-#include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
+namespace {
+
+BindingKey in_lower_case(const BindingKey& key) {
+  return {to_lower(key.source), {to_lower(key.target.schema), to_lower(key.target.name)}, key.map_number};
+}
+
+}  // namespace
 
 BindingReview::BindingReview(const params::ReplicatSpec& group, const Services& services,
                              target::Target& target, KnownMaps& maps, std::function<void()> on_progress)
@@ -20,57 +27,101 @@ BindingReview::BindingReview(const params::ReplicatSpec& group, const Services& 
       target_(target),
       maps_(maps),
       on_progress_(std::move(on_progress)),
-      stored_(target, group.name) {
-  for (BindingRecord& record : stored_.read()) known_.emplace(record.key, std::move(record));
+      trail_(group, services.files, on_progress_),
+      stored_(target, group.name),
+      setup_table_(target, group.name),
+      saved_setup_(setup_table_.read()),
+      setup_(saved_setup_),
+      loaded_tables_(group, target, maps, setup_) {
+  for (BindingRecord& record : stored_.read()) {
+    BindingRecord& known = record_at(record.key);
+    known = std::move(record);
+  }
+}
+
+BindingRecord& BindingReview::record_at(const BindingKey& key) {
+  const auto [entry, is_new] = known_.try_emplace(key, BindingRecord{key});
+  if (is_new) keys_by_lower_case_.emplace(in_lower_case(key), key);
+  return entry->second;
 }
 
 const BindingRecord* BindingReview::find(const BindingKey& key) const {
   if (const auto exact = known_.find(key); exact != known_.end()) return &exact->second;
-  const auto found = std::ranges::find_if(known_, [&](const auto& entry) {
-    const auto& [its, record] = entry;
-    return (its.source == key.source ||
-            (!record.definition && equal_ignoring_case(its.source, key.source))) &&
-           its.map_number == key.map_number && equal_ignoring_case(its.target.text(), key.target.text());
-  });
-  return found == known_.end() ? nullptr : &found->second;
+  for (auto [alike, end] = keys_by_lower_case_.equal_range(in_lower_case(key)); alike != end; ++alike) {
+    const auto found = known_.find(alike->second);
+    if (found != known_.end() && (found->first.source == key.source || !found->second.definition))
+      return &found->second;
+  }
+  return nullptr;
 }
 
-void BindingReview::check_and_accept(const Route& route, FirstChange first_change) {
-  const Binding& binding = route.main;
-  const trail::TableDef& source = binding.definition();
+std::ranges::subrange<BindingReview::Records::const_iterator> BindingReview::records_of(
+    const std::string& source) const {
+  return {known_.lower_bound({source}), known_.lower_bound({source + '\0'})};
+}
+
+void BindingReview::start() {
+  check_edited_file();
+  loaded_tables_.list_new_loads(on_progress_);
+  save();
+}
+
+void BindingReview::check_and_accept(const Route& route, Occasion occasion) {
   const BindingRecord* known = find(route.key());
   const BindingRecord before = known != nullptr ? *known : BindingRecord{route.key()};
-  if (!binding.map->managed_history) {
-    if (!before.definition && first_change == FirstChange::Other) {
-      const KnownMap* map = maps_.covering(trail::name_parts(*binding.source), binding.table->name);
-      if (!route.instantiation && (map == nullptr || map->origin == KnownMap::Origin::Plain)) {
-        check_first_use(route);
-        refuse_second_copy(route);
-      }
-    }
-    require_every_column_kept(target_, binding, before);
-    if (!mapping::gathers_versions(*binding.map)) check_source_state(binding, before);
-  }
+  if (occasion != Occasion::PassedChange) refuse_edited_filter(*route.main.map, before);
+  if (before.definition) refuse_column_turned_constant(route.main, *before.definition);
+  if (!route.main.map->managed_history) check_own_table(route, before, occasion);
+  remember(route, before);
+}
 
+void BindingReview::check_own_table(const Route& route, const BindingRecord& before, Occasion occasion) {
+  const Binding& binding = route.main;
+  const bool is_new = !before.definition && occasion != Occasion::PassedChange;
+  if (occasion != Occasion::PassedChange) refuse_outside_writers(binding, before);
+  if (is_new) refuse_overlap(route);
+  BindingRecord earlier = before;
+  if (is_new && occasion != Occasion::Snapshot) {
+    loaded_tables_.require_csn(route, stored_);
+    refuse_second_copy(route);
+    refuse_missed_snapshot(route);
+    earlier = as_first_described(binding);
+  }
+  // When such a transaction is read again, the record has its later definition already.
+  if (occasion != Occasion::ChangeBeforeAlter) forget_dropped_columns(earlier);
+  require_every_column_kept(target_, binding, earlier);
+  if (!mapping::gathers_versions(*binding.map)) check_source_state(binding, before);
+}
+
+void BindingReview::remember(const Route& route, const BindingRecord& before) {
+  const Binding& binding = route.main;
+  const trail::TableDef& source = binding.definition();
   BindingRecord record = before;
   record.key = route.key();
   for (const trail::ColumnDef& column : source.columns) {
     record.unmapped.erase(column.name);
-    record.reused.erase(to_lower(column.name));
+    record.refill.erase(to_lower(column.name));
+    record.excluded.erase(column.name);
     if (mapping::is_excluded(*binding.map, source, column)) record.excluded.insert(column.name);
   }
   record.unmapped.insert(binding.bound.outline.unread.begin(), binding.bound.outline.unread.end());
   record.definition = source;
+  record.filter = mapping::filter_terms_of(*binding.map);
   const bool was_gone = before.state == SourceState::Gone || before.state == SourceState::Reloaded;
-  record.state = was_gone && !record.excluded.empty() ? SourceState::Reloaded : SourceState::Present;
+  const bool leaves_some_out = !record.excluded.empty() || !record.filter.empty();
+  record.state = was_gone && leaves_some_out ? SourceState::Reloaded : SourceState::Present;
   const auto stored_part = [](const BindingRecord& each) {
-    return std::tie(each.key, each.unmapped, each.excluded, each.state, each.reused);
+    return std::tie(each.key, each.unmapped, each.excluded, each.state, each.refill, each.filter);
   };
   if (!before.definition || before.definition->columns != source.columns ||
       stored_part(before) != stored_part(record))
     unsaved_.insert(record.key);
-  if (before.key != record.key) replaced_.push_back(known_.extract(before.key).key());
-  known_[route.key()] = std::move(record);
+  if (!before.definition && !binding.map->managed_history) first_bound_.push_back(record.key);
+  if (before.key != record.key) {
+    unsaved_.erase(before.key);
+    replaced_.push_back(known_.extract(before.key).key());
+  }
+  record_at(route.key()) = std::move(record);
 }
 
 std::string BindingReview::accept_command(const std::string& source) const {
@@ -81,81 +132,41 @@ void BindingReview::check_source_state(const Binding& binding, const BindingReco
   const SourceState state = record.state;
   const std::string accept = accept_command(binding.source->name);
   if (state == SourceState::Dropped && target::holds_rows(target_, *binding.table)) {
-    params::refuse(binding.map->location,
-                   "the source has a new table {}, and {} still holds the rows of the one that was dropped; "
-                   "empty it\n  or, to keep them:  {}",
-                   binding.source->name, binding.table->name.text(), accept);
+    fail_at(errors::kDroppedTableRows, binding.map->location,
+            "the source has a new table {}, and {} still holds the rows of the one that was dropped; "
+            "empty it\n  or, to keep them:  {}",
+            binding.source->name, binding.table->name.text(), accept);
   }
+  const bool ignores_changes = binding.map->on_source_change == params::MapSpec::OnSourceChange::Ignore;
   for (const trail::ColumnDef& column : binding.definition().columns) {
     const bool is_copied = std::ranges::count(binding.bound.outline.uncopied, column.name) == 0 &&
                            !mapping::is_excluded(*binding.map, binding.definition(), column);
-    if (!is_copied || !record.reused.contains(to_lower(column.name)) ||
-        !target::holds_rows(target_, *binding.table))
-      continue;
-    params::refuse(binding.map->location,
-                   "the name {} of {} now means another column, so the rows of {} may have the wrong values "
-                   "under it; make the source's changes to it\n  and then:  {}",
-                   column.name, binding.source->name, binding.table->name.text(), accept);
+    const std::string_view cause =
+        is_copied && !ignores_changes ? why_to_refill(record, binding.definition(), column) : "";
+    if (cause.empty() || !target::holds_rows(target_, *binding.table)) continue;
+    fail_at(errors::kChangesMissed, binding.map->location,
+            "column {} of {} {}, so the rows of {} may have the wrong values in it; give them the source's\n"
+            "  and then:  {}",
+            column.name, binding.source->name, cause, binding.table->name.text(), accept);
   }
   if (state == SourceState::FilledUnseen) {
-    params::refuse(binding.map->location,
-                   "{} began with rows that are not in the trail, from a query or under another name; load "
-                   "them into {}\n  and then:  {}",
-                   binding.source->name, binding.table->name.text(), accept);
-  }
-}
-
-// Oracle's Replicat would find the CSN of a Data Pump import in a view that only Oracle has.
-void BindingReview::check_first_use(const Route& route) {
-  const Binding& binding = route.main;
-  if (!group_.expects_instantiation) return;
-  const bool is_written_to = !stored_.writers_of(binding.table->name).empty();
-  if (is_written_to || !target::holds_rows(target_, *binding.table)) return;
-  params::refuse(binding.map->location,
-                 "the group asks for instantiation filtering, and {0} holds rows but has no instantiation "
-                 "CSN, so they could be doubled\n"
-                 "  give the CSN that it was loaded at:  trailkeep instantiation set {1} {2} CSN\n"
-                 "  or, if no table was loaded from an export, remove ENABLE_INSTANTIATION_FILTERING",
-                 binding.table->name.text(), group_.arguments, shell_word(binding.source->name));
-}
-
-// The changes that another group applied before it lost its map are still in the trail.
-void BindingReview::refuse_second_copy(const Route& route) {
-  const Binding& binding = route.main;
-  if (binding.map->handle_collisions || !maps_.has_other_groups()) return;
-  const auto shares_map = [&](const std::string& group) {
-    return maps_.others_that_take(binding.map->source, binding.map->target).contains(group);
-  };
-  for (const Bindings::Writer& writer : stored_.writers_of(binding.table->name)) {
-    if (writer.group == group_.name || writer.key.source != binding.source->name || shares_map(writer.group))
-      continue;
-    // It may have started after this group did. A group stores its maps before it writes.
-    maps_.read();
-    if (shares_map(writer.group) || !maps_.reads_our_trail(writer.group) ||
-        !target::holds_rows(target_, *binding.table))
-      continue;
-    params::refuse(
-        binding.map->location,
-        "group {0} has written the changes of {1} in this trail to {2}, so rows could be written twice; "
-        "empty the table\n"
-        "  or give the CSN at which that group last had the map:  trailkeep instantiation set {3} {4} CSN",
-        writer.group, binding.source->name, binding.table->name.text(), group_.arguments,
-        shell_word(binding.source->name));
+    fail_at(errors::kChangesMissed, binding.map->location,
+            "{} began with rows that are not in the trail, from a query or under another name; load "
+            "them into {}\n  and then:  {}",
+            binding.source->name, binding.table->name.text(), accept);
   }
 }
 
 void BindingReview::adopt_definitions(const mapping::Environment& environment, history::Store& history,
                                       Position checkpoint) {
-  const std::vector<trail::TableDef> sources =
-      definitions_at(group_, services_.files, checkpoint, on_progress_);
   Tallies tallies;
   Router router(environment, target_, history, tallies);
-  for (const trail::TableDef& source : sources) {
+  for (const trail::TableDef* source : trail_.all_before(checkpoint)) {
     try {
-      for (Route& route : router.routes_of(source)) {
+      for (Route& route : router.routes_of(*source)) {
         if (!route.main.map->managed_history) router.bind_user_table(route.main);
         const BindingRecord* known = find(route.key());
-        if (known == nullptr || !known->definition) check_and_accept(route, FirstChange::Snapshot);
+        if (known == nullptr || !known->definition) check_and_accept(route, Occasion::PassedChange);
       }
     } catch (const Error& error) {
       // If it matters, the table's next change meets it again.
@@ -165,43 +176,28 @@ void BindingReview::adopt_definitions(const mapping::Environment& environment, h
   }
 }
 
-void BindingReview::save() {
-  if (unsaved_.empty()) return;
-  stored_.create_if_missing();
-  target_.begin();
-  write_unsaved();
-  target_.commit();
-}
-
 void BindingReview::write_unsaved() {
   for (const BindingKey& key : std::exchange(replaced_, {})) stored_.erase(key);
   for (const BindingKey& key : std::exchange(unsaved_, {})) stored_.write(known_.at(key));
 }
 
-void BindingReview::check_emptied(const BindingKey& key, const params::MapSpec& map, Emptying by) {
-  const std::string_view advice =
-      by == Emptying::Truncate
-          ? "delete this source's rows yourself, and have the map ignore truncates"
-          : "delete any older rows of this source yourself, and give the map `existing_rows: keep`";
-  const std::string_view cause = by == Emptying::Truncate ? "a truncate" : "a new snapshot";
-  maps_.require_sole_writer(key, stored_, cause, advice);
-  for (const Bindings::Writer& writer : stored_.writers_of(key.target)) {
-    if (writer.group != group_.name) continue;
-    if (writer.load == Load::BesideOtherRows && map.existing_rows == params::MapSpec::ExistingRows::Keep) {
-      params::refuse(map.location,
-                     "{} holds the rows that `existing_rows: keep` kept, and {} would remove them; {}, or "
-                     "remove that setting",
-                     key.target.text(), cause, advice);
-    }
-    if (by == Emptying::Truncate && writer.key.source != key.source && is_present(writer.state)) {
-      params::refuse(map.location,
-                     "{0} may hold rows that this group wrote from {1}, and a truncate would remove them; "
-                     "{2}\n  if they may go:  trailkeep forget {3} {4} --table {5}",
-                     key.target.text(), writer.key.source, advice, group_.arguments, group_.name,
-                     shell_word(key.target.text()));
-    }
+void BindingReview::save() {
+  if (setup_ != saved_setup_) {
+    setup_table_.create_if_missing();
+    target_.begin();
+    setup_table_.write(setup_);
+    target_.commit();
+    saved_setup_ = setup_;
   }
-  stored_.note_emptied(key, services_.clock.now());
+  if (unsaved_.empty()) return;
+  stored_.create_if_missing();
+  const std::vector<BindingKey> joined = std::exchange(first_bound_, {});
+  if (disturb_filtered_writers(joined)) return;
+  target_.begin();
+  write_unsaved();
+  target_.commit();
+  // One may have joined at the same moment.
+  disturb_filtered_writers(joined);
 }
 
 void BindingReview::note_state(const BindingKey& key, SourceState state) {
@@ -210,23 +206,9 @@ void BindingReview::note_state(const BindingKey& key, SourceState state) {
 
 void BindingReview::note(const BindingKey& key, const std::function<void(BindingRecord&)>& change) {
   const BindingRecord* known = find(key);
-  BindingRecord& record =
-      known_.try_emplace(known != nullptr ? known->key : key, BindingRecord{key}).first->second;
+  BindingRecord& record = record_at(known != nullptr ? known->key : key);
   change(record);
   stored_.write(record);
-}
-
-bool BindingReview::has_other_sources(const Route& route) {
-  const BindingKey key = route.key();
-  const auto is_other = [&](const auto& entry) {
-    return entry.first.target == key.target && entry.first.source != key.source &&
-           is_present(entry.second.state);
-  };
-  return std::ranges::any_of(known_, is_other) ||
-         std::ranges::any_of(stored_.writers_of(key.target), [&](const Bindings::Writer& writer) {
-           return writer.group != group_.name && writer.state != SourceState::Forgotten &&
-                  (writer.key.source != key.source || !maps_.reads_our_trail(writer.group));
-         });
 }
 
 }  // namespace trailkeep::apply

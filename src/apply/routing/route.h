@@ -9,6 +9,13 @@
 
 namespace trailkeep::apply {
 
+// Who else has rows in a filtered map's table. Each says more than the one before.
+enum class Sharing {
+  None,
+  SameSource,    // another group, with other rows of the same source table
+  OtherSources,  // whose rows may have the same keys
+};
+
 // A map's way from one source definition to one target table.
 struct Binding {
   const trail::TableDef& definition() const { return assumed_source ? *assumed_source : *source; }
@@ -21,13 +28,18 @@ struct Binding {
   const TableSchema* table = nullptr;
   std::unique_ptr<trail::TableDef> assumed_source;
   mapping::BoundPlan bound;
-  bool has_other_sources = false;   // whose rows its table holds too
+  Sharing sharing = Sharing::None;
   bool lays_snapshot_over = false;  // the rows of an earlier one, which the map keeps
 };
 
 // Throws Error(Config) if nothing describes the source's columns.
 void require_definition(const Binding& binding);
 std::string manner_of(const params::MapSpec& map);
+// The map that a binding belongs to in the group's file as it is; null if none does.
+const params::MapSpec* map_for(const BindingKey& key, const params::ReplicatSpec& group,
+                               const target::Target& target);
+// Null unless wildcards alone take the table. A map that names it shows that the user wants it written.
+const params::MapSpec* wildcard_map_of(const params::ReplicatSpec& group, const trail::TableDef& table);
 
 struct Route {
   Binding main;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "binding_review.h"
+#include "fail_at.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
@@ -50,9 +51,9 @@ void refuse_unused_exclusions(std::span<const Route> earlier, const params::MapS
         (unused.where || !unused.filters.empty()) && !used.where && used.filters.empty();
     if (loses_filter || !std::ranges::includes(mapping::excluded_columns(used, source),
                                                mapping::excluded_columns(unused, source)))
-      params::refuse(unused.location,
-                     "an earlier map takes {} to {} with what this one leaves out; move this one above it",
-                     source.name, table.text());
+      fail_at(errors::kMapsCollide, unused.location,
+              "an earlier map takes {} to {} with what this one leaves out; move this one above it",
+              source.name, table.text());
   }
 }
 
@@ -68,6 +69,17 @@ void warn_of_other_case(const params::ReplicatSpec& group, const trail::TableDef
   };
   for (const params::MapSpec& map : group.maps) check(map.source);
   std::ranges::for_each(group.excluded_sources, check);
+}
+
+BindingReview::Occasion occasion_for(const trail::TableDef& source, const trail::Transaction& transaction) {
+  using enum BindingReview::Occasion;
+  if (transaction.is_snapshot) return Snapshot;
+  const auto is_later_version = [&](const trail::TableDef* other) {
+    return other != &source && other->name == source.name;
+  };
+  const auto& tables = transaction.tables;
+  return std::any_of(std::ranges::find(tables, &source), tables.end(), is_later_version) ? ChangeBeforeAlter
+                                                                                         : Change;
 }
 
 void log_route(const Route& route) {
@@ -88,25 +100,6 @@ void log_route(const Route& route) {
 }
 
 }  // namespace
-
-void require_definition(const Binding& binding) {
-  if (!binding.source->columns.empty()) return;
-  fail(errors::kNoDefinition,
-       "the trail does not describe {}, as none does before format 12.2; name a DEFGEN file that has it "
-       "under `sourcedefs`",
-       binding.source->name);
-}
-
-void Route::refuse_without_csn() const {
-  fail(errors::kNoCsn,
-       "the transaction has no CSN, so it is not known whether {} held it at its instantiation CSN {}; once "
-       "the trail is past that, run `trailkeep instantiation clear`",
-       main.target.text(), instantiation->text());
-}
-
-std::string manner_of(const params::MapSpec& map) {
-  return map.managed_history ? "managed history" : mapping::only_inserts(map) ? "history" : "replica";
-}
 
 Router::Router(const mapping::Environment& environment, target::Target& target, history::Store& history,
                Tallies& tallies)
@@ -143,9 +136,8 @@ std::vector<Route> Router::resolve(const trail::TableDef& source) {
     }));
     if (route.map_number > 0 && (!group.allow_duplicate_maps || match.map->managed_history)) {
       if (differ_in_rows(routes, *match.map)) {
-        params::refuse(match.map->location,
-                       "an earlier map takes {} to {}; to use both, set allowduptargetmap", source.name,
-                       target);
+        fail_at(errors::kMapsCollide, match.map->location,
+                "an earlier map takes {} to {}; to use both, set allowduptargetmap", source.name, target);
       }
       refuse_unused_exclusions(routes, *match.map, source, route.qualified_target);
       log::warn("{}: an earlier map takes {} to {}, so this one is not used for it; see allowduptargetmap",
@@ -217,24 +209,31 @@ void Router::bind_for(const trail::Transaction& transaction, BindingReview& revi
     }
     for_each_binding(route, [&](Binding& binding) { binding.table = refresh(binding.target); });
   });
-  using FirstChange = BindingReview::FirstChange;
+  std::vector<const Route*> newly_bound;
   for_each_route([&](Route& route) {
     const bool was_unbound = is_unbound(route);
     if (was_unbound) for_each_binding(route, [&](Binding& binding) { bind(binding); });
     if (!was_unbound && reviewed_[route.main.source->name] == route.main.source) return;
     review.check_exclusions(route);
-    review.check_and_accept(route, transaction.is_snapshot ? FirstChange::Snapshot : FirstChange::Other);
+    review.check_and_accept(route, occasion_for(*route.main.source, transaction));
     if (!was_unbound) return;
     log_route(route);
-    if (has_filters_ && review.has_other_sources(route)) note_shared(route.main.table);
+    newly_bound.push_back(&route);
   });
   review.save();
+  // Only now, so that of two groups which join a table at once, one sees the other.
+  for (const Route* route : newly_bound) {
+    if (has_filters_) note_shared(route->main.table, review.sharing_of(*route));
+  }
   for (const trail::TableDef* source : transaction.tables) *source_of(*source).reviewed = source;
 }
 
-void Router::note_shared(const TableSchema* table) {
+void Router::note_shared(const TableSchema* table, Sharing sharing) {
+  if (sharing == Sharing::None) return;
   for (auto& [definition, source] : sources_) {
-    for (Route& route : source.routes) route.main.has_other_sources |= route.main.table == table;
+    for (Route& route : source.routes) {
+      if (route.main.table == table) route.main.sharing = std::max(route.main.sharing, sharing);
+    }
   }
 }
 
@@ -278,10 +277,10 @@ void Router::bind_described(Binding& binding) {
     fail(errors::kTableRefused, "cannot write to {}: {}", binding.table->name.text(), binding.table->refusal);
 
   if (target::StoredNames(target_).is_in_original(binding.table->name)) {
-    params::refuse(binding.map->location,
-                   "{} is in a database that has this group's checkpoint too, so the target is a copy of "
-                   "that one; leave the database out of the map's target",
-                   binding.table->name.text());
+    fail_at(errors::kTableRefused, binding.map->location,
+            "{} is in a database that has this group's checkpoint too, so the target is a copy of "
+            "that one; leave the database out of the map's target",
+            binding.table->name.text());
   }
 
   binding.bound = {};

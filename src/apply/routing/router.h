@@ -32,6 +32,8 @@ class Router {
   void bind_for(const trail::Transaction& transaction, BindingReview& review);
   // Has the routes of this source table reviewed again before their next change.
   void review_again(const std::string& source) { reviewed_[source] = nullptr; }
+  // Tells each route onto this table that it holds other rows too.
+  void note_shared(const TableSchema* table, Sharing sharing);
   // Binds a binding onto a table that the user owns, and changes nothing in the target.
   void bind_user_table(Binding& binding);
 
@@ -39,7 +41,6 @@ class Router {
   std::vector<Route> resolve(const trail::TableDef& source);
   void refuse_lookalikes(const Binding& binding);
   const TableSchema* refresh(const TableName& name);
-  void note_shared(const TableSchema* table);
   void bind(Binding& binding);
   void bind_described(Binding& binding);
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "fail_at.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
+#include "trailkeep/value/names.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -54,15 +56,98 @@ void refuse_new_text(const Binding& binding, const trail::TableDef& old) {
       if (is_text(kept.type) || !equal_ignoring_case(kept.name, column.name) ||
           std::ranges::count(binding.bound.outline.by_name, kept.name) == 0)
         continue;
-      params::refuse(binding.map->location,
-                     "column {} of {} has become text, which {} would alter as {}; give it a type of text "
-                     "there too, or convert it in colmap",
-                     column.name, binding.source->name, binding.table->name.text(), kept.declared_type);
+      fail_at(errors::kBadMap, binding.map->location,
+              "column {} of {} has become text, which {} would alter as {}; give it a type of text "
+              "there too, or convert it in colmap",
+              column.name, binding.source->name, binding.table->name.text(), kept.declared_type);
     }
   }
 }
 
+void refuse_quoted_names_of_dropped_columns(const params::Expr& expr, const trail::TableDef& old,
+                                            const trail::TableDef& current) {
+  for (const params::Expr& argument : expr.arguments)
+    refuse_quoted_names_of_dropped_columns(argument, old, current);
+  if (expr.kind != params::Expr::Kind::QuotedName || !find_by_name(old.columns, expr.text) ||
+      find_by_name(current.columns, expr.text))
+    return;
+  fail_at(
+      errors::kBadMap, expr.location,
+      "{} no longer has a column {}, and its name would be taken for text; name another column, or remove "
+      "the expression",
+      current.name, expr.text);
+}
+
+// The digits after the point that a type keeps; nothing if it has no limit, or no point.
+std::optional<int> fraction_digits_of(const ColumnType& type) {
+  using enum ColumnType::Family;
+  if (type.family == Integer || type.family == Date) return 0;
+  if (type.family == Decimal) return type.scale;
+  const bool is_time = type.family == Time || type.family == Timestamp || type.family == TimestampTz;
+  return is_time ? std::optional(1 + type.fraction_digits) : std::nullopt;
+}
+
+bool rounds_old_values(const trail::ColumnDef& old, const trail::ColumnDef& current) {
+  using enum ColumnType::Family;
+  const ColumnType from = trail::type_of(old);
+  const ColumnType to = trail::type_of(current);
+  if (from.family == Float && to.family == Float) return from.bits > to.bits;
+  const std::optional<int> had = fraction_digits_of(from);
+  const std::optional<int> has = fraction_digits_of(to);
+  return has && (had ? *had > *has : from.family == Float || from.family == Decimal);
+}
+
 }  // namespace
+
+void forget_dropped_columns(BindingRecord& record) {
+  std::erase_if(record.unmapped, [&](const std::string& name) {
+    return !record.definition || !index_of(*record.definition, name);
+  });
+}
+
+void refuse_column_turned_constant(const Binding& binding, const trail::TableDef& old) {
+  const params::MapSpec& map = *binding.map;
+  const auto check = [&](const params::Expr& expr) {
+    refuse_quoted_names_of_dropped_columns(expr, old, binding.definition());
+  };
+  if (map.where) check(*map.where);
+  for (const params::Filter& filter : map.filters) check(filter.condition);
+  for (const params::Assignment& assignment : map.colmap) check(assignment.value);
+  for (const params::Lookup& lookup : map.lookups) {
+    for (const params::Lookup::Parameter& parameter : lookup.parameters) check(parameter.assignment.value);
+  }
+}
+
+std::string_view why_to_refill(const BindingRecord& record, const trail::TableDef& source,
+                               const trail::ColumnDef& column) {
+  if (record.refill.contains(to_lower(column.name)))
+    return "has taken the name of another, or was added with a default";
+  const std::optional<size_t> then =
+      record.definition ? index_of(*record.definition, column.name) : std::nullopt;
+  if (!then) return "";
+  if (record.excluded.contains(column.name)) return "has been under exclude_columns";
+  // Our extract follows a change of type with a new snapshot.
+  const bool is_rounded = record.state != SourceState::Accepted && !trail::is_from_our_extract(source) &&
+                          rounds_old_values(record.definition->columns[*then], column);
+  return is_rounded ? "has been given a type with fewer digits" : "";
+}
+
+bool may_be_same_table(const trail::TableDef& old, const trail::TableDef& current) {
+  const auto has_same_type = [](const trail::ColumnDef& a, const trail::ColumnDef& b) {
+    return a.data_type == b.data_type && a.native_type == b.native_type;
+  };
+  if (std::ranges::mismatch(old.columns, current.columns, has_same_type).in1 == old.columns.end())
+    return true;
+  const bool has_key = trail::has_true_key(old);
+  size_t compared = 0;
+  size_t kept = 0;
+  for (const trail::ColumnDef& column : old.columns) {
+    if (column.key && has_key) continue;
+    ++compared;
+    if (index_of(current, column.name)) ++kept;
+  }
+  return kept > 0 && kept * 2 >= compared;
+}
 
 void require_every_column_kept(target::Target& target, const Binding& binding, const BindingRecord& record) {
   const params::MapSpec& map = *binding.map;
@@ -87,8 +172,8 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
   if (lost.empty()) return;
   for (const std::string& name : lost) {
     if (map.map_all_columns || !index_of(*record.definition, name)) continue;
-    params::refuse(
-        map.location,
+    fail_at(
+        errors::kSourceColumnUnmapped, map.location,
         "column {} of {} has no place in {} any more, so its values would be lost\n"
         "  if you renamed it there, rename it back until the group reaches the source's rename, or map it in "
         "colmap\n"
@@ -105,15 +190,14 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
             ? statements_to_keep(target, binding, record, name)
             : fmt::format("\n    -- add a column of another name for {}, and set it in colmap", name);
   }
-  params::refuse(map.location,
-                 "column {} of {} has no place in {}, so its values would be lost{}{}{}\n  to leave it out, "
-                 "list it under exclude_columns (COLSEXCEPT){}",
-                 fmt::join(lost, ", "), binding.source->name, binding.table->name.text(),
-                 map.map_all_columns ? ", which MAPALLCOLUMNS forbids" : "",
-                 statements.empty()
-                     ? ""
-                     : "\n  to keep it, alter the table, with any default that it has at the source:",
-                 statements, map.map_all_columns ? "" : ", or set `on_source_change: ignore`");
+  fail_at(errors::kSourceColumnUnmapped, map.location,
+          "column {} of {} has no place in {}, so its values would be lost{}{}{}\n  to leave it out, "
+          "list it under exclude_columns (COLSEXCEPT){}",
+          fmt::join(lost, ", "), binding.source->name, binding.table->name.text(),
+          map.map_all_columns ? ", which MAPALLCOLUMNS forbids" : "",
+          statements.empty() ? ""
+                             : "\n  to keep it, alter the table, with any default that it has at the source:",
+          statements, map.map_all_columns ? "" : ", or set `on_source_change: ignore`");
 }
 
 std::optional<PossibleRename> possible_rename_of_excluded(const params::MapSpec& map,

@@ -1,14 +1,10 @@
 #include "source_definitions.h"
 
-#include <algorithm>
 #include <map>
 #include <unordered_set>
 #include <utility>
 
-#include "trailkeep/trail/browser.h"
-
 namespace trailkeep::apply {
-namespace {
 
 trail::BrowseOptions browse_options_for(const params::ReplicatSpec& group, FileSystem& files) {
   trail::ReaderOptions options = reader_options_for(group, files);
@@ -16,23 +12,6 @@ trail::BrowseOptions browse_options_for(const params::ReplicatSpec& group, FileS
           .definitions = std::move(options.definitions),
           .override_definitions = options.override_definitions};
 }
-
-// Until `visit` returns false. Says whether it reached the end.
-bool visit_items(const params::ReplicatSpec& group, FileSystem& files,
-                 const std::function<void()>& on_progress,
-                 const std::function<bool(const trail::Browser::Item&)>& visit) {
-  constexpr uint64_t kRecordsPerReport = 4096;
-  trail::BrowseOptions options = browse_options_for(group, files);
-  options.follow = options.passes_damage = true;
-  trail::Browser browser(files, std::move(options));
-  for (uint64_t records = 1; const trail::Browser::Item* item = browser.next(); ++records) {
-    if (!visit(*item)) return false;
-    if (records % kRecordsPerReport == 0) on_progress();
-  }
-  return true;
-}
-
-}  // namespace
 
 std::vector<trail::TableDef> source_definitions(const params::ReplicatSpec& group, FileSystem& files,
                                                 Position from, std::set<std::string>* with_snapshot) {
@@ -64,32 +43,6 @@ std::vector<trail::TableDef> source_definitions(const params::ReplicatSpec& grou
     if (!latest.contains(table.name)) sources.push_back(table);
   }
   return sources;
-}
-
-bool any_definition(const params::ReplicatSpec& group, FileSystem& files,
-                    const std::function<bool(const trail::TableDef&)>& meets,
-                    const std::function<void()>& on_progress) {
-  if (std::ranges::any_of(reader_options_for(group, files).definitions, meets)) return true;
-  return !visit_items(group, files, on_progress, [&](const trail::Browser::Item& item) {
-    return item.table == nullptr || !meets(*item.table);
-  });
-}
-
-std::vector<trail::TableDef> definitions_at(const params::ReplicatSpec& group, FileSystem& files,
-                                            Position end, const std::function<void()>& on_progress) {
-  std::map<std::string, trail::TableDef> latest;
-  std::map<std::string, const trail::TableDef*, std::less<>> copied;
-  visit_items(group, files, on_progress, [&](const trail::Browser::Item& item) {
-    if (Position{item.seqno, item.rba} >= end) return false;
-    const trail::TableDef* table = item.described_table();
-    if (table != nullptr && !table->columns.empty() && std::exchange(copied[table->name], table) != table)
-      latest[table->name] = *table;
-    return true;
-  });
-  std::vector<trail::TableDef> definitions;
-  definitions.reserve(latest.size());
-  for (auto& [name, table] : latest) definitions.push_back(std::move(table));
-  return definitions;
 }
 
 }  // namespace trailkeep::apply

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <set>
 #include <vector>
 
 #include "trailkeep/apply/services.h"
+#include "trailkeep/trail/browser.h"
 
 namespace trailkeep::apply {
 
@@ -15,14 +15,6 @@ std::vector<trail::TableDef> source_definitions(const params::ReplicatSpec& grou
                                                 Position from = {},
                                                 std::set<std::string>* with_snapshot = nullptr);
 
-// The last definition of each table before a position. Reads past damage, and calls `on_progress` now and
-// then.
-std::vector<trail::TableDef> definitions_at(const params::ReplicatSpec& group, FileSystem& files,
-                                            Position end, const std::function<void()>& on_progress);
-
-// Whether any such definition meets a condition. Reads past damage, and calls `on_progress` now and then.
-bool any_definition(const params::ReplicatSpec& group, FileSystem& files,
-                    const std::function<bool(const trail::TableDef&)>& meets,
-                    const std::function<void()>& on_progress);
+trail::BrowseOptions browse_options_for(const params::ReplicatSpec& group, FileSystem& files);
 
 }  // namespace trailkeep::apply

@@ -87,7 +87,7 @@ void RowOutput::write(const mapping::MappedRow& row) {
   const bool can_take_row_out = group_.suppress_triggers || !row.write.table->has_side_effects;
   target::Sink& target = lend_target();
   in_database_ = true;
-  rows_.write(target, {row, *map_, position_, manner_.may_wait, handles_collisions_, can_take_row_out},
+  rows_.write(target, {row, *map_, position_, manner_.may_defer, handles_collisions_, can_take_row_out},
               *counts_);
   in_database_ = false;
 }
@@ -100,7 +100,7 @@ void RowOutput::send_writes() {
 // A row that the filter hides may have the key of another source's row, unless the map adds to the key.
 void RowOutput::require_own_keys() const {
   const mapping::PlanOutline& outline = binding_->bound.outline;
-  if (!binding_->has_other_sources ||
+  if (binding_->sharing != Sharing::OtherSources ||
       std::ranges::find_first_of(outline.key, outline.by_expression) != outline.key.end())
     return;
   fail(errors::kNeedsOldValues,

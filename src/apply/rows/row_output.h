@@ -14,7 +14,7 @@ class RowOutput final : public mapping::Output {
 
   struct Manner {
     bool singly = false;
-    bool may_wait = true;
+    bool may_defer = true;
   };
 
   // Runs the binding's plan, and returns what became of the change. After a RowError call undo(), or roll
@@ -29,12 +29,13 @@ class RowOutput final : public mapping::Output {
   void write_own(const RowWrite& row, Manner manner);
 
   // At the end of a source transaction: where the key updates are that are still deferred.
-  std::set<Position> take_waiting() { return rows_.take_deferred(); }
+  std::set<Position> take_deferred() { return rows_.take_deferred(); }
   void rolled_back_to(Position committed);
 
   Arena& arena() override { return sender_.arena(); }
   void write(const mapping::MappedRow& row) override;
   void send_writes() override;
+  bool shares_table() const override { return binding_->sharing != Sharing::None; }
   std::optional<OwnedRow> find(const RowWrite& row) override;
   const mapping::LookupRow& look_up(const params::Lookup& lookup, std::span<const Value> parameters) override;
 

@@ -25,6 +25,9 @@ struct DdlApplier {
   Tallies& tallies;
 
  private:
+  bool is_known_to_spare_tables(const trail::DdlEffect& effect, Position position) const;
+  bool was_excluded(const TableName& table) const;
+  void note_added_column(const DdlReach& reach) const;
   void note_column_change(const DdlReach& reach) const;
   void note_source_state(const DdlReach& reach) const;
   void apply_to_own_table(const DdlReach& reach, const mapping::Plan::Input& input) const;

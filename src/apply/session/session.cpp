@@ -50,7 +50,7 @@ Session::Session(const Parts& parts)
   refuse_passed_instantiations(parts.group, router_.instantiations(), maps_, parts.progress.checkpoint());
   migrate(parts.target, parts.group.name,
           {{review_, environment_, history_, parts.progress.checkpoint().cursor}});
-  review_.check_new_mapexcludes();
+  review_.start();
   maps_.update();
   parts.target.set_up_session(parts.group.startup_sql);
   resume();
@@ -217,7 +217,7 @@ void Session::apply_changes(RetryState& retry) {
   if (parts_.progress.transaction_records != 0)
     parts_.progress.transaction_records = parts_.progress.transaction_changes = 0;
 
-  if (std::set<Position> deferred = output_.take_waiting(); !deferred.empty()) {
+  if (std::set<Position> deferred = output_.take_deferred(); !deferred.empty()) {
     retry.must_not_defer.merge(deferred);
     ++retry.rounds_of_deferring;
     throw ReadAgain();
@@ -243,6 +243,11 @@ void Session::apply_change(const trail::Change& change, RetryState& retry) {
   mapping::Counts& counts = tallies_.of_trail();
   if (change.kind == trail::Change::Kind::Ddl) return apply_ddl(change);
   if (change.is_mark()) {
+    if (disposition_ == Disposition::New && change.kind == trail::Change::Kind::Gap &&
+        router_.routes_of(*change.table).empty()) {
+      sender_.drained();
+      review_.note_gap_of_unmapped(change);
+    }
     // A snapshot that is set aside must not empty its replica.
     for (Route& route : router_.routes_of(*change.table)) {
       if (disposition_ == Disposition::New && (!retry.discard_cause || route.main.map->managed_history))

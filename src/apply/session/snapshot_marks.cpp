@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fail_at.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
@@ -41,39 +42,59 @@ bool only_mirrors(const params::ReplicatSpec& group, const Binding& binding) {
          std::ranges::none_of(map.filters, filters_some);
 }
 
+// Null unless some row has a value in a column that the map does not fill.
+const TargetColumn* column_that_only_target_has(target::Target& target, const Binding& binding) {
+  const mapping::PlanOutline& outline = binding.bound.outline;
+  for (const TargetColumn& column : binding.table->columns) {
+    const bool is_filled = column.generated || std::ranges::count(outline.by_name, column.name) > 0 ||
+                           std::ranges::count(outline.by_expression, column.name) > 0;
+    if (!is_filled && has_row(target, binding.table->name, target::Field{column.name}.is_not_null()))
+      return &column;
+  }
+  return nullptr;
+}
+
 // Returns whether the table is to be emptied.
-bool must_replace(const params::ReplicatSpec& group, const Binding& binding, PastLoads past) {
+bool must_replace(const params::ReplicatSpec& group, target::Target& target, const Binding& binding,
+                  PastLoads past) {
   const bool is_reload = past.has_ours;
   const params::MapSpec& map = *binding.map;
   const std::string table = binding.table->name.text();
   const bool is_unsaid = map.existing_rows == ExistingRows::Stop;
   if (map.existing_rows == ExistingRows::Keep) {
     if (is_reload && binding.table->unique_keys.empty())
-      params::refuse(map.location,
-                     "a new snapshot of {} would double the rows that {} keeps, as it has no unique key; "
-                     "empty the table, or give the map `existing_rows: replace`",
-                     binding.source->name, table);
+      fail_at(errors::kRowsUnknown, map.location,
+              "a new snapshot of {} would double the rows that {} keeps, as it has no unique key; "
+              "empty the table, or give the map `existing_rows: replace`",
+              binding.source->name, table);
     return false;
   }
   if (is_unsaid && !is_reload && map.handle_collisions) return false;
   if (mapping::range_share_of(map).count > 1)
-    params::refuse(
-        map.location,
-        "the trail has a snapshot of {}, and {} holds rows that may be of other ranges; remove any "
-        "older rows of this range yourself, and give the map `existing_rows: keep`",
-        binding.source->name, table);
+    fail_at(errors::kRowsOfOtherGroup, map.location,
+            "the trail has a snapshot of {}, and {} holds rows that may be of other ranges; remove any "
+            "older rows of this range yourself, and give the map `existing_rows: keep`",
+            binding.source->name, table);
   if (is_unsaid && (!is_reload || past.has_other_rows || !only_mirrors(group, binding))) {
-    params::refuse(
-        map.location,
-        "{} already holds rows, and the trail has a snapshot of {}; empty the table, or give the map "
-        "`existing_rows: replace`, `existing_rows: keep`{}",
-        table, binding.source->name, is_reload ? "" : " or handlecollisions");
+    fail_at(errors::kRowsUnknown, map.location,
+            "{} already holds rows, and the trail has a snapshot of {}; empty the table, or give the map "
+            "`existing_rows: replace`, `existing_rows: keep`{}",
+            table, binding.source->name, is_reload ? "" : " or handlecollisions");
+  }
+  if (const TargetColumn* column = is_unsaid ? column_that_only_target_has(target, binding) : nullptr) {
+    fail_at(errors::kRowsUnknown, map.location,
+            "a new snapshot of {} would replace the rows of {}, and lose their values of column {}, which "
+            "the map does not fill\n"
+            "  to let those go, give the map `existing_rows: replace`\n"
+            "  to keep them, give it `existing_rows: keep`, and delete yourself any rows that the source has "
+            "lost",
+            binding.source->name, table, column->name);
   }
   if (mapping::may_share_target(group, map, trail::name_parts(*binding.source)))
-    params::refuse(map.location,
-                   "{} may hold rows of other source tables, so they cannot be replaced; delete those of {} "
-                   "yourself, and give the map `existing_rows: keep`",
-                   table, binding.source->name);
+    fail_at(errors::kRowsOfOtherGroup, map.location,
+            "{} may hold rows of other source tables, so they cannot be replaced; delete those of {} "
+            "yourself, and give the map `existing_rows: keep`",
+            table, binding.source->name);
   return true;
 }
 
@@ -110,7 +131,7 @@ void check_snapshot(const params::ReplicatSpec& group, target::Target& target, c
   const Binding& binding = route.main;
   if (!mapping::gathers_versions(*binding.map) && binding.map->get.inserts &&
       target::holds_rows(target, *binding.table))
-    must_replace(group, binding, past_loads(bindings, group.name, route));
+    must_replace(group, target, binding, past_loads(bindings, group.name, route));
 }
 
 void SnapshotMarks::apply(Route& route, const mapping::Plan::Input& input) const {
@@ -150,13 +171,15 @@ void SnapshotMarks::apply(Route& route, const mapping::Plan::Input& input) const
           binding.source->name, table, hole->cause, hole->advice);
     }
     const PastLoads past = past_loads(review.stored(), group.name, route);
-    if (must_replace(group, binding, past)) {
+    if (must_replace(group, target, binding, past)) {
       target.write({.table = binding.table, .kind = RowWrite::Kind::Truncate});
       review.check_emptied(route.key(), *binding.map, BindingReview::Emptying::Snapshot);
       log::warn("replacing the rows of {} with a new snapshot of {}", table, binding.source->name);
     } else {
       binding.lays_snapshot_over = past.has_ours;
       load = Load::BesideOtherRows;
+      if (binding.map->existing_rows == ExistingRows::Keep)
+        router.note_shared(binding.table, Sharing::OtherSources);
     }
   }
   warn_of(hole, binding);

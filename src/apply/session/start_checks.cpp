@@ -1,5 +1,6 @@
 #include "start_checks.h"
 
+#include "fail_at.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
@@ -35,12 +36,12 @@ void refuse_new_map(const params::ReplicatSpec& group, const Instantiations& ins
         instantiations.has_caught_up(group.name, parts, match.target) ||
         maps.covering(parts, match.target) != nullptr || !maps.others_that_take(source, entry.target).empty())
       continue;
-    params::refuse(match.map->location,
-                   "this map is new, and the group passed its instantiation CSN without it. {}\n  or, if the "
-                   "table is up to date:  trailkeep instantiation set {} {} {}",
-                   passed_csn_text(group, source, entry.csn, reached,
-                                   " --only-target " + shell_word(match.target.text())),
-                   group.arguments, shell_word(source.text()), reached.text());
+    fail_at(errors::kInstantiationPassed, match.map->location,
+            "this map is new, and the group passed its instantiation CSN without it. {}\n  or, if the "
+            "table is up to date:  trailkeep instantiation set {} {} {}",
+            passed_csn_text(group, source, entry.csn, reached,
+                            " --only-target " + shell_word(match.target.text())),
+            group.arguments, shell_word(source.text()), reached.text());
   }
 }
 
@@ -102,12 +103,12 @@ void refuse_start_past_instantiation(const params::ReplicatSpec& group, Router& 
   if (router.instantiations().all().empty()) return;
   for (const Route& route : router.routes_of(source)) {
     if (!route.instantiation || route.predates(transaction)) continue;
-    params::refuse(route.main.map->location,
-                   "{0} was loaded at CSN {1}, and the group's start point is later, so it would lack the "
-                   "changes between\n"
-                   "  give each other table the CSN that it is at, with `trailkeep instantiation set`, then: "
-                   " trailkeep run {2} --aftercsn {1}",
-                   route.main.target.text(), route.instantiation->text(), group.arguments);
+    fail_at(errors::kInstantiationPassed, route.main.map->location,
+            "{0} was loaded at CSN {1}, and the group's start point is later, so it would lack the "
+            "changes between\n"
+            "  give each other table the CSN that it is at, with `trailkeep instantiation set`, then: "
+            " trailkeep run {2} --aftercsn {1}",
+            route.main.target.text(), route.instantiation->text(), group.arguments);
   }
 }
 

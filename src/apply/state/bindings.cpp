@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "trailkeep/trail/defgen.h"
 
@@ -21,15 +22,25 @@ enum : size_t {
   kLoad,
   kEmptiedAt,
   kMustExclude,
-  kReused
+  kRefill,
+  kFilter,
+  kLeftAt,
+  kColumnCount
 };
 }
 
 // In the order of Load.
 constexpr std::array<std::string_view, 3> kLoadNames = {"", "alone", "beside"};
 // In the order of SourceState.
-constexpr std::array<std::string_view, 7> kSourceStateNames = {
-    "", "reloaded", "dropped", "filled unseen", "was excluded", "gone", "forgotten"};
+constexpr std::array<std::string_view, 9> kSourceStateNames = {"",
+                                                               "accepted",
+                                                               "reloaded",
+                                                               "dropped",
+                                                               "filled unseen",
+                                                               "was excluded",
+                                                               "gone",
+                                                               "gone while excluded",
+                                                               "forgotten"};
 
 template <typename Enum>
 Enum named(std::span<const std::string_view> names, const Value& stored) {
@@ -48,7 +59,8 @@ Bindings::Bindings(target::Target& target, std::string group)
                           target::text_column("definition"), target::text_column("unmapped_columns"),
                           target::text_column("excluded_columns"), target::text_column("source_state"),
                           target::text_column("loaded"), target::instant_column("emptied_at"),
-                          target::text_column("must_exclude"), target::text_column("reused_columns")},
+                          target::text_column("must_exclude"), target::text_column("refill_columns"),
+                          target::text_column("row_filter"), target::text_column("left_at_csn")},
               .key_columns = 4}) {}
 
 std::vector<BindingRecord> Bindings::read() {
@@ -62,7 +74,9 @@ std::vector<BindingRecord> Bindings::read() {
                       .excluded = names_in(row[kExcluded]),
                       .state = named<SourceState>(kSourceStateNames, row[kState]),
                       .must_exclude = names_in(row[kMustExclude]),
-                      .reused = names_in(row[kReused])});
+                      .refill = names_in(row[kRefill]),
+                      .filter = names_in(row[kFilter])});
+    if (!row[kLeftAt].is_null()) record.left_at.emplace(row[kLeftAt].view());
     if (row[kDefinition].is_null()) continue;
     record.definition = trail::parse_definitions(row[kDefinition].view(), table_.schema().name.text()).at(0);
     record.definition->name = record.key.source;
@@ -71,44 +85,62 @@ std::vector<BindingRecord> Bindings::read() {
 }
 
 std::vector<Bindings::Writer> Bindings::writers_of(const TableName& table) {
+  return writers_with(binding_column::kTarget, names_.stored(table));
+}
+
+std::vector<Bindings::Writer> Bindings::writers_from(const std::string& source) {
+  return writers_with(binding_column::kSource, source);
+}
+
+std::vector<Bindings::Writer> Bindings::writers_with(size_t column, const std::string& name) {
   using namespace binding_column;
   std::vector<Writer> writers;
-  const std::string stored = names_.stored(table);
-  table_.visit({.where = target::Field{"target_table"} == Value::text(stored)},
-               [&](std::span<const Value> row) {
-                 writers.push_back({to_text(row[kGroup]),
-                                    {to_text(row[kSource]), table, target::count_in(row[kMapNumber])},
-                                    named<Load>(kLoadNames, row[kLoad]),
-                                    named<SourceState>(kSourceStateNames, row[kState]),
-                                    row[kEmptiedAt].is_null()
-                                        ? std::nullopt
-                                        : std::optional(to_instant(row[kEmptiedAt].as_date_time()))});
-                 return true;
-               });
+  if (!table_.exists()) return writers;
+  const target::Field field{table_.schema().columns[column].name};
+  table_.visit({.where = field == Value::text(name)}, [&](std::span<const Value> row) {
+    writers.push_back(
+        {to_text(row[kGroup]),
+         {to_text(row[kSource]), {"", to_text(row[kTarget])}, target::count_in(row[kMapNumber])},
+         named<Load>(kLoadNames, row[kLoad]),
+         named<SourceState>(kSourceStateNames, row[kState]),
+         row[kEmptiedAt].is_null() ? std::nullopt : std::optional(to_instant(row[kEmptiedAt].as_date_time())),
+         names_in(row[kFilter])});
+    return true;
+  });
+  // Reading a stored name may need the connection.
+  for (Writer& writer : writers) writer.key.target = names_.table_of(writer.key.target.name);
   return writers;
 }
 
+void Bindings::set(const BindingKey& key, std::initializer_list<Setting> settings) {
+  const std::string table = names_.stored(key.target);
+  std::array<Value, binding_column::kColumnCount> row = {
+      Value::text(group_), Value::text(key.source), Value::text(table), target::count_value(key.map_number)};
+  for (const auto& [column, value] : settings) row.at(column) = value;
+  std::apply([&](const auto&... values) { table_.upsert({values...}); }, row);
+}
+
 void Bindings::write(const BindingRecord& record) {
-  const BindingKey& key = record.key;
-  table_.upsert(
-      {Value::text(group_), Value::text(key.source), Value::text(names_.stored(key.target)),
-       target::count_value(key.map_number),
-       target::text_or_null(record.definition ? trail::format_definitions({&*record.definition, 1}) : ""),
-       Value::text(to_json(record.unmapped)), Value::text(to_json(record.excluded)),
-       target::text_or_null(kSourceStateNames.at(static_cast<size_t>(record.state))), Value(), Value(),
-       Value::text(to_json(record.must_exclude)), Value::text(to_json(record.reused))});
+  using namespace binding_column;
+  using target::text_or_null;
+  set(record.key,
+      {{kDefinition,
+        text_or_null(record.definition ? trail::format_definitions({&*record.definition, 1}) : "")},
+       {kUnmapped, Value::text(to_json(record.unmapped))},
+       {kExcluded, Value::text(to_json(record.excluded))},
+       {kState, text_or_null(kSourceStateNames.at(static_cast<size_t>(record.state)))},
+       {kMustExclude, Value::text(to_json(record.must_exclude))},
+       {kRefill, Value::text(to_json(record.refill))},
+       {kFilter, Value::text(to_json(record.filter))},
+       {kLeftAt, record.left_at ? Value::text(record.left_at->text()) : Value::null()}});
 }
 
 void Bindings::note_load(const BindingKey& key, Load load) {
-  table_.upsert({Value::text(group_), Value::text(key.source), Value::text(names_.stored(key.target)),
-                 target::count_value(key.map_number), Value(), Value(), Value(), Value(),
-                 target::text_or_null(kLoadNames.at(static_cast<size_t>(load)))});
+  set(key, {{binding_column::kLoad, target::text_or_null(kLoadNames.at(static_cast<size_t>(load)))}});
 }
 
 void Bindings::note_emptied(const BindingKey& key, Instant now) {
-  table_.upsert({Value::text(group_), Value::text(key.source), Value::text(names_.stored(key.target)),
-                 target::count_value(key.map_number), Value(), Value(), Value(), Value(), Value(),
-                 target::instant_value(now)});
+  set(key, {{binding_column::kEmptiedAt, target::instant_value(now)}});
 }
 
 void Bindings::erase(const BindingKey& key) {

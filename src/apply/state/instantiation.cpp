@@ -28,8 +28,16 @@ bool same_pair(const Instantiation& a, const Instantiation& b) {
 std::vector<Instantiation> pairs_for(const params::ReplicatSpec& group, const NamePattern& source,
                                      const std::optional<NamePattern>& only_target, const Csn& csn,
                                      Instant now) {
+  // `orders` would match audit.orders too, but our own advice names a target as its map does.
+  const bool means_no_schema =
+      only_target && std::ranges::any_of(group.maps, [&](const params::MapSpec& map) {
+        const auto common = overlap(source, map.source);
+        return common && map.target.parts.size() == 1 &&
+               only_target->matches(std::array{map.target.target_for(parts_of(*common)).name});
+      });
   std::vector<Instantiation> pairs;
   for (const params::MapSpec& map : group.maps) {
+    if (means_no_schema && map.target.parts.size() > 1) continue;
     const auto common = overlap(source, map.source);
     if (!common) continue;
     const TableName target = map.target.target_for(parts_of(*common));
@@ -110,10 +118,31 @@ std::string passed_csn_text(const params::ReplicatSpec& group, const NamePattern
       reached.text(), source.text(), loaded.text(), group.arguments, shell_word(source.text()), options);
 }
 
+// A table's own CSN wins over a wildcard's, also when it is left from an earlier export.
+void Instantiations::refuse_older_exceptions(const params::ReplicatSpec& group) const {
+  for (const Instantiation& wide : added_) {
+    for (const Instantiation& own : all_) {
+      const std::vector<std::string> parts = parts_of(own.source);
+      if (!wide.source.has_wildcard() || own.source.has_wildcard() || !wide.source.matches(parts) ||
+          entry_for(parts, wide.target.target_for(parts)) != &own || own.csn.form() != wide.csn.form() ||
+          own.csn >= wide.csn)
+        continue;
+      fail(
+          errors::kInstantiationConflict,
+          "{0} has the earlier CSN {1} of its own, which would win over this one\n"
+          "  first:  trailkeep instantiation set {2} {3} {4}\n"
+          "  if that table was not loaded again, keep the group stopped, and afterwards give it the CSN that "
+          "it is at",
+          own.source.text(), own.csn.text(), group.arguments, shell_word(own.source.text()), wide.csn.text());
+    }
+  }
+}
+
 std::vector<Instantiation> Instantiations::prepare(const params::ReplicatSpec& group,
                                                    const Services& services,
                                                    const InstantiationRequest& request) {
   added_ = pairs_for(group, request.source, request.only_target, request.csn, services.clock.now());
+  refuse_older_exceptions(group);
   KnownMaps maps(target_, group, services);
   feeders_ = {group.name};
   for (const Instantiation& pair : added_) {

@@ -32,18 +32,33 @@ enum : size_t {
   kCondition,
   kRowsWritten,
   kTrail,
-  kOrigin
+  kOrigin,
+  kTrailEndSeqno,
+  kTrailEndRba
 };
 }
 
 // In the order of KnownMap::Origin.
-constexpr std::array<std::string_view, 3> kOriginNames = {"format 1", "positioned", "plain"};
+constexpr std::array<std::string_view, 3> kOriginNames = {"format 1", "start given", "no start given"};
 
 auto row_key_of(const KnownMap& map) { return std::tuple(map.source, map.target, map.share.number); }
 
 std::string audit_text_of(const KnownMap& map) {
   return fmt::format("{} to {}{}", map.source, map.target,
                      map.share.count > 1 ? ", " + map.share.text() : "");
+}
+
+std::optional<Position> position_in(const Value& seqno, const Value& rba) {
+  if (seqno.is_null()) return std::nullopt;
+  return Position{static_cast<uint32_t>(target::count_in(seqno)), target::count_in(rba)};
+}
+
+Value seqno_value(const std::optional<Position>& position) {
+  return position ? target::count_value(position->seqno) : Value::null();
+}
+
+Value rba_value(const std::optional<Position>& position) {
+  return position ? target::count_value(position->rba) : Value::null();
 }
 
 KnownMap known_map_in(const OwnedRow& row) {
@@ -56,8 +71,8 @@ KnownMap known_map_in(const OwnedRow& row) {
       .share = {count_in(row[kRangeNumber]), count_in(row[kRangeCount]), to_text(row[kRangeColumns])},
       .is_managed = count_in(row[kManaged]) != 0};
   if (count_in(row[kFormat]) == 1) return from_format_1(std::move(map), to_text(row[kSplitAtInFormat1]));
-  if (!row[kSplitSeqno].is_null())
-    map.split_at = {static_cast<uint32_t>(count_in(row[kSplitSeqno])), count_in(row[kSplitRba])};
+  map.split_at = position_in(row[kSplitSeqno], row[kSplitRba]);
+  map.trail_end_when_new = position_in(row[kTrailEndSeqno], row[kTrailEndRba]);
   map.selection = {names_in(row[kExcludedSources]), names_in(row[kOperations]), to_text(row[kCondition]),
                    names_in(row[kRowsWritten])};
   map.trail = to_text(row[kTrail]);
@@ -74,10 +89,7 @@ MapSelection selection_of(const params::ReplicatSpec& group, const params::MapSp
   if (map.get.inserts) selection.operations.insert("insert");
   if (map.get.updates) selection.operations.insert("update");
   if (map.get.deletes) selection.operations.insert("delete");
-  NameList conditions;
-  if (map.where) conditions.insert(to_string(*map.where));
-  for (const params::Filter& filter : map.filters) conditions.insert(to_string(filter.condition));
-  selection.condition = fmt::format("{}", fmt::join(conditions, "; "));
+  selection.condition = fmt::format("{}", fmt::join(mapping::filter_terms_of(map), "; "));
   NameList assignments;
   for (const params::Assignment& assignment : map.colmap)
     assignments.insert(to_lower(assignment.name) + " = " + to_string(assignment.value));
@@ -115,7 +127,9 @@ KnownMaps::KnownMaps(target::Target& target, const params::ReplicatSpec& group, 
               .added_columns = {target::integer_column("split_seqno"), target::integer_column("split_rba"),
                                 target::text_column("excluded_sources"), target::text_column("operations"),
                                 target::text_column("row_condition"), target::text_column("rows_written"),
-                                target::text_column("trail"), target::text_column("origin")}}),
+                                target::text_column("trail"), target::text_column("origin"),
+                                target::integer_column("trail_end_seqno"),
+                                target::integer_column("trail_end_rba")}}),
       checkpoints_(target, group.name) {
   read();
 }
@@ -131,13 +145,12 @@ void KnownMaps::write(const KnownMap& map) {
   using target::count_value;
   table_.insert({Value::text(map.group), Value::text(map.source), Value::text(map.target),
                  count_value(map.share.number), count_value(map.share.count), Value::text(map.share.columns),
-                 count_value(map.is_managed ? 1 : 0), Value::null(),
-                 map.split_at ? count_value(map.split_at->seqno) : Value::null(),
-                 map.split_at ? count_value(map.split_at->rba) : Value::null(),
-                 Value::text(to_json(map.selection.excluded_sources)),
+                 count_value(map.is_managed ? 1 : 0), Value::null(), seqno_value(map.split_at),
+                 rba_value(map.split_at), Value::text(to_json(map.selection.excluded_sources)),
                  Value::text(to_json(map.selection.operations)), Value::text(map.selection.condition),
                  Value::text(to_json(map.selection.rows_written)), Value::text(map.trail),
-                 Value::text(kOriginNames.at(static_cast<size_t>(map.origin)))});
+                 Value::text(kOriginNames.at(static_cast<size_t>(map.origin))),
+                 seqno_value(map.trail_end_when_new), rba_value(map.trail_end_when_new)});
 }
 
 void KnownMaps::erase(const std::string& group) {
@@ -192,15 +205,6 @@ const KnownMap* KnownMaps::stored_in_same_share(const KnownMap& map) const {
   return found == own_.end() ? nullptr : &*found;
 }
 
-Checkpoint KnownMaps::checkpoint_of(const std::string& group) {
-  return checkpoints_.read(group).value_or(Checkpoint());
-}
-
-std::optional<Position> KnownMaps::place_of(const std::string& group) {
-  const auto cursor = checkpoint_of(group).cursor;
-  return cursor ? std::optional(cursor->position) : std::nullopt;
-}
-
 std::string KnownMaps::forget_command(const std::string& group) const {
   return fmt::format("trailkeep forget {} {}", group_.arguments, shell_word(group));
 }
@@ -212,24 +216,16 @@ std::vector<Error> KnownMaps::conflicts() {
   return conflicts;
 }
 
-std::vector<std::string> KnownMaps::changed_filters() const {
-  std::map<RowKey, NameList> conditions;
-  for (const params::MapSpec& spec : group_.maps) {
-    const KnownMap map = entry_for(spec);
-    conditions[row_key_of(map)].insert(map.selection.condition);
-  }
-  std::vector<std::string> sentences;
-  for (const KnownMap& map : own_) {
-    const auto now = conditions.find(row_key_of(map));
-    if (map.is_of_format_1 || map.share.count > 1 || now == conditions.end() || now->second.size() > 1 ||
-        now->second.contains(map.selection.condition))
-      continue;
-    sentences.push_back(
-        fmt::format("the filter of {} to {} has changed, and the table still has the rows that the old one "
-                    "selected; load it again",
-                    map.source, map.target));
-  }
-  return sentences;
+bool KnownMaps::are_as_last_run() const {
+  std::set<std::tuple<std::string, std::string, NameList, std::string>> last;
+  decltype(last) current;
+  const auto add = [](const KnownMap& map, decltype(last)& to) {
+    for (const std::string& rows : map.selection.rows_written)
+      to.emplace(map.source, map.target, map.selection.excluded_sources, rows);
+  };
+  for (const KnownMap& map : own_) add(map, last);
+  for (const params::MapSpec& spec : group_.maps) add(entry_for(spec), current);
+  return last == current;
 }
 
 void KnownMaps::update() {
@@ -261,9 +257,9 @@ void KnownMaps::update() {
 }
 
 std::map<KnownMaps::RowKey, KnownMap> KnownMaps::current_maps(const std::optional<Position>& taking_over_at) {
-  const Checkpoint checkpoint = checkpoint_of(group_.name);
-  const bool has_worked = checkpoint.totals[mapping::Count::Transactions] > 0;
-  const bool is_positioned = !has_worked && (checkpoint.cursor || checkpoint.start.is_set());
+  const bool is_given_start = is_given_start_now();
+  const std::optional<Position> place = place_of(group_.name);
+  const Position trail_end = end_of_trail();
   const std::string trail = trail_path_of(group_);
   std::map<RowKey, KnownMap> current;
   for (const params::MapSpec& spec : group_.maps) {
@@ -271,11 +267,12 @@ std::map<KnownMaps::RowKey, KnownMap> KnownMaps::current_maps(const std::optiona
     const KnownMap* earlier = stored(map);
     const KnownMap* same = stored_in_same_share(map);
     map.trail = trail;
-    map.split_at = same != nullptr      ? same->split_at
-                   : earlier != nullptr ? place_of(group_.name)
-                                        : taking_over_at;
+    map.split_at = same != nullptr ? same->split_at : earlier != nullptr ? place : taking_over_at;
     if (earlier != nullptr) map.origin = earlier->origin;
-    if (is_positioned && map.origin == KnownMap::Origin::Plain) map.origin = KnownMap::Origin::Positioned;
+    if (is_given_start && map.origin == KnownMap::Origin::NoStartGiven)
+      map.origin = KnownMap::Origin::StartGiven;
+    map.trail_end_when_new =
+        earlier != nullptr && place ? earlier->trail_end_when_new.value_or(*place) : trail_end;
     // Maps that differ only in what they select share a row, which selects all that they do.
     const auto [entry, is_first] = current.emplace(row_key_of(map), map);
     MapSelection& selection = entry->second.selection;
@@ -309,10 +306,6 @@ void KnownMaps::store(const std::optional<Position>& taking_over_at) {
       log::warn("the map of {} to {} is new, and gets no change from before the checkpoint", map.source,
                 map.target);
     }
-  }
-  for (const std::string& sentence : changed_filters()) {
-    log::warn("{}", sentence);
-    audit.record("filter changed", sentence);
   }
   for (const KnownMap& map : own_) {
     if (current_form_of(map) == nullptr) audit.record("map removed", audit_text_of(map));

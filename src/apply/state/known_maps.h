@@ -22,10 +22,11 @@ struct MapSelection {
 };
 
 struct KnownMap {
+  // How the map came to start where it did.
   enum class Origin {
-    Format1,     // so the tables that it wrote to then are not among the bindings
-    Positioned,  // someone said where the group was to start
-    Plain,
+    Format1,       // it ran before bindings were kept, so the tables that it wrote to then have none
+    StartGiven,    // by a start point, or by `alter`
+    NoStartGiven,  // at the trail's oldest file, or wherever the group stood when the map was added
   };
 
   // Whether it leaves out all the tables of this name or pattern.
@@ -41,7 +42,8 @@ struct KnownMap {
   std::optional<Position> split_at;  // where this share took over from another split, if it did
   MapSelection selection;
   std::string trail;
-  Origin origin = Origin::Plain;
+  Origin origin = Origin::NoStartGiven;
+  std::optional<Position> trail_end_when_new;
   bool is_of_format_1 = false;
 };
 
@@ -63,8 +65,8 @@ class KnownMaps {
   const KnownMap* covering(std::span<const std::string> source_parts, const TableName& target) const;
   // Why the group would double or lose rows: Temporary if another group has yet to change, otherwise Config.
   std::vector<Error> conflicts();
-  // A sentence for each map whose filters are not those that it last ran with.
-  std::vector<std::string> changed_filters() const;
+  // Whether the group's file has the maps, filters and exclusions that it last ran with.
+  bool are_as_last_run() const;
   // Outside a transaction. Stores the group's maps, with an audit row, if they have changed. Throws the first
   // of conflicts(), unless the groups are only waiting for each other to be stored.
   void update();
@@ -78,6 +80,18 @@ class KnownMaps {
   void erase(const std::string& group);
   void create_if_missing() { table_.create_if_missing(); }
 
+  // map_starts.cpp
+  Checkpoint checkpoint_of(const std::string& group);
+  std::optional<Position> place_of(const std::string& group);
+  // Whether this group has committed a transaction.
+  bool has_worked();
+  // Whether someone said where it was to start.
+  bool has_start_point();
+  // How far the trail went when the map for this source and target first ran. Nothing if that is now.
+  std::optional<Position> trail_end_when_new(std::span<const std::string> source_parts,
+                                             const TableName& target);
+  const Instantiations& instantiations();
+
   // range_conflicts.cpp
   // A sentence for each map with a range that no group of this target has taken.
   std::vector<std::string> range_gaps() const;
@@ -86,6 +100,9 @@ class KnownMaps {
   // Where the files cannot tell, the first goes by the trails' paths, and the second is false.
   bool reads_our_trail(const std::string& group);
   bool reads_other_trail(const std::string& group);
+  // Whether another group still has the map for its binding, reads our trail, and takes a kind of change
+  // that `ours` takes, in a way that the rules for @RANGE do not cover.
+  bool may_take_same_changes(const params::MapSpec& ours, const std::string& group, const BindingKey& theirs);
   // Inside a transaction. Takes from another group's maps what this group's take, and says if there
   // was any. A group that is left with none loses its checkpoint, so that it holds no purge back.
   bool take_from(const std::string& group);
@@ -104,9 +121,11 @@ class KnownMaps {
   // What the group has stored for this source and target, in any share of it.
   const KnownMap* stored(const KnownMap& map) const;
   const KnownMap* stored_in_same_share(const KnownMap& map) const;
-  Checkpoint checkpoint_of(const std::string& group);
-  std::optional<Position> place_of(const std::string& group);
   std::string forget_command(const std::string& group) const;
+
+  // map_starts.cpp
+  bool is_given_start_now();
+  Position end_of_trail() const;
 
   // range_conflicts.cpp
   void find_range_conflicts(std::vector<Error>& conflicts);

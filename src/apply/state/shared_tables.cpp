@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "fail_at.h"
 #include "known_maps.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
@@ -12,9 +13,13 @@ namespace {
 
 using params::NamePattern;
 
-// Two different conditions are taken at the user's word, as selecting different rows.
+bool share_an_operation(const MapSelection& a, const MapSelection& b) {
+  return std::ranges::find_first_of(a.operations, b.operations) != a.operations.end();
+}
+
+// Two different conditions are compared once their table is known, by BindingReview::refuse_overlap().
 bool may_overlap(const MapSelection& a, const MapSelection& b) {
-  return std::ranges::find_first_of(a.operations, b.operations) != a.operations.end() &&
+  return share_an_operation(a, b) &&
          (a.condition.empty() || b.condition.empty() || equal_ignoring_case(a.condition, b.condition));
 }
 
@@ -85,6 +90,19 @@ void KnownMaps::find_doubled_maps(std::vector<Error>& conflicts) {
   }
 }
 
+bool KnownMaps::may_take_same_changes(const params::MapSpec& ours, const std::string& group,
+                                      const BindingKey& theirs) {
+  // It may have started after this group did.
+  if (!knows(group)) read();
+  const KnownMap our_map = entry_for(ours);
+  const std::vector<std::string> parts = trail::name_parts({theirs.source});
+  const auto takes_them = [&](const KnownMap& map) {
+    return map.group == group && !map.is_managed && map.covers(parts, theirs.target) &&
+           share_an_operation(map.selection, our_map.selection) && !share_rows_by_range(our_map, map);
+  };
+  return std::ranges::any_of(others_, takes_them) && reads_our_trail(group);
+}
+
 bool KnownMaps::take_from(const std::string& group) {
   std::vector<KnownMap> left;
   bool took_any = false;
@@ -100,10 +118,10 @@ bool KnownMaps::take_from(const std::string& group) {
       const TableName table = target_.qualify(map.target.target_for(parts));
       if (!ours.covers(parts, table) || !theirs.covers(parts, table)) continue;
       if (ours.is_managed)
-        params::refuse(map.location,
-                       "managed history stays with group {}, since its seals name the group; keep that name, "
-                       "or give this map other tables",
-                       group);
+        fail_at(errors::kTakeoverRefused, map.location,
+                "managed history stays with group {}, since its seals name the group; keep that name, "
+                "or give this map other tables",
+                group);
       took_any = true;
       // So that the next start tells what is new in this group's file, as the other's would have.
       KnownMap taken = theirs.is_of_format_1 ? ours : theirs;
@@ -123,8 +141,7 @@ bool KnownMaps::take_from(const std::string& group) {
 }
 
 bool KnownMaps::was_loaded(const NamePattern& sources, const TableName& table) {
-  if (!instantiations_) instantiations_.emplace(target_);
-  return instantiations_->find(mapping::parts_of(sources), table).has_value();
+  return instantiations().find(mapping::parts_of(sources), table).has_value();
 }
 
 // A table's bindings say who has written to it. A map must speak for itself where its group may have rows

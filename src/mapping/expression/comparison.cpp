@@ -1,6 +1,8 @@
 #include "expression/comparison.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include "expression/conversions.h"
 #include "trailkeep/base/text.h"
@@ -62,6 +64,31 @@ std::partial_ordering order_of_numbers(const std::optional<Value>& x, const std:
   return rank(*x) <=> rank(*y);
 }
 
+template <typename Real>
+std::optional<double> nearest_float(std::string_view digits) {
+  Real real = 0;
+  const bool fits = std::from_chars(digits.begin(), digits.end(), real).ec == std::errc();
+  return fits ? std::optional<double>(real) : std::nullopt;
+}
+
+// Nothing if it is no number, or out of a float's range.
+std::optional<double> float_meant(const Value& value, bool is_single, Arena& arena) {
+  if (value.kind() == Value::Kind::Float) return value.as_real();
+  // Both are exact as doubles, so their quotient is the nearest.
+  constexpr int64_t kLargestExact = int64_t{1} << 53;
+  if (value.kind() == Value::Kind::Decimal && !is_single) {
+    const auto [coefficient, scale] = value.as_decimal();
+    if (coefficient > -kLargestExact && coefficient < kLargestExact && scale <= kSmallDigits)
+      return static_cast<double>(coefficient) / static_cast<double>(kPowersOfTen[static_cast<size_t>(scale)]);
+  }
+  const std::string_view digits = trim(bytes_of(value, arena));
+  return is_single ? nearest_float<float>(digits) : nearest_float<double>(digits);
+}
+
+std::partial_ordering order_of_floats(double x, double y) {
+  return std::isnan(x) || std::isnan(y) ? std::isnan(x) <=> std::isnan(y) : x <=> y;
+}
+
 std::partial_ordering order_of_csns(const Value& a, const Value& b, Arena& arena) {
   const auto as_numbers = order_of_numbers(to_exact_number(a, arena), to_exact_number(b, arena));
   if (as_numbers != kUnordered) return as_numbers;
@@ -119,6 +146,9 @@ Comparison::Comparison(const Expr& left, const Expr& right, Use use, const Compi
   refuse_inexact(right, left, use, compiler);
   if (compiler.column_behind(right)) check(left, left_);
   if (compiler.column_behind(left)) check(right, right_);
+  // PostgreSQL reads a quoted constant as the type of the other side, and widens all else to a double.
+  if (left.kind == Expr::Kind::Text) left_.float_bits = right_.float_bits;
+  if (right.kind == Expr::Kind::Text) right_.float_bits = left_.float_bits;
   // Trailing blanks count as the type of a column says, on both sides unless both are columns.
   if (!compiler.column_behind(left)) left_.keeps_blanks = right_.keeps_blanks;
   if (!compiler.column_behind(right)) right_.keeps_blanks = left_.keeps_blanks;
@@ -126,8 +156,12 @@ Comparison::Comparison(const Expr& left, const Expr& right, Use use, const Compi
 
 Comparison::Side Comparison::side_of(const Expr& expr, const Compiler& compiler) {
   Side side{.meaning = compiler.meaning_of(expr), .zone = compiler.environment().time_zone};
-  if (!compiler.column_behind(expr)) return side;
+  const std::optional<size_t> column = compiler.column_behind(expr);
+  if (!column) return side;
   const trail::TableDef& source = *compiler.scope().source;
+  const ColumnType type = trail::type_of(source.columns[*column]);
+  if (trail::is_from_our_extract(source) && type.family == ColumnType::Family::Float)
+    side.float_bits = type.bits;
   // GoldenGate ignores them in any text.
   side.keeps_blanks = trail::is_from_our_extract(source) && side.meaning != Meaning::PaddedText;
   const std::string& stated = compiler.environment().group->source.time_zone;
@@ -171,6 +205,11 @@ std::partial_ordering Comparison::operator()(const Value& left, const Value& rig
     return x && y ? x->view() <=> y->view() : kUnordered;
   }
   if (domain_ == Meaning::Csn) return order_of_csns(left, right, arena);
+  if (domain_ == Meaning::Number && (left_.float_bits != 0 || right_.float_bits != 0)) {
+    const auto x = float_meant(left, left_.float_bits == 32, arena);
+    const auto y = float_meant(right, right_.float_bits == 32, arena);
+    if (x && y) return order_of_floats(*x, *y);
+  }
   if (domain_ == Meaning::Number || left.is_number() || right.is_number()) {
     return order_of_numbers(number_meant(left, number_meaning(left_.meaning, right_.meaning), arena),
                             number_meant(right, number_meaning(right_.meaning, left_.meaning), arena));

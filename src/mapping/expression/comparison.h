@@ -27,7 +27,8 @@ class Comparison {
   struct Side {
     Meaning meaning = Meaning::Unknown;
     bool keeps_blanks = false;
-    TimeZone zone;  // of its times that have none
+    uint8_t float_bits = 0;  // if it is read as one of PostgreSQL's floats
+    TimeZone zone;           // of its times that have none
   };
 
   static Side side_of(const Expr& expr, const Compiler& compiler);

@@ -29,14 +29,14 @@ Operand compile_state_test(const Expr& operation, Compiler& compiler) {
     };
   }
   if (equal) {
-    // Only to GoldenGate's filters, which judge a record and not a row, is a column that is absent not NULL.
+    // Only to GoldenGate's filters, which test a record and not a row, is a column that is absent not NULL.
     const params::MapSpec& map = *compiler.scope().map;
-    const bool judges_record =
+    const bool tests_record =
         compiler.target() == nullptr &&
         (map.filter_each == params::MapSpec::FilterEach::Record || map.insert_all_records);
-    return [tested = std::move(tested), judges_record](Run& run) {
+    return [tested = std::move(tested), tests_record](Run& run) {
       const Probe found = probe(tested, run);
-      run.missed_column |= found.missed_column && !judges_record;
+      run.missed_column |= found.missed_column && !tests_record;
       return boolean(found.value.is_null());
     };
   }

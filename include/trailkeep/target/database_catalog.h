@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trailkeep/target/target.h"
+
+// Questions about a target as a whole, where Target::describe() answers for one table.
+namespace trailkeep::target {
+
+// The tables and views that this user can see, in every schema.
+std::vector<TableName> visible_tables(Target& target);
+
+// Whether a table can have both a column "Name" and a column name.
+bool tells_columns_apart_by_case(const Target& target);
+
+// A group that writes to one of our tables, and keeps its state in another database of the same server.
+struct OutsideWriter {
+  std::string database;
+  std::string group;
+  std::string source;
+};
+
+// Only MySQL lets a connection write outside its database. State that this user may not read is not found. A
+// restored copy of our own state does not count, unless a group has run further in it than here.
+std::vector<OutsideWriter> outside_writers_of(Target& target, const TableName& table);
+
+// Whether the table lies in another database than trailkeep's own tables do.
+bool is_outside_database(const Target& target, const TableName& table);
+
+}  // namespace trailkeep::target

@@ -1,0 +1,65 @@
+// The part of BindingReview that finds edits to the group's file after which a table would be wrong, though
+// every change applied without an error (docs/replicas.md).
+
+#include <fmt/format.h>
+#include <utility>
+
+#include "binding_review.h"
+#include "fail_at.h"
+#include "trailkeep/base/text.h"
+
+namespace trailkeep::apply {
+
+void BindingReview::check_edited_file() {
+  const std::optional<Csn> reached = maps_.checkpoint_of(group_.name).csn;
+  const bool maps_are_as_before = maps_.are_as_last_run();
+  for (auto& [key, record] : known_) {
+    if (!record.definition || record.state == SourceState::GoneWhileExcluded) continue;
+    require_mapexcludes_to_match(*record.definition);
+    if (maps_are_as_before) continue;
+    const params::MapSpec* map = map_for(key, group_, target_);
+    if (map != nullptr) {
+      refuse_edited_filter(*map, record);
+      refuse_missed_changes(*map, record, reached);
+    }
+    const std::optional<Csn> left_at = map != nullptr   ? std::nullopt
+                                       : record.left_at ? record.left_at
+                                                        : reached;
+    if (std::exchange(record.left_at, left_at).has_value() != left_at.has_value()) unsaved_.insert(key);
+    on_progress_();
+  }
+}
+
+void BindingReview::refuse_edited_filter(const params::MapSpec& map, const BindingRecord& record) {
+  if (!has_edited_filter(record, map) || !maps_.has_worked()) return;
+  fail_at(errors::kFilterEdited, map.location,
+          "the filter of {} has changed, and {} has the rows that the old one selected; change it "
+          "back, or {}:  {}",
+          record.key.source, record.key.target.text(),
+          map.managed_history ? "give the map a new history table\n  if it selects the same rows as before"
+                              : "bring the table in line with it\n  and then",
+          accept_command(map.source.text()));
+}
+
+// refuse_passed_instantiations() has seen to a table that was loaded again meanwhile.
+void BindingReview::refuse_missed_changes(const params::MapSpec& map, const BindingRecord& record,
+                                          const std::optional<Csn>& reached) {
+  const auto is_past_leaving = [&](const Csn& csn) {
+    return csn.form() != record.left_at->form() || csn > *record.left_at;
+  };
+  if (map.managed_history || !record.left_at || !reached || !is_past_leaving(*reached)) return;
+  const std::optional<Csn> loaded =
+      maps_.instantiations().find(trail::name_parts({record.key.source}), record.key.target);
+  if (loaded && (is_past_leaving(*loaded) || *loaded == *record.left_at)) return;
+  fail_at(errors::kChangesMissed, map.location,
+          "the group ran without this map from CSN {0} to {1}, so {2} lacks the changes to {3} between\n"
+          "  apply them from the trail:  trailkeep instantiation set {4} {5} {0} --only-target {6} "
+          "--catch-up\n"
+          "  or, if the table is up to date:  {7}",
+          record.left_at->text(), reached->text(), record.key.target.text(), record.key.source,
+          group_.arguments, shell_word(record.key.source),
+          shell_word(map.target.target_for(trail::name_parts({record.key.source})).text()),
+          accept_command(record.key.source));
+}
+
+}  // namespace trailkeep::apply

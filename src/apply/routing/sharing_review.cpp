@@ -1,0 +1,197 @@
+// The part of BindingReview that keeps the writers of one table from doubling or removing each other's rows
+// (docs/scaling.md). KnownMaps compares their maps; this compares what they have written.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "binding_review.h"
+#include "fail_at.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/target/database_catalog.h"
+
+namespace trailkeep::apply {
+namespace {
+
+struct EmptyingWords {
+  std::string_view cause;
+  std::string_view advice;
+};
+
+EmptyingWords words_for(BindingReview::Emptying emptying) {
+  if (emptying == BindingReview::Emptying::Truncate)
+    return {"a truncate", "delete this source's rows yourself, and have the map ignore truncates"};
+  return {"a new snapshot",
+          "delete any older rows of this source yourself, and give the map `existing_rows: keep`"};
+}
+
+std::string forget_outside_advice(const target::OutsideWriter& writer, const TableName& table) {
+  return fmt::format("run `trailkeep forget PARAMS {} --table {}` with a target in database {}", writer.group,
+                     shell_word(table.text()), writer.database);
+}
+
+// Whether an update could move a row between the two without changing its key, as it cannot between ranges.
+bool may_trade_rows(const Bindings::Writer& writer, const mapping::FilterTerms& filter) {
+  return writer.state != SourceState::Forgotten && !mapping::are_same_but_for_range(writer.filter, filter);
+}
+
+bool are_aliases(target::Target& target, const TableName& a, const TableName& b) {
+  return std::ranges::count(target.aliases_of(a), b) > 0 || std::ranges::count(target.aliases_of(b), a) > 0;
+}
+
+}  // namespace
+
+// Groups know of each other through the tables in their URL's database.
+void BindingReview::refuse_outside_writers(const Binding& binding, const BindingRecord& before) {
+  const TableName& table = binding.table->name;
+  // A group that came later may have had no right to read our state.
+  const bool looks_again = !group_.allow_duplicate_maps && target::is_outside_database(target_, table);
+  if (before.definition && !looks_again) return;
+  for (const target::OutsideWriter& writer : target::outside_writers_of(target_, table)) {
+    if (before.definition && writer.source != binding.source->name) continue;
+    fail_at(errors::kWrittenTwice, binding.map->location,
+            "group {0} writes {1} to {2} too, and its URL names database {3}, so neither group would "
+            "know if it doubled or removed the other's rows; run this map in a group whose URL names {3}\n"
+            "  if that group has stopped for good, {4}",
+            writer.group, writer.source, table.text(), writer.database, forget_outside_advice(writer, table));
+  }
+}
+
+// The changes that another group applied before it lost its map are still in the trail.
+void BindingReview::refuse_second_copy(const Route& route) {
+  const Binding& binding = route.main;
+  if (has_start(route) || binding.map->handle_collisions || !maps_.has_other_groups()) return;
+  const auto shares_map = [&](const std::string& group) {
+    return maps_.others_that_take(binding.map->source, binding.map->target).contains(group);
+  };
+  for (const Bindings::Writer& writer : stored_.writers_of(binding.table->name)) {
+    if (writer.group == group_.name || writer.key.source != binding.source->name || shares_map(writer.group))
+      continue;
+    // It may have started after this group did. A group stores its maps before it writes.
+    maps_.read();
+    if (shares_map(writer.group) || !maps_.reads_our_trail(writer.group) ||
+        !target::holds_rows(target_, *binding.table))
+      continue;
+    fail_at(
+        errors::kWrittenTwice, binding.map->location,
+        "group {0} has written the changes of {1} in this trail to {2}, so rows could be written twice; "
+        "empty the table\n"
+        "  or give the CSN at which that group last had the map:  trailkeep instantiation set {3} {4} CSN",
+        writer.group, binding.source->name, binding.table->name.text(), group_.arguments,
+        shell_word(binding.source->name));
+  }
+}
+
+// Maps that differ in their filters, or in their name for the table, may still take the same rows. Where a
+// unique key finds the row, a second insert is an error, or changes nothing.
+void BindingReview::refuse_overlap(const Route& route) {
+  const Binding& binding = route.main;
+  const TableName& table = binding.table->name;
+  if (group_.allow_duplicate_maps || binding.bound.outline.has_unique_key) return;
+  const mapping::FilterTerms filter = mapping::filter_terms_of(*binding.map);
+  for (const Bindings::Writer& writer : stored_.writers_from(binding.source->name)) {
+    const bool is_ours = writer.group == group_.name;
+    const bool has_same_name = writer.key.target == table;
+    if ((is_ours && has_same_name) || mapping::exclude_each_other(filter, writer.filter) ||
+        (!has_same_name && !are_aliases(target_, table, writer.key.target)))
+      continue;
+    if (is_ours ? map_for(writer.key, group_, target_) == nullptr
+                : !maps_.may_take_same_changes(*binding.map, writer.group, writer.key))
+      continue;
+    fail_at(errors::kWrittenTwice, binding.map->location,
+            "group {} takes {} from this trail to {}, and may select the same rows as this map, so {} "
+            "could get them twice\n"
+            "  give the maps filters that plainly exclude each other, such as `id < 10` and `id >= 10`, "
+            "or, if no row passes both, set allowduptargetmap",
+            writer.group, binding.source->name, writer.key.target.text(), table.text());
+  }
+}
+
+void BindingReview::refuse_to_remove_own_rows(const BindingKey& key, const params::MapSpec& map,
+                                              const Bindings::Writer& writer, Emptying emptying) {
+  if (writer.group != group_.name) return;
+  const EmptyingWords by = words_for(emptying);
+  if (writer.load == Load::BesideOtherRows && map.existing_rows == params::MapSpec::ExistingRows::Keep) {
+    fail_at(errors::kRowsOfOtherGroup, map.location,
+            "{} holds the rows that `existing_rows: keep` kept, and {} would remove them; {}, or "
+            "remove that setting",
+            key.target.text(), by.cause, by.advice);
+  }
+  // A snapshot has asked about the table's own name before it began.
+  const bool is_unasked = emptying == Emptying::Truncate || writer.key.target != key.target;
+  if (is_unasked && writer.key.source != key.source && is_present(writer.state)) {
+    fail_at(errors::kRowsOfOtherGroup, map.location,
+            "{0} may hold rows that this group wrote from {1}, and {2} would remove them; "
+            "{3}\n  if they may go:  trailkeep forget {4} {5} --table {6}",
+            key.target.text(), writer.key.source, by.cause, by.advice, group_.arguments, group_.name,
+            shell_word(writer.key.target.text()));
+  }
+}
+
+void BindingReview::check_emptied(const BindingKey& key, const params::MapSpec& map, Emptying emptying) {
+  const EmptyingWords by = words_for(emptying);
+  maps_.require_sole_writer(key, stored_, by.cause, by.advice);
+  for (const target::OutsideWriter& writer : target::outside_writers_of(target_, key.target)) {
+    fail(errors::kRowsOfOtherGroup,
+         "{} may hold rows that group {} of database {} wrote from {}, and {} would remove them; {}\n  if "
+         "that "
+         "group has no rows there that must stay, stop it, and {}",
+         key.target.text(), writer.group, writer.database, writer.source, by.cause, by.advice,
+         forget_outside_advice(writer, key.target));
+  }
+  std::vector<TableName> names = target_.aliases_of(key.target);
+  names.push_back(key.target);
+  for (const TableName& name : names) {
+    for (const Bindings::Writer& writer : stored_.writers_of(name))
+      refuse_to_remove_own_rows(key, map, writer, emptying);
+  }
+  stored_.note_emptied(key, services_.clock.now());
+}
+
+bool BindingReview::is_other_source(const Bindings::Writer& writer, const BindingKey& key) {
+  return writer.group != group_.name && writer.state != SourceState::Forgotten &&
+         (writer.key.source != key.source || !maps_.reads_our_trail(writer.group));
+}
+
+Sharing BindingReview::sharing_of(const Route& route) {
+  const BindingKey key = route.key();
+  const auto is_ours = [&](const auto& entry) {
+    return entry.first.target == key.target && entry.first.source != key.source &&
+           is_present(entry.second.state);
+  };
+  const bool keeps_rows = route.main.map->existing_rows == params::MapSpec::ExistingRows::Keep;
+  const auto is_theirs = [&](const Bindings::Writer& writer) {
+    return is_other_source(writer, key) || (keeps_rows && writer.load == Load::BesideOtherRows);
+  };
+  const std::vector<Bindings::Writer> writers = stored_.writers_of(key.target);
+  if (std::ranges::any_of(known_, is_ours) || std::ranges::any_of(writers, is_theirs) ||
+      !target::outside_writers_of(target_, key.target).empty())
+    return Sharing::OtherSources;
+  const mapping::FilterTerms filter = mapping::filter_terms_of(*route.main.map);
+  const auto has_other_rows = [&](const Bindings::Writer& writer) {
+    return writer.group != group_.name && may_trade_rows(writer, filter);
+  };
+  return std::ranges::any_of(writers, has_other_rows) ? Sharing::SameSource : Sharing::None;
+}
+
+// A running group asked sharing_of() when it bound its map, and binds it again once it is disturbed.
+// What is unsaved goes into the same commit, so that a kill cannot leave it saved and the group undisturbed.
+bool BindingReview::disturb_filtered_writers(const std::vector<BindingKey>& joined) {
+  CheckpointTable checkpoints(target_, group_.name);
+  const auto has_filtered_writer = [&](const BindingKey& key) {
+    return std::ranges::any_of(stored_.writers_of(key.target), [&](const Bindings::Writer& writer) {
+      return writer.group != group_.name && !writer.filter.empty() &&
+             (is_other_source(writer, key) || may_trade_rows(writer, known_.at(key).filter));
+    });
+  };
+  if (joined.empty() || checkpoints.read_others().empty() ||
+      std::ranges::none_of(joined, has_filtered_writer))
+    return false;
+  target_.begin();
+  checkpoints.disturb_all_groups();
+  write_unsaved();
+  target_.commit();
+  return true;
+}
+
+}  // namespace trailkeep::apply

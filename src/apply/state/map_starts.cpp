@@ -1,0 +1,54 @@
+// Where a group stands in the trail, and where its maps began.
+
+#include <algorithm>
+
+#include "known_maps.h"
+#include "trailkeep/trail/listing.h"
+
+namespace trailkeep::apply {
+
+Checkpoint KnownMaps::checkpoint_of(const std::string& group) {
+  return checkpoints_.read(group).value_or(Checkpoint());
+}
+
+std::optional<Position> KnownMaps::place_of(const std::string& group) {
+  const auto cursor = checkpoint_of(group).cursor;
+  return cursor ? std::optional(cursor->position) : std::nullopt;
+}
+
+bool KnownMaps::has_worked() { return checkpoint_of(group_.name).totals[mapping::Count::Transactions] > 0; }
+
+bool KnownMaps::is_given_start_now() {
+  const Checkpoint checkpoint = checkpoint_of(group_.name);
+  return (checkpoint.cursor || checkpoint.start.is_set()) && !has_worked();
+}
+
+bool KnownMaps::has_start_point() {
+  const auto has_start = [](const KnownMap& map) { return map.origin != KnownMap::Origin::NoStartGiven; };
+  return std::ranges::any_of(own_, has_start) || is_given_start_now();
+}
+
+Position KnownMaps::end_of_trail() const {
+  const std::vector<trail::ListedFile> files = trail::list_trail(services_.files, group_.trail);
+  if (files.empty()) return {};
+  const auto& [seqno, path] = files.back();
+  // A compressed file is complete, and its size is no RBA.
+  const auto file = path.ends_with(".gz") ? nullptr : services_.files.open_read(path);
+  return file ? Position{seqno, file->size()} : Position{seqno + 1, 0};
+}
+
+// A map of format 1 may have lacked a column at any time before, and its checkpoint is the most that is
+// known.
+std::optional<Position> KnownMaps::trail_end_when_new(std::span<const std::string> source_parts,
+                                                      const TableName& target) {
+  const KnownMap* map = covering(source_parts, target);
+  const std::optional<Position> place = place_of(group_.name);
+  if (map == nullptr || !place) return std::nullopt;
+  return map->trail_end_when_new.value_or(*place);
+}
+
+const Instantiations& KnownMaps::instantiations() {
+  return instantiations_ ? *instantiations_ : instantiations_.emplace(target_);
+}
+
+}  // namespace trailkeep::apply

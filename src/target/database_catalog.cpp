@@ -1,0 +1,103 @@
+#include "trailkeep/target/database_catalog.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "trailkeep/base/error.h"
+#include "trailkeep/target/select.h"
+#include "trailkeep/target/stored_names.h"
+
+namespace trailkeep::target {
+namespace {
+
+struct CatalogTraits {
+  std::string_view tables_sql;
+  bool column_case_counts = false;
+  bool schemas_are_databases = false;
+};
+
+CatalogTraits catalog_traits_of(const Target& target) {
+  constexpr std::string_view kStandard = "SELECT table_schema, table_name FROM information_schema.tables";
+  switch (target.dialect()) {
+    case Dialect::PostgreSql: return {.tables_sql = kStandard, .column_case_counts = true};
+    case Dialect::MySql: return {.tables_sql = kStandard, .schemas_are_databases = true};
+    case Dialect::Sqlite: break;
+  }
+  return {.tables_sql = "SELECT '', name FROM sqlite_master WHERE type IN ('table', 'view')"};
+}
+
+std::vector<TableName> table_names_from(Target& target, std::string_view sql, std::span<const Value> values) {
+  std::vector<TableName> names;
+  target.run(sql, values, [&](auto /*names*/, std::span<const Value> row) {
+    names.push_back({to_text(row[0]), to_text(row[1])});
+    return true;
+  });
+  return names;
+}
+
+constexpr Field kGroupField{"group_name"};
+constexpr Field kSourceField{"source_table"};
+constexpr Field kTargetField{"target_table"};
+
+// Whether our database has the same binding, and a checkpoint that is no older.
+bool is_copy_of_ours(Target& target, const OutsideWriter& writer, const TableName& table) {
+  const TableName bindings = target.own_table("bindings");
+  const TableName checkpoint = target.own_table("checkpoint");
+  const Condition is_its_group = kGroupField == Value::text(writer.group);
+  const auto revision_in = [&](const TableName& checkpoints) {
+    return highest(target, checkpoints, Field{"revision"}, is_its_group);
+  };
+  return target.describe(bindings) != nullptr && target.describe(checkpoint) != nullptr &&
+         has_row(target, bindings,
+                 is_its_group && kSourceField == Value::text(writer.source) &&
+                     kTargetField == Value::text(StoredNames(target).stored(table))) &&
+         revision_in(checkpoint) >= revision_in({writer.database, checkpoint.name});
+}
+
+void add_outside_writers(Target& target, const TableName& bindings, const TableName& table,
+                         std::vector<OutsideWriter>& writers) {
+  const std::string name_there =
+      table.schema == bindings.schema ? StoredNames(target).stored({"", table.name}) : target.quote(table);
+  const Select select{.fields = {kGroupField, kSourceField},
+                      .where = kTargetField == Value::text(name_there) && kSourceField != Value::text("")};
+  for (const OwnedRow& row : select_rows(target, bindings, select)) {
+    OutsideWriter writer{bindings.schema, to_text(row[0]), to_text(row[1])};
+    if (!is_copy_of_ours(target, writer, table)) writers.push_back(std::move(writer));
+  }
+}
+
+}  // namespace
+
+std::vector<TableName> visible_tables(Target& target) {
+  return table_names_from(target, catalog_traits_of(target).tables_sql, {});
+}
+
+bool tells_columns_apart_by_case(const Target& target) {
+  return catalog_traits_of(target).column_case_counts;
+}
+
+bool is_outside_database(const Target& target, const TableName& table) {
+  return catalog_traits_of(target).schemas_are_databases && table != target.qualify({"", table.name});
+}
+
+std::vector<OutsideWriter> outside_writers_of(Target& target, const TableName& table) {
+  const CatalogTraits traits = catalog_traits_of(target);
+  std::vector<OutsideWriter> writers;
+  if (!traits.schemas_are_databases) return writers;
+  const TableName ours = target.own_table("bindings");
+  for (const TableName& bindings :
+       table_names_from(target, fmt::format("{} WHERE table_name = ?", traits.tables_sql),
+                        std::array{Value::text(ours.name)})) {
+    if (!is_outside_database(target, bindings)) continue;
+    try {
+      add_outside_writers(target, bindings, table, writers);
+    } catch (const Error& error) {
+      // The catalog also lists tables that we may not read. On MySQL that leaves the transaction usable.
+      if (error.is_temporary()) throw;
+    }
+  }
+  return writers;
+}
+
+}  // namespace trailkeep::target
