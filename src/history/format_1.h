@@ -10,7 +10,7 @@ namespace trailkeep::history {
 // "from file N, RBA N to file N, RBA N", as the detail of a seal.
 std::optional<Move> move_in_format_1(const std::string& detail);
 
-// "after CSN: CAUSE", as the _txid of a gap, or as the id of the transaction that marks one in our trail.
+// "after CSN: CAUSE", as the _txid of a gap.
 std::optional<Gap> outage_in_format_1(std::string_view id, Instant time);
 
 }  // namespace trailkeep::history

@@ -56,11 +56,11 @@ TEST_F(SavedProducers, ALaterExtensionOfTheTrailIsRefused) {
 // The slot that it belongs to cannot be saved, so no extract can run on from it.
 TEST_F(SavedProducers, AnExtractsStateIsReadWhole) {
   boost::json::value saved = boost::json::parse(contents_of(capture::state_path(extract)));
-  const capture::State state = capture::read_state(extract).value();
+  const capture::State state = capture::read_state(extract, real_files()).value();
   EXPECT_EQ(state.tables.size(), 2);
   const Position end = state.position.value();
   EXPECT_EQ(end.rba, std::filesystem::file_size(sample / fmt::format("dirdat/tr{:09}", end.seqno)));
-  capture::write_state(extract, state);
+  capture::write_state(extract, state, real_files());
   saved.as_object().insert({{"exclusions", boost::json::object()}, {"last_commit", nullptr}});
   saved.at("format") = 2;
   EXPECT_EQ(boost::json::parse(contents_of(capture::state_path(extract))), saved);
@@ -68,7 +68,7 @@ TEST_F(SavedProducers, AnExtractsStateIsReadWhole) {
 
 TEST_F(SavedProducers, AnExtractsStateOfALaterFormatIsRefused) {
   sample.edit("extract/capture.extract", R"("format":1)", R"("format":99)");
-  EXPECT_THAT([&] { capture::read_state(extract); },
+  EXPECT_THAT([&] { capture::read_state(extract, real_files()); },
               testing::Throws<Error>(testing::Property(&Error::code, errors::kLaterFormat)));
 }
 

@@ -125,6 +125,7 @@ TEST_P(PrintedKeys, FindTheirRowInEachTypeAndFormat) {
   for (const KeyType& type : types) {
     tables.push_back(
         {fmt::format("SHOP.T{}", tables.size()), {trail::number_column("N", 3, 0), as_key(type.column)}});
+    if (!type.column.native_name.empty()) tables.back().producer = trail::Producer::OurExtract;
     for (size_t i = 0; i < type.values.size(); ++i)
       edits.push_back(insert(tables.back(), {static_cast<int>(100 + i), type.values[i]}));
   }

@@ -197,6 +197,22 @@ TEST_P(ManagedHistory, ALargeValueStopsUnlessItsColumnIsLeftOut) {
   EXPECT_THAT(fixture.run(), succeeds({"inserts 1, lob pieces left out 1"}));
 }
 
+TEST_P(ManagedHistory, HowTheExtractCapturesATableIsNoPartOfItsDefinition) {
+  TableDef first{"SHOP.T", {trail::varchar_column("A", 10)}};
+  first.producer = trail::Producer::OurExtract;
+  first.columns[0].native_name = "text";
+  TableDef restored = first;
+  restored.uncaptured_columns = {"G"};
+  restored.column_numbers = {3};
+  restored.captured_since = "1";
+  restored.source_slot = "1/2/slot";
+  fixture.writer({.extended = true});
+  fixture.commit(1, {insert(first, {"a"})});
+  fixture.commit(2, {insert(restored, {"b"})});
+  ASSERT_THAT(fixture.run(), succeeds({"inserts 2"}));
+  EXPECT_EQ(fixture.rows("select version from " + fixture.own_table("history_definitions")), Lines{"1"});
+}
+
 TEST_P(ManagedHistory, AWrongCharacterSetStopsUntilItIsOverridden) {
   TableDef ascii = t;
   ascii.database_charset = 10172;

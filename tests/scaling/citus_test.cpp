@@ -125,6 +125,7 @@ TEST_F(Citus, GivesTheAnswersOfOneServer) {
   trail::TableDef heap{"SHOP.HEAP", {trail::varchar_column("A", 10)}};
   // As `extract` describes a table, so that it is searched for gaps.
   heap.columns[0].native_name = "text";
+  heap.producer = trail::Producer::OurExtract;
   const trail::TableDef wider{"SHOP.T",
                               {trail::as_key(trail::number_column("ID")), trail::varchar_column("A", 100),
                                trail::timestamp_tz_column("SEEN")}};

@@ -13,7 +13,8 @@ struct Gap {
 
   // `cause` follows "because" in messages, and holds no row value.
   static Gap at_statement(const trail::Transaction& transaction, std::string cause);
-  // From the transaction by which our extract marks a gap in its trail.
+  // From the record by which our extract marks a gap in its trail.
+  static Gap of_mark(const trail::Change& mark, const trail::Transaction& transaction);
   static Gap of_mark(const trail::Transaction& transaction);
 
   Kind kind = Kind::Statement;

@@ -29,7 +29,8 @@ inline constexpr target::Field kCommitTime{name_of(Own::CommitTime)};
 
 inline target::Condition is_not_gap() { return field::kOp.is_none_of({"gap"}); }
 
-// The source's definition without the columns that the map leaves out.
+// The source's definition without the columns that the map leaves out, and without the notes of our extract
+// on how it captures the table.
 trail::TableDef recorded_part(const trail::TableDef& source, const params::MapSpec& map);
 
 // Whether a column of type `stored` can fall short of a value of type `source`, which then goes into _exact.

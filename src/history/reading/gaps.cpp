@@ -7,6 +7,7 @@
 #include "trailkeep/history/query.h"
 #include "trailkeep/history/store.h"
 #include "trailkeep/trail/defgen.h"
+#include "trailkeep/trail/gap_mark.h"
 #include "writing/row_maker.h"
 
 namespace trailkeep::history {
@@ -85,11 +86,12 @@ Gap Gap::at_statement(const trail::Transaction& transaction, std::string cause) 
   return {Kind::Statement, transaction.csn, transaction.commit_time, std::move(cause)};
 }
 
-Gap Gap::of_mark(const trail::Transaction& transaction) {
-  const std::optional<Gap> gap = outage_in_format_1(transaction.id, transaction.commit_time);
-  if (!gap) fail(errors::kTrailDamaged, "the trail marks a gap, and does not say where it starts");
-  return *gap;
+Gap Gap::of_mark(const trail::Change& mark, const trail::Transaction& transaction) {
+  trail::GapMark fields = trail::gap_mark_of(mark, transaction.id);
+  return {Kind::Outage, Csn(fields.after_csn), transaction.commit_time, std::move(fields.cause)};
 }
+
+Gap Gap::of_mark(const trail::Transaction& transaction) { return of_mark({}, transaction); }
 
 target::Condition is_mark(const HistoryTable& table) {
   const target::Condition by_op = field::kOp.is_one_of({"truncate", "load", "gap"});

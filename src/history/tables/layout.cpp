@@ -60,6 +60,11 @@ TargetColumn own_column(Own own) {
 
 trail::TableDef recorded_part(const trail::TableDef& source, const params::MapSpec& map) {
   trail::TableDef recorded = source;
+  // These say nothing of the rows, and would make a new definition of each restore or reload.
+  recorded.uncaptured_columns.clear();
+  recorded.column_numbers.clear();
+  recorded.captured_since.clear();
+  recorded.source_slot.clear();
   std::erase_if(recorded.columns,
                 [&](const trail::ColumnDef& column) { return mapping::is_excluded(map, source, column); });
   const auto count_keys = [](const trail::TableDef& table) {
