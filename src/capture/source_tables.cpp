@@ -42,6 +42,8 @@ constexpr const char* kTablesSql = R"(
       THEN format('is in a schema that the user may not use; run: GRANT USAGE ON SCHEMA %I TO %I', nspname, current_user)
     WHEN published.oid IS NULL AND row_security_active(c.oid)
       THEN format('has row security, which would hide rows from its snapshot; run: ALTER ROLE %I BYPASSRLS', current_user)
+    WHEN relkind = 'p' AND NOT current_setting('track_counts')::bool
+      THEN 'is partitioned, and track_counts is off, so a partition could come and go unseen; turn that on'
     WHEN relkind = 'p' THEN (
       SELECT format('has partition %s, which is not a logged table with replica identity DEFAULT or FULL', part.oid::regclass)
       FROM pg_class part

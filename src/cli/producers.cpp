@@ -69,7 +69,7 @@ template <typename RoleSpec>
 void add_transfer(Command command, const std::string& examples) {
   const auto arguments = std::make_shared<GroupArguments>();
   arguments->declare(command);
-  command.examples(examples).action([arguments] { run_producer(arguments->load<RoleSpec>(), false); });
+  command.examples(examples).action([arguments] { run_producer(arguments->load<RoleSpec>()); });
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ constexpr auto kMessageLimit = 60s;
 // With no byte going either way. A collector answers at once, and a pump asks every few seconds.
 constexpr auto kSilenceLimit = 20s;
 constexpr auto kStopCheckInterval = 200ms;
-// Connections beyond one for each trail. When there are more, the oldest stranger makes way.
+// Connections beyond one for each trail. When there are more, the oldest with no certificate yet makes way.
 constexpr size_t kSpareConnections = 32;
 
 asio::ssl::context tls_context(const params::TlsSpec& files) {
@@ -73,10 +73,10 @@ class TlsLink final : public Link {
     try {
       shake_hands(asio::ssl::stream_base::client);
     } catch (const Error&) {
-      const long verdict = SSL_get_verify_result(stream_.native_handle());
-      if (verdict == X509_V_OK) throw;
+      const long result = SSL_get_verify_result(stream_.native_handle());
+      if (result == X509_V_OK) throw;
       fail(errors::kTls, "the certificate of {} is refused: {}", address.text(),
-           X509_verify_cert_error_string(verdict));
+           X509_verify_cert_error_string(result));
     }
   }
 
@@ -216,10 +216,10 @@ void serve_pumps(const params::CollectorSpec& spec, trail::WorkerControl& worker
       continue;
     }
     if (visits.size() >= spec.inboxes.size() + kSpareConnections) {
-      const auto stranger =
+      const auto untrusted =
           std::ranges::find_if(visits, [](const auto& each) { return !each->link.is_trusted; });
-      if (stranger == visits.end()) continue;
-      visits.erase(stranger);
+      if (untrusted == visits.end()) continue;
+      visits.erase(untrusted);
     }
     visits.emplace_back(std::move(visit))->start(serve);
   }

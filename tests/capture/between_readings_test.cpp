@@ -127,6 +127,13 @@ TEST_F(Partitions, OneThatIsAttachedAndDroppedOpensAGapInEachThatItMayHaveBelong
   EXPECT_EQ(loads_of("t") + loads_of("other"), "22");
 }
 
+TEST_F(Partitions, AreRefusedWhereTheServerCountsNothing) {
+  source.exec(fmt::format("ALTER DATABASE {} SET track_counts = off", source.name()));
+  EXPECT_THAT(extract(), fails(errors::kNotReady, {"public.t ", "track_counts"}));
+  source.exec(fmt::format("ALTER DATABASE {} SET track_counts = on", source.name()));
+  EXPECT_THAT(extract(), succeeds({"snapshot of public.t"}));
+}
+
 TEST_F(Partitions, ThoseOfAnotherTableOpenNoGap) {
   remove_links("ALTER TABLE aside.twin DETACH PARTITION aside.part");
   carry_over();

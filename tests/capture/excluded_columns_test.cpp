@@ -20,7 +20,7 @@ TEST_P(ExcludedColumn, StopsTheGroupBeforeItIsWrittenUnderAnotherName) {
   carry_over();
   source.exec(GetParam().statements);
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(fixture.run(), exits(78, {"excluded column"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kExclusionInDoubt));
   for (const std::string& table : fixture.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'audit'"))
     EXPECT_EQ(fixture.value("SELECT count(*) FROM audit." + table + " h WHERE h::text LIKE '%secret%'"), "0")
         << table;
@@ -40,7 +40,7 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_F(Capture, CheckFindsWhatStopsTheFirstSnapshotAndALostSlot) {
   on_both("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(fixture.call({"check"}), exits(78, {"already holds rows"}));
+  EXPECT_THAT(fixture.call({"check"}), fails(errors::kRowsUnknown));
   source.rows("SELECT pg_drop_replication_slot('trailkeep_e')");
   EXPECT_THAT(call({"check"}), fails(errors::kSlotLost));
 }

@@ -201,7 +201,7 @@ TEST_F(Capture, AReplicaThatHoldsRowsStopsTheLoadUntilToldWhatToDo) {
   source.exec("INSERT INTO t VALUES (1, 'new')");
   fixture.db.exec("INSERT INTO t VALUES (2, 'old')");
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(fixture.run(), exits(78, {"already holds rows", "existing_rows"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kRowsUnknown, {"existing_rows"}));
   EXPECT_EQ(fixture.rows("SELECT v FROM t"), Lines{"old"});
   fixture.db.exec("CREATE TABLE kept AS TABLE t; ALTER TABLE kept ADD PRIMARY KEY (id)");
   fixture.yaml(
@@ -255,12 +255,12 @@ TEST_F(Capture, ASnapshotDoesNotPutBackAReplicaThatIsSaidToBeLater) {
   fixture.yaml("maps:\n- {source: t, target: t, existing_rows: replace}\n");
 
   const Outcome at_start = fixture.call({"run"}, {"--once", "--aftercsn", copied_at});
-  ASSERT_THAT(at_start, exits(78, {"to the start point would be lost"}));
+  ASSERT_THAT(at_start, fails(errors::kRowsUnknown));
   const std::string option = "--aftercsn ";
   const std::string csn = at_start.err.substr(at_start.err.find(option) + option.size(), kCsnLength);
   ASSERT_THAT(fixture.call({"instantiation", "set"}, {"*.*", copied_at}), succeeds());
   EXPECT_THAT(fixture.call({"run"}, {"--once", "--aftercsn", csn}),
-              exits(78, {"instantiation set", csn + " --only-target"}));
+              fails(errors::kRowsUnknown, {"instantiation set", csn + " --only-target"}));
   EXPECT_EQ(fixture.rows("SELECT id FROM t ORDER BY id"), (Lines{"1", "2"}));
 
   ASSERT_THAT(fixture.call({"instantiation", "set"}, {"public.t", csn, "--only-target", "t"}), succeeds());
@@ -348,7 +348,7 @@ TEST_F(Capture, AReplicaFindsItsRowsByTheSourcesIdentity) {
   ASSERT_THAT(extract(), succeeds());
   fixture.yaml("maps: [{source: t, target: t, exclude_columns: [u]}]\n");
   const Outcome outcome = fixture.run();
-  EXPECT_THAT(outcome, fails(errors::kNeedsOldValues, {"REPLICA IDENTITY FULL"}));
+  EXPECT_THAT(outcome, fails(errors::kBadValue, {"REPLICA IDENTITY FULL"}));
   EXPECT_THAT(outcome.err, Not(HasSubstr("TRANDATA")));
   fixture.yaml("maps: [{source: t, target: t, keycols: [id]}]\n");
   ASSERT_THAT(fixture.run(), succeeds());

@@ -58,7 +58,7 @@ TEST_F(Capture, AFrozenWalsenderOrCatalogSessionIsNoticedAndReplaced) {
         group, type));
   };
   Process streaming(command({"extract"}));
-  Process surveying({program_path("trailkeep"), "extract", other});
+  Process scanning({program_path("trailkeep"), "extract", other});
   for (const std::string& group : {file, other})
     ASSERT_TRUE(eventually([&] { return status_of(group).at("at_eof") == true; }));
   EXPECT_TRUE(is_ready());
@@ -71,8 +71,7 @@ TEST_F(Capture, AFrozenWalsenderOrCatalogSessionIsNoticedAndReplaced) {
     EXPECT_TRUE(
         eventually([&] { return contains(streaming.err_so_far(), errors::kSourceUnavailable.name); }));
     EXPECT_FALSE(is_ready());
-    EXPECT_TRUE(
-        eventually([&] { return contains(surveying.err_so_far(), errors::kSourceUnavailable.name); }));
+    EXPECT_TRUE(eventually([&] { return contains(scanning.err_so_far(), errors::kSourceUnavailable.name); }));
     source.exec("INSERT INTO t VALUES (78)");
     EXPECT_TRUE(eventually([&] {
       return contains(run_trailkeep({"dump", fixture.folder / "o/tr", "--json"}).out, R"("78")");
@@ -81,7 +80,7 @@ TEST_F(Capture, AFrozenWalsenderOrCatalogSessionIsNoticedAndReplaced) {
   EXPECT_TRUE(trail_gets(R"("78")"));
   EXPECT_TRUE(is_ready());
   EXPECT_TRUE(status_of(file).at("progress_at").is_string());
-  for (Process* process : {&streaming, &surveying}) {
+  for (Process* process : {&streaming, &scanning}) {
     process->signal(SIGTERM);
     EXPECT_THAT(process->wait(), succeeds());
   }

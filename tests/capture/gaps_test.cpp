@@ -289,7 +289,7 @@ TEST_F(Capture, TheSnapshotOfAnEmptyTableCountsLikeAnyOther) {
   on_both(kPlain);
   fixture.db.exec("INSERT INTO t VALUES (2, 'old')");
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(fixture.run(), exits(78, {"already holds rows"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kRowsUnknown));
   fixture.db.exec("DELETE FROM t");
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_THAT(as_of("t", before_load), fails(errors::kHistoryNotCovered));
@@ -306,9 +306,9 @@ TEST_F(Capture, AReloadKeepsWhatItIsToldToAndReplacesOnlyItsOwnRows) {
   carry_over();
   source.exec("ALTER TABLE t ALTER v TYPE text USING upper(v)");
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(fixture.run(), exits(78, {"would double the rows that public.loose keeps"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kRowsUnknown, {"public.loose"}));
   fixture.yaml(keeping + "- {source: t, target: late}\n");
-  EXPECT_THAT(fixture.run(), exits(78, {"public.late already holds rows"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kRowsUnknown, {"public.late"}));
   fixture.yaml(keeping);
   EXPECT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(fixture.rows("SELECT v FROM t ORDER BY id"), (Lines{"A", "mine"}));
@@ -322,7 +322,7 @@ TEST_F(Capture, AReloadAsksBeforeItRemovesRowsThatNoSnapshotBringsBack) {
   carry_over();
   on_both("ALTER TABLE t ADD w int DEFAULT 1");
   ASSERT_THAT(extract(), succeeds());
-  EXPECT_THAT(fixture.run(), exits(78, {"public.t already holds rows", "existing_rows"}));
+  EXPECT_THAT(fixture.run(), fails(errors::kRowsUnknown, {"public.t", "existing_rows"}));
   EXPECT_EQ(fixture.rows("SELECT v FROM t WHERE id = 1"), Lines{"archived"});
   fixture.yaml("maps: [{source: t, target: t, ignore: [deletes], existing_rows: replace}]\n");
   EXPECT_THAT(fixture.run(), succeeds({"replacing the rows of public.t"}));

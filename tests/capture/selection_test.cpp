@@ -1,5 +1,6 @@
 // Which tables reach the trail, and how they are defined there.
 #include "source_fixture.h"
+#include "trailkeep/trail/column_meaning.h"
 #include "trailkeep/trail/defgen.h"
 
 namespace trailkeep::test {
@@ -189,6 +190,16 @@ TEST_F(Capture, OnlyTheTablesOfANewEntryGoWithoutASnapshot) {
   configure("tables: ['*.*']\nsnapshot: false\n");
   ASSERT_THAT(extract(), succeeds());
   EXPECT_THAT(dump(), testing::AllOf(HasSubstr(R"("77")"), Not(HasSubstr(R"("88")"))));
+}
+
+TEST_F(Capture, OnlyAnEnumIsKnownToBeEqualWhereItsTextIs) {
+  source.exec(R"(CREATE TYPE mood AS ENUM ('ok'); CREATE DOMAIN temper AS mood; CREATE DOMAIN moods AS mood[];
+    CREATE TYPE price AS (n numeric); CREATE TABLE t (a temper PRIMARY KEY, b moods, c price))");
+  ASSERT_THAT(extract(), succeeds());
+  const trail::TableDef table =
+      trail::parse_definitions(run_trailkeep({"defgen", fixture.trail_prefix()}).out, "").at(0);
+  EXPECT_EQ(meaning_of(table.columns.at(0)), Meaning::UserType);
+  for (const size_t column : {1, 2}) EXPECT_EQ(meaning_of(table.columns.at(column)), Meaning::Opaque);
 }
 
 TEST_F(Capture, ADefinitionSaysWhereItIsFromAndWhatItLacks) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "support/error_match.h"
 #include "support/process.h"
 #include "trailkeep/trail/writer.h"
 
@@ -30,7 +31,7 @@ class Dump : public ::testing::Test {
     return test::run_trailkeep(std::move(arguments), {.folder = scratch.path()});
   }
 
-  // One member of each line that `dump --json` prints.
+  // One member of each line that `dump --json` prints, and then any error's code.
   std::string listed(const char* key, Strings arguments) const {
     arguments.insert(arguments.begin(), {"dump", "--json"});
     const test::Outcome outcome = trailkeep(arguments);
@@ -39,7 +40,9 @@ class Dump : public ::testing::Test {
       const json::value& member = line.at(key);
       members += (member.is_string() ? std::string(member.as_string()) : json::serialize(member)) + " ";
     }
-    return outcome.exit_code == 0 ? members : members + std::to_string(outcome.exit_code);
+    if (outcome.exit_code == 0) return members;
+    const size_t code = outcome.err.find('[', outcome.err.find("error: ")) + 1;
+    return members + outcome.err.substr(code, outcome.err.find(']', code) - code);
   }
 
   Writer& begin(const char* csn, const char* time = "2024-03-01 10:00:00") {
@@ -171,12 +174,12 @@ TEST_F(Dump, FiltersAndCounts) {
       {{"--exclude-time", "..2024-03-03 08:59+09:00"}, "11 "},
       {{"--seqno", "000000001"}, "11 "},
       {{"--limit", "0"}, ""},
-      {{"--op", "inserts"}, "64"},
-      {{"--csn", "11..10"}, "64"},
-      {{"--time", "1/3/2024"}, "64"},
-      {{"--charset", "klingon"}, "64"},
-      {{"--defs", "absent.def"}, "78"},
-      {{"absent"}, "66"},
+      {{"--op", "inserts"}, "usage"},
+      {{"--csn", "11..10"}, "usage"},
+      {{"--time", "1/3/2024"}, "usage"},
+      {{"--charset", "klingon"}, "usage"},
+      {{"--defs", "absent.def"}, "bad-definitions"},
+      {{"absent"}, "trail-missing"},
   };
   for (auto [arguments, expected] : cases) {
     arguments.insert(arguments.begin(), "tr");
@@ -208,7 +211,8 @@ TEST_F(Dump, ShowsAnyOneRecordEvenInAFileThatBeginsInsideATransaction) {
       }
     }
   }
-  for (const char* rba : {"3", "500", "99999"}) EXPECT_EQ(listed("op", {options.trail, "--pos", rba}), "64");
+  for (const char* rba : {"3", "500", "99999"})
+    EXPECT_EQ(listed("op", {options.trail, "--pos", rba}), "usage");
 }
 
 TEST_F(Dump, ShowsWholeRecordsOfAnUnfinishedOrDamagedFile) {
@@ -234,10 +238,10 @@ TEST_F(Dump, ShowsWhatItCannotReadInHexAndSaysSo) {
                .data = ",B3='SHOP',,B4='ITEM',,B6='DROP',,C1='drop table item',"});
   commit();
   const test::Outcome outcome = trailkeep({"dump", "tr"});
-  EXPECT_EQ(outcome.exit_code, 65);
+  EXPECT_THAT(outcome, test::fails(errors::kRecordDamaged));
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("0x0003E974E9 (column NAME"), HasSubstr("PRICE  3"),
                                  HasSubstr("ABCD"), HasSubstr("DROP SHOP.ITEM: drop table item")));
-  EXPECT_EQ(listed("op", {"tr"}), "insert lob ddl 65");
+  EXPECT_EQ(listed("op", {"tr"}), "insert lob ddl record-damaged");
   EXPECT_THAT(listed("after", {"tr", "--limit", "1"}), HasSubstr(R"("NAME":{"hex":"0003e974e9","error":)"));
   EXPECT_EQ(listed("after", {"tr", "--limit", "1", "--charset", "latin1"}),
             R"({"ID":"1","NAME":"été","PRICE":"3"} )");
@@ -276,8 +280,9 @@ TEST_F(Dump, DefgenMakesTheDefinitionsThatAnOldTrailLacks) {
   options = {.trail = scratch / "old", .self_describing = false};
   writer.reset();
   write_shop();
-  EXPECT_THAT(listed("error", {"old", "--limit", "1"}), AllOf(HasSubstr("--defs"), HasSubstr("65")));
-  EXPECT_EQ(trailkeep({"defgen", "old"}).exit_code, 65);
+  EXPECT_THAT(listed("error", {"old", "--limit", "1"}),
+              AllOf(HasSubstr("--defs"), HasSubstr("record-damaged")));
+  EXPECT_THAT(trailkeep({"defgen", "old"}), test::fails(errors::kNothingDescribed));
 
   const std::string definitions = trailkeep({"defgen", "tr", "--exclude-table", "LOG"}).out;
   EXPECT_THAT(definitions, Not(HasSubstr("SHOP.LOG")));

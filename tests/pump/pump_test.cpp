@@ -67,8 +67,8 @@ TEST_F(Pump, AClientWithoutTheRightCertificateWritesNothing) {
   EXPECT_THAT(run(pump_command(tls_for(folder, "shop"), "../in/other")),
               fails(errors::refused_by_collector(ErrorCategory::Config)));
   const Scratch elsewhere;
-  tls_for(elsewhere, "shop", "stranger");
-  const Process stranger(pump_command(
+  tls_for(elsewhere, "shop", "other_ca");
+  const Process untrusted(pump_command(
       fmt::format("tls: {{certificate: {0}.crt, key: {0}.key, ca: ca.crt}}\n", elsewhere / "shop")));
   EXPECT_TRUE(eventually(
       [&] { return collector->err_so_far().find("certificate verify failed") != std::string::npos; }));
@@ -85,8 +85,8 @@ TEST_F(Pump, ACollectorWithTheWrongCertificateGetsNothing) {
       "p.yaml",
       fmt::format("group: p\ntrail: dirdat/tr\ncollector: localhost:{}\nremote_trail: in/rt\n{}", port, tls));
   EXPECT_THAT(run_trailkeep({"pump", file}), fails(errors::kTls));
-  tls_for(folder, "other", "stranger");
-  EXPECT_THAT(run(pump_command("tls: {certificate: shop.crt, key: shop.key, ca: stranger.crt}\n")),
+  tls_for(folder, "other", "other_ca");
+  EXPECT_THAT(run(pump_command("tls: {certificate: shop.crt, key: shop.key, ca: other_ca.crt}\n")),
               fails(errors::kTls));
   EXPECT_FALSE(std::filesystem::exists(folder / "in"));
 }

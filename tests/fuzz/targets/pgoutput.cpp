@@ -34,7 +34,7 @@ struct Publisher {
     for (const capture::Row& row : source->sql.query("SELECT relid, relname FROM pg_stat_user_tables")) {
       const auto id = static_cast<capture::TableId>(std::stoul(row[0]));
       state.tables[id] = {"public", row[1]};
-      state.gaps[id] = "so that the catalog is not surveyed for each input";
+      state.gaps[id] = "so that the catalog is not scanned for each input";
     }
   }
 
