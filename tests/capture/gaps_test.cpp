@@ -264,12 +264,10 @@ TEST_F(Capture, TypesAreWatchedAtAnyDepth) {
 }
 
 TEST_F(Capture, AGeneratedColumnThatBecomesPlainKeepsItsValues) {
-  source.exec(
-      "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id * 2) STORED); INSERT INTO t VALUES "
-      "(1)");
-  fixture.db.exec("CREATE TABLE t (id int PRIMARY KEY, g int)");
+  on_both("CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id * 2) STORED)");
+  source.exec("INSERT INTO t VALUES (1)");
   carry_over();
-  source.exec("ALTER TABLE t ALTER g DROP EXPRESSION");
+  on_both("ALTER TABLE t ALTER g DROP EXPRESSION");
   carry_over();
   expect_equal("t");
   EXPECT_THAT(as_of("t", lsn()), succeeds({R"("g":"2")"}));

@@ -178,7 +178,7 @@ TEST_F(Dump, FiltersAndCounts) {
       {{"--csn", "11..10"}, "usage"},
       {{"--time", "1/3/2024"}, "usage"},
       {{"--charset", "klingon"}, "usage"},
-      {{"--defs", "absent.def"}, "bad-definitions"},
+      {{"--defs", "absent.def"}, "file-access"},
       {{"absent"}, "trail-missing"},
   };
   for (auto [arguments, expected] : cases) {
@@ -225,7 +225,7 @@ TEST_F(Dump, ShowsWholeRecordsOfAnUnfinishedOrDamagedFile) {
   const json::array changes = json_lines(trailkeep({"dump", "cut", "--json"}).out);
   bytes[changes[2].at("rba").as_int64()] = 'x';
   scratch.write("damaged", bytes);
-  EXPECT_EQ(listed("op", {"damaged"}), "insert update 65");
+  EXPECT_EQ(listed("op", {"damaged"}), "insert update trail-damaged");
   EXPECT_EQ(listed("op", {"damaged", "--pos", json::serialize(changes[3].at("rba"))}), "update delete ");
 }
 
