@@ -15,7 +15,6 @@ struct Gap {
   static Gap at_statement(const trail::Transaction& transaction, std::string cause);
   // From the record by which our extract marks a gap in its trail.
   static Gap of_mark(const trail::Change& mark, const trail::Transaction& transaction);
-  static Gap of_mark(const trail::Transaction& transaction);
 
   Kind kind = Kind::Statement;
   std::optional<Csn> csn;

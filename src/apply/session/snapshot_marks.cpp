@@ -147,7 +147,7 @@ void SnapshotMarks::apply(Route& route, const mapping::Plan::Input& input) const
     mapping::Counts uncounted;
     if (is_gap)
       return history.record_gap(sender.drained().qualify(binding.target),
-                                history::Gap::of_mark(input.transaction));
+                                history::Gap::of_mark(input.change, input.transaction));
     warn_of(hole, binding);
     output.run(binding, input, {}, uncounted);
     return;

@@ -91,8 +91,6 @@ Gap Gap::of_mark(const trail::Change& mark, const trail::Transaction& transactio
   return {Kind::Outage, Csn(fields.after_csn), transaction.commit_time, std::move(fields.cause)};
 }
 
-Gap Gap::of_mark(const trail::Transaction& transaction) { return of_mark({}, transaction); }
-
 target::Condition is_mark(const HistoryTable& table) {
   const target::Condition by_op = field::kOp.is_one_of({"truncate", "load", "gap"});
   // All the columns of a mark are absent.
