@@ -88,6 +88,7 @@ class ColumnResolver {
     take_range_key_from_keycols();
     for (const params::Assignment& assignment : map_.colmap) assign(assignment);
     for (size_t i = 0; i < result_.sources.size(); ++i) finish_column(i);
+    if (map_.use_defaults) refuse_uncaptured_columns();
     if (std::ranges::none_of(result_.sources, &ColumnSource::mapped)) {
       fail(errors::kBadMap, "{}: no column of {} maps to a column of {}", map_.location.text(),
            scope_.source->name, target_.name.text());
@@ -104,6 +105,26 @@ class ColumnResolver {
           target_.columns[i].generated ? std::nullopt : namesake(scope_, target_, target_.columns[i].name);
       if (column && !is_excluded(map_, *scope_.source, scope_.source->columns[*column]))
         result_.sources[i].column = column;
+    }
+  }
+
+  // A column that looks mapped by its name would stay NULL.
+  void refuse_uncaptured_columns() const {
+    trail::TableDef uncaptured{scope_.source->name};
+    for (const std::string& name : scope_.source->uncaptured_columns) uncaptured.columns.push_back({name});
+    const Scope scope{.source = &uncaptured, .map = &map_};
+    for (size_t i = 0; i < target_.columns.size() && !uncaptured.columns.empty(); ++i) {
+      const TargetColumn& column = target_.columns[i];
+      const auto found = column.generated || result_.sources[i].mapped()
+                             ? std::nullopt
+                             : namesake(scope, target_, column.name);
+      if (!found || is_excluded(map_, uncaptured, uncaptured.columns[*found])) continue;
+      fail(errors::kBadMap,
+           "{}: column {} of {} is generated, and the source does not send its values, so column {} of {} "
+           "would "
+           "get none; make that generated too, compute it in colmap, or list it under exclude_columns",
+           map_.location.text(), uncaptured.columns[*found].name, uncaptured.name, column.name,
+           target_.name.text());
     }
   }
 
@@ -163,8 +184,9 @@ class ColumnResolver {
         trail::type_of(from).family == ColumnType::Family::Text &&
         (map_.handle_collisions || (!only_inserts(map_) && (map_.where || !map_.filters.empty())));
     // Two types of the user's may share a name and differ.
-    source.fitting.same_type = from.native_type != 0 && from.native_name == column.declared_type &&
-                               column.type.syntax != ColumnType::Syntax::BinaryJson;
+    source.fitting.same_type =
+        from.native_type != trail::kUserEnumType && from.native_type != trail::kOtherUserType &&
+        from.native_name == column.declared_type && column.type.syntax != ColumnType::Syntax::BinaryJson;
   }
 
   void choose_key() {

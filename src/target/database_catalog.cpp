@@ -15,12 +15,14 @@ struct CatalogTraits {
   std::string_view tables_sql;
   bool column_case_counts = false;
   bool schemas_are_databases = false;
+  bool can_be_captured = false;
 };
 
 CatalogTraits catalog_traits_of(const Target& target) {
   constexpr std::string_view kStandard = "SELECT table_schema, table_name FROM information_schema.tables";
   switch (target.dialect()) {
-    case Dialect::PostgreSql: return {.tables_sql = kStandard, .column_case_counts = true};
+    case Dialect::PostgreSql:
+      return {.tables_sql = kStandard, .column_case_counts = true, .can_be_captured = true};
     case Dialect::MySql: return {.tables_sql = kStandard, .schemas_are_databases = true};
     case Dialect::Sqlite: break;
   }
@@ -75,6 +77,26 @@ std::vector<TableName> visible_tables(Target& target) {
 
 bool tells_columns_apart_by_case(const Target& target) {
   return catalog_traits_of(target).column_case_counts;
+}
+
+bool is_captured_by(Target& target, const TableName& table, std::string_view slot) {
+  const auto finds = [&](std::string_view sql, std::initializer_list<Value> values) {
+    return !table_names_from(target, sql, {values.begin(), values.size()}).empty();
+  };
+  const size_t after_server = slot.find('/');
+  // A server that was cloned from the source has its identifier and publications, but not its slots.
+  return catalog_traits_of(target).can_be_captured &&
+         finds(
+             "SELECT '', '' FROM pg_replication_slots WHERE database = current_database() AND datoid || '/' "
+             "|| "
+             "slot_name = ?",
+             {Value::text(slot.substr(after_server + 1))}) &&
+         finds(
+             "SELECT '', '' FROM pg_publication_tables, pg_control_system() WHERE system_identifier::text = "
+             "? "
+             "AND pubname::text = ? AND schemaname::text = ? AND tablename::text = ?",
+             {Value::text(slot.substr(0, after_server)), Value::text(slot.substr(slot.rfind('/') + 1)),
+              Value::text(table.schema), Value::text(table.name)});
 }
 
 bool is_outside_database(const Target& target, const TableName& table) {

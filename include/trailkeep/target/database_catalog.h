@@ -14,6 +14,9 @@ std::vector<TableName> visible_tables(Target& target);
 // Whether a table can have both a column "Name" and a column name.
 bool tells_columns_apart_by_case(const Target& target);
 
+// Whether our extract captures this very table. `slot` is a TableDef::source_slot. Outside a transaction.
+bool is_captured_by(Target& target, const TableName& table, std::string_view slot);
+
 // A group that writes to one of our tables, and keeps its state in another database of the same server.
 struct OutsideWriter {
   std::string database;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "routing/route.h"
+#include "routing/source_columns.h"
 #include "state/known_maps.h"
 #include "state/migration.h"
 #include "state/setup.h"
@@ -41,9 +42,7 @@ void accept_source_table(BindingRecord& record) {
   record.must_exclude.clear();
   record.refill.clear();
   // With those gone from the old definition, none can seem to be renamed in the next.
-  if (record.definition)
-    std::erase_if(record.definition->columns,
-                  [&](const trail::ColumnDef& column) { return record.excluded.contains(column.name); });
+  if (record.definition) remove_columns(*record.definition, record.excluded);
 }
 
 void add_to_setup(const params::ReplicatSpec& group, const Services& services, target::Target& target,

@@ -80,15 +80,17 @@ void BindingReview::check_own_table(const Route& route, const BindingRecord& bef
   const bool is_new = !before.definition && occasion != Occasion::PassedChange;
   if (occasion != Occasion::PassedChange) refuse_outside_writers(binding, before);
   if (is_new) refuse_overlap(route);
+  refuse_loop(binding);
   BindingRecord earlier = before;
   if (is_new && occasion != Occasion::Snapshot) {
     loaded_tables_.require_csn(route, stored_);
     refuse_second_copy(route);
     refuse_missed_snapshot(route);
+    refuse_export_before_capture(route);
     earlier = as_first_described(binding);
   }
   // When such a transaction is read again, the record has its later definition already.
-  if (occasion != Occasion::ChangeBeforeAlter) forget_dropped_columns(earlier);
+  if (occasion != Occasion::ChangeBeforeAlter) forget_dropped_columns(earlier, binding.definition());
   require_every_column_kept(target_, binding, earlier);
   if (!mapping::gathers_versions(*binding.map)) check_source_state(binding, before);
 }
@@ -114,6 +116,7 @@ void BindingReview::remember(const Route& route, const BindingRecord& before) {
     return std::tie(each.key, each.unmapped, each.excluded, each.state, each.refill, each.filter);
   };
   if (!before.definition || before.definition->columns != source.columns ||
+      before.definition->column_numbers != source.column_numbers ||
       stored_part(before) != stored_part(record))
     unsaved_.insert(record.key);
   if (!before.definition && !binding.map->managed_history) first_bound_.push_back(record.key);

@@ -83,6 +83,7 @@ class BindingReview {
   // first_use_review.cpp
   bool has_start(const Route& route) const;
   void refuse_missed_snapshot(const Route& route);
+  void refuse_export_before_capture(const Route& route) const;
   BindingRecord as_first_described(const Binding& binding);
 
   // edit_review.cpp
@@ -105,6 +106,7 @@ class BindingReview {
 
   // sharing_review.cpp
   void refuse_outside_writers(const Binding& binding, const BindingRecord& before);
+  void refuse_loop(const Binding& binding);
   void refuse_second_copy(const Route& route);
   void refuse_overlap(const Route& route);
   void refuse_to_remove_own_rows(const BindingKey& key, const params::MapSpec& map,

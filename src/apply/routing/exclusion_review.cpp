@@ -143,10 +143,12 @@ void BindingReview::refuse_unbound_rename(const Binding& binding, const trail::T
 void BindingReview::require_match(const params::NamePattern& exclusion, const Binding& binding) {
   if (matched_columns_.contains(&exclusion)) return;
   const auto has_column = [&](const trail::TableDef& table) {
+    const auto is_named = [&](const std::string& column) {
+      return mapping::names_column(exclusion, table, column);
+    };
     return binding.map->source.matches(trail::name_parts(table)) &&
-           std::ranges::any_of(table.columns, [&](const trail::ColumnDef& column) {
-             return mapping::names_column(exclusion, table, column.name);
-           });
+           (std::ranges::any_of(table.columns, is_named, &trail::ColumnDef::name) ||
+            std::ranges::any_of(table.uncaptured_columns, is_named));
   };
   const auto had_column = [&](const auto& entry) {
     trail::TableDef table{entry.first.source};

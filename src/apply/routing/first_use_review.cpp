@@ -35,6 +35,20 @@ void BindingReview::refuse_missed_snapshot(const Route& route) {
       group_.arguments, shell_word(binding.source->name), shell_word(binding.target.text()));
 }
 
+void BindingReview::refuse_export_before_capture(const Route& route) const {
+  const trail::TableDef& source = *route.main.source;
+  if (!route.instantiation || source.captured_since.empty() ||
+      *route.instantiation >= Csn(source.captured_since))
+    return;
+  fail_at(errors::kChangesMissed, route.main.map->location,
+          "{0} was loaded at CSN {1}, and the extract has captured {2} only since {3}, so it would lack the "
+          "changes between\n"
+          "  load it again from `trailkeep extract PARAMS --export`, and give that CSN\n"
+          "  or, if the table did not change meanwhile:  trailkeep instantiation set {4} {5} {3}",
+          route.main.table->name.text(), route.instantiation->text(), source.name, source.captured_since,
+          group_.arguments, shell_word(source.name));
+}
+
 // A record by which only those columns are the user's choice to leave out that the user could see: the ones
 // in the table's first definition, if the trail had that when the map first ran.
 BindingRecord BindingReview::as_first_described(const Binding& binding) {

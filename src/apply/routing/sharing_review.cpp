@@ -8,6 +8,7 @@
 #include "binding_review.h"
 #include "fail_at.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
 #include "trailkeep/target/database_catalog.h"
 
 namespace trailkeep::apply {
@@ -55,6 +56,24 @@ void BindingReview::refuse_outside_writers(const Binding& binding, const Binding
             "  if that group has stopped for good, {4}",
             writer.group, writer.source, table.text(), writer.database, forget_outside_advice(writer, table));
   }
+}
+
+// Each row that we wrote would come back through the trail, and be written again.
+void BindingReview::refuse_loop(const Binding& binding) {
+  const std::string& slot = binding.source->source_slot;
+  const TableName& table = binding.table->name;
+  const auto writes_it_again = [](const mapping::Match& match) { return !match.map->managed_history; };
+  if (slot.empty() ||
+      std::ranges::none_of(mapping::matching_maps(group_, std::array{table.schema, table.name}),
+                           writes_it_again) ||
+      !target::is_captured_by(target_, table, slot))
+    return;
+  fail_at(
+      errors::kTableRefused, binding.map->location,
+      "{} is in the source database, where the extract captures it and this group maps it, so each row would "
+      "be written again without end; correct the group's `target`, or keep that table out of the extract's "
+      "`tables`",
+      table.text());
 }
 
 // The changes that another group applied before it lost its map are still in the trail.

@@ -17,6 +17,11 @@ std::optional<size_t> index_of(const trail::TableDef& table, const std::string& 
   return found == table.columns.end() ? std::nullopt : std::optional<size_t>(found - table.columns.begin());
 }
 
+// Our extract's number for a column, which a rename keeps; 0 if it is not known.
+uint16_t number_of(const trail::TableDef& table, size_t index) {
+  return index < table.column_numbers.size() ? table.column_numbers[index] : 0;
+}
+
 // The target's column for the one that stood in this place at the source, and is gone.
 const TargetColumn* column_replaced_at(size_t index, const Binding& binding, const trail::TableDef& old) {
   if (index >= old.columns.size() || index_of(binding.definition(), old.columns[index].name)) return nullptr;
@@ -97,12 +102,41 @@ bool rounds_old_values(const trail::ColumnDef& old, const trail::ColumnDef& curr
   return has && (had ? *had > *has : from.family == Float || from.family == Decimal);
 }
 
+// Our extract's numbers show a rename whatever has become of the names.
+std::optional<PossibleRename> rename_by_number(const params::MapSpec& map, const trail::TableDef& old,
+                                               const trail::TableDef& current) {
+  for (const uint16_t excluded : mapping::excluded_columns(map, old)) {
+    for (size_t i = 0; i < current.columns.size(); ++i) {
+      if (number_of(current, i) != 0 && number_of(current, i) == number_of(old, excluded) &&
+          !mapping::is_excluded(map, current, current.columns[i]))
+        return PossibleRename{old.columns[excluded].name, {current.columns[i].name}};
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-void forget_dropped_columns(BindingRecord& record) {
+void forget_dropped_columns(BindingRecord& record, const trail::TableDef& current) {
   std::erase_if(record.unmapped, [&](const std::string& name) {
-    return !record.definition || !index_of(*record.definition, name);
+    const std::optional<size_t> then = record.definition ? index_of(*record.definition, name) : std::nullopt;
+    const std::optional<size_t> now = index_of(current, name);
+    if (!then || !now) return !then;
+    const uint16_t had = number_of(*record.definition, *then);
+    const uint16_t has = number_of(current, *now);
+    return had != 0 && has != 0 && had != has;
   });
+}
+
+void remove_columns(trail::TableDef& table, const NameList& names) {
+  for (const std::string& name : names) {
+    const std::optional<size_t> index = index_of(table, name);
+    if (!index) continue;
+    const auto offset = static_cast<ptrdiff_t>(*index);
+    table.columns.erase(table.columns.begin() + offset);
+    if (*index < table.column_numbers.size())
+      table.column_numbers.erase(table.column_numbers.begin() + offset);
+  }
 }
 
 void refuse_column_turned_constant(const Binding& binding, const trail::TableDef& old) {
@@ -174,7 +208,8 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
     if (map.map_all_columns || !index_of(*record.definition, name)) continue;
     fail_at(
         errors::kSourceColumnUnmapped, map.location,
-        "column {} of {} has no place in {} any more, so its values would be lost\n"
+        "column {} of {} has no place in {} any more, or the name means another column, so its values would "
+        "be lost\n"
         "  if you renamed it there, rename it back until the group reaches the source's rename, or map it in "
         "colmap\n"
         "  if you dropped it, list it under exclude_columns (COLSEXCEPT), or set `on_source_change: ignore`",
@@ -203,6 +238,7 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
 std::optional<PossibleRename> possible_rename_of_excluded(const params::MapSpec& map,
                                                           const trail::TableDef& old,
                                                           const trail::TableDef& current, Renames renames) {
+  if (auto rename = rename_by_number(map, old, current)) return rename;
   // PostgreSQL's columns keep their order, and new ones come last. Elsewhere a column can go anywhere.
   const bool keeps_order = trail::is_from_our_extract(current);
   // How many of the columns before an old one still have their names in use.

@@ -11,7 +11,9 @@ namespace trailkeep::apply {
 void require_every_column_kept(target::Target& target, const Binding& binding, const BindingRecord& record);
 
 // The choice to leave a column out ends with that column: a later one of its name is new.
-void forget_dropped_columns(BindingRecord& record);
+void forget_dropped_columns(BindingRecord& record, const trail::TableDef& current);
+
+void remove_columns(trail::TableDef& table, const NameList& names);
 
 // "NAME" is text where no column has that name. Throws if the map has such a name, and it was a column's.
 void refuse_column_turned_constant(const Binding& binding, const trail::TableDef& old);
@@ -30,7 +32,7 @@ struct PossibleRename {
   std::vector<std::string> candidates;  // columns that are not excluded
 };
 
-// A definition has no more than names and their order, so a rename can only be ruled out. ToAnyName also
+// Most definitions have no more than names and their order, so a rename can only be ruled out. ToAnyName also
 // allows for the name of a column that was dropped meanwhile.
 enum class Renames { ToNewNames, ToAnyName };
 std::optional<PossibleRename> possible_rename_of_excluded(const params::MapSpec& map,

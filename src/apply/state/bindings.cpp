@@ -61,7 +61,7 @@ Bindings::Bindings(target::Target& target, std::string group)
                           target::text_column("loaded"), target::instant_column("emptied_at"),
                           target::text_column("must_exclude"), target::text_column("refill_columns"),
                           target::text_column("row_filter"), target::text_column("left_at_csn")},
-              .key_columns = 4}) {}
+              .key_columns = kKeyColumns}) {}
 
 std::vector<BindingRecord> Bindings::read() {
   using namespace binding_column;
@@ -112,10 +112,15 @@ std::vector<Bindings::Writer> Bindings::writers_with(size_t column, const std::s
   return writers;
 }
 
+std::array<Value, Bindings::kKeyColumns> Bindings::key_values(const BindingKey& key, Arena& arena) const {
+  return {Value::text(group_), Value::text(key.source), Value::text(arena.copy(names_.stored(key.target))),
+          target::count_value(key.map_number)};
+}
+
 void Bindings::set(const BindingKey& key, std::initializer_list<Setting> settings) {
-  const std::string table = names_.stored(key.target);
-  std::array<Value, binding_column::kColumnCount> row = {
-      Value::text(group_), Value::text(key.source), Value::text(table), target::count_value(key.map_number)};
+  Arena arena;
+  std::array<Value, binding_column::kColumnCount> row;
+  std::ranges::copy(key_values(key, arena), row.begin());
   for (const auto& [column, value] : settings) row.at(column) = value;
   std::apply([&](const auto&... values) { table_.upsert({values...}); }, row);
 }
@@ -144,8 +149,8 @@ void Bindings::note_emptied(const BindingKey& key, Instant now) {
 }
 
 void Bindings::erase(const BindingKey& key) {
-  table_.erase({Value::text(group_), Value::text(key.source), Value::text(names_.stored(key.target)),
-                target::count_value(key.map_number)});
+  Arena arena;
+  std::apply([&](const auto&... values) { table_.erase({values...}); }, key_values(key, arena));
 }
 
 }  // namespace trailkeep::apply

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "name_list.h"
@@ -90,12 +91,15 @@ class Bindings {
   void erase(const BindingKey& key);
 
  private:
+  static constexpr uint16_t kKeyColumns = 4;
+
   struct Setting {
     size_t column;
     Value value;
   };
 
   std::vector<Writer> writers_with(size_t column, const std::string& name);
+  std::array<Value, kKeyColumns> key_values(const BindingKey& key, Arena& arena) const;
   // Leaves the row's other columns as they are.
   void set(const BindingKey& key, std::initializer_list<Setting> settings);
 

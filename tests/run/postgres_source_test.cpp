@@ -37,12 +37,15 @@ constexpr const char* kWithoutRows =
 
 INSTANTIATE_TEST_SUITE_P(
     Of, LeftOutValues,
-    testing::Values(Move{"ARenamedTable", kWithoutTable, "ALTER TABLE pay RENAME TO pay_old"},
-                    Move{"ADetachedPartition", kWithoutTable, "ALTER TABLE pay DETACH PARTITION part"},
-                    Move{"AFilteredTable", kWithoutRows, "ALTER TABLE pay RENAME TO pay_old"},
-                    Move{"ThreeRenames", kWithoutColumn,
-                         "ALTER TABLE pay RENAME TO p; ALTER TABLE p RENAME ssn TO tax; ALTER TABLE p RENAME "
-                         "name TO who"}),
+    testing::Values(
+        Move{"ARenamedTable", kWithoutTable, "ALTER TABLE pay RENAME TO pay_old"},
+        Move{"ADetachedPartition", kWithoutTable, "ALTER TABLE pay DETACH PARTITION part"},
+        Move{"AFilteredTable", kWithoutRows, "ALTER TABLE pay RENAME TO pay_old"},
+        Move{"ASwap", kWithoutColumn,
+             "ALTER TABLE pay DROP name; ALTER TABLE pay RENAME ssn TO name; ALTER TABLE pay ADD ssn text"},
+        Move{"ThreeRenames", kWithoutColumn,
+             "ALTER TABLE pay RENAME TO p; ALTER TABLE p RENAME ssn TO tax; ALTER TABLE p RENAME "
+             "name TO who"}),
     [](const auto& test) { return test.param.name; });
 
 class SourceInPostgres : public Capture {};
@@ -91,6 +94,71 @@ TEST_F(SourceInPostgres, AReplicaThatMissedItsSnapshotStopsUntilItGetsOne) {
   carry_over();
   expect_equal("t");
   EXPECT_EQ(fixture.value("SELECT count(*) FROM audit.t WHERE _op = 'insert'"), "1");
+}
+
+TEST_F(SourceInPostgres, AColumnThatTakesTheNameOfOneLeftOutIsNotLeftOut) {
+  source.exec("CREATE TABLE t (id int PRIMARY KEY, old int, price int); INSERT INTO t VALUES (1, 5, 10)");
+  fixture.db.exec("CREATE TABLE t (id int PRIMARY KEY, price int)");
+  fixture.yaml("maps: [{source: public.t, target: t}]\n");
+  carry_over();
+  source.exec("ALTER TABLE t DROP old; ALTER TABLE t RENAME price TO old; UPDATE t SET old = 11");
+  ASSERT_THAT(extract(), succeeds());
+  EXPECT_THAT(fixture.run(), fails(errors::kSourceColumnUnmapped, {"column old"}));
+  fixture.yaml("maps: [{source: public.t, target: t, colmap: {price: old}}]\n");
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("SELECT * FROM t"), Lines{"1|11"});
+}
+
+TEST_F(SourceInPostgres, AGeneratedColumnThatIsNotSentIsNotLeftNull) {
+  if (sends_generated_columns()) GTEST_SKIP() << "this release sends stored columns";
+  source.exec(
+      "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id * 2) STORED); INSERT INTO t VALUES "
+      "(1)");
+  fixture.db.exec("CREATE TABLE t (id int PRIMARY KEY, g int)");
+  ASSERT_THAT(extract(), succeeds());
+  fixture.yaml("maps: [{source: public.t, target: t}]\n");
+  EXPECT_THAT(fixture.run(), fails(errors::kBadMap, {"column g"}));
+  fixture.yaml("maps: [{source: public.t, target: t, exclude_columns: [g]}]\n");
+  EXPECT_THAT(fixture.call({"check"}), succeeds());
+  fixture.yaml("maps: [{source: public.t, target: t, colmap: {g: id * 2}}]\n");
+  EXPECT_THAT(fixture.run(), succeeds());
+  expect_equal("t");
+}
+
+TEST_F(SourceInPostgres, AnExportFromBeforeTheTableWasCapturedIsRefused) {
+  on_both("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+  fixture.yaml("maps: [{source: public.t, target: t}]\n");
+  ASSERT_THAT(fixture.call({"instantiation", "set"}, {"public.t", lsn()}), succeeds());
+  source.exec("INSERT INTO t VALUES (2)");
+  configure("tables: [public.*]\nsnapshot: false\n");
+  Process running(command({"extract"}), {.folder = fixture.folder.path()});
+  ASSERT_TRUE(reaches_the_end());
+  source.exec("INSERT INTO t VALUES (333333)");
+  ASSERT_TRUE(trail_gets("333333"));
+  const Outcome stop = fixture.run();
+  EXPECT_THAT(stop, fails(errors::kChangesMissed));
+  fixture.db.exec("INSERT INTO t VALUES (2)");
+  ASSERT_THAT(fixture.follow(stop, "instantiation set"), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
+  expect_equal("t");
+}
+
+TEST_F(SourceInPostgres, ATargetThatIsTheSourceItselfIsRefused) {
+  source.exec(
+      "CREATE TABLE t (v int); ALTER TABLE t REPLICA IDENTITY FULL; CREATE SCHEMA copy; CREATE TABLE copy.t "
+      "(v int)");
+  ASSERT_THAT(extract(), succeeds());
+  source.exec("INSERT INTO t VALUES (1)");
+  ASSERT_THAT(extract(), succeeds());
+  const auto run_into = [&](const std::string& table) {
+    const std::string group =
+        fmt::format("group: g\ntrail: dirdat/tr\ntarget: {}\nmaps: [{{source: public.t, target: {}}}]\n",
+                    source.url(), table);
+    return run_trailkeep({"run", fixture.folder.write("loop.yaml", group), "--once"});
+  };
+  EXPECT_THAT(run_into("public.t"), fails(errors::kTableRefused));
+  EXPECT_THAT(run_into("copy.t"), succeeds());
+  EXPECT_EQ(source.rows("SELECT * FROM t UNION ALL SELECT * FROM copy.t"), (Lines{"1", "1"}));
 }
 
 TEST_F(SourceInPostgres, AFilterDoesNotTakeAKeptRowForItsOwn) {
