@@ -44,8 +44,8 @@ struct State {
 };
 
 std::string state_path(const params::ExtractSpec& group);
-std::optional<State> read_state(const params::ExtractSpec& group, FileSystem& files = real_files());
-void write_state(const params::ExtractSpec& group, const State& state, FileSystem& files = real_files());
+std::optional<State> read_state(const params::ExtractSpec& group, FileSystem& files);
+void write_state(const params::ExtractSpec& group, const State& state, FileSystem& files);
 
 // A copy beside the trail, as TRAIL.GROUP.extract. It may lag, so nothing resumes from it. It says whose
 // trail this is, and if the state is lost, which tables it had and which were excluded. With no trail file it

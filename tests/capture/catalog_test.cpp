@@ -21,6 +21,22 @@ TEST_F(Capture, AGeneratedColumnInTheKeyNeedsWholeRows) {
   expect_equal("t");
 }
 
+TEST_F(Capture, AGeneratedColumnNeverArrivesAsNull) {
+  source.exec(
+      "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id * 2) STORED); INSERT INTO t VALUES "
+      "(1)");
+  fixture.db.exec("CREATE TABLE t (id int PRIMARY KEY, g int)");
+  ASSERT_THAT(extract(), succeeds());
+  if (!sends_generated_columns()) {
+    for (const Outcome& outcome : {fixture.call({"check"}), fixture.run()})
+      EXPECT_THAT(outcome, fails(errors::kBadMap, {"column g"}));
+    fixture.db.exec("ALTER TABLE t DROP g, ADD g int GENERATED ALWAYS AS (id * 2) STORED");
+  }
+  source.exec("INSERT INTO t VALUES (2)");
+  carry_over();
+  expect_equal("t");
+}
+
 TEST_F(Capture, AVirtualColumnIsRefusedWhereItWouldMakeUpdatesFail) {
   if (!sends_generated_columns()) GTEST_SKIP() << "virtual columns came with PostgreSQL 18";
   source.exec(
