@@ -255,12 +255,12 @@ TEST_F(Capture, ASnapshotDoesNotPutBackAReplicaThatIsSaidToBeLater) {
   fixture.yaml("maps:\n- {source: t, target: t, existing_rows: replace}\n");
 
   const Outcome at_start = fixture.call({"run"}, {"--once", "--aftercsn", copied_at});
-  ASSERT_THAT(at_start, fails(errors::kRowsUnknown));
+  ASSERT_THAT(at_start, fails(errors::kInstantiationPassed));
   const std::string option = "--aftercsn ";
   const std::string csn = at_start.err.substr(at_start.err.find(option) + option.size(), kCsnLength);
   ASSERT_THAT(fixture.call({"instantiation", "set"}, {"*.*", copied_at}), succeeds());
   EXPECT_THAT(fixture.call({"run"}, {"--once", "--aftercsn", csn}),
-              fails(errors::kRowsUnknown, {"instantiation set", csn + " --only-target"}));
+              fails(errors::kInstantiationPassed, {"instantiation set", csn + " --only-target"}));
   EXPECT_EQ(fixture.rows("SELECT id FROM t ORDER BY id"), (Lines{"1", "2"}));
 
   ASSERT_THAT(fixture.call({"instantiation", "set"}, {"public.t", csn, "--only-target", "t"}), succeeds());
@@ -351,6 +351,8 @@ TEST_F(Capture, AReplicaFindsItsRowsByTheSourcesIdentity) {
   EXPECT_THAT(outcome, fails(errors::kBadValue, {"REPLICA IDENTITY FULL"}));
   EXPECT_THAT(outcome.err, Not(HasSubstr("TRANDATA")));
   fixture.yaml("maps: [{source: t, target: t, keycols: [id]}]\n");
+  // The column was excluded only for the run that failed.
+  ASSERT_THAT(fixture.call({"accept"}, {"public.t", "--yes"}), succeeds());
   ASSERT_THAT(fixture.run(), succeeds());
   expect_equal("t");
 }

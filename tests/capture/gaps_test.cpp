@@ -151,6 +151,10 @@ TEST_P(Unlogged, OpensAGapThatANewSnapshotCloses) {
   const std::string inside = lsn();
   source.exec("SELECT pg_logical_emit_message(true, 'later'::text, ''::text)");
   fixture.db.exec(deed.at_replica);
+  // A column that the source had only for a while may lose its values.
+  if (contains(deed.at_replica, "ADD x"))
+    fixture.yaml(std::string("maps:\n  - {source: public.*, target: public.*, existing_rows: replace}\n") +
+                 kHistory);
   carry_over();
 
   // The replica also has the columns that the source had only for a while.
