@@ -2,6 +2,7 @@
 
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/trail/ddl.h"
 
 namespace trailkeep::cli {
 

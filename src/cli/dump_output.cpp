@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <sstream>
 
+#include "standard_streams.h"
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/text.h"
 
@@ -28,7 +29,7 @@ void flush_to_standard_output(std::string& text) {
   const bool written =
       std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
   text.clear();
-  if (!written) fail_on_file("write", "the output");
+  if (!written) fail_on_output();
 }
 
 }  // namespace trailkeep::cli

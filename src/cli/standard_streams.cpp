@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 
+#include <cerrno>
 #include <cstdio>
+#include <system_error>
 
 #include "trailkeep/base/descriptor.h"
 #include "trailkeep/base/error.h"
@@ -15,12 +17,16 @@ void occupy_closed_streams() {
   }
 }
 
+void fail_on_output() {
+  fail(errors::kOutputFailed, "cannot write the output: {}", std::generic_category().message(errno));
+}
+
 // std::cout writes through stdout.
 void require_output_written() {
-  if (std::fflush(stdout) != 0) fail_on_file("write", "the output");
+  if (std::fflush(stdout) != 0) fail_on_output();
   if (std::ferror(stdout) != 0) fail(errors::kOutputFailed, "cannot write the output");
   // A network file system may report a failed write only when the file is closed.
-  if (const int copy = dup(STDOUT_FILENO); copy >= 0 && close(copy) != 0) fail_on_file("write", "the output");
+  if (const int copy = dup(STDOUT_FILENO); copy >= 0 && close(copy) != 0) fail_on_output();
 }
 
 }  // namespace trailkeep::cli

@@ -9,4 +9,7 @@ void occupy_closed_streams();
 // Throws Error if anything that has been printed could not be written.
 void require_output_written();
 
+// With errno as the cause.
+[[noreturn]] void fail_on_output();
+
 }  // namespace trailkeep::cli

@@ -5,6 +5,7 @@
 
 #include "event_loop.h"
 #include "trailkeep/apply/progress.h"
+#include "trailkeep/base/error.h"
 #include "trailkeep/operations/status.h"
 
 namespace trailkeep::daemon {

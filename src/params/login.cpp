@@ -115,10 +115,11 @@ std::string url_of(Draft& draft) {
 
 }  // namespace
 
-bool read_login(Tokens& tokens, Login& login, bool of_source) {
+bool read_login(Tokens& tokens, Login& login, LoginTo database) {
   const Location start = tokens.place();
-  const LoginClause* clause =
-      of_source && tokens.accept("SOURCEDB") ? kLoginClauses : tokens.accept_one_of(kLoginClauses);
+  const LoginClause* clause = database == LoginTo::Source && tokens.accept("SOURCEDB")
+                                  ? kLoginClauses
+                                  : tokens.accept_one_of(kLoginClauses);
   if (clause == nullptr) return false;
   if (login.location.line == 0) login.location = start;
   clause->meaning(tokens, login);

@@ -24,7 +24,7 @@ size_t end_of_sql_word(std::string_view sql, size_t start) {
 // The length of the token or cast that `sql` begins with. A no-break space ends a word.
 size_t sql_piece_length(std::string_view sql) {
   if (sql.starts_with("::") || sql.starts_with(kNoBreakSpace)) return 2;
-  const size_t end = sql_token_length(sql, SqlSyntax::Unknown);
+  const size_t end = sql_token_length(sql, kAnyQuoting);
   if (!is_word_byte(sql[0]) || sql.substr(1, 1) == "'") return end;
   if (const size_t blank = sql.substr(0, end).find(kNoBreakSpace); blank != sql.npos) return blank;
   // The colon of a slice, as in a[1:n].

@@ -4,30 +4,13 @@
 
 #include <array>
 
+#include "state_dialect.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/target/select.h"
 #include "trailkeep/target/stored_names.h"
 
 namespace trailkeep::target {
 namespace {
-
-struct CatalogTraits {
-  std::string_view tables_sql;
-  bool column_case_counts = false;
-  bool schemas_are_databases = false;
-  bool can_be_captured = false;
-};
-
-CatalogTraits catalog_traits_of(const Target& target) {
-  constexpr std::string_view kStandard = "SELECT table_schema, table_name FROM information_schema.tables";
-  switch (target.dialect()) {
-    case Dialect::PostgreSql:
-      return {.tables_sql = kStandard, .column_case_counts = true, .can_be_captured = true};
-    case Dialect::MySql: return {.tables_sql = kStandard, .schemas_are_databases = true};
-    case Dialect::Sqlite: break;
-  }
-  return {.tables_sql = "SELECT '', name FROM sqlite_master WHERE type IN ('table', 'view')"};
-}
 
 std::vector<TableName> table_names_from(Target& target, std::string_view sql, std::span<const Value> values) {
   std::vector<TableName> names;
@@ -72,11 +55,11 @@ void add_outside_writers(Target& target, const TableName& bindings, const TableN
 }  // namespace
 
 std::vector<TableName> visible_tables(Target& target) {
-  return table_names_from(target, catalog_traits_of(target).tables_sql, {});
+  return table_names_from(target, target.state_sql().catalog_traits().tables_sql, {});
 }
 
 bool tells_columns_apart_by_case(const Target& target) {
-  return catalog_traits_of(target).column_case_counts;
+  return target.state_sql().catalog_traits().column_case_counts;
 }
 
 bool is_captured_by(Target& target, const TableName& table, std::string_view slot) {
@@ -85,7 +68,7 @@ bool is_captured_by(Target& target, const TableName& table, std::string_view slo
   };
   const size_t after_server = slot.find('/');
   // A server that was cloned from the source has its identifier and publications, but not its slots.
-  return catalog_traits_of(target).can_be_captured &&
+  return target.state_sql().catalog_traits().can_be_captured &&
          finds(
              "SELECT '', '' FROM pg_replication_slots WHERE database = current_database() AND datoid || '/' "
              "|| "
@@ -100,11 +83,12 @@ bool is_captured_by(Target& target, const TableName& table, std::string_view slo
 }
 
 bool is_outside_database(const Target& target, const TableName& table) {
-  return catalog_traits_of(target).schemas_are_databases && table != target.qualify({"", table.name});
+  return target.state_sql().catalog_traits().schemas_are_databases &&
+         table != target.qualify({"", table.name});
 }
 
 std::vector<OutsideWriter> outside_writers_of(Target& target, const TableName& table) {
-  const CatalogTraits traits = catalog_traits_of(target);
+  const StateDialect::CatalogTraits traits = target.state_sql().catalog_traits();
   std::vector<OutsideWriter> writers;
   if (!traits.schemas_are_databases) return writers;
   const TableName ours = target.own_table("bindings");

@@ -41,7 +41,7 @@ std::vector<OwnedRow> select_rows(Target& target, const TableName& table, const 
 bool has_row(Target& target, const TableName& table, const Condition& where) {
   SelectSql parts(target);
   const std::string sql = fmt::format("SELECT 1 FROM {}{}", target.quote(table), parts.where(where));
-  return !rows_of_query(target, state_dialect(target).first_rows_sql(sql, 1), parts.parameters()).empty();
+  return !rows_of_query(target, target.state_sql().first_rows_sql(sql, 1), parts.parameters()).empty();
 }
 
 std::optional<uint64_t> lowest(Target& target, const TableName& table, Field field, const Condition& where) {

@@ -18,7 +18,7 @@ std::string SelectSql::operand(const Operand& operand) {
   if (const Instant* instant = std::get_if<Instant>(&operand)) {
     DateTime time = to_date_time(*instant);
     // It is then compared as text, and must be written as the column's values are.
-    if (state_dialect(target_).keeps_values_as_written()) time.zone = DateTime::Zone::Stated;
+    if (target_.state_sql().keeps_values_as_written()) time.zone = DateTime::Zone::Stated;
     parameters_.push_back(Value::date_time(time));
   } else {
     parameters_.push_back(std::get<Value>(operand));
@@ -46,7 +46,7 @@ std::string SelectSql::condition(const Condition& condition) {
     case Test::NoneOf: return fmt::format("{} NOT IN ({})", field(condition.field), tokens(condition));
     case Test::MiswrittenInstant: break;
   }
-  return state_dialect(target_).miswritten_instant_sql(field(condition.field));
+  return target_.state_sql().miswritten_instant_sql(field(condition.field));
 }
 
 std::string SelectSql::joined(const Condition& condition, std::string_view separator) {
@@ -57,8 +57,7 @@ std::string SelectSql::joined(const Condition& condition, std::string_view separ
 
 std::string SelectSql::tokens(const Condition& condition) const {
   std::string list;
-  for (const std::string_view token : condition.tokens)
-    append_item(list, state_dialect(target_).literal(token));
+  for (const std::string_view token : condition.tokens) append_item(list, target_.state_sql().literal(token));
   return list;
 }
 
@@ -76,7 +75,7 @@ std::string SelectSql::query(const TableName& table, const Select& select) {
     sql += fmt::format(" ORDER BY {}{}", field(select.order->field),
                        select.order->direction == Order::Direction::Falling ? " DESC" : "");
   }
-  return select.limit ? state_dialect(target_).first_rows_sql(sql, *select.limit) : sql;
+  return select.limit ? target_.state_sql().first_rows_sql(sql, *select.limit) : sql;
 }
 
 std::vector<OwnedRow> rows_of_query(Target& target, std::string_view sql, std::span<const Value> parameters) {

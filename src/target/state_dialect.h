@@ -21,6 +21,13 @@ class StateDialect : public HistoryDialect {
   void search(Target& target, const TableName& table, const KeySearch& search,
               const RowVisitor& visit) const final;
 
+  struct CatalogTraits {
+    std::string_view tables_sql;  // lists the schema and name of each table and view
+    bool column_case_counts = false;
+    bool schemas_are_databases = false;
+  };
+  virtual CatalogTraits catalog_traits() const = 0;
+
   // For statements that take no parameters.
   virtual std::string literal(std::string_view text) const = 0;
   // The query, cut off after so many rows.
@@ -49,18 +56,6 @@ class StateDialect : public HistoryDialect {
   bool keep_only(Target& target, const TableName& table, const std::string& stored_name,
                  const std::vector<Index>& indexes) const;
 };
-
-const StateDialect& state_dialect(const Target& target);
-
-namespace postgres {
-const StateDialect& state_sql();
-}
-namespace mysql {
-const StateDialect& state_sql();
-}
-namespace sqlite {
-const StateDialect& state_sql();
-}
 
 // For table_named(), of SCHEMA.NAME. Either part may have dots of its own, so this asks the catalog.
 TableName split_at_dot(Target& target, const std::string& text);

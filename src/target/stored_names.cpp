@@ -5,19 +5,18 @@
 namespace trailkeep::target {
 
 std::string StoredNames::stored(const TableName& table) const {
-  return state_dialect(target_).stored_name(target_, target_.qualify(table));
+  return target_.state_sql().stored_name(target_, target_.qualify(table));
 }
 
 const TableName& StoredNames::table_of(const std::string& stored) {
   auto found = known_.find(stored);
   if (found == known_.end())
-    found =
-        known_.emplace(stored, target_.qualify(state_dialect(target_).table_named(target_, stored))).first;
+    found = known_.emplace(stored, target_.qualify(target_.state_sql().table_named(target_, stored))).first;
   return found->second;
 }
 
 bool StoredNames::is_in_original(const TableName& table) {
-  return state_dialect(target_).is_in_original(target_, table);
+  return target_.state_sql().is_in_original(target_, table);
 }
 
 TableName split_at_dot(Target& target, const std::string& text) {

@@ -17,9 +17,9 @@ size_t executed_comment_mark_length(std::string_view sql) {
 }
 
 size_t ddl_word_length(std::string_view sql) {
-  if (sql[0] == '[') return sql_token_length(sql, SqlSyntax::Sqlite);
-  if (sql[0] == '#') return sql_token_length(sql, SqlSyntax::MySql);
-  size_t length = sql_token_length(sql, SqlSyntax::Unknown);
+  if (sql[0] == '[') return sql_token_length(sql, {.bracket_names = true});
+  if (sql[0] == '#') return sql_token_length(sql, {.hash_comments = true});
+  size_t length = sql_token_length(sql, kAnyQuoting);
   // Oracle allows # in a name.
   while (is_word_byte(sql[0]) && length < sql.size() && (sql[length] == '#' || is_word_byte(sql[length])))
     ++length;

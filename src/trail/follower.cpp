@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "trailkeep/base/log.h"
-#include "trailkeep/trail/bad_position.h"
 
 namespace trailkeep::trail {
 namespace {

@@ -37,7 +37,7 @@ std::optional<Csn> Csn::parse(std::string_view text) {
 
 std::strong_ordering Csn::operator<=>(const Csn& other) const {
   if (form_ != other.form_ || (form_ == Form::Other && text_.size() != other.text_.size())) {
-    fail(errors::kRepeatUnknown, "CSNs {} and {} have different forms, so their order is not known", text_,
+    fail(errors::kCsnForms, "CSNs {} and {} have different forms, so their order is not known", text_,
          other.text_);
   }
   if (form_ == Form::Other) return text_ <=> other.text_;

@@ -9,7 +9,7 @@ class ForwardingTarget : public target::Target {
  public:
   explicit ForwardingTarget(std::shared_ptr<Target> real) : real_(std::move(real)) {}
 
-  target::Dialect dialect() const override { return real_->dialect(); }
+  const target::StateDialect& state_sql() const override { return real_->state_sql(); }
   const target::ServerFacts& facts() const override { return real_->facts(); }
   void cancel() override { real_->cancel(); }
   TableName qualify(TableName name) const override { return real_->qualify(std::move(name)); }

@@ -2,6 +2,7 @@
 
 #include "apply/forwarding_target.h"
 #include "apply/in_process.h"
+#include "trailkeep/base/forwarding_files.h"
 
 namespace trailkeep::test {
 namespace {
@@ -27,24 +28,14 @@ class RefusingTarget final : public ForwardingTarget {
   bool& has_refused_;
 };
 
-class WatchedFiles final : public FileSystem {
+class WatchedFiles final : public ForwardingFiles {
  public:
   explicit WatchedFiles(std::function<void()> on_list) : on_list_(std::move(on_list)) {}
 
   std::optional<std::vector<std::string>> list(const std::string& folder) override {
     on_list_();
-    return real_files().list(folder);
+    return ForwardingFiles::list(folder);
   }
-  std::unique_ptr<ReadableFile> open_read(const std::string& path) override {
-    return real_files().open_read(path);
-  }
-  std::unique_ptr<AppendableFile> open_append(const std::string& path) override {
-    return real_files().open_append(path);
-  }
-  void replace_durably(const std::string& path, std::string_view content) override {
-    real_files().replace_durably(path, content);
-  }
-  void make_folders(const std::string& path) override { real_files().make_folders(path); }
 
  private:
   std::function<void()> on_list_;

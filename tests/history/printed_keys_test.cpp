@@ -212,7 +212,7 @@ TEST_P(PrintedKeys, ACsnOfAnUnknownFormIsTaken) {
   const std::string first = "0000002A:000001F1:0003";
   EXPECT_EQ(lines_of(fixture.call({"asof"}, {"t", "--json", "--csn", first})).size(), 1);
   EXPECT_EQ(lines_of(run_trailkeep({"dump", fixture.trail_prefix(), "--json", "--csn", first})).size(), 1);
-  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "2026-01-01"}), fails(errors::kRepeatUnknown));
+  EXPECT_THAT(fixture.call({"asof"}, {"t", "--csn", "2026-01-01"}), fails(errors::kCsnForms));
 }
 
 TEST_P(PrintedKeys, ColumnsThatDifferInCaseStayApart) {

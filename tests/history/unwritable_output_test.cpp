@@ -45,10 +45,7 @@ TEST_P(UnwritableOutput, FailsEachCommandThatPrints) {
                                        {program, "--version"}};
   for (const Lines& command : commands) {
     for (const char* script : {R"(exec "$@" >/dev/full)", R"(exec "$@" >&-)"}) {
-      EXPECT_THAT(in_shell(script, command),
-                  AnyOf(fails(errors::kOutputFailed), fails(errors::kDiskTrouble, {"output"}),
-                        fails(errors::kFileAccess, {"output"})))
-          << command[1] << " " << script;
+      EXPECT_THAT(in_shell(script, command), fails(errors::kOutputFailed)) << command[1] << " " << script;
     }
   }
   // What could not be shown was not done.

@@ -1,6 +1,5 @@
 #include "following.h"
 #include "support/process.h"
-#include "trailkeep/trail/bad_position.h"
 
 namespace trailkeep::trail {
 namespace {

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "fixture.h"
+#include "trailkeep/trail/ddl.h"
 
 namespace trailkeep::trail {
 namespace {

@@ -70,6 +70,8 @@ inline constexpr ErrorCode kUnknownTimeZone{"unknown-time-zone", Config};
 // The checkpoint.
 inline constexpr ErrorCode kCsnFalls{"csn-falls", Data};
 inline constexpr ErrorCode kRepeatUnknown{"repeat-unknown", Data};
+inline constexpr ErrorCode kCsnForms{"csn-forms", Data};
+inline constexpr ErrorCode kBadPosition{"bad-position", Data};
 inline constexpr ErrorCode kOtherTrail{"other-trail", Data};
 inline constexpr ErrorCode kTrailBegunAgain{"trail-begun-again", Data};
 inline constexpr ErrorCode kNoCheckpoint{"no-checkpoint", Data};

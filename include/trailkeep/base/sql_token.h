@@ -25,11 +25,4 @@ inline constexpr SqlQuoting kAnyQuoting{
 // is not closed runs to the end. `sql` must not be empty.
 size_t sql_token_length(std::string_view sql, const SqlQuoting& quoting);
 
-struct SqlSyntax {
-  static constexpr SqlQuoting Unknown = kAnyQuoting;
-  static constexpr SqlQuoting Sqlite{.bracket_names = true};
-  static constexpr SqlQuoting MySql{
-      .backslash_escapes = true, .backtick_names = true, .hash_comments = true, .dashes_need_blank = true};
-};
-
 }  // namespace trailkeep

@@ -8,10 +8,15 @@
 
 namespace trailkeep::target {
 
+class StateDialect;
+
 // How a database names things, which types it has, and how its DDL reads. Nothing here changes the database.
 class SqlDialect {
  public:
   virtual ~SqlDialect() = default;
+
+  // The SQL of our own tables and of managed history. Only target/ sees it whole; see history_dialect().
+  virtual const StateDialect& state_sql() const = 0;
 
   // Where trailkeep keeps a table of its own: trailkeep.NAME on PostgreSQL, trailkeep_NAME elsewhere.
   virtual TableName own_table(std::string_view name) const = 0;

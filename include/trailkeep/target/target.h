@@ -13,8 +13,6 @@
 
 namespace trailkeep::target {
 
-enum class Dialect { PostgreSql, Sqlite, MySql };
-
 struct Login {
   std::string url;  // postgresql://…, sqlite:PATH or mysql://…
   // These fill in what the URL leaves out.
@@ -48,7 +46,6 @@ class Target : public Sink, public SqlDialect {
   void find_keys(const TableSchema& table, const ColumnList& key, std::span<const Value> candidates,
                  const RowVisitor& visit) final;
 
-  virtual Dialect dialect() const = 0;
   // Other names under which rows of this table can be written: partitions, parents, and views of them. Empty
   // where the database has none, or does not say.
   virtual std::vector<TableName> aliases_of(const TableName& /*table*/) { return {}; }

@@ -157,7 +157,7 @@ void read_statement(Tokens& tokens, MapStatements& maps, Draft& draft) {
              tokens.peek(3).kind == Token::Kind::End) {
     draft.note(place, "DDL EXCLUDE ALL has no effect: DDL is not replicated");
     return;
-  } else if (!maps.read_positional(tokens) && !read_login(tokens, draft.login) &&
+  } else if (!maps.read_positional(tokens) && !read_login(tokens, draft.login, LoginTo::Target) &&
              !read_housekeeping(tokens, draft)) {
     refuse_parameter(tokens);
   }

@@ -122,7 +122,7 @@ bool load_producer_prm(FileSystem& files, const std::string& path, std::string_v
   while (auto tokens = statements.next()) {
     if (const auto* parameter = tokens->accept_one_of(kProducerParameters)) {
       parameter->meaning(*tokens, read);
-    } else if (!read_login(*tokens, draft.login, true) && !read_housekeeping(*tokens, draft)) {
+    } else if (!read_login(*tokens, draft.login, LoginTo::Source) && !read_housekeeping(*tokens, draft)) {
       std::vector<std::string_view> words = {"SOURCEDB", "USERID", "USERIDALIAS"};
       append_words(words, kProducerParameters);
       tokens->unknown("parameter of an extract or a pump", words);

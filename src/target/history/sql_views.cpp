@@ -39,11 +39,11 @@ std::vector<std::string> SqlViews::drop_sql(const Target& target, const TableNam
 
 std::string SqlViews::rebuild_advice(const Target& target, const std::string& stored_name) const {
   return fmt::format("UPDATE {} SET version = 0 WHERE table_name = {}",
-                     target.own_table("history_views").text(), state_dialect(target).literal(stored_name));
+                     target.own_table("history_views").text(), target.state_sql().literal(stored_name));
 }
 
 std::string SqlViews::failure_sql(const Target& target, std::string_view reason) const {
-  return error_sql(state_dialect(target).literal(fmt::format("use trailkeep asof, because {}", reason)));
+  return error_sql(target.state_sql().literal(fmt::format("use trailkeep asof, because {}", reason)));
 }
 
 }  // namespace trailkeep::target

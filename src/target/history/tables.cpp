@@ -27,6 +27,8 @@ std::string index_name_for(const std::string& stored_name, const std::string& bo
 
 }  // namespace
 
+const HistoryDialect& history_dialect(const Target& target) { return target.state_sql(); }
+
 bool StateDialect::ensure_indexes(Target& target, const TableSchema& table, const std::string& stored_name,
                                   std::span<const KeyColumn> key) const {
   return keep_only(target, table.name, stored_name,

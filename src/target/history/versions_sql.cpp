@@ -147,7 +147,7 @@ class VersionsQuery {
     return fmt::format("{}", fmt::join(parts, separator));
   }
 
-  std::string literal(std::string_view text) const { return state_dialect(target_).literal(text); }
+  std::string literal(std::string_view text) const { return target_.state_sql().literal(text); }
 
   std::string position(std::string_view text, std::string_view part) const {
     return dialect_.position_sql(text, literal(part));

@@ -28,7 +28,7 @@ std::string keeper_of(Target& target, const TableName& table) {
 
 std::string keeper_sql(const Target& target, const TableName& table) {
   return fmt::format("ALTER TABLE {} COMMENT = {}", target.quote(table),
-                     state_dialect(target).literal(std::string(kKeeperToken) + our_database(target)));
+                     target.state_sql().literal(std::string(kKeeperToken) + our_database(target)));
 }
 
 // Another database that has a record of the table, or that keeps it and is hidden from this user.

@@ -18,6 +18,10 @@ class MySqlState final : public StateDialect {
   std::string miswritten_instant_sql(std::string_view /*column*/) const override { return "1 = 0"; }
 
   // state.cpp
+  CatalogTraits catalog_traits() const override {
+    return {.tables_sql = "SELECT table_schema, table_name FROM information_schema.tables",
+            .schemas_are_databases = true};
+  }
   std::string literal(std::string_view text) const override;
   std::string first_rows_sql(std::string_view query, uint64_t count) const override;
   void create_table(Target& target, const TableSchema& table, const Division& division) const override;

@@ -8,6 +8,8 @@
 
 namespace trailkeep::target::mysql {
 
+const StateDialect& state_sql();
+
 // The invisible key of a table that has no other, where the server demands one. MySQL itself uses this name.
 inline constexpr std::string_view kGeneratedKey = "my_row_id";
 
@@ -22,7 +24,7 @@ class MySqlTarget final : public SqlTarget {
 
   MySqlTarget(std::string_view address, const Login& login);
 
-  Dialect dialect() const override { return Dialect::MySql; }
+  const StateDialect& state_sql() const override { return mysql::state_sql(); }
   bool try_lock(std::string_view name) override;
   void cancel() override;
 

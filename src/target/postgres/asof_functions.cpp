@@ -52,7 +52,7 @@ std::string cut_at_csn(const ViewSource& source) {
   const std::string csn = csn_rank("($1::text)");
   const std::string is_pruned =
       !table.pruned_csn.empty()
-          ? csn + " < " + csn_rank("(" + state_dialect(target).literal(table.pruned_csn) + "::text)")
+          ? csn + " < " + csn_rank("(" + target.state_sql().literal(table.pruned_csn) + "::text)")
           : "false";
   const std::string is_later = fmt::format("{} > {}", csn_rank("_csn"), csn);
   const std::string refuse_if_passed_twice =
@@ -92,9 +92,9 @@ std::string cut_at_time(const ViewSource& source) {
   END LOOP;{gaps})",
                      arg("owners", target.quote(target.own_table("history_tables"))),
                      arg("seals", target.quote(target.own_table("history_seals"))), arg("prunings", prunings),
-                     arg("prunings_text", state_dialect(target).literal(prunings)),
-                     arg("raise", kRaisePruned), arg("gaps", refuse_in_gap(source, "")),
-                     arg("table", state_dialect(target).literal(table.stored_name)));
+                     arg("prunings_text", target.state_sql().literal(prunings)), arg("raise", kRaisePruned),
+                     arg("gaps", refuse_in_gap(source, "")),
+                     arg("table", target.state_sql().literal(table.stored_name)));
 }
 
 std::string as_of_body(std::string_view versions, std::string_view find_cut) {

@@ -65,7 +65,7 @@ class Citus final : public Cluster {
 
   std::string distribution_advice(const Target& target, const TableName& table) const override {
     return fmt::format("SELECT create_distributed_table({}, '_seq')",
-                       state_dialect(target).literal(target.quote(table)));
+                       target.state_sql().literal(target.quote(table)));
   }
 
   void await_workers(Target& target) const override {
@@ -126,7 +126,7 @@ const Cluster& citus_cluster() {
 }
 
 std::string distribution_sql(const Target& target, const TableName& table, std::string_view shard_column) {
-  const StateDialect& dialect = state_dialect(target);
+  const StateDialect& dialect = target.state_sql();
   return fmt::format("SELECT pg_catalog.create_distributed_table({}, {})",
                      dialect.literal(target.quote(table)), dialect.literal(shard_column));
 }

@@ -74,7 +74,7 @@ class PostgresViews final : public SqlViews {
     return fmt::format(
         "{} FUNCTION {}({}) RETURNS SETOF {} LANGUAGE plpgsql STABLE STRICT SET jit = off AS {}", verb,
         target.quote(view.name), view.argument, target.quote(with_suffix(stem, kVersions)),
-        state_dialect(target).literal(view.text));
+        target.state_sql().literal(view.text));
   }
 
   std::vector<std::string> drop_sql(const Target& target, const TableName& stem) const override {

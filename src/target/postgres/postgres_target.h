@@ -5,6 +5,8 @@
 
 namespace trailkeep::target::postgres {
 
+const StateDialect& state_sql();
+
 class PostgresTarget final : public SqlTarget {
  public:
   using SqlTarget::quote;
@@ -12,7 +14,7 @@ class PostgresTarget final : public SqlTarget {
   PostgresTarget(std::string_view address, const Login& login);
   ~PostgresTarget() override;
 
-  Dialect dialect() const override { return Dialect::PostgreSql; }
+  const StateDialect& state_sql() const override { return postgres::state_sql(); }
   bool try_lock(std::string_view name) override;
   void cancel() override { cancel_(); }
 

@@ -43,6 +43,10 @@ class PostgresState final : public StateDialect {
   const Partitioning* partitioning() const override { return &postgres_partitioning(); }
   const Cluster* cluster() const override { return &citus_cluster(); }
 
+  CatalogTraits catalog_traits() const override {
+    return {.tables_sql = "SELECT table_schema, table_name FROM information_schema.tables",
+            .column_case_counts = true};
+  }
   std::string literal(std::string_view text) const override { return in_quotes(text, '\''); }
   std::string first_rows_sql(std::string_view query, uint64_t count) const override {
     return fmt::format("{} LIMIT {}", query, count);

@@ -11,12 +11,14 @@
 
 namespace trailkeep::target::sqlite {
 
+const StateDialect& state_sql();
+
 class SqliteTarget final : public SqlTarget {
  public:
   SqliteTarget(std::string_view path, const Login& login);
   ~SqliteTarget() override;
 
-  Dialect dialect() const override { return Dialect::Sqlite; }
+  const StateDialect& state_sql() const override { return sqlite::state_sql(); }
   bool try_lock(std::string_view name) override;
   void cancel() override;
 

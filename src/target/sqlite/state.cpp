@@ -64,6 +64,9 @@ class SqliteState final : public StateDialect {
   const Partitioning* partitioning() const override { return nullptr; }
   const Cluster* cluster() const override { return nullptr; }
 
+  CatalogTraits catalog_traits() const override {
+    return {.tables_sql = "SELECT '', name FROM sqlite_master WHERE type IN ('table', 'view')"};
+  }
   std::string literal(std::string_view text) const override { return in_quotes(text, '\''); }
   std::string first_rows_sql(std::string_view query, uint64_t count) const override {
     return fmt::format("{} LIMIT {}", query, count);
