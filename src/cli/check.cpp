@@ -5,9 +5,9 @@
 #include "commands.h"
 #include "group_arguments.h"
 #include "producers.h"
-#include "trailkeep/apply/inspection.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/offline/inspection.h"
 #include "trailkeep/operations/start_check.h"
 
 namespace trailkeep::cli {
@@ -27,7 +27,7 @@ void print_columns(std::string_view label, const std::vector<std::string>& colum
     fmt::print("  {}: {}\n", label, printable(fmt::format("{}", fmt::join(columns, ", "))));
 }
 
-void print_map(const apply::MapReport& map) {
+void print_map(const offline::MapReport& map) {
   fmt::print("\n{} -> {} ({}; {})\n", printable(map.source), printable(map.target), map.manner,
              printable(map.location));
   print_columns("key", map.outline.key);
@@ -48,12 +48,12 @@ void check_group(const CheckArguments& arguments) {
   print_each("note", group.notes);
   if (arguments.syntax_only) return;
 
-  apply::Inspection inspection = apply::inspect_group(group, {});
+  offline::Inspection inspection = offline::inspect_group(group, {});
   for (std::string& fault :
        operations::start_faults(group, inspection.checkpoint.value_or(apply::Checkpoint())))
     inspection.faults.push_back(std::move(fault));
   size_t faults = inspection.faults.size();
-  for (const apply::MapReport& map : inspection.maps) {
+  for (const offline::MapReport& map : inspection.maps) {
     print_map(map);
     faults += map.outline.faults.size();
   }

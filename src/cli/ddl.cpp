@@ -3,7 +3,7 @@
 #include "commands.h"
 #include "dump_output.h"
 #include "group_arguments.h"
-#include "trailkeep/apply/inspection.h"
+#include "trailkeep/offline/inspection.h"
 
 namespace trailkeep::cli {
 
@@ -14,7 +14,7 @@ void add_ddl(Command program) {
   arguments->declare(command);
   command.examples("  trailkeep ddl orders.yaml | psql postgresql://db/warehouse").action([arguments] {
     const params::ReplicatSpec group = arguments->load();
-    write_to_standard_output(apply::ddl_for_missing_tables(group, {}));
+    write_to_standard_output(offline::ddl_for_missing_tables(group, {}));
   });
 }
 

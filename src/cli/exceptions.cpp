@@ -3,10 +3,10 @@
 #include "commands.h"
 #include "dump_output.h"
 #include "group_arguments.h"
-#include "trailkeep/apply/retry.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/quoted_text.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/offline/retry.h"
 
 namespace trailkeep::cli {
 namespace {
@@ -48,13 +48,13 @@ void list_exceptions(const ExceptionsArguments& arguments) {
 
 void retry_exceptions(const ExceptionsArguments& arguments) {
   if (arguments.all != arguments.ids.empty()) fail(errors::kUsage, "give --id N, or --all");
-  using Conflicts = apply::RetryRequest::Conflicts;
-  const apply::RetryRequest request{{arguments.ids.begin(), arguments.ids.end()},
-                                    arguments.overwrite ? Conflicts::Overwrite : Conflicts::Refuse};
+  using Conflicts = offline::RetryRequest::Conflicts;
+  const offline::RetryRequest request{{arguments.ids.begin(), arguments.ids.end()},
+                                      arguments.overwrite ? Conflicts::Overwrite : Conflicts::Refuse};
   uint64_t failed = 0;
-  apply::retry_exceptions(
+  offline::retry_exceptions(
       arguments.group.load(), {}, request,
-      [&](const apply::Exception& exception, const apply::RetryResult& result) {
+      [&](const apply::Exception& exception, const offline::RetryResult& result) {
         failed += result.done ? 0 : 1;
         fmt::print("{}: {} {}\n", headline(exception),
                    result.done ? "done, under" : "not applied:", log::safe_lines(result.outcome));
@@ -64,7 +64,7 @@ void retry_exceptions(const ExceptionsArguments& arguments) {
 
 void dismiss_exceptions(const ExceptionsArguments& arguments) {
   if (arguments.ids.empty()) fail(errors::kUsage, "give --id N");
-  apply::dismiss_exceptions(arguments.group.load(), {}, {arguments.ids.begin(), arguments.ids.end()});
+  offline::dismiss_exceptions(arguments.group.load(), {}, {arguments.ids.begin(), arguments.ids.end()});
   fmt::print("Dismissed. `trailkeep exceptions list --all` still shows what was not applied.\n");
 }
 

@@ -43,7 +43,7 @@ void set_instantiation(const InstantiationArguments& arguments) {
                                             csn_argument(arguments.csn)};
   const params::ReplicatSpec group = arguments.group.load();
   if (arguments.catch_up) {
-    const apply::CatchUp done = operations::catch_up(group, {}, request, arguments.confirmation);
+    const offline::CatchUp done = operations::catch_up(group, {}, request, arguments.confirmation);
     print_entries("", done.entries);
     fmt::print("changes applied from the trail, up to the checkpoint: {}\n", done.changes);
     for (const std::string& other : done.awaited)

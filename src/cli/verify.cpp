@@ -3,10 +3,10 @@
 
 #include "commands.h"
 #include "group_arguments.h"
-#include "trailkeep/apply/trail_audit.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/base/url.h"
 #include "trailkeep/history/view_check.h"
+#include "trailkeep/offline/trail_audit.h"
 
 namespace trailkeep::cli {
 namespace {
@@ -59,7 +59,7 @@ history::Verification verify_rows(target::Target& target, const history::Evidenc
     fail(errors::kHistoryEmpty, "group {} has written nothing to {}", group.name,
          without_password(group.target.url));
   if (against == Against::SealsAndTrail) {
-    for (const auto& [end, count] : apply::audit_against_trail(group, {}, snapshot, checkpoint, result))
+    for (const auto& [end, count] : offline::audit_against_trail(group, {}, snapshot, checkpoint, result))
       fmt::print("{:>10} {}\n", count, end);
   }
   return result;

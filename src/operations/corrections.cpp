@@ -1,13 +1,13 @@
-#include "trailkeep/apply/corrections.h"
+#include "trailkeep/offline/corrections.h"
 #include "stopped_group.h"
 #include "trailkeep/operations/accept.h"
 #include "trailkeep/operations/repair.h"
 
 namespace trailkeep::operations {
 
-apply::CatchUp catch_up(const params::ReplicatSpec& group, const apply::Services& services,
-                        const apply::InstantiationRequest& request, const Confirm& confirm) {
-  return apply::catch_up(group, services, StoppedGroup(group, services).target, request, confirm);
+offline::CatchUp catch_up(const params::ReplicatSpec& group, const apply::Services& services,
+                          const apply::InstantiationRequest& request, const Confirm& confirm) {
+  return offline::catch_up(group, services, StoppedGroup(group, services).target, request, confirm);
 }
 
 void forget(const params::ReplicatSpec& group, const apply::Services& services, const std::string& other,
@@ -20,7 +20,7 @@ void forget(const params::ReplicatSpec& group, const apply::Services& services, 
                   other, table ? table->text() : "its tables"));
   const auto target = services.connect(apply::login_for(group));
   if (!target->try_lock(other)) fail(errors::kGroupRunning, "group {} is running; stop it first", other);
-  apply::forget_group(group, services, *target, other, table);
+  offline::forget_group(group, services, *target, other, table);
 }
 
 void take_over(const params::ReplicatSpec& group, const apply::Services& services, const std::string& other,
@@ -34,7 +34,7 @@ void take_over(const params::ReplicatSpec& group, const apply::Services& service
       fmt::format("Group {0} continues where group {1} stopped, with the tables that both map.\nGroup {1} "
                   "must not run with them again.",
                   group.name, other));
-  apply::take_over(group, services, *stopped.target, other);
+  offline::take_over(group, services, *stopped.target, other);
 }
 
 void accept(const params::ReplicatSpec& group, const apply::Services& services,
@@ -44,7 +44,7 @@ void accept(const params::ReplicatSpec& group, const apply::Services& services,
       "Group {} takes {} and its maps as they are now.\nEvery column that exclude_columns does not name is "
       "written to the target, and the rows that are there are taken to be right.",
       group.name, sources.text()));
-  apply::accept_source_change(group, services, *stopped.target, sources);
+  offline::accept_source_change(group, services, *stopped.target, sources);
 }
 
 void accept_mapexcludes(const params::ReplicatSpec& group, const apply::Services& services,
@@ -56,7 +56,7 @@ void accept_mapexcludes(const params::ReplicatSpec& group, const apply::Services
   confirm(
       fmt::format("Group {} takes these to be written correctly, and its wildcards take every other table:{}",
                   group.name, entries));
-  apply::accept_mapexcludes(group, services, *stopped.target);
+  offline::accept_mapexcludes(group, services, *stopped.target);
 }
 
 void accept_ddl(const params::ReplicatSpec& group, const apply::Services& services, Position record,
@@ -65,7 +65,7 @@ void accept_ddl(const params::ReplicatSpec& group, const apply::Services& servic
   confirm(
       fmt::format("Group {} takes the DDL in file {} at RBA {} to have removed no row of its source tables.",
                   group.name, record.seqno, record.rba));
-  apply::accept_ddl(group, services, *stopped.target, record);
+  offline::accept_ddl(group, services, *stopped.target, record);
 }
 
 }  // namespace trailkeep::operations

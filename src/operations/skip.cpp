@@ -3,11 +3,11 @@
 #include "stopped_group.h"
 #include "trailkeep/apply/ddl_reach.h"
 #include "trailkeep/apply/exception_content.h"
-#include "trailkeep/apply/inspection.h"
 #include "trailkeep/apply/repeats.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/history/store.h"
 #include "trailkeep/mapping/matching.h"
+#include "trailkeep/offline/inspection.h"
 #include "trailkeep/operations/repair.h"
 #include "upcoming.h"
 #include "work_summary.h"
@@ -57,7 +57,7 @@ class Skipper {
            which);
 
     // Its changes are to be stored without what is excluded.
-    apply::require_exclusions_to_hold(stopped_.group, stopped_.services, transaction);
+    offline::require_exclusions_to_hold(stopped_.group, stopped_.services, transaction);
 
     WorkSummary skipped;
     skipped.add(transaction, stopped_.reader);

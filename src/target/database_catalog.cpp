@@ -63,23 +63,7 @@ bool tells_columns_apart_by_case(const Target& target) {
 }
 
 bool is_captured_by(Target& target, const TableName& table, std::string_view slot) {
-  const auto finds = [&](std::string_view sql, std::initializer_list<Value> values) {
-    return !table_names_from(target, sql, {values.begin(), values.size()}).empty();
-  };
-  const size_t after_server = slot.find('/');
-  // A server that was cloned from the source has its identifier and publications, but not its slots.
-  return target.state_sql().catalog_traits().can_be_captured &&
-         finds(
-             "SELECT '', '' FROM pg_replication_slots WHERE database = current_database() AND datoid || '/' "
-             "|| "
-             "slot_name = ?",
-             {Value::text(slot.substr(after_server + 1))}) &&
-         finds(
-             "SELECT '', '' FROM pg_publication_tables, pg_control_system() WHERE system_identifier::text = "
-             "? "
-             "AND pubname::text = ? AND schemaname::text = ? AND tablename::text = ?",
-             {Value::text(slot.substr(0, after_server)), Value::text(slot.substr(slot.rfind('/') + 1)),
-              Value::text(table.schema), Value::text(table.name)});
+  return target.state_sql().is_captured_by(target, table, slot);
 }
 
 bool is_outside_database(const Target& target, const TableName& table) {

@@ -28,6 +28,9 @@ class StateDialect : public HistoryDialect {
   };
   virtual CatalogTraits catalog_traits() const = 0;
 
+  // As in database_catalog.h.
+  virtual bool is_captured_by(Target& target, const TableName& table, std::string_view slot) const = 0;
+
   // For statements that take no parameters.
   virtual std::string literal(std::string_view text) const = 0;
   // The query, cut off after so many rows.

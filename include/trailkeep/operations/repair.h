@@ -5,9 +5,9 @@
 #include <string>
 #include <variant>
 
-#include "trailkeep/apply/catch_up.h"
 #include "trailkeep/apply/checkpoint.h"
 #include "trailkeep/apply/services.h"
+#include "trailkeep/offline/catch_up.h"
 
 // Repairs to a stopped group. Each call takes the writer's lock, and commits its work with an audit row.
 namespace trailkeep::operations {
@@ -32,8 +32,8 @@ void skip(const params::ReplicatSpec& group, const apply::Services& services, co
           const Confirm& confirm);
 
 // Sets an instantiation CSN that the group has passed, and applies its tables' changes since.
-apply::CatchUp catch_up(const params::ReplicatSpec& group, const apply::Services& services,
-                        const apply::InstantiationRequest& request, const Confirm& confirm);
+offline::CatchUp catch_up(const params::ReplicatSpec& group, const apply::Services& services,
+                          const apply::InstantiationRequest& request, const Confirm& confirm);
 
 // The group gives the target; the lock is the other group's.
 void forget(const params::ReplicatSpec& group, const apply::Services& services, const std::string& other,

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "sender.h"
+#include "trailkeep/apply/batch/sender.h"
 
 namespace trailkeep::apply {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "schedule.h"
+#include "trailkeep/apply/batch/schedule.h"
 
 namespace trailkeep::apply {
 

@@ -1,4 +1,4 @@
-#include "sender.h"
+#include "trailkeep/apply/batch/sender.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "binding_review.h"
+#include "trailkeep/apply/routing/binding_review.h"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,9 @@
 #include <utility>
 
 #include "fail_at.h"
-#include "router.h"
-#include "source_columns.h"
+#include "kinds/table_kind.h"
+#include "trailkeep/apply/routing/router.h"
+#include "trailkeep/apply/routing/source_columns.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
 
@@ -71,7 +72,7 @@ void BindingReview::check_and_accept(const Route& route, Occasion occasion) {
   const BindingRecord before = known != nullptr ? *known : BindingRecord{route.key()};
   if (occasion != Occasion::PassedChange) refuse_edited_filter(*route.main.map, before);
   if (before.definition) refuse_column_turned_constant(route.main, *before.definition);
-  if (!route.main.map->managed_history) check_own_table(route, before, occasion);
+  if (kind_of(*route.main.map).traits.is_users_own) check_own_table(route, before, occasion);
   remember(route, before);
 }
 
@@ -92,7 +93,7 @@ void BindingReview::check_own_table(const Route& route, const BindingRecord& bef
   // When such a transaction is read again, the record has its later definition already.
   if (occasion != Occasion::ChangeBeforeAlter) forget_dropped_columns(earlier, binding.definition());
   require_every_column_kept(target_, binding, earlier);
-  if (!mapping::gathers_versions(*binding.map)) check_source_state(binding, before);
+  if (kind_of(*binding.map).traits.mirrors_source) check_source_state(binding, before);
 }
 
 void BindingReview::remember(const Route& route, const BindingRecord& before) {
@@ -119,7 +120,7 @@ void BindingReview::remember(const Route& route, const BindingRecord& before) {
       before.definition->column_numbers != source.column_numbers ||
       stored_part(before) != stored_part(record))
     unsaved_.insert(record.key);
-  if (!before.definition && !binding.map->managed_history) first_bound_.push_back(record.key);
+  if (!before.definition && kind_of(*binding.map).traits.is_users_own) first_bound_.push_back(record.key);
   if (before.key != record.key) {
     unsaved_.erase(before.key);
     replaced_.push_back(known_.extract(before.key).key());
@@ -167,7 +168,7 @@ void BindingReview::adopt_definitions(const mapping::Environment& environment, h
   for (const trail::TableDef* source : trail_.all_before(checkpoint)) {
     try {
       for (Route& route : router.routes_of(*source)) {
-        if (!route.main.map->managed_history) router.bind_user_table(route.main);
+        if (kind_of(*route.main.map).traits.is_users_own) router.bind_user_table(route.main);
         const BindingRecord* known = find(route.key());
         if (known == nullptr || !known->definition) check_and_accept(route, Occasion::PassedChange);
       }

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "state/bindings.h"
+#include "kinds/table_kind.h"
 #include "trailkeep/apply/instantiation.h"
+#include "trailkeep/apply/state/bindings.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
 
@@ -82,7 +83,7 @@ std::vector<DdlReach> reach_of(const trail::Ddl& ddl, const params::ReplicatSpec
       for (const mapping::Match& match : mapping::matching_maps(group, trail::name_parts({source}))) {
         const TableName name = target.qualify(match.target);
         const uint64_t number = maps_onto[to_lower(name.text())]++;
-        if (number > 0 && (!group.allow_duplicate_maps || match.map->managed_history)) continue;
+        if (number > 0 && (!group.allow_duplicate_maps || !kind_of(*match.map).traits.is_users_own)) continue;
         const TableSchema* table = target.describe(name);
         reach.push_back({is_certain ? effect : in_doubt(effect), source, match.map,
                          table != nullptr ? table->name : name, table, number});

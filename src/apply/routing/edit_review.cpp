@@ -4,8 +4,9 @@
 #include <fmt/format.h>
 #include <utility>
 
-#include "binding_review.h"
 #include "fail_at.h"
+#include "kinds/table_kind.h"
+#include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::apply {
@@ -36,8 +37,9 @@ void BindingReview::refuse_edited_filter(const params::MapSpec& map, const Bindi
           "the filter of {} has changed, and {} has the rows that the old one selected; change it "
           "back, or {}:  {}",
           record.key.source, record.key.target.text(),
-          map.managed_history ? "give the map a new history table\n  if it selects the same rows as before"
-                              : "bring the table in line with it\n  and then",
+          !kind_of(map).traits.takes_late_changes
+              ? "give the map a new history table\n  if it selects the same rows as before"
+              : "bring the table in line with it\n  and then",
           accept_command(map.source.text()));
 }
 
@@ -47,7 +49,8 @@ void BindingReview::refuse_missed_changes(const params::MapSpec& map, const Bind
   const auto is_past_leaving = [&](const Csn& csn) {
     return csn.form() != record.left_at->form() || csn > *record.left_at;
   };
-  if (map.managed_history || !record.left_at || !reached || !is_past_leaving(*reached)) return;
+  if (!kind_of(map).traits.takes_late_changes || !record.left_at || !reached || !is_past_leaving(*reached))
+    return;
   const std::optional<Csn> loaded =
       maps_.instantiations().find(trail::name_parts({record.key.source}), record.key.target);
   if (loaded && (is_past_leaving(*loaded) || *loaded == *record.left_at)) return;

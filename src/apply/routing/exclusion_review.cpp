@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "binding_review.h"
 #include "fail_at.h"
-#include "source_columns.h"
+#include "trailkeep/apply/routing/binding_review.h"
+#include "trailkeep/apply/routing/source_columns.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"

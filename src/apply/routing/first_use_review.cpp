@@ -1,7 +1,8 @@
 // The part of BindingReview that asks, at a table's first change, what the table may have missed before it.
 
-#include "binding_review.h"
 #include "fail_at.h"
+#include "kinds/table_kind.h"
+#include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/trail/listing.h"
 
@@ -16,7 +17,7 @@ bool BindingReview::has_start(const Route& route) const {
 // Our extract begins a table with its snapshot, so an empty replica that meets a change first lacks rows.
 void BindingReview::refuse_missed_snapshot(const Route& route) {
   const Binding& binding = route.main;
-  if (!trail::is_from_our_extract(*binding.source) || mapping::gathers_versions(*binding.map) ||
+  if (!trail::is_from_our_extract(*binding.source) || !kind_of(*binding.map).traits.mirrors_source ||
       has_start(route))
     return;
   const std::vector<trail::ListedFile> files = trail::list_trail(services_.files, group_.trail);

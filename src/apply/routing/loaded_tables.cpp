@@ -1,4 +1,4 @@
-#include "loaded_tables.h"
+#include "trailkeep/apply/routing/loaded_tables.h"
 
 #include <algorithm>
 

@@ -1,7 +1,8 @@
-#include "route.h"
+#include "trailkeep/apply/routing/route.h"
 
 #include <algorithm>
 
+#include "kinds/table_kind.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
 
@@ -13,6 +14,10 @@ void require_definition(const Binding& binding) {
        "the trail does not describe {}, as none does before format 12.2; name a DEFGEN file that has it "
        "under `sourcedefs`",
        binding.source->name);
+}
+
+bool Route::follows_truncates() const {
+  return main.map->get_truncates && kind_of(*main.map).traits.mirrors_source;
 }
 
 void Route::refuse_without_csn() const {

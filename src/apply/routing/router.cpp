@@ -1,11 +1,12 @@
-#include "router.h"
+#include "trailkeep/apply/routing/router.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "binding_review.h"
 #include "fail_at.h"
+#include "kinds/table_kind.h"
+#include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
@@ -109,7 +110,7 @@ Router::Router(const mapping::Environment& environment, target::Target& target, 
       tallies_(tallies),
       instantiations_(target),
       has_filters_(std::ranges::any_of(environment.group->maps, [](const params::MapSpec& map) {
-        return !map.managed_history && (map.where || !map.filters.empty());
+        return kind_of(map).traits.is_users_own && (map.where || !map.filters.empty());
       })) {}
 
 Router::Source& Router::source_of(const trail::TableDef& definition) {
@@ -134,7 +135,7 @@ std::vector<Route> Router::resolve(const trail::TableDef& source) {
     route.map_number = static_cast<uint64_t>(std::ranges::count_if(routes, [&](const Route& earlier) {
       return equal_ignoring_case(target_.qualify(earlier.main.target).text(), target);
     }));
-    if (route.map_number > 0 && (!group.allow_duplicate_maps || match.map->managed_history)) {
+    if (route.map_number > 0 && (!group.allow_duplicate_maps || !kind_of(*match.map).traits.is_users_own)) {
       if (differ_in_rows(routes, *match.map)) {
         fail_at(errors::kMapsCollide, match.map->location,
                 "an earlier map takes {} to {}; to use both, set allowduptargetmap", source.name, target);
@@ -202,11 +203,7 @@ void Router::bind_for(const trail::Transaction& transaction, BindingReview& revi
   // A table's new shape unbinds its plans, so all shapes are settled first.
   for_each_route([&](Route& route) {
     if (!is_unbound(route)) return;
-    if (route.main.map->managed_history) {
-      require_definition(route.main);
-      review.check_exclusions(route);
-      history_.prepare(target_.qualify(route.main.target), *route.main.map, *route.main.source);
-    }
+    kind_of(*route.main.map).prepare({environment_, target_, history_}, route, review);
     for_each_binding(route, [&](Binding& binding) { binding.table = refresh(binding.target); });
   });
   std::vector<const Route*> newly_bound;
@@ -256,41 +253,12 @@ const TableSchema* Router::refresh(const TableName& name) {
 }
 
 void Router::bind(Binding& binding) {
-  if (!binding.map->managed_history) return bind_described(binding);
-  if (binding.table == nullptr)
-    fail(errors::kTableAltered, "{} has just been dropped", binding.target.text());
-  binding.bound = {history_.bind(environment_, *binding.map, *binding.source, *binding.table)};
+  kind_of(*binding.map).bind({environment_, target_, history_}, binding);
 }
 
 void Router::bind_user_table(Binding& binding) {
   binding.table = refresh(binding.target);
-  bind_described(binding);
-}
-
-void Router::bind_described(Binding& binding) {
-  if (binding.table == nullptr) {
-    fail(errors::kNoTargetTable, "{}: the target has no table {} for {}; `trailkeep ddl {}` prints one",
-         binding.map->location.text(), target_.qualify(binding.target).text(), binding.source->name,
-         shell_word(environment_.group->file));
-  }
-  if (!binding.table->refusal.empty())
-    fail(errors::kTableRefused, "cannot write to {}: {}", binding.table->name.text(), binding.table->refusal);
-
-  if (target::StoredNames(target_).is_in_original(binding.table->name)) {
-    fail_at(errors::kTableRefused, binding.map->location,
-            "{} is in a database that has this group's checkpoint too, so the target is a copy of "
-            "that one; leave the database out of the map's target",
-            binding.table->name.text());
-  }
-
-  binding.bound = {};
-  if (binding.source->columns.empty() && environment_.group->source.assume_target_definitions) {
-    binding.assumed_source =
-        std::make_unique<trail::TableDef>(trail::assume_definition(*binding.source, *binding.table));
-  } else {
-    require_definition(binding);
-  }
-  binding.bound = mapping::bind_plan(environment_, *binding.map, binding.definition(), *binding.table);
+  bind(binding);
 }
 
 }  // namespace trailkeep::apply

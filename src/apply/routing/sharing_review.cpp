@@ -5,8 +5,9 @@
 
 #include <algorithm>
 
-#include "binding_review.h"
 #include "fail_at.h"
+#include "kinds/table_kind.h"
+#include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/target/database_catalog.h"
@@ -62,7 +63,9 @@ void BindingReview::refuse_outside_writers(const Binding& binding, const Binding
 void BindingReview::refuse_loop(const Binding& binding) {
   const std::string& slot = binding.source->source_slot;
   const TableName& table = binding.table->name;
-  const auto writes_it_again = [](const mapping::Match& match) { return !match.map->managed_history; };
+  const auto writes_it_again = [](const mapping::Match& match) {
+    return kind_of(*match.map).traits.is_users_own;
+  };
   if (slot.empty() ||
       std::ranges::none_of(mapping::matching_maps(group_, std::array{table.schema, table.name}),
                            writes_it_again) ||

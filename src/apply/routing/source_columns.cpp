@@ -1,4 +1,4 @@
-#include "source_columns.h"
+#include "trailkeep/apply/routing/source_columns.h"
 
 #include <fmt/format.h>
 

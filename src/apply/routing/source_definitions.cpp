@@ -1,4 +1,4 @@
-#include "source_definitions.h"
+#include "trailkeep/apply/routing/source_definitions.h"
 
 #include <map>
 #include <unordered_set>

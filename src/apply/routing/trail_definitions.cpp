@@ -1,8 +1,8 @@
-#include "trail_definitions.h"
+#include "trailkeep/apply/routing/trail_definitions.h"
 
 #include <utility>
 
-#include "source_definitions.h"
+#include "trailkeep/apply/routing/source_definitions.h"
 
 namespace trailkeep::apply {
 namespace {

@@ -1,4 +1,4 @@
-#include "lookup_runner.h"
+#include "trailkeep/apply/rows/lookup_runner.h"
 
 #include "trailkeep/base/log.h"
 

@@ -1,4 +1,4 @@
-#include "row_applier.h"
+#include "trailkeep/apply/rows/row_applier.h"
 
 #include <fmt/format.h>
 

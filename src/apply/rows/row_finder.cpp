@@ -1,4 +1,4 @@
-#include "row_finder.h"
+#include "trailkeep/apply/rows/row_finder.h"
 
 #include <fmt/format.h>
 

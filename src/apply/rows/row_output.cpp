@@ -1,10 +1,11 @@
-#include "row_output.h"
+#include "trailkeep/apply/rows/row_output.h"
 
 #include <algorithm>
 
 #include "batch/net_effect.h"
-#include "row_finder.h"
+#include "kinds/table_kind.h"
 #include "session/error_policy.h"
+#include "trailkeep/apply/rows/row_finder.h"
 #include "trailkeep/mapping/old_row.h"
 
 namespace trailkeep::apply {
@@ -33,7 +34,7 @@ mapping::Count RowOutput::run(Binding& binding, const mapping::Plan::Input& inpu
   // In a gap a replica may lack rows or have too many, until the snapshot that follows fixes it.
   const trail::RecordInfo& record = input.change.record;
   handles_collisions_ = map_->handle_collisions || (record.is_snapshot && binding.lays_snapshot_over) ||
-                        (record.is_in_gap && !map_->managed_history && !mapping::gathers_versions(*map_));
+                        (record.is_in_gap && kind_of(*map_).traits.mirrors_source);
   manner_.singly |= lookups_forbid_batches(group_, *map_) || rows_.has_deferred_rows();
   rows_before_ = sender_.gathered_rows();
   has_savepoint_ = false;

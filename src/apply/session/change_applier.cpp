@@ -1,6 +1,7 @@
 #include "change_applier.h"
 
 #include "error_policy.h"
+#include "kinds/table_kind.h"
 #include "trailkeep/base/clock.h"
 #include "trailkeep/base/known_wait.h"
 #include "trailkeep/base/log.h"
@@ -19,8 +20,7 @@ void ChangeApplier::apply(const Work& work, mapping::Counts& counts) {
       fail(errors::kNotSupported, "not supported: {}", work.change.problem);
     }
     const std::optional<RowError>& discard_cause = work.retry.discard_cause;
-    const bool is_kept = work.route.main.map->managed_history && !work.retry.discards_from_history;
-    if (!discard_cause || is_kept || work.change.kind == trail::Change::Kind::LobPiece)
+    if (work.retry.keeps_for(*work.route.main.map) || work.change.kind == trail::Change::Kind::LobPiece)
       return run_main(work, counts);
     to_revalidate_.insert(work.route.main.table);
     const bool has_map = work.retry.goes_to_exception_map && work.route.for_exceptions;
@@ -83,11 +83,10 @@ void ChangeApplier::read_again_if_ruled(const params::MapSpec& map, const RowErr
     pause(rule.delay);
     throw ReadAgain();
   }
-  const bool is_kept = !retry.discard_cause || (map.managed_history && !retry.discards_from_history);
-  if (is_kept &&
+  if (retry.keeps_for(map) &&
       (rule.response == Response::DiscardTransaction || rule.response == Response::ExceptionTransaction)) {
     retry.discard_cause = error.within("in this transaction");
-    retry.discards_from_history = map.managed_history;
+    retry.discards_everywhere = !kind_of(map).traits.takes_late_changes;
     retry.goes_to_exception_map = rule.response == Response::ExceptionTransaction;
     throw ReadAgain();
   }

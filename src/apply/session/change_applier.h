@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "retry_state.h"
-#include "rows/row_output.h"
 #include "trailkeep/apply/exception_content.h"
+#include "trailkeep/apply/rows/row_output.h"
 #include "trailkeep/apply/services.h"
 
 namespace trailkeep::apply {

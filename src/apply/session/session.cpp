@@ -1,11 +1,11 @@
 #include "session.h"
 
 #include "ddl_applier.h"
+#include "kinds/table_kind.h"
 #include "pulse.h"
-#include "snapshot_marks.h"
-#include "start_checks.h"
-#include "state/migration.h"
 #include "trailkeep/apply/checkpoint_match.h"
+#include "trailkeep/apply/session/start_checks.h"
+#include "trailkeep/apply/state/migration.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 
@@ -42,7 +42,9 @@ Session::Session(const Parts& parts)
       output_(parts.group, sender_),
       changes_({parts.group, parts.services.clock, parts.options.stop, parts.reader, output_, exceptions_,
                 checkpoint_.next_exception_id},
-               environment_) {
+               environment_),
+      writer_{parts.group, environment_, checkpoint_.start, sender_,  output_,
+              audit_,      router_,      review_,           history_, tallies_} {
   history_.start_writing(parts.group, parts.services.files);
   open_checkpoint(parts, checkpoints_, audit_, history_);
   exceptions_.create_if_missing();
@@ -231,10 +233,35 @@ void Session::apply_ddl(const trail::Change& change) {
     log::info("DDL at the source, not run here: {}", change.ddl->summary);
   if (disposition_ != Disposition::New) return;
   try {
-    DdlApplier{environment_, sender_, output_, router_, review_, history_, tallies_}.apply(
-        {change, *transaction_});
+    DdlApplier(writer_).apply({change, *transaction_});
   } catch (const Error& error) {
     throw located(error, position);
+  }
+}
+
+// Our own extract marks where a table's snapshot begins, and where a gap opens in what is known of it.
+void Session::apply_mark(const trail::Change& change, const RetryState& retry) {
+  const std::span<Route> routes = router_.routes_of(*change.table);
+  if (disposition_ != Disposition::New) return;
+  const bool is_gap = change.kind == trail::Change::Kind::Gap;
+  if (is_gap && routes.empty()) {
+    sender_.drained();
+    review_.note_gap_of_unmapped(change);
+  }
+  for (Route& route : routes) {
+    const TableKind& kind = kind_of(*route.main.map);
+    // A snapshot that is set aside must not empty its replica.
+    if (retry.discard_cause && kind.traits.takes_late_changes) continue;
+    if (!is_gap) {
+      kind.begin_snapshot(writer_, route, {change, *transaction_});
+      continue;
+    }
+    if (review_.find(route.key()) != nullptr) {
+      sender_.drained();
+      review_.note_state(route.key(), SourceState::Gone);
+      router_.review_again(route.main.source->name);
+    }
+    kind.open_gap(writer_, route, {change, *transaction_});
   }
 }
 
@@ -242,20 +269,7 @@ void Session::apply_change(const trail::Change& change, RetryState& retry) {
   const Position position = change.record.position;
   mapping::Counts& counts = tallies_.of_trail();
   if (change.kind == trail::Change::Kind::Ddl) return apply_ddl(change);
-  if (change.is_mark()) {
-    if (disposition_ == Disposition::New && change.kind == trail::Change::Kind::Gap &&
-        router_.routes_of(*change.table).empty()) {
-      sender_.drained();
-      review_.note_gap_of_unmapped(change);
-    }
-    // A snapshot that is set aside must not empty its replica.
-    for (Route& route : router_.routes_of(*change.table)) {
-      if (disposition_ == Disposition::New && (!retry.discard_cause || route.main.map->managed_history))
-        SnapshotMarks{parts_.group, checkpoint_.start, sender_, output_, audit_, router_, review_, history_}
-            .apply(route, {change, *transaction_});
-    }
-    return;
-  }
+  if (change.is_mark()) return apply_mark(change, retry);
   ++counts[Count::Changes];
   if (disposition_ != Disposition::New) {
     ++counts[disposition_ == Disposition::Repeat ? Count::Repeated : Count::BeforeStart];

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "change_applier.h"
+#include "kinds/writer.h"
 #include "recovery.h"
-#include "routing/binding_review.h"
 #include "trailkeep/apply/applier.h"
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/apply/repeats.h"
+#include "trailkeep/apply/routing/binding_review.h"
 
 namespace trailkeep::apply {
 
@@ -42,6 +43,7 @@ class Session {
   void record_abandoned();
   void apply_changes(RetryState& retry);
   void apply_ddl(const trail::Change& change);
+  void apply_mark(const trail::Change& change, const RetryState& retry);
   void apply_change(const trail::Change& change, RetryState& retry);
   void recover(const BatchFailure& failure);
   void gather_seals();
@@ -81,6 +83,12 @@ class Session {
   Sender sender_;  // its thread uses the members above
   RowOutput output_;
   ChangeApplier changes_;
+  Writer writer_;
 };
+
+// Reads the checkpoint on a new connection, stores a start point in it if one was given, and publishes it.
+// Refuses a target that has none though the group has run.
+void open_checkpoint(const Session::Parts& parts, CheckpointTable& checkpoints, AuditTable& audit,
+                     history::Store& history);
 
 }  // namespace trailkeep::apply

@@ -1,6 +1,8 @@
-#include "start_checks.h"
+#include "trailkeep/apply/session/start_checks.h"
 
 #include "fail_at.h"
+#include "kinds/table_kind.h"
+#include "session.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
@@ -32,7 +34,8 @@ void refuse_new_map(const params::ReplicatSpec& group, const Instantiations& ins
                     const Csn& reached) {
   const std::vector<std::string> parts = mapping::parts_of(source);
   for (const mapping::Match& match : mapping::matching_maps(group, parts)) {
-    if (match.map->managed_history || instantiations.find(parts, match.target) != entry.csn ||
+    if (!kind_of(*match.map).traits.takes_late_changes ||
+        instantiations.find(parts, match.target) != entry.csn ||
         instantiations.has_caught_up(group.name, parts, match.target) ||
         maps.covering(parts, match.target) != nullptr || !maps.others_that_take(source, entry.target).empty())
       continue;

@@ -1,4 +1,4 @@
-#include "bindings.h"
+#include "trailkeep/apply/state/bindings.h"
 
 #include <algorithm>
 #include <array>

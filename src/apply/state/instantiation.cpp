@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "known_maps.h"
+#include "kinds/table_kind.h"
 #include "trailkeep/apply/checkpoint.h"
+#include "trailkeep/apply/state/known_maps.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
@@ -57,12 +58,14 @@ std::vector<Instantiation> pairs_for(const params::ReplicatSpec& group, const Na
 std::optional<NamePattern> replica_among_several(const params::ReplicatSpec& group,
                                                  const NamePattern& source) {
   for (const params::MapSpec& map : group.maps) {
-    const auto common = map.managed_history ? std::nullopt : overlap(source, map.source);
+    const auto common = !kind_of(map).traits.takes_late_changes ? std::nullopt : overlap(source, map.source);
     if (!common) continue;
     const std::vector<std::string> parts = parts_of(*common);
     const TableName table = map.target.target_for(parts);
     for (const mapping::Match& other : mapping::matching_maps(group, parts)) {
-      if (other.map->managed_history || equal_ignoring_case(other.target.text(), table.text())) continue;
+      if (!kind_of(*other.map).traits.takes_late_changes ||
+          equal_ignoring_case(other.target.text(), table.text()))
+        continue;
       return mapping::gathers_versions(map) ? other.map->target : map.target;
     }
   }

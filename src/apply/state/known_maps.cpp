@@ -1,12 +1,12 @@
-#include "known_maps.h"
+#include "trailkeep/apply/state/known_maps.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
-#include "migration.h"
 #include "trailkeep/apply/audit.h"
+#include "trailkeep/apply/state/migration.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "known_maps.h"
+#include "trailkeep/apply/state/known_maps.h"
 #include "trailkeep/trail/listing.h"
 
 namespace trailkeep::apply {

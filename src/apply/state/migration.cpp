@@ -1,9 +1,9 @@
-#include "migration.h"
+#include "trailkeep/apply/state/migration.h"
 
 #include <map>
 #include <sstream>
 
-#include "routing/binding_review.h"
+#include "trailkeep/apply/routing/binding_review.h"
 
 namespace trailkeep::apply {
 namespace {

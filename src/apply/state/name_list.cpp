@@ -1,4 +1,4 @@
-#include "name_list.h"
+#include "trailkeep/apply/state/name_list.h"
 
 #include <boost/json.hpp>
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "known_maps.h"
+#include "trailkeep/apply/state/known_maps.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/history/store.h"
 

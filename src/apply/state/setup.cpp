@@ -1,4 +1,4 @@
-#include "setup.h"
+#include "trailkeep/apply/state/setup.h"
 
 #include <vector>
 

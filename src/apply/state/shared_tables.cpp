@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "fail_at.h"
-#include "known_maps.h"
+#include "trailkeep/apply/state/known_maps.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
 

@@ -22,6 +22,10 @@ class MySqlState final : public StateDialect {
     return {.tables_sql = "SELECT table_schema, table_name FROM information_schema.tables",
             .schemas_are_databases = true};
   }
+  bool is_captured_by(Target& /*target*/, const TableName& /*table*/,
+                      std::string_view /*slot*/) const override {
+    return false;
+  }
   std::string literal(std::string_view text) const override;
   std::string first_rows_sql(std::string_view query, uint64_t count) const override;
   void create_table(Target& target, const TableSchema& table, const Division& division) const override;

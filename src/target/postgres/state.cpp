@@ -47,6 +47,20 @@ class PostgresState final : public StateDialect {
     return {.tables_sql = "SELECT table_schema, table_name FROM information_schema.tables",
             .column_case_counts = true};
   }
+  // A server that was cloned from the source has its identifier and publications, but not its slots.
+  bool is_captured_by(Target& target, const TableName& table, std::string_view slot) const override {
+    constexpr std::string_view kSql = R"(
+      SELECT 1 FROM pg_replication_slots, pg_publication_tables, pg_control_system()
+      WHERE database = current_database() AND system_identifier || '/' || datoid || '/' || slot_name = ?
+        AND pubname = slot_name AND schemaname::text = ? AND tablename::text = ?)";
+    bool is_found = false;
+    target.run(kSql, std::array{Value::text(slot), Value::text(table.schema), Value::text(table.name)},
+               [&](auto /*names*/, auto /*row*/) {
+                 is_found = true;
+                 return false;
+               });
+    return is_found;
+  }
   std::string literal(std::string_view text) const override { return in_quotes(text, '\''); }
   std::string first_rows_sql(std::string_view query, uint64_t count) const override {
     return fmt::format("{} LIMIT {}", query, count);

@@ -67,6 +67,10 @@ class SqliteState final : public StateDialect {
   CatalogTraits catalog_traits() const override {
     return {.tables_sql = "SELECT '', name FROM sqlite_master WHERE type IN ('table', 'view')"};
   }
+  bool is_captured_by(Target& /*target*/, const TableName& /*table*/,
+                      std::string_view /*slot*/) const override {
+    return false;
+  }
   std::string literal(std::string_view text) const override { return in_quotes(text, '\''); }
   std::string first_rows_sql(std::string_view query, uint64_t count) const override {
     return fmt::format("{} LIMIT {}", query, count);

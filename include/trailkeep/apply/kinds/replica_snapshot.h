@@ -1,0 +1,19 @@
+#pragma once
+
+#include "trailkeep/apply/routing/route.h"
+
+// What a snapshot of our own extract does with the rows that a replica already holds (docs/replicas.md).
+namespace trailkeep::apply {
+
+struct Writer;
+
+// Empties the replica, or lets the snapshot lie beside its rows. Throws Error(Config) if they are not known
+// to be ours and the map does not say what to do with them, or if changes after the snapshot are to be
+// skipped.
+void make_room_for_snapshot(const Writer& writer, Route& route, const trail::Transaction& snapshot);
+
+// For `check`: throws as a snapshot would now, for the rows that a bound replica holds.
+void check_snapshot(const params::ReplicatSpec& group, target::Target& target, const Route& route,
+                    Bindings& bindings);
+
+}  // namespace trailkeep::apply

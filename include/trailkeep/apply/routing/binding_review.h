@@ -1,0 +1,139 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <ranges>
+
+#include "trailkeep/apply/routing/loaded_tables.h"
+#include "trailkeep/apply/routing/route.h"
+#include "trailkeep/apply/routing/trail_definitions.h"
+#include "trailkeep/apply/state/known_maps.h"
+#include "trailkeep/history/store.h"
+
+namespace trailkeep::apply {
+
+// Compares a route that is being bound with what the group remembers of it, so that no change at the source,
+// in the target or to the group's file loses a value, doubles a row or lets an excluded one through. Each
+// check throws an Error that says how to resume. The checks are in the files named *_review.cpp.
+class BindingReview {
+ public:
+  // `on_progress` is called now and then during long work, such as a search of the trail.
+  BindingReview(const params::ReplicatSpec& group, const Services& services, target::Target& target,
+                KnownMaps& maps, std::function<void()> on_progress);
+
+  // At the start of a run, before the group's maps are stored: checks the file, and saves what that finds.
+  void start();
+  // For a group that last ran before bindings were kept: takes each table as the trail had it at the
+  // checkpoint, so that its next change is compared with something. Saves nothing.
+  void adopt_definitions(const mapping::Environment& environment, history::Store& history,
+                         Position checkpoint);
+
+  // Why a route is being bound.
+  enum class Occasion {
+    Change,
+    ChangeBeforeAlter,  // the same transaction goes on with a later definition of the table
+    Snapshot,           // which has its own rules for a table that holds rows
+    PassedChange,       // one before the checkpoint, so it is not the table's first use
+  };
+  // Once it is bound. The definition is then the one that the next is compared with.
+  void check_and_accept(const Route& route, Occasion occasion);
+  // Outside a transaction, before the first write by what has been accepted.
+  void save();
+  // The same for the bindings alone, inside a transaction.
+  void write_unsaved();
+
+  // Inside a transaction. Unless that is the first of its commit, what is noted may outlast a rollback.
+  void note_state(const BindingKey& key, SourceState state);
+  void note(const BindingKey& key, const std::function<void(BindingRecord&)>& change);
+  // Null if there is none. One that a DDL record began may have its names in another case.
+  const BindingRecord* find(const BindingKey& key) const;
+  const std::map<BindingKey, BindingRecord>& all() const { return known_; }
+  Bindings& stored() { return stored_; }
+  const GroupSetup& setup() const { return setup_; }
+
+  // edit_review.cpp
+  // Compares the group's file with what its tables were written by.
+  void check_edited_file();
+
+  // exclusion_review.cpp
+  // Before anything is created for the route.
+  void check_exclusions(const Route& route);
+
+  // mapexclude_review.cpp
+  // Inside a transaction: our extract has marked a gap in a table that no map takes.
+  void note_gap_of_unmapped(const trail::Change& mark);
+
+  // sharing_review.cpp
+  enum class Emptying { Truncate, Snapshot };
+  // After a replica's truncate has been sent and before its commit, so that no other group's first row slips
+  // between.
+  void check_emptied(const BindingKey& key, const params::MapSpec& map, Emptying emptying);
+  Sharing sharing_of(const Route& route);
+
+ private:
+  using Records = std::map<BindingKey, BindingRecord>;
+
+  BindingRecord& record_at(const BindingKey& key);
+  std::ranges::subrange<Records::const_iterator> records_of(const std::string& source) const;
+  std::string accept_command(const std::string& source) const;
+  void check_own_table(const Route& route, const BindingRecord& before, Occasion occasion);
+  void check_source_state(const Binding& binding, const BindingRecord& record);
+  void remember(const Route& route, const BindingRecord& before);
+
+  // first_use_review.cpp
+  bool has_start(const Route& route) const;
+  void refuse_missed_snapshot(const Route& route);
+  void refuse_export_before_capture(const Route& route) const;
+  BindingRecord as_first_described(const Binding& binding);
+
+  // edit_review.cpp
+  void refuse_edited_filter(const params::MapSpec& map, const BindingRecord& record);
+  void refuse_missed_changes(const params::MapSpec& map, const BindingRecord& record,
+                             const std::optional<Csn>& reached);
+
+  // exclusion_review.cpp
+  void refuse_renamed_table(const Binding& binding) const;
+  void refuse_copy_of_table(const Binding& binding) const;
+  void refuse_unbound_rename(const Binding& binding, const trail::TableDef& other) const;
+  void refuse_renamed_column(const Binding& binding, const BindingRecord& earlier) const;
+  void require_match(const params::NamePattern& exclusion, const Binding& binding);
+
+  // mapexclude_review.cpp
+  bool has_matched(const params::NamePattern& mapexclude);
+  bool is_under_mapexclude(const std::string& source) const;
+  void require_mapexcludes_to_match(const trail::TableDef& table);
+  void refuse_rows_of_renamed_table(const Binding& binding) const;
+
+  // sharing_review.cpp
+  void refuse_outside_writers(const Binding& binding, const BindingRecord& before);
+  void refuse_loop(const Binding& binding);
+  void refuse_second_copy(const Route& route);
+  void refuse_overlap(const Route& route);
+  void refuse_to_remove_own_rows(const BindingKey& key, const params::MapSpec& map,
+                                 const Bindings::Writer& writer, Emptying emptying);
+  bool is_other_source(const Bindings::Writer& writer, const BindingKey& key);
+  // Outside a transaction. Says whether there was any.
+  bool disturb_filtered_writers(const std::vector<BindingKey>& joined);
+
+  const params::ReplicatSpec& group_;
+  const Services& services_;
+  target::Target& target_;
+  KnownMaps& maps_;
+  std::function<void()> on_progress_;
+  TrailDefinitions trail_;
+
+  Bindings stored_;
+  Records known_;
+  std::multimap<BindingKey, BindingKey> keys_by_lower_case_;
+  std::set<BindingKey> unsaved_;
+  std::vector<BindingKey> replaced_;     // by a key of another case
+  std::vector<BindingKey> first_bound_;  // since the last save()
+  std::set<const params::NamePattern*> matched_columns_;
+
+  SetupTable setup_table_;
+  GroupSetup saved_setup_;
+  GroupSetup setup_;
+  LoadedTables loaded_tables_;
+};
+
+}  // namespace trailkeep::apply

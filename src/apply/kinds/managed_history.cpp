@@ -1,0 +1,63 @@
+// A history table that trailkeep creates, evolves and seals. The work itself is history::Store's.
+
+#include "skipped_changes.h"
+#include "table_kind.h"
+#include "trailkeep/base/log.h"
+#include "writer.h"
+
+namespace trailkeep::apply {
+namespace {
+
+class ManagedHistory final : public TableKind {
+ public:
+  ManagedHistory() : TableKind({}) {}
+
+  void prepare(const Binder& binder, const Route& route, BindingReview& review) const override {
+    const Binding& binding = route.main;
+    require_definition(binding);
+    review.check_exclusions(route);
+    binder.history.prepare(binder.target.qualify(binding.target), *binding.map, *binding.source);
+  }
+
+  void bind(const Binder& binder, Binding& binding) const override {
+    if (binding.table == nullptr)
+      fail(errors::kTableAltered, "{} has just been dropped", binding.target.text());
+    binding.bound = {binder.history.bind(binder.environment, *binding.map, *binding.source, *binding.table)};
+  }
+
+  bool must_follow(const params::MapSpec& map, trail::DdlEffect::Kind /*effect*/) const override {
+    return map.on_source_change != params::MapSpec::OnSourceChange::Ignore;
+  }
+
+  void follow_ddl(const Writer& writer, const DdlReach& reach, const Input& input) const override {
+    using enum trail::DdlEffect::Kind;
+    if (reach.effect.kind == Truncate || reach.effect.kind == Drop) {
+      writer.history.record_truncate(reach.table->name, input.transaction);
+      ++writer.counts_of(reach)[mapping::Count::Truncates];
+      return;
+    }
+    log::warn("{} has a gap from here, because {}", reach.table->name.text(), reach.effect.cause);
+    writer.history.record_gap(reach.table->name,
+                              history::Gap::at_statement(input.transaction, std::string(reach.effect.cause)));
+  }
+
+  void open_gap(const Writer& writer, const Route& route, const Input& input) const override {
+    writer.history.record_gap(writer.sender.drained().qualify(route.main.target),
+                              history::Gap::of_mark(input.change, input.transaction));
+  }
+
+  void begin_snapshot(const Writer& writer, Route& route, const Input& input) const override {
+    warn_of(skipped_after(input.transaction, writer.group, route, writer.start), route.main);
+    mapping::Counts uncounted;
+    writer.output.run(route.main, input, {}, uncounted);
+  }
+};
+
+}  // namespace
+
+const TableKind& managed_history_kind() {
+  static const ManagedHistory kind;
+  return kind;
+}
+
+}  // namespace trailkeep::apply

@@ -1,0 +1,64 @@
+// A table of the user's own that mirrors the source's present rows.
+
+#include "trailkeep/apply/kinds/replica_snapshot.h"
+#include "trailkeep/base/log.h"
+#include "trailkeep/mapping/matching.h"
+#include "user_table.h"
+#include "writer.h"
+
+namespace trailkeep::apply {
+namespace {
+
+void empty_replica(const Writer& writer, const DdlReach& reach) {
+  const params::MapSpec& map = *reach.map;
+  if (mapping::range_share_of(map).count > 1 ||
+      mapping::may_share_target(writer.group, map, trail::name_parts({reach.source}))) {
+    fail(errors::kSharedTruncate,
+         "{} was truncated, and {} also takes rows from other source tables or ranges; delete this source's "
+         "rows yourself, and have the map ignore truncates",
+         reach.source, reach.table->name.text());
+  }
+  if (!reach.table->refusal.empty())
+    fail(errors::kTableRefused, "cannot write to {}: {}", reach.table->name.text(), reach.table->refusal);
+  writer.sender.drained().write({.table = reach.table, .kind = RowWrite::Kind::Truncate});
+  writer.review.check_emptied(key_of(reach), map, BindingReview::Emptying::Truncate);
+  ++writer.counts_of(reach)[mapping::Count::Truncates];
+}
+
+class Replica final : public UserTable {
+ public:
+  Replica() : UserTable({.mirrors_source = true, .is_users_own = true, .takes_late_changes = true}) {}
+
+  bool must_follow(const params::MapSpec& map, DdlKind effect) const override {
+    return !keeps_removed_rows(map, effect) &&
+           map.on_source_change != params::MapSpec::OnSourceChange::Ignore;
+  }
+
+  void follow_ddl(const Writer& writer, const DdlReach& reach, const Input& /*input*/) const override {
+    const DdlKind effect = reach.effect.kind;
+    const std::string table = reach.table->name.text();
+    if (keeps_removed_rows(*reach.map, effect)) return log_kept_rows(reach);
+    if (effect == DdlKind::Truncate) return empty_replica(writer, reach);
+    if (!must_follow(*reach.map, effect)) return warn_of_unshown(reach);
+    if (effect == DdlKind::Drop)
+      return log::warn("{}: {}; {} keeps its rows", reach.source, reach.effect.cause, table);
+    if (effect != DdlKind::ChangeRows && !target::holds_rows(writer.sender.drained(), *reach.table)) return;
+    fail(errors::kDdlNotFollowed,
+         "{} cannot follow {}, because {} and the trail does not say which rows that changed; make the same "
+         "change to it, or load it again, and then skip the transaction",
+         table, reach.source, reach.effect.cause);
+  }
+
+  void begin_snapshot(const Writer& writer, Route& route, const Input& input) const override {
+    if (route.main.map->get.inserts) make_room_for_snapshot(writer, route, input.transaction);
+  }
+};
+
+}  // namespace
+
+const TableKind& replica_kind() {
+  static const Replica kind;
+  return kind;
+}
+
+}  // namespace trailkeep::apply

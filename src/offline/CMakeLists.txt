@@ -1,0 +1,1 @@
+trailkeep_layer(offline USES apply)

@@ -1,0 +1,216 @@
+#include "trailkeep/offline/corrections.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include "trailkeep/apply/audit.h"
+#include "trailkeep/apply/exceptions.h"
+#include "trailkeep/apply/routing/route.h"
+#include "trailkeep/apply/routing/source_columns.h"
+#include "trailkeep/apply/state/known_maps.h"
+#include "trailkeep/apply/state/migration.h"
+#include "trailkeep/apply/state/setup.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/history/store.h"
+#include "trailkeep/mapping/matching.h"
+
+namespace trailkeep::offline {
+namespace {
+
+// A new group that is to fill an emptied table must get the changes that its old export held.
+void refuse_csn_of_emptied_table(const params::ReplicatSpec& group, target::Target& target,
+                                 apply::KnownMaps& maps, const apply::BindingKey& key) {
+  const apply::Instantiation* entry =
+      maps.instantiations().entry_for(trail::name_parts({key.source}), key.target);
+  if (entry == nullptr || apply::map_for(key, group, target) == nullptr) return;
+  const TableSchema* table = target.describe(key.target);
+  if (table != nullptr && target::holds_rows(target, *table)) return;
+  fail(errors::kInstantiationConflict,
+       "{} is empty, and group {} would fill it without the changes up to its instantiation CSN {}\n"
+       "  first:  trailkeep instantiation clear {} {}",
+       key.target.text(), group.name, entry->csn.text(), group.arguments, shell_word(entry->source.text()));
+}
+
+// False if its map is as it was.
+bool accept_edit(apply::BindingRecord& record, const params::MapSpec* map) {
+  if (map == nullptr || (!apply::has_edited_filter(record, *map) && !record.left_at)) return false;
+  record.filter = mapping::filter_terms_of(*map);
+  record.left_at.reset();
+  return true;
+}
+
+void accept_source_table(apply::BindingRecord& record) {
+  record.state = apply::SourceState::Accepted;
+  record.must_exclude.clear();
+  record.refill.clear();
+  // With those gone from the old definition, none can seem to be renamed in the next.
+  if (record.definition) apply::remove_columns(*record.definition, record.excluded);
+}
+
+void add_to_setup(const params::ReplicatSpec& group, const apply::Services& services, target::Target& target,
+                  apply::GroupSetup more, std::string_view detail) {
+  apply::SetupTable table(target, group.name);
+  table.create_if_missing();
+  more.merge(table.read());
+  apply::AuditTable audit(target, group.name, services.clock);
+  target.begin();
+  table.write(more);
+  audit.record("accept", detail);
+  target.commit();
+}
+
+}  // namespace
+
+void forget_group(const params::ReplicatSpec& group, const apply::Services& services, target::Target& target,
+                  const std::string& other, const std::optional<TableName>& table) {
+  const TableSchema* described = table ? target.describe(target.qualify(*table)) : nullptr;
+  if (table && described == nullptr) fail(errors::kNotFound, "the target has no table {}", table->text());
+  apply::Bindings bindings(target, other);
+  bindings.create_if_missing();
+  apply::KnownMaps maps(target, group, services);
+  apply::AuditTable audit(target, group.name, services.clock);
+  const std::vector<apply::BindingRecord> found = bindings.read();
+  apply::CheckpointTable checkpoints(target, other);
+  const bool keeps_history = history::Store(target, other).has_rows();
+  if (found.empty() && !maps.knows(other) && !checkpoints.read())
+    fail(errors::kNotFound, "the target remembers nothing of group {}", other);
+  if (!table && !maps.place_of(group.name)) {
+    for (const apply::BindingRecord& record : found)
+      refuse_csn_of_emptied_table(group, target, maps, record.key);
+  }
+  target.begin();
+  for (apply::BindingRecord record : found) {
+    if (table && record.key.target != described->name) continue;
+    if (other != group.name ||
+        maps.covering(trail::name_parts({record.key.source}), record.key.target) == nullptr) {
+      bindings.erase(record.key);
+    } else if (apply::is_present(record.state)) {
+      // Its columns must stay known, in case the source has more changes.
+      record.state = apply::SourceState::Gone;
+      bindings.write(record);
+    }
+  }
+  if (table) {
+    bindings.write({.key = {"", described->name}, .state = apply::SourceState::Forgotten});
+  } else {
+    maps.erase(other);
+    apply::SetupTable(target, other).erase();
+    // History is read up to its group's checkpoint.
+    if (!keeps_history) checkpoints.erase(other);
+  }
+  audit.record("forget", fmt::format("group {}{}", other, table ? " in " + described->name.text() : ""));
+  target.commit();
+}
+
+void take_over(const params::ReplicatSpec& group, const apply::Services& services, target::Target& target,
+               const std::string& other) {
+  apply::KnownMaps maps(target, group, services);
+  if (!maps.knows(other)) fail(errors::kNotFound, "the target has no maps of group {}", other);
+  if (!maps.reads_our_trail(other)) fail(errors::kTakeoverRefused, "group {} reads another trail", other);
+  apply::CheckpointTable checkpoints(target, group.name);
+  const apply::Checkpoint theirs = checkpoints.read(other).value_or(apply::Checkpoint());
+  apply::Checkpoint ours = checkpoints.read().value_or(apply::Checkpoint());
+  const auto place_of = [](const apply::Checkpoint& checkpoint) {
+    return checkpoint.cursor.value_or(trail::Cursor()).position;
+  };
+  const bool has_worked =
+      ours.totals[mapping::Count::Transactions] > 0 || (ours.cursor && !maps.is_new_group());
+  if (has_worked && place_of(ours) != place_of(theirs)) {
+    fail(errors::kTakeoverRefused,
+         "groups {0} and {1} stand at different places; run both to one place first, each with the maps that "
+         "it has had\n"
+         "  if {0} has been writing those tables in its place all along:  trailkeep forget {2} {1}",
+         group.name, other, group.arguments);
+  }
+  apply::ExceptionTable(target, other).visit(0, std::nullopt, [&](const apply::Exception& exception) {
+    if (!exception.closed_at)
+      fail(errors::kTakeoverRefused, "group {} has open exceptions; retry or dismiss them first", other);
+    return true;
+  });
+  if (!has_worked) {
+    apply::Checkpoint copy = theirs;
+    std::tie(copy.revision, copy.totals, copy.next_history_seq, copy.next_exception_id) =
+        std::tie(ours.revision, ours.totals, ours.next_history_seq, ours.next_exception_id);
+    ours = copy;
+  }
+  ++ours.revision;
+  ours.trail = apply::trail_path_of(group);
+  ours.written_at = services.clock.now();
+
+  apply::SetupTable setup_table(target, group.name);
+  apply::GroupSetup setup = setup_table.read();
+  setup.merge(apply::SetupTable(target, other).read());
+  const bool has_setup = setup != apply::GroupSetup();
+  if (has_setup) setup_table.create_if_missing();
+
+  apply::Bindings from(target, other);
+  apply::Bindings to(target, group.name);
+  to.create_if_missing();
+  from.create_if_missing();
+  maps.create_if_missing();
+  checkpoints.create_if_missing();
+  apply::AuditTable audit(target, group.name, services.clock);
+  apply::migrate(target, other);
+  target.begin();
+  if (!maps.take_from(other)) fail(errors::kNotFound, "group {} has no map of this group's", other);
+  for (const apply::BindingRecord& record : from.read()) {
+    const auto takes_it = [&](const mapping::Match& match) {
+      return equal_ignoring_case(target.qualify(match.target).text(), record.key.target.text());
+    };
+    if (std::ranges::none_of(mapping::matching_maps(group, trail::name_parts({record.key.source})), takes_it))
+      continue;
+    to.write(record);
+    for (const apply::Bindings::Writer& writer : from.writers_of(record.key.target)) {
+      if (writer.group == other && writer.key == record.key) to.note_load(record.key, writer.load);
+    }
+    from.erase(record.key);
+  }
+  if (has_setup) setup_table.write(setup);
+  checkpoints.write(ours);
+  audit.record("takeover", "from group " + other);
+  target.commit();
+}
+
+void accept_source_change(const params::ReplicatSpec& group, const apply::Services& services,
+                          target::Target& target, const params::NamePattern& sources) {
+  apply::Bindings bindings(target, group.name);
+  std::vector<apply::BindingRecord> found = bindings.read();
+  std::erase_if(found, [&](const apply::BindingRecord& record) {
+    return record.state == apply::SourceState::Forgotten ||
+           !sources.matches(trail::name_parts({record.key.source}));
+  });
+  if (found.empty()) fail(errors::kNotFound, "group {} has had no change of {}", group.name, sources.text());
+  // Whoever accepts an edit to the file has not been asked about the source's columns.
+  std::vector<apply::BindingRecord> edited;
+  for (apply::BindingRecord& record : found) {
+    if (accept_edit(record, apply::map_for(record.key, group, target))) edited.push_back(record);
+  }
+  apply::AuditTable audit(target, group.name, services.clock);
+  target.begin();
+  for (apply::BindingRecord& record : edited.empty() ? found : edited) {
+    if (record.state == apply::SourceState::GoneWhileExcluded) {
+      bindings.erase(record.key);
+      continue;
+    }
+    if (edited.empty()) accept_source_table(record);
+    bindings.write(record);
+  }
+  audit.record("accept", (edited.empty() ? "" : "the edited maps of ") + sources.text());
+  target.commit();
+}
+
+void accept_mapexcludes(const params::ReplicatSpec& group, const apply::Services& services,
+                        target::Target& target) {
+  apply::NameList entries;
+  for (const params::NamePattern& entry : group.excluded_sources) entries.insert(entry.text());
+  add_to_setup(group, services, target, {.accepted_mapexcludes = entries},
+               fmt::format("mapexclude {}", fmt::join(entries, ", ")));
+}
+
+void accept_ddl(const params::ReplicatSpec& group, const apply::Services& services, target::Target& target,
+                Position record) {
+  add_to_setup(
+      group, services, target, {.accepted_ddl = {apply::ddl_token(record)}},
+      fmt::format("the DDL in file {} at RBA {} changed none of its tables", record.seqno, record.rba));
+}
+
+}  // namespace trailkeep::offline

@@ -1,0 +1,246 @@
+#include "trailkeep/offline/inspection.h"
+
+#include <set>
+
+#include "offline_context.h"
+#include "server_check.h"
+#include "trailkeep/apply/checkpoint.h"
+#include "trailkeep/apply/kinds/replica_snapshot.h"
+#include "trailkeep/apply/routing/source_definitions.h"
+#include "trailkeep/apply/session/start_checks.h"
+#include "trailkeep/base/text.h"
+#include "trailkeep/history/layout.h"
+#include "trailkeep/mapping/images.h"
+#include "trailkeep/mapping/matching.h"
+#include "trailkeep/mapping/selection.h"
+
+namespace trailkeep::offline {
+namespace {
+
+// Runs `attempt`, and notes the error if it is one that a run would stop with.
+template <typename Attempt>
+void noting_faults(std::vector<std::string>& faults, Attempt attempt) {
+  try {
+    attempt();
+  } catch (const Error& error) {
+    if (error.is_temporary()) throw;
+    faults.push_back(with_code(error));
+  }
+}
+
+class Inspector {
+ public:
+  Inspector(const params::ReplicatSpec& group, const apply::Services& services,
+            std::unique_ptr<target::Target> target)
+      : group_(group),
+        files_(services.files),
+        context_(group, services, std::move(target)),
+        target_(*context_.target),
+        checkpoint_(apply::CheckpointTable(target_, group.name).read()) {}
+
+  Inspection inspect(const target::Findings& of_server) && {
+    sources_ = apply::source_definitions(
+        group_, files_, checkpoint_.value_or(apply::Checkpoint()).cursor.value_or(trail::Cursor()).position,
+        &with_snapshot_);
+    result_.checkpoint = checkpoint_;
+    note(of_server, result_);
+    inspect_start();
+    for (const trail::TableDef& source : sources_) {
+      for (const mapping::Match& match : mapping::matching_maps(group_, trail::name_parts(source)))
+        used_maps_.insert(match.map);
+      noting_faults(result_.faults, [&] {
+        for (apply::Route& route : context_.router.routes_of(source)) inspect_route(route);
+      });
+    }
+    for (const params::MapSpec& map : group_.maps) {
+      if (!used_maps_.contains(&map)) inspect_unused_map(map);
+    }
+    for (const params::NamePattern& pattern : group_.excluded_sources) {
+      const auto matches = [&](const trail::TableDef& source) {
+        return pattern.matches(trail::name_parts(source));
+      };
+      if (std::ranges::none_of(sources_, matches))
+        result_.warnings.push_back(
+            fmt::format("mapexclude {} matches no table in the trail or its definitions", pattern.text()));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // What a run does before it reads the trail.
+  void inspect_start() {
+    noting_faults(result_.faults, [&] { run_settings(); });
+    noting_faults(result_.faults, [&] { context_.history.inspect_start(group_, files_); });
+    noting_faults(result_.faults, [&] {
+      if (!checkpoint_) return apply::refuse_lost_checkpoint(group_, files_, context_.history, 0);
+      apply::refuse_passed_instantiations(group_, context_.router.instantiations(), context_.maps,
+                                          *checkpoint_);
+    });
+    if (checkpoint_ && checkpoint_->cursor && context_.maps.is_of_format_1())
+      context_.review.adopt_definitions(context_.environment, context_.history,
+                                        checkpoint_->cursor->position);
+    noting_faults(result_.faults, [&] { context_.review.check_edited_file(); });
+    for (const Error& conflict : context_.maps.conflicts()) result_.faults.push_back(with_code(conflict));
+    std::ranges::move(context_.maps.range_gaps(), std::back_inserter(result_.warnings));
+  }
+
+  // Of the group's SQLEXEC statements, only those that can change nothing but this session.
+  void run_settings() {
+    std::vector<std::string> settings;
+    for (const std::string& statement : group_.startup_sql) {
+      const std::string text = to_lower(trim(statement));
+      const auto is_in_text = [&](std::string_view word) { return contains(text, word); };
+      if (text.starts_with("set ") && std::ranges::none_of(std::array{";", "global", "persist", "password",
+                                                                      "default role", "read", " for "},
+                                                           is_in_text)) {
+        settings.push_back(statement);
+      } else {
+        result_.warnings.emplace_back(
+            "a SQLEXEC outside the maps may change something, so only `run` tries it");
+      }
+    }
+    if (!settings.empty()) target_.set_up_session(settings);
+  }
+
+  static void note(const target::Findings& found, auto& report) {
+    std::ranges::copy(found.faults, std::back_inserter(report.faults));
+    std::ranges::copy(found.warnings, std::back_inserter(report.warnings));
+  }
+
+  void inspect_route(apply::Route& route) {
+    MapReport& report = inspect_binding(route.main);
+    report.instantiation = route.instantiation;
+    const size_t earlier_faults = report.outline.faults.size();
+    noting_faults(report.outline.faults, [&] {
+      if (route.main.source->columns.empty() && !route.main.assumed_source) return;
+      context_.review.check_exclusions(route);
+      // Loads of format 1 are known only once migrated.
+      using enum apply::BindingReview::Occasion;
+      const bool has_snapshot = with_snapshot_.contains(route.main.source->name);
+      if (has_snapshot && route.main.bound.plan && !context_.maps.is_of_format_1())
+        apply::check_snapshot(group_, target_, route, context_.review.stored());
+      if (route.main.bound.plan || route.main.map->managed_history)
+        context_.review.check_and_accept(route, has_snapshot ? Snapshot : Change);
+    });
+    if (!inspected_.insert(route.key()).second && report.outline.faults.size() > earlier_faults)
+      report.outline.faults.back() +=
+          "\n  if the group has changes by the earlier columns to apply, first run it until it stops here";
+    const bool is_new =
+        checkpoint_ && checkpoint_->cursor &&
+        context_.maps.covering(trail::name_parts(*route.main.source), route.main.target) == nullptr;
+    if (is_new && !route.instantiation) {
+      report.outline.warnings.push_back(
+          fmt::format("the group has run without this map, so the table will lack its past, up to {}",
+                      checkpoint_->csn ? "CSN " + checkpoint_->csn->text() : "the checkpoint"));
+    }
+    if (route.for_exceptions) inspect_binding(*route.for_exceptions).manner = "exceptions";
+  }
+
+  MapReport& inspect_binding(apply::Binding& binding) {
+    MapReport& report =
+        result_.maps.emplace_back(MapReport{binding.source->name, target_.qualify(binding.target).text(),
+                                            binding.map->location.text(), apply::manner_of(*binding.map)});
+    noting_faults(report.outline.faults, [&] {
+      if (binding.map->managed_history) return inspect_history(binding, report.outline);
+      context_.router.bind_user_table(binding);
+      report.target = binding.table->name.text();
+      report.outline = binding.bound.outline;
+      note_grants(target_.missing_grants(*binding.table, report.outline.writes), report.outline);
+      const auto order = trail::is_from_our_extract(*binding.source) ? target::RowOrder::TableByTable
+                                                                     : target::RowOrder::AsAtSource;
+      note(target_.inspect_writes(*binding.table, report.outline.writes, order), report.outline);
+    });
+    return report;
+  }
+
+  void inspect_history(const apply::Binding& binding, mapping::PlanOutline& outline) {
+    apply::require_definition(binding);
+    const TableName name = target_.qualify(binding.target);
+    const trail::TableDef recorded = context_.history.recorded(name, *binding.source, *binding.map);
+    const TableSchema wanted = history::wanted_table(target_, name, recorded);
+    for (size_t i = 0; i < recorded.columns.size(); ++i) {
+      outline.by_name.push_back(wanted.columns[i].name);
+      if (recorded.columns[i].key) outline.key.push_back(wanted.columns[i].name);
+    }
+    mapping::Scope scope = mapping::make_scope(context_.environment, *binding.map, *binding.source);
+    const mapping::Selection compiles(scope);
+
+    const auto [earlier, is_first] = history_tables_.try_emplace(name, binding.source->name, wanted);
+    if (earlier->second.first != binding.source->name)
+      history::refuse_sharing(name, earlier->second.first, binding.source->name);
+    history::evolution_of(target_, earlier->second.second, wanted);
+    if (const TableSchema* table = context_.history.inspect(name, *binding.source)) {
+      context_.history.inspect_settings(group_, name);
+      const history::Evolution evolution = history::evolution_of(target_, *table, wanted);
+      if (!evolution.added.empty() || !evolution.widened.empty())
+        note_grants(target_.missing_grants_to_create(name), outline);
+      outline.writes = {RowWrite::Kind::Insert};
+      note_grants(target_.missing_grants(*table, outline.writes), outline);
+    } else {
+      note_grants(target_.missing_grants_to_create(name), outline);
+      target_.create_table_sql(wanted);  // refuses a table that the target cannot hold
+    }
+  }
+
+  static void note_grants(const std::vector<std::string>& grants, mapping::PlanOutline& outline) {
+    for (const std::string& grant : grants) {
+      outline.faults.push_back("a privilege is missing: " + grant);
+    }
+  }
+
+  void inspect_unused_map(const params::MapSpec& map) {
+    result_.warnings.push_back(
+        fmt::format("{}: no table in the trail or its definitions is taken by this map of {}",
+                    map.location.text(), map.source.text()));
+    if (map.managed_history || map.target.has_wildcard()) return;
+    const TableName name = target_.qualify(map.target.target_for(std::array<std::string, 2>{}));
+    if (target_.describe(name) == nullptr) {
+      result_.faults.push_back(
+          fmt::format("{}: the target has no table {}", map.location.text(), name.text()));
+    }
+  }
+
+  const params::ReplicatSpec& group_;
+  FileSystem& files_;
+  std::vector<trail::TableDef> sources_;
+  OfflineContext context_;
+  target::Target& target_;
+  std::optional<apply::Checkpoint> checkpoint_;
+  std::set<const params::MapSpec*> used_maps_;
+  std::set<apply::BindingKey> inspected_;
+  std::set<std::string> with_snapshot_;
+  std::map<TableName, std::pair<std::string, TableSchema>>
+      history_tables_;  // by their first source and shape
+  Inspection result_;
+};
+
+}  // namespace
+
+void require_exclusions_to_hold(const params::ReplicatSpec& group, const apply::Services& services,
+                                const trail::Transaction& transaction) {
+  if (std::ranges::all_of(group.maps, [](const params::MapSpec& map) { return map.exclude_columns.empty(); }))
+    return;
+  OfflineContext context(group, services, services.connect(apply::read_only_login_for(group)));
+  for (const trail::TableDef* source : transaction.tables) {
+    if (source->columns.empty()) continue;
+    for (const apply::Route& route : context.router.routes_of(*source))
+      context.review.check_exclusions(route);
+  }
+}
+
+Inspection inspect_group(const params::ReplicatSpec& group, const apply::Services& services) {
+  std::unique_ptr<target::Target> target = services.connect(apply::read_only_login_for(group));
+  const target::Findings of_server = check_server(*target, group);
+  try {
+    return Inspector(group, services, std::move(target)).inspect(of_server);
+  } catch (const Error& error) {
+    // Without the right to read trailkeep's own tables, the grants are all that can be found.
+    if (error.category() != ErrorCategory::Config || of_server.faults.empty()) throw;
+    Inspection result;
+    result.faults = of_server.faults;
+    result.faults.push_back(with_code(error));
+    return result;
+  }
+}
+
+}  // namespace trailkeep::offline
