@@ -35,6 +35,8 @@ class Evaluating : public testing::Test, Clock {
   }
 
   Instant now() const override { return to_instant(time_of("2026-07-01 10:01:30.5")); }
+  SteadyTime steady_now() const override { return {}; }
+  void sleep(std::chrono::milliseconds /*time*/, const std::stop_token& /*stop*/) const override {}
 
   void add(const std::string& name, Value after, Value before = {}) {
     table_.columns.push_back({.name = name});

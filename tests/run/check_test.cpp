@@ -1,7 +1,6 @@
 #include <filesystem>
 
 #include "fixture/fixture.h"
-#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {

@@ -1,7 +1,5 @@
 // Edits to a group's file after which its tables would be wrong, though every change applied.
 #include "fixture/fixture.h"
-#include "run/check_match.h"
-#include "trailkeep/apply/error_codes.h"
 
 namespace trailkeep::test {
 namespace {

@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "fixture/fixture.h"
-#include "run/check_match.h"
 #include "trailkeep/base/text.h"
 
 namespace trailkeep::test {

@@ -2,7 +2,6 @@
 #include <filesystem>
 
 #include "fixture/fixture.h"
-#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {

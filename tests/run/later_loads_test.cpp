@@ -1,6 +1,5 @@
 // A CSN counts only for the export that it was given for.
 #include "fixture/fixture.h"
-#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {

@@ -1,7 +1,6 @@
 // With a PostgreSQL source: what a rename, a detached partition or a new snapshot must not lose or let
 // through.
 #include "capture/source_fixture.h"
-#include "trailkeep/apply/error_codes.h"
 
 namespace trailkeep::test {
 namespace {

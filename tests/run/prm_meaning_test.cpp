@@ -1,6 +1,5 @@
 // Parameters that decide rows are honoured, or refused by name.
 #include "replica_fixture.h"
-#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {

@@ -4,8 +4,6 @@
 #include <filesystem>
 
 #include "fixture/fixture.h"
-#include "run/check_match.h"
-#include "trailkeep/apply/error_codes.h"
 
 namespace trailkeep::test {
 namespace {

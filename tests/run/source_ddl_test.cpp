@@ -1,6 +1,5 @@
 // DDL records that change rows.
 #include "fixture/fixture.h"
-#include "trailkeep/apply/error_codes.h"
 
 namespace trailkeep::test {
 namespace {

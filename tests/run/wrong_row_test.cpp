@@ -1,6 +1,5 @@
 // Where the map's key is not the source's, a change finds its own row or stops the group.
 #include "replica_fixture.h"
-#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {

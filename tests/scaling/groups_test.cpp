@@ -9,7 +9,6 @@
 #include <sstream>
 
 #include "fleet.h"
-#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {

@@ -1,6 +1,5 @@
 // Groups that write to one table without @RANGE.
 #include "fleet.h"
-#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {

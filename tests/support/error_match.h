@@ -25,4 +25,10 @@ inline testing::Matcher<const Outcome&> fails(ErrorCode code, std::vector<std::s
   return exits(static_cast<int>(exit_code_of(code.category)), pieces);
 }
 
+// Matches the Outcome of `trailkeep check` by the code of an error that it lists.
+inline testing::Matcher<const Outcome&> finds(ErrorCode code, std::vector<std::string> pieces = {}) {
+  pieces.push_back("[" + std::string(code.name) + "]");
+  return fails(errors::kNotReady, std::move(pieces));
+}
+
 }  // namespace trailkeep::test

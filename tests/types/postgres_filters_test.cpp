@@ -1,7 +1,6 @@
 // A filter takes the rows that the same condition takes at a PostgreSQL source.
 
 #include "capture/source_fixture.h"
-#include "run/check_match.h"
 
 namespace trailkeep::test {
 namespace {

@@ -93,6 +93,8 @@ inline constexpr ErrorCode kSourceColumnUnmapped{"source-column-unmapped", Confi
 inline constexpr ErrorCode kExclusionUnmatched{"exclusion-unmatched", Config};
 inline constexpr ErrorCode kExclusionInDoubt{"exclusion-in-doubt", Config};
 inline constexpr ErrorCode kDroppedTableRows{"dropped-table-rows", Config};
+inline constexpr ErrorCode kFilterEdited{"filter-edited", Config};
+inline constexpr ErrorCode kChangesMissed{"changes-missed", Config};
 inline constexpr ErrorCode kNeedsOldValues{"needs-old-values", Data};
 inline constexpr ErrorCode kDdlNotFollowed{"ddl-not-followed", Data};
 inline constexpr ErrorCode kSharedTruncate{"shared-truncate", Data};

@@ -30,10 +30,17 @@ struct Location {
   std::string text() const;
 };
 
+// As fail(), with a place in the group's file in front of the message.
+template <typename... Args>
+[[noreturn]] void fail_at(ErrorCode code, const Location& place, fmt::format_string<Args...> format,
+                          Args&&... args) {
+  fail(code, "{}: {}", place.text(), fmt::format(format, std::forward<Args>(args)...));
+}
+
 // Throws Error(Config), with the place in front of the message.
 template <typename... Args>
 [[noreturn]] void refuse(const Location& place, fmt::format_string<Args...> format, Args&&... args) {
-  fail(errors::kParameters, "{}: {}", place.text(), fmt::format(format, std::forward<Args>(args)...));
+  fail_at(errors::kParameters, place, format, std::forward<Args>(args)...);
 }
 
 // A parsed expression, not yet bound to a table.

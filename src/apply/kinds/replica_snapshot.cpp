@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "fail_at.h"
 #include "skipped_changes.h"
 #include "table_kind.h"
 #include "trailkeep/base/log.h"
@@ -66,38 +65,41 @@ bool must_replace(const params::ReplicatSpec& group, target::Target& target, con
   const bool is_unsaid = map.existing_rows == ExistingRows::Stop;
   if (map.existing_rows == ExistingRows::Keep) {
     if (is_reload && binding.table->unique_keys.empty())
-      fail_at(errors::kRowsUnknown, map.location,
-              "a new snapshot of {} would double the rows that {} keeps, as it has no unique key; "
-              "empty the table, or give the map `existing_rows: replace`",
-              binding.source->name, table);
+      params::fail_at(errors::kRowsUnknown, map.location,
+                      "a new snapshot of {} would double the rows that {} keeps, as it has no unique key; "
+                      "empty the table, or give the map `existing_rows: replace`",
+                      binding.source->name, table);
     return false;
   }
   if (is_unsaid && !is_reload && map.handle_collisions) return false;
   if (mapping::range_share_of(map).count > 1)
-    fail_at(errors::kRowsOfOtherGroup, map.location,
-            "the trail has a snapshot of {}, and {} holds rows that may be of other ranges; remove any "
-            "older rows of this range yourself, and give the map `existing_rows: keep`",
-            binding.source->name, table);
+    params::fail_at(
+        errors::kRowsOfOtherGroup, map.location,
+        "the trail has a snapshot of {}, and {} holds rows that may be of other ranges; remove any "
+        "older rows of this range yourself, and give the map `existing_rows: keep`",
+        binding.source->name, table);
   if (is_unsaid && (!is_reload || past.has_other_rows || !only_mirrors(group, binding))) {
-    fail_at(errors::kRowsUnknown, map.location,
-            "{} already holds rows, and the trail has a snapshot of {}; empty the table, or give the map "
-            "`existing_rows: replace`, `existing_rows: keep`{}",
-            table, binding.source->name, is_reload ? "" : " or handlecollisions");
+    params::fail_at(
+        errors::kRowsUnknown, map.location,
+        "{} already holds rows, and the trail has a snapshot of {}; empty the table, or give the map "
+        "`existing_rows: replace`, `existing_rows: keep`{}",
+        table, binding.source->name, is_reload ? "" : " or handlecollisions");
   }
   if (const TargetColumn* column = is_unsaid ? column_that_only_target_has(target, binding) : nullptr) {
-    fail_at(errors::kRowsUnknown, map.location,
-            "a new snapshot of {} would replace the rows of {}, and lose their values of column {}, which "
-            "the map does not fill\n"
-            "  to let those go, give the map `existing_rows: replace`\n"
-            "  to keep them, give it `existing_rows: keep`, and delete yourself any rows that the source has "
-            "lost",
-            binding.source->name, table, column->name);
+    params::fail_at(
+        errors::kRowsUnknown, map.location,
+        "a new snapshot of {} would replace the rows of {}, and lose their values of column {}, which "
+        "the map does not fill\n"
+        "  to let those go, give the map `existing_rows: replace`\n"
+        "  to keep them, give it `existing_rows: keep`, and delete yourself any rows that the source has "
+        "lost",
+        binding.source->name, table, column->name);
   }
   if (mapping::may_share_target(group, map, trail::name_parts(*binding.source)))
-    fail_at(errors::kRowsOfOtherGroup, map.location,
-            "{} may hold rows of other source tables, so they cannot be replaced; delete those of {} "
-            "yourself, and give the map `existing_rows: keep`",
-            table, binding.source->name);
+    params::fail_at(errors::kRowsOfOtherGroup, map.location,
+                    "{} may hold rows of other source tables, so they cannot be replaced; delete those of {} "
+                    "yourself, and give the map `existing_rows: keep`",
+                    table, binding.source->name);
   return true;
 }
 

@@ -1,6 +1,5 @@
 #include "user_table.h"
 
-#include "fail_at.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/target/stored_names.h"
@@ -17,10 +16,10 @@ void UserTable::bind(const Binder& binder, Binding& binding) const {
     fail(errors::kTableRefused, "cannot write to {}: {}", binding.table->name.text(), binding.table->refusal);
 
   if (target::StoredNames(binder.target).is_in_original(binding.table->name)) {
-    fail_at(errors::kTableRefused, binding.map->location,
-            "{} is in a database that has this group's checkpoint too, so the target is a copy of "
-            "that one; leave the database out of the map's target",
-            binding.table->name.text());
+    params::fail_at(errors::kTableRefused, binding.map->location,
+                    "{} is in a database that has this group's checkpoint too, so the target is a copy of "
+                    "that one; leave the database out of the map's target",
+                    binding.table->name.text());
   }
 
   binding.bound = {};

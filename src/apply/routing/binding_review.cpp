@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "fail_at.h"
 #include "kinds/table_kind.h"
 #include "trailkeep/apply/routing/router.h"
 #include "trailkeep/apply/routing/source_columns.h"
@@ -136,10 +135,10 @@ void BindingReview::check_source_state(const Binding& binding, const BindingReco
   const SourceState state = record.state;
   const std::string accept = accept_command(binding.source->name);
   if (state == SourceState::Dropped && target::holds_rows(target_, *binding.table)) {
-    fail_at(errors::kDroppedTableRows, binding.map->location,
-            "the source has a new table {}, and {} still holds the rows of the one that was dropped; "
-            "empty it\n  or, to keep them:  {}",
-            binding.source->name, binding.table->name.text(), accept);
+    params::fail_at(errors::kDroppedTableRows, binding.map->location,
+                    "the source has a new table {}, and {} still holds the rows of the one that was dropped; "
+                    "empty it\n  or, to keep them:  {}",
+                    binding.source->name, binding.table->name.text(), accept);
   }
   const bool ignores_changes = binding.map->on_source_change == params::MapSpec::OnSourceChange::Ignore;
   for (const trail::ColumnDef& column : binding.definition().columns) {
@@ -148,16 +147,17 @@ void BindingReview::check_source_state(const Binding& binding, const BindingReco
     const std::string_view cause =
         is_copied && !ignores_changes ? why_to_refill(record, binding.definition(), column) : "";
     if (cause.empty() || !target::holds_rows(target_, *binding.table)) continue;
-    fail_at(errors::kChangesMissed, binding.map->location,
-            "column {} of {} {}, so the rows of {} may have the wrong values in it; give them the source's\n"
-            "  and then:  {}",
-            column.name, binding.source->name, cause, binding.table->name.text(), accept);
+    params::fail_at(
+        errors::kChangesMissed, binding.map->location,
+        "column {} of {} {}, so the rows of {} may have the wrong values in it; give them the source's\n"
+        "  and then:  {}",
+        column.name, binding.source->name, cause, binding.table->name.text(), accept);
   }
   if (state == SourceState::FilledUnseen) {
-    fail_at(errors::kChangesMissed, binding.map->location,
-            "{} began with rows that are not in the trail, from a query or under another name; load "
-            "them into {}\n  and then:  {}",
-            binding.source->name, binding.table->name.text(), accept);
+    params::fail_at(errors::kChangesMissed, binding.map->location,
+                    "{} began with rows that are not in the trail, from a query or under another name; load "
+                    "them into {}\n  and then:  {}",
+                    binding.source->name, binding.table->name.text(), accept);
   }
 }
 

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <utility>
 
-#include "fail_at.h"
 #include "kinds/table_kind.h"
 #include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/base/text.h"
@@ -33,14 +32,14 @@ void BindingReview::check_edited_file() {
 
 void BindingReview::refuse_edited_filter(const params::MapSpec& map, const BindingRecord& record) {
   if (!has_edited_filter(record, map) || !maps_.has_worked()) return;
-  fail_at(errors::kFilterEdited, map.location,
-          "the filter of {} has changed, and {} has the rows that the old one selected; change it "
-          "back, or {}:  {}",
-          record.key.source, record.key.target.text(),
-          !kind_of(map).traits.takes_late_changes
-              ? "give the map a new history table\n  if it selects the same rows as before"
-              : "bring the table in line with it\n  and then",
-          accept_command(map.source.text()));
+  params::fail_at(errors::kFilterEdited, map.location,
+                  "the filter of {} has changed, and {} has the rows that the old one selected; change it "
+                  "back, or {}:  {}",
+                  record.key.source, record.key.target.text(),
+                  !kind_of(map).traits.takes_late_changes
+                      ? "give the map a new history table\n  if it selects the same rows as before"
+                      : "bring the table in line with it\n  and then",
+                  accept_command(map.source.text()));
 }
 
 // refuse_passed_instantiations() has seen to a table that was loaded again meanwhile.
@@ -54,15 +53,16 @@ void BindingReview::refuse_missed_changes(const params::MapSpec& map, const Bind
   const std::optional<Csn> loaded =
       maps_.instantiations().find(trail::name_parts({record.key.source}), record.key.target);
   if (loaded && (is_past_leaving(*loaded) || *loaded == *record.left_at)) return;
-  fail_at(errors::kChangesMissed, map.location,
-          "the group ran without this map from CSN {0} to {1}, so {2} lacks the changes to {3} between\n"
-          "  apply them from the trail:  trailkeep instantiation set {4} {5} {0} --only-target {6} "
-          "--catch-up\n"
-          "  or, if the table is up to date:  {7}",
-          record.left_at->text(), reached->text(), record.key.target.text(), record.key.source,
-          group_.arguments, shell_word(record.key.source),
-          shell_word(map.target.target_for(trail::name_parts({record.key.source})).text()),
-          accept_command(record.key.source));
+  params::fail_at(
+      errors::kChangesMissed, map.location,
+      "the group ran without this map from CSN {0} to {1}, so {2} lacks the changes to {3} between\n"
+      "  apply them from the trail:  trailkeep instantiation set {4} {5} {0} --only-target {6} "
+      "--catch-up\n"
+      "  or, if the table is up to date:  {7}",
+      record.left_at->text(), reached->text(), record.key.target.text(), record.key.source, group_.arguments,
+      shell_word(record.key.source),
+      shell_word(map.target.target_for(trail::name_parts({record.key.source})).text()),
+      accept_command(record.key.source));
 }
 
 }  // namespace trailkeep::apply

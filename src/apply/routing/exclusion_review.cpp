@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "fail_at.h"
 #include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/apply/routing/source_columns.h"
 #include "trailkeep/base/text.h"
@@ -58,16 +57,17 @@ void BindingReview::check_exclusions(const Route& route) {
   const BindingRecord* record = find(route.key());
   const std::string accept = "if that is as it should be:  " + accept_command(binding.source->name);
   if (record != nullptr && record->state == SourceState::WasExcluded)
-    fail_at(errors::kExclusionInDoubt, binding.map->location,
-            "{} was under mapexclude by its former name, and would now be written; exclude it again\n  {}",
-            binding.source->name, accept);
+    params::fail_at(
+        errors::kExclusionInDoubt, binding.map->location,
+        "{} was under mapexclude by its former name, and would now be written; exclude it again\n  {}",
+        binding.source->name, accept);
   for (const trail::ColumnDef& column : binding.definition().columns) {
     if (record != nullptr && record->must_exclude.contains(to_lower(column.name)) &&
         !mapping::is_excluded(*binding.map, binding.definition(), column))
-      fail_at(errors::kExclusionInDoubt, binding.map->location,
-              "an excluded column of {} has been renamed to {}, and would now be written; add that "
-              "name to exclude_columns\n  {}",
-              binding.source->name, column.name, accept);
+      params::fail_at(errors::kExclusionInDoubt, binding.map->location,
+                      "an excluded column of {} has been renamed to {}, and would now be written; add that "
+                      "name to exclude_columns\n  {}",
+                      binding.source->name, column.name, accept);
   }
   const bool is_new = record == nullptr || !record->definition;
   if (is_new || !is_present(record->state)) {
@@ -121,7 +121,7 @@ void BindingReview::refuse_copy_of_table(const Binding& binding) const {
       continue;
     const trail::ColumnDef* column = column_in_doubt(*binding.map, source, other);
     if (column == nullptr || wildcard_map_of(group_, source) == nullptr) continue;
-    fail_at(
+    params::fail_at(
         errors::kExclusionInDoubt, binding.map->location,
         "{0} has the columns of {1}, so it may be that table renamed or copied, and {2} an excluded "
         "column; if it is, exclude it here too\n  if it is not, give {0} a map of its own, above this one",
@@ -132,10 +132,10 @@ void BindingReview::refuse_copy_of_table(const Binding& binding) const {
 void BindingReview::refuse_unbound_rename(const Binding& binding, const trail::TableDef& other) const {
   if (const auto rename =
           possible_rename_of_excluded(*binding.map, other, binding.definition(), Renames::ToNewNames)) {
-    fail_at(errors::kExclusionInDoubt, binding.map->location,
-            "the excluded column {} of {} may here be named {}; add that name to exclude_columns, or "
-            "if it is another column, remove the entry",
-            rename->excluded, binding.source->name, fmt::join(rename->candidates, " or "));
+    params::fail_at(errors::kExclusionInDoubt, binding.map->location,
+                    "the excluded column {} of {} may here be named {}; add that name to exclude_columns, or "
+                    "if it is another column, remove the entry",
+                    rename->excluded, binding.source->name, fmt::join(rename->candidates, " or "));
   }
 }
 
@@ -168,17 +168,17 @@ void BindingReview::require_match(const params::NamePattern& exclusion, const Bi
     return;
   }
   if (binding.map->source.has_wildcard()) {
-    fail_at(errors::kExclusionUnmatched, binding.map->location,
-            "{} in exclude_columns matches no column of the tables that the trail has described; "
-            "correct it, or, if its "
-            "table is yet to come, move it to a map of that table's own, above this one",
-            exclusion.text());
+    params::fail_at(errors::kExclusionUnmatched, binding.map->location,
+                    "{} in exclude_columns matches no column of the tables that the trail has described; "
+                    "correct it, or, if its "
+                    "table is yet to come, move it to a map of that table's own, above this one",
+                    exclusion.text());
   }
   std::vector<std::string_view> names;
   for (const trail::ColumnDef& column : binding.definition().columns) names.push_back(column.name);
-  fail_at(errors::kExclusionUnmatched, binding.map->location,
-          "{} in exclude_columns matches no column of {}; the nearest is {}", exclusion.text(),
-          binding.source->name, nearest_word(exclusion.parts.back().text, names));
+  params::fail_at(errors::kExclusionUnmatched, binding.map->location,
+                  "{} in exclude_columns matches no column of {}; the nearest is {}", exclusion.text(),
+                  binding.source->name, nearest_word(exclusion.parts.back().text, names));
 }
 
 }  // namespace trailkeep::apply

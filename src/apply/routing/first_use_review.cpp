@@ -1,6 +1,5 @@
 // The part of BindingReview that asks, at a table's first change, what the table may have missed before it.
 
-#include "fail_at.h"
 #include "kinds/table_kind.h"
 #include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/base/text.h"
@@ -26,7 +25,7 @@ void BindingReview::refuse_missed_snapshot(const Route& route) {
   if (target::holds_rows(target_, *binding.table) ||
       (!is_purged && (!place || trail_.last_before(*place, binding.source->name) == nullptr)))
     return;
-  fail_at(
+  params::fail_at(
       errors::kChangesMissed, binding.map->location,
       "{0} is empty, and the snapshot of {1} {2}, so it would lack rows\n"
       "  give the source's pg_current_wal_lsn():  trailkeep instantiation set {3} {4} CSN --only-target {5}\n"
@@ -41,13 +40,14 @@ void BindingReview::refuse_export_before_capture(const Route& route) const {
   if (!route.instantiation || source.captured_since.empty() ||
       *route.instantiation >= Csn(source.captured_since))
     return;
-  fail_at(errors::kChangesMissed, route.main.map->location,
-          "{0} was loaded at CSN {1}, and the extract has captured {2} only since {3}, so it would lack the "
-          "changes between\n"
-          "  load it again from `trailkeep extract PARAMS --export`, and give that CSN\n"
-          "  or, if the table did not change meanwhile:  trailkeep instantiation set {4} {5} {3}",
-          route.main.table->name.text(), route.instantiation->text(), source.name, source.captured_since,
-          group_.arguments, shell_word(source.name));
+  params::fail_at(
+      errors::kChangesMissed, route.main.map->location,
+      "{0} was loaded at CSN {1}, and the extract has captured {2} only since {3}, so it would lack the "
+      "changes between\n"
+      "  load it again from `trailkeep extract PARAMS --export`, and give that CSN\n"
+      "  or, if the table did not change meanwhile:  trailkeep instantiation set {4} {5} {3}",
+      route.main.table->name.text(), route.instantiation->text(), source.name, source.captured_since,
+      group_.arguments, shell_word(source.name));
 }
 
 // A record by which only those columns are the user's choice to leave out that the user could see: the ones

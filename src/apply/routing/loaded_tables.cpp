@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "fail_at.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/target/database_catalog.h"
@@ -93,25 +92,26 @@ void LoadedTables::require_csn(const Route& route, Bindings& bindings) {
       fmt::format("give the CSN that it was loaded at:  trailkeep instantiation set {} {} CSN",
                   group_.arguments, shell_word(binding.source->name));
   if (entry == nullptr && stray_csn() != nullptr) {
-    fail_at(errors::kInstantiationMissing, binding.map->location,
-            "{} holds rows but has no instantiation CSN, and the one for {} is of a table that the target "
-            "lacks, so they could be doubled\n  {}",
-            table.text(), stray_csn()->source.text(), advice);
+    params::fail_at(
+        errors::kInstantiationMissing, binding.map->location,
+        "{} holds rows but has no instantiation CSN, and the one for {} is of a table that the target "
+        "lacks, so they could be doubled\n  {}",
+        table.text(), stray_csn()->source.text(), advice);
   }
   if (entry == nullptr && !maps_.has_start_point()) {
-    fail_at(errors::kInstantiationMissing, binding.map->location,
-            "the group asks for instantiation filtering, and {} holds rows but has no instantiation "
-            "CSN, so they could be doubled\n  {}\n"
-            "  or, if no table was loaded from an export, remove ENABLE_INSTANTIATION_FILTERING",
-            table.text(), advice);
+    params::fail_at(errors::kInstantiationMissing, binding.map->location,
+                    "the group asks for instantiation filtering, and {} holds rows but has no instantiation "
+                    "CSN, so they could be doubled\n  {}\n"
+                    "  or, if no table was loaded from an export, remove ENABLE_INSTANTIATION_FILTERING",
+                    table.text(), advice);
   }
-  fail_at(errors::kInstantiationMissing, binding.map->location,
-          "{} holds rows that it did not have when the group took up {}, so they may be from a later "
-          "export, and could be doubled\n  {}",
-          table.text(),
-          entry != nullptr ? fmt::format("CSN {} for {}", entry->csn.text(), entry->source.text())
-                           : "its start point",
-          advice);
+  params::fail_at(errors::kInstantiationMissing, binding.map->location,
+                  "{} holds rows that it did not have when the group took up {}, so they may be from a later "
+                  "export, and could be doubled\n  {}",
+                  table.text(),
+                  entry != nullptr ? fmt::format("CSN {} for {}", entry->csn.text(), entry->source.text())
+                                   : "its start point",
+                  advice);
 }
 
 }  // namespace trailkeep::apply

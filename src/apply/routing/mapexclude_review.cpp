@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "fail_at.h"
 #include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/apply/routing/source_columns.h"
 #include "trailkeep/base/text.h"
@@ -43,17 +42,19 @@ void BindingReview::require_mapexcludes_to_match(const trail::TableDef& table) {
     if (has_matched(*entry)) continue;
     unmatched.push_back(entry->text());
     if (!entry->resembles(parts)) continue;
-    fail_at(errors::kExclusionUnmatched, map->location,
-            "{0} in mapexclude matches no table that the trail has described, and this map would write "
-            "{1}; correct the entry\n  if {1} is to be written, give it a map of its own, above this one",
-            entry->text(), table.name);
+    params::fail_at(
+        errors::kExclusionUnmatched, map->location,
+        "{0} in mapexclude matches no table that the trail has described, and this map would write "
+        "{1}; correct the entry\n  if {1} is to be written, give it a map of its own, above this one",
+        entry->text(), table.name);
   }
   if (unmatched.empty()) return;
-  fail_at(errors::kExclusionUnmatched, map->location,
-          "{} in mapexclude matches no table that the trail has described, so this map may write the "
-          "table that was meant; correct or remove the entry\n"
-          "  if it is right, and for tables that have yet to change:  trailkeep accept {} --mapexclude",
-          fmt::join(unmatched, ", "), group_.arguments);
+  params::fail_at(
+      errors::kExclusionUnmatched, map->location,
+      "{} in mapexclude matches no table that the trail has described, so this map may write the "
+      "table that was meant; correct or remove the entry\n"
+      "  if it is right, and for tables that have yet to change:  trailkeep accept {} --mapexclude",
+      fmt::join(unmatched, ", "), group_.arguments);
 }
 
 bool BindingReview::is_under_mapexclude(const std::string& source) const {
@@ -90,11 +91,12 @@ void BindingReview::refuse_rows_of_renamed_table(const Binding& binding) const {
     if (!had_rows_left_out || (gone.definition && !may_be_same_table(*gone.definition, source)) ||
         wildcard_map_of(group_, source) == nullptr)
       continue;
-    fail_at(errors::kExclusionInDoubt, binding.map->location,
-            "{0} may be {1} under a new name, or a part of it, and would be written with the rows that "
-            "were left out of that; if it is, add it to mapexclude, or give it a map of its own above "
-            "this one\n  if it is not:  {2}",
-            source.name, key.source, accept_command(key.source));
+    params::fail_at(
+        errors::kExclusionInDoubt, binding.map->location,
+        "{0} may be {1} under a new name, or a part of it, and would be written with the rows that "
+        "were left out of that; if it is, add it to mapexclude, or give it a map of its own above "
+        "this one\n  if it is not:  {2}",
+        source.name, key.source, accept_command(key.source));
   }
 }
 

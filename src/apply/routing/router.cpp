@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "fail_at.h"
 #include "kinds/table_kind.h"
 #include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/base/log.h"
@@ -52,9 +51,9 @@ void refuse_unused_exclusions(std::span<const Route> earlier, const params::MapS
         (unused.where || !unused.filters.empty()) && !used.where && used.filters.empty();
     if (loses_filter || !std::ranges::includes(mapping::excluded_columns(used, source),
                                                mapping::excluded_columns(unused, source)))
-      fail_at(errors::kMapsCollide, unused.location,
-              "an earlier map takes {} to {} with what this one leaves out; move this one above it",
-              source.name, table.text());
+      params::fail_at(errors::kMapsCollide, unused.location,
+                      "an earlier map takes {} to {} with what this one leaves out; move this one above it",
+                      source.name, table.text());
   }
 }
 
@@ -137,8 +136,9 @@ std::vector<Route> Router::resolve(const trail::TableDef& source) {
     }));
     if (route.map_number > 0 && (!group.allow_duplicate_maps || !kind_of(*match.map).traits.is_users_own)) {
       if (differ_in_rows(routes, *match.map)) {
-        fail_at(errors::kMapsCollide, match.map->location,
-                "an earlier map takes {} to {}; to use both, set allowduptargetmap", source.name, target);
+        params::fail_at(errors::kMapsCollide, match.map->location,
+                        "an earlier map takes {} to {}; to use both, set allowduptargetmap", source.name,
+                        target);
       }
       refuse_unused_exclusions(routes, *match.map, source, route.qualified_target);
       log::warn("{}: an earlier map takes {} to {}, so this one is not used for it; see allowduptargetmap",

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "fail_at.h"
 #include "kinds/table_kind.h"
 #include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/base/text.h"
@@ -51,11 +50,12 @@ void BindingReview::refuse_outside_writers(const Binding& binding, const Binding
   if (before.definition && !looks_again) return;
   for (const target::OutsideWriter& writer : target::outside_writers_of(target_, table)) {
     if (before.definition && writer.source != binding.source->name) continue;
-    fail_at(errors::kWrittenTwice, binding.map->location,
-            "group {0} writes {1} to {2} too, and its URL names database {3}, so neither group would "
-            "know if it doubled or removed the other's rows; run this map in a group whose URL names {3}\n"
-            "  if that group has stopped for good, {4}",
-            writer.group, writer.source, table.text(), writer.database, forget_outside_advice(writer, table));
+    params::fail_at(
+        errors::kWrittenTwice, binding.map->location,
+        "group {0} writes {1} to {2} too, and its URL names database {3}, so neither group would "
+        "know if it doubled or removed the other's rows; run this map in a group whose URL names {3}\n"
+        "  if that group has stopped for good, {4}",
+        writer.group, writer.source, table.text(), writer.database, forget_outside_advice(writer, table));
   }
 }
 
@@ -71,7 +71,7 @@ void BindingReview::refuse_loop(const Binding& binding) {
                            writes_it_again) ||
       !target::is_captured_by(target_, table, slot))
     return;
-  fail_at(
+  params::fail_at(
       errors::kTableRefused, binding.map->location,
       "{} is in the source database, where the extract captures it and this group maps it, so each row would "
       "be written again without end; correct the group's `target`, or keep that table out of the extract's "
@@ -94,7 +94,7 @@ void BindingReview::refuse_second_copy(const Route& route) {
     if (shares_map(writer.group) || !maps_.reads_our_trail(writer.group) ||
         !target::holds_rows(target_, *binding.table))
       continue;
-    fail_at(
+    params::fail_at(
         errors::kWrittenTwice, binding.map->location,
         "group {0} has written the changes of {1} in this trail to {2}, so rows could be written twice; "
         "empty the table\n"
@@ -120,12 +120,13 @@ void BindingReview::refuse_overlap(const Route& route) {
     if (is_ours ? map_for(writer.key, group_, target_) == nullptr
                 : !maps_.may_take_same_changes(*binding.map, writer.group, writer.key))
       continue;
-    fail_at(errors::kWrittenTwice, binding.map->location,
-            "group {} takes {} from this trail to {}, and may select the same rows as this map, so {} "
-            "could get them twice\n"
-            "  give the maps filters that plainly exclude each other, such as `id < 10` and `id >= 10`, "
-            "or, if no row passes both, set allowduptargetmap",
-            writer.group, binding.source->name, writer.key.target.text(), table.text());
+    params::fail_at(
+        errors::kWrittenTwice, binding.map->location,
+        "group {} takes {} from this trail to {}, and may select the same rows as this map, so {} "
+        "could get them twice\n"
+        "  give the maps filters that plainly exclude each other, such as `id < 10` and `id >= 10`, "
+        "or, if no row passes both, set allowduptargetmap",
+        writer.group, binding.source->name, writer.key.target.text(), table.text());
   }
 }
 
@@ -134,19 +135,19 @@ void BindingReview::refuse_to_remove_own_rows(const BindingKey& key, const param
   if (writer.group != group_.name) return;
   const EmptyingWords by = words_for(emptying);
   if (writer.load == Load::BesideOtherRows && map.existing_rows == params::MapSpec::ExistingRows::Keep) {
-    fail_at(errors::kRowsOfOtherGroup, map.location,
-            "{} holds the rows that `existing_rows: keep` kept, and {} would remove them; {}, or "
-            "remove that setting",
-            key.target.text(), by.cause, by.advice);
+    params::fail_at(errors::kRowsOfOtherGroup, map.location,
+                    "{} holds the rows that `existing_rows: keep` kept, and {} would remove them; {}, or "
+                    "remove that setting",
+                    key.target.text(), by.cause, by.advice);
   }
   // A snapshot has asked about the table's own name before it began.
   const bool is_unasked = emptying == Emptying::Truncate || writer.key.target != key.target;
   if (is_unasked && writer.key.source != key.source && is_present(writer.state)) {
-    fail_at(errors::kRowsOfOtherGroup, map.location,
-            "{0} may hold rows that this group wrote from {1}, and {2} would remove them; "
-            "{3}\n  if they may go:  trailkeep forget {4} {5} --table {6}",
-            key.target.text(), writer.key.source, by.cause, by.advice, group_.arguments, group_.name,
-            shell_word(writer.key.target.text()));
+    params::fail_at(errors::kRowsOfOtherGroup, map.location,
+                    "{0} may hold rows that this group wrote from {1}, and {2} would remove them; "
+                    "{3}\n  if they may go:  trailkeep forget {4} {5} --table {6}",
+                    key.target.text(), writer.key.source, by.cause, by.advice, group_.arguments, group_.name,
+                    shell_word(writer.key.target.text()));
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "fail_at.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/value/names.h"
@@ -61,10 +60,10 @@ void refuse_new_text(const Binding& binding, const trail::TableDef& old) {
       if (is_text(kept.type) || !equal_ignoring_case(kept.name, column.name) ||
           std::ranges::count(binding.bound.outline.by_name, kept.name) == 0)
         continue;
-      fail_at(errors::kBadMap, binding.map->location,
-              "column {} of {} has become text, which {} would alter as {}; give it a type of text "
-              "there too, or convert it in colmap",
-              column.name, binding.source->name, binding.table->name.text(), kept.declared_type);
+      params::fail_at(errors::kBadMap, binding.map->location,
+                      "column {} of {} has become text, which {} would alter as {}; give it a type of text "
+                      "there too, or convert it in colmap",
+                      column.name, binding.source->name, binding.table->name.text(), kept.declared_type);
     }
   }
 }
@@ -76,7 +75,7 @@ void refuse_quoted_names_of_dropped_columns(const params::Expr& expr, const trai
   if (expr.kind != params::Expr::Kind::QuotedName || !find_by_name(old.columns, expr.text) ||
       find_by_name(current.columns, expr.text))
     return;
-  fail_at(
+  params::fail_at(
       errors::kBadMap, expr.location,
       "{} no longer has a column {}, and its name would be taken for text; name another column, or remove "
       "the expression",
@@ -206,7 +205,7 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
   if (lost.empty()) return;
   for (const std::string& name : lost) {
     if (map.map_all_columns || !index_of(*record.definition, name)) continue;
-    fail_at(
+    params::fail_at(
         errors::kSourceColumnUnmapped, map.location,
         "column {} of {} has no place in {} any more, or the name means another column, so its values would "
         "be lost\n"
@@ -225,14 +224,15 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
             ? statements_to_keep(target, binding, record, name)
             : fmt::format("\n    -- add a column of another name for {}, and set it in colmap", name);
   }
-  fail_at(errors::kSourceColumnUnmapped, map.location,
-          "column {} of {} has no place in {}, so its values would be lost{}{}{}\n  to leave it out, "
-          "list it under exclude_columns (COLSEXCEPT){}",
-          fmt::join(lost, ", "), binding.source->name, binding.table->name.text(),
-          map.map_all_columns ? ", which MAPALLCOLUMNS forbids" : "",
-          statements.empty() ? ""
-                             : "\n  to keep it, alter the table, with any default that it has at the source:",
-          statements, map.map_all_columns ? "" : ", or set `on_source_change: ignore`");
+  params::fail_at(errors::kSourceColumnUnmapped, map.location,
+                  "column {} of {} has no place in {}, so its values would be lost{}{}{}\n  to leave it out, "
+                  "list it under exclude_columns (COLSEXCEPT){}",
+                  fmt::join(lost, ", "), binding.source->name, binding.table->name.text(),
+                  map.map_all_columns ? ", which MAPALLCOLUMNS forbids" : "",
+                  statements.empty()
+                      ? ""
+                      : "\n  to keep it, alter the table, with any default that it has at the source:",
+                  statements, map.map_all_columns ? "" : ", or set `on_source_change: ignore`");
 }
 
 std::optional<PossibleRename> possible_rename_of_excluded(const params::MapSpec& map,

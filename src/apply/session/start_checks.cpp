@@ -1,6 +1,5 @@
 #include "trailkeep/apply/session/start_checks.h"
 
-#include "fail_at.h"
 #include "kinds/table_kind.h"
 #include "session.h"
 #include "trailkeep/base/log.h"
@@ -39,12 +38,13 @@ void refuse_new_map(const params::ReplicatSpec& group, const Instantiations& ins
         instantiations.has_caught_up(group.name, parts, match.target) ||
         maps.covering(parts, match.target) != nullptr || !maps.others_that_take(source, entry.target).empty())
       continue;
-    fail_at(errors::kInstantiationPassed, match.map->location,
-            "this map is new, and the group passed its instantiation CSN without it. {}\n  or, if the "
-            "table is up to date:  trailkeep instantiation set {} {} {}",
-            passed_csn_text(group, source, entry.csn, reached,
-                            " --only-target " + shell_word(match.target.text())),
-            group.arguments, shell_word(source.text()), reached.text());
+    params::fail_at(
+        errors::kInstantiationPassed, match.map->location,
+        "this map is new, and the group passed its instantiation CSN without it. {}\n  or, if the "
+        "table is up to date:  trailkeep instantiation set {} {} {}",
+        passed_csn_text(group, source, entry.csn, reached,
+                        " --only-target " + shell_word(match.target.text())),
+        group.arguments, shell_word(source.text()), reached.text());
   }
 }
 
@@ -106,12 +106,13 @@ void refuse_start_past_instantiation(const params::ReplicatSpec& group, Router& 
   if (router.instantiations().all().empty()) return;
   for (const Route& route : router.routes_of(source)) {
     if (!route.instantiation || route.predates(transaction)) continue;
-    fail_at(errors::kInstantiationPassed, route.main.map->location,
-            "{0} was loaded at CSN {1}, and the group's start point is later, so it would lack the "
-            "changes between\n"
-            "  give each other table the CSN that it is at, with `trailkeep instantiation set`, then: "
-            " trailkeep run {2} --aftercsn {1}",
-            route.main.target.text(), route.instantiation->text(), group.arguments);
+    params::fail_at(
+        errors::kInstantiationPassed, route.main.map->location,
+        "{0} was loaded at CSN {1}, and the group's start point is later, so it would lack the "
+        "changes between\n"
+        "  give each other table the CSN that it is at, with `trailkeep instantiation set`, then: "
+        " trailkeep run {2} --aftercsn {1}",
+        route.main.target.text(), route.instantiation->text(), group.arguments);
   }
 }
 

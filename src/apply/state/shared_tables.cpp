@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "fail_at.h"
 #include "trailkeep/apply/state/known_maps.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
@@ -118,10 +117,11 @@ bool KnownMaps::take_from(const std::string& group) {
       const TableName table = target_.qualify(map.target.target_for(parts));
       if (!ours.covers(parts, table) || !theirs.covers(parts, table)) continue;
       if (ours.is_managed)
-        fail_at(errors::kTakeoverRefused, map.location,
-                "managed history stays with group {}, since its seals name the group; keep that name, "
-                "or give this map other tables",
-                group);
+        params::fail_at(
+            errors::kTakeoverRefused, map.location,
+            "managed history stays with group {}, since its seals name the group; keep that name, "
+            "or give this map other tables",
+            group);
       took_any = true;
       // So that the next start tells what is new in this group's file, as the other's would have.
       KnownMap taken = theirs.is_of_format_1 ? ours : theirs;

@@ -49,17 +49,24 @@ class PostgresState final : public StateDialect {
   }
   // A server that was cloned from the source has its identifier and publications, but not its slots.
   bool is_captured_by(Target& target, const TableName& table, std::string_view slot) const override {
-    constexpr std::string_view kSql = R"(
-      SELECT 1 FROM pg_replication_slots, pg_publication_tables, pg_control_system()
-      WHERE database = current_database() AND system_identifier || '/' || datoid || '/' || slot_name = ?
-        AND pubname = slot_name AND schemaname::text = ? AND tablename::text = ?)";
-    bool is_found = false;
-    target.run(kSql, std::array{Value::text(slot), Value::text(table.schema), Value::text(table.name)},
-               [&](auto /*names*/, auto /*row*/) {
-                 is_found = true;
-                 return false;
-               });
-    return is_found;
+    const auto finds = [&](std::string_view sql, std::initializer_list<Value> values) {
+      bool is_found = false;
+      target.run(sql, {values.begin(), values.size()}, [&](auto /*names*/, auto /*row*/) {
+        is_found = true;
+        return false;
+      });
+      return is_found;
+    };
+    constexpr std::string_view kSlotSql = R"(
+      SELECT 1 FROM pg_replication_slots WHERE database = current_database() AND datoid || '/' || slot_name = ?)";
+    constexpr std::string_view kTableSql = R"(
+      SELECT 1 FROM pg_publication_tables, pg_control_system()
+      WHERE system_identifier::text = ? AND pubname::text = ? AND schemaname::text = ? AND tablename::text = ?)";
+    const size_t after_server = slot.find('/');
+    return finds(kSlotSql, {Value::text(slot.substr(after_server + 1))}) &&
+           finds(kTableSql,
+                 {Value::text(slot.substr(0, after_server)), Value::text(slot.substr(slot.rfind('/') + 1)),
+                  Value::text(table.schema), Value::text(table.name)});
   }
   std::string literal(std::string_view text) const override { return in_quotes(text, '\''); }
   std::string first_rows_sql(std::string_view query, uint64_t count) const override {
