@@ -179,7 +179,7 @@ Value trail_value(const trail::ColumnDef& column, std::string_view text, Arena& 
     case kInt2:
     case kInt4:
     case kInt8: return Value::integer(number_in<int64_t>(text));
-    case kFloat4: return Value::real(number_in<float>(text), true);
+    case kFloat4: return Value::single(number_in<float>(text));
     case kFloat8: return Value::real(number_in<double>(text));
     case kBytea: return bytes_in(text, arena);
     case kTime: return time_in(text, "00:00:00.000000", arena);

@@ -123,7 +123,9 @@ trail::Writer& Journal::writer() {
                                               .file_bytes = group_.file_bytes,
                                               .extended = true,
                                               .clock = &worker_.clock()});
-  if (has_files_) writer_->add_restart_record(has_loose_end_, state.position);
+  if (has_files_)
+    writer_->add_restart_record(has_loose_end_ ? trail::Restart::AfterCrash : trail::Restart::Clean,
+                                state.position);
   return *writer_;
 }
 

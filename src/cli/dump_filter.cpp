@@ -10,6 +10,8 @@
 namespace trailkeep::cli {
 namespace {
 
+enum class RangeEnd { First, Last };
+
 // `A..B`, `A..`, `..B`, or one value for both ends.
 template <typename Range, typename Parse>
 Range parse_dump_range(std::string_view text, Parse parse) {
@@ -17,24 +19,24 @@ Range parse_dump_range(std::string_view text, Parse parse) {
   const std::string_view first = trim(text.substr(0, dots));
   const std::string_view last = dots == text.npos ? first : trim(text.substr(dots + 2));
   Range range;
-  if (!first.empty() || last.empty()) range.first = parse(first, false);
-  if (!last.empty()) range.last = parse(last, true);
+  if (!first.empty() || last.empty()) range.first = parse(first, RangeEnd::First);
+  if (!last.empty()) range.last = parse(last, RangeEnd::Last);
   if (range.first && range.last && *range.last < *range.first) {
     fail(errors::kUsage, "the range {} ends before it begins", text);
   }
   return range;
 }
 
-Csn parse_dump_csn(std::string_view text, bool /*is_last*/) { return csn_to_compare(text); }
+Csn parse_dump_csn(std::string_view text, RangeEnd /*end*/) { return csn_to_compare(text); }
 
 // The last end of a range takes in the whole day, minute or second that it names.
-Instant parse_dump_time(std::string_view text, bool is_last) {
+Instant parse_dump_time(std::string_view text, RangeEnd end) {
   using namespace std::chrono_literals;
   const std::optional<DateTime> time = parse_date_time(text);
   if (!time || time->parts == DateTime::Parts::TimeOnly) {
     fail(errors::kUsage, "'{}' is not a time; write it as 2024-03-01 or '2024-03-01 17:30:00'", text);
   }
-  if (!is_last) return to_instant(*time);
+  if (end == RangeEnd::First) return to_instant(*time);
   std::chrono::microseconds unit(std::max(1U, nanos_per_digit(time->fraction_digits) / 1000));
   if (time->parts == DateTime::Parts::DateOnly) {
     unit = 24h;

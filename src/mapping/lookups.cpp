@@ -22,13 +22,14 @@ void Lookups::start_row(RowContext& context) {
   context.lookup_results = results_;
 }
 
-void Lookups::run(bool before_filter, trail::Change::Kind kind, const RowContext& context, Output& output) {
+void Lookups::run(Stage stage, trail::Change::Kind kind, const RowContext& context, Output& output) {
   std::optional<RowError> raised;
   for (size_t i = 0; i < parameters_.size(); ++i) {
     const params::Lookup& lookup = scope_.map->lookups[i];
     const bool held_back =
         kind == trail::Change::Kind::Update && context.is_before_image && !lookup.on_before_images;
-    if (lookup.before_filter != before_filter || !includes(lookup.run_on, kind) || held_back) continue;
+    if (lookup.before_filter != (stage == Stage::BeforeFilter) || !includes(lookup.run_on, kind) || held_back)
+      continue;
     try {
       run_one(i, context, output);
     } catch (const RowError& error) {

@@ -15,7 +15,8 @@ class Lookups {
   // Forgets the last row's results, and lets `context` see the coming ones.
   void start_row(RowContext& context);
   // Runs those that come before the filters, or the rest.
-  void run(bool before_filter, trail::Change::Kind kind, const RowContext& context, Output& output);
+  enum class Stage { BeforeFilter, AfterFilter };
+  void run(Stage stage, trail::Change::Kind kind, const RowContext& context, Output& output);
 
  private:
   void run_one(size_t index, const RowContext& context, Output& output);

@@ -116,7 +116,7 @@ class TablePlan final : public Plan, KeyMapper::Cells {
     RowContext context = context_for(side);
     if (!lookups_.empty()) {
       lookups_.start_row(context);
-      lookups_.run(true, kind, context, *output_);
+      lookups_.run(Lookups::Stage::BeforeFilter, kind, context, *output_);
     }
     const RowContext old = old_context_for(context);
     const RowFilter::Versions versions{input_->change, old, context};
@@ -158,12 +158,12 @@ class TablePlan final : public Plan, KeyMapper::Cells {
 
   Count write_row(ChangeKind kind, const RowContext& context, MappedRow row) {
     if (!selection_.empty() && !selection_.passes(kind, context)) return Count::Filtered;
-    if (!lookups_.empty()) lookups_.run(false, kind, context, *output_);
+    if (!lookups_.empty()) lookups_.run(Lookups::Stage::AfterFilter, kind, context, *output_);
 
     row.write = {.table = &target_, .kind = write_kind(kind), .key = &keys_.columns().all()};
     row.rules = &keys_.columns().rules();
     if (row.write.kind == WriteKind::Insert) {
-      row.write.values = map_values(context, true).data();
+      row.write.values = map_values(context, RowWrite::Kind::Insert).data();
     } else if (row.write.kind != WriteKind::Truncate) {
       keys_.map_key(row);
       if (row.write.kind == WriteKind::Update && !map_update(context, row)) return Count::NoOpUpdates;
@@ -173,11 +173,11 @@ class TablePlan final : public Plan, KeyMapper::Cells {
   }
 
   Value map_cell(size_t column, const RowContext& row, Counts& counts) override {
-    return map_value(column, row, false, output_->arena(), counts);
+    return map_value(column, row, RowWrite::Kind::Update, output_->arena(), counts);
   }
 
   // A guess at an absent column must neither overwrite a row's value nor choose the row.
-  [[gnu::always_inline]] Value map_value(size_t index, const RowContext& context, bool inserting,
+  [[gnu::always_inline]] Value map_value(size_t index, const RowContext& context, RowWrite::Kind write,
                                          Arena& arena, Counts& counts) {
     const ColumnSource& source = columns_.sources[index];
     Fitting how = source.fitting;
@@ -185,8 +185,8 @@ class TablePlan final : public Plan, KeyMapper::Cells {
     if (source.column) {
       value = context.row[*source.column];
     } else if (source.expression) {
-      value = inserting ? source.expression->evaluate(context, &how.meaning)
-                        : source.expression->evaluate_if_known(context, &how.meaning);
+      value = write == RowWrite::Kind::Insert ? source.expression->evaluate(context, &how.meaning)
+                                              : source.expression->evaluate_if_known(context, &how.meaning);
       if (how.meaning == Meaning::Computed) how.excess = source.computed_excess;
     }
     if (source.trim && value.kind() == Value::Kind::Text)
@@ -194,21 +194,21 @@ class TablePlan final : public Plan, KeyMapper::Cells {
     return fitter_.fit(value, target_.columns[index], arena, counts, how);
   }
 
-  std::span<Value> map_values(const RowContext& context, bool inserting) {
+  std::span<Value> map_values(const RowContext& context, RowWrite::Kind write) {
     Arena& arena = output_->arena();
     const std::span<Value> values = arena.make_array<Value>(target_.columns.size());
     for (size_t i = 0; i < values.size(); ++i) {
-      values[i] = map_value(i, context, inserting, arena, *counts_);
-      if (!values[i].is_present()) refuse_null(values[i], target_.columns[i], inserting);
+      values[i] = map_value(i, context, write, arena, *counts_);
+      if (!values[i].is_present()) refuse_null(values[i], target_.columns[i], write);
     }
     return values;
   }
 
   // Checked here because merging may keep this version of the row from the database. Where the table
   // has side effects nothing is merged, and a trigger may yet fill the column.
-  void refuse_null(const Value& value, const TargetColumn& column, bool inserting) const {
+  void refuse_null(const Value& value, const TargetColumn& column, RowWrite::Kind write) const {
     if (!column.not_null || column.generated || target_.has_side_effects) return;
-    if (value.is_absent() && (!inserting || column.has_default)) return;
+    if (value.is_absent() && (write != RowWrite::Kind::Insert || column.has_default)) return;
     throw RowError(RowError::Cause::NotNull,
                    fmt::format("column {} is NOT NULL, but {}", column.name,
                                value.is_null() ? "the value is NULL" : "the change gives it no value"));
@@ -217,7 +217,7 @@ class TablePlan final : public Plan, KeyMapper::Cells {
   // False if the update is to be left out because it sets nothing.
   bool map_update(const RowContext& context, MappedRow& row) {
     using NoOpUpdates = params::ReplicatSpec::NoOpUpdates;
-    const std::span<Value> values = map_values(context, false);
+    const std::span<Value> values = map_values(context, RowWrite::Kind::Update);
     row.write.values = values.data();
     keys_.refuse_stale_results(values, context);
     keys_.compare_keys(values, row);

@@ -122,14 +122,14 @@ bool Selection::passes_as_record(trail::Change::Kind kind, const RowContext& con
 }
 
 bool Selection::passes(Tested tested, trail::Change::Kind kind, const RowContext& context) const {
-  std::optional<std::pair<const params::Filter*, Expression::Verdict>> undecided;
+  std::optional<std::pair<const params::Filter*, Expression::Result>> undecided;
   for (const auto& [filter, expression, inputs, is_on_rows] : conditions_) {
     if ((is_on_rows && tested == Tested::Records) || !includes(filter.tested, kind)) continue;
-    const Expression::Verdict verdict = expression.test(context);
-    if (verdict == Expression::Verdict::Pass) continue;
-    if (verdict == Expression::Verdict::NeedsAbsentColumn ||
-        (verdict == Expression::Verdict::Invalid && !filter.raise_error)) {
-      undecided = {&filter, verdict};
+    const Expression::Result result = expression.test(context);
+    if (result == Expression::Result::Pass) continue;
+    if (result == Expression::Result::NeedsAbsentColumn ||
+        (result == Expression::Result::Invalid && !filter.raise_error)) {
+      undecided = {&filter, result};
       continue;
     }
     if (!filter.raise_error) return false;
@@ -142,7 +142,7 @@ bool Selection::passes(Tested tested, trail::Change::Kind kind, const RowContext
   // Under an error policy every group would skip it.
   require_range_columns(context);
   throw UndecidedFilter(undecided->first->condition.location,
-                        undecided->second == Expression::Verdict::Invalid
+                        undecided->second == Expression::Result::Invalid
                             ? kIsInvalid
                             : "needs a column that the trail did not carry; have the source log the column, "
                               "or say with @PRESENT or @ABSENT what becomes of such a change");
@@ -155,10 +155,9 @@ Selection::Match Selection::match(const RowContext& row, const RowContext& newes
     // A row has a value in every column, whatever its record carries.
     const bool is_blind = ((inputs.tests_presence || inputs.reads_lookup) && !inputs.are_in(row.row)) ||
                           (inputs.reads_lookup && !inputs.are_same_in(row.row, newest.row));
-    const Expression::Verdict verdict =
-        is_blind ? Expression::Verdict::NeedsAbsentColumn : expression.test(row);
-    if (verdict == Expression::Verdict::Fail) return Match::Out;
-    if (verdict != Expression::Verdict::Pass) match = Match::Unknown;
+    const Expression::Result result = is_blind ? Expression::Result::NeedsAbsentColumn : expression.test(row);
+    if (result == Expression::Result::Fail) return Match::Out;
+    if (result != Expression::Result::Pass) match = Match::Unknown;
   }
   return match;
 }
@@ -176,7 +175,7 @@ void Selection::refuse_unknown(const RowContext& row) const {
                       "{}, or if its values never change, give the map `filter_each: record`",
                       scope_.source->columns[column].name, how_to_log_old_values(*scope_.source)));
     }
-    if (expression.test(row) == Expression::Verdict::Invalid) throw UndecidedFilter(location, kIsInvalid);
+    if (expression.test(row) == Expression::Result::Invalid) throw UndecidedFilter(location, kIsInvalid);
   }
   refuse(
       "cannot tell whether it selected the row before the change; to test each record alone, give the map "

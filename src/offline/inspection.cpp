@@ -13,6 +13,7 @@
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"
 #include "trailkeep/mapping/selection.h"
+#include "user_sql_check.h"
 
 namespace trailkeep::offline {
 namespace {
@@ -69,7 +70,7 @@ class Inspector {
  private:
   // What a run does before it reads the trail.
   void inspect_start() {
-    noting_faults(result_.faults, [&] { run_settings(); });
+    note(check_user_sql(target_, group_), result_);
     noting_faults(result_.faults, [&] { context_.history.inspect_start(group_, files_); });
     noting_faults(result_.faults, [&] {
       if (!checkpoint_) return apply::refuse_lost_checkpoint(group_, files_, context_.history, 0);
@@ -82,24 +83,6 @@ class Inspector {
     noting_faults(result_.faults, [&] { context_.review.check_edited_file(); });
     for (const Error& conflict : context_.maps.conflicts()) result_.faults.push_back(with_code(conflict));
     std::ranges::move(context_.maps.range_gaps(), std::back_inserter(result_.warnings));
-  }
-
-  // Of the group's SQLEXEC statements, only those that can change nothing but this session.
-  void run_settings() {
-    std::vector<std::string> settings;
-    for (const std::string& statement : group_.startup_sql) {
-      const std::string text = to_lower(trim(statement));
-      const auto is_in_text = [&](std::string_view word) { return contains(text, word); };
-      if (text.starts_with("set ") && std::ranges::none_of(std::array{";", "global", "persist", "password",
-                                                                      "default role", "read", " for "},
-                                                           is_in_text)) {
-        settings.push_back(statement);
-      } else {
-        result_.warnings.emplace_back(
-            "a SQLEXEC outside the maps may change something, so only `run` tries it");
-      }
-    }
-    if (!settings.empty()) target_.set_up_session(settings);
   }
 
   static void note(const target::Findings& found, auto& report) {

@@ -25,7 +25,7 @@ Value read_cell(const ColumnType& type, std::string_view text, Arena& arena) {
     case Family::Boolean: return Value::integer(text == "t" ? 1 : 0);
     case Family::Float:
       if (type.bits == 32) {
-        if (const auto number = leading_number<float>(text)) return Value::real(*number, true);
+        if (const auto number = leading_number<float>(text)) return Value::single(*number);
       } else if (const auto number = leading_number<double>(text)) {
         return Value::real(*number);
       }

@@ -193,8 +193,8 @@ class SqlTarget : public Target, private PortableWriter::Database {
 
   std::unordered_map<const TableSchema*, std::unique_ptr<Table>> tables_;
   std::map<TableName, std::vector<Routine>> routines_;
-  TableSet touched_;   // by the transaction
-  TableSet suspects_;  // by the call that is under way
+  TableSet touched_;        // by the transaction
+  TableSet to_revalidate_;  // by the call that is under way
   const Table* last_touched_ = nullptr;
 };
 

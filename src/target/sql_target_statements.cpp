@@ -9,7 +9,7 @@ namespace {
 // Where the column knows more than a result's metadata does.
 Value as_column_gives(const ColumnType& type, Value value) {
   if (type.family == Family::Float && type.bits == 32 && value.kind() == Value::Kind::Float) {
-    return Value::real(value.as_real(), true);
+    return Value::single(value.as_real());
   }
   if (type.family != Family::TimestampTz || type.keeps_offset || value.kind() != Value::Kind::DateTime)
     return value;

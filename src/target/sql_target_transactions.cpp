@@ -41,7 +41,7 @@ void SqlTarget::end_transaction() {
 void SqlTarget::commit() {
   if (!in_transaction_) fail(errors::kBug, "there is no transaction to commit");
   guarded([this] {
-    suspects_ = touched_;
+    to_revalidate_ = touched_;
     commit_unless_altered();
   });
   end_transaction();
@@ -91,7 +91,7 @@ void SqlTarget::guarded(const std::function<void()>& work) {
   if (failed_) fail(errors::kBug, "the transaction has failed and can only be rolled back");
   if (is_guarded_) return work();
   const SilenceWatch::Wait waiting(silence_);
-  suspects_.clear();
+  to_revalidate_.clear();
   last_touched_ = nullptr;
   try {
     const Raised raised(is_guarded_);
@@ -99,7 +99,7 @@ void SqlTarget::guarded(const std::function<void()>& work) {
   } catch (const Error& error) {
     failed_ = in_transaction_;
     // A row must not take the blame for a table that was altered under us.
-    if (!error.is_temporary() && !suspects_.empty()) {
+    if (!error.is_temporary() && !to_revalidate_.empty()) {
       recover();
       check_unaltered();
     }
@@ -145,7 +145,7 @@ const Table& SqlTarget::touch_other(const TableSchema& schema) {
     before_first_write(table);
     touched_.insert(&table);
   }
-  suspects_.insert(&table);
+  to_revalidate_.insert(&table);
   last_touched_ = &table;
   return table;
 }
@@ -158,7 +158,7 @@ void SqlTarget::confirm(const TableSchema& schema) {
 }
 
 void SqlTarget::check_unaltered() {
-  for (const Table* table : suspects_) {
+  for (const Table* table : to_revalidate_) {
     if (fingerprint(table->name) != table->fingerprint) fail_as_altered(*table);
   }
 }

@@ -17,7 +17,10 @@ bool needs_escapes(std::string_view name) {
   return name.starts_with(kEscapedOpening) || std::ranges::any_of(name, is_ascii_control);
 }
 
-std::string quote_name(std::string_view name, bool with_escapes) {
+enum class Quoting { Plain, WithEscapes };
+
+std::string quote_name(std::string_view name, Quoting quoting) {
+  const bool with_escapes = quoting == Quoting::WithEscapes;
   std::string out(with_escapes ? kEscapedOpening : "\"");
   for (const char byte : name) {
     if (with_escapes && (is_ascii_control(byte) || byte == '\\')) {
@@ -51,7 +54,8 @@ std::optional<std::string> take_quoted_name(std::string_view& text) {
 }  // namespace
 
 std::string spell_line_name(std::string_view name) {
-  return needs_escapes(name) || trim(name) != name ? quote_name(name, true) : std::string(name);
+  return needs_escapes(name) || trim(name) != name ? quote_name(name, Quoting::WithEscapes)
+                                                   : std::string(name);
 }
 
 std::optional<std::string> read_line_name(std::string_view text) {
@@ -61,9 +65,9 @@ std::optional<std::string> read_line_name(std::string_view text) {
 }
 
 std::string spell_column_name(std::string_view name) {
-  if (needs_escapes(name)) return quote_name(name, true);
+  if (needs_escapes(name)) return quote_name(name, Quoting::WithEscapes);
   const bool plain = !name.empty() && name.find_first_of(" \"*") == name.npos;
-  return plain ? std::string(name) : quote_name(name, false);
+  return plain ? std::string(name) : quote_name(name, Quoting::Plain);
 }
 
 std::optional<std::string> take_column_name(std::string_view& line) {

@@ -83,7 +83,7 @@ std::unique_ptr<TrailFile> Follower::open_or_wait(uint32_t seqno) {
   return nullptr;
 }
 
-Follower::Resumed Follower::resume(const Cursor& cursor, bool after_change) {
+Follower::Resumed Follower::resume(const Cursor& cursor, Cause cause) {
   const auto [seqno, rba] = cursor.position;
   successor_.reset();
   next_listing_ = {};
@@ -96,7 +96,7 @@ Follower::Resumed Follower::resume(const Cursor& cursor, bool after_change) {
   file_.reset();
   file_ = rba == 0 ? open_or_wait(seqno) : open(seqno);
   if (!file_) {
-    if (rba == 0 || (after_change && copy_may_be_under_way())) return Resumed::Waiting;
+    if (rba == 0 || (cause == Cause::FileChanged && copy_may_be_under_way())) return Resumed::Waiting;
     fail_unreadable(seqno);
   }
   unsettled_since_.reset();

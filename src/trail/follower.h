@@ -34,8 +34,9 @@ class Follower {
         hold_bytes_(hold_bytes),
         on_read_(std::move(on_read)) {}
 
-  // `after_change`: the file was just seen to change, so a copy over it may be under way.
-  Resumed resume(const Cursor& cursor, bool after_change);
+  // If the file was just seen to change, a copy over it may be under way.
+  enum class Cause { Seek, FileChanged };
+  Resumed resume(const Cursor& cursor, Cause cause);
 
   // `latest` is the transaction that is open, or else the last one.
   Step next(Record& record, const Transaction& latest) {

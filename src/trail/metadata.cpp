@@ -36,7 +36,7 @@ constexpr uint16_t kElementaryColumnFlag = 0x20;
 
 std::optional<Fields> find_metadata_token(Fields tokens, char id, ByteOrder order) {
   while (!tokens.empty()) {
-    const Token token = tokens.token(true);
+    const Token token = tokens.token(Fields::Width::MayBeWide);
     if (token.id == id && token.info != kInfoNotSet) return Fields(token.value, order);
   }
   return std::nullopt;
@@ -44,7 +44,7 @@ std::optional<Fields> find_metadata_token(Fields tokens, char id, ByteOrder orde
 
 Fields definition_part(std::string_view data, char id, ByteOrder order) {
   Fields outer(data, order);
-  const Token definition = outer.token(true);
+  const Token definition = outer.token(Fields::Width::MayBeWide);
   if (definition.id == kDefinitionToken && outer.empty()) {
     if (auto part = find_metadata_token(Fields(definition.value, order), id, order)) return *part;
   }

@@ -88,7 +88,7 @@ class Reader::State {
     seek(std::nullopt);
     if (cursor.file_identity.empty() || cursor.position.rba == 0) return Origin::Unknown;
     try {
-      const Follower::Resumed resumed = follower_.resume(cursor, false);
+      const Follower::Resumed resumed = follower_.resume(cursor, Follower::Cause::Seek);
       if (resumed == Follower::Resumed::Waiting) return Origin::Unknown;
       return resumed == Follower::Resumed::AtCursor ? Origin::ThisTrail : Origin::OtherTrail;
     } catch (const Error& error) {
@@ -119,7 +119,8 @@ class Reader::State {
       anchor() = {.position = {numbers.front(), 0}};
       has_anchor_ = true;
     }
-    const Follower::Resumed resumed = follower_.resume(anchor(), file_changed_);
+    const Follower::Resumed resumed =
+        follower_.resume(anchor(), file_changed_ ? Follower::Cause::FileChanged : Follower::Cause::Seek);
     if (resumed == Follower::Resumed::Waiting) return false;
     if (resumed == Follower::Resumed::AtStartOfReplacedFile) {
       log::warn("{} has been replaced since it was read up to RBA {}; reading it from its start",

@@ -74,7 +74,7 @@ Value decode_integer(std::string_view bytes, const ColumnLayout& layout, int sca
 Value decode_float(std::string_view bytes, const ColumnLayout& layout) {
   const uint64_t bits = load_binary(bytes, layout);
   return layout.width == 8 ? Value::real(std::bit_cast<double>(bits))
-                           : Value::real(std::bit_cast<float>(static_cast<uint32_t>(bits)), true);
+                           : Value::single(std::bit_cast<float>(static_cast<uint32_t>(bits)));
 }
 
 // Whether it is a time, a blank and the name of a zone. The zone need not be one that this host knows.

@@ -107,10 +107,11 @@ class Fields {
 
   std::string_view counted() { return bytes(number<uint16_t>()); }
 
-  Token token(bool may_be_wide = false) {
+  enum class Width { Narrow, MayBeWide };
+  Token token(Width width = Width::Narrow) {
     const std::string_view head = bytes(2);
     const auto info = static_cast<uint8_t>(head[1]);
-    const bool wide = may_be_wide && info != kInfoNotSet && (info & kInfoWide) != 0;
+    const bool wide = width == Width::MayBeWide && info != kInfoNotSet && (info & kInfoWide) != 0;
     return {head[0], info, wide ? bytes(number<uint32_t>()) : counted()};
   }
 

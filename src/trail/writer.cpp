@@ -25,14 +25,22 @@ bool changes_key(const NewChange& change) {
 
 }  // namespace
 
+namespace {
+
+enum class Content { Changes, Snapshot };
+// The mark that a record carries.
+enum class Ending { None, Commit };
+
+}  // namespace
+
 class Writer::State {
  public:
   State(FileSystem& files, WriterOptions options)
       : output(files, std::move(options)), order_(output.options().order), encoder_(order_) {}
 
-  void begin(std::string_view csn, std::string_view id, Instant commit_time, bool is_snapshot) {
+  void begin(std::string_view csn, std::string_view id, Instant commit_time, Content content) {
     if (open_) fail(errors::kBug, "a trail transaction was begun inside another");
-    is_snapshot_ = is_snapshot;
+    is_snapshot_ = content == Content::Snapshot;
     csn_ = csn;
     id_ = id;
     time_ = commit_time;
@@ -55,7 +63,7 @@ class Writer::State {
       record.check_size();
     }
     for (NewRecord& record : records) {
-      write_held(false);
+      write_held(Ending::None);
       std::swap(held_, record);
       is_holding_ = true;
       held_table_ = kept && change.layout != NewChange::Layout::Gap ? &kept->table : nullptr;
@@ -64,15 +72,15 @@ class Writer::State {
 
   void define(const TableDef& table, Instant time) { output.define(keep(table).table, time); }
 
-  void end(bool committed) {
-    write_held(committed);
+  void end(Ending ending) {
+    write_held(ending);
     open_ = false;
   }
 
-  void add_restart_record(bool after_crash, std::optional<Position> repeats_from) {
-    write_held(false);
+  void add_restart_record(Restart restart, std::optional<Position> repeats_from) {
+    write_held(Ending::None);
     if (output.options().extended) time_ = output.options().clock->now();
-    NewRecord record(order_, after_crash ? io::kRestartAbend : io::kRestartOk, time_);
+    NewRecord record(order_, restart == Restart::AfterCrash ? io::kRestartAbend : io::kRestartOk, time_);
     record.set(head::kRecordCount, 0);
     if (repeats_from && output.options().extended) {
       const bool is_in_last_file = repeats_from->seqno + 1 == output.position().seqno;
@@ -150,9 +158,10 @@ class Writer::State {
     made_.at(made_count_ - 1).set(head::kContinued, change.continued ? 1 : 0);
   }
 
-  void write_held(bool last) {
+  void write_held(Ending ending) {
     if (!std::exchange(is_holding_, false)) return;
-    held_.set(head::kIndicator, transaction_indicator(std::exchange(first_, false), last));
+    held_.set(head::kIndicator,
+              transaction_indicator(std::exchange(first_, false), ending == Ending::Commit));
     output.write(held_, held_table_, time_);
     // A large row gives its room back.
     if (held_.data.size() > kMaxRecordBytes) held_.reset(0, time_);
@@ -189,19 +198,19 @@ Writer::~Writer() {
 }
 
 void Writer::begin(std::string_view csn, std::string_view id, Instant commit_time) {
-  state_->begin(csn, id, commit_time, false);
+  state_->begin(csn, id, commit_time, Content::Changes);
 }
 
 void Writer::begin_snapshot(std::string_view csn, std::string_view id, Instant time) {
-  state_->begin(csn, id, time, true);
+  state_->begin(csn, id, time, Content::Snapshot);
 }
 
 void Writer::define(const TableDef& table, Instant time) { state_->define(table, time); }
 void Writer::add(const NewChange& change) { state_->add(change); }
-void Writer::commit() { state_->end(true); }
-void Writer::abandon() { state_->end(false); }
-void Writer::add_restart_record(bool after_crash, std::optional<Position> repeats_from) {
-  state_->add_restart_record(after_crash, repeats_from);
+void Writer::commit() { state_->end(Ending::Commit); }
+void Writer::abandon() { state_->end(Ending::None); }
+void Writer::add_restart_record(Restart restart, std::optional<Position> repeats_from) {
+  state_->add_restart_record(restart, repeats_from);
 }
 void Writer::roll_over() { state_->output.roll_over(); }
 void Writer::flush() { state_->output.flush(); }

@@ -47,6 +47,7 @@ class ForwardingTarget : public target::Target {
     return reach().missing_grants_to_create(name);
   }
   std::vector<TableName> aliases_of(const TableName& table) override { return real().aliases_of(table); }
+  void inspect_statement(std::string_view sql) override { reach().inspect_statement(sql); }
   target::Findings inspect_server(std::string_view lock_name) override {
     return reach().inspect_server(lock_name);
   }

@@ -21,39 +21,39 @@ namespace {
 
 using testing::ElementsAre;
 using Expressions = Evaluating;
-using Verdict = Expression::Verdict;
+using Result = Expression::Result;
 
-TEST_F(Expressions, AVerdictNeedsAnAbsentColumnOnlyIfItHangsOnIt) {
+TEST_F(Expressions, AFilterNeedsAnAbsentColumnOnlyIfItHangsOnIt) {
   lookup_results_ = {Value()};
-  const std::pair<std::string, Verdict> cases[] = {
-      {"id > 1", Verdict::Pass},
-      {"nil > 1", Verdict::Fail},
-      {"name", Verdict::Invalid},
-      {"id / 0 > 1", Verdict::Invalid},
-      {"name > 1 AND id = 0", Verdict::Fail},
-      {"gone > 1", Verdict::NeedsAbsentColumn},
-      {"NOT gone > 1", Verdict::NeedsAbsentColumn},
-      {"gone = @PRESENT AND gone > 1", Verdict::Fail},
-      {"gone > 1 AND id = 0", Verdict::Fail},
-      {"gone > 1 AND id = 42", Verdict::NeedsAbsentColumn},
-      {"gone > 1 OR id = 42", Verdict::Pass},
-      {"gone > nil", Verdict::Fail},
-      {"gone = @ABSENT", Verdict::Pass},
-      {"@PRESENT <> gone", Verdict::Pass},
-      {"nil = @PRESENT AND nil = @NULL", Verdict::Pass},
-      {"gone = @NULL", Verdict::NeedsAbsentColumn},
-      {"gone <> @NULL", Verdict::NeedsAbsentColumn},
-      {"id <> @NULL", Verdict::Pass},
-      {"@COLTEST(gone, MISSING)", Verdict::Pass},
-      {"@IF(gone > 1, 0, 1)", Verdict::NeedsAbsentColumn},
-      {"@IF(id > 1, 1, gone)", Verdict::Pass},
-      {"@VALONEOF(id, gone, 42)", Verdict::Pass},
-      {"@BEFOREAFTER(price) > 1", Verdict::Pass},
-      {"@RANGE(1, 1, gone)", Verdict::NeedsAbsentColumn},
-      {"@TOKEN('other') = 'x'", Verdict::Fail},
-      {"look.n > 0", Verdict::Fail},
+  const std::pair<std::string, Result> cases[] = {
+      {"id > 1", Result::Pass},
+      {"nil > 1", Result::Fail},
+      {"name", Result::Invalid},
+      {"id / 0 > 1", Result::Invalid},
+      {"name > 1 AND id = 0", Result::Fail},
+      {"gone > 1", Result::NeedsAbsentColumn},
+      {"NOT gone > 1", Result::NeedsAbsentColumn},
+      {"gone = @PRESENT AND gone > 1", Result::Fail},
+      {"gone > 1 AND id = 0", Result::Fail},
+      {"gone > 1 AND id = 42", Result::NeedsAbsentColumn},
+      {"gone > 1 OR id = 42", Result::Pass},
+      {"gone > nil", Result::Fail},
+      {"gone = @ABSENT", Result::Pass},
+      {"@PRESENT <> gone", Result::Pass},
+      {"nil = @PRESENT AND nil = @NULL", Result::Pass},
+      {"gone = @NULL", Result::NeedsAbsentColumn},
+      {"gone <> @NULL", Result::NeedsAbsentColumn},
+      {"id <> @NULL", Result::Pass},
+      {"@COLTEST(gone, MISSING)", Result::Pass},
+      {"@IF(gone > 1, 0, 1)", Result::NeedsAbsentColumn},
+      {"@IF(id > 1, 1, gone)", Result::Pass},
+      {"@VALONEOF(id, gone, 42)", Result::Pass},
+      {"@BEFOREAFTER(price) > 1", Result::Pass},
+      {"@RANGE(1, 1, gone)", Result::NeedsAbsentColumn},
+      {"@TOKEN('other') = 'x'", Result::Fail},
+      {"look.n > 0", Result::Fail},
   };
-  for (const auto& [text, verdict] : cases) EXPECT_EQ(compile(text).test(context()), verdict) << text;
+  for (const auto& [text, result] : cases) EXPECT_EQ(compile(text).test(context()), result) << text;
 }
 
 TEST_F(Expressions, CompilingRecordsWhatTheyNeed) {
@@ -143,7 +143,7 @@ TEST_F(Expressions, EqualValuesFallInOneRangeAndRangesShareRowsEvenly) {
   int rows = 0;
   for (int id = 0; id < 40000; id += 4) {
     row_[0] = Value::integer(id);
-    rows += first_of_four.test(context()) == Verdict::Pass ? 1 : 0;
+    rows += first_of_four.test(context()) == Result::Pass ? 1 : 0;
   }
   EXPECT_NEAR(rows, 2500, 150);
 }

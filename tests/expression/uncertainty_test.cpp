@@ -18,7 +18,7 @@ TEST_F(Uncertainty, AnInvalidConditionChoosesNothing) {
 TEST_F(Uncertainty, OnlyAFilterOfRecordsTakesAnAbsentColumnForNotNull) {
   const ColumnType text{.family = ColumnType::Family::Text};
   map_.filter_each = params::MapSpec::FilterEach::Record;
-  EXPECT_EQ(compile("gone = @NULL").test(context()), Expression::Verdict::Fail);
+  EXPECT_EQ(compile("gone = @NULL").test(context()), Expression::Result::Fail);
   EXPECT_TRUE(compile("@IF(gone = @NULL, 'none', 'some')", &text).evaluate_if_known(context()).is_absent());
 }
 

@@ -39,7 +39,7 @@ std::vector<std::string> sample_trail(trail::WriterOptions options) {
   writer.begin("101", "1.2.4", time);
   writer.add({Layout::Truncate, table});
   writer.abandon();
-  writer.add_restart_record(true);
+  writer.add_restart_record(trail::Restart::AfterCrash);
   writer.begin("102", "1.2.5", time);
   writer.add({Layout::UnifiedUpdate, table, sparse, row});
   writer.add({Layout::Raw, table, {}, {}, {}, {}, 116, "a piece of a large value"});

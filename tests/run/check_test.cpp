@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <filesystem>
 
 #include "fixture/fixture.h"
@@ -31,6 +33,29 @@ TEST_P(Checking, DoesNotCallAMapUnusedBecauseItIsRefused) {
   const Outcome outcome = fixture.call({"check"});
   EXPECT_THAT(outcome, finds(errors::kMapsCollide));
   EXPECT_THAT(outcome.out, testing::Not(testing::HasSubstr("no table in the trail")));
+}
+
+TEST_P(Checking, HasTheDatabaseReadEachSqlexecWithoutRunningIt) {
+  fixture.db.exec(
+      "create table t (id int primary key, a varchar(100), b varchar(100)); create table calls (n int)");
+  const auto check = [&](const std::string& startup, const std::string& query) {
+    fixture.yaml(
+        fmt::format("sqlexec: [{}]\nmaps: [{{source: SHOP.T, target: t, sqlexec: [{{id: q, query: '{}', "
+                    "params: {{w: id}}}}]}}]",
+                    startup, query));
+    return fixture.call({"check"});
+  };
+  const std::string sound = "select n from calls where n = :w";
+  const std::string insertion = "insert into calls values (1)";
+  EXPECT_THAT(check("", sound), succeeds());
+  EXPECT_THAT(check("", "select n from missing where n = :w"),
+              finds(errors::kStatementRefused, {"SQLEXEC q", "missing"}));
+  EXPECT_THAT(check("select missing from calls", sound),
+              finds(errors::kStatementRefused, {"number 1", "missing"}));
+  EXPECT_THAT(check("select from from", sound), finds(errors::kStatementRefused));
+  EXPECT_THAT(check(insertion, "select n from missing where n = :w"),
+              succeeds({"warning: [statement-refused]"}));
+  EXPECT_EQ(fixture.value("select count(*) from calls"), "0");
 }
 
 TEST_P(Checking, FindsEveryMapsMistake) {

@@ -29,7 +29,7 @@ TEST_P(Resuming, TwoTransactionsThatShareACsnAreEachAppliedOnce) {
   fixture.commit(7, {insert(t, {1})}, {}, "first");
   ASSERT_THAT(fixture.run(), succeeds());
   fixture.close_trail();
-  fixture.writer().add_restart_record(true);
+  fixture.writer().add_restart_record(trail::Restart::AfterCrash);
   fixture.commit(7, {insert(t, {1})}, {}, "first");
   ASSERT_THAT(fixture.run(), succeeds({"repeated 1"}));
   fixture.commit(7, {insert(t, {2})}, {}, "second");
@@ -40,7 +40,7 @@ TEST_P(Resuming, TwoTransactionsThatShareACsnAreEachAppliedOnce) {
 TEST_P(Resuming, ARepeatMayFollowANewTransactionOfItsCsn) {
   fixture.commit(5, {insert(t, {1})}, {}, "a");
   fixture.close_trail();
-  fixture.writer().add_restart_record(true);
+  fixture.writer().add_restart_record(trail::Restart::AfterCrash);
   fixture.commit(5, {insert(t, {2})}, {}, "b");
   ASSERT_THAT(fixture.run(), succeeds());
   fixture.commit(5, {insert(t, {1})}, {}, "a");
@@ -77,7 +77,7 @@ TEST_P(Resuming, ATransactionThatACrashLeftOpenIsDropped) {
   fixture.add(insert(t, {2}));
   fixture.writer().abandon();
   fixture.close_trail();
-  fixture.writer().add_restart_record(true);
+  fixture.writer().add_restart_record(trail::Restart::AfterCrash);
   fixture.commit(2, {insert(t, {1}), insert(t, {2}), insert(t, {3})});
   fixture.commit(3, {insert(t, {8})});
   ASSERT_THAT(fixture.run(), succeeds());
@@ -92,7 +92,7 @@ TEST_P(Resuming, HalfARecordWaitsThenGoesOnAfterARestart) {
   cut_last_record_short(0);
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(ids(), Lines{"1"});
-  fixture.writer().add_restart_record(true);
+  fixture.writer().add_restart_record(trail::Restart::AfterCrash);
   commit_row(2);
   ASSERT_THAT(fixture.run(), succeeds());
   EXPECT_EQ(ids(), (Lines{"1", "2"}));

@@ -95,7 +95,7 @@ void Extract::rewrite_file(bool in_place) {
   if (keeps_identity) {
     ++disguised_rewrites_;
     while (next_transaction_ < reached) write_change();
-    while (writer_->position().rba < old_bytes) writer_->add_restart_record(false);
+    while (writer_->position().rba < old_bytes) writer_->add_restart_record(trail::Restart::Clean);
     writer_->sync();
   }
 }
@@ -108,7 +108,7 @@ void Extract::start_writer() {
   const uint32_t seqno = writer_.emplace(files_, options_).position().seqno;
   const bool after_crash = seqno == has_crashed_into_;
   if (after_crash || (seqno > 0 && !comes_again(last_worked_on_[seqno - 1])) || fate_.dice.one_in(2))
-    writer_->add_restart_record(after_crash);
+    writer_->add_restart_record(after_crash ? trail::Restart::AfterCrash : trail::Restart::Clean);
   last_worked_on_[seqno] = next_transaction_;
   writer_->sync();
   fate_.note(fmt::format("file {} begins after {} transactions", seqno, next_transaction_));

@@ -117,7 +117,7 @@ TEST_F(MySql, ShowsLooseCollationsAndRefusesTablesWithoutTransactions) {
 TEST_F(MySql, FloatsAndBitsCanBeFoundAndWrittenBack) {
   const TableSchema& table = given(
       fmt::format("CREATE TABLE t (f float, b bit(64), u {})", mysql_is_mariadb() ? "uuid" : "char(36)"));
-  const Row row = {Value::real(1.2345678F, true), num("18446744073709551615"),
+  const Row row = {Value::single(1.2345678F), num("18446744073709551615"),
                    txt("0123abcd-ef45-4789-8bcd-ef0123456789")};
   Writes writes;
   for (int i = 0; i < kBulk; ++i) writes.insert(table, row);

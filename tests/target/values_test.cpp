@@ -43,7 +43,7 @@ std::vector<Samples> samples_of_every_family(const Database& db) {
        {num("1e-130"), num("-9.99e125"), num("1.50"), num("NaN"),
         num(has_infinite_decimals ? "-Infinity" : "-1")}},
       {{.family = Family::Float, .bits = 32, .holds_non_finite = false},
-       {Value::real(1.1F, true), Value::real(3.4028235e38F, true)}},
+       {Value::single(1.1F), Value::single(3.4028235e38F)}},
       {{.family = Family::Float, .bits = 64, .holds_non_finite = false},
        {Value::real(0.1 + 0.2), Value::real(-1e300), Value::real(3)}},
       {{.family = Family::Float, .bits = 64},

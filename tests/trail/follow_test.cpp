@@ -129,7 +129,7 @@ TEST_F(Following, DropsWhatACrashedWriterLeftOpen) {
     const auto from = reader();
     EXPECT_EQ(read_csns(*from), "1 ");
     into = writer();
-    if (marker) into->add_restart_record(*marker);
+    if (marker) into->add_restart_record(*marker ? trail::Restart::AfterCrash : trail::Restart::Clean);
     commit(*into, 2, {1, 2, 3});
     EXPECT_EQ(drain(*from), Strings{"2 I(1,n) I(2,n) I(3,n)"});
     from->seek(cursor);
@@ -143,7 +143,7 @@ TEST_F(Following, DropsWhatACrashedWriterLeftOpen) {
 TEST_F(Following, ARestartRecordAnywhereAllowsRepeats) {
   const auto into = writer();
   commit(*into, 1, {1});
-  into->add_restart_record(false);
+  into->add_restart_record(trail::Restart::Clean);
   commit(*into, 1, {1});
   commit(*into, 2, {2});
   EXPECT_EQ(read_csns(*reader()), "1 1? 2 ");
@@ -167,7 +167,7 @@ TEST_F(Following, HalfARecordNeedsEvidenceOfARestart) {
   overwrite(8, file_of(8, {2, 3}));
   EXPECT_EQ(read_csns(*from), "2? 3 ");
   overwrite(8, file_with(8, [&](Writer& into) {
-              into.add_restart_record(true);
+              into.add_restart_record(trail::Restart::AfterCrash);
               commit(into, 5, {5});
             }));
   EXPECT_EQ(read_csns(*reader_at(start)), "5? ");

@@ -133,7 +133,7 @@ class RandomTrail {
       }
       case ColumnType::Family::Float:
         return type.bits == 64 ? Value::real(std::bit_cast<double>(random_()))
-                               : Value::real(std::bit_cast<float>(static_cast<uint32_t>(random_())), true);
+                               : Value::single(std::bit_cast<float>(static_cast<uint32_t>(random_())));
       default: return time(type);
     }
   }

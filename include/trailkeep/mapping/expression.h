@@ -87,8 +87,8 @@ class Expression {
   Value evaluate_if_known(const RowContext& context, Meaning* meaning = nullptr) const;
 
   // As a FILTER or WHERE condition.
-  enum class Verdict { Pass, Fail, NeedsAbsentColumn, Invalid };
-  Verdict test(const RowContext& context) const;
+  enum class Result { Pass, Fail, NeedsAbsentColumn, Invalid };
+  Result test(const RowContext& context) const;
 
   // The source column, if the expression is just its name.
   std::optional<size_t> plain_column() const;

@@ -137,7 +137,7 @@ struct MapSpec {
   // Row: an update out of those is a delete, and one into them an insert. Record: each passes or not.
   enum class FilterEach { Row, Record };
   FilterEach filter_each = FilterEach::Row;
-  // A change that those cannot judge is discarded, whatever the error rules say.
+  // A change that those cannot decide is discarded, whatever the error rules say.
   bool discard_undecided = false;
   std::vector<Lookup> lookups;
 

@@ -58,6 +58,9 @@ class Target : public Sink, public SqlDialect {
 
   // What would keep a writer from taking this lock or from committing, in the server or in this account.
   virtual Findings inspect_server(std::string_view lock_name) = 0;
+  // Has the database read a statement of the user's, without running it. Throws Error(Config) if it has a
+  // syntax error, or names something that does not exist. Outside a transaction.
+  virtual void inspect_statement(std::string_view sql) = 0;
   // What would refuse these kinds of write, other than a missing grant or the table's `refusal`.
   virtual Findings inspect_writes(const TableSchema& /*table*/, std::span<const RowWrite::Kind> /*kinds*/,
                                   RowOrder /*order*/) {

@@ -67,6 +67,9 @@ struct NewChange {
   bool is_in_gap = false;
 };
 
+// How the writer before this one ended.
+enum class Restart { Clean, AfterCrash };
+
 // Writes a trail. If the trail has files already it starts the next one, as a restarted Extract does.
 // Output is buffered until flush(), destruction, a new file or a megabyte.
 class Writer {
@@ -86,7 +89,7 @@ class Writer {
   // Writes what was added with no commit mark, as a crash leaves it.
   void abandon();
   // `repeats_from`, in an extended trail, promises that all which once lay behind it will be written again.
-  void add_restart_record(bool after_crash, std::optional<Position> repeats_from = {});
+  void add_restart_record(Restart restart, std::optional<Position> repeats_from = {});
 
   // The next record goes into a new file.
   void roll_over();

@@ -43,13 +43,14 @@ class Value {
     value.size_ = static_cast<uint32_t>(number.scale);
     return value;
   }
-  // `single`: it came from, and fits, a 32-bit float.
-  static Value real(double number, bool single = false) {
+  // `is_single`: it came from, and fits, a 32-bit float.
+  static Value real(double number, bool is_single = false) {
     Value value(Kind::Float);
     value.real_ = number;
-    value.form_ = single ? 1 : 0;
+    value.form_ = is_single ? 1 : 0;
     return value;
   }
+  static Value single(double number) { return real(number, true); }
   static Value date_time(const DateTime& time) {
     Value value(Kind::DateTime);
     value.whole_ = time.seconds;

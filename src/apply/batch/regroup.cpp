@@ -47,13 +47,13 @@ void add_by_table(Schedule& schedule, std::span<const RowWrite> rows) {
 
 Schedule regroup(std::span<const RowWrite> rows) {
   Schedule schedule;
-  const bool interact =
+  const bool has_side_effects =
       std::ranges::any_of(rows, [](const RowWrite& row) { return row.table->has_side_effects; });
   const bool share_a_table =
       std::ranges::all_of(rows, [&](const RowWrite& row) { return row.table == rows.front().table; });
-  if (!interact && !share_a_table) {
+  if (!has_side_effects && !share_a_table) {
     add_by_table(schedule, rows);
-  } else if (interact || !add_as_sets(schedule, rows)) {
+  } else if (has_side_effects || !add_as_sets(schedule, rows)) {
     schedule.add_in_order(rows);
   }
   return schedule;

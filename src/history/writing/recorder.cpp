@@ -116,12 +116,13 @@ Count Recorder::run(const Input& input, mapping::Output& output, mapping::Counts
   std::array<Record, 2> records;
   std::array<RowWrite, 2> rows;
   size_t count = 0;
-  const auto add = [&](std::span<const Value> image, bool is_before) {
+  enum class Side { Before, After };
+  const auto add = [&](std::span<const Value> image, Side side) {
     std::vector<Value>& values = values_[count];
     for (size_t i = 0; i < columns_.size(); ++i) values[i] = image[columns_[i]];
     records[count] = {store_.next_seq_ + count,
                       op,
-                      is_before,
+                      side == Side::Before,
                       transaction.csn ? Value::text(transaction.csn->text()) : Value::null(),
                       target::text_or_null(transaction.id),
                       transaction.commit_time,
@@ -130,10 +131,10 @@ Count Recorder::run(const Input& input, mapping::Output& output, mapping::Counts
     ++count;
   };
   if (passage == Passage::Leaves) {
-    add(old_row_.context(images_).row, true);
+    add(old_row_.context(images_).row, Side::Before);
   } else {
-    if (passage == Passage::Inside && (change.before || change.old_key)) add(images_.before(), true);
-    if (change.after || count == 0) add(images_.after(), false);
+    if (passage == Passage::Inside && (change.before || change.old_key)) add(images_.before(), Side::Before);
+    if (change.after || count == 0) add(images_.after(), Side::After);
   }
 
   const bool is_redefined = table_.confirmed_by != this && table_.definition != definition_;

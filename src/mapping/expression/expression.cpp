@@ -45,13 +45,13 @@ Value Expression::evaluate_if_known(const RowContext& context, Meaning* meaning)
   return run.missed_column && result.kind() != Value::Kind::Invalid ? Value() : result;
 }
 
-Expression::Verdict Expression::test(const RowContext& context) const {
+Expression::Result Expression::test(const RowContext& context) const {
   expression::Run run{context};
   const Value result = root_->operand(run);
-  if (run.missed_column) return Verdict::NeedsAbsentColumn;
+  if (run.missed_column) return Result::NeedsAbsentColumn;
   const Value truth = expression::truth_of(result, run.arena());
-  if (truth.kind() == Value::Kind::Invalid) return Verdict::Invalid;
-  return expression::is_true(truth, run.arena()) ? Verdict::Pass : Verdict::Fail;
+  if (truth.kind() == Value::Kind::Invalid) return Result::Invalid;
+  return expression::is_true(truth, run.arena()) ? Result::Pass : Result::Fail;
 }
 
 std::optional<size_t> Expression::plain_column() const { return root_->plain_column; }

@@ -37,6 +37,7 @@ class MySqlTarget final : public SqlTarget {
                                           std::span<const RowWrite::Kind> kinds) override;
 
   Findings inspect_server(std::string_view lock_name) override;
+  void inspect_statement(std::string_view sql) override;
   void await_sync() override;
   void run_ddl(std::span<const std::string> statements) override;
 

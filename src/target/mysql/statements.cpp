@@ -1,5 +1,7 @@
 // Statements and results.
 
+#include <mysqld_error.h>
+
 #include <algorithm>
 
 #include "cells.h"
@@ -92,6 +94,19 @@ uint64_t MySqlTarget::run_text(const std::string& text, Parameters parameters,
   // A procedure's later statements may hold values that it has read.
   if (!client_.skip_results()) client_.raise_last_error(Parameters::Some);
   return changed;
+}
+
+void MySqlTarget::inspect_statement(std::string_view sql) {
+  const NativeStatement statement(mysql_stmt_init(client_.handle), mysql_stmt_close);
+  if (!statement) client_.raise_last_error(Parameters::None);
+  const int status = mysql_stmt_prepare(statement.get(), sql.data(), sql.size());
+  // Other errors may come only of preparing, or of a connection that is read-only. So may a syntax error,
+  // where a literal would be allowed and a parameter is not.
+  const unsigned number = mysql_stmt_errno(statement.get());
+  const bool is_syntax = number == ER_PARSE_ERROR && parse(sql).parameter_count() == 0;
+  if (is_syntax || number == ER_NO_SUCH_TABLE || number == ER_BAD_FIELD_ERROR ||
+      number == ER_SP_DOES_NOT_EXIST)
+    client_.check(statement.get(), status, Parameters::None);
 }
 
 }  // namespace trailkeep::target::mysql

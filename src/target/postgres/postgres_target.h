@@ -28,6 +28,7 @@ class PostgresTarget final : public SqlTarget {
 
   std::vector<TableName> aliases_of(const TableName& table) override;
   Findings inspect_server(std::string_view lock_name) override;
+  void inspect_statement(std::string_view sql) override;
   Findings inspect_writes(const TableSchema& table, std::span<const RowWrite::Kind> kinds,
                           RowOrder order) override;
   void await_sync() override;

@@ -48,6 +48,17 @@ uint64_t PostgresTarget::execute(const Sql& sql, std::span<const Value> values, 
   throw;
 }
 
+void PostgresTarget::inspect_statement(std::string_view sql) {
+  pipeline_.finish();
+  const Result result(PQprepare(connection_.handle(), "", numbered(parse(sql)).c_str(), 0, nullptr));
+  if (!failed(result)) return;
+  const ServerError error(result.get());
+  // Other errors may come only of preparing: several statements in one text, or a parameter with no type.
+  const bool is_syntax = error.state == "42601" && error.has_position;
+  if (is_syntax || error.state.empty() || error.is_any_of({"3F000", "42P01", "42703", "42883"}))
+    connection_.raise(error, Parameters::None);
+}
+
 uint64_t PostgresTarget::visit_results(const RowVisitor& visit, Parameters parameters) {
   PQsetSingleRowMode(connection_.handle());
   RowReader reader;

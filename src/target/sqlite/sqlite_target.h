@@ -35,6 +35,7 @@ class SqliteTarget final : public SqlTarget {
   }
 
   Findings inspect_server(std::string_view lock_name) override;
+  void inspect_statement(std::string_view sql) override;
   void begin() override;
   uint64_t run(std::string_view sql, std::span<const Value> parameters = {},
                const RowVisitor& visit = {}) override;

@@ -133,6 +133,8 @@ NativeStatement SqliteTarget::prepare(const std::string& text) {
   return statement;
 }
 
+void SqliteTarget::inspect_statement(std::string_view sql) { prepare(std::string(sql)); }
+
 bool SqliteTarget::step(sqlite3_stmt* statement) {
   const int status = sqlite3_step(statement);
   if (status != SQLITE_ROW && status != SQLITE_DONE)

@@ -31,7 +31,7 @@ class BindingReview {
   // Why a route is being bound.
   enum class Occasion {
     Change,
-    ChangeBeforeAlter,  // the same transaction goes on with a later definition of the table
+    ChangeBeforeAlter,  // the same transaction continues with a later definition of the table
     Snapshot,           // which has its own rules for a table that holds rows
     PassedChange,       // one before the checkpoint, so it is not the table's first use
   };
