@@ -102,7 +102,7 @@ void Connection::raise_refusal(const target::postgres::ServerError& error,
         error.state);
   }
   // A table was altered or dropped while it was being set up.
-  const bool passes = error.may_pass() || error.is_any_of({"42P01", "42703", "3F000"});
+  const bool passes = error.is_temporary() || error.is_any_of({"42P01", "42703", "3F000"});
   std::string hint = printable(error.hint);
   if (error.state == "42704" && hint.empty())
     hint =

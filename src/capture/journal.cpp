@@ -54,6 +54,7 @@ Journal::Journal(const params::ExtractSpec& group, State known, trail::WorkerCon
          "{}\n  restore the trail, or start afresh, with new snapshots:  trailkeep extract {} --remove",
          message.substr(0, message.find("; restore")), group.arguments);
   }
+  if (!writer_) end_at_start_ = end_of_trail();
   for (const TableId id : std::exchange(state.unmarked_gaps, {})) mark_gap(id);
   // The state is written even if it is as it was read, since the sync of that file may have failed.
   make_durable();
@@ -117,8 +118,17 @@ void Journal::recover_mark(const trail::Transaction& transaction, const trail::C
   }
 }
 
+Position Journal::end_of_trail() const {
+  const std::vector<trail::ListedFile> files = trail::list_trail(disk_, group_.trail);
+  const auto last = files.empty() ? nullptr : disk_.open_read(files.back().path);
+  return {files.empty() ? 0 : files.back().seqno, last ? last->size() : 0};
+}
+
 trail::Writer& Journal::writer() {
   if (writer_) return *writer_;
+  // The new file would take the number of one that was removed, and hide its loss. A new start finds out.
+  if (end_at_start_ && end_of_trail() != *end_at_start_)
+    fail(errors::kTrailChanged, "the last file of {} has been removed or changed", group_.trail);
   writer_.emplace(disk_, trail::WriterOptions{.trail = group_.trail,
                                               .file_bytes = group_.file_bytes,
                                               .extended = true,

@@ -75,6 +75,7 @@ class Journal {
   void save_findings();
   void mark_gap(TableId id);
   void mark_gap_again(TableId id);
+  Position end_of_trail() const;
   trail::Writer& writer();
 
   const params::ExtractSpec& group_;
@@ -83,6 +84,7 @@ class Journal {
   std::unique_ptr<WritableFile> trail_lock_ = disk_.lock(group_.trail + ".lock");
   State saved_;
   std::optional<trail::Writer> writer_;  // made at first need, since each starts a file
+  std::optional<Position> end_at_start_;
   bool has_files_ = false;
   bool has_loose_end_ = false;
 

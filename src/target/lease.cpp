@@ -46,7 +46,7 @@ class Lease {
     KnownWait::ignore_this_thread();
     while (sleep_unless_stopped(kRenewalInterval, stop)) {
       try {
-        if (connection_ || take()) connection_->run("SELECT 1");
+        if (connection_ || take()) connection_->ping();
       } catch (const std::exception&) {
         connection_.reset();  // the writer's own connection reports an outage
       }

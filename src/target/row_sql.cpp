@@ -89,7 +89,7 @@ class RowSqlBuilder {
     if (written_.empty()) out_.sql << any << " = " << any;
     for (size_t column = 0; column < table_.sql.size(); ++column) {
       const ColumnSql& sql = table_.sql[column];
-      if (sql.must_be_held && !std::ranges::binary_search(written_, column))
+      if (sql.changes_on_update && !std::ranges::binary_search(written_, column))
         out_.sql << ", " << sql.name << " = " << sql.name;
     }
     where_one_row();
@@ -133,7 +133,7 @@ class RowSqlBuilder {
       prefer_form_of_key();
       out_.sql << table_.storage_order;
     }
-    out_.sql << (id.empty() ? " LIMIT 1" : " LIMIT 1)");
+    out_.sql << table_.first_row << (id.empty() ? "" : ")");
   }
 
   void where_key() {

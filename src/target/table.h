@@ -15,13 +15,13 @@ struct ColumnSql {
   std::string name_cast;
   std::string value_cast;
   // Where `=` would not find exactly the rows that hold a value: a condition that does, and can still use an
-  // index. The value goes between each two pieces.
+  // index. It is the text around each use of the value, so {"a = ", ""} reads `a = ?`.
   std::vector<std::string> match;
   // Where `=` takes several written forms for one value, as 1.0 and 1.00 or 0 and -0: a condition that holds
   // only for the value's own form. The value goes between its two pieces.
   std::vector<std::string> same_form;
   // ON UPDATE CURRENT_TIMESTAMP, which acts as a trigger unless the update sets the column.
-  bool must_be_held = false;
+  bool changes_on_update = false;
   // GENERATED ALWAYS AS IDENTITY, which takes a value from an insert but not from an update.
   bool insert_only = false;
 };
@@ -36,15 +36,16 @@ struct Table : TableSchema {
   virtual ~Table() = default;
 
   std::string quoted;
-  std::string only;  // before the name, where a search is to leave out tables that inherit from this one
+  std::string only;            // "ONLY ", where a search must leave out the tables that inherit from this one
   std::vector<ColumnSql> sql;  // one for each column
   std::string fingerprint;     // of the definition, taken before the rest was read
-  bool is_own = false;
+  bool is_own = false;         // one of trailkeep's own tables
   bool is_view = false;
 
   std::string row_id;         // the columns that single out a row, where UPDATE and DELETE take no LIMIT
   std::string storage_order;  // for ORDER BY; may be empty
-  std::string after_verb;     // follows INSERT and UPDATE
+  std::string first_row = " FETCH FIRST 1 ROW ONLY";
+  std::string after_verb;  // follows INSERT and UPDATE, as in " OR ABORT"
   std::string before_values;
   std::string all_defaults = " DEFAULT VALUES";  // ends an insert that names no column
   std::string truncate;                          // empty where DELETE stands in

@@ -41,6 +41,19 @@ TEST_F(Capture, NothingIsConfirmedFromAFileThatHasBeenReplacedByItsCopy) {
   expect_equal("t");
 }
 
+TEST_F(Capture, TheNumberOfAFileThatWasRemovedIsNotUsedAgain) {
+  on_both(kTwoTables);
+  carry_over();
+  source.exec("INSERT INTO t VALUES (2)");
+  ASSERT_THAT(extract(), succeeds());
+  Process running(command({"extract"}));
+  ASSERT_TRUE(reaches_the_end());
+  ASSERT_TRUE(fs::remove(fixture.trail_file(1)));
+  source.exec("INSERT INTO t VALUES (3)");
+  EXPECT_THAT(running.wait(std::chrono::seconds(30)), fails(errors::kTrailMissing));
+  EXPECT_FALSE(fs::exists(fixture.trail_file(1)));
+}
+
 TEST_F(Capture, AfterTheStateIsLostAPurgedTableGetsItsGapAndARenamedOneStaysExcluded) {
   on_both(kTwoTables);
   source.exec(

@@ -42,6 +42,18 @@ TEST(PostgreSqlNames, OfAnArrayTypeAreFreeAndOfASystemSchemaAreNot) {
   EXPECT_THAT(fixture.run(), succeeds());
 }
 
+TEST(PostgreSqlTables, ThatWouldRefuseEveryRowAreFound) {
+  for (const char* sql : {"create table t (id int, a text) partition by range (id)",
+                          "create table b (id int, a text); create view t as select distinct * from b"}) {
+    SCOPED_TRACE(sql);
+    GroupFixture fixture(Engine::PostgreSql);
+    fixture.db.exec(sql);
+    fixture.yaml("maps: [{source: SHOP.T, target: t}]");
+    EXPECT_THAT(fixture.call({"check"}), fails(errors::kNotReady, {"would refuse every row"}));
+    EXPECT_NE(fixture.run().exit_code, 0);
+  }
+}
+
 TEST(PostgreSqlEventTriggers, ThatRefuseOurDdlAreFound) {
   for (const std::string command : {"CREATE SCHEMA", "CREATE TABLE", "CREATE INDEX"}) {
     SCOPED_TRACE(command);

@@ -32,7 +32,7 @@ struct ViewedTable {
   struct Column {
     std::string name;
     ColumnType type;              // at the source
-    size_t slot = 0;              // in `slots`
+    size_t slot = 0;              // its index in `slots`
     bool may_fall_short = false;  // a part of its value may be in _exact
   };
   struct Definition {
@@ -45,7 +45,7 @@ struct ViewedTable {
   std::string stored_name;
   const TableSchema* schema = nullptr;
   std::vector<Definition> definitions;  // oldest first; at least one
-  std::vector<std::string> slots;       // the name of each column that any definition has
+  std::vector<std::string> slots;       // the history table's data columns: each that any definition has
   std::string pruned_csn;               // of the last transaction that was pruned; may be empty
   bool may_have_outages = false;
   bool is_distributed = false;  // its views then answer no query

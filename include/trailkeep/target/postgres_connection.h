@@ -32,7 +32,7 @@ struct ServerError {
   // Each is a SQLSTATE, or the start of one.
   bool is_any_of(std::initializer_list<std::string_view> states) const;
   // Whether another try may succeed with nobody's help.
-  bool may_pass() const;
+  bool is_temporary() const;
 
   std::string state;
   std::string message;

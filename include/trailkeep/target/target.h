@@ -42,7 +42,7 @@ enum class RowOrder { AsAtSource, TableByTable };
 // Each database implements it in its own folder. Failures are as the sink's.
 class Target : public Sink, public SqlDialect {
  public:
-  void ping() final;
+  void ping() override;
   void find_keys(const TableSchema& table, const ColumnList& key, std::span<const Value> candidates,
                  const RowVisitor& visit) final;
 

@@ -15,7 +15,7 @@ constexpr const char* kOutagesSql = R"(SELECT
     min(CASE WHEN m._op = 'gap' THEN m._seq END) AS gap_seq, max(CASE WHEN m._op = 'load' THEN m._seq END) AS load_seq,
     max(CASE WHEN m._op = 'load' THEN m._csn END) AS load_csn,
     max(CASE WHEN m._op = 'load' THEN m._commit_time END) AS load_time, m.first_seq
-  FROM (SELECT _seq, _op, _csn, _txid, _commit_time, (SELECT e._seq FROM {table} e WHERE e._seq < h._seq ORDER BY e._seq DESC LIMIT 1) AS previous,
+  FROM (SELECT _seq, _op, _csn, _txid, _commit_time, ({previous}) AS previous,
       coalesce(max(CASE WHEN _op = 'load' THEN _seq END)
         OVER (ORDER BY _seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0) AS first_seq
     FROM {table} h WHERE {marks}) m LEFT JOIN {table} p ON p._seq = m.previous
@@ -53,7 +53,11 @@ std::string outages_sql(const ViewSource& source) {
                : fmt::format("CASE WHEN m._txid LIKE 'after %: %' THEN {} ELSE {} END", in_format_1, column);
   };
   using fmt::arg;
-  return fmt::format(fmt::runtime(kOutagesSql), arg("table", source.target.quote(source.table.name)),
+  const std::string table = source.target.quote(source.table.name);
+  const std::string earlier =
+      fmt::format("SELECT e._seq FROM {} e WHERE e._seq < h._seq ORDER BY e._seq DESC", table);
+  return fmt::format(fmt::runtime(kOutagesSql), arg("table", table),
+                     arg("previous", source.target.state_sql().first_rows_sql(earlier, 1)),
                      arg("marks", outage_marks(source)),
                      arg("csn", field("m._csn", "substr(m._txid, 7, 17)")),
                      arg("cause", field("m._txid", "substr(m._txid, 26)")));

@@ -78,6 +78,7 @@ std::unique_ptr<Table> MySqlTarget::read_table(const TableName& name) {
   if (found.empty()) fail(errors::kTableAltered, "{} has just been dropped", name.text());
   const auto& [type, engine, transactions] = found[0];
   auto table = std::make_unique<Table>();
+  table->first_row = " LIMIT 1";
   table->all_defaults = " () VALUES ()";
   read_columns(*table, name);
   read_keys(*table, name);
@@ -162,7 +163,7 @@ void MySqlTarget::read_columns(Table& table, const TableName& name) {
     // Beside JSON, text would count as a JSON string.
     if (type.syntax == ColumnType::Syntax::BinaryJson)
       table.sql.back().match = {quote(column) + " = CAST(", " AS JSON)"};
-    table.sql.back().must_be_held = suppress_triggers_ && contains(extra, "on update");
+    table.sql.back().changes_on_update = suppress_triggers_ && contains(extra, "on update");
     client_.known_names.columns.insert(column);
     const bool volatile_default = calls_volatile_function(preset);
     // The type does not show which characters, or for a TIMESTAMP which years, the column lacks.

@@ -35,7 +35,9 @@ std::string keeper_sql(const Target& target, const TableName& table) {
 std::optional<std::string> rival_for(Target& target, const TableName& table, const std::string& keeper) {
   constexpr Field kRecordedTable{"table_name"};
   const std::string records = target.own_table("history_tables").name;
+  // Without rights on the keeper, we cannot see whether it still has its record.
   if (!keeper.empty() && !target.missing_grants_to_create({keeper, records}).empty()) return keeper;
+  // Format 1 stored the name as plain text.
   const std::string stored = StoredNames(target).stored(table);
   const std::string text = table.text();
   for (const OwnedRow& row :

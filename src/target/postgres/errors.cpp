@@ -41,7 +41,7 @@ constexpr std::array<RowFault, 18> kRowFaults = {{
     {"21000", Cause::Rejected, "a subquery finds several rows"},
 }};
 
-bool is_among(std::string_view text, std::initializer_list<std::string_view> starts) {
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
   return std::ranges::any_of(starts, [text](std::string_view start) { return text.starts_with(start); });
 }
 
@@ -57,12 +57,14 @@ bool has_other_meaning(const ServerError& error) {
   // These types call a bad value a syntax error.
   if (error.state == "42601") {
     return error.has_position || error.has_inner_position ||
-           !is_among(error.source_file, {"ts", "jsonpath", "hstore", "ltree", "ltxtquery", "cube", "seg"});
+           !starts_with_any(error.source_file,
+                            {"ts", "jsonpath", "hstore", "ltree", "ltxtquery", "cube", "seg"});
   }
   // A server that has run out of transaction ids gives this one too.
   if (error.state == "54000") {
-    return !is_among(error.source_file, {"nbt", "indextuple", "hio", "hash", "gin", "gist", "spg", "brin",
-                                         "ts", "to_ts", "json", "array", "varbit", "stringinfo"});
+    return !starts_with_any(error.source_file,
+                            {"nbt", "indextuple", "hio", "hash", "gin", "gist", "spg", "brin", "ts", "to_ts",
+                             "json", "array", "varbit", "stringinfo"});
   }
   return error.state == "2200H";  // a sequence is used up
 }
@@ -83,9 +85,10 @@ void throw_if_rows_fault(const ServerError& error) {
 
 bool may_quote_value(const ServerError& error, Parameters parameters) {
   // A routine may put anything in its message, under any code; so may a server that it has called.
-  if (is_among(error.source_file, {"pl_exec", "plpy", "plperl", "pltcl", "dblink", "connection.c"}))
+  if (starts_with_any(error.source_file, {"pl_exec", "plpy", "plperl", "pltcl", "dblink", "connection.c"}))
     return true;
   if (error.is_any_of({"XX"})) return true;
+  // Privileges, and the classes for connections, transactions, resources, locks and the system.
   if (error.source_file == "aclchk.c" || error.is_any_of({"08", "25", "40", "53", "55", "57", "58", "72"}))
     return false;
   // A routine may have built its SQL from values.
@@ -109,26 +112,28 @@ ServerError::ServerError(const PGresult* result)
       has_inner_position(!field_of(result, PG_DIAG_INTERNAL_POSITION).empty()) {}
 
 bool ServerError::is_any_of(std::initializer_list<std::string_view> states) const {
-  return is_among(state, states);
+  return starts_with_any(state, states);
 }
 
-bool ServerError::may_pass() const {
+bool ServerError::is_temporary() const {
   // Citus gives no SQLSTATE of its own to some ways of losing a worker.
   const bool is_from_worker =
-      state == "XX000" && is_among(source_file, {"remote_commands.c", "remote_transaction.c", "multi_copy.c",
-                                                 "adaptive_executor.c", "placement_connection.c"});
+      state == "XX000" &&
+      starts_with_any(source_file, {"remote_commands.c", "remote_transaction.c", "multi_copy.c",
+                                    "adaptive_executor.c", "placement_connection.c"});
   // A routine has been replaced under a prepared query.
   const bool is_stale = source_function == "RevalidateCachedQuery";
+  // A lost connection, a deadlock, lack of resources, a shutdown, an I/O error; a lock, a standby, a timeout.
   return is_stale || is_from_worker ||
          is_any_of({"08", "40", "53", "57", "58", "55P03", "55006", "25006", "25P03", "25P04", "72"});
 }
 
 bool Refusal::is_any_of(std::initializer_list<std::string_view> states) const {
-  return is_among(native(), states);
+  return starts_with_any(native(), states);
 }
 
 void Connection::raise_refusal(const ServerError& error, Parameters parameters) const {
-  const bool passes = error.may_pass() || error.ends_session || PQstatus(handle_) == CONNECTION_BAD;
+  const bool passes = error.is_temporary() || error.ends_session || PQstatus(handle_) == CONNECTION_BAD;
   if (!passes) throw_if_rows_fault(error);
   throw Refusal(
       passes ? peer_.unavailable : errors::kStatementRefused,

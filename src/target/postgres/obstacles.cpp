@@ -39,6 +39,14 @@ const std::string kPublishedWithoutIdentity = kParts + R"(
 const std::string kForeignKey = kParts + R"(
   SELECT conname FROM parts JOIN pg_constraint ON contype = 'f' AND id IN (conrelid, confrelid) ORDER BY 1 LIMIT 1)";
 
+// In pg_relation_is_updatable, the bit 8 stands for INSERT.
+const std::string kWhyNoRowFits = kParts + R"(
+  SELECT CASE WHEN relkind = 'v' AND pg_relation_is_updatable(id, true) & 8 = 0 THEN 'it is a view that takes no inserts'
+    WHEN relkind = 'p' AND NOT EXISTS (SELECT FROM pg_partition_tree(id) WHERE isleaf) THEN 'it has no partition'
+    WHEN row_security_active(id) AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = id)
+      THEN 'it has row security, and no policy' END
+  FROM root JOIN pg_class c ON c.oid = id)";
+
 }  // namespace
 
 Findings PostgresTarget::inspect_server(std::string_view /*lock_name*/) {
@@ -78,8 +86,7 @@ void PostgresTarget::await_sync() {
   if (query_value("SHOW fsync") == "on") return;
   fail(errors::kPurgeHeld,
        "nothing is purged, since the fsync of database {} is off, and a crash of its host could lose rows "
-       "that "
-       "only the trail still has; turn fsync on, and run `sync` on that host",
+       "that only the trail still has; turn fsync on, and run `sync` on that host",
        facts_.database);
 }
 
@@ -96,6 +103,10 @@ Findings PostgresTarget::inspect_writes(const TableSchema& table, std::span<cons
         fmt::format("publication {} refuses changes to a table with no replica identity: ALTER TABLE {} "
                     "REPLICA IDENTITY FULL",
                     publication, part));
+  }
+  for (const auto& [cause] : catalog<1>(kWhyNoRowFits, {table.name.schema, table.name.name})) {
+    if (has(Kind::Insert) && !cause.empty())
+      found.faults.push_back(fmt::format("{} would refuse every row, since {}", table.name.text(), cause));
   }
   if (!suppress_triggers_ || replica_role_) return found;
   for (const auto& [key] : catalog<1>(kForeignKey, {table.name.schema, table.name.name})) {

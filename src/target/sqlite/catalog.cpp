@@ -93,6 +93,7 @@ std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
   if (found.empty()) fail(errors::kTableAltered, "{} has just been dropped", name.text());
   const auto& [type, without_rowid, strict, definition] = found[0];
   auto table = std::make_unique<Table>();
+  table->first_row = " LIMIT 1";
   table->is_view = type == "view";
   table->has_side_effects = type != "table";
   table->has_row_constraints = type != "table" || mentions(definition, "check");
