@@ -8,9 +8,11 @@
 namespace trailkeep {
 
 void WritableFile::write_again_from(uint64_t offset) {
-  for (std::string block(size_t{64} << 10, '\0'); const size_t count = read_at(offset, block);
-       offset += count)
+  std::string block(size_t{64} << 10, '\0');
+  while (const size_t count = read_at(offset, block)) {
     write_at(offset, {block.data(), count});
+    offset += count;
+  }
 }
 
 std::unique_ptr<WritableFile> Disk::lock(const std::string& path) {

@@ -88,7 +88,9 @@ void refuse_idle_exclusions(const Source::Tables& tables, const params::TableLis
            pattern.text(), partition->name.text(), tables.selected.at(partition->root).name.text());
     if (!exclusions.matches().contains(pattern.text()))
       fail(errors::kExclusionUnmatched,
-           "tableexclude {} matches no table of the source; correct or remove it", pattern.text());
+           "tableexclude {} matches no table of the source; correct it, or, if its tables are yet to come, "
+           "create an empty one for this start",
+           pattern.text());
   }
 }
 

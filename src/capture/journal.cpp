@@ -48,11 +48,11 @@ Journal::Journal(const params::ExtractSpec& group, State known, trail::WorkerCon
     if (state.position) recover(slot);
   } catch (const Error& error) {
     if (error.category() != ErrorCategory::Data && error.category() != ErrorCategory::TrailMissing) throw;
-    // The reader's own advice is for groups that apply.
-    const std::string_view message = error.what();
-    fail(error.code(),
-         "{}\n  restore the trail, or start afresh, with new snapshots:  trailkeep extract {} --remove",
-         message.substr(0, message.find("; restore")), group.arguments);
+    throw Error(
+        error.code(), error.what(),
+        {.advice = fmt::format(
+             "\n  restore the trail, or start afresh, with new snapshots:  trailkeep extract {} --remove",
+             group.arguments)});
   }
   if (!writer_) end_at_start_ = end_of_trail();
   for (const TableId id : std::exchange(state.unmarked_gaps, {})) mark_gap(id);

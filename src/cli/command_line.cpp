@@ -110,6 +110,7 @@ ExitCode parse_and_run(CLI::App& app, const SecretArguments& arguments) {
   } catch (const CLI::ParseError& error) {
     std::ostringstream complaint;
     const int code = app.exit(error, std::cout, complaint);
+    if (code != 0) std::cerr << "[" << errors::kUsage.name << "] ";
     std::cerr << arguments.without_passwords(complaint.str());
     if (code != 0) return ExitCode::Usage;
   } catch (const std::system_error&) {

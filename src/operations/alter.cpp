@@ -208,7 +208,7 @@ class Alteration {
         reader_.seek(past_any_damage(at));
       }
     }
-    return problem.substr(0, problem.find("; restore"));  // the reader's advice is for a run
+    return problem;
   }
 
   void go_forward_to(Position position) {

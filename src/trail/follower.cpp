@@ -41,20 +41,17 @@ std::unique_ptr<TrailFile> Follower::open(uint32_t seqno) {
 void Follower::fail_unreadable(uint32_t seqno) {
   const std::string path = folder_.path_of(seqno);
   if (folder_.open(seqno).file) {
-    fail(errors::kTrailDamaged, "{}, RBA 0: the file is truncated: it has no whole header; restore it", path);
+    fail(errors::kTrailDamaged, "{}, RBA 0: the file is truncated: it has no whole header", path);
   }
   const std::vector<uint32_t> numbers = folder_.list();
   const auto later = std::ranges::upper_bound(numbers, seqno);
   if (later == numbers.end()) {
-    fail(errors::kTrailMissing, "trail file {} is missing; restore it, or move on with `trailkeep alter`",
-         path);
+    fail(errors::kTrailMissing, "trail file {} is missing", path);
   }
   const std::string missing = *later == seqno + 1
                                   ? fmt::format("file {} is", path)
                                   : fmt::format("files {} to {} are", path, folder_.path_of(*later - 1));
-  fail(errors::kTrailMissing,
-       "trail {} missing, and the next is {}; restore what is missing, or give it up with `trailkeep alter`",
-       missing, folder_.path_of(*later));
+  fail(errors::kTrailMissing, "trail {} missing, and the next is {}", missing, folder_.path_of(*later));
 }
 
 bool Follower::copy_may_be_under_way() {
@@ -117,9 +114,8 @@ Follower::Resumed Follower::walk_to(const Cursor& cursor) {
     if (cursor.file_identity.empty())
       facts.fail_at(rba, fmt::format("past the end of the file, which has {} bytes", size),
                     errors::kBadPosition);
-    facts.fail_at(
-        rba,
-        fmt::format("the file is truncated: it was read up to here, and now has {} bytes; restore it", size));
+    facts.fail_at(rba,
+                  fmt::format("the file is truncated: it was read up to here, and now has {} bytes", size));
   }
   if (cursor.last_record_hash == 0) {
     check_start(cursor);
@@ -196,9 +192,9 @@ std::optional<uint64_t> Follower::next_transaction_start() {
 
 void Follower::fail_inside_transaction(uint64_t rba) {
   file_->facts()->fail_at(
-      rba, fmt::format("this is inside a transaction whose first record was not read; restore the file that "
-                       "has it, or give it up with `trailkeep alter` (next transaction start: {})",
-                       describe_start(next_transaction_start())));
+      rba,
+      fmt::format("this is inside a transaction whose first record was not read (next transaction start: {})",
+                  describe_start(next_transaction_start())));
 }
 
 Follower::Step Follower::step_past_end(TrailFile::Next next, Record& record, const Transaction& latest) {
@@ -236,8 +232,7 @@ bool Follower::may_leave(bool at_half_record, const Transaction& latest) {
   const FileFacts& facts = *file_->facts();
   const std::string next_path = successor_->facts()->path;
   if (file_->is_cut_short()) {
-    facts.fail_at(file_->position(),
-                  fmt::format("the file is truncated, and {} follows it; restore it", next_path));
+    facts.fail_at(file_->position(), fmt::format("the file is truncated, and {} follows it", next_path));
   }
   if (!at_half_record) return true;
 
@@ -249,7 +244,7 @@ bool Follower::may_leave(bool at_half_record, const Transaction& latest) {
     facts.fail_at(
         file_->position(),
         fmt::format("the file ends in half a record, and {} shows no restart of its writer, so it is "
-                    "truncated or damaged; restore it",
+                    "truncated or damaged",
                     next_path));
   }
   log::warn("{}, RBA {}: left half a record behind; its writer restarted in {}", facts.path,

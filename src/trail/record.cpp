@@ -68,6 +68,16 @@ bool tile_system_tokens(std::string_view rest, ByteOrder order, SystemTokens& fo
   return true;
 }
 
+// False if the token is ours, and of a version that this release does not know.
+bool read_extension(std::string_view token, Record& record) {
+  if (token.size() < own::kBytes || !token.starts_with(own::kMark)) return true;
+  if (token[own::kVersion] < 1 || token[own::kVersion] > own::kThisVersion) return false;
+  record.extension = {true, (token[own::kFlags] & own::kSnapshotFlag) != 0,
+                      (token[own::kFlags] & own::kGapFlag) != 0,
+                      load<uint32_t>(token.data() + own::kEarlierBytes, record.order)};
+  return true;
+}
+
 }  // namespace
 
 Framing split_record(std::string_view bytes, ByteOrder order, Record& record) {
@@ -101,13 +111,8 @@ Framing split_record(std::string_view bytes, ByteOrder order, Record& record) {
     if (id == 'D') record.data = value;
     if (id == 'T') record.system_tokens = value;
     if (id == 'U') record.user_tokens = value;
-    if (id == own::kToken && length >= own::kBytes && value.starts_with(own::kMark)) {
-      if (value[own::kVersion] < 1 || value[own::kVersion] > own::kThisVersion)
-        return bad_framing("the record is damaged, or has a later extension; use a later trailkeep");
-      record.extension = {true, (value[own::kFlags] & own::kSnapshotFlag) != 0,
-                          (value[own::kFlags] & own::kGapFlag) != 0,
-                          load<uint32_t>(value.data() + own::kEarlierBytes, order)};
-    }
+    if (id == own::kToken && !read_extension(value, record))
+      return bad_framing("the record is damaged, or has a later extension; use a later trailkeep");
   }
   if (record.data.size() != data_length) return bad_framing("damaged: the record lacks its data");
   if (bytes.size() < total) return kIncomplete;

@@ -115,7 +115,8 @@ TEST_F(Following, ATransactionOverTwoFilesIsWholeAfterAnyRestart) {
   EXPECT_EQ(drain(*from), Strings{"2 I(2,n) I(3,n)"});
 
   fs::remove(path(0));
-  EXPECT_THAT(error_reading(*reader()), AllOf(is_error(errors::kTrailDamaged), HasSubstr("trailkeep alter")));
+  EXPECT_THAT(error_reading(*reader()),
+              AllOf(is_error(errors::kTrailDamaged), HasSubstr("next transaction start")));
 }
 
 TEST_F(Following, DropsWhatACrashedWriterLeftOpen) {

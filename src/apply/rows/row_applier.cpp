@@ -56,17 +56,23 @@ std::string identity_of(std::span<const Value> key_values) {
   return identity;
 }
 
-// Nothing if the write met a duplicate key, in which case it has left no trace.
-std::optional<bool> write_unless_duplicate(target::Sink& target, const RowWrite& row) {
+enum class Written { Yes, NoRowFound, KeyTaken };
+
+Written write_plainly(target::Sink& target, const RowWrite& row) {
+  return target.write(row) ? Written::Yes : Written::NoRowFound;
+}
+
+// A write that meets a duplicate key leaves no trace.
+Written write_unless_duplicate(target::Sink& target, const RowWrite& row) {
   target.savepoint();
   try {
-    const bool found = target.write(row);
+    const Written written = write_plainly(target, row);
     target.release_savepoint();
-    return found;
+    return written;
   } catch (const RowError& error) {
     target.rollback_savepoint();
     if (error.cause() != Cause::Duplicate) throw;
-    return std::nullopt;
+    return Written::KeyTaken;
   }
 }
 
@@ -125,7 +131,7 @@ void RowApplier::insert(target::Sink& target, const Request& request, const Valu
   // In a history table, a key with no unique index would lead to some earlier row, not to the one in the way.
   const bool can_overwrite = request.handles_collisions && mapped.rules != nullptr &&
                              (mapped.rules->key.unique || !mapping::only_inserts(request.map));
-  if (can_overwrite && write_unless_duplicate(target, row)) return;
+  if (can_overwrite && write_unless_duplicate(target, row) != Written::KeyTaken) return;
   if (can_overwrite && overwrite(target, *row.table, mapped.rules->key, values)) {
     ++counts[Count::Collisions];
     return;
@@ -176,22 +182,22 @@ bool RowApplier::update(target::Sink& target, const Request& request, const Foun
     return true;
   }
 
-  const std::optional<bool> has_row =
-      request.handles_collisions ? write_unless_duplicate(target, row) : target.write(row);
-  if (!has_row && !request.can_take_row_out) {
+  const Written written =
+      request.handles_collisions ? write_unless_duplicate(target, row) : write_plainly(target, row);
+  if (written == Written::KeyTaken && !request.can_take_row_out) {
     throw RowError(
         Cause::Duplicate,
         "the new key is taken, perhaps by a row that is yet to move, and no key update can be deferred "
         "while triggers fire");
   }
-  if (!has_row) {
+  if (written == Written::KeyTaken) {
     target.write(removal);
     if (!overwrite(target, *row.table, key, values.data())) {
       throw RowError(Cause::Duplicate,
                      "the update collides with another row on a unique index other than the key");
     }
     ++counts[Count::Collisions];
-  } else if (!*has_row) {
+  } else if (written == Written::NoRowFound) {
     return false;
   }
   key_freed(target, *row.table, old_key);

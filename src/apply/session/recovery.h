@@ -17,19 +17,20 @@ namespace trailkeep::apply {
 // write it this time. Each retry narrows the search, until one change or one transaction takes the blame. The
 // first row that fits decides:
 //
-//   Event                  Condition                                  Next state        Action
-//   a batch is refused     at the commit of one transaction           the same          BlameTransaction
-//                          the probe shows new conflicts              the same          ReadAgain, those
-//                          singly nothing is left to narrow                  the same          BlameOwnRow
-//                          several transactions, over 200 changes     Shrinking         ReadAgain
-//                          each write has passed on its own           CommittingSingly  ReadAgain
-//                          otherwise                                  WritingSingly     ReadAgain
-//   a transaction fails    the error is temporary                     the same          Reconnect
-//                          it is the first of its commit              the same          Stop
-//                          otherwise                                  the same          ReadAgain, as the
-//                          first
-//   a rule asks for retry                                             the same          ReadAgain, as the
-//   first a commit is sent       it ends past the refused batch             Batching
+//   Event                Condition                               Next state        Action
+//   a batch is refused   at the commit of one transaction        the same          BlameTransaction
+//                        the probe shows new conflicts (1)       the same          ReadAgain
+//                        nothing is left to narrow               the same          BlameOwnRow
+//                        several transactions, over 200 changes  Shrinking         ReadAgain
+//                        each write has passed on its own        CommittingSingly  ReadAgain
+//                        otherwise                               WritingSingly     ReadAgain
+//   a transaction fails  the error is temporary                  the same          Reconnect
+//                        it is the first of its commit           the same          Stop
+//                        otherwise (2)                           the same          ReadAgain
+//   a rule asks to retry (2)                                     the same          ReadAgain
+//   a commit is sent     it ends past the refused batch          Batching
+//
+// (1) Those changes are then written singly. (2) That transaction is then the first of its commit.
 class Recovery {
  public:
   enum class State {

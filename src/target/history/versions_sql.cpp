@@ -240,6 +240,7 @@ class VersionsQuery {
   // An update's after row has all that its before row has.
   std::string lacks_part_of_key() const {
     std::vector<std::string> known;
+    known.reserve(table_.matched_by.size());
     for (const size_t slot : table_.matched_by)
       known.push_back(knows("h", *std::ranges::find(definition_.columns, slot, &Column::slot)));
     return fmt::format("(h._op <> 'update' OR h._image = 'after') AND NOT ({})", joined(known, " AND "));
