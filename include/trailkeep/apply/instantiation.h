@@ -14,6 +14,10 @@ namespace trailkeep::apply {
 
 // The target table was loaded from the source as of this CSN, so changes up to it are already there.
 struct Instantiation {
+  bool is_reached_at(const std::optional<Csn>& place) const {
+    return place && place->form() == csn.form() && *place >= csn;
+  }
+
   params::NamePattern source;
   params::NamePattern target;
   Csn csn;

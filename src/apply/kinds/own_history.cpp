@@ -7,12 +7,8 @@
 namespace trailkeep::apply {
 namespace {
 
-// The record has no definition of the table, so the map is bound to the last that it had.
 void mark_truncate(const Writer& writer, const DdlReach& reach, const mapping::Plan::Input& input) {
-  const BindingRecord* record = writer.review.find(key_of(reach));
-  const trail::TableDef source = record != nullptr && record->definition
-                                     ? *record->definition
-                                     : trail::assume_definition({reach.source}, *reach.table);
+  const trail::TableDef source = definition_for(writer, reach);
   Binding binding{.map = reach.map,
                   .source = &source,
                   .target = reach.table->name,

@@ -1,5 +1,6 @@
 // A table of the user's own that mirrors the source's present rows.
 
+#include "foreign_rows.h"
 #include "trailkeep/apply/kinds/replica_snapshot.h"
 #include "trailkeep/base/log.h"
 #include "trailkeep/mapping/matching.h"
@@ -20,6 +21,12 @@ void empty_replica(const Writer& writer, const DdlReach& reach) {
   }
   if (!reach.table->refusal.empty())
     fail(errors::kTableRefused, "cannot write to {}: {}", reach.table->name.text(), reach.table->refusal);
+  if (may_tell_own_rows(map)) {
+    const trail::TableDef source = definition_for(writer, reach);
+    refuse_to_empty_foreign_rows(writer.environment, writer.sender.drained(),
+                                 {&map, &source, reach.target, reach.table},
+                                 BindingReview::Emptying::Truncate);
+  }
   writer.sender.drained().write({.table = reach.table, .kind = RowWrite::Kind::Truncate});
   writer.review.check_emptied(key_of(reach), map, BindingReview::Emptying::Truncate);
   ++writer.counts_of(reach)[mapping::Count::Truncates];
@@ -28,6 +35,11 @@ void empty_replica(const Writer& writer, const DdlReach& reach) {
 class Replica final : public UserTable {
  public:
   Replica() : UserTable({.mirrors_source = true, .is_users_own = true, .takes_late_changes = true}) {}
+
+  void bind(const Binder& binder, Binding& binding) const override {
+    UserTable::bind(binder, binding);
+    guard_foreign_rows(binder, binding);
+  }
 
   bool must_follow(const params::MapSpec& map, DdlKind effect) const override {
     return !keeps_removed_rows(map, effect) &&

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "foreign_rows.h"
 #include "skipped_changes.h"
 #include "table_kind.h"
 #include "trailkeep/base/log.h"
@@ -130,6 +131,8 @@ void make_room_for_snapshot(const Writer& writer, Route& route, const trail::Tra
     }
     const PastLoads past = past_loads(writer.review.stored(), writer.group.name, route);
     if (must_replace(writer.group, target, binding, past)) {
+      if (binding.map->existing_rows != ExistingRows::Replace)
+        refuse_to_empty_foreign_rows(writer.environment, target, binding, BindingReview::Emptying::Snapshot);
       target.write({.table = binding.table, .kind = RowWrite::Kind::Truncate});
       writer.review.check_emptied(route.key(), *binding.map, BindingReview::Emptying::Snapshot);
       log::warn("replacing the rows of {} with a new snapshot of {}", table, binding.source->name);

@@ -3,8 +3,15 @@
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/target/stored_names.h"
+#include "writer.h"
 
 namespace trailkeep::apply {
+
+trail::TableDef definition_for(const Writer& writer, const DdlReach& reach) {
+  const BindingRecord* record = writer.review.find(key_of(reach));
+  return record != nullptr && record->definition ? *record->definition
+                                                 : trail::assume_definition({reach.source}, *reach.table);
+}
 
 void UserTable::bind(const Binder& binder, Binding& binding) const {
   if (binding.table == nullptr) {

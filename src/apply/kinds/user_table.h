@@ -4,12 +4,15 @@
 
 namespace trailkeep::apply {
 
+// A DDL record has no definition of its table, so the last that the map had stands in for it.
+trail::TableDef definition_for(const Writer& writer, const DdlReach& reach);
+
 // What a replica and a history table of the user's own have in common.
 class UserTable : public TableKind {
  public:
   using TableKind::TableKind;
 
-  void bind(const Binder& binder, Binding& binding) const final;
+  void bind(const Binder& binder, Binding& binding) const override;
   void open_gap(const Writer& writer, const Route& route, const Input& input) const final;
 
  protected:

@@ -62,6 +62,7 @@ std::ranges::subrange<BindingReview::Records::const_iterator> BindingReview::rec
 
 void BindingReview::start() {
   check_edited_file();
+  review_tables_before_their_changes();
   loaded_tables_.list_new_loads(on_progress_);
   save();
 }
@@ -83,9 +84,11 @@ void BindingReview::check_own_table(const Route& route, const BindingRecord& bef
   refuse_loop(binding);
   BindingRecord earlier = before;
   if (is_new && occasion != Occasion::Snapshot) {
-    loaded_tables_.require_csn(route, stored_);
+    loaded_tables_.require_csn(route, stored_, trail_);
     refuse_second_copy(route);
-    refuse_missed_snapshot(route);
+    if (!has_start(route) && has_missed_snapshot(binding)) refuse_missed_snapshot(binding);
+    refuse_load_without_csn(route);
+    if (route.instantiation) refuse_unloaded_twin(binding.source->name);
     refuse_export_before_capture(route);
     earlier = as_first_described(binding);
   }
@@ -117,7 +120,7 @@ void BindingReview::remember(const Route& route, const BindingRecord& before) {
   };
   if (!before.definition || before.definition->columns != source.columns ||
       before.definition->column_numbers != source.column_numbers ||
-      stored_part(before) != stored_part(record))
+      before.definition->source_slot != source.source_slot || stored_part(before) != stored_part(record))
     unsaved_.insert(record.key);
   if (!before.definition && kind_of(*binding.map).traits.is_users_own) first_bound_.push_back(record.key);
   if (before.key != record.key) {

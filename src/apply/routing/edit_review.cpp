@@ -2,16 +2,20 @@
 // every change applied without an error (docs/replicas.md).
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <utility>
 
 #include "kinds/table_kind.h"
 #include "trailkeep/apply/routing/binding_review.h"
+#include "trailkeep/apply/state/future_csns.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
 
 void BindingReview::check_edited_file() {
   const std::optional<Csn> reached = maps_.checkpoint_of(group_.name).csn;
+  warn_of_unreached_csns(reached);
   const bool maps_are_as_before = maps_.are_as_last_run();
   for (auto& [key, record] : known_) {
     if (!record.definition || record.state == SourceState::GoneWhileExcluded) continue;
@@ -28,6 +32,17 @@ void BindingReview::check_edited_file() {
     if (std::exchange(record.left_at, left_at).has_value() != left_at.has_value()) unsaved_.insert(key);
     on_progress_();
   }
+}
+
+void BindingReview::warn_of_unreached_csns(const std::optional<Csn>& reached) {
+  std::vector<Instantiation> entries = maps_.instantiations().all();
+  std::erase_if(entries, [&](const Instantiation& entry) {
+    const auto takes_it = [&](const params::MapSpec& map) {
+      return mapping::overlap(entry.source, map.source).has_value();
+    };
+    return entry.is_reached_at(reached) || std::ranges::none_of(group_.maps, takes_it);
+  });
+  warn_of_future_csns(group_, services_.files, entries, on_progress_);
 }
 
 void BindingReview::refuse_edited_filter(const params::MapSpec& map, const BindingRecord& record) {

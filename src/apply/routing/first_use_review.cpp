@@ -1,8 +1,13 @@
 // The part of BindingReview that asks, at a table's first change, what the table may have missed before it.
 
+#include <algorithm>
+#include <set>
+
 #include "kinds/table_kind.h"
 #include "trailkeep/apply/routing/binding_review.h"
+#include "trailkeep/apply/routing/source_definitions.h"
 #include "trailkeep/base/text.h"
+#include "trailkeep/mapping/matching.h"
 #include "trailkeep/trail/listing.h"
 
 namespace trailkeep::apply {
@@ -13,26 +18,114 @@ bool BindingReview::has_start(const Route& route) const {
   return route.instantiation || (map != nullptr && map->origin != KnownMap::Origin::NoStartGiven);
 }
 
-// Our extract begins a table with its snapshot, so an empty replica that meets a change first lacks rows.
-void BindingReview::refuse_missed_snapshot(const Route& route) {
-  const Binding& binding = route.main;
-  if (!trail::is_from_our_extract(*binding.source) || !kind_of(*binding.map).traits.mirrors_source ||
-      has_start(route))
-    return;
-  const std::vector<trail::ListedFile> files = trail::list_trail(services_.files, group_.trail);
+// A table that seldom changes would be wrong for long before its first change showed it.
+void BindingReview::review_tables_before_their_changes() {
+  for (const Instantiation& entry : maps_.instantiations().all()) {
+    if (!entry.source.has_wildcard()) refuse_unloaded_twin(entry.source.text());
+  }
   const std::optional<Position> place = maps_.place_of(group_.name);
-  const bool is_purged = !files.empty() && files.front().seqno > 0;
-  if (target::holds_rows(target_, *binding.table) ||
-      (!is_purged && (!place || trail_.last_before(*place, binding.source->name) == nullptr)))
-    return;
+  if (!place || !maps_.has_worked() || maps_.are_as_last_run()) return;
+  bool is_ours = false;
+  trail_.any_of([&](const trail::TableDef& first) {
+    is_ours = trail::is_from_our_extract(first);
+    return true;
+  });
+  if (!is_ours) return;
+  std::optional<std::set<std::string>> with_snapshot;
+  for (const trail::TableDef* source : trail_.all_before(*place)) {
+    const std::vector<std::string> parts = trail::name_parts(*source);
+    for (const mapping::Match& match : mapping::matching_maps(group_, parts)) {
+      if (maps_.covering(parts, match.target) != nullptr || maps_.instantiations().find(parts, match.target))
+        continue;
+      const Binding binding{match.map, source, match.target, target_.describe(target_.qualify(match.target))};
+      if (binding.table == nullptr || find({source->name, binding.table->name}) != nullptr ||
+          !has_missed_snapshot(binding))
+        continue;
+      if (!with_snapshot) source_definitions(group_, services_.files, *place, &with_snapshot.emplace());
+      if (!with_snapshot->contains(source->name)) refuse_missed_snapshot(binding);
+    }
+    on_progress_();
+  }
+}
+
+bool BindingReview::is_trail_purged() const {
+  const std::vector<trail::ListedFile> files = trail::list_trail(services_.files, group_.trail);
+  return !files.empty() && files.front().seqno > 0;
+}
+
+// Our extract begins a table with its snapshot, so an empty replica that meets a change first lacks rows.
+bool BindingReview::has_missed_snapshot(const Binding& binding) {
+  if (!trail::is_from_our_extract(*binding.source) || !kind_of(*binding.map).traits.mirrors_source ||
+      target::holds_rows(target_, *binding.table))
+    return false;
+  const std::optional<Position> place = maps_.place_of(group_.name);
+  return is_trail_purged() || (place && trail_.last_before(*place, binding.source->name) != nullptr);
+}
+
+void BindingReview::refuse_missed_snapshot(const Binding& binding) const {
   params::fail_at(
       errors::kChangesMissed, binding.map->location,
       "{0} is empty, and the snapshot of {1} {2}, so it would lack rows\n"
       "  give the source's pg_current_wal_lsn():  trailkeep instantiation set {3} {4} CSN --only-target {5}\n"
       "  and then have the extract take a new snapshot, by dropping the table from its publication",
       binding.table->name.text(), binding.source->name,
-      is_purged ? "may have been purged from the trail" : "was passed before the group had this map",
+      is_trail_purged() ? "may have been purged from the trail" : "was passed before the group had this map",
       group_.arguments, shell_word(binding.source->name), shell_word(binding.target.text()));
+}
+
+// Rows that no snapshot of our extract brought are from an export. With a unique key, a repeat is an error.
+void BindingReview::refuse_load_without_csn(const Route& route) {
+  const Binding& binding = route.main;
+  if (!trail::is_from_our_extract(*binding.source) || !kind_of(*binding.map).traits.mirrors_source ||
+      binding.bound.outline.has_unique_key || has_start(route) ||
+      binding.map->existing_rows == params::MapSpec::ExistingRows::Keep ||
+      !target::holds_rows(target_, *binding.table) || !stored_.writers_of(binding.table->name).empty())
+    return;
+  params::fail_at(
+      errors::kInstantiationMissing, binding.map->location,
+      "{0} holds rows that are from no snapshot, and has neither a unique key nor an instantiation "
+      "CSN, so they could be doubled\n"
+      "  give the CSN that it was loaded at:  trailkeep instantiation set {1} {2} CSN --only-target "
+      "{3}\n"
+      "  or, if they are not rows of {4}, give the map `existing_rows: keep`",
+      binding.table->name.text(), group_.arguments, shell_word(binding.source->name),
+      shell_word(binding.target.text()), binding.source->name);
+}
+
+// One command has given its CSN to several replicas of a source table, and not all were loaded.
+void BindingReview::refuse_unloaded_twin(const std::string& source) {
+  struct Twin {
+    mapping::Match match;
+    const Instantiation* entry;
+    bool holds_rows;
+  };
+  const std::vector<std::string> parts = trail::name_parts({source});
+  const std::vector<mapping::Match> matches = mapping::matching_maps(group_, parts);
+  if (matches.size() < 2) return;
+  std::vector<Twin> twins;
+  for (const mapping::Match& match : matches) {
+    const Instantiation* entry = maps_.instantiations().entry_for(parts, match.target);
+    if (entry == nullptr || !kind_of(*match.map).traits.mirrors_source) continue;
+    const TableSchema* table = target_.describe(target_.qualify(match.target));
+    if (table != nullptr && !mapping::may_share_target(group_, *match.map, parts) &&
+        stored_.writers_of(table->name).empty())
+      twins.push_back({match, entry, target::holds_rows(target_, *table)});
+  }
+  for (const Twin& empty : twins) {
+    const auto loaded = std::ranges::find_if(twins, [&](const Twin& other) {
+      return other.holds_rows && other.entry->set_at == empty.entry->set_at;
+    });
+    if (empty.holds_rows || loaded == twins.end() || !mapping::filter_terms_of(*empty.match.map).empty())
+      continue;
+    params::fail_at(
+        errors::kChangesMissed, empty.match.map->location,
+        "{0} is empty, yet was given CSN {1} together with {2}, which holds rows, so it would lack "
+        "them; load it from the same export\n"
+        "  or give the CSN after which it needs the changes:  trailkeep instantiation set {3} {4} "
+        "CSN --only-target {5}",
+        empty.match.target.text(), empty.entry->csn.text(), loaded->match.target.text(), group_.arguments,
+        shell_word(source), shell_word(empty.match.target.text()));
+  }
 }
 
 void BindingReview::refuse_export_before_capture(const Route& route) const {

@@ -68,8 +68,8 @@ const Instantiation* LoadedTables::stray_csn() {
   const std::optional<Csn> reached = maps_.checkpoint_of(group_.name).csn;
   const auto is_stray = [&](const Instantiation& entry) {
     const std::vector<std::string> parts = mapping::parts_of(entry.source);
-    const bool is_passed = reached && reached->form() == entry.csn.form() && *reached >= entry.csn;
-    return !is_passed && !entry.source.has_wildcard() && !mapping::matching_maps(group_, parts).empty() &&
+    return !entry.is_reached_at(reached) && !entry.source.has_wildcard() &&
+           !mapping::matching_maps(group_, parts).empty() &&
            target_.describe(target_.qualify(entry.target.target_for(parts))) == nullptr;
   };
   const std::vector<Instantiation>& all = maps_.instantiations().all();
@@ -77,12 +77,28 @@ const Instantiation* LoadedTables::stray_csn() {
   return stray_csn_.emplace(found == all.end() ? nullptr : &*found);
 }
 
+// As with the target's schema in place of the source's, a wrong container, or the wrong case in quotes.
+const Instantiation* LoadedTables::misnamed_csn(const Binding& binding, TrailDefinitions& trail) {
+  for (const Instantiation& entry : maps_.instantiations().all()) {
+    const auto is_named = [&](const trail::TableDef& source) {
+      return entry.source.matches(trail::name_parts(source));
+    };
+    if (mapping::overlap(entry.source, binding.map->source) &&
+        takes({entry.source, entry.target}, binding.table->name) &&
+        !entry.is_reached_at(maps_.checkpoint_of(group_.name).csn) &&
+        target::holds_rows(target_, *binding.table) && !trail.any_of(is_named))
+      return &entry;
+  }
+  return nullptr;
+}
+
 // Oracle's Replicat would find the CSN of a Data Pump import in a view that only Oracle has.
-void LoadedTables::require_csn(const Route& route, Bindings& bindings) {
+void LoadedTables::require_csn(const Route& route, Bindings& bindings, TrailDefinitions& trail) {
   const Binding& binding = route.main;
   const TableName& table = binding.table->name;
   const Instantiation* entry = maps_.instantiations().entry_for(trail::name_parts(*binding.source), table);
-  const bool uses_csns = entry != nullptr || stray_csn() != nullptr;
+  const Instantiation* misnamed = entry == nullptr ? misnamed_csn(binding, trail) : nullptr;
+  const bool uses_csns = entry != nullptr || misnamed != nullptr || stray_csn() != nullptr;
   if (!group_.expects_instantiation && (!uses_csns || binding.map->handle_collisions)) return;
   const bool has_csn = entry != nullptr ? !entry->source.has_wildcard() || is_listed(table, load_of(*entry))
                                         : maps_.has_start_point() && is_listed(table, kStartPointLoad);
@@ -91,12 +107,13 @@ void LoadedTables::require_csn(const Route& route, Bindings& bindings) {
   const std::string advice =
       fmt::format("give the CSN that it was loaded at:  trailkeep instantiation set {} {} CSN",
                   group_.arguments, shell_word(binding.source->name));
-  if (entry == nullptr && stray_csn() != nullptr) {
+  if (entry == nullptr && uses_csns) {
     params::fail_at(
         errors::kInstantiationMissing, binding.map->location,
-        "{} holds rows but has no instantiation CSN, and the one for {} is of a table that the target "
-        "lacks, so they could be doubled\n  {}",
-        table.text(), stray_csn()->source.text(), advice);
+        "{} holds rows but has no instantiation CSN, and the one for {} {}, so they could be doubled\n  {}",
+        table.text(), (misnamed != nullptr ? misnamed : stray_csn())->source.text(),
+        misnamed != nullptr ? "matches no source table in the trail" : "is of a table that the target lacks",
+        advice);
   }
   if (entry == nullptr && !maps_.has_start_point()) {
     params::fail_at(errors::kInstantiationMissing, binding.map->location,

@@ -14,16 +14,9 @@
 namespace trailkeep::apply {
 namespace {
 
-struct EmptyingWords {
-  std::string_view cause;
-  std::string_view advice;
-};
-
-EmptyingWords words_for(BindingReview::Emptying emptying) {
-  if (emptying == BindingReview::Emptying::Truncate)
-    return {"a truncate", "delete this source's rows yourself, and have the map ignore truncates"};
-  return {"a new snapshot",
-          "delete any older rows of this source yourself, and give the map `existing_rows: keep`"};
+// Each is a TableDef::source_slot.
+bool are_two_slots_of_one_database(std::string_view a, std::string_view b) {
+  return !a.empty() && !b.empty() && a != b && a.substr(0, a.rfind('/')) == b.substr(0, b.rfind('/'));
 }
 
 std::string forget_outside_advice(const target::OutsideWriter& writer, const TableName& table) {
@@ -41,6 +34,13 @@ bool are_aliases(target::Target& target, const TableName& a, const TableName& b)
 }
 
 }  // namespace
+
+BindingReview::EmptyingWords BindingReview::words_for(Emptying emptying) {
+  if (emptying == Emptying::Truncate)
+    return {"a truncate", "delete this source's rows yourself, and have the map ignore truncates"};
+  return {"a new snapshot",
+          "delete any older rows of this source yourself, and give the map `existing_rows: keep`"};
+}
 
 // Groups know of each other through the tables in their URL's database.
 void BindingReview::refuse_outside_writers(const Binding& binding, const BindingRecord& before) {
@@ -104,6 +104,16 @@ void BindingReview::refuse_second_copy(const Route& route) {
   }
 }
 
+// Also this group's that are yet to be saved.
+std::vector<Bindings::Writer> BindingReview::writers_from(const std::string& source) {
+  std::vector<Bindings::Writer> writers = stored_.writers_from(source);
+  for (const auto& [key, record] : records_of(source)) {
+    if (unsaved_.contains(key))
+      writers.push_back({.group = group_.name, .key = key, .filter = record.filter});
+  }
+  return writers;
+}
+
 // Maps that differ in their filters, or in their name for the table, may still take the same rows. Where a
 // unique key finds the row, a second insert is an error, or changes nothing.
 void BindingReview::refuse_overlap(const Route& route) {
@@ -111,15 +121,26 @@ void BindingReview::refuse_overlap(const Route& route) {
   const TableName& table = binding.table->name;
   if (group_.allow_duplicate_maps || binding.bound.outline.has_unique_key) return;
   const mapping::FilterTerms filter = mapping::filter_terms_of(*binding.map);
-  for (const Bindings::Writer& writer : stored_.writers_from(binding.source->name)) {
+  for (const Bindings::Writer& writer : writers_from(binding.source->name)) {
     const bool is_ours = writer.group == group_.name;
     const bool has_same_name = writer.key.target == table;
     if ((is_ours && has_same_name) || mapping::exclude_each_other(filter, writer.filter) ||
         (!has_same_name && !are_aliases(target_, table, writer.key.target)))
       continue;
     if (is_ours ? map_for(writer.key, group_, target_) == nullptr
-                : !maps_.may_take_same_changes(*binding.map, writer.group, writer.key))
+                : !maps_.may_take_same_kinds(*binding.map, writer.group, writer.key))
       continue;
+    if (!is_ours && !maps_.reads_our_trail(writer.group)) {
+      if (!are_two_slots_of_one_database(writer.source_slot, binding.source->source_slot)) continue;
+      params::fail_at(
+          errors::kWrittenTwice, binding.map->location,
+          "group {0} takes {1} from another extract of the same database to {2}, so {3} could get "
+          "each row twice; take the map out of one group\n"
+          "  if that group has stopped for good:  trailkeep forget {4} {5}\n"
+          "  if the two sources are copies of one server that have gone apart, set allowduptargetmap",
+          writer.group, binding.source->name, writer.key.target.text(), table.text(), group_.arguments,
+          shell_word(writer.group));
+    }
     params::fail_at(
         errors::kWrittenTwice, binding.map->location,
         "group {} takes {} from this trail to {}, and may select the same rows as this map, so {} "

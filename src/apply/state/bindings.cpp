@@ -105,6 +105,10 @@ std::vector<Bindings::Writer> Bindings::writers_with(size_t column, const std::s
          named<SourceState>(kSourceStateNames, row[kState]),
          row[kEmptiedAt].is_null() ? std::nullopt : std::optional(to_instant(row[kEmptiedAt].as_date_time())),
          names_in(row[kFilter])});
+    if (writers.back().group != group_ && !row[kDefinition].is_null()) {
+      writers.back().source_slot =
+          trail::parse_definitions(row[kDefinition].view(), table_.schema().name.text()).at(0).source_slot;
+    }
     return true;
   });
   // Reading a stored name may need the connection.

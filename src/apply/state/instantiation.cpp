@@ -4,6 +4,7 @@
 
 #include "kinds/table_kind.h"
 #include "trailkeep/apply/checkpoint.h"
+#include "trailkeep/apply/state/future_csns.h"
 #include "trailkeep/apply/state/known_maps.h"
 #include "trailkeep/base/error.h"
 #include "trailkeep/base/log.h"
@@ -229,6 +230,7 @@ std::vector<Instantiation> Instantiations::set(const params::ReplicatSpec& group
   }
   store(audit);
   target_.commit();
+  warn_of_future_csns(group, services.files, added, [] {});
   return added;
 }
 

@@ -89,8 +89,8 @@ void KnownMaps::find_doubled_maps(std::vector<Error>& conflicts) {
   }
 }
 
-bool KnownMaps::may_take_same_changes(const params::MapSpec& ours, const std::string& group,
-                                      const BindingKey& theirs) {
+bool KnownMaps::may_take_same_kinds(const params::MapSpec& ours, const std::string& group,
+                                    const BindingKey& theirs) {
   // It may have started after this group did.
   if (!knows(group)) read();
   const KnownMap our_map = entry_for(ours);
@@ -99,7 +99,7 @@ bool KnownMaps::may_take_same_changes(const params::MapSpec& ours, const std::st
     return map.group == group && !map.is_managed && map.covers(parts, theirs.target) &&
            share_an_operation(map.selection, our_map.selection) && !share_rows_by_range(our_map, map);
   };
-  return std::ranges::any_of(others_, takes_them) && reads_our_trail(group);
+  return std::ranges::any_of(others_, takes_them);
 }
 
 bool KnownMaps::take_from(const std::string& group) {

@@ -65,6 +65,11 @@ class BindingReview {
 
   // sharing_review.cpp
   enum class Emptying { Truncate, Snapshot };
+  struct EmptyingWords {
+    std::string_view cause;
+    std::string_view advice;
+  };
+  static EmptyingWords words_for(Emptying emptying);
   // After a replica's truncate has been sent and before its commit, so that no other group's first row slips
   // between.
   void check_emptied(const BindingKey& key, const params::MapSpec& map, Emptying emptying);
@@ -82,11 +87,17 @@ class BindingReview {
 
   // first_use_review.cpp
   bool has_start(const Route& route) const;
-  void refuse_missed_snapshot(const Route& route);
+  void review_tables_before_their_changes();
+  bool has_missed_snapshot(const Binding& binding);
+  [[noreturn]] void refuse_missed_snapshot(const Binding& binding) const;
+  void refuse_load_without_csn(const Route& route);
+  void refuse_unloaded_twin(const std::string& source);
+  bool is_trail_purged() const;
   void refuse_export_before_capture(const Route& route) const;
   BindingRecord as_first_described(const Binding& binding);
 
   // edit_review.cpp
+  void warn_of_unreached_csns(const std::optional<Csn>& reached);
   void refuse_edited_filter(const params::MapSpec& map, const BindingRecord& record);
   void refuse_missed_changes(const params::MapSpec& map, const BindingRecord& record,
                              const std::optional<Csn>& reached);
@@ -108,6 +119,7 @@ class BindingReview {
   void refuse_outside_writers(const Binding& binding, const BindingRecord& before);
   void refuse_loop(const Binding& binding);
   void refuse_second_copy(const Route& route);
+  std::vector<Bindings::Writer> writers_from(const std::string& source);
   void refuse_overlap(const Route& route);
   void refuse_to_remove_own_rows(const BindingKey& key, const params::MapSpec& map,
                                  const Bindings::Writer& writer, Emptying emptying);

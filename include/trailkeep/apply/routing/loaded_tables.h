@@ -1,6 +1,7 @@
 #pragma once
 
 #include "trailkeep/apply/routing/route.h"
+#include "trailkeep/apply/routing/trail_definitions.h"
 #include "trailkeep/apply/state/known_maps.h"
 #include "trailkeep/apply/state/setup.h"
 
@@ -19,7 +20,7 @@ class LoadedTables {
   // At a start, outside a transaction.
   void list_new_loads(const std::function<void()>& on_progress);
   // For a bound table's first change. Throws if its rows could be doubled.
-  void require_csn(const Route& route, Bindings& bindings);
+  void require_csn(const Route& route, Bindings& bindings, TrailDefinitions& trail);
 
  private:
   struct Pair {
@@ -29,6 +30,8 @@ class LoadedTables {
 
   // One that the group has yet to reach, for a table that the target lacks; null if there is none.
   const Instantiation* stray_csn();
+  // The same, for one that would be this table's, but names no source table of the trail.
+  const Instantiation* misnamed_csn(const Binding& binding, TrailDefinitions& trail);
   bool is_listed(const TableName& table, const std::string& load) const;
   bool takes(const Pair& pair, const TableName& table) const;
 

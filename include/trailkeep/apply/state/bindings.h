@@ -74,6 +74,7 @@ class Bindings {
     SourceState state = SourceState::Present;
     std::optional<Instant> emptied_at;
     mapping::FilterTerms filter;
+    std::string source_slot;  // of another group's source table
   };
 
   Bindings(target::Target& target, std::string group);

@@ -100,9 +100,9 @@ class KnownMaps {
   // Where the files cannot tell, the first goes by the trails' paths, and the second is false.
   bool reads_our_trail(const std::string& group);
   bool reads_other_trail(const std::string& group);
-  // Whether another group still has the map for its binding, reads our trail, and takes a kind of change
+  // Whether another group still has the map for its binding, and takes a kind of change
   // that `ours` takes, in a way that the rules for @RANGE do not cover.
-  bool may_take_same_changes(const params::MapSpec& ours, const std::string& group, const BindingKey& theirs);
+  bool may_take_same_kinds(const params::MapSpec& ours, const std::string& group, const BindingKey& theirs);
   // Inside a transaction. Takes from another group's maps what this group's take, and says if there
   // was any. A group that is left with none loses its checkpoint, so that it holds no purge back.
   bool take_from(const std::string& group);

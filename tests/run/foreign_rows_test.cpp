@@ -1,0 +1,117 @@
+// A map leaves alone the rows of a replica that it cannot have written.
+#include "capture/source_fixture.h"
+
+namespace trailkeep::test {
+namespace {
+
+class ForeignRows : public OnEachEngine {
+ protected:
+  void map(const std::string& options) {
+    fixture.yaml("maps: [{source: S.T, target: t, " + options + "}]\n");
+  }
+  Lines table() const { return fixture.rows("select id, r from t order by id, r"); }
+
+  const std::string constant = "colmap: {src: \"'east'\"}";
+  const trail::TableDef t = keyed_table("S.T", {"R"});
+};
+
+TEST_P(ForeignRows, WithAnotherConstantInTheirKeyStopATruncate) {
+  fixture.db.exec("create table t (id int, src varchar(9), r varchar(9), primary key (src, id))");
+  map(constant);
+  fixture.commit(1, {insert(t, {1, "a"}), truncate(t), insert(t, {2, "a"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.db.exec("insert into t values (1, 'west', 'other')");
+  fixture.commit(2, {truncate(t)});
+  EXPECT_THAT(fixture.run(), fails(errors::kRowsOfOtherGroup, {"whose src"}));
+  EXPECT_EQ(table(), (Lines{"1|other", "2|a"}));
+  fixture.db.exec("delete from t where src = 'east'");
+  map(constant + ", ignore: [truncates]");
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(table(), Lines{"1|other"});
+}
+
+TEST_P(ForeignRows, AreNotThoseWhoseFlagAReaderHasChanged) {
+  fixture.db.exec("create table t (id int primary key, src varchar(9), r varchar(9))");
+  fixture.db.exec("insert into t values (1, 'done', 'a')");
+  map(constant);
+  fixture.commit(1, {truncate(t)});
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(table(), Lines{});
+}
+
+TEST_P(ForeignRows, OutsideTheFilterStopATruncateOfEitherForm) {
+  fixture.db.exec("create table t (id int primary key, r varchar(9))");
+  map("where: \"r = 'east' and id > 0\"");
+  for (const int csn : {10, 20}) {
+    fixture.db.exec("insert into t values (9, 'west')");
+    fixture.commit(csn, {insert(t, {1, "east"})});
+    if (csn == 10) fixture.commit(csn + 1, {truncate(t)});
+    if (csn == 20) fixture.commit_ddl(csn + 1, "S.T", "truncate table t");
+    EXPECT_THAT(fixture.run(), fails(errors::kRowsOfOtherGroup, {"filter does not select"}));
+    EXPECT_THAT(table(), testing::Contains("9|west"));
+    fixture.db.exec("delete from t where id = 9");
+    EXPECT_THAT(fixture.run(), succeeds());
+    EXPECT_EQ(table(), Lines{});
+  }
+}
+
+TEST_P(ForeignRows, AreNotOverwrittenAsACollision) {
+  fixture.db.exec("create table t (id int primary key, r varchar(9))");
+  map("where: \"r = 'a'\", handlecollisions: true");
+  const std::string other = fixture.folder.write(
+      "h.yaml", "group: h\ntrail: dirdat/tr\ntarget: " + fixture.db.url() +
+                    "\nmaps: [{source: S.T, target: t, where: \"r = 'b'\", handlecollisions: true}]\n");
+  const auto run_other = [&] { return run_trailkeep({"run", other, "--once"}); };
+  fixture.commit(1, {insert(t, {1, "a"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.commit(2, {update(t, {1, "a"}, {1, "b"})});
+  EXPECT_THAT(run_other(), fails(errors::kRowsOfOtherGroup));
+  ASSERT_THAT(fixture.run(), succeeds());
+  ASSERT_THAT(run_other(), succeeds());
+  EXPECT_EQ(table(), Lines{"1|b"});
+
+  fixture.commit(3, {insert(t, {2, "a"})});
+  fixture.commit(4, {update(t, {2, "a"}, {2, "b"})});
+  ASSERT_THAT(run_other(), succeeds());
+  EXPECT_THAT(fixture.run(), fails(errors::kRowsOfOtherGroup));
+  EXPECT_EQ(table(), (Lines{"1|b", "2|b"}));
+  ASSERT_THAT(fixture.call({"forget"}, {"h", "--yes"}), succeeds());
+  map("where: \"r = 'a' or r = 'b'\", handlecollisions: true");
+  ASSERT_THAT(fixture.follow(fixture.run(), "accept", "--yes"), succeeds());
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(table(), (Lines{"1|b", "2|b"}));
+}
+
+TEST_P(ForeignRows, AreNotLostBetweenTwoMapsOfOneGroup) {
+  fixture.db.exec("create table t (id int primary key, r varchar(9))");
+  fixture.yaml(
+      "allowduptargetmap: true\nmaps: [{source: S.T, target: t, where: \"r = 'a'\", handlecollisions: true}, "
+      "{source: S.T, target: t, where: \"r = 'b'\", handlecollisions: true}]\n");
+  fixture.commit(1, {insert(t, {1, "b"})});
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.commit(2, {update(t, {1, "b"}, {1, "a"})});
+  EXPECT_THAT(fixture.run(), fails(errors::kRowsOfOtherGroup));
+  EXPECT_EQ(table(), Lines{"1|b"});
+}
+
+RUN_ON_EACH_ENGINE(ForeignRows);
+
+class ForeignRowsInPostgres : public Capture {};
+
+TEST_F(ForeignRowsInPostgres, StopANewSnapshot) {
+  source.exec("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'a')");
+  fixture.db.exec("CREATE TABLE t (id int, src text, v text, PRIMARY KEY (src, id))");
+  const std::string map = "maps: [{source: public.t, target: t, colmap: {src: \"'east'\"}";
+  fixture.yaml(map + "}]\n");
+  carry_over();
+  fixture.db.exec("INSERT INTO t VALUES (1, 'west', 'other')");
+  source.exec("ALTER TABLE t ALTER v TYPE varchar(9) USING v || 'x'");
+  ASSERT_THAT(extract(), succeeds());
+  EXPECT_THAT(fixture.run(), fails(errors::kRowsOfOtherGroup, {"whose src"}));
+  fixture.yaml(map + ", existing_rows: keep}]\n");
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("SELECT src, v FROM t ORDER BY src"), (Lines{"east|ax", "west|other"}));
+}
+
+}  // namespace
+}  // namespace trailkeep::test
