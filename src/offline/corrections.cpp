@@ -4,6 +4,7 @@
 #include <algorithm>
 #include "trailkeep/apply/audit.h"
 #include "trailkeep/apply/exceptions.h"
+#include "trailkeep/apply/routing/binding_review.h"
 #include "trailkeep/apply/routing/route.h"
 #include "trailkeep/apply/routing/source_columns.h"
 #include "trailkeep/apply/state/known_maps.h"
@@ -56,6 +57,21 @@ void add_to_setup(const params::ReplicatSpec& group, const apply::Services& serv
   table.write(more);
   audit.record("accept", detail);
   target.commit();
+}
+
+// Its file is not at hand, so those of this group's maps that it has too stand in for it.
+void migrate_other(params::ReplicatSpec group, const apply::Services& services, target::Target& target,
+                   const apply::KnownMaps& known, const std::string& other) {
+  group.name = other;
+  std::erase_if(group.maps, [&](const params::MapSpec& map) {
+    return !known.others_that_take(map.source, map.target).contains(other);
+  });
+  apply::KnownMaps maps(target, group, services);
+  if (!maps.is_of_format_1()) return;
+  const mapping::Environment environment = apply::environment_for(group, services.clock, target, nullptr);
+  history::Store history(target, other);
+  apply::BindingReview review(group, services, target, maps, [] {});
+  apply::migrate(target, other, {{review, environment, history, maps.checkpoint_of(other).cursor}});
 }
 
 }  // namespace
@@ -149,7 +165,7 @@ void take_over(const params::ReplicatSpec& group, const apply::Services& service
   maps.create_if_missing();
   checkpoints.create_if_missing();
   apply::AuditTable audit(target, group.name, services.clock);
-  apply::migrate(target, other);
+  migrate_other(group, services, target, maps, other);
   target.begin();
   if (!maps.take_from(other)) fail(errors::kNotFound, "group {} has no map of this group's", other);
   for (const apply::BindingRecord& record : from.read()) {

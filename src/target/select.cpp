@@ -68,9 +68,11 @@ uint64_t update_rows(Target& target, const TableName& table, std::initializer_li
   return target.run(sql, parts.parameters());
 }
 
-uint64_t increment_in_all_rows(Target& target, const TableName& table, Field field) {
-  return target.run(
-      fmt::format("UPDATE {0} SET {1} = {1} + 1", target.quote(table), target.quote(field.name)));
+uint64_t increment_in_rows(Target& target, const TableName& table, Field field, const Condition& where) {
+  SelectSql parts(target);
+  const std::string sql = fmt::format("UPDATE {0} SET {1} = {1} + 1{2}", target.quote(table),
+                                      target.quote(field.name), parts.where(where));
+  return target.run(sql, parts.parameters());
 }
 
 uint64_t delete_rows(Target& target, const TableName& table, const Condition& where) {

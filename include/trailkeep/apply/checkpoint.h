@@ -62,6 +62,7 @@ class CheckpointTable {
   }
   // Inside a transaction. Makes every running group read its checkpoint and settings again.
   void disturb_all_groups();
+  void disturb(const std::string& group);
 
  private:
   target::Target& target_;

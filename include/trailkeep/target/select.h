@@ -121,7 +121,7 @@ struct Assignment {
 };
 uint64_t update_rows(Target& target, const TableName& table, std::initializer_list<Assignment> assignments,
                      const Condition& where);
-uint64_t increment_in_all_rows(Target& target, const TableName& table, Field field);
+uint64_t increment_in_rows(Target& target, const TableName& table, Field field, const Condition& where = {});
 uint64_t delete_rows(Target& target, const TableName& table, const Condition& where);
 
 }  // namespace trailkeep::target

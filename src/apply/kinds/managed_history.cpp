@@ -10,7 +10,7 @@ namespace {
 
 class ManagedHistory final : public TableKind {
  public:
-  ManagedHistory() : TableKind({}) {}
+  ManagedHistory() : TableKind({.name = "managed history"}) {}
 
   void prepare(const Binder& binder, const Route& route, BindingReview& review) const override {
     const Binding& binding = route.main;

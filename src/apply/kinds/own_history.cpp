@@ -24,7 +24,7 @@ void mark_truncate(const Writer& writer, const DdlReach& reach, const mapping::P
 
 class OwnHistory final : public UserTable {
  public:
-  OwnHistory() : UserTable({.is_users_own = true, .takes_late_changes = true}) {}
+  OwnHistory() : UserTable({.name = "history", .is_users_own = true, .takes_late_changes = true}) {}
 
   bool must_follow(const params::MapSpec& /*map*/, DdlKind /*effect*/) const override { return false; }
 

@@ -34,7 +34,9 @@ void empty_replica(const Writer& writer, const DdlReach& reach) {
 
 class Replica final : public UserTable {
  public:
-  Replica() : UserTable({.mirrors_source = true, .is_users_own = true, .takes_late_changes = true}) {}
+  Replica()
+      : UserTable(
+            {.name = "replica", .mirrors_source = true, .is_users_own = true, .takes_late_changes = true}) {}
 
   void bind(const Binder& binder, Binding& binding) const override {
     UserTable::bind(binder, binding);

@@ -22,6 +22,7 @@ struct Writer;
 class TableKind {
  public:
   struct Traits {
+    std::string_view name;  // in the log and in `check`
     // Its rows are the source's present rows, so a truncate empties it.
     bool mirrors_source = false;
     // The user makes and alters it, and may let other maps and groups write to it too.

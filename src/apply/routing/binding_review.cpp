@@ -199,10 +199,11 @@ void BindingReview::save() {
   if (unsaved_.empty()) return;
   stored_.create_if_missing();
   const std::vector<BindingKey> joined = std::exchange(first_bound_, {});
-  if (disturb_filtered_writers(joined)) return;
-  target_.begin();
-  write_unsaved();
-  target_.commit();
+  if (!disturb_filtered_writers(joined)) {
+    target_.begin();
+    write_unsaved();
+    target_.commit();
+  }
   // One may have joined at the same moment.
   disturb_filtered_writers(joined);
 }

@@ -27,9 +27,7 @@ void Route::refuse_without_csn() const {
        main.target.text(), instantiation->text());
 }
 
-std::string manner_of(const params::MapSpec& map) {
-  return map.managed_history ? "managed history" : mapping::only_inserts(map) ? "history" : "replica";
-}
+std::string manner_of(const params::MapSpec& map) { return std::string(kind_of(map).traits.name); }
 
 const params::MapSpec* map_for(const BindingKey& key, const params::ReplicatSpec& group,
                                const target::Target& target) {

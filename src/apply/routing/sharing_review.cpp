@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "kinds/table_kind.h"
 #include "trailkeep/apply/routing/binding_review.h"
@@ -222,17 +223,18 @@ Sharing BindingReview::sharing_of(const Route& route) {
 // What is unsaved goes into the same commit, so that a kill cannot leave it saved and the group undisturbed.
 bool BindingReview::disturb_filtered_writers(const std::vector<BindingKey>& joined) {
   CheckpointTable checkpoints(target_, group_.name);
-  const auto has_filtered_writer = [&](const BindingKey& key) {
-    return std::ranges::any_of(stored_.writers_of(key.target), [&](const Bindings::Writer& writer) {
-      return writer.group != group_.name && !writer.filter.empty() &&
-             (is_other_source(writer, key) || may_trade_rows(writer, known_.at(key).filter));
-    });
-  };
-  if (joined.empty() || checkpoints.read_others().empty() ||
-      std::ranges::none_of(joined, has_filtered_writer))
-    return false;
+  if (joined.empty() || checkpoints.read_others().empty()) return false;
+  std::set<std::string> groups;
+  for (const BindingKey& key : joined) {
+    for (const Bindings::Writer& writer : stored_.writers_of(key.target)) {
+      if (writer.group != group_.name && !writer.filter.empty() &&
+          (is_other_source(writer, key) || may_trade_rows(writer, known_.at(key).filter)))
+        groups.insert(writer.group);
+    }
+  }
+  if (groups.empty()) return false;
   target_.begin();
-  checkpoints.disturb_all_groups();
+  for (const std::string& group : groups) checkpoints.disturb(group);
   write_unsaved();
   target_.commit();
   return true;

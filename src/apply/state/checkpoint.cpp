@@ -163,7 +163,11 @@ void CheckpointTable::write(const Checkpoint& checkpoint) {
 }
 
 void CheckpointTable::disturb_all_groups() {
-  if (table_.exists()) increment_in_all_rows(target_, table_.name(), {"revision"});
+  if (table_.exists()) increment_in_rows(target_, table_.name(), {"revision"});
+}
+
+void CheckpointTable::disturb(const std::string& group) {
+  increment_in_rows(target_, table_.name(), {"revision"}, target::Field{"group_name"} == Value::text(group));
 }
 
 std::string checkpoint_path(const std::string& state_dir, const std::string& group) {
