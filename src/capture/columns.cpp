@@ -39,6 +39,43 @@ constexpr const char* kTypeSql = R"(
   SELECT format_type({0}, {1}), type, modifier, (SELECT typtype = 'e' FROM pg_type WHERE oid = type)
   FROM under ORDER BY depth DESC LIMIT 1)";
 
+// The columns whose text is not compared by its bytes, and whether other bytes can be equal. The provider
+// is d for the database's, c for libc, i for ICU, and b for the built-in one, which orders by code point.
+constexpr const char* kCollationsSql = R"(
+  SELECT attname, NOT collisdeterministic
+  FROM pg_attribute JOIN pg_collation c ON c.oid = attcollation JOIN pg_database d ON datname = current_database(),
+  LATERAL (
+    SELECT collprovider::text, collcollate::text WHERE collprovider <> 'd'
+    UNION ALL SELECT coalesce(to_jsonb(d) ->> 'datlocprovider', 'c'), datcollate::text WHERE collprovider = 'd'
+  ) used (provider, locale)
+  WHERE attrelid = {} AND attnum > 0 AND (provider = 'i' OR provider = 'c' AND locale !~* '^(C|POSIX|C\.UTF-?8)$'))";
+
+// The fields of each column's composite types, also within domains and arrays.
+constexpr const char* kFieldsSql = R"(
+  WITH RECURSIVE nested (name, type, field, path) AS (
+    SELECT attname, atttypid, NULL::name, ARRAY[]::int2[] FROM pg_attribute
+    WHERE attrelid = {} AND attnum > 0 AND atttypid >= 16384
+    UNION ALL SELECT name, held, label, path || place FROM nested JOIN pg_type t ON t.oid = type, LATERAL (
+      VALUES (typelem, NULL::name, 0::int2), (typbasetype, NULL, 0::int2)
+      UNION ALL SELECT atttypid, attname, attnum FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0
+    ) part (held, label, place) WHERE held <> 0)
+  SELECT name, field FROM nested WHERE field IS NOT NULL ORDER BY name, path)";
+
+void add_column_details(Connection& sql, TableId id, trail::TableDef& table) {
+  const auto is_sent = [&](const std::string& name) {
+    return std::ranges::count(table.columns, name, &trail::ColumnDef::name) > 0;
+  };
+  for (const Row& row : sql.query(fmt::format(kCollationsSql, id))) {
+    if (is_sent(row[0]))
+      table.column_details[row[0]].collation =
+          row[1] == "t" ? trail::Collation::Loose : trail::Collation::Linguistic;
+  }
+  if (std::ranges::count(table.columns, trail::kOtherUserType, &trail::ColumnDef::native_type) == 0) return;
+  for (const Row& row : sql.query(fmt::format(kFieldsSql, id))) {
+    if (is_sent(row[0])) table.column_details[row[0]].fields.push_back(row[1]);
+  }
+}
+
 trail::ColumnDef binary_number_column(uint16_t data_type, uint32_t width) {
   return {.data_type = data_type, .length = width, .external_length = 3 * width};
 }
@@ -140,6 +177,8 @@ trail::ColumnDef Types::column(Connection& sql, std::string name, TypeId type, i
 
 void add_our_extensions(Connection& sql, TableId id, trail::TableDef& table) {
   table.producer = trail::Producer::OurExtract;
+  table.source_id = std::to_string(id);
+  add_column_details(sql, id, table);
   table.column_numbers.assign(table.columns.size(), 0);
   for (const Row& row :
        sql.query(fmt::format("SELECT attname, attnum, attgenerated IN ({}) FROM pg_attribute WHERE attrelid "

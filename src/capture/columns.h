@@ -24,7 +24,8 @@ class Types {
   std::map<TypeId, std::string> base_names_;
 };
 
-// What a definition with its columns lacks: its producer, the columns' numbers, and those that are not sent.
+// What a definition with its columns lacks: its producer and id, the columns' numbers and details, and those
+// that are not sent.
 void add_our_extensions(Connection& sql, TableId id, trail::TableDef& table);
 
 // Marks the primary key, if the columns have all of it. Otherwise the key stays as it is, as it does if

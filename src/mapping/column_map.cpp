@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "column_names.h"
+#include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/plan.h"
 #include "trailkeep/trail/column_meaning.h"
@@ -160,6 +161,29 @@ class ColumnResolver {
                   (type.padded ? map_.trim_char : map_.trim_varchar);
   }
 
+  static void list_fields(const TargetColumn& column, std::vector<std::string>& names) {
+    for (const TargetColumn& inner : column.inner) {
+      if (!inner.name.empty()) names.push_back(to_lower(inner.name));
+      list_fields(inner, names);
+    }
+  }
+
+  // A composite value's text has no names, so its fields are taken by their places.
+  void refuse_moved_fields(const trail::ColumnDef& from, const TargetColumn& column) const {
+    const std::vector<std::string> sent = trail::details_of(*scope_.source, from).fields;
+    std::vector<std::string> held;
+    list_fields(column, held);
+    for (size_t i = 0; i < std::min(sent.size(), held.size()); ++i) {
+      const std::string name = to_lower(sent[i]);
+      if (name == held[i] || std::ranges::count(held, name) == 0) continue;
+      fail(
+          errors::kBadMap,
+          "{}: field {} in column {} of {} would go to field {} in {}; give the type there its fields in the "
+          "source's order, or make the column text",
+          map_.location.text(), sent[i], from.name, scope_.source->name, held[i], target_.name.text());
+    }
+  }
+
   void choose_fitting(uint16_t index) {
     using Excess = Fitting::Excess;
     using Spec = params::MapSpec;
@@ -178,6 +202,7 @@ class ColumnResolver {
     if (!source.column) return;
     const trail::ColumnDef& from = scope_.source->columns[*source.column];
     if (from.key && trail::has_true_key(*scope_.source)) source.fitting.excess = Excess::StopInKey;
+    refuse_moved_fields(from, column);
     source.fitting.meaning = trail::meaning_of(from);
     source.fitting.is_merging_key =
         source.fitting.excess == Excess::StopInKey &&

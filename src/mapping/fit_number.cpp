@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -28,6 +29,11 @@ Meaning meaning_for(const Value& value, const ColumnType& type, Meaning meaning)
   return meaning;
 }
 
+bool has_leading_zero(std::string_view number) {
+  number.remove_prefix(std::min(number.find_first_not_of(" +-"), number.size()));
+  return number.size() > 1 && number[0] == '0' && number[1] >= '0' && number[1] <= '9';
+}
+
 Value exact_number(const Value& value, const ColumnType& type, const Fitter::Work& work) {
   if (value.kind() == Value::Kind::Decimal) return value;
   const auto number = number_meant(value, meaning_for(value, type, work.meaning), work.arena);
@@ -41,6 +47,10 @@ Value exact_number(const Value& value, const ColumnType& type, const Fitter::Wor
           "as a number this key could be another row's, as 01 is 1; use a column of text, or @NUMSTR in "
           "colmap if that cannot happen");
   }
+  if (is_plain_text && value.kind() == Value::Kind::Text && !type.is_bit_string &&
+      has_leading_zero(value.view()))
+    reject_value(
+        "as a number the text would lose its leading zeros; use a column of text, or @NUMSTR in colmap");
   if (!is_finite(*number) && (!type.holds_non_finite || type.family == ColumnType::Family::Integer)) {
     reject_value("the value is NaN or infinite");
   }

@@ -152,9 +152,12 @@ void check_address(const Value& value, Syntax syntax) {
 Value fit_syntax(const Value& value, const ColumnType& type, const Fitter::Work& work) {
   switch (type.syntax) {
     case Syntax::Money: return fit_money(value, work);
-    // The server takes -1 for the greatest.
+    // The server takes -1 for the greatest, and may drop the upper bits.
     case Syntax::ObjectId:
-      return fit_integer(value, {.family = ColumnType::Family::Integer, .bits = 32, .is_unsigned = true},
+      return fit_integer(value,
+                         {.family = ColumnType::Family::Integer,
+                          .bits = std::max<uint8_t>(type.bits, 32),
+                          .is_unsigned = true},
                          work);
     case Syntax::Bits: check_bits(value); break;
     case Syntax::Network:

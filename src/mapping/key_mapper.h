@@ -36,6 +36,7 @@ class KeyMapper final : public OldValues, public RowFilter::Table {
   std::span<const Value> old_values() override;
   bool knows_key() override;
   bool is_shared() const override { return output_->shares_table(); }
+  bool may_hide_rows() const override { return target_.may_hide_rows; }
   bool recall(std::span<Value> source_row) override;
 
  private:

@@ -50,13 +50,19 @@ Passage RowFilter::follow_unknown(const Versions& row, Match now) {
   if (is_history_ && is_whole_and_selected && !row.change.before && !row.change.old_key)
     return Passage::Inside;
   if (!table_.knows_key()) selection_.refuse_unknown(row.old);
-  return is_whole_and_selected && !is_history_ && !table_.is_shared() ? Passage::InsideOrEnters
-                                                                      : ask_table(row, now);
+  const bool write_will_tell = !is_history_ && !table_.is_shared() && !table_.may_hide_rows();
+  return is_whole_and_selected && write_will_tell ? Passage::InsideOrEnters : ask_table(row, now);
 }
 
 Passage RowFilter::ask_table(const Versions& row, Match now) {
   recalled_.assign(row.old.row.begin(), row.old.row.end());
-  if (!table_.recall(recalled_)) return follow_known(row, Match::Out, now);
+  if (!table_.recall(recalled_)) {
+    if (!table_.may_hide_rows()) return follow_known(row, Match::Out, now);
+    selection_.refuse(fmt::format(
+        "cannot tell whether it left this row out, or a view or row security hides it; write to the "
+        "table itself, as a role with BYPASSRLS if it has row security, or {}",
+        how_to_log_old_values(*scope_.source)));
+  }
   if (now == Match::In && (is_history_ || !table_.is_shared())) return Passage::Inside;
   // The row may be another map's or group's, and is ours only if the filter selects it.
   RowContext recalled = row.old;

@@ -232,6 +232,8 @@ FilterProbe::LeftOut FilterProbe::left_out(const trail::Change& change,
     Counts uncounted;
     images_.decode(change, transaction, uncounted);
     return by_filters(change);
+  } catch (const UndecidedFilter&) {
+    return LeftOut::OneVersion;
   } catch (const Error& error) {
     if (error.category() != ErrorCategory::Data) throw;
     return LeftOut::Nothing;
@@ -245,8 +247,11 @@ FilterProbe::LeftOut FilterProbe::by_filters(const trail::Change& change) {
   if (selection_.selects_rows()) {
     const Match now = selection_.match(newest, newest);
     Match was = has_two_versions ? selection_.match(old_row_.context(images_), newest) : now;
-    if (was == Match::Unknown && scope_.map->filter_each == params::MapSpec::FilterEach::Record) was = now;
+    const bool tests_record =
+        was == Match::Unknown && scope_.map->filter_each == params::MapSpec::FilterEach::Record;
+    if (tests_record) was = now;
     if (was == Match::Out || now == Match::Out) return was == now ? LeftOut::Everything : LeftOut::OneVersion;
+    if (tests_record && now == Match::Unknown) return LeftOut::OneVersion;
   }
   const bool may_write_before = has_two_versions && change.before && gathers_versions(*scope_.map) &&
                                 scope_.map->get_update_befores != params::MapSpec::Befores::None;

@@ -95,7 +95,7 @@ class DdlReading {
     if (words_.take("FLASHBACK TABLE")) return read_flashback();
     if ((words_.take("SELECT") || words_.take("WITH")) && words_.skip_past("INTO")) {
       words_.take("TABLE");
-      add(EffectKind::ChangeRows, words_.take_table(), kCreatedFromQuery);
+      add_created_from_query(words_.take_table());
     }
   }
 
@@ -233,6 +233,18 @@ class DdlReading {
     return true;
   }
 
+  void add_created_from_query(const TableName& table) {
+    add(EffectKind::ChangeRows, table, kCreatedFromQuery);
+    if (effects_.empty()) return;
+    for (DdlWords query(ddl_.statement, ddl_.name.schema); !query.at_end();) {
+      if (query.take_any({"FROM", "JOIN", "TABLE", ","})) {
+        effects_.back().made_from.push_back(DdlWords(query).take_table());
+      } else {
+        query.skip();
+      }
+    }
+  }
+
   void read_create() {
     const bool replaces = words_.take("OR REPLACE");
     words_.take("UNLOGGED");
@@ -243,7 +255,7 @@ class DdlReading {
     for (; !words_.at_end(); words_.skip_with_brackets()) {
       if (words_.take_any({"SELECT", "( SELECT", "AS WITH", "AS ( WITH", "AS ( (", "AS TABLE", "AS ( TABLE",
                            "AS VALUES", "AS ( VALUES", "AS EXECUTE"}))
-        return add(EffectKind::ChangeRows, table, kCreatedFromQuery);
+        return add_created_from_query(table);
     }
   }
 

@@ -28,9 +28,13 @@ constexpr std::string_view kOurLabel = "*trailkeep-";
 // Behind each column's line in a table of our extract, and in no other.
 constexpr std::string_view kNativeNameLabel = "*trailkeep-1 type ";
 constexpr std::string_view kColumnNumberLabel = "*trailkeep-2 number ";
+constexpr std::string_view kLinguisticLine = "*trailkeep-2 collation linguistic";
+constexpr std::string_view kLooseLine = "*trailkeep-2 collation loose";
+constexpr std::string_view kFieldLabel = "*trailkeep-2 field ";
 constexpr std::string_view kUncapturedLabel = "*trailkeep-2 uncaptured ";
 constexpr std::string_view kCapturedSinceLabel = "*trailkeep-2 since ";
 constexpr std::string_view kSourceSlotLabel = "*trailkeep-2 slot ";
+constexpr std::string_view kSourceIdLabel = "*trailkeep-2 oid ";
 
 // The numbers of a column's line, counting its name as field 1.
 namespace column_field {
@@ -161,10 +165,19 @@ class DefinitionsParser {
       if (!std::in_range<uint16_t>(number)) refuse("the column's number is out of range");
       table.column_numbers.resize(table.columns.size());
       table.column_numbers.back() = static_cast<uint16_t>(number);
+    } else if (line_ == kLinguisticLine || line_ == kLooseLine) {
+      table.column_details[table.columns.back().name].collation =
+          line_ == kLooseLine ? Collation::Loose : Collation::Linguistic;
+    } else if (line_.starts_with(kFieldLabel)) {
+      std::string field = name_in(line_.substr(kFieldLabel.size()));
+      if (field.empty()) refuse("the field has no name");
+      table.column_details[table.columns.back().name].fields.push_back(std::move(field));
     } else if (line_.starts_with(kUncapturedLabel)) {
       table.uncaptured_columns.push_back(name_in(line_.substr(kUncapturedLabel.size())));
     } else if (line_.starts_with(kCapturedSinceLabel)) {
       table.captured_since = name_in(line_.substr(kCapturedSinceLabel.size()));
+    } else if (line_.starts_with(kSourceIdLabel)) {
+      table.source_id = name_in(line_.substr(kSourceIdLabel.size()));
     } else if (line_.starts_with(kSourceSlotLabel)) {
       table.source_slot = name_in(line_.substr(kSourceSlotLabel.size()));
     } else {
@@ -247,10 +260,15 @@ void append_columns(std::string& out, const TableDef& table, size_t name_width) 
     append_our_line(out, kNativeNameLabel, column.native_name);
     if (table.column_numbers.size() == table.columns.size())
       append_our_line(out, kColumnNumberLabel, std::to_string(table.column_numbers[i]));
+    const ColumnDetails details = details_of(table, column);
+    if (details.collation != Collation::Bytewise)
+      out += fmt::format("{}\n", details.collation == Collation::Loose ? kLooseLine : kLinguisticLine);
+    for (const std::string& field : details.fields) append_our_line(out, kFieldLabel, field);
   }
   for (const std::string& name : table.uncaptured_columns) append_our_line(out, kUncapturedLabel, name);
   append_our_line(out, kCapturedSinceLabel, table.captured_since);
   append_our_line(out, kSourceSlotLabel, table.source_slot);
+  append_our_line(out, kSourceIdLabel, table.source_id);
 }
 
 }  // namespace

@@ -57,6 +57,7 @@ const TableDef* Definitions::resolve(TableDef described) {
     described.columns = given->columns;
     described.producer = given->producer;
     described.column_numbers = given->column_numbers;
+    described.column_details = given->column_details;
     if (given->database_charset != kUnknownCharset) {
       described.database_charset = given->database_charset;
       described.national_charset = given->national_charset;

@@ -24,6 +24,8 @@ constexpr char kUncapturedColumnsProperty = 'l';
 constexpr char kColumnNumbersProperty = 'm';
 constexpr char kCapturedSinceProperty = 'n';
 constexpr char kSourceSlotProperty = 'o';
+constexpr char kColumnDetailsProperty = 'p';
+constexpr char kSourceIdProperty = 'q';
 
 // Each opens our own block behind a column's, with its version. Version 1 had no properties of ours, but only
 // our extract wrote its block.
@@ -95,6 +97,29 @@ std::string column_block(const ColumnDef& column, ByteOrder order) {
   return block;
 }
 
+void read_column_details(Fields list, TableDef& table) {
+  while (!list.empty()) {
+    ColumnDetails& details = table.column_details[metadata_text(list)];
+    const auto collation = list.number<uint16_t>();
+    if (collation > static_cast<uint16_t>(Collation::Loose))
+      fail(errors::kTrailDamaged, "a column has an unknown kind of collation");
+    details.collation = static_cast<Collation>(collation);
+    for (auto count = list.number<uint32_t>(); count > 0; --count)
+      details.fields.push_back(metadata_text(list));
+  }
+}
+
+std::string column_details_list(const TableDef& table, ByteOrder order) {
+  std::string list;
+  for (const auto& [name, details] : table.column_details) {
+    put_counted(list, name, order);
+    put<uint16_t>(list, static_cast<uint16_t>(details.collation), order);
+    put<uint32_t>(list, static_cast<uint32_t>(details.fields.size()), order);
+    for (const std::string& field : details.fields) put_counted(list, field, order);
+  }
+  return list;
+}
+
 void read_our_properties(const Fields& properties, ByteOrder order, TableDef& table) {
   if (find_metadata_token(properties, kOurExtractProperty, order)) table.producer = Producer::OurExtract;
   for (auto names = find_metadata_token(properties, kUncapturedColumnsProperty, order);
@@ -104,6 +129,10 @@ void read_our_properties(const Fields& properties, ByteOrder order, TableDef& ta
     table.captured_since = metadata_text(*csn);
   if (auto slot = find_metadata_token(properties, kSourceSlotProperty, order))
     table.source_slot = metadata_text(*slot);
+  if (auto id = find_metadata_token(properties, kSourceIdProperty, order))
+    table.source_id = metadata_text(*id);
+  if (auto list = find_metadata_token(properties, kColumnDetailsProperty, order))
+    read_column_details(*list, table);
   if (auto numbers = find_metadata_token(properties, kColumnNumbersProperty, order)) {
     while (table.column_numbers.size() < table.columns.size())
       table.column_numbers.push_back(numbers->number<uint16_t>());
@@ -122,6 +151,9 @@ void put_our_properties(std::string& out, const TableDef& table, ByteOrder order
     put_token(out, kCapturedSinceProperty, counted(table.captured_since, order), order);
   if (!table.source_slot.empty())
     put_token(out, kSourceSlotProperty, counted(table.source_slot, order), order);
+  if (!table.source_id.empty()) put_token(out, kSourceIdProperty, counted(table.source_id, order), order);
+  if (!table.column_details.empty())
+    put_token(out, kColumnDetailsProperty, column_details_list(table, order), order, kInfoWide);
 }
 
 NewRecord metadata_record(MetadataKind kind, uint16_t database_index, std::string_view properties,

@@ -8,10 +8,18 @@
 namespace trailkeep::trail {
 namespace {
 
-// A column with a native name has the id of its PostgreSQL base type as its native type.
+// Whether the native type is the id of a PostgreSQL base type. This is about the column, whoever defined its
+// table.
+bool has_postgres_type(const ColumnDef& column) { return !column.native_name.empty(); }
+
 constexpr uint16_t kPostgresBoolean = 16;
 constexpr uint16_t kPostgresUuid = 2950;
 
+// Each kind of text has three codes in a row.
+constexpr uint16_t kLastFixedText = data_type::kFixedText + 2;
+constexpr uint16_t kLastVaryingText = data_type::kVaryingText + 2;
+
+constexpr uint32_t kPicosecondDigits = 3;  // beyond the nanoseconds
 constexpr uint32_t kDateTextLength = 10;
 constexpr uint32_t kTimeTextLength = 8;
 constexpr uint32_t kNanosecondTextLength = 10;  // with its point
@@ -47,7 +55,7 @@ ColumnType type_of_integer(const ColumnDef& column, const ColumnLayout& layout) 
 }
 
 ColumnType type_of_time(const ColumnDef& column) {
-  if (!column.native_name.empty()) {
+  if (has_postgres_type(column)) {
     ColumnDef plain = column;
     plain.native_name.clear();
     ColumnType type = type_of_time(plain);
@@ -73,17 +81,19 @@ bool is_fine_timestamp(const ColumnDef& column) {
   constexpr uint32_t kToNanoseconds = kDateTextLength + 1 + kTimeTextLength + kNanosecondTextLength;
   return (column.data_type == data_type::kVaryingDateTime || column.data_type == data_type::kDateTime) &&
          column.first_date_field == date_field::kYear && column.length > kToNanoseconds &&
-         column.length <= kToNanoseconds + 3;
+         column.length <= kToNanoseconds + kPicosecondDigits;
 }
 
 ColumnLayout layout_of(const ColumnDef& column) {
   using Form = ColumnLayout::Form;
   const uint16_t type = column.data_type;
-  if (type <= data_type::kFixedText + 2) return {form_of_text(column)};
-  if (type >= data_type::kVaryingText && type <= data_type::kVaryingText + 2)
-    return {form_of_text(column), true};
+  if (type <= kLastFixedText) return {form_of_text(column)};
+  if (type >= data_type::kVaryingText && type <= kLastVaryingText) return {form_of_text(column), true};
   if (type >= data_type::kInt16 && type <= data_type::kUint64) {
-    return {Form::Integer, false, static_cast<uint8_t>(2 << (type - data_type::kInt16) / 2), type % 2 == 1};
+    // The codes come in pairs, signed and then unsigned.
+    constexpr uint8_t kWidthOfPair[] = {2, 4, 8};
+    const int place = type - data_type::kInt16;
+    return {Form::Integer, false, kWidthOfPair[place / 2], place % 2 == 1};
   }
   if (type == data_type::kNativeFloat || type == data_type::kFloat) return {Form::Float, false, 4};
   if (type == data_type::kNativeDouble || type == data_type::kDouble) return {Form::Float, false, 8};
@@ -116,12 +126,16 @@ std::vector<std::string> name_parts(const TableDef& table) {
   return parts;
 }
 
+ColumnDetails details_of(const TableDef& table, const ColumnDef& column) {
+  const auto found = table.column_details.find(column.name);
+  return found == table.column_details.end() ? ColumnDetails() : found->second;
+}
+
 ColumnType type_of(const ColumnDef& column) {
   using Family = ColumnType::Family;
   const ColumnLayout layout = layout_of(column);
-  if (!column.native_name.empty() && column.native_type == kPostgresBoolean)
-    return {.family = Family::Boolean};
-  if (!column.native_name.empty() && column.native_type == kPostgresUuid) return {.family = Family::Uuid};
+  if (has_postgres_type(column) && column.native_type == kPostgresBoolean) return {.family = Family::Boolean};
+  if (has_postgres_type(column) && column.native_type == kPostgresUuid) return {.family = Family::Uuid};
   switch (layout.form) {
     case ColumnLayout::Form::Text:
     case ColumnLayout::Form::Bytes:
@@ -154,13 +168,14 @@ bool is_whole_row_key(const TableDef& table) {
 
 bool has_true_key(const TableDef& table) {
   if (is_whole_row_key(table)) return true;
-  const auto would_be_marked = [&](const ColumnDef& column) {
+  // A column outside the key that a keyless table would have had marked too: any but a LOB.
+  const auto proves_key = [&](const ColumnDef& column) {
     const bool is_inline = (column.native_type == oracle::kVarchar2 || column.native_type == oracle::kRaw) &&
                            column.length <= kLongestInlineOracleValue;
     return !column.key && (!may_be_lob(column) || is_inline || is_from_our_extract(table));
   };
   return std::ranges::any_of(table.columns, &ColumnDef::key) &&
-         std::ranges::any_of(table.columns, would_be_marked);
+         std::ranges::any_of(table.columns, proves_key);
 }
 
 }  // namespace trailkeep::trail

@@ -84,6 +84,9 @@ TEST_F(Extensions, WhatOurExtractAddsToADefinitionSurvivesTheTrailAndADefinition
   table.producer = Producer::OurExtract;
   table.uncaptured_columns = {"total", "a\nb"};
   table.captured_since = "0/8";
+  table.source_id = "16384";
+  table.column_details = {{"COLUMN_1", {Collation::Loose}},
+                          {"COLUMN_2", {Collation::Linguistic, {"a", "b\nc"}}}};
   table.source_slot = "7/5/trailkeep_e";
   table.columns[1].native_name = "shop.\"a\nb\"[]";
   for (int i = 0; i < 1500; ++i) table.columns.push_back(varchar_column(fmt::format("COLUMN_{}", i), 10));

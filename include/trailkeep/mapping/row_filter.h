@@ -26,6 +26,8 @@ class RowFilter {
     virtual bool knows_key() = 0;
     // Whether others have rows in it too.
     virtual bool is_shared() const { return false; }
+    // Whether it may have a row that it does not show.
+    virtual bool may_hide_rows() const { return false; }
     // False if it lacks the row. Otherwise fills in those absent columns of `source_row` that it copies.
     virtual bool recall(std::span<Value> source_row) = 0;
   };

@@ -83,8 +83,9 @@ class FilterProbe {
   FilterProbe(const Environment& environment, const params::MapSpec& map, const trail::TableDef& source);
 
   enum class LeftOut {
-    Nothing,     // or the filters cannot tell
-    OneVersion,  // the change has values that a row filter rejects, yet may concern a row that it selects
+    Nothing,     // or only the target can tell
+    OneVersion,  // the change has values that a filter rejects or cannot decide, yet may concern a row that
+                 // it selects
     Everything,  // by a filter, or a GET or IGNORE toggle
   };
   LeftOut left_out(const trail::Change& change, const trail::Transaction& transaction);

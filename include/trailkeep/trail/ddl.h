@@ -46,6 +46,8 @@ struct DdlEffect {
   std::optional<TableName> former_name;  // of a table that has been given this one
   std::string column;
   std::string new_column;
+  std::vector<TableName>
+      made_from;  // for a table created from a query: every name there that may be a table's
 
   bool changes_rows() const { return kind < Kind::DropColumn; }
 };

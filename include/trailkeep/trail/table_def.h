@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,21 @@ struct ColumnDef {
 // each time.
 enum class Producer : uint8_t { GoldenGate, OurExtract };
 
+// How the source compares a column's text.
+enum class Collation : uint8_t {
+  Bytewise,
+  Linguistic,  // only the same bytes are equal, but the order is a language's
+  Loose,       // other bytes may be equal too
+};
+
+// What the name of a column's type does not tell.
+struct ColumnDetails {
+  Collation collation = Collation::Bytewise;
+  std::vector<std::string> fields;  // of the composite types in it, each followed by its own
+
+  bool operator==(const ColumnDetails&) const = default;
+};
+
 struct TableDef {
   std::string name;                // [CONTAINER.]SCHEMA.TABLE, as the trail spells it
   std::vector<ColumnDef> columns;  // none if neither the trail nor a definitions file describes the table
@@ -58,6 +74,10 @@ struct TableDef {
   std::string captured_since;
   // SYSTEM_IDENTIFIER/DATABASE_OID/SLOT, where the slot's name is also the publication's. Empty if unknown.
   std::string source_slot;
+  // PostgreSQL's oid of the table, which a rename keeps. Empty if unknown.
+  std::string source_id;
+  // By name, for the columns that have any.
+  std::map<std::string, ColumnDetails> column_details;
 
   bool operator==(const TableDef&) const = default;
 };
@@ -66,6 +86,8 @@ struct TableDef {
 std::vector<std::string> name_parts(const TableDef& table);
 
 inline bool is_from_our_extract(const TableDef& table) { return table.producer == Producer::OurExtract; }
+
+ColumnDetails details_of(const TableDef& table, const ColumnDef& column);
 
 // A type that holds every value that the column's bytes can express. Text is `padded` if it is a CHAR.
 ColumnType type_of(const ColumnDef& column);

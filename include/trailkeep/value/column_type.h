@@ -61,7 +61,7 @@ struct ColumnType {
   enum class Syntax : uint8_t {
     Unknown,
     Money,
-    ObjectId,
+    ObjectId,  // or a transaction's; of 32 bits, unless `bits` has more
     Bits,
     Network,
     MacAddress,

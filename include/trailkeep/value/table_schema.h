@@ -27,7 +27,8 @@ struct TargetColumn {
   // case or trailing blanks. Its unique indexes do; a write or find_rows() still compares text exactly.
   bool loose_equality = false;
   std::string declared_type;  // in the database's words
-  // The type of an array's elements, that of a range's bounds, or those of a record's fields.
+  // The type of an array's elements, that of a range's bounds, or those of a record's fields, with their
+  // names.
   std::vector<TargetColumn> inner;
 
   bool operator==(const TargetColumn&) const = default;
@@ -60,6 +61,9 @@ struct TableSchema {
   // Why writing here is unsafe, with the fix; empty if it is safe. For example triggers or cascades that
   // should be held back and cannot be, or a storage engine with no transactions.
   std::string refusal;
+
+  // A row that was written here may not be found again: it is a view, or row security holds for us.
+  bool may_hide_rows = false;
 
   bool operator==(const TableSchema&) const = default;
 };

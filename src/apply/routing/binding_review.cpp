@@ -73,7 +73,7 @@ void BindingReview::check_and_accept(const Route& route, Occasion occasion) {
   if (occasion != Occasion::PassedChange) refuse_edited_filter(*route.main.map, before);
   if (before.definition) refuse_column_turned_constant(route.main, *before.definition);
   if (kind_of(*route.main.map).traits.is_users_own) check_own_table(route, before, occasion);
-  remember(route, before);
+  remember(route, occasion == Occasion::Change ? with_dropped_columns(before, route.main) : before);
 }
 
 void BindingReview::check_own_table(const Route& route, const BindingRecord& before, Occasion occasion) {

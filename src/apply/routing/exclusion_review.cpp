@@ -9,6 +9,7 @@
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"
+#include "trailkeep/trail/listing.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -49,6 +50,15 @@ const trail::ColumnDef* column_in_doubt(const params::MapSpec& map, const trail:
   return nullptr;
 }
 
+bool misses_narrowly(const params::NamePattern& exclusion, const trail::TableDef& table) {
+  std::vector<std::string> parts = trail::name_parts(table);
+  parts.emplace_back();
+  return std::ranges::any_of(table.columns, [&](const trail::ColumnDef& column) {
+    parts.back() = column.name;
+    return exclusion.resembles(parts);
+  });
+}
+
 }  // namespace
 
 void BindingReview::check_exclusions(const Route& route) {
@@ -64,10 +74,11 @@ void BindingReview::check_exclusions(const Route& route) {
   for (const trail::ColumnDef& column : binding.definition().columns) {
     if (record != nullptr && record->must_exclude.contains(to_lower(column.name)) &&
         !mapping::is_excluded(*binding.map, binding.definition(), column))
-      params::fail_at(errors::kExclusionInDoubt, binding.map->location,
-                      "an excluded column of {} has been renamed to {}, and would now be written; add that "
-                      "name to exclude_columns\n  {}",
-                      binding.source->name, column.name, accept);
+      params::fail_at(
+          errors::kExclusionInDoubt, binding.map->location,
+          "an excluded column has been renamed or copied to {} of {}, and would now be written; add "
+          "that name to exclude_columns\n  {}",
+          column.name, binding.source->name, accept);
   }
   const bool is_new = record == nullptr || !record->definition;
   if (is_new || !is_present(record->state)) {
@@ -112,12 +123,12 @@ void BindingReview::refuse_renamed_table(const Binding& binding) const {
   }
 }
 
-// Without DDL records, a rename shows only as a new table with the columns of an old one.
+// Without DDL records, a rename or a rebuild shows only as a new table with all columns of an old one.
 void BindingReview::refuse_copy_of_table(const Binding& binding) const {
   const trail::TableDef& source = binding.definition();
   for (const auto& [key, other] : known_) {
     if (may_have_moved(other.state) || other.excluded.empty() || !other.definition ||
-        key.source == source.name || other.definition->columns.size() != source.columns.size())
+        key.source == source.name)
       continue;
     const trail::ColumnDef* column = column_in_doubt(*binding.map, source, other);
     if (column == nullptr || wildcard_map_of(group_, source) == nullptr) continue;
@@ -168,6 +179,13 @@ void BindingReview::require_match(const params::NamePattern& exclusion, const Bi
     return;
   }
   if (binding.map->source.has_wildcard()) {
+    // Format 1 kept no record of a match, and the files that described the entry's table may be gone.
+    const KnownMap* map = maps_.covering(trail::name_parts(*binding.source), target_.qualify(binding.target));
+    if (map != nullptr && map->origin == KnownMap::Origin::Format1 &&
+        !misses_narrowly(exclusion, binding.definition())) {
+      const std::vector<trail::ListedFile> files = trail::list_trail(services_.files, group_.trail);
+      if (!files.empty() && files.front().seqno > 0) return;
+    }
     params::fail_at(errors::kExclusionUnmatched, binding.map->location,
                     "{} in exclude_columns matches no column of the tables that the trail has described; "
                     "correct it, or, if its "

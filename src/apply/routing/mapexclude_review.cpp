@@ -11,6 +11,22 @@
 #include "trailkeep/mapping/matching.h"
 
 namespace trailkeep::apply {
+namespace {
+
+bool is_same_table(const trail::TableDef& a, const trail::TableDef& b) {
+  return !a.source_id.empty() && a.source_id == b.source_id && a.source_slot == b.source_slot;
+}
+
+// Where ids show that it is another table, it can still be a partition or a copy, with the same names.
+bool may_have_rows_of(const trail::TableDef& gone, const trail::TableDef& table) {
+  if (gone.source_id.empty() || table.source_id.empty() || gone.source_slot != table.source_slot)
+    return may_be_same_table(gone, table);
+  return is_same_table(gone, table) || std::ranges::all_of(gone.columns, [&](const trail::ColumnDef& column) {
+           return std::ranges::count(table.columns, column.name, &trail::ColumnDef::name) > 0;
+         });
+}
+
+}  // namespace
 
 bool BindingReview::has_matched(const params::NamePattern& mapexclude) {
   if (setup_.matched_mapexcludes.contains(mapexclude.text())) return true;
@@ -76,6 +92,11 @@ void BindingReview::note_gap_of_unmapped(const trail::Change& mark) {
 // Rows that mapexclude or a filter kept out may come back under a new name, which a wildcard takes whole.
 void BindingReview::refuse_rows_of_renamed_table(const Binding& binding) const {
   const trail::TableDef& source = binding.definition();
+  const auto is_it = [&](const auto& entry) {
+    return entry.second.state != SourceState::GoneWhileExcluded && entry.second.definition &&
+           is_same_table(*entry.second.definition, source);
+  };
+  if (std::ranges::any_of(records_of(source.name), is_it)) return;
   const mapping::FilterTerms filter = mapping::filter_terms_of(*binding.map);
   const auto was_written_so = [&](const std::string& name) {
     return std::ranges::any_of(records_of(name), [&](const auto& entry) {
@@ -88,7 +109,7 @@ void BindingReview::refuse_rows_of_renamed_table(const Binding& binding) const {
         gone.state == SourceState::GoneWhileExcluded
             ? is_under_mapexclude(key.source)
             : !mapping::are_same_but_for_range(gone.filter, {}) && !was_written_so(key.source);
-    if (!had_rows_left_out || (gone.definition && !may_be_same_table(*gone.definition, source)) ||
+    if (!had_rows_left_out || (gone.definition && !may_have_rows_of(*gone.definition, source)) ||
         wildcard_map_of(group_, source) == nullptr)
       continue;
     params::fail_at(

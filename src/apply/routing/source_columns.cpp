@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
+#include "kinds/table_kind.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/value/names.h"
@@ -114,7 +116,54 @@ std::optional<PossibleRename> rename_by_number(const params::MapSpec& map, const
   return std::nullopt;
 }
 
+// Whether a column may have the values of an excluded one, whose name is still in use. That name must have
+// moved: past another column, or to make way for this one.
+bool may_have_left_its_name(size_t candidate, size_t excluded_then, const trail::TableDef& old,
+                            const trail::TableDef& current) {
+  const size_t excluded_now = index_of(current, old.columns[excluded_then].name).value();
+  const auto has_changed_sides = [&](size_t index) {
+    const std::optional<size_t> then = index_of(old, current.columns[index].name);
+    return then && (*then < excluded_then) != (index < excluded_now);
+  };
+  const auto is_new = [&](size_t index) { return !index_of(old, current.columns[index].name); };
+  if (!is_new(candidate)) return candidate == excluded_then && has_changed_sides(candidate);
+  return std::ranges::any_of(std::views::iota(size_t{0}, current.columns.size()), has_changed_sides) ||
+         (candidate < excluded_now && std::ranges::all_of(std::views::iota(candidate, excluded_now), is_new));
+}
+
 }  // namespace
+
+BindingRecord with_dropped_columns(BindingRecord record, const Binding& binding) {
+  const trail::TableDef& source = binding.definition();
+  // Our extract follows a column that comes back with a new snapshot.
+  if (!record.definition || trail::is_from_our_extract(source) ||
+      !kind_of(*binding.map).traits.mirrors_source)
+    return record;
+  for (const trail::ColumnDef& column : record.definition->columns) {
+    if (!find_by_name(source.columns, column.name) && find_by_name(binding.table->columns, column.name) &&
+        !record.excluded.contains(column.name))
+      record.refill.insert(to_lower(column.name));
+  }
+  return record;
+}
+
+NameList excluded_from(std::span<const TableName> tables,
+                       const std::map<BindingKey, BindingRecord>& records) {
+  NameList names;
+  for (const auto& [key, record] : records) {
+    if (record.excluded.empty() && record.must_exclude.empty()) continue;
+    const std::vector<std::string> parts = trail::name_parts({key.source});
+    const auto is_it = [&](const TableName& table) {
+      return equal_ignoring_case(table.name, parts.back()) &&
+             (table.schema.empty() || parts.size() < 2 ||
+              equal_ignoring_case(table.schema, parts[parts.size() - 2]));
+    };
+    if (std::ranges::none_of(tables, is_it)) continue;
+    for (const std::string& name : record.excluded) names.insert(to_lower(name));
+    names.insert(record.must_exclude.begin(), record.must_exclude.end());
+  }
+  return names;
+}
 
 void forget_dropped_columns(BindingRecord& record, const trail::TableDef& current) {
   std::erase_if(record.unmapped, [&](const std::string& name) {
@@ -154,7 +203,7 @@ void refuse_column_turned_constant(const Binding& binding, const trail::TableDef
 std::string_view why_to_refill(const BindingRecord& record, const trail::TableDef& source,
                                const trail::ColumnDef& column) {
   if (record.refill.contains(to_lower(column.name)))
-    return "has taken the name of another, or was added with a default";
+    return "has taken the name of another that was renamed or dropped, or was added with a default";
   const std::optional<size_t> then =
       record.definition ? index_of(*record.definition, column.name) : std::nullopt;
   if (!then) return "";
@@ -250,7 +299,8 @@ std::optional<PossibleRename> possible_rename_of_excluded(const params::MapSpec&
   // Whether a column is new, or is out of its old order with the excluded one.
   const auto may_be = [&](size_t candidate, size_t excluded_then, std::optional<size_t> excluded_now) {
     const std::optional<size_t> then = index_of(old, current.columns[candidate].name);
-    if (!keeps_order) return !then && !excluded_now;
+    if (!keeps_order)
+      return excluded_now ? may_have_left_its_name(candidate, excluded_then, old, current) : !then;
     if (candidate > excluded_then) return false;
     if (!excluded_now)
       return !then || *then < candidate ||

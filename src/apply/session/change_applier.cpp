@@ -12,6 +12,10 @@ namespace trailkeep::apply {
 using mapping::Count;
 using Response = params::ErrorRule::Response;
 
+static bool is_undecided(const RowError& error) {
+  return dynamic_cast<const mapping::UndecidedFilter*>(&error) != nullptr;
+}
+
 void ChangeApplier::apply(const Work& work, mapping::Counts& counts) {
   const uint64_t replaced = counts[Count::ReplacedCharacters];
   const Count outcome = [&] {
@@ -94,7 +98,8 @@ void ChangeApplier::read_again_if_ruled(const params::MapSpec& map, const RowErr
 
 Count ChangeApplier::send_to_exception_map(const Work& work, const RowError& error, FoundBy found_by,
                                            mapping::Counts& counts) {
-  if (left_out(work) != ExceptionContent::LeftOut::Nothing) return discard(work, error);
+  if (is_undecided(error) || left_out(work) != ExceptionContent::LeftOut::Nothing)
+    return discard(work, error);
   const mapping::LastError last_error{error_number(error), error.what(),
                                       trail::operation_name(work.change.record.io_type),
                                       found_by == FoundBy::Database};
@@ -132,8 +137,13 @@ Count ChangeApplier::discard(const Work& work, const RowError& error) {
                       .operation = std::string(trail::operation_name(work.change.record.io_type)),
                       .error_number = error_number(error),
                       .message = printable(error.what())};
-  content_.fill(exception, *binding.map, binding.definition(), binding.table,
-                {work.change, work.transaction});
+  if (is_undecided(error)) {
+    exception.message +=
+        "; its values are not kept, since the filter may leave them out, so it cannot be retried";
+  } else {
+    content_.fill(exception, *binding.map, binding.definition(), binding.table,
+                  {work.change, work.transaction});
+  }
   parts_.output.write_own(parts_.exceptions.insertion(exception, parts_.output.arena()), {work.singly});
   warn_once(work, "discarded", error.what());
   return Count::Discarded;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kinds/table_kind.h"
+#include "trailkeep/apply/routing/source_columns.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/images.h"
 #include "trailkeep/mapping/matching.h"
@@ -37,6 +38,12 @@ void DdlApplier::apply(const mapping::Plan::Input& input) const {
       continue;
     }
     note_source_state(reach);
+    // A map that names the new table shows that the user wants it written.
+    if (NameList copied = excluded_from(reach.effect.made_from, writer_.review.all());
+        !copied.empty() && reach.map->source.has_wildcard()) {
+      writer_.review.note(key_of(reach), [&](BindingRecord& record) { record.must_exclude.merge(copied); });
+      writer_.router.review_again(reach.source);
+    }
     if (reach.table != nullptr) kind_of(*reach.map).follow_ddl(writer_, reach, input);
   }
 }

@@ -63,8 +63,10 @@ trail::TableDef recorded_part(const trail::TableDef& source, const params::MapSp
   // These say nothing of the rows, and would make a new definition of each restore or reload.
   recorded.uncaptured_columns.clear();
   recorded.column_numbers.clear();
+  recorded.column_details.clear();
   recorded.captured_since.clear();
   recorded.source_slot.clear();
+  recorded.source_id.clear();
   std::erase_if(recorded.columns,
                 [&](const trail::ColumnDef& column) { return mapping::is_excluded(map, source, column); });
   const auto count_keys = [](const trail::TableDef& table) {

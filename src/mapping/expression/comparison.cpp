@@ -133,7 +133,21 @@ void refuse_inexact(const Expr& expr, const Expr& other, Comparison::Use use, co
   const trail::ColumnDef& definition = compiler.scope().source->columns[*column];
   refuse(expr.location,
          "{} has type {}, whose {} only the source knows; to compare its text, use @STREQ or @STRCMP",
-         definition.name, definition.native_name, use == Comparison::Use::Order ? "order" : "equality");
+         definition.name, definition.native_name, use == Comparison::Use::Equality ? "equality" : "order");
+}
+
+void refuse_collated(const Expr& expr, const Expr& other, Comparison::Use use, const Compiler& compiler) {
+  const auto column = compiler.column_behind(expr);
+  if (!column) return;
+  const trail::TableDef& source = *compiler.scope().source;
+  const trail::Collation collation = trail::details_of(source, source.columns[*column]).collation;
+  const bool is_order = use == Comparison::Use::Order;
+  if (is_order ? collation == trail::Collation::Bytewise
+               : collation != trail::Collation::Loose || column == compiler.column_behind(other))
+    return;
+  refuse(expr.location, "{} has a collation whose {} only the source knows; to compare its bytes, use {}",
+         source.columns[*column].name, is_order ? "order" : "equality",
+         is_order ? "@STRCMP, as in @STRCMP(a, b) < 0" : "@STREQ");
 }
 
 }  // namespace
@@ -144,6 +158,10 @@ Comparison::Comparison(const Expr& left, const Expr& right, Use use, const Compi
       domain_(domain_of(left_.meaning, right_.meaning)) {
   refuse_inexact(left, right, use, compiler);
   refuse_inexact(right, left, use, compiler);
+  if (domain_ == Meaning::Unknown && use != Use::TimeBetween) {
+    refuse_collated(left, right, use, compiler);
+    refuse_collated(right, left, use, compiler);
+  }
   if (compiler.column_behind(right)) check(left, left_);
   if (compiler.column_behind(left)) check(right, right_);
   // PostgreSQL reads a quoted constant as the type of the other side, and widens all else to a double.

@@ -9,7 +9,7 @@ namespace trailkeep::mapping::expression {
 // Compares the values of two expressions by their types.
 class Comparison {
  public:
-  enum class Use { Equality, Order };
+  enum class Use { Equality, Order, TimeBetween };
 
   // Throws Error(Config) if no such comparison can be exact.
   Comparison(const Expr& left, const Expr& right, Use use, const Compiler& compiler);

@@ -52,7 +52,7 @@ Operand compile_now(const Expr&, Compiler& compiler) {
 Operand compile_difference(const Expr& call, Compiler& compiler) {
   constexpr std::string_view kUnits[] = {"DD", "SS"};
   const int64_t unit_seconds = keyword_of(call.arguments[0], kUnits, "DD or SS") == 0 ? 86400 : 1;
-  const Comparison times(call.arguments[1], call.arguments[2], Comparison::Use::Order, compiler);
+  const Comparison times(call.arguments[1], call.arguments[2], Comparison::Use::TimeBetween, compiler);
   return strict({compiler.compile(call.arguments[1], Meaning::Time),
                  compiler.compile(call.arguments[2], Meaning::Time)},
                 [times, unit_seconds](std::span<const Value> values, Arena&) {

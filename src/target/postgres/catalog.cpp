@@ -187,6 +187,7 @@ std::unique_ptr<Table> PostgresTarget::read_table(const TableName& name) {
   auto table = std::make_unique<PostgresTable>();
   table->is_view = kind == "v" || kind == "f";
   table->has_side_effects = table->is_view || row_security == "t";
+  table->may_hide_rows = table->is_view || may_hide_rows == "t";
   // A partition may be missing, or have constraints and indexes of its own.
   table->has_row_constraints =
       table->is_view || kind == "p" || in_hierarchy == "t" || has_checks == "t" || narrow_encoding_;

@@ -95,7 +95,10 @@ ColumnType column_type(TypeId id, int modifier) {
     case TypeId::Timestamp: return time_type(Family::Timestamp, modifier);
     case TypeId::TimestampTz: return time_type(Family::TimestampTz, modifier);
     case TypeId::Uuid: return {.family = Family::Uuid};
-    case TypeId::Oid: return parsed_type(ColumnType::Syntax::ObjectId);
+    case TypeId::Oid:
+    case TypeId::Xid:
+    case TypeId::Cid: return parsed_type(ColumnType::Syntax::ObjectId);
+    case TypeId::Xid8: return {.holds_nul = false, .bits = 64, .syntax = ColumnType::Syntax::ObjectId};
     case TypeId::Money: return parsed_type(ColumnType::Syntax::Money);
     case TypeId::Bit:
     case TypeId::Varbit: return parsed_type(ColumnType::Syntax::Bits);

@@ -19,6 +19,8 @@ enum class TypeId : uint32_t {
   Int4 = 23,
   Text = 25,
   Oid = 26,
+  Xid = 28,
+  Cid = 29,
   Cidr = 650,
   Float4 = 700,
   Float8 = 701,
@@ -38,6 +40,7 @@ enum class TypeId : uint32_t {
   Numeric = 1700,
   Uuid = 2950,
   Jsonb = 3802,
+  Xid8 = 5069,
 };
 
 inline constexpr size_t kMaxNameBytes = 63;

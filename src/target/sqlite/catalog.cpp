@@ -94,7 +94,7 @@ std::unique_ptr<Table> SqliteTarget::read_table(const TableName& name) {
   const auto& [type, without_rowid, strict, definition] = found[0];
   auto table = std::make_unique<Table>();
   table->first_row = " LIMIT 1";
-  table->is_view = type == "view";
+  table->may_hide_rows = table->is_view = type == "view";
   table->has_side_effects = type != "table";
   table->has_row_constraints = type != "table" || mentions(definition, "check");
   // The table's own IGNORE or REPLACE would lose rows without a word.

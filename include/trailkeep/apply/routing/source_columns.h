@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <span>
+
 #include "trailkeep/apply/routing/route.h"
 #include "trailkeep/apply/state/bindings.h"
 
@@ -12,6 +15,13 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
 
 // The choice to leave a column out ends with that column: a later one of its name is new.
 void forget_dropped_columns(BindingRecord& record, const trail::TableDef& current);
+
+// A replica keeps the values of a column that the source drops, and they are wrong for a later one of its
+// name. Adds such columns to `refill`.
+BindingRecord with_dropped_columns(BindingRecord record, const Binding& binding);
+
+// The columns that are excluded from any of these source tables, in lower case.
+NameList excluded_from(std::span<const TableName> tables, const std::map<BindingKey, BindingRecord>& records);
 
 void remove_columns(trail::TableDef& table, const NameList& names);
 
