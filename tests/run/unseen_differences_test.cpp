@@ -122,6 +122,24 @@ TEST_F(UnseenInTarget, ARowThatAViewHidesIsNotTakenForAFilteredOne) {
   EXPECT_EQ(fixture.rows("select id from b"), Lines{});
 }
 
+TEST_F(UnseenInTarget, NorIsOneThatRowSecurityHides) {
+  const std::string name = fixture.value("select current_database()");
+  fixture.db.exec(
+      fmt::format("create role {0}; grant create on database {0} to {0}; create table t (id int primary key, "
+                  "u text); grant all "
+                  "on t to {0}; alter table t enable row level security; create policy p on t using (u <> "
+                  "'hid') with check "
+                  "(true); alter database {0} set role = {0}",
+                  name));
+  fixture.yaml("maps: [{source: S.T, target: t, where: u <> 'x'}]\n");
+  fixture.commit(1, {insert(t, {1, "hid"})});
+  fixture.commit(2, {erase(t, {1, kAbsent})});
+  EXPECT_THAT(fixture.run(), fails(errors::kBadValue, {"BYPASSRLS"}));
+  fixture.db.exec("set role none; alter role " + name + " bypassrls");
+  ASSERT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(fixture.rows("select id from t"), Lines{});
+}
+
 TEST_F(UnseenInTarget, AnUndecidedChangeLeavesNoValuesInItsException) {
   const trail::TableDef wide = keyed_table("S.T", {"ST", "V"});
   fixture.db.exec("create table t (id int primary key, st text, v text)");
