@@ -215,13 +215,15 @@ TEST_F(UnseenInSource, TheFieldsOfACompositeAreNotSwapped) {
 
 TEST_F(UnseenInSource, RollingExcludedPartitionsOutStopsNoOtherTable) {
   source.exec(
-      "CREATE TABLE events (id int PRIMARY KEY, v text) PARTITION BY LIST (id); CREATE TABLE events_5 "
-      "PARTITION OF "
-      "events FOR VALUES IN (5); CREATE TABLE events_6 PARTITION OF events FOR VALUES IN (6); INSERT INTO "
-      "events "
-      "VALUES (5, 'a'), (6, 'b')");
+      "CREATE TABLE events (id int PRIMARY KEY, v text) PARTITION BY LIST (id);"
+      "CREATE TABLE events_5 PARTITION OF events FOR VALUES IN (5);"
+      "CREATE TABLE events_6 PARTITION OF events FOR VALUES IN (6);"
+      "INSERT INTO events VALUES (5, 'a'), (6, 'b')");
   fixture.yaml(std::string("mapexclude: [public.events_*]\nmaps:\n") + kHistory);
-  source.exec("CREATE TABLE events_0 (k int PRIMARY KEY); INSERT INTO events_0 VALUES (1)");
+  ASSERT_THAT(extract(), succeeds());
+  const Outcome unmatched = fixture.run();
+  ASSERT_THAT(unmatched, fails(errors::kExclusionUnmatched));
+  ASSERT_THAT(fixture.follow(unmatched, "accept", "--yes"), succeeds());
   for (const char* step :
        {"SELECT", "ALTER TABLE events DETACH PARTITION events_5", "DROP TABLE events_5",
         "ALTER TABLE events DETACH PARTITION events_6",

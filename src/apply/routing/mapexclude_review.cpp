@@ -13,6 +13,15 @@
 namespace trailkeep::apply {
 namespace {
 
+// `events_*` is meant for the partitions or copies of `events`, and not for that table.
+bool misses_narrowly(const params::NamePattern& entry, std::span<const std::string> table) {
+  const bool is_for_its_parts = to_lower(entry.parts.back().text) == to_lower(table.back()) + "_*";
+  return !is_for_its_parts && entry.resembles(table);
+}
+
+}  // namespace
+namespace {
+
 bool is_same_table(const trail::TableDef& a, const trail::TableDef& b) {
   return !a.source_id.empty() && a.source_id == b.source_id && a.source_slot == b.source_slot;
 }
@@ -48,7 +57,7 @@ void BindingReview::require_mapexcludes_to_match(const trail::TableDef& table) {
   std::vector<const params::NamePattern*> doubtful;
   for (const params::NamePattern& entry : group_.excluded_sources) {
     if (!setup_.matched_mapexcludes.contains(entry.text()) &&
-        (!setup_.accepted_mapexcludes.contains(entry.text()) || entry.resembles(parts)))
+        (!setup_.accepted_mapexcludes.contains(entry.text()) || misses_narrowly(entry, parts)))
       doubtful.push_back(&entry);
   }
   const params::MapSpec* map = doubtful.empty() ? nullptr : wildcard_map_of(group_, table);
@@ -57,7 +66,7 @@ void BindingReview::require_mapexcludes_to_match(const trail::TableDef& table) {
   for (const params::NamePattern* entry : doubtful) {
     if (has_matched(*entry)) continue;
     unmatched.push_back(entry->text());
-    if (!entry->resembles(parts)) continue;
+    if (!misses_narrowly(*entry, parts)) continue;
     params::fail_at(
         errors::kExclusionUnmatched, map->location,
         "{0} in mapexclude matches no table that the trail has described, and this map would write "
