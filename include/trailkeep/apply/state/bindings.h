@@ -8,6 +8,7 @@
 #include "trailkeep/target/own_table.h"
 #include "trailkeep/target/stored_names.h"
 #include "trailkeep/trail/table_def.h"
+#include "trailkeep/value/csn.h"
 
 namespace trailkeep::apply {
 
