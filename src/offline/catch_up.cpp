@@ -10,6 +10,7 @@
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
+#include "trailkeep/trail/listing.h"
 
 namespace trailkeep::offline {
 namespace {
@@ -22,6 +23,7 @@ class CatchingUp {
         clock_(services.clock),
         csn_(request.csn),
         reader_(services.files, apply::reader_options_for(group, services.files)),
+        is_trail_purged_(trail::oldest_seqno(services.files, group.trail) > 0),
         context_(group, services, std::move(writer), &reader_),
         target_(*context_.target),
         instantiations_(target_),
@@ -103,7 +105,7 @@ class CatchingUp {
       const trail::Transaction* transaction = reader_.next_transaction();
       if (transaction == nullptr) refuse("the trail ends before the checkpoint");
       if (transaction->begin >= end_) break;
-      if (is_first && transaction->begin.seqno > 0 && (!transaction->csn || *transaction->csn > csn_))
+      if (is_first && is_trail_purged_ && (!transaction->csn || *transaction->csn > csn_))
         refuse("the trail's oldest file begins after that CSN");
       const apply::Disposition disposition = apply::check_duplicate(passed, *transaction);
       if (disposition == apply::Disposition::New && (!transaction->csn || *transaction->csn > csn_))
@@ -182,6 +184,7 @@ class CatchingUp {
   const Clock& clock_;
   Csn csn_;
   trail::Reader reader_;
+  bool is_trail_purged_;
   OfflineContext context_;
   target::Target& target_;
   apply::Instantiations instantiations_;

@@ -50,6 +50,7 @@ constexpr auto kRowClauses = std::to_array<RowClause>({
     {"DROP PARTITIONS", EffectKind::RemoveRows, "a partition was dropped"},
     {"DROP SUBPARTITION", EffectKind::RemoveRows, "a partition was dropped"},
     {"DROP SUBPARTITIONS", EffectKind::RemoveRows, "a partition was dropped"},
+    {"ROTATE PARTITION", EffectKind::RemoveRows, "a partition was emptied and rotated"},
     {"DETACH PARTITION", EffectKind::RemoveRows, "a partition was detached"},
     {"CONVERT PARTITION", EffectKind::RemoveRows, "a partition was detached"},
     {"INCLUDING ROWS", EffectKind::RemoveRows, "the table was moved without some of its rows"},
@@ -193,13 +194,18 @@ class DdlReading {
     do {
       words_.take("IF NOT EXISTS");
       const std::string column = words_.take_name();
+      bool fills_rows = false;
       while (!words_.at_end_of_clause()) {
-        if (!words_.take("DEFAULT")) {
+        if (words_.take("DEFAULT NULL")) continue;
+        // Each of these gives the existing rows a value.
+        if (words_.take("NOT NULL") || words_.take_any({"DEFAULT", "IDENTITY", "AUTO_INCREMENT", "SERIAL",
+                                                        "SMALLSERIAL", "BIGSERIAL", "ROWVERSION", "AS"})) {
+          fills_rows = true;
+        } else {
           words_.skip_with_brackets();
-        } else if (!words_.take("NULL")) {
-          add_for_column(EffectKind::AddColumnWithDefault, table, column);
         }
       }
+      if (fills_rows) add_for_column(EffectKind::AddColumnWithDefault, table, column);
     } while (is_list && words_.take(","));
   }
 

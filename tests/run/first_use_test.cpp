@@ -1,4 +1,6 @@
 // What keeps a replica from getting rows twice, or never, when a group first writes to it.
+#include <filesystem>
+
 #include "capture/source_fixture.h"
 
 namespace trailkeep::test {
@@ -65,6 +67,17 @@ TEST_P(FirstUse, ACsnPastTheTrailsEndIsPointedOut) {
   EXPECT_THAT(fixture.run().err, says_so);
 }
 
+TEST_P(FirstUse, OfARenamedTableThatAnotherGroupFilledStops) {
+  fixture.yaml("maps: [{source: S.T, target: u}]\n");
+  ASSERT_THAT(fixture.run(), succeeds());
+  fixture.db.exec("alter table u rename to v");
+  fixture.folder.write("g.yaml", "group: h\nmaps: [{source: S.T, target: v}]\n");
+  ASSERT_THAT(fixture.run(), fails(errors::kWrittenTwice));
+  fixture.db.exec("delete from v");
+  EXPECT_THAT(fixture.run(), succeeds());
+  EXPECT_EQ(ids("v"), (Lines{"1", "2"}));
+}
+
 RUN_ON_EACH_ENGINE(FirstUse);
 
 class FirstUseInPostgres : public Capture {
@@ -91,6 +104,22 @@ class FirstUseInPostgres : public Capture {
   static constexpr const char* kBoth =
       "maps: [{source: public.a, target: a}, {source: public.t, target: t}]\n";
 };
+
+TEST_F(FirstUseInPostgres, AfterAnExportOfAnIdleSourceIsNotTakenForAPurgedTrail) {
+  configure("tables: [public.*]\nsnapshot: false\n");
+  ASSERT_THAT(extract(), succeeds());
+  const std::string loaded_at = lsn();
+  ASSERT_THAT(fixture.call({"instantiation", "set"}, {"*.*", loaded_at}), succeeds());
+  source.exec("INSERT INTO a VALUES (1)");
+  ASSERT_THAT(extract(), succeeds());
+  ASSERT_TRUE(std::filesystem::exists(fixture.trail_file(1)));
+  EXPECT_THAT(fixture.run(), succeeds());
+  expect_equal("a");
+
+  fixture.db.exec("DELETE FROM a");
+  EXPECT_THAT(fixture.call({"instantiation", "set"}, {"public.a", loaded_at, "--catch-up"}), succeeds());
+  expect_equal("a");
+}
 
 TEST_F(FirstUseInPostgres, OfADumpedTableWithNoKeyNeedsItsCsn) {
   configure("tables: [public.*]\nsnapshot: false\n");

@@ -48,10 +48,7 @@ void BindingReview::review_tables_before_their_changes() {
   }
 }
 
-bool BindingReview::is_trail_purged() const {
-  const std::vector<trail::ListedFile> files = trail::list_trail(services_.files, group_.trail);
-  return !files.empty() && files.front().seqno > 0;
-}
+bool BindingReview::is_trail_purged() const { return trail::oldest_seqno(services_.files, group_.trail) > 0; }
 
 // Our extract begins a table with its snapshot, so an empty replica that meets a change first lacks rows.
 bool BindingReview::has_missed_snapshot(const Binding& binding) {

@@ -87,9 +87,12 @@ void BindingReview::refuse_second_copy(const Route& route) {
   const auto shares_map = [&](const std::string& group) {
     return maps_.others_that_take(binding.map->source, binding.map->target).contains(group);
   };
-  for (const Bindings::Writer& writer : stored_.writers_of(binding.table->name)) {
-    if (writer.group == group_.name || writer.key.source != binding.source->name || shares_map(writer.group))
-      continue;
+  // A table that the target no longer has may be this one, renamed.
+  const auto may_be_this = [&](const TableName& table) {
+    return table == binding.table->name || (!table.name.empty() && target_.describe(table) == nullptr);
+  };
+  for (const Bindings::Writer& writer : stored_.writers_from(binding.source->name)) {
+    if (writer.group == group_.name || shares_map(writer.group) || !may_be_this(writer.key.target)) continue;
     // It may have started after this group did. A group stores its maps before it writes.
     maps_.read();
     if (shares_map(writer.group) || !maps_.reads_our_trail(writer.group) ||
@@ -98,10 +101,10 @@ void BindingReview::refuse_second_copy(const Route& route) {
     params::fail_at(
         errors::kWrittenTwice, binding.map->location,
         "group {0} has written the changes of {1} in this trail to {2}, so rows could be written twice; "
-        "empty the table\n"
+        "empty {5}\n"
         "  or give the CSN at which that group last had the map:  trailkeep instantiation set {3} {4} CSN",
-        writer.group, binding.source->name, binding.table->name.text(), group_.arguments,
-        shell_word(binding.source->name));
+        writer.group, binding.source->name, writer.key.target.text(), group_.arguments,
+        shell_word(binding.source->name), binding.table->name.text());
   }
 }
 

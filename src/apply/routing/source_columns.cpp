@@ -280,7 +280,7 @@ void require_every_column_kept(target::Target& target, const Binding& binding, c
                   map.map_all_columns ? ", which MAPALLCOLUMNS forbids" : "",
                   statements.empty()
                       ? ""
-                      : "\n  to keep it, alter the table, with any default that it has at the source:",
+                      : "\n  to keep it, alter the table, and give its rows any value that the source's got:",
                   statements, map.map_all_columns ? "" : ", or set `on_source_change: ignore`");
 }
 

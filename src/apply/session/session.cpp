@@ -143,7 +143,8 @@ std::optional<Step> Session::fetch_transaction() {
   try {
     if (is_in_other_trail) refuse_other_trail();
     if (!checkpoint_.cursor)
-      refuse_trail_past_start(parts_.group, router_.instantiations(), checkpoint_.start, *transaction_);
+      refuse_trail_past_start(parts_.group, parts_.services.files, router_.instantiations(),
+                              checkpoint_.start, *transaction_);
     disposition_ = check_duplicate(checkpoint_, *transaction_);
     const bool is_ready =
         disposition_ != Disposition::New || (!transaction_->has_ddl && router_.is_bound_for(*transaction_) &&

@@ -5,6 +5,7 @@
 #include "trailkeep/base/log.h"
 #include "trailkeep/base/text.h"
 #include "trailkeep/mapping/matching.h"
+#include "trailkeep/trail/listing.h"
 
 namespace trailkeep::apply {
 namespace {
@@ -83,8 +84,9 @@ void refuse_passed_instantiations(const params::ReplicatSpec& group, const Insta
   }
 }
 
-void refuse_trail_past_start(const params::ReplicatSpec& group, const Instantiations& instantiations,
-                             const StartPoint& start, const trail::Transaction& first) {
+void refuse_trail_past_start(const params::ReplicatSpec& group, FileSystem& files,
+                             const Instantiations& instantiations, const StartPoint& start,
+                             const trail::Transaction& first) {
   if (first.begin.seqno == 0 || !first.csn || first.is_snapshot) return;
   const auto is_earlier = [&](const Csn& csn) { return csn.form() == first.csn->form() && csn < *first.csn; };
   std::optional<Csn> wanted = start.csn;
@@ -94,11 +96,14 @@ void refuse_trail_past_start(const params::ReplicatSpec& group, const Instantiat
       wanted = entry.csn;
   }
   if (!wanted || !is_earlier(*wanted)) return;
+  // The files before this transaction may be there, and hold none.
+  const uint32_t oldest = trail::oldest_seqno(files, group.trail);
+  if (oldest == 0) return;
   fail(errors::kTrailStartsLate,
        "the group is to begin at CSN {}, and the trail's oldest file, number {}, begins later, at {}; "
        "restore the files before it\n"
        "  if they held no change after that CSN:  trailkeep alter {} --extseqno {}",
-       wanted->text(), first.begin.seqno, first.csn->text(), group.arguments, first.begin.seqno);
+       wanted->text(), oldest, first.csn->text(), group.arguments, oldest);
 }
 
 void refuse_start_past_instantiation(const params::ReplicatSpec& group, Router& router,

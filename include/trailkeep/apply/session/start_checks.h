@@ -15,8 +15,9 @@ void refuse_passed_instantiations(const params::ReplicatSpec& group, const Insta
 
 // For the first transaction of a group that begins at the trail's oldest file. Throws Error(Config) if files
 // that it needs may have been purged.
-void refuse_trail_past_start(const params::ReplicatSpec& group, const Instantiations& instantiations,
-                             const StartPoint& start, const trail::Transaction& first);
+void refuse_trail_past_start(const params::ReplicatSpec& group, FileSystem& files,
+                             const Instantiations& instantiations, const StartPoint& start,
+                             const trail::Transaction& first);
 
 // For a change before a new group's start point. Throws Error(Config) if a table that was loaded earlier
 // needs it.
