@@ -23,7 +23,9 @@ TEST_P(LeftOutValues, StopTheGroupBeforeTheyAreWrittenUnderAnotherName) {
   source.exec(GetParam().statements);
   ASSERT_THAT(extract(), succeeds());
   EXPECT_THAT(fixture.run(), fails(errors::kExclusionInDoubt));
-  EXPECT_THAT(run({"pg_dump", fixture.db.url()}).out,
+  // An older pg_dump refuses a later server.
+  const char* folder = std::getenv("POSTGRES_BIN");
+  EXPECT_THAT(run({folder != nullptr ? std::string(folder) + "/pg_dump" : "pg_dump", fixture.db.url()}).out,
               testing::AllOf(testing::HasSubstr("audit.other"), testing::Not(testing::HasSubstr("secret"))));
 }
 
